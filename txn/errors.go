@@ -1,0 +1,58 @@
+package txn
+
+import (
+	"errors"
+	"fmt"
+)
+
+// These errors fail one call and leave the transaction open.
+var (
+	// ErrStale asks for the statement to be undone and run again, keeping its locks.
+	ErrStale       = errors.New("key changed since the statement's view")
+	ErrLocked      = errors.New("key is locked by another transaction")
+	ErrLockTimeout = errors.New("lock wait timed out")
+	ErrReadOnly    = errors.New("transaction is read-only")
+	ErrFutureRead  = errors.New("timestamp is in the future")
+)
+
+// After these errors the caller must roll the transaction back.
+var (
+	ErrDeadlock       = errors.New("deadlock")
+	ErrSnapshotTooOld = errors.New("snapshot is older than the safe point")
+)
+
+// ErrUndetermined means that a commit may or may not have happened.
+var ErrUndetermined = errors.New("the outcome of the commit is unknown")
+
+// A ConflictError fails an optimistic commit that another transaction beat to Key.
+type ConflictError struct {
+	Key              []byte
+	StartTS          uint64
+	ConflictStartTS  uint64
+	ConflictCommitTS uint64
+}
+
+func (e *ConflictError) Error() string {
+	return fmt.Sprintf("write conflict on key %x: transaction %d lost to the commit at %d",
+		e.Key, e.StartTS, e.ConflictCommitTS)
+}
+
+// A Limit is one of the bounds on a transaction's writes.
+type Limit uint8
+
+// The limits that a LimitError can name.
+const (
+	TotalSizeLimit Limit = iota
+	EntrySizeLimit
+	EntryCountLimit
+)
+
+// A LimitError refuses one write, which would have reached Size where Max is allowed.
+type LimitError struct {
+	Limit     Limit
+	Size, Max int64
+}
+
+func (e *LimitError) Error() string {
+	return fmt.Sprintf("transaction limit exceeded: %d is over %d", e.Size, e.Max)
+}

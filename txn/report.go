@@ -1,0 +1,43 @@
+package txn
+
+import "time"
+
+// A Report is a picture of a store's transactions, for people to look at.
+type Report struct {
+	Transactions []TxnReport
+	Waits        []WaitReport
+	// Deadlocks holds the most recent ones, oldest first.
+	Deadlocks []DeadlockReport
+}
+
+// A TxnReport describes one open transaction.
+type TxnReport struct {
+	ClientID    uint64
+	StartTS     uint64
+	ReadTS      uint64 // zero until the snapshot is taken
+	Options     Options
+	Committing  bool
+	BufferKeys  int
+	BufferBytes int64
+	ChangedRows int
+	LocksHeld   int
+}
+
+// A WaitReport is one edge of the wait-for graph. A start timestamp is zero for
+// a client outside a transaction.
+type WaitReport struct {
+	WaiterID, WaiterStartTS uint64
+	HolderID, HolderStartTS uint64
+	// Key is the key waited for, or the start of the range; nil for a named lock.
+	Key   []byte
+	Name  string
+	Since time.Time
+}
+
+// A DeadlockReport is a cycle of waits, and the client that was failed to end it.
+type DeadlockReport struct {
+	ID       uint64
+	At       time.Time
+	VictimID uint64
+	Cycle    []WaitReport
+}

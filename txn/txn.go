@@ -1,0 +1,194 @@
+// Package txn is the transaction interface that SQL sees, and the Percolator
+// coordinator that implements it on the embedded store.
+//
+// It knows bytes, never rows. A [Store] is safe for concurrent use. A [Client],
+// its [Txn] and their iterators belong to one goroutine at a time.
+//
+// The package is internal to Percolite and makes no promise to other programs.
+package txn
+
+import (
+	"context"
+	"time"
+)
+
+// A Store is a transactional key-value store. Keys and values are never empty,
+// and keys that begin with a zero byte belong to the store itself.
+type Store interface {
+	// Connect returns the handle through which one connection works. The id
+	// labels it in reports; the server's own work uses 0.
+	Connect(id uint64) Client
+	// NewLoader fills a range that no transaction reads or writes yet.
+	NewLoader(span Span) (Loader, error)
+	// ApproximateSize estimates the bytes that span takes on disk.
+	ApproximateSize(span Span) (uint64, error)
+	// Report describes the open transactions, their waits and recent deadlocks.
+	Report() Report
+	// Close ends background work. Every client must be closed first.
+	Close() error
+}
+
+// A Client runs one transaction at a time and holds named locks. It is one node
+// of the wait-for graph, so a cycle through both kinds of lock is a deadlock too.
+type Client interface {
+	Begin(ctx context.Context, opts Options) (Txn, error)
+
+	// LockName takes a lock that lasts until the matching UnlockName; holds are
+	// counted by mode. A client never waits for itself. A negative timeout
+	// waits for ever, and zero not at all; either failure is ErrLockTimeout.
+	LockName(ctx context.Context, name string, mode NameMode, timeout time.Duration) error
+	UnlockName(name string, mode NameMode)
+	// NameHolder returns the id of a client that holds name.
+	NameHolder(name string) (id uint64, held bool)
+
+	// Settle waits until every commit that this client has seen is durable. It
+	// must precede each reply to the user, since a lock may be handed over
+	// while the commit of its last holder is still being synced.
+	Settle() error
+	// Close rolls back any open transaction and releases all named locks.
+	Close()
+}
+
+// A Txn is one transaction. Slices passed in are copied, and slices returned
+// must not be modified. A Txn is unusable after Commit or Rollback.
+type Txn interface {
+	// StartTS identifies the transaction.
+	StartTS() uint64
+	// ReadTS is the timestamp that a read with this intent sees. It fixes the
+	// snapshot, or the statement's view, if that is not yet fixed.
+	ReadTS(intent Intent) uint64
+
+	// BeginStatement opens a statement, or its rerun after ErrStale. It drops
+	// the previous statement's view and, at ReadCommitted, the snapshot. Until
+	// the next call, a lock wait ends after lockWait with ErrLockTimeout, or
+	// with the cause of ctx.
+	BeginStatement(ctx context.Context, lockWait time.Duration)
+
+	// Get returns the value of key, or nil. Below Serializable it locks nothing.
+	// The value is valid until the next call on the transaction or its iterators.
+	Get(key []byte, read Read) ([]byte, error)
+	// Scan iterates over span. Below Serializable it locks nothing. Writes made
+	// while the iterator is open do not disturb it.
+	Scan(span Span, reverse bool, read Read) (Iterator, error)
+	// Lock locks a key that the statement found by Get or Scan. It returns
+	// ErrStale, with the lock held, if the key has changed since the statement's
+	// view. An optimistic transaction notes the key, to check it at commit.
+	Lock(key []byte, read Read) error
+	// GetLocked locks key, whether or not it exists, and then returns its newest
+	// value. It never returns ErrStale. An optimistic transaction notes the key
+	// and reads its snapshot.
+	GetLocked(key []byte, read Read) ([]byte, error)
+
+	// Put and Delete buffer a write. The caller has locked key, or a key that
+	// settles it, as a row does its entries in non-unique indexes. They can
+	// still wait, for a Serializable reader's range.
+	Put(key, value []byte) error
+	Delete(key []byte) error
+	// AddChangedRows adds to the weight by which a deadlock's victim is chosen.
+	AddChangedRows(n int)
+
+	// Mark names the present state of the write buffer, and RollbackTo returns
+	// to it, any number of times. Locks are kept.
+	Mark() Mark
+	RollbackTo(Mark)
+
+	// Commit returns once the writes are durable and visible to every later
+	// read. On any error but ErrUndetermined the transaction is rolled back.
+	Commit(ctx context.Context, protocols Protocols) error
+	// Rollback cannot be interrupted.
+	Rollback()
+}
+
+// An Iterator yields keys in order. Key and Value are valid until its next call.
+type Iterator interface {
+	// Next moves to the first or the following entry. After false, check Err.
+	Next() bool
+	Key() []byte
+	Value() []byte
+	Err() error
+	Close()
+}
+
+// A Loader writes entries in ascending key order, outside any transaction and in
+// bounded memory. They are durable, and visible to new snapshots, after Finish.
+// After Abort or a crash some may remain, so the caller must drop the range.
+type Loader interface {
+	Add(key, value []byte) error
+	Finish() error
+	Abort()
+}
+
+// A Span is the keys from Start up to, but not including, End.
+type Span struct{ Start, End []byte }
+
+// A Mark is a state of a write buffer.
+type Mark int
+
+// Options configure a transaction.
+type Options struct {
+	Optimistic bool
+	Isolation  Isolation
+	// AsOf, unless zero, makes a read-only transaction at that timestamp.
+	AsOf uint64
+}
+
+// Isolation is an isolation level.
+type Isolation uint8
+
+// The isolation levels. At Serializable, Get and Scan protect all that they
+// read: by key and range locks, or in optimistic mode by a check at commit.
+const (
+	RepeatableRead Isolation = iota
+	ReadCommitted
+	Serializable
+)
+
+// Protocols says which shortcuts a commit may take; two-phase needs none.
+type Protocols struct{ OnePhase, Async bool }
+
+// A Read says what a read sees and how it meets the locks of others. The zero
+// Read is a plain read of the snapshot.
+//
+// A read sees the writes of the transaction's earlier statements but not those
+// of the current one, so that a statement can write what it is scanning.
+type Read struct {
+	Intent Intent
+	Wait   Wait
+	// Constraint marks a check of a unique or foreign key. It sees the current
+	// statement's writes too, and the newest commit at the time of the call. An
+	// optimistic transaction reads its snapshot and checks the read at commit.
+	Constraint bool
+}
+
+// Intent is the lock that a reader means to take on what it finds.
+type Intent uint8
+
+// Plain reads see the snapshot. The others see the statement's view: the newest
+// commit when the statement first needed one, or in optimistic mode the snapshot.
+const (
+	Plain Intent = iota
+	ForShare
+	ForUpdate
+)
+
+// Wait says what to do about a lock that another transaction holds.
+type Wait uint8
+
+// Both NoWait and SkipLocked fail with ErrLocked. SkipLocked also takes no range locks.
+const (
+	WaitInLine Wait = iota
+	NoWait
+	SkipLocked
+)
+
+// NameMode is the mode of a named lock.
+type NameMode uint8
+
+// NameUse conflicts only with NameExclusive. NameWrite and NameFreeze also
+// conflict with each other, but not with themselves.
+const (
+	NameUse       NameMode = iota // reads the object
+	NameWrite                     // changes its contents
+	NameFreeze                    // keeps its contents from changing
+	NameExclusive                 // redefines it, or owns it alone
+)
