@@ -1,0 +1,46 @@
+// Package query runs the nodes of a plan as streaming operators.
+//
+// An operator tree belongs to one connection, which may run it many times.
+// Operators check for cancellation, and charge what they hold to a [Quota].
+//
+// The package is internal to Percolite and makes no promise to other programs.
+package query
+
+import (
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/txn"
+)
+
+// An Operator yields the rows of one node, by setting slots. Whoever changes a
+// slot that an operator has set must put it back before calling Next again.
+type Operator interface {
+	// Open starts from the first row. It may follow Close, to run again.
+	Open() error
+	Next() (bool, error)
+	// Close releases iterators, memory and files. It is safe at any time, and to repeat.
+	Close()
+}
+
+// A Runtime is what the operators of one plan share. Its fields may be replaced between executions.
+type Runtime struct {
+	Env expr.Env
+	// Txn is nil if the statement reads no stored table.
+	Txn    txn.Txn
+	Memory *Quota
+	Host   Host
+	// FoundRows is set by a Limit that counts all.
+	FoundRows uint64
+
+	runtimeState
+}
+
+// Host is what operators may ask of the server.
+type Host interface {
+	// SystemRows computes a system table. equal holds, by column position, the
+	// values that conditions fix; rows that differ may be left out, and need not be.
+	SystemRows(t *catalog.Table, equal map[int]value.Value) ([][]value.Value, error)
+	// SpillDirectory is where temporary files go.
+	SpillDirectory() string
+}

@@ -1,0 +1,65 @@
+package expr
+
+import (
+	"context"
+	"time"
+
+	"github.com/percolite/percolite/sql/value"
+)
+
+// Settings are the connection's variables that decide what an expression means.
+// They are part of a cached plan's key.
+type Settings struct {
+	Mode value.Mode
+	// Collation is collation_connection.
+	Collation             value.Collation
+	DivPrecisionIncrement int
+}
+
+// An Env is the state of one execution of a statement.
+type Env struct {
+	*value.Context
+	// Cancel ends when the statement is killed or times out; its cause is the error to return.
+	Cancel     context.Context
+	Slots      []value.Value
+	Params     []value.Value
+	Connection Connection
+	Subqueries Subqueries
+	// Scratch holds what an expression keeps between rows, such as a compiled
+	// pattern. It starts nil, and is cleared before each execution.
+	Scratch map[Expr]any
+}
+
+// Subqueries runs the subqueries of the statement.
+type Subqueries interface {
+	Evaluate(subquery Expr) (value.Value, error)
+}
+
+// Connection is what functions may ask of the connection.
+type Connection interface {
+	ConnectionID() uint64
+	// Database is empty if none is selected.
+	Database() string
+	// User is who logged in, and Account the account they matched, as user@host.
+	User() string
+	Account() string
+
+	LastInsertID() uint64
+	SetLastInsertID(id uint64)
+	RowCount() int64
+	FoundRows() uint64
+
+	// UserVariable takes a lower-case name. One never set is a binary NULL.
+	UserVariable(name string) (value.Value, *value.Type)
+	SetUserVariable(name string, v value.Value, t *value.Type)
+	// SystemVariable reads a variable by its lower-case name.
+	SystemVariable(name string, global bool) (value.Value, error)
+	// MaxAllowedPacket bounds the size of a function's result.
+	MaxAllowedPacket() int
+
+	// GetLock and the three after it serve GET_LOCK and its family. A negative timeout waits for ever.
+	GetLock(name string, timeout time.Duration) (acquired bool, err error)
+	ReleaseLock(name string) (released bool)
+	ReleaseAllLocks() int
+	LockHolder(name string) (connectionID uint64, held bool)
+}

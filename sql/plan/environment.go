@@ -1,0 +1,45 @@
+package plan
+
+import (
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+// Settings are all that a plan rests on besides its text, parameter types and tables.
+type Settings struct {
+	expr.Settings
+	// Database is the selected one, or empty.
+	Database string
+	// LockSources makes a statement that changes data read the newest commit of
+	// its other tables and lock the rows that match for share, as InnoDB does
+	// above READ COMMITTED.
+	LockSources bool
+}
+
+// An Environment is what binding may ask of the connection.
+type Environment interface {
+	// Table takes the metadata lock on a table or view, and returns its newest definition.
+	Table(name TableName) (*catalog.Table, error)
+	UserVariableType(name string) *value.Type
+	// SystemVariableType checks that a variable may be read in the scope, and
+	// says whether it is the global value that is meant.
+	SystemVariableType(name string, scope VariableScope) (t *value.Type, global bool, err error)
+}
+
+// A TableName is a table as a statement names it.
+type TableName struct {
+	Database, Name string
+	// AsOf is the time of an AS OF TIMESTAMP clause, or nil.
+	AsOf expr.Expr
+}
+
+// A VariableScope is the qualifier of a system variable.
+type VariableScope uint8
+
+// The qualifiers.
+const (
+	AnyScope VariableScope = iota
+	SessionScope
+	GlobalScope
+)

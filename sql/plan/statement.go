@@ -1,0 +1,142 @@
+package plan
+
+import (
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+// A Plan is a bound statement.
+type Plan struct {
+	// Statement is a *Query, *Insert, *Update or *Delete.
+	Statement Statement
+	// Slots is the number of slots that an execution needs.
+	Slots int
+	// Uses lists the tables and views that were bound. The plan holds while their definitions do.
+	Uses []Use
+	// SingleUse is set if the plan rests on more than its text, settings,
+	// parameter types and tables: the type of a user variable, say.
+	SingleUse bool
+	// Warnings were raised by binding, and belong to every execution.
+	Warnings []error
+}
+
+// A Statement is the top of a plan.
+type Statement interface {
+	// Source returns the place that holds the statement's tree, which may hold nil.
+	Source() *Node
+}
+
+// A Use is one table or view that a statement touches, and how.
+type Use struct {
+	Table   *catalog.Table
+	Alias   string
+	Actions Actions
+	// Via is the innermost view with SQL SECURITY DEFINER through which it is reached, or nil.
+	Via *catalog.Table
+}
+
+// Actions is a set of things done to a table.
+type Actions uint8
+
+// The actions. Reads is set if any column is read, even by UPDATE or DELETE.
+const (
+	Reads Actions = 1 << iota
+	Inserts
+	Updates
+	Deletes
+	LocksForShare
+	LocksForUpdate
+)
+
+// Writes reports whether the actions need the table to be writable.
+func (a Actions) Writes() bool { return a&(Inserts|Updates|Deletes|LocksForUpdate) != 0 }
+
+// A Query returns Outputs for each row of Root.
+type Query struct {
+	Root    Node
+	Outputs []expr.Expr
+	Columns []value.ResultColumn
+	// Limited is set if the query has its own LIMIT, which overrides sql_select_limit.
+	Limited bool
+}
+
+// A Target is a table that a statement writes. Its slots hold the whole row.
+type Target struct {
+	*TableRef
+	Rules *Rules
+	// ViewCheck, over the slots, is the WITH CHECK OPTION of the view named by View, or nil.
+	ViewCheck expr.Expr
+	View      *catalog.Table
+}
+
+// An Assignment sets the column at a position. A nil Value is DEFAULT.
+type Assignment struct {
+	Column int
+	Value  expr.Expr
+}
+
+// Insert is INSERT or REPLACE. The new row is built in the target's slots, which later values of the row may read.
+type Insert struct {
+	Target
+	// Columns are the positions that each of Rows gives values for. A nil value is DEFAULT.
+	Columns []int
+	Rows    [][]expr.Expr
+	// Select, unless nil, makes the only one of Rows be inserted once for each of its rows.
+	Select          Node
+	Replace, Ignore bool
+	// OnDuplicate is applied with the row that was met in the target's slots,
+	// and the row that was to be inserted in those from ProposedBase.
+	OnDuplicate  []Assignment
+	ProposedBase int
+}
+
+// Update changes, for each row of Root, the row of each target. Root locks them.
+type Update struct {
+	Root    Node
+	Targets []*UpdateTarget
+	Ignore  bool
+	// Joined is set for the multiple-table form, where Root may yield a row twice.
+	Joined bool
+}
+
+// An UpdateTarget is a table with its assignments, each of which sees the earlier ones.
+type UpdateTarget struct {
+	Target
+	Assignments []Assignment
+}
+
+// Delete removes, for each row of Root, the row of each target. Root locks them.
+type Delete struct {
+	Root    Node
+	Targets []*Target
+	Ignore  bool
+	// Joined is set for the multiple-table form, where Root may yield a row twice.
+	Joined bool
+}
+
+// Rules are a table's stored expressions, compiled with slot i for column i.
+// Defaults and Generated are by column position, and nil where there is none.
+type Rules struct {
+	Defaults  []expr.Expr // constants and CURRENT_TIMESTAMP too
+	Generated []expr.Expr
+	Checks    []CheckRule // those enforced
+}
+
+// A CheckRule is a compiled CHECK constraint.
+type CheckRule struct {
+	Name      string
+	Condition expr.Expr
+}
+
+// Source implements Statement.
+func (q *Query) Source() *Node { return &q.Root }
+
+// Source implements Statement.
+func (i *Insert) Source() *Node { return &i.Select }
+
+// Source implements Statement.
+func (u *Update) Source() *Node { return &u.Root }
+
+// Source implements Statement.
+func (d *Delete) Source() *Node { return &d.Root }
