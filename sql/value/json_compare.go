@@ -1,0 +1,114 @@
+package value
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"strconv"
+	"strings"
+)
+
+func compareJSON(a, b Value) int { return a.JSON().Compare(b.JSON()) }
+
+// rank orders the types. Numbers compare with each other by value.
+func (j JSON) rank() JSONType {
+	if j.IsNumber() {
+		return JSONInt
+	}
+	return j.Type()
+}
+
+// IsNumber reports whether j is an integer, a double or a decimal.
+func (j JSON) IsNumber() bool { return j.Type() >= JSONInt && j.Type() <= JSONDecimal }
+
+// Compare orders two documents: by type, and then by value. Strings compare as
+// bytes, arrays element by element, and objects by size and then member by member.
+func (j JSON) Compare(k JSON) int {
+	if order := cmp.Compare(j.rank(), k.rank()); order != 0 {
+		return order
+	}
+	switch t := j.Type(); {
+	case t == JSONArray:
+		return cmp.Or(j.compareContents(k), cmp.Compare(j.Len(), k.Len()))
+	case t == JSONObject && j.Len() != k.Len():
+		return cmp.Compare(j.Len(), k.Len())
+	case t == JSONObject:
+		return j.compareContents(k)
+	case t == k.Type() && (t == JSONInt || t == JSONDate || t == JSONTime || t == JSONDateTime):
+		return cmp.Compare(j.varint(), k.varint())
+	case j.IsNumber():
+		return bytes.Compare(j.appendNumberKey(nil), k.appendNumberKey(nil))
+	}
+	return cmp.Compare(j, k)
+}
+
+func (j JSON) compareContents(k JSON) int {
+	for i := range min(j.Len(), k.Len()) {
+		if j.Type() == JSONObject && j.Key(i) != k.Key(i) {
+			return strings.Compare(j.Key(i), k.Key(i))
+		}
+		if order := j.At(i).Compare(k.At(i)); order != 0 {
+			return order
+		}
+	}
+	return 0
+}
+
+func (v Value) appendJSONKey(buf []byte) []byte { return v.JSON().AppendKey(buf) }
+
+// AppendKey appends bytes that order as Compare does. No key is a prefix of another.
+func (j JSON) AppendKey(buf []byte) []byte {
+	buf = append(buf, byte(j.rank()))
+	switch j.rank() {
+	case JSONInt:
+		return j.appendNumberKey(buf)
+	case JSONString, JSONOpaque:
+		return appendJSONStringKey(buf, j.Str())
+	case JSONDate, JSONTime, JSONDateTime:
+		return binary.BigEndian.AppendUint64(buf, uint64(j.varint())^1<<63)
+	case JSONArray:
+		for i := range j.Len() {
+			buf = j.At(i).AppendKey(buf)
+		}
+		return append(buf, 0) // below every type
+	case JSONObject:
+		buf = binary.BigEndian.AppendUint32(buf, uint32(j.Len()))
+		for i := range j.Len() {
+			buf = j.At(i).AppendKey(appendJSONStringKey(buf, j.Key(i)))
+		}
+	}
+	return buf
+}
+
+func appendJSONStringKey(buf []byte, text string) []byte {
+	return append(append(buf, strings.ReplaceAll(text, "\x00", "\x00\x01")...), 0, 0)
+}
+
+// appendNumberKey appends the sign, the place of the first digit that is not
+// zero, and the significant digits. A double counts as the shortest decimal
+// that stands for it, so that numbers of all kinds compare exactly.
+func (j JSON) appendNumberKey(buf []byte) []byte {
+	const negative, zero, positive = 1, 2, 3
+	var text string
+	if number := j.Scalar(); number.kind == KindDouble {
+		text = strconv.FormatFloat(number.Double(), 'f', -1, 64)
+	} else {
+		text = number.String()
+	}
+	text, below := strings.CutPrefix(text, "-")
+	whole, fraction, _ := strings.Cut(text, ".")
+	digits := strings.TrimLeft(whole+fraction, "0")
+	if digits == "" {
+		return append(buf, zero)
+	}
+	start := len(buf)
+	buf = binary.BigEndian.AppendUint16(append(buf, positive), uint16(1<<15+len(digits)-len(fraction)))
+	buf = append(append(buf, strings.TrimRight(digits, "0")...), 0)
+	if below {
+		for i := start; i < len(buf); i++ {
+			buf[i] = ^buf[i]
+		}
+		buf[start] = negative
+	}
+	return buf
+}

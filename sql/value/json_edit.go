@@ -1,0 +1,82 @@
+package value
+
+import "slices"
+
+// Each edit takes a path that selects at most one part, and returns a new
+// document. A path that leads nowhere changes nothing.
+
+// Update replaces the part of j that the path selects with the result of change.
+func (path JSONPath) Update(j JSON, change func(old JSON) JSON) JSON {
+	for i, leg := range path {
+		if from, to := leg.span(j); from < to {
+			return j.withChild(from, path[i+1:].Update(j.At(from), change))
+		}
+		if !leg.wraps(j) {
+			return j
+		}
+	}
+	return change(j)
+}
+
+func (j JSON) withChild(i int, child JSON) JSON {
+	if j.Type() == JSONObject {
+		i = 2*i + 1
+	}
+	items := j.items()
+	items[i] = child
+	return newJSONContainer(j.Type(), items)
+}
+
+// updateParent is Update for the container that the last leg of a non-empty path looks into.
+func (path JSONPath) updateParent(j JSON, change func(parent JSON, last jsonLeg) JSON) JSON {
+	last := len(path) - 1
+	return path[:last].Update(j, func(parent JSON) JSON { return change(parent, path[last]) })
+}
+
+// Add puts part where the path selects nothing yet: in a new member, or at the nearer end of an array.
+func (path JSONPath) Add(j, part JSON) JSON {
+	if path.First(j) != "" {
+		return j
+	}
+	return path.updateParent(j, func(parent JSON, last jsonLeg) JSON {
+		switch {
+		case last.kind == jsonCellLeg:
+			return last.insertInto(parent.Elements(), part)
+		case parent.Type() == JSONObject:
+			return NewJSONObject(append(parent.Members(), JSONMember{last.key, part})...)
+		}
+		return parent
+	})
+}
+
+func (leg jsonLeg) insertInto(elements []JSON, part JSON) JSON {
+	position := min(max(leg.first.in(len(elements)), 0), len(elements))
+	return NewJSONArray(slices.Insert(elements, position, part)...)
+}
+
+// EndsInCell reports whether the last leg is a position in an array.
+func (path JSONPath) EndsInCell() bool { return len(path) > 0 && path[len(path)-1].kind == jsonCellLeg }
+
+// InsertCell shifts the elements of an array to put part where a path that EndsInCell points.
+func (path JSONPath) InsertCell(j, part JSON) JSON {
+	return path.updateParent(j, func(parent JSON, last jsonLeg) JSON {
+		if parent.Type() != JSONArray {
+			return parent
+		}
+		return last.insertInto(parent.Elements(), part)
+	})
+}
+
+// Remove drops the part that a non-empty path selects.
+func (path JSONPath) Remove(j JSON) JSON {
+	return path.updateParent(j, func(parent JSON, last jsonLeg) JSON {
+		from, to := last.span(parent)
+		if from >= to {
+			return parent
+		}
+		if parent.Type() == JSONObject {
+			from, to = 2*from, 2*to
+		}
+		return newJSONContainer(parent.Type(), slices.Delete(parent.items(), from, to))
+	})
+}

@@ -1,0 +1,278 @@
+package value
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/percolite/percolite/sql/sqlerr"
+)
+
+var errJSONPath = sqlerr.Define(3143, "42000", "Invalid JSON path expression. The error is around character position %d.")
+
+// A JSONPath selects parts of a document. The empty path, $, selects the whole.
+type JSONPath []jsonLeg
+
+type jsonLegKind uint8
+
+const (
+	jsonMemberLeg    jsonLegKind = iota // .key
+	jsonCellLeg                         // [n]
+	jsonRangeLeg                        // [m to n]
+	jsonAnyMemberLeg                    // .*
+	jsonAnyCellLeg                      // [*]
+	jsonDescentLeg                      // **
+)
+
+type jsonLeg struct {
+	kind        jsonLegKind
+	key         string
+	first, last jsonIndex
+}
+
+// A jsonIndex counts from the start of an array or, if negative, from its end: -1 is "last".
+type jsonIndex int
+
+// in returns the position in an array of this length. It may lie outside on either side.
+func (i jsonIndex) in(length int) int {
+	if i < 0 {
+		return length + int(i)
+	}
+	return int(i)
+}
+
+// ParseJSONPath reads a path expression.
+func ParseJSONPath(text string) (JSONPath, error) {
+	p := jsonParser{text: text}
+	if !p.token('$') {
+		return nil, errJSONPath.New(min(p.pos+1, len(text)))
+	}
+	var path JSONPath
+	for p.skipSpace(); p.pos < len(text); p.skipSpace() {
+		leg, ok := p.leg()
+		if !ok {
+			return nil, errJSONPath.New(p.pos)
+		}
+		path = append(path, leg)
+	}
+	return path, nil
+}
+
+func (p *jsonParser) leg() (jsonLeg, bool) {
+	switch {
+	case p.take('.'):
+		return p.memberLeg()
+	case p.take('['):
+		leg, ok := p.cellLeg()
+		return leg, ok && p.token(']')
+	case p.take('*') && p.take('*'):
+		p.skipSpace()
+		return jsonLeg{kind: jsonDescentLeg}, p.pos < len(p.text) && p.peek() != '*'
+	}
+	return jsonLeg{}, false
+}
+
+func (p *jsonParser) memberLeg() (jsonLeg, bool) {
+	if p.token('*') {
+		return jsonLeg{kind: jsonAnyMemberLeg}, true
+	}
+	if p.take('"') {
+		key, err := p.quoted()
+		return jsonLeg{key: key}, err == nil
+	}
+	key := p.text[p.pos:]
+	if end := strings.IndexAny(key, " \t\r\n.[*"); end >= 0 {
+		key = key[:end]
+	}
+	p.pos += len(key)
+	return jsonLeg{key: key}, isJSONIdentifier(key)
+}
+
+func (p *jsonParser) cellLeg() (leg jsonLeg, ok bool) {
+	if p.token('*') {
+		return jsonLeg{kind: jsonAnyCellLeg}, true
+	}
+	leg.kind = jsonCellLeg
+	leg.first, ok = p.index()
+	leg.last = leg.first
+	end := p.pos
+	if p.skipSpace(); !ok || p.pos == end || !p.word("to") {
+		return leg, ok
+	}
+	end = p.pos
+	if p.skipSpace(); p.pos == end {
+		return leg, false
+	}
+	leg.kind = jsonRangeLeg
+	leg.last, ok = p.index()
+	// A range that is empty in arrays of every length is a mistake.
+	return leg, ok && (leg.first <= leg.last || (leg.first < 0) != (leg.last < 0))
+}
+
+func (p *jsonParser) word(word string) bool {
+	if !strings.HasPrefix(p.text[p.pos:], word) {
+		return false
+	}
+	p.pos += len(word)
+	return true
+}
+
+// index reads n, last or last-n.
+func (p *jsonParser) index() (jsonIndex, bool) {
+	fromEnd := p.word("last")
+	if end := p.pos; fromEnd && !p.token('-') {
+		p.pos = end
+		return -1, true
+	}
+	p.skipSpace()
+	start := p.pos
+	p.digits()
+	n, err := strconv.Atoi(p.text[start:p.pos])
+	if err != nil || n > math.MaxUint32 {
+		p.pos = start
+		return 0, false
+	}
+	if fromEnd {
+		n = -1 - n
+	}
+	return jsonIndex(n), true
+}
+
+// isJSONIdentifier reports whether a path may spell key without quotes.
+func isJSONIdentifier(key string) bool {
+	for i, r := range key {
+		starts := unicode.IsLetter(r) || r == '$' || r == '_'
+		if !starts && (i == 0 || !unicode.In(r, unicode.Digit, unicode.Mark, unicode.Pc)) {
+			return false
+		}
+	}
+	return key != ""
+}
+
+// PathStep spells the leg of a path that leads from a container to its part at a position.
+func (j JSON) PathStep(i int) string {
+	if j.Type() == JSONArray {
+		return "[" + strconv.Itoa(i) + "]"
+	}
+	if key := j.Key(i); !isJSONIdentifier(key) {
+		return string(appendJSONQuoted([]byte("."), key))
+	}
+	return "." + j.Key(i)
+}
+
+// SelectsMany reports whether the path has a wildcard or a range.
+func (path JSONPath) SelectsMany() bool {
+	for _, leg := range path {
+		if leg.kind > jsonCellLeg {
+			return true
+		}
+	}
+	return false
+}
+
+// A JSONMatch is a part of a document that a path selects.
+type JSONMatch struct {
+	Value JSON
+	// Offset is where the part begins in the document, which tells it from equal parts elsewhere.
+	Offset int
+}
+
+// Child returns the part of a container at a position.
+func (m JSONMatch) Child(i int) JSONMatch {
+	child, item := m.Value.At(i), i
+	if m.Value.Type() == JSONObject {
+		item = 2*i + 1
+	}
+	following := m.Value.word(m.Value.word(0)) - m.Value.word(item+1)
+	return JSONMatch{child, m.Offset + len(m.Value) - following - len(child)}
+}
+
+// Select returns the parts of j that the path selects, each once.
+func (path JSONPath) Select(j JSON) []JSONMatch {
+	matches := []JSONMatch{{Value: j}}
+	for _, leg := range path {
+		var next []JSONMatch
+		var seen map[int]bool
+		if len(matches) > 1 || leg.kind == jsonDescentLeg {
+			seen = map[int]bool{}
+		}
+		for _, m := range matches {
+			next = leg.appendMatches(next, m, seen)
+		}
+		if matches = next; len(matches) == 0 {
+			break
+		}
+	}
+	return matches
+}
+
+// First returns the first part of j that the path selects, or no document.
+func (path JSONPath) First(j JSON) JSON {
+	if path.SelectsMany() {
+		if matches := path.Select(j); len(matches) > 0 {
+			return matches[0].Value
+		}
+		return ""
+	}
+	for _, leg := range path {
+		if from, to := leg.span(j); from < to {
+			j = j.At(from)
+		} else if !leg.wraps(j) {
+			return ""
+		}
+	}
+	return j
+}
+
+// span returns the positions in j of the children that the leg selects.
+func (leg jsonLeg) span(j JSON) (from, to int) {
+	switch t := j.Type(); {
+	case leg.kind == jsonDescentLeg, leg.kind == jsonAnyMemberLeg && t == JSONObject, leg.kind == jsonAnyCellLeg && t == JSONArray:
+		return 0, j.Len()
+	case leg.kind == jsonMemberLeg && t == JSONObject:
+		if i, found := j.Find(leg.key); found {
+			return i, i + 1
+		}
+	case leg.indexes() && t == JSONArray:
+		return leg.clip(j.Len())
+	}
+	return 0, 0
+}
+
+func (leg jsonLeg) indexes() bool { return leg.kind == jsonCellLeg || leg.kind == jsonRangeLeg }
+
+func (leg jsonLeg) clip(length int) (from, to int) {
+	return max(leg.first.in(length), 0), min(leg.last.in(length)+1, length)
+}
+
+// wraps reports whether the leg selects j itself, as the only element of the array that j stands for.
+func (leg jsonLeg) wraps(j JSON) bool {
+	from, to := leg.clip(1)
+	return leg.indexes() && j.Type() != JSONArray && from < to
+}
+
+func (leg jsonLeg) appendMatches(matches []JSONMatch, m JSONMatch, seen map[int]bool) []JSONMatch {
+	add := func(m JSONMatch) bool {
+		if seen[m.Offset] {
+			return false
+		}
+		if seen != nil {
+			seen[m.Offset] = true
+		}
+		matches = append(matches, m)
+		return true
+	}
+	descends := leg.kind == jsonDescentLeg
+	if (descends || leg.wraps(m.Value)) && !add(m) {
+		return matches
+	}
+	for i, to := leg.span(m.Value); i < to; i++ {
+		if descends {
+			matches = leg.appendMatches(matches, m.Child(i), seen)
+		} else {
+			add(m.Child(i))
+		}
+	}
+	return matches
+}

@@ -1,0 +1,286 @@
+package value
+
+import (
+	"time"
+
+	"github.com/percolite/percolite/sql/sqlerr"
+)
+
+var (
+	// DateOverflow is raised when arithmetic or rounding leaves the calendar.
+	DateOverflow = sqlerr.Define(1441, "22008", "Datetime function: %s field overflow")
+
+	errTemporalInColumn = sqlerr.Define(1292, "22007", "Incorrect %s value: '%.128s' for column '%s' at row %d")
+	errSkippedTimestamp = sqlerr.Define(1299, "HY000", "Invalid TIMESTAMP value in column '%s' at row %d")
+	errTemporalLiteral  = sqlerr.Define(1525, "HY000", "Incorrect %s value: '%.128s'")
+	errTemporalFromJSON = sqlerr.Define(3156, "22018", "Invalid JSON value for CAST to DATE/TIME/DATETIME/TIMESTAMP from column ? at row 1")
+)
+
+// FitTime cuts a span to scale digits of the second: by rounding, unless TIME_TRUNCATE_FRACTIONAL is set.
+func (c *Context) FitTime(span time.Duration, scale int) time.Duration {
+	if c.Mode.Has(ModeTimeTruncateFractional) {
+		return span.Truncate(timeUnit(scale))
+	}
+	return span.Round(timeUnit(scale))
+}
+
+// fitDateTime is FitTime for a KindDate or KindDateTime. It gives NULL past the end of the calendar.
+func (c *Context) fitDateTime(v Value, scale int) Value {
+	d := v.DateTime()
+	fraction := time.Duration(d.Micro) * time.Microsecond
+	fitted := c.FitTime(fraction, scale)
+	if v.kind, v.scale = KindDateTime, uint8(scale); fitted == fraction {
+		return v
+	}
+	d, ok := d.withFraction(fitted)
+	switch {
+	case !ok:
+		c.BadData(DateOverflow.New("datetime"))
+		return Null
+	case v.zoned:
+		return Timestamp(v.Instant(c.Zone).Add(fitted-fraction), scale)
+	}
+	return d.Value(scale)
+}
+
+// spellsTime reports whether a date or a time is read from the characters of v, not from its number.
+func (v Value) spellsTime() bool {
+	return v.kind == KindText || v.kind == KindBytes || v.kind == KindEnum || v.kind == KindSet
+}
+
+// temporalSource unwraps the string or the time in a JSON value. Other JSON gives NULL.
+func (c *Context) temporalSource(v Value) Value {
+	if v.kind != KindJSON {
+		return v
+	}
+	v, _ = v.jsonScalar()
+	if v.kind != KindText && v.kind != KindDate && v.kind != KindDateTime && v.kind != KindTime {
+		c.BadData(errTemporalFromJSON.New())
+		return Null
+	}
+	return v
+}
+
+// readDateTime finds the KindDate or KindDateTime in anything but JSON. A value that is one already is not checked.
+func (c *Context) readDateTime(v Value, rules Mode) timeReading {
+	switch {
+	case v.kind == KindDate || v.kind == KindDateTime:
+		return timeReading{value: v}
+	case v.kind == KindTime:
+		today := int64(DateTimeOf(c.Now.In(c.Zone)).DayNumber()) * MicrosPerDay
+		d, _ := DateTimeOfMicros(today + v.Int())
+		return timeReading{value: d.Value(v.Scale())}
+	case v.spellsTime():
+		return c.parseDateTime(v.s, rules)
+	}
+	return c.dateOfNumber(c.ToSeconds(v), rules)
+}
+
+// readTime finds the KindTime, KindDate or KindDateTime in anything but JSON.
+func (c *Context) readTime(v Value) timeReading {
+	switch {
+	case v.kind == KindDate || v.kind == KindDateTime || v.kind == KindTime:
+		return timeReading{value: v}
+	case v.spellsTime():
+		return c.parseTime(v.s)
+	}
+	return c.timeOfNumber(c.ToSeconds(v))
+}
+
+// ToDateTime reads a non-NULL value as a KindDate or KindDateTime, whose month
+// and day may be zero; bad data gives NULL.
+func (c *Context) ToDateTime(v Value) Value { return c.toDateTime(v, 0) }
+
+// ToCalendarDate is ToDateTime for those who need a day that exists.
+func (c *Context) ToCalendarDate(v Value) Value {
+	if v = c.toDateTime(v, ModeNoZeroDate|ModeNoZeroInDate); v.DateTime().HasZeroPart() {
+		return Null
+	}
+	return v
+}
+
+func (c *Context) toDateTime(v Value, rules Mode) Value {
+	if v = c.temporalSource(v); v.IsNull() {
+		return v
+	}
+	if v.spellsTime() {
+		rules |= c.Mode & (ModeNoZeroDate | ModeAllowInvalidDates)
+	}
+	r := c.readDateTime(v, rules)
+	switch {
+	case r.value.IsNull():
+		c.BadData(sqlerr.IncorrectValue.New("datetime", v.String()))
+	case r.flaw == timeFlawless || !v.spellsTime():
+	case r.value.kind == KindDate:
+		c.BadData(sqlerr.TruncatedValue.New("date", v.String()))
+	default:
+		c.BadData(sqlerr.TruncatedValue.New("datetime", v.String()))
+	}
+	return r.value
+}
+
+// ToTime reads a non-NULL value as a KindTime; bad data gives NULL.
+func (c *Context) ToTime(v Value) Value { return c.ToTimeOrDateTime(v).timePart() }
+
+// ToTimeOrDateTime is ToTime, except that a value which has a date keeps it.
+func (c *Context) ToTimeOrDateTime(v Value) Value {
+	if v = c.temporalSource(v); v.IsNull() {
+		return v
+	}
+	r := c.readTime(v)
+	if r.flaw != timeFlawless {
+		c.BadData(sqlerr.TruncatedValue.New("time", v.String()))
+		if !v.spellsTime() {
+			return Null
+		}
+	}
+	return r.value
+}
+
+func (v Value) timePart() Value {
+	if v.kind == KindDate || v.kind == KindDateTime {
+		return Time(v.DateTime().TimeOfDay(), v.Scale())
+	}
+	return v
+}
+
+// TemporalLiteral reads the string after DATE, TIME or TIMESTAMP, which must
+// spell exactly that. The last is a TypeDateTime.
+func (c *Context) TemporalLiteral(code Code, text string) (Value, error) {
+	r, name := c.parseDateTime(text, c.Mode), "DATETIME"
+	switch code {
+	case TypeDate:
+		name = "DATE"
+	case TypeTime:
+		r, name = c.parseTime(text), "TIME"
+	}
+	if r.flaw != timeFlawless || r.value.kind != kindOfCode[code] {
+		return Null, errTemporalLiteral.New(name, text)
+	}
+	return r.value, nil
+}
+
+func (c *Context) convertTemporal(v Value, to *Type) Value {
+	if to.Code == TypeTime {
+		if v = c.ToTime(v); v.IsNull() {
+			return v
+		}
+		return Time(c.FitTime(v.Duration(), to.Scale), to.Scale)
+	}
+	if v = c.toDateTime(v, c.Mode&(ModeNoZeroDate|ModeNoZeroInDate)); v.IsNull() {
+		return v
+	}
+	if to.Code == TypeDate {
+		return v.DateTime().DateValue()
+	}
+	v = c.fitDateTime(v, to.Scale)
+	if d := v.DateTime(); to.Code == TypeTimestamp && !v.zoned && !d.HasZeroPart() {
+		// The wall clock stays as written, even if the zone skips it.
+		_, offset := v.Instant(c.Zone).Zone()
+		v.zoned, v.offset = true, int32(offset)
+	}
+	return v
+}
+
+// A temporalStore is one value on its way into a column.
+type temporalStore struct {
+	*Context
+	source Value
+	to     *Type
+	column string
+	row    int
+}
+
+func (c *Context) storeTemporal(v Value, to *Type, column string, row int) Value {
+	if v = c.temporalSource(v); v.IsNull() {
+		return temporalFromOrdinal(0, to, nil)
+	}
+	s := temporalStore{c, v, to, column, row}
+	var r timeReading
+	if to.Code == TypeTime {
+		r = s.fitTime()
+	} else {
+		r = s.fitDate()
+	}
+	switch r.flaw {
+	case timeTruncated:
+		c.BadData(s.complaint(sqlerr.DataTruncated))
+	case timeOutOfRange:
+		c.BadData(s.complaint(sqlerr.ColumnOutOfRange))
+	}
+	if r.value.IsNull() {
+		return temporalFromOrdinal(0, to, nil)
+	}
+	return r.value
+}
+
+// complaint words a loss. Strict mode has one message for them all.
+func (s *temporalStore) complaint(lenient sqlerr.Kind) *sqlerr.Error {
+	if !s.Strict {
+		return lenient.New(s.column, s.row)
+	}
+	name := "datetime"
+	switch s.to.Code {
+	case TypeDate:
+		name = "date"
+	case TypeTime:
+		name = "time"
+	}
+	return errTemporalInColumn.New(name, s.source.String(), s.column, s.row)
+}
+
+func (s *temporalStore) fitTime() timeReading {
+	if s.source.spellsTime() && s.source.s == "" {
+		return timeReading{}
+	}
+	r := s.readTime(s.source)
+	if r.value.IsNull() {
+		return r
+	}
+	if r.value.kind != KindTime && s.source.kind != r.value.kind && r.flaw == timeFlawless {
+		s.Note(s.complaint(sqlerr.DataTruncated))
+	}
+	r.value = Time(s.FitTime(r.value.timePart().Duration(), s.to.Scale), s.to.Scale)
+	return r
+}
+
+func (s *temporalStore) fitDate() timeReading {
+	rules := s.Mode
+	if s.to.Code == TypeTimestamp {
+		rules = rules&ModeNoZeroDate | ModeNoZeroInDate
+	}
+	r := s.readDateTime(s.source, rules)
+	if r.value.IsNull() {
+		return r
+	}
+	if !r.value.DateTime().AllowedBy(rules) {
+		return timeReading{flaw: timeOutOfRange}
+	}
+	if r.value = s.fitDateTime(r.value, s.to.Scale); r.value.IsNull() {
+		return timeReading{flaw: timeOutOfRange}
+	}
+	switch d := r.value.DateTime(); {
+	case s.to.Code == TypeDate:
+		if r.value = d.DateValue(); d.TimeOfDay() != 0 && r.flaw == timeFlawless {
+			s.Note(s.complaint(sqlerr.DataTruncated))
+		}
+	case s.to.Code == TypeDateTime || d == DateTime{}:
+		r.value = d.Value(s.to.Scale)
+	default:
+		return s.fitTimestamp(r)
+	}
+	return r
+}
+
+func (s *temporalStore) fitTimestamp(r timeReading) timeReading {
+	const lastSecond = 1<<31 - 1
+	instant := r.value.Instant(s.Zone)
+	if instant.Unix() < 1 || instant.Unix() > lastSecond {
+		return timeReading{flaw: timeOutOfRange}
+	}
+	stored := Timestamp(instant, s.to.Scale)
+	if stored.n != r.value.n && !r.value.zoned {
+		s.BadData(s.complaint(errSkippedTimestamp))
+	}
+	return timeReading{stored, r.flaw}
+}

@@ -1,0 +1,112 @@
+package value
+
+import (
+	"fmt"
+	"strings"
+	"time"
+	_ "time/tzdata" // named zones work on a machine that has no zone files
+
+	"github.com/percolite/percolite/sql/sqlerr"
+)
+
+// The offsets that a zone may have, in seconds east.
+const (
+	minZoneOffset = -(13*3600 + 59*60)
+	maxZoneOffset = 14 * 3600
+)
+
+// LoadZone finds a time zone by offset or name, or SYSTEM. The String of the
+// result is how the time_zone variable shows it.
+func LoadZone(name string) (*time.Location, error) {
+	if offset, ok := parseZoneOffset(name); ok {
+		clock, sign := ClockOf(time.Duration(offset)*time.Second), '+'
+		if offset < 0 {
+			sign = '-'
+		}
+		return time.FixedZone(fmt.Sprintf("%c%02d:%02d", sign, clock.Hour, clock.Minute), offset), nil
+	}
+	if strings.EqualFold(name, "SYSTEM") {
+		return time.Local, nil
+	}
+	// MySQL ignores case, and the zone database does not.
+	if name != "" && !strings.EqualFold(name, "Local") && !strings.Contains(name, ".") {
+		for _, spelling := range []string{name, strings.ToUpper(name), capitalizeZoneName(name)} {
+			if zone, err := time.LoadLocation(spelling); err == nil {
+				return zone, nil
+			}
+		}
+	}
+	return nil, sqlerr.UnknownTimeZone.New(name)
+}
+
+func capitalizeZoneName(name string) string {
+	letters := []byte(strings.ToLower(name))
+	for i, letter := range letters {
+		if letter >= 'a' && letter <= 'z' && (i == 0 || strings.IndexByte("/_-", letters[i-1]) >= 0) {
+			letters[i] -= 'a' - 'A'
+		}
+	}
+	return string(letters)
+}
+
+// parseZoneOffset reads +h:m or -h:m.
+func parseZoneOffset(text string) (offset int, ok bool) {
+	s := TimeScanner{Rest: text}
+	west := s.Take('-')
+	if !west && !s.Take('+') {
+		return 0, false
+	}
+	hours, _ := s.Number(9)
+	if !s.Take(':') {
+		return 0, false
+	}
+	minutes, digits := s.Number(9)
+	if offset = hours*3600 + minutes*60; west {
+		offset = -offset
+	}
+	return offset, digits > 0 && s.Rest == "" && minutes < 60 && offset >= minZoneOffset && offset <= maxZoneOffset
+}
+
+// DateTimeOf returns the wall clock of t.
+func DateTimeOf(t time.Time) DateTime {
+	year, month, day := t.Date()
+	hour, minute, second := t.Clock()
+	return DateTime{year, int(month), day, hour, minute, second, t.Nanosecond() / 1000}
+}
+
+// Timestamp makes a value that shows the wall clock of t and remembers its instant.
+func Timestamp(t time.Time, scale int) Value {
+	v := DateTimeOf(t).Value(scale)
+	_, offset := t.Zone()
+	v.zoned, v.offset = true, int32(offset)
+	return v
+}
+
+// Instant returns the moment that a KindDate or KindDateTime means in zone.
+func (v Value) Instant(zone *time.Location) time.Time {
+	if v.zoned {
+		return v.DateTime().asUTC().Add(-time.Duration(v.offset) * time.Second).In(zone)
+	}
+	instant, _ := v.DateTime().instantIn(zone)
+	return instant
+}
+
+func (d DateTime) asUTC() time.Time {
+	return time.Date(d.Year, time.Month(d.Month), d.Day, d.Hour, d.Minute, d.Second, d.Micro*1000, time.UTC)
+}
+
+// instantIn returns the first moment at which the zone's clocks show d. If they
+// skip it, the moment is that of the jump.
+func (d DateTime) instantIn(zone *time.Location) (instant time.Time, exists bool) {
+	wall := d.asUTC()
+	// No offset reaches a day, so the one that applies is in force a day before or a day after.
+	for _, probe := range [...]time.Duration{-24 * time.Hour, 24 * time.Hour} {
+		_, assumed := wall.Add(probe).In(zone).Zone()
+		instant = wall.Add(-time.Duration(assumed) * time.Second).In(zone)
+		if _, actual := instant.Zone(); actual == assumed {
+			return instant, true
+		}
+	}
+	_, jump := instant.ZoneBounds()
+	return jump.Add(time.Duration(wall.Nanosecond())), false
+}
