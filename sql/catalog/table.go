@@ -1,6 +1,11 @@
 package catalog
 
-import "github.com/percolite/percolite/sql/value"
+import (
+	"slices"
+	"strings"
+
+	"github.com/percolite/percolite/sql/value"
+)
 
 // A Database is a namespace of tables and views.
 type Database struct {
@@ -23,6 +28,10 @@ type Table struct {
 	Checks      []*Check      `json:",omitempty"`
 	Collation   value.Collation
 	Comment     string `json:",omitempty"`
+	// Options are those that change nothing but SHOW CREATE TABLE, such as "ROW_FORMAT=DYNAMIC".
+	Options []string `json:",omitempty"`
+	// NextColumnID is above the id of every column that the table has or had.
+	NextColumnID uint32
 	// BuiltAt is a timestamp: snapshots before it do not see the table's rows.
 	BuiltAt uint64
 
@@ -41,6 +50,8 @@ type Column struct {
 	Role ColumnRole `json:",omitempty"`
 	// Invisible keeps the column out of * and of INSERT without a column list.
 	Invisible bool `json:",omitempty"`
+	// OwnCollation is set if the definition named a character set or collation.
+	OwnCollation bool `json:",omitempty"`
 
 	// Default is nil if there is none: then a nullable column gets NULL.
 	Default       *Default `json:",omitempty"`
@@ -86,6 +97,10 @@ type Index struct {
 	Primary   bool   `json:",omitempty"`
 	Invisible bool   `json:",omitempty"`
 	Comment   string `json:",omitempty"`
+	// Using is the index type, if the definition named one.
+	Using string `json:",omitempty"`
+	// Implicit marks an index made for a foreign key, which gives way to any other that can serve it.
+	Implicit bool `json:",omitempty"`
 	// Building marks an index that writes maintain but reads may not use yet.
 	Building bool `json:",omitempty"`
 	// BuiltAt is a timestamp: snapshots before it must not read the index.
@@ -144,4 +159,78 @@ type View struct {
 	CheckOption string
 	// Collation is collation_connection when the view was made.
 	Collation value.Collation
+}
+
+// FindColumn returns the position of a user's column, ignoring case, or -1.
+func (t *Table) FindColumn(name string) int {
+	return slices.IndexFunc(t.Columns, func(c *Column) bool {
+		return c.Role == RoleUser && strings.EqualFold(c.Name, name)
+	})
+}
+
+// DeclaredIndexes lists the indexes that users see, in the order that MySQL
+// shows them: all but one on the hidden row id and those still being built.
+func (t *Table) DeclaredIndexes() []*Index {
+	return slices.DeleteFunc(slices.Clone(t.Indexes), func(index *Index) bool { return !t.isDeclared(index) })
+}
+
+func (t *Table) isDeclared(index *Index) bool {
+	return !index.Building && t.Columns[index.Parts[0].Column].Role != RoleRowID
+}
+
+// FindIndex returns a declared index, ignoring case, or nil.
+func (t *Table) FindIndex(name string) *Index {
+	for _, index := range t.Indexes {
+		if strings.EqualFold(index.Name, name) && t.isDeclared(index) {
+			return index
+		}
+	}
+	return nil
+}
+
+// IndexOn returns an index, unique if possible, that begins with these whole columns in order, or nil.
+func (t *Table) IndexOn(columns []int) *Index {
+	var found *Index
+	for _, index := range t.Indexes {
+		switch {
+		case index.Building || !index.BeginsWith(columns):
+		case index.Unique && len(index.Parts) == len(columns):
+			return index
+		case found == nil:
+			found = index
+		}
+	}
+	return found
+}
+
+// BeginsWith reports whether the index's first parts are these whole columns in order.
+func (index *Index) BeginsWith(columns []int) bool {
+	return len(index.Parts) >= len(columns) &&
+		slices.EqualFunc(index.Parts[:len(columns)], columns, func(part IndexPart, column int) bool {
+			return part.Column == column && part.Prefix == 0
+		})
+}
+
+// Clone returns an unpublished copy whose columns, indexes and constraints may be changed in place.
+// Types, defaults and the view are shared.
+func (t *Table) Clone() *Table {
+	clone := *t
+	clone.Columns, clone.Indexes = cloneEach(t.Columns), cloneEach(t.Indexes)
+	clone.ForeignKeys, clone.Checks = cloneEach(t.ForeignKeys), cloneEach(t.Checks)
+	clone.Options = slices.Clone(t.Options)
+	for _, index := range clone.Indexes {
+		index.Parts = slices.Clone(index.Parts)
+	}
+	for _, key := range clone.ForeignKeys {
+		key.Columns, key.ParentColumns = slices.Clone(key.Columns), slices.Clone(key.ParentColumns)
+	}
+	return &clone
+}
+
+func cloneEach[T any](items []*T) []*T {
+	clones := slices.Clone(items)
+	for i, item := range items {
+		clones[i] = new(*item)
+	}
+	return clones
 }

@@ -1,0 +1,159 @@
+// Package catalog keeps the schema: immutable snapshots in memory, and their
+// definitions in the store, where they change only by transaction.
+//
+// A change of schema is one commit and then one atomic publish, so it is all or
+// nothing across a crash. Data too large for that commit is first written to a
+// scratch range, which the commit adopts and which start-up otherwise drops.
+// Changes take turns; readers of the schema never wait. The catalog takes no
+// metadata locks: its callers keep transactions away from what they change.
+//
+// The package is internal to Percolite and makes no promise to other programs.
+package catalog
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/txn"
+)
+
+const (
+	// firstLateIndexID leaves the ids below it to the indexes that a table is made with.
+	firstLateIndexID = 100
+	// lockWait bounds the wait of the catalog's own writes, which no user's transaction should block.
+	lockWait = time.Minute
+)
+
+// A Catalog publishes the newest schema. It is safe for concurrent use.
+type Catalog struct {
+	store  txn.Store
+	schema atomic.Pointer[Schema]
+
+	// changing is held from the start of a change until it is published. It
+	// settles the keys of the schema, which are so written without locks.
+	changing sync.Mutex
+
+	// Every change records these, so an id under which anything is stored is never issued again.
+	nextTableID atomic.Uint64
+	nextIndexID atomic.Uint32
+
+	countersMu sync.RWMutex
+	counters   map[counterID]*Counter
+}
+
+// nextIDs is the stored form of the id counters.
+type nextIDs struct {
+	Table uint64
+	Index uint32
+}
+
+// Open loads the schema, making the database test in a new store, and drops what unfinished DDL left behind.
+func Open(ctx context.Context, store txn.Store) (*Catalog, error) {
+	c := &Catalog{store: store, counters: map[counterID]*Counter{}}
+	var isNew bool
+	var leftovers []txn.Span
+	err := c.Read(ctx, func(t txn.Txn) error {
+		schema, err := Load(t)
+		if err != nil {
+			return err
+		}
+		c.schema.Store(schema.seal())
+		if isNew, err = c.loadNextIDs(t); err != nil {
+			return err
+		}
+		return scanRecords(t, recordScratch, func(start, end []byte) error {
+			leftovers = append(leftovers, txn.Span{Start: slices.Clone(start), End: slices.Clone(end)})
+			return nil
+		})
+	})
+	if err == nil && isNew {
+		err = c.Apply(ctx, func(change *Change) error {
+			change.PutDatabase(&Database{Name: "test", Collation: value.CollationDefault})
+			return nil
+		})
+	}
+	if err == nil {
+		err = c.DropScratch(leftovers...)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("opening the catalog: %w", err)
+	}
+	return c, nil
+}
+
+func (c *Catalog) loadNextIDs(t txn.Txn) (isNew bool, err error) {
+	next := nextIDs{Table: 1, Index: firstLateIndexID}
+	stored, err := t.Get(recordKey(recordNextIDs, nil), txn.Read{})
+	if stored != nil {
+		err = json.Unmarshal(stored, &next)
+	}
+	c.nextTableID.Store(next.Table)
+	c.nextIndexID.Store(next.Index)
+	return stored == nil, err
+}
+
+// Schema returns the newest schema. It takes no lock.
+func (c *Catalog) Schema() *Schema { return c.schema.Load() }
+
+// NewTableID returns an id that no table has had.
+func (c *Catalog) NewTableID() uint64 { return c.nextTableID.Add(1) - 1 }
+
+// NewIndexID returns an id for an index that is added to an existing table. A table cannot
+// count these itself: a failed build leaves its definition alone, but GC will clear the id's range.
+func (c *Catalog) NewIndexID() uint32 { return c.nextIndexID.Add(1) - 1 }
+
+// ReserveScratch durably notes ranges that are about to get data which no published
+// definition owns. Each is dropped at the next start unless a change adopts it.
+func (c *Catalog) ReserveScratch(ctx context.Context, spans ...txn.Span) error {
+	return c.Apply(ctx, func(change *Change) error {
+		for _, span := range spans {
+			change.put(recordKey(recordScratch, span.Start), span.End)
+		}
+		return nil
+	})
+}
+
+// DropScratch hands scratch ranges to GC, such as the [TableSpan] of a temporary table. It cannot be interrupted.
+func (c *Catalog) DropScratch(spans ...txn.Span) error {
+	if len(spans) == 0 {
+		return nil
+	}
+	return c.Apply(context.Background(), func(change *Change) error {
+		for _, span := range spans {
+			change.DropScratch(span)
+		}
+		return nil
+	})
+}
+
+// Read runs body in a transaction of its own, and rolls it back.
+func (c *Catalog) Read(ctx context.Context, body func(txn.Txn) error) error {
+	client := c.store.Connect(0)
+	defer client.Close()
+	t, err := client.Begin(ctx, txn.Options{})
+	if err != nil {
+		return err
+	}
+	t.BeginStatement(ctx, lockWait)
+	return body(t)
+}
+
+// Write runs body in a transaction of its own, and commits it unless body fails.
+func (c *Catalog) Write(ctx context.Context, body func(txn.Txn) error) error {
+	return c.Read(ctx, func(t txn.Txn) error {
+		if err := body(t); err != nil {
+			return err
+		}
+		// A commit that was cut short might have happened all the same, and go unpublished.
+		return t.Commit(context.WithoutCancel(ctx), txn.Protocols{OnePhase: true})
+	})
+}
+
+// NewLoader fills a scratch range in bulk.
+func (c *Catalog) NewLoader(span txn.Span) (txn.Loader, error) { return c.store.NewLoader(span) }

@@ -1,0 +1,174 @@
+package catalog
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/percolite/percolite/txn"
+)
+
+// A Change is a schema change in the making. Its methods write to one
+// transaction and keep the first error, which [Catalog.Apply] returns.
+type Change struct {
+	catalog *Catalog
+	txn     txn.Txn
+	draft   *Schema
+	err     error
+	// unstamped are the BuiltAt fields that wait for the time of the commit.
+	unstamped []*uint64
+	// committed is run after the commit, before the schema is published.
+	committed []func()
+}
+
+// Apply runs edit, commits what it did and publishes the new schema. If edit
+// fails, nothing changes. Other changes wait meanwhile, so edit should be brief.
+func (c *Catalog) Apply(ctx context.Context, edit func(*Change) error) error {
+	c.changing.Lock()
+	defer c.changing.Unlock()
+	change := &Change{catalog: c}
+	err := c.Write(ctx, func(t txn.Txn) error {
+		change.txn = t
+		if err := edit(change); err != nil {
+			return err
+		}
+		change.putJSON(recordKey(recordNextIDs, nil), nextIDs{c.nextTableID.Load(), c.nextIndexID.Load()})
+		return change.err
+	})
+	if err != nil {
+		return err
+	}
+	err = change.stamp()
+	for _, action := range change.committed {
+		action()
+	}
+	if change.draft != nil {
+		c.schema.Store(change.draft.seal())
+	}
+	return err
+}
+
+// stamp moves BuiltAt up from the change's start to a snapshot that includes its commit:
+// one taken in between lacks the rows and entries that the change wrote. The stored
+// definition may keep the earlier time, since only snapshots that include the commit read it.
+func (ch *Change) stamp() error {
+	if len(ch.unstamped) == 0 {
+		return nil
+	}
+	return ch.catalog.Read(context.Background(), func(t txn.Txn) error {
+		for _, builtAt := range ch.unstamped {
+			*builtAt = t.ReadTS(txn.Plain)
+		}
+		return nil
+	})
+}
+
+// Schema returns the schema with the edits made so far.
+func (ch *Change) Schema() *Schema {
+	if ch.draft == nil {
+		ch.draft = ch.catalog.Schema().draft()
+	}
+	return ch.draft
+}
+
+// Txn returns the change's transaction, for data that must appear with it.
+func (ch *Change) Txn() txn.Txn { return ch.txn }
+
+// PutDatabase adds or redefines a database.
+func (ch *Change) PutDatabase(database *Database) {
+	ch.Schema().putDatabase(database)
+	ch.putJSON(recordKey(recordDatabase, []byte(database.Name)), database)
+}
+
+// DropDatabase drops a database with all that it holds.
+func (ch *Change) DropDatabase(name string) {
+	for _, t := range ch.Schema().Tables(name) {
+		ch.DropTable(t)
+	}
+	delete(ch.Schema().databases, name)
+	ch.keep(ch.txn.Delete(recordKey(recordDatabase, []byte(name))))
+}
+
+// PutTable adds a table or view to a database that exists, in place of any with
+// the same id. Its name must be free. A BuiltAt of zero, in it or in an index,
+// becomes the time of this change.
+func (ch *Change) PutTable(t *Table) {
+	schema := ch.Schema()
+	if old := schema.TableByID(t.ID); old != nil {
+		schema.removeTable(old)
+	}
+	if schema.Database(t.Database) == nil || schema.Table(t.Database, t.Name) != nil {
+		ch.keep(errors.New("the table's name is taken, or its database is missing"))
+		return
+	}
+	ch.stampIfZero(&t.BuiltAt)
+	for _, index := range t.Indexes {
+		ch.stampIfZero(&index.BuiltAt)
+	}
+	schema.addTable(t)
+	ch.putJSON(tableKey(t.ID), t)
+}
+
+func (ch *Change) stampIfZero(builtAt *uint64) {
+	if *builtAt == 0 || *builtAt == ch.txn.StartTS() {
+		*builtAt = ch.txn.StartTS()
+		ch.unstamped = append(ch.unstamped, builtAt)
+	}
+}
+
+// DropTable removes a table or view. Until GC takes its rows, [Change.RestoreTable] can bring a table back.
+func (ch *Change) DropTable(t *Table) {
+	if t.View == nil {
+		ch.putJSON(noteKey(t.ID, noteDropped), droppedTable{Table: t, At: ch.txn.StartTS()})
+	}
+	ch.DiscardTable(t)
+}
+
+// DiscardTable removes a table or view for good.
+func (ch *Change) DiscardTable(t *Table) {
+	ch.Schema().removeTable(t)
+	ch.keep(ch.txn.Delete(tableKey(t.ID)))
+	if t.View == nil {
+		ch.DropRange(TableSpan(t.ID))
+	}
+}
+
+// DropRange hands the span of a table or an index to GC.
+func (ch *Change) DropRange(span txn.Span) {
+	ch.keep(txn.DropRange(ch.txn, span))
+	if id, rest, ok := cutID(span.Start[1:]); ok && len(rest) == 0 {
+		ch.committed = append(ch.committed, func() { ch.catalog.forgetCounters(id) })
+	}
+}
+
+// AdoptScratch keeps a range from being dropped at the next start: a definition now owns it.
+func (ch *Change) AdoptScratch(span txn.Span) {
+	ch.keep(ch.txn.Delete(recordKey(recordScratch, span.Start)))
+}
+
+// DropScratch hands a scratch range to GC.
+func (ch *Change) DropScratch(span txn.Span) {
+	ch.AdoptScratch(span)
+	ch.DropRange(span)
+}
+
+// SetCounter makes next the next value of one of the catalog's counters, which nobody may be taking from.
+func (ch *Change) SetCounter(counter *Counter, next uint64) {
+	ch.keep(counter.save(ch.txn, next))
+	ch.committed = append(ch.committed, func() { counter.reset(next) })
+}
+
+func (ch *Change) put(key, val []byte) { ch.keep(ch.txn.Put(key, val)) }
+
+func (ch *Change) putJSON(key []byte, record any) {
+	val, err := json.Marshal(record)
+	if ch.keep(err); err == nil {
+		ch.put(key, val)
+	}
+}
+
+func (ch *Change) keep(err error) {
+	if ch.err == nil {
+		ch.err = err
+	}
+}

@@ -1,0 +1,183 @@
+package catalog
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"math"
+	"math/bits"
+	"sync"
+
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/txn"
+)
+
+var errCounterExhausted = sqlerr.Define(1467, "HY000", "Failed to read auto-increment value from storage engine")
+
+// The bounds on how many values a counter usually reserves at once.
+const (
+	smallestReserve = 16
+	largestReserve  = 1 << 15
+)
+
+// A Counter hands out values that never repeat, even after a crash. It is safe for concurrent use.
+//
+// The store holds a ceiling above every value handed out, and is written only when
+// the counter reaches it. A crash skips to the ceiling; a clean stop lowers it first.
+type Counter struct {
+	catalog *Catalog
+	id      counterID
+
+	mu sync.Mutex
+	// next is zero until the ceiling has been read.
+	next, ceiling uint64
+}
+
+type counterID struct {
+	table uint64
+	note  byte
+}
+
+// AutoIncrement returns the counter of t's AUTO_INCREMENT column.
+func (c *Catalog) AutoIncrement(t *Table) *Counter {
+	return c.counter(counterID{t.ID, noteAutoIncrement})
+}
+
+// RowIDs returns the counter of t's hidden row id.
+func (c *Catalog) RowIDs(t *Table) *Counter { return c.counter(counterID{t.ID, noteRowID}) }
+
+func (c *Catalog) counter(id counterID) *Counter {
+	c.countersMu.RLock()
+	counter := c.counters[id]
+	c.countersMu.RUnlock()
+	if counter != nil {
+		return counter
+	}
+	c.countersMu.Lock()
+	defer c.countersMu.Unlock()
+	if c.counters[id] == nil {
+		c.counters[id] = &Counter{catalog: c, id: id}
+	}
+	return c.counters[id]
+}
+
+func (c *Catalog) forgetCounters(tableID uint64) {
+	c.countersMu.Lock()
+	defer c.countersMu.Unlock()
+	delete(c.counters, counterID{tableID, noteAutoIncrement})
+	delete(c.counters, counterID{tableID, noteRowID})
+}
+
+// Close gives back unused auto-increment values. No counter may be in use.
+func (c *Catalog) Close() error {
+	c.countersMu.Lock()
+	defer c.countersMu.Unlock()
+	return c.Write(context.Background(), func(t txn.Txn) error {
+		for _, counter := range c.counters {
+			if err := counter.giveBack(t); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// giveBack lowers the ceiling, in t, to the next value.
+func (c *Counter) giveBack(t txn.Txn) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.id.note != noteAutoIncrement || c.next == c.ceiling {
+		return nil
+	}
+	c.ceiling = c.next
+	return c.save(t, c.next)
+}
+
+// Take reserves n values of the series offset, offset+step, ... and returns the first.
+func (c *Counter) Take(n, step, offset uint64) (first uint64, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err := c.load(); err != nil {
+		return 0, err
+	}
+	if offset > step {
+		offset = step // MySQL ignores such an offset
+	}
+	first, carry := bits.Add64(c.next, (step+offset-c.next%step)%step, 0)
+	high, span := bits.Mul64(max(n, 1)-1, step)
+	if carry != 0 || high != 0 || span >= math.MaxUint64-first {
+		return 0, errCounterExhausted.New()
+	}
+	return first, c.advance(first + span + 1)
+}
+
+// Observe makes later values larger than used.
+func (c *Counter) Observe(used uint64) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err := c.load(); err != nil || used < c.next {
+		return err
+	}
+	return c.advance(min(used, math.MaxUint64-1) + 1)
+}
+
+// Peek returns the next value.
+func (c *Counter) Peek() (uint64, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	err := c.load()
+	return c.next, err
+}
+
+func (c *Counter) load() error {
+	if c.next != 0 {
+		return nil
+	}
+	return c.catalog.Read(context.Background(), func(t txn.Txn) error {
+		stored, err := t.Get(noteKey(c.id.table, c.id.note), txn.Read{})
+		switch {
+		case err != nil:
+			return err
+		case stored == nil:
+			c.next = 1
+		case len(stored) == 8:
+			c.next = max(binary.BigEndian.Uint64(stored), 1)
+		default:
+			return errors.New("a table's stored counter is damaged")
+		}
+		c.ceiling = c.next
+		return nil
+	})
+}
+
+// advance moves to next, having first raised the stored ceiling if next is above it.
+func (c *Counter) advance(next uint64) error {
+	if next > c.ceiling {
+		ceiling := next + min(c.reserve(next), math.MaxUint64-next)
+		if err := c.catalog.Write(context.Background(), func(t txn.Txn) error { return c.save(t, ceiling) }); err != nil {
+			return err
+		}
+		c.ceiling = ceiling
+	}
+	c.next = next
+	return nil
+}
+
+// reserve is how far the ceiling runs ahead. It grows with the counter, so that a crash cannot
+// use up a narrow column, and so that huge, widely spaced values do not cost a sync each.
+func (c *Counter) reserve(next uint64) uint64 {
+	if c.id.note == noteRowID {
+		return largestReserve
+	}
+	return max(smallestReserve, min(next/8, largestReserve), next>>12)
+}
+
+func (c *Counter) save(t txn.Txn, ceiling uint64) error {
+	return t.Put(noteKey(c.id.table, c.id.note), binary.BigEndian.AppendUint64(nil, ceiling))
+}
+
+func (c *Counter) reset(next uint64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.next, c.ceiling = next, next
+}

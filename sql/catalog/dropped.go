@@ -1,0 +1,66 @@
+package catalog
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/percolite/percolite/txn"
+)
+
+// A droppedTable is the note that DROP and TRUNCATE leave in the range that they hand to GC.
+type droppedTable struct {
+	Table *Table
+	At    uint64
+}
+
+// FindDropped returns the table of this name that was dropped or truncated last, or nil if GC has left none.
+func (c *Catalog) FindDropped(ctx context.Context, database, name string) (*Table, error) {
+	var latest droppedTable
+	err := c.Read(ctx, func(t txn.Txn) error {
+		// The note is the last key of its range, so one step back from each range's end finds them all.
+		rest := txn.Span{Start: []byte{KeyspaceTables}, End: []byte{KeyspaceTables + 1}}
+		for {
+			id, note, err := lastTableIn(t, rest)
+			if err != nil || id == 0 {
+				return err
+			}
+			if note.Table != nil && note.Table.Database == database && note.Table.Name == name && note.At > latest.At {
+				latest = note
+			}
+			rest.End = TableSpan(id).Start
+		}
+	})
+	return latest.Table, err
+}
+
+// lastTableIn returns the highest id that has keys in span, or 0, and its note if it was dropped.
+func lastTableIn(t txn.Txn, span txn.Span) (id uint64, note droppedTable, err error) {
+	it, err := t.Scan(span, true, txn.Read{})
+	if err != nil {
+		return 0, note, err
+	}
+	defer it.Close()
+	if !it.Next() {
+		return 0, note, it.Err()
+	}
+	id, _, _ = cutID(it.Key()[1:])
+	if bytes.Equal(it.Key(), noteKey(id, noteDropped)) {
+		if err := json.Unmarshal(it.Value(), &note); err != nil {
+			return 0, note, fmt.Errorf("reading the definition of a dropped table: %w", err)
+		}
+	}
+	return id, note, nil
+}
+
+// RestoreTable takes back from GC the rows of a table that FindDropped gave, and
+// adds t as their definition. It reports false if GC came first.
+func (ch *Change) RestoreTable(t *Table) bool {
+	ok, err := txn.ReclaimRange(ch.txn, TableSpan(t.ID))
+	if ch.keep(err); err == nil && ok {
+		ch.keep(ch.txn.Delete(noteKey(t.ID, noteDropped)))
+		ch.PutTable(t)
+	}
+	return ok || err != nil
+}
