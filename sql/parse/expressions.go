@@ -1,0 +1,99 @@
+package parse
+
+import (
+	"github.com/pingcap/tidb/pkg/parser/ast"
+	"github.com/pingcap/tidb/pkg/parser/format"
+)
+
+// An InsertedValue is a column of the row alias of INSERT ... AS alias, in ON
+// DUPLICATE KEY UPDATE. It means what VALUES(column) does, without its warning.
+type InsertedValue struct {
+	leaf
+	// Column is the table's column. It is empty if the alias renames columns that
+	// the INSERT does not list; Position then counts the table's visible ones from 0.
+	Column   ast.CIStr
+	Position int
+	// Written is the reference as the statement has it, for messages.
+	Written *ast.ColumnName
+}
+
+// Accept implements [ast.Node].
+func (n *InsertedValue) Accept(v ast.Visitor) (ast.Node, bool) { return visit(v, n) }
+
+// Restore implements [ast.Node].
+func (n *InsertedValue) Restore(ctx *format.RestoreCtx) error { return n.Written.Restore(ctx) }
+
+// A JSONFallback is an ON EMPTY or ON ERROR clause. The zero value gives NULL.
+type JSONFallback struct {
+	// Fail is set by ERROR.
+	Fail bool
+	// Default is the literal, perhaps signed, of DEFAULT, or nil.
+	Default ast.ExprNode
+}
+
+// A JSONValue is a call of JSON_VALUE.
+type JSONValue struct {
+	leaf
+	Document ast.ExprNode
+	Path     string
+	// Returning is a cast of NULL to the type of RETURNING, or nil.
+	Returning        *ast.FuncCastExpr
+	OnEmpty, OnError JSONFallback
+	// clauses is the text after the document.
+	clauses string
+}
+
+// Accept implements [ast.Node].
+func (n *JSONValue) Accept(v ast.Visitor) (ast.Node, bool) { return visit(v, n, &n.Document) }
+
+// Restore implements [ast.Node].
+func (n *JSONValue) Restore(ctx *format.RestoreCtx) error {
+	return restoreJSONCall(ctx, "JSON_VALUE", n.Document, n.clauses)
+}
+
+// A JSONTable is a call of JSON_TABLE, as the Source of an [ast.TableSource] that has an alias.
+type JSONTable struct {
+	leaf
+	resultSet
+	Document ast.ExprNode
+	Path     string
+	Columns  []JSONColumn
+	// clauses is the text after the document.
+	clauses string
+}
+
+// A JSONColumnKind is one of the four forms of a column of JSON_TABLE.
+type JSONColumnKind uint8
+
+// The forms.
+const (
+	JSONColumnPath       JSONColumnKind = iota // name type PATH path [ON EMPTY] [ON ERROR]
+	JSONColumnExists                           // name type EXISTS PATH path
+	JSONColumnOrdinality                       // name FOR ORDINALITY
+	JSONColumnNested                           // NESTED PATH path COLUMNS (...)
+)
+
+// A JSONColumn is one item of a COLUMNS clause.
+type JSONColumn struct {
+	Kind             JSONColumnKind
+	Name             string
+	Type             DeclaredType
+	Path             string
+	OnEmpty, OnError JSONFallback
+	Nested           []JSONColumn
+}
+
+// Accept implements [ast.Node].
+func (n *JSONTable) Accept(v ast.Visitor) (ast.Node, bool) { return visit(v, n, &n.Document) }
+
+// Restore implements [ast.Node].
+func (n *JSONTable) Restore(ctx *format.RestoreCtx) error {
+	return restoreJSONCall(ctx, "JSON_TABLE", n.Document, n.clauses)
+}
+
+func restoreJSONCall(ctx *format.RestoreCtx, function string, document ast.ExprNode, clauses string) error {
+	ctx.WritePlain(function + "(")
+	err := document.Restore(ctx)
+	ctx.WritePlain(", " + clauses + ")")
+	return err
+}

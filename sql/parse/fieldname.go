@@ -1,0 +1,83 @@
+package parse
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
+	"github.com/pingcap/tidb/pkg/parser/opcode"
+
+	"github.com/percolite/percolite/sql/value"
+)
+
+const maxFieldNameBytes = 255
+
+// FieldName returns the name that MySQL gives the result column of a select
+// field other than '*'. For a column it is the name as the field spells it.
+func FieldName(field *ast.SelectField) string {
+	if field.AsName.O != "" {
+		return fitName(field.AsName.O)
+	}
+	if column, ok := bare(field.Expr).(*ast.ColumnNameExpr); ok {
+		return column.Name.Name.O
+	}
+	return fitName(field.OriginalText())
+}
+
+// bare strips parentheses and unary plus, which MySQL's tree does not keep.
+func bare(expr ast.ExprNode) ast.ExprNode {
+	for {
+		switch e := expr.(type) {
+		case *ast.ParenthesesExpr:
+			expr = e.Expr
+		case *ast.UnaryOperationExpr:
+			if e.Op != opcode.Plus {
+				return expr
+			}
+			expr = e.V
+		default:
+			return expr
+		}
+	}
+}
+
+// fitName makes text a name: trimmed at the start, bounded, and within utf8mb3.
+func fitName(text string) string {
+	text = strings.TrimLeftFunc(text, func(r rune) bool { return r <= ' ' || r == 0x7f })
+	text = strings.Map(func(r rune) rune {
+		if r > 0xffff || r == utf8.RuneError {
+			return '?'
+		}
+		return r
+	}, text[:min(len(text), 4*maxFieldNameBytes)])
+	text, _, _ = strings.Cut(text, "\x00")
+	if len(text) > maxFieldNameBytes {
+		return strings.ToValidUTF8(text[:maxFieldNameBytes], "")
+	}
+	return text
+}
+
+// nameField replaces a field's text, which the grammar took from the mended
+// statement, by that which names its column.
+func (m *mender) nameField(field *ast.SelectField) {
+	if field.Expr == nil {
+		return
+	}
+	from, to := m.tokenAt(field.Offset), m.tokenAt(field.Offset+len(field.OriginalText())-1)+1
+	text := m.span(from, to)
+	literal, isLiteral := bare(field.Expr).(*Literal)
+	switch {
+	case m.is(to-2, "AS"):
+		text = m.unquoted(to - 1) // the tree cannot tell an empty alias from none
+	case !isLiteral || literal.Form != FormPlain:
+	case literal.Value.IsNull():
+		text = "NULL"
+	case literal.firstPart >= 0:
+		text = literal.Value.Str()[:literal.firstPart]
+	case literal.Value.Kind() == value.KindText || literal.Value.Kind() == value.KindBytes:
+		text = literal.Value.Str()
+	default:
+		text = strings.Trim(text, "()+"+spaces)
+	}
+	field.SetText(nil, text)
+}

@@ -1,0 +1,74 @@
+package parse
+
+import (
+	"strings"
+
+	"github.com/pingcap/tidb/pkg/parser/mysql"
+	"github.com/pingcap/tidb/pkg/parser/types"
+
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+// Unspecified is the length or scale of a type that was written without one.
+const Unspecified = types.UnspecifiedLength
+
+// A DeclaredType is a type as a column's definition or a CAST spells it, with
+// no defaults filled in and no limits checked.
+type DeclaredType struct {
+	// Type has Code, Unsigned, Zerofill, Members, Length and Scale. The last two
+	// are [Unspecified] unless written, except that a time's Scale is 0. A CAST to
+	// CHAR or to BINARY is a VARCHAR, to BINARY(n) a CHAR, and to DECIMAL has 10 digits.
+	value.Type
+	// Charset and CollationName are as MySQL 8.4 names them, or empty. The
+	// former is "binary" for BINARY, VARBINARY and the BLOBs.
+	Charset, CollationName string
+	// BinaryCollation is the attribute BINARY, which asks for the character set's _bin collation.
+	BinaryCollation bool
+}
+
+var typeCodes = map[byte]value.Code{
+	mysql.TypeTiny: value.TypeTinyInt, mysql.TypeShort: value.TypeSmallInt, mysql.TypeInt24: value.TypeMediumInt,
+	mysql.TypeLong: value.TypeInt, mysql.TypeLonglong: value.TypeBigInt, mysql.TypeNewDecimal: value.TypeDecimal,
+	mysql.TypeFloat: value.TypeFloat, mysql.TypeDouble: value.TypeDouble, mysql.TypeBit: value.TypeBit,
+	mysql.TypeYear: value.TypeYear, mysql.TypeDate: value.TypeDate, mysql.TypeDuration: value.TypeTime,
+	mysql.TypeDatetime: value.TypeDateTime, mysql.TypeTimestamp: value.TypeTimestamp,
+	mysql.TypeString: value.TypeChar, mysql.TypeVarchar: value.TypeVarchar, mysql.TypeVarString: value.TypeVarchar,
+	mysql.TypeTinyBlob: value.TypeTinyText, mysql.TypeBlob: value.TypeText, mysql.TypeMediumBlob: value.TypeMediumText,
+	mysql.TypeLongBlob: value.TypeLongText, mysql.TypeEnum: value.TypeEnum, mysql.TypeSet: value.TypeSet,
+	mysql.TypeJSON: value.TypeJSON,
+}
+
+// TypeOf translates the type of a column's definition or of a CAST.
+func TypeOf(field *types.FieldType) (DeclaredType, error) {
+	code, ok := typeCodes[field.GetType()]
+	if !ok {
+		return DeclaredType{}, sqlerr.Unsupported("the type " + field.CompactStr())
+	}
+	flags := field.GetFlag()
+	t := DeclaredType{Type: value.Type{
+		Code: code, Length: field.GetFlen(), Scale: field.GetDecimal(), Members: field.GetElems(),
+		Unsigned: mysql.HasUnsignedFlag(flags), Zerofill: mysql.HasZerofillFlag(flags),
+	}}
+	switch {
+	case t.IsTemporal():
+		t.Length, t.Scale = Unspecified, max(t.Scale, 0)
+	case code == value.TypeJSON, code == value.TypeYear, t.Members != nil,
+		t.IsNumber() && code != value.TypeDecimal && mysql.HasBinaryFlag(flags): // a CAST, with TiDB's defaults
+		t.Length, t.Scale = Unspecified, Unspecified
+	}
+	if t.IsString() || t.Members != nil {
+		t.Charset, t.CollationName = CharsetName(field.GetCharset()), CharsetName(field.GetCollate())
+		t.BinaryCollation = mysql.HasBinaryFlag(flags) && t.Charset != "binary"
+	}
+	return t, nil
+}
+
+// CharsetName respells the tree's name for a character set or a collation as
+// MySQL 8.4 does: TiDB's parser calls utf8mb3 utf8.
+func CharsetName(name string) string {
+	if name == "utf8" || strings.HasPrefix(name, "utf8_") {
+		return "utf8mb3" + name[len("utf8"):]
+	}
+	return name
+}

@@ -1,0 +1,109 @@
+package parse
+
+import "github.com/percolite/percolite/sql/sqlerr"
+
+// The limits on one statement. TiDB's parser has none, and walks its own tree
+// recursively, so all but maxTreeDepth are checked before it runs.
+const (
+	maxTokens = 8_000_000
+	// maxCostlyTokens leaves out the literals and commas of VALUES rows and IN
+	// lists, whose nodes are a tenth of the size of others.
+	maxCostlyTokens = 1_000_000
+	maxParentheses  = 4000
+	// maxTreeDepth does not limit chains of AND, OR or UNION.
+	maxTreeDepth = 10_000
+	// The grammar takes quadratic time over runs of these two.
+	maxJoins           = 20_000
+	maxAdjacentStrings = 256
+)
+
+var errTooLarge = sqlerr.Define(3170, "HY000", "Parser bailed out for this query: it has more than %d %s.")
+
+// A group is an open parenthesis.
+type group struct {
+	open int32
+	// list is set for a VALUES row or an IN list, and row only for the former.
+	list, row bool
+}
+
+// A meter counts what the limits bound.
+type meter struct {
+	groups                 []group
+	closedRow              bool
+	costly, joins, strings int
+}
+
+// tokenize fills in the tokens, pairs the parentheses and applies the limits.
+func (s *source) tokenize() error {
+	scan := scanner{sql: s.sql, mode: s.mode}
+	var groups [16]group
+	count := meter{groups: append(groups[:0], group{open: -1})}
+	ended := false
+	for t := scan.next(); t.kind != tokenEnd; t = scan.next() {
+		if t.kind == tokenSymbol && s.sql[t.start] == ';' {
+			ended = true
+			continue
+		}
+		s.tokens = append(s.tokens, t)
+		i := len(s.tokens) - 1
+		if t.kind == tokenInvalid || ended {
+			return s.syntaxError(i)
+		}
+		if t.kind == tokenParam {
+			s.params = append(s.params, int32(i))
+		}
+		count.add(s, i)
+		if err := count.check(len(s.tokens)); err != nil {
+			return err
+		}
+	}
+	for _, unclosed := range count.groups[1:] {
+		s.tokens[unclosed.open].link = int32(len(s.tokens))
+	}
+	return nil
+}
+
+func (c *meter) add(s *source, i int) {
+	t, inner := &s.tokens[i], &c.groups[len(c.groups)-1]
+	t.link = inner.open
+	c.strings++
+	if t.kind != tokenString {
+		c.strings = 0
+	}
+	cheap := inner.list && (t.isLiteral() || t.kind == tokenParam || s.is(i, "NULL"))
+	switch {
+	case s.is(i, "("):
+		row := s.isAny(i-1, "VALUES", "VALUE") || c.closedRow && s.follows(i-2, ")", ",")
+		list := row || s.is(i-1, "IN") || inner.list && s.isAny(i-1, "(", ",")
+		c.groups, cheap = append(c.groups, group{open: int32(i), list: list, row: row}), row && len(c.groups) == 1
+	case s.is(i, ")") && inner.open >= 0:
+		s.tokens[inner.open].link = int32(i)
+		c.closedRow, cheap = inner.row, true
+		c.groups = c.groups[:len(c.groups)-1]
+	case s.is(i, ","):
+		cheap = inner.list || c.closedRow && s.is(i-1, ")")
+	case s.isAny(i, "SELECT", "BY"):
+		inner.list, inner.row = false, false
+	case s.isAny(i, "JOIN", "STRAIGHT_JOIN"):
+		c.joins++
+	}
+	if !cheap {
+		c.costly++
+	}
+}
+
+func (c *meter) check(tokens int) error {
+	switch {
+	case len(c.groups)-1 > maxParentheses:
+		return sqlerr.NestedTooDeep.New(maxParentheses)
+	case tokens > maxTokens:
+		return errTooLarge.New(maxTokens, "tokens")
+	case c.costly > maxCostlyTokens:
+		return errTooLarge.New(maxCostlyTokens, "tokens outside VALUES and IN lists")
+	case c.joins > maxJoins:
+		return errTooLarge.New(maxJoins, "joins")
+	case c.strings > maxAdjacentStrings:
+		return errTooLarge.New(maxAdjacentStrings, "adjacent strings")
+	}
+	return nil
+}

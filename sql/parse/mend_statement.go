@@ -1,0 +1,225 @@
+package parse
+
+import (
+	"strings"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
+)
+
+// mendStatement applies the mends that belong to one kind of statement. It
+// returns the tree of a statement that it reads without the grammar.
+func (m *mender) mendStatement() ast.StmtNode {
+	if len(m.tokens) == 0 {
+		return &Empty{}
+	}
+	var buf wordBuffer
+	switch string(buf.upper(m.text(0))) {
+	case "SELECT", "WITH", "TABLE", "VALUES", "(":
+		m.mendInto()
+		return nil
+	case "INSERT":
+		m.mendRowAlias(0)
+		return nil
+	case "UPDATE", "DELETE", "REPLACE":
+		return nil
+	case "COMMIT", "ROLLBACK":
+		m.drop(1, m.skip(1, "WORK"))
+		return nil
+	}
+	m.refuseMissingFeature()
+	return m.mendCommand()
+}
+
+func (m *mender) mendCommand() ast.StmtNode {
+	switch {
+	case m.is(0, "BEGIN"), m.follows(0, "START", "TRANSACTION"):
+		return m.begin()
+	case m.is(0, "SET"):
+		return m.mendSet()
+	case m.is(0, "LOCK") && m.isAny(1, "TABLE", "TABLES"):
+		return m.lockTables()
+	case m.isAny(0, "CHECK", "CHECKSUM", "REPAIR"):
+		return m.tableMaintenance()
+	case m.is(0, "DROP") && m.isAny(1, "TRIGGER", "PROCEDURE", "FUNCTION", "EVENT"):
+		return m.dropStoredProgram()
+	case m.isAny(0, "CREATE", "ALTER", "DROP"):
+		m.mendDefinition()
+	case m.isAny(0, "EXPLAIN", "DESCRIBE", "DESC"):
+		m.mendExplain()
+	case m.is(0, "SHOW"):
+		m.mendShow()
+	case m.is(0, "KILL"):
+		m.mendKill()
+	case m.is(0, "REVOKE"):
+		m.mendRevoke()
+	case m.is(0, "LOAD"):
+		m.mendLoadData()
+	case m.isAny(0, "RENAME", "ANALYZE"):
+		if i := m.skip(m.skip(1, "LOCAL"), "NO_WRITE_TO_BINLOG"); m.is(i, "TABLES") {
+			m.replace(i, "TABLE")
+		}
+	}
+	return nil
+}
+
+func (m *mender) lockTables() ast.StmtNode {
+	c, node := m.cursor(2), &LockTables{}
+	c.list(func() {
+		lock := TableLock{Table: c.tableName()}
+		lock.Alias = lock.Table.Name.O
+		if c.accept("AS") || m.isName(c.at) {
+			lock.Alias = c.name()
+		}
+		if lock.Write = c.accept("WRITE"); !lock.Write {
+			c.expect("READ")
+			c.accept("LOCAL")
+		}
+		node.Locks = append(node.Locks, lock)
+	})
+	c.require(c.atEnd())
+	return node
+}
+
+func (m *mender) tableMaintenance() ast.StmtNode {
+	c, node := m.cursor(1), &TableMaintenance{Operation: strings.ToLower(m.text(0))}
+	options := []string{"QUICK", "EXTENDED"}
+	switch node.Operation {
+	case "check":
+		options = append(options, "FAST", "MEDIUM", "CHANGED")
+	case "repair":
+		options = append(options, "USE_FRM")
+		c.acceptAny("LOCAL", "NO_WRITE_TO_BINLOG")
+	}
+	c.require(c.acceptAny("TABLE", "TABLES"))
+	c.list(func() { node.Tables = append(node.Tables, c.tableName()) })
+	for c.acceptAny(options...) || node.Operation == "check" && c.accept("FOR", "UPGRADE") {
+		node.Quick = node.Quick || m.is(c.at-1, "QUICK")
+	}
+	c.require(c.atEnd())
+	return node
+}
+
+func (m *mender) dropStoredProgram() ast.StmtNode {
+	c := m.cursor(2)
+	node := &DropStoredProgram{Kind: strings.ToUpper(m.text(1)), IfExists: c.accept("IF", "EXISTS")}
+	node.Name = c.tableName()
+	c.require(c.atEnd())
+	return node
+}
+
+func (m *mender) mendExplain() {
+	i, format := m.skip(1, "ANALYZE"), ""
+	if m.follows(i, "FORMAT", "=") {
+		format = strings.ToLower(m.unquoted(i + 2))
+		if format != "traditional" && format != "tree" && format != "json" {
+			m.fail(errExplainFormat.New(m.unquoted(i + 2)))
+		}
+		m.drop(i, i+3)
+		i += 3
+	}
+	switch {
+	case m.is(i, "INTO"), m.is(i, "FOR") && m.isAny(i+1, "SCHEMA", "DATABASE"):
+		m.unsupported("EXPLAIN " + strings.ToUpper(m.text(i)))
+	case m.is(i, "INSERT"):
+		m.mendRowAlias(i)
+	case m.kind(i) == tokenString:
+		m.reject(i)
+	case m.isName(i):
+		// DESCRIBE t 'pattern'. The grammar takes only a name, which MySQL treats as a pattern too.
+		c := m.cursor(i)
+		if c.tableName(); m.kind(c.at) == tokenString {
+			m.replace(c.at, QuoteName(strings.ReplaceAll(m.unquoted(c.at), markerPrefix, "")))
+		}
+	}
+	finally(m, func(node ast.StmtNode) ast.StmtNode {
+		switch explain := node.(type) {
+		case *ast.ExplainStmt:
+			explain.Format = format
+		case *ast.ExplainForStmt:
+			explain.Format = format
+		}
+		return node
+	})
+}
+
+func (m *mender) mendShow() {
+	switch {
+	case m.follows(1, "STORAGE", "ENGINES"):
+		m.drop(1, 2)
+	case m.is(1, "LOCAL"):
+		m.replace(1, "SESSION")
+	case m.is(1, "EXTENDED") && !m.isAny(m.skip(2, "FULL"), "COLUMNS", "FIELDS"):
+		m.drop(1, 2)
+		finally(m, func(show *ast.ShowStmt) ast.StmtNode {
+			show.Extended = true
+			return show
+		})
+	case m.isAny(1, "WARNINGS", "ERRORS") && m.is(2, "LIMIT"):
+		kind := ast.ShowStmtType(ast.ShowWarnings)
+		if m.is(1, "ERRORS") {
+			kind = ast.ShowErrors
+		}
+		m.replace(0, "SELECT")
+		m.replace(1, "1")
+		finally(m, func(query *ast.SelectStmt) ast.StmtNode { return &ast.ShowStmt{Tp: kind, Limit: query.Limit} })
+	}
+}
+
+// mendKill lets KILL take any expression.
+func (m *mender) mendKill() {
+	m.replace(0, "DO")
+	if m.isAny(1, "CONNECTION", "QUERY") {
+		m.drop(1, 2)
+	}
+	finally(m, func(do *ast.DoStmt) ast.StmtNode {
+		if len(do.Exprs) > 1 {
+			m.reject(m.find(1, ","))
+		}
+		kill := &ast.KillStmt{Query: m.is(1, "QUERY"), Expr: do.Exprs[0]}
+		if id, ok := kill.Expr.(*Literal); ok && m.kind(len(m.tokens)-1) == tokenInteger {
+			kill.ConnectionID = id.Value.Uint()
+		}
+		return kill
+	})
+}
+
+func (m *mender) mendRevoke() {
+	last := len(m.tokens) - 3
+	node := &LenientRevoke{IfExists: m.follows(1, "IF", "EXISTS"), IgnoreUnknownUser: m.follows(last, "IGNORE", "UNKNOWN", "USER")}
+	if node.IfExists {
+		m.drop(1, 3)
+	}
+	if node.IgnoreUnknownUser {
+		m.drop(last, last+3)
+	}
+	if node.IfExists || node.IgnoreUnknownUser {
+		finally(m, func(revoke ast.StmtNode) ast.StmtNode {
+			node.Revoke = revoke
+			return node
+		})
+	}
+}
+
+func (m *mender) mendLoadData() {
+	if m.is(2, "CONCURRENT") { // it means nothing to a transactional table
+		m.drop(2, 3)
+	}
+	for i := 2; i < len(m.tokens); i = m.after(i) {
+		switch {
+		case m.is(i, "ROWS") && m.is(i-2, "IGNORE"):
+			m.replace(i, "LINES")
+		case m.is(i, "CHARSET") && m.kind(i+1) != tokenSymbol && !m.is(i-1, "TABLE"):
+			m.replace(i, "CHARACTER SET")
+		case m.is(i, "LINES") && !m.is(i-2, "IGNORE"):
+			m.orderLinesClause(i + 1)
+		}
+	}
+}
+
+// orderLinesClause puts STARTING BY before TERMINATED BY, as the grammar wants.
+func (m *mender) orderLinesClause(i int) {
+	if m.follows(i, "TERMINATED", "BY") && m.follows(i+3, "STARTING", "BY") {
+		m.insertBefore(i, "STARTING BY "+m.current(i+5))
+		m.drop(i+3, i+6)
+	}
+}

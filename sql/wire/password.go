@@ -1,0 +1,78 @@
+package wire
+
+import (
+	"crypto/sha1"
+	"crypto/subtle"
+	"encoding/hex"
+	"strings"
+
+	"github.com/pingcap/tidb/pkg/parser/auth"
+
+	"github.com/percolite/percolite/sql/sqlerr"
+)
+
+// The authentication plugins.
+const (
+	PluginSHA2   = "caching_sha2_password"
+	PluginNative = "mysql_native_password"
+)
+
+const (
+	// maxPasswordBytes is MySQL's limit. The cost of a SHA-2 hash grows with the square of the length.
+	maxPasswordBytes = 256
+	// A SHA-2 hash is sha2Prefix, which holds the rounds in thousands, a salt and a digest.
+	sha2Prefix     = "$A$005$"
+	sha2HashLength = len(sha2Prefix) + 20 + 43
+)
+
+var (
+	errUnknownPlugin  = sqlerr.Define(1524, "HY000", "Plugin '%s' is not loaded")
+	errPasswordPolicy = sqlerr.Define(1819, "HY000", "Your password does not satisfy the current policy requirements")
+)
+
+// HashPassword returns the [Credential.Hash] of a password, in MySQL's format for the plugin.
+func HashPassword(plugin, password string) (string, error) {
+	switch {
+	case plugin != PluginSHA2 && plugin != PluginNative:
+		return "", errUnknownPlugin.New(plugin)
+	case len(password) > maxPasswordBytes:
+		return "", errPasswordPolicy.New()
+	case password == "":
+		return "", nil
+	case plugin == PluginNative:
+		return nativeHash(password), nil
+	}
+	return auth.NewHashPassword(password, PluginSHA2), nil
+}
+
+func nativeHash(password string) string {
+	once := sha1.Sum([]byte(password))
+	twice := sha1.Sum(once[:])
+	return "*" + strings.ToUpper(hex.EncodeToString(twice[:]))
+}
+
+// ValidHash reports whether a hash that a user supplies, as with IDENTIFIED ... AS, has the plugin's format.
+func ValidHash(plugin, hash string) bool {
+	switch {
+	case hash == "":
+		return plugin == PluginSHA2 || plugin == PluginNative
+	case plugin == PluginNative:
+		digest, err := hex.DecodeString(hash[1:])
+		return hash[0] == '*' && err == nil && len(digest) == sha1.Size
+	}
+	return plugin == PluginSHA2 && len(hash) == sha2HashLength && strings.HasPrefix(hash, "$A$") && hash[6] == '$'
+}
+
+// CheckPassword reports whether password is the one that a hash was made from.
+func CheckPassword(plugin, hash, password string) bool {
+	switch {
+	case !ValidHash(plugin, hash) || len(password) > maxPasswordBytes:
+		return false
+	case hash == "" || password == "":
+		return hash == password
+	case plugin == PluginNative:
+		return subtle.ConstantTimeCompare([]byte(nativeHash(password)), []byte(strings.ToUpper(hash))) == 1
+	}
+	matches, err := auth.CheckHashingPassword([]byte(hash), password, PluginSHA2)
+	return err == nil && matches
+}
