@@ -53,6 +53,10 @@ type Type struct {
 	Coercibility Coercibility `json:",omitempty"`
 	// Members are the names of an ENUM or SET.
 	Members []string `json:",omitempty"`
+	// HexLiteral marks the type of a [HexLiteral], which is BIGINT UNSIGNED beside a number.
+	HexLiteral bool `json:"-"`
+	// repertoire is the characters that a literal holds.
+	repertoire repertoire
 }
 
 // A Collation is MySQL's id for a character set and its ordering.

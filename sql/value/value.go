@@ -35,8 +35,12 @@ type Value struct {
 	kind Kind
 	// scale is the number of digits shown after the point.
 	scale uint8
+	// exact is the number of digits that a decimal holds after the point, which
+	// after a division is more than it shows. A hex literal sets it to 1.
+	exact uint8
 	// zoned and offset, in seconds east, pin a TIMESTAMP to its instant, which
-	// local time alone does not do in the hour that a zone repeats.
+	// local time alone does not do in the hour that a zone repeats. For a
+	// number, offset is the width to which its text is filled with zeros.
 	zoned  bool
 	offset int32
 	n      uint64
@@ -75,6 +79,35 @@ func Text(s string) Value { return Value{kind: KindText, s: s} }
 
 // Bytes makes a binary string.
 func Bytes(s string) Value { return Value{kind: KindBytes, s: s} }
+
+// HexLiteral makes the value of x'41' or b'1000001': a binary string that is a
+// big-endian unsigned integer wherever a number is wanted.
+func HexLiteral(raw string) Value { return Value{kind: KindBytes, exact: 1, s: raw} }
+
+// IsHexLiteral reports whether v came from [HexLiteral].
+func (v Value) IsHexLiteral() bool { return v.kind == KindBytes && v.exact != 0 }
+
+// Bit makes a BIT(width).
+func Bit(n uint64, width int) Value { return Value{kind: KindBit, scale: uint8(width), n: n} }
+
+// WithScale returns a DOUBLE or FLOAT that shows scale digits after the point,
+// or as many as it needs for FreeScale.
+func (v Value) WithScale(scale int) Value {
+	v.scale = uint8(min(scale, FreeScale))
+	return v
+}
+
+// Settled returns v as a temporary table would keep it: a quotient loses its
+// hidden digits and a hex literal becomes a plain string.
+func (v Value) Settled() Value {
+	switch {
+	case v.kind == KindDecimal && v.exact != v.scale:
+		return v.Decimal().Round(int(v.scale)).Value()
+	case v.kind == KindBytes:
+		v.exact = 0
+	}
+	return v
+}
 
 // Kind returns the value's representation.
 func (v Value) Kind() Kind { return v.kind }

@@ -1,0 +1,66 @@
+package value
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/percolite/percolite/sql/sqlerr"
+)
+
+// Cast is CAST(v AS to): [Context.Convert], then the limits of the type. CHAR(n)
+// and BINARY(n) are TypeChar; without a length they are any other string type.
+// name is the expression's, for messages.
+func (c *Context) Cast(v Value, from, to *Type, name string) (Value, error) {
+	switch {
+	case v.IsNull():
+		return v, nil
+	case to.Code == TypeYear:
+		return c.castYear(v, to), nil
+	case to.IsInteger():
+		c.checkCastSign(v, to)
+	}
+	v, err := c.Convert(v, from, to)
+	switch {
+	case err != nil || v.IsNull():
+	case to.Code == TypeDecimal:
+		d, ok := v.Decimal().fit(to.Length, to.Scale)
+		if !ok {
+			c.BadData(sqlerr.ColumnOutOfRange.New(name, 1))
+		}
+		v = d.Value()
+	case to.Code == TypeChar:
+		v = c.castLength(v, to)
+	}
+	return v, err
+}
+
+// checkCastSign warns when the integer in a string wraps around.
+func (c *Context) checkCastSign(v Value, to *Type) {
+	if !v.isString() || v.IsHexLiteral() {
+		return
+	}
+	n, negative, _ := parseIntegerPrefix(v.s)
+	switch {
+	case to.Unsigned && negative && n != 0:
+		c.Warn(sqlerr.Unknown.New("Cast to unsigned converted negative integer to its positive complement"))
+	case !to.Unsigned && !negative && n < -1, !to.Unsigned && strings.TrimSpace(v.s) == fmt.Sprint(uint64(math.MaxUint64)):
+		c.Warn(sqlerr.Unknown.New("Cast to signed converted positive out-of-range integer to its negative complement"))
+	}
+}
+
+func (c *Context) castLength(v Value, to *Type) Value {
+	kept, name := v.s[:to.Collation.Offset(v.s, to.Length)], "CHAR"
+	if v.kind == KindBytes {
+		name = "BINARY"
+	}
+	if len(kept) < len(v.s) {
+		c.BadData(sqlerr.TruncatedValue.New(fmt.Sprintf("%s(%d)", name, to.Length), v.printable()))
+	}
+	if v.kind == KindBytes {
+		return Bytes(padBinary(kept, to.Length))
+	}
+	return Text(kept)
+}
+
+func padBinary(raw string, length int) string { return raw + strings.Repeat("\x00", length-len(raw)) }

@@ -1,0 +1,121 @@
+package value
+
+import (
+	"fmt"
+
+	"github.com/percolite/percolite/sql/sqlerr"
+)
+
+var (
+	errMixOfTwo   = sqlerr.Define(1267, "HY000", "Illegal mix of collations %s and %s for operation '%s'")
+	errMixOfThree = sqlerr.Define(1270, "HY000", "Illegal mix of collations %s, %s, %s for operation '%s'")
+	errMixOfMany  = sqlerr.Define(1271, "HY000", "Illegal mix of collations for operation '%s'")
+)
+
+// A claim is what an operand brings to the choice of a collation.
+type claim struct {
+	collation    Collation
+	coercibility Coercibility
+	// ascii is set if the operand can hold nothing that another character set lacks.
+	ascii bool
+}
+
+func claimOf(t *Type) claim {
+	c := claim{collation: t.TextCollation(), coercibility: t.TextCoercibility()}
+	c.ascii = t.repertoire == repertoireASCII || c.coercibility >= CoercibilityNumeric ||
+		c.collation.charset().repertoire == repertoireASCII
+	return c
+}
+
+func (c claim) String() string {
+	names := [...]string{"EXPLICIT", "NONE", "IMPLICIT", "SYSCONST", "COERCIBLE", "NUMERIC", "IGNORABLE"}
+	return fmt.Sprintf("(%s,%s)", c.collation.Name(), names[c.coercibility])
+}
+
+// CommonCollation applies the rules of coercibility to the operands of op. Two
+// that tie may give CoercibilityNone: a string that can be built but not compared.
+// Numbers and times alone give CoercibilityNumeric and the default collation,
+// which the caller may replace by the connection's.
+func CommonCollation(op string, types ...*Type) (Collation, Coercibility, error) {
+	winner := claim{CollationBinary, CoercibilityNull, true}
+	for i, t := range types {
+		next, ok := claimOf(t), true
+		if i > 0 {
+			next, ok = winner.against(next)
+		}
+		if !ok {
+			return 0, 0, illegalMix(op, types)
+		}
+		winner = next
+	}
+	if winner.coercibility == CoercibilityNumeric {
+		return CollationDefault, CoercibilityNumeric, nil
+	}
+	for _, t := range types {
+		if t.repertoire > winner.collation.charset().repertoire {
+			return 0, 0, illegalMix(op, types)
+		}
+	}
+	return winner.collation, winner.coercibility, nil
+}
+
+// ComparisonCollation is the collation under which op compares its operands.
+func ComparisonCollation(op string, types ...*Type) (Collation, error) {
+	collation, coercibility, err := CommonCollation(op, types...)
+	if err == nil && coercibility == CoercibilityNone {
+		err = illegalMix(op, types)
+	}
+	return collation, err
+}
+
+func illegalMix(op string, types []*Type) error {
+	switch len(types) {
+	case 2:
+		return errMixOfTwo.New(claimOf(types[0]), claimOf(types[1]), op)
+	case 3:
+		return errMixOfThree.New(claimOf(types[0]), claimOf(types[1]), claimOf(types[2]), op)
+	}
+	return errMixOfMany.New(op)
+}
+
+// against settles two claims, or reports that neither yields.
+func (c claim) against(other claim) (winner claim, ok bool) {
+	switch {
+	case c.collation.charset() == other.collation.charset():
+		winner, ok = c.withinCharset(other)
+	case c.absorbs(other):
+		winner, ok = c, true
+	case other.absorbs(c):
+		winner, ok = other, true
+	}
+	winner.ascii = c.ascii && other.ascii
+	return winner, ok
+}
+
+// absorbs reports whether other, of another character set, is converted to c's.
+func (c claim) absorbs(other claim) bool {
+	mine, theirs := c.collation.charset().repertoire, other.collation.charset().repertoire
+	switch {
+	case c.coercibility > other.coercibility:
+		return false
+	case c.coercibility < other.coercibility:
+		return mine >= repertoireBMP || theirs == repertoireBytes || other.ascii || other.coercibility >= CoercibilitySystem
+	}
+	return mine >= repertoireBMP && mine > theirs || other.ascii && !c.ascii && theirs != repertoireBytes
+}
+
+func (c claim) withinCharset(other claim) (claim, bool) {
+	switch {
+	case c.coercibility > other.coercibility:
+		return other, true
+	case c.coercibility < other.coercibility, c.collation == other.collation:
+		return c, true
+	case c.coercibility == CoercibilityExplicit, c.collation.IsBin() && other.collation.IsBin():
+		return claim{}, false
+	case c.collation.IsBin():
+		return c, true
+	case other.collation.IsBin():
+		return other, true
+	}
+	return claim{collation: c.collation.Bin(), coercibility: CoercibilityNone}, true
+}

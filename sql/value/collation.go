@@ -1,0 +1,213 @@
+package value
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+	"unsafe"
+
+	"vitess.io/vitess/go/mysql/collations"
+	"vitess.io/vitess/go/mysql/collations/colldata"
+)
+
+// collationRules is how one collation orders strings. Vitess supplies the
+// weights; PAD SPACE, which it ignores, is applied here.
+type collationRules struct {
+	name    string
+	charset *charset
+	table   colldata.Collation
+	// bytewise is set if a string's weights are its bytes in the character set.
+	bytewise bool
+	// unit is the size of a weight in bytes.
+	unit int
+	// space is the weight of a space under PAD SPACE, and nil under NO PAD.
+	space []byte
+	// contextFree is set if a character weighs the same whatever its neighbours,
+	// which tailorings for a language do not promise.
+	contextFree bool
+	// ascii holds the weights of the ASCII characters, if the collation is
+	// context free and has one level. An ignorable character weighs 0.
+	ascii *[utf8.RuneSelf]uint16
+}
+
+// collationTable is indexed by id. It is never changed.
+var collationTable = loadCollations()
+
+func loadCollations() []*collationRules {
+	const idLimit = 512
+	all := make([]*collationRules, idLimit)
+	for id := range all {
+		table := colldata.Lookup(collations.ID(id))
+		for i := range charsets {
+			if table != nil && table.Charset().Name() == charsets[i].name {
+				all[id] = newCollationRules(table, &charsets[i])
+			}
+		}
+	}
+	return all
+}
+
+func newCollationRules(table colldata.Collation, set *charset) *collationRules {
+	r := &collationRules{name: table.Name(), charset: set, table: table, unit: 1}
+	r.bytewise = strings.HasSuffix(r.name, "_bin") || r.name == "binary"
+	if !r.bytewise && set.maxCharBytes > 1 {
+		r.unit = 2
+	}
+	if r.name != "binary" && !strings.Contains(r.name, "_0900_") {
+		r.space = r.appendWeights(nil, " ")
+	}
+	switch strings.TrimPrefix(r.name, set.name) {
+	case "_0900_ai_ci", "_general_ci", "_unicode_ci", "_unicode_520_ci":
+		r.contextFree, r.ascii = true, new([utf8.RuneSelf]uint16)
+		for c := range r.ascii {
+			weight, _ := bigEndian(string(r.appendWeights(nil, string(rune(c)))))
+			r.ascii[c] = uint16(weight)
+		}
+	case "_0900_as_cs", "_0900_as_ci":
+		r.contextFree = true
+	default:
+		r.contextFree = r.unit == 1
+	}
+	return r
+}
+
+// rules treats an id that is not a supported collation's as the default.
+func (c Collation) rules() *collationRules {
+	if !c.Supported() {
+		c = CollationDefault
+	}
+	return collationTable[c]
+}
+
+// Supported reports whether c is one of Collations.
+func (c Collation) Supported() bool { return int(c) < len(collationTable) && collationTable[c] != nil }
+
+// Collations lists the supported collations.
+func Collations() []Collation {
+	var all []Collation
+	for id, rules := range collationTable {
+		if rules != nil {
+			all = append(all, Collation(id))
+		}
+	}
+	return all
+}
+
+// LookupCollation finds a supported collation by name.
+func LookupCollation(name string) (Collation, bool) {
+	name = strings.ToLower(name)
+	if rest, ok := strings.CutPrefix(name, "utf8_"); ok {
+		name = "utf8mb3_" + rest
+	}
+	id := slices.IndexFunc(collationTable, func(r *collationRules) bool { return r != nil && r.name == name })
+	return Collation(max(id, 0)), id >= 0
+}
+
+// Name returns the collation's name.
+func (c Collation) Name() string { return c.rules().name }
+
+// IsBin reports whether c orders strings by their bytes.
+func (c Collation) IsBin() bool { return c.rules().bytewise }
+
+// PadSpace reports whether c ignores trailing spaces.
+func (c Collation) PadSpace() bool { return c.rules().space != nil }
+
+// IgnoresCase reports whether c is case-insensitive.
+func (c Collation) IgnoresCase() bool { return strings.HasSuffix(c.Name(), "_ci") }
+
+// WeightString is WEIGHT_STRING(text).
+func (c Collation) WeightString(text string) string {
+	return string(c.rules().table.WeightString(nil, []byte(c.Encode(text)), 0))
+}
+
+// readOnlyBytes views s as a slice that must not be written.
+func readOnlyBytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
+
+func (r *collationRules) appendWeights(buf []byte, text string) []byte {
+	if r.charset.repertoire == repertoireLatin1 && asciiPrefix(text) < len(text) {
+		text = collationLatin1.Encode(text)
+	}
+	if r.bytewise {
+		return append(buf, text...)
+	}
+	return r.table.WeightString(buf, readOnlyBytes(text), 0)
+}
+
+// weightBuffers spares comparisons and keys an allocation. It holds nothing that lasts.
+var weightBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// Compare orders two strings.
+func (c Collation) Compare(a, b string) int {
+	r := c.rules()
+	if r.ascii != nil {
+		var order int
+		if order, a, b = r.compareASCII(a, b); order != 0 {
+			return order
+		}
+	}
+	switch {
+	case a == b:
+		return 0
+	case r.bytewise && r.space == nil:
+		return strings.Compare(a, b)
+	case r.bytewise && r.charset.repertoire != repertoireLatin1:
+		return comparePadded(readOnlyBytes(a), readOnlyBytes(b), r.space)
+	case r.space == nil:
+		return cmp.Compare(r.table.Collate(readOnlyBytes(a), readOnlyBytes(b), false), 0)
+	}
+	return r.compareWeights(a, b, r.space)
+}
+
+// compareASCII orders a and b if their leading ASCII characters settle it. If
+// not, it returns 0 and what remains to compare.
+func (r *collationRules) compareASCII(a, b string) (order int, restA, restB string) {
+	const highBits = 0x8080808080808080
+	i, end := 0, min(len(a), len(b))
+	for i+8 <= end && word(a[i:]) == word(b[i:]) && word(a[i:])&highBits == 0 {
+		i += 8
+	}
+	for ; i < end && a[i]|b[i] < utf8.RuneSelf; i++ {
+		x, y := r.ascii[a[i]], r.ascii[b[i]]
+		if x == 0 || y == 0 {
+			break
+		}
+		if x != y {
+			return cmp.Compare(x, y), "", ""
+		}
+	}
+	return 0, a[i:], b[i:]
+}
+
+func (r *collationRules) compareWeights(a, b string, pad []byte) int {
+	buf := weightBuffers.Get().(*[]byte)
+	defer weightBuffers.Put(buf)
+	*buf = r.appendWeights((*buf)[:0], a)
+	split := len(*buf)
+	*buf = r.appendWeights(*buf, b)
+	return comparePadded((*buf)[:split], (*buf)[split:], pad)
+}
+
+// comparePadded orders two strings of weights as if each went on with pad, if any, for ever.
+func comparePadded(a, b, pad []byte) int {
+	if pad == nil {
+		return bytes.Compare(a, b)
+	}
+	shared := min(len(a), len(b))
+	if order := bytes.Compare(a[:shared], b[:shared]); order != 0 {
+		return order
+	}
+	return compareWithPad(a[shared:], pad) - compareWithPad(b[shared:], pad)
+}
+
+func compareWithPad(weights, pad []byte) int {
+	for bytes.HasPrefix(weights, pad) {
+		weights = weights[len(pad):]
+	}
+	if len(weights) == 0 {
+		return 0
+	}
+	return bytes.Compare(weights, pad)
+}

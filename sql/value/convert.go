@@ -1,0 +1,245 @@
+package value
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/percolite/percolite/sql/sqlerr"
+)
+
+var errInvalidString = sqlerr.Define(1300, "HY000", "Invalid %s character string: '%s'")
+
+// numeric returns the number that v stands for, of KindInt to KindDecimal, or else a string to read one from.
+func (c *Context) numeric(v Value) Value {
+	switch v.kind {
+	case KindBit, KindEnum, KindSet:
+		return Uint(v.n)
+	case KindDate, KindDateTime, KindTime:
+		return v.temporalAsDecimal().Value()
+	case KindJSON:
+		if scalar, ok := v.jsonScalar(); ok {
+			return c.numeric(scalar)
+		}
+		return Text(v.String())
+	case KindBytes:
+		if v.IsHexLiteral() {
+			n, ok := bigEndian(v.s)
+			if !ok {
+				c.BadData(sqlerr.TruncatedValue.New("BINARY", fmt.Sprintf("x'%x'", v.s)))
+			}
+			return Uint(n)
+		}
+	}
+	return v
+}
+
+// ToInt converts a non-NULL value as MySQL does in an integer context. A KindUint keeps its bits.
+func (c *Context) ToInt(v Value) int64 {
+	if v.kind == KindInt || v.kind == KindUint {
+		return v.Int()
+	}
+	switch v = c.numeric(v); v.kind {
+	case KindFloat, KindDouble:
+		n, _ := roundToInt(v.Double())
+		return n
+	case KindDecimal:
+		n, ok := v.Decimal().Int64()
+		if !ok {
+			c.BadData(sqlerr.TruncatedValue.New("DECIMAL", v))
+		}
+		return n
+	case KindText, KindBytes:
+		n, _, clean := parseIntegerPrefix(v.s)
+		if !clean {
+			c.BadData(sqlerr.TruncatedValue.New("INTEGER", v.printable()))
+		}
+		return n
+	}
+	return v.Int()
+}
+
+// roundToInt rounds half to even. Out of range, it returns the nearest limit and false.
+func roundToInt(f float64) (int64, bool) {
+	switch f = math.RoundToEven(f); {
+	case f < math.MinInt64:
+		return math.MinInt64, false
+	case f >= -math.MinInt64:
+		return math.MaxInt64, false
+	}
+	return int64(f), true
+}
+
+// ToDouble converts a non-NULL value as MySQL does in a floating-point context.
+func (c *Context) ToDouble(v Value) float64 {
+	if v.kind == KindDouble || v.kind == KindFloat {
+		return v.Double()
+	}
+	if v = c.numeric(v); !v.isString() {
+		return v.numberAsDouble()
+	}
+	n := scanNumeral(v.s)
+	f, ok := n.double()
+	if !ok || !n.clean() {
+		c.BadData(sqlerr.TruncatedValue.New("DOUBLE", v.printable()))
+	}
+	return f
+}
+
+func (v Value) isString() bool { return v.kind == KindText || v.kind == KindBytes }
+
+func (v Value) numberAsDouble() float64 {
+	switch v.kind {
+	case KindInt:
+		return float64(v.Int())
+	case KindFloat, KindDouble:
+		return v.Double()
+	case KindDecimal:
+		return v.Decimal().Float64()
+	}
+	return float64(v.n)
+}
+
+// ToDecimal converts a non-NULL value as MySQL does in a decimal context.
+func (c *Context) ToDecimal(v Value) Decimal {
+	if v.kind == KindDecimal || v.kind == KindInt {
+		return v.Decimal()
+	}
+	var d Decimal
+	var ok bool
+	switch v = c.numeric(v); v.kind {
+	case KindFloat, KindDouble:
+		d, ok = decimalFromDouble(v.Double())
+	case KindText, KindBytes:
+		n := scanNumeral(v.s)
+		d, ok = n.decimal()
+		ok = ok && n.text != "" && n.clean()
+	default:
+		return v.Decimal()
+	}
+	if !ok {
+		c.BadData(sqlerr.TruncatedValue.New("DECIMAL", v.printable()))
+	}
+	return d
+}
+
+// IsTrue reports whether v is neither NULL nor zero.
+func (c *Context) IsTrue(v Value) bool {
+	switch v.kind {
+	case KindNull, KindInt, KindUint, KindDecimal:
+		return v.n != 0
+	}
+	return c.ToDouble(v) != 0
+}
+
+// printable is v for a message: a binary string has its unprintable bytes spelled out.
+func (v Value) printable() string {
+	if v.kind != KindBytes {
+		return v.String()
+	}
+	const longestShown = 128
+	return escapeBytes(v.s[:min(len(v.s), longestShown)])
+}
+
+func escapeBytes(raw string) string {
+	var text []byte
+	for _, b := range []byte(raw) {
+		if b >= ' ' && b <= '~' {
+			text = append(text, b)
+		} else {
+			text = fmt.Appendf(text, `\x%02X`, b)
+		}
+	}
+	return string(text)
+}
+
+// Convert gives v the kind, character set and shown scale of another type, as
+// an operand of CASE, UNION or a comparison needs. It ignores the type's length,
+// which only [Context.Cast] and [Context.Store] enforce.
+func (c *Context) Convert(v Value, from, to *Type) (Value, error) {
+	if v.IsNull() {
+		return v, nil
+	}
+	switch to.Kind() {
+	case KindInt:
+		if to.Code == TypeYear {
+			return Int(c.ToInt(v)).displayed(to), nil
+		}
+		return Int(c.ToInt(v)), nil
+	case KindUint:
+		return Uint(c.toUint(v)), nil
+	case KindBit:
+		return Bit(c.toUint(v), to.Length), nil
+	case KindDecimal:
+		return c.ToDecimal(v).Show(to.Scale).Value(), nil
+	case KindDouble:
+		return Double(c.ToDouble(v)).WithScale(to.Scale), nil
+	case KindFloat:
+		return c.toFloat(v, to)
+	case KindText, KindBytes:
+		return c.toString(v, from, to.Collation), nil
+	case KindDate, KindDateTime, KindTime:
+		return c.convertTemporal(v, to), nil
+	case KindJSON:
+		return c.convertJSON(v, from)
+	}
+	return v, nil
+}
+
+// toUint is ToInt, except that a decimal may use the whole unsigned range.
+func (c *Context) toUint(v Value) uint64 {
+	if v.kind != KindDecimal || v.Decimal().Sign() < 0 {
+		return uint64(c.ToInt(v))
+	}
+	n, ok := v.Decimal().Uint64()
+	if !ok {
+		c.BadData(sqlerr.TruncatedValue.New("DECIMAL", v))
+	}
+	return n
+}
+
+func (c *Context) toFloat(v Value, to *Type) (Value, error) {
+	f := c.ToDouble(v)
+	if math.Abs(f) > math.MaxFloat32 {
+		return Null, sqlerr.ValueOutOfRange.New("DOUBLE", "cast("+strconv.FormatFloat(f, 'g', -1, 64)+" as float)")
+	}
+	return Float(float32(f)).WithScale(to.Scale), nil
+}
+
+// toString converts to a character set. Bytes that are not valid in it give NULL.
+func (c *Context) toString(v Value, from *Type, to Collation) Value {
+	switch {
+	case to == CollationBinary:
+		return Bytes(v.ToBytes(from))
+	case !v.isBinary(from):
+		text, _ := to.Restrict(v.ToText())
+		return Text(text)
+	}
+	raw := v.String()
+	text, valid := to.Decode(raw)
+	if !valid {
+		c.ReportInvalidString(raw, to)
+		return Null
+	}
+	return Text(text)
+}
+
+// ReportInvalidString reports that raw is not a string of the collation's character set.
+func (c *Context) ReportInvalidString(raw string, in Collation) {
+	const bytesShown = 3
+	raw = raw[in.validBytes(raw):]
+	c.BadData(errInvalidString.New(in.Charset(), fmt.Sprintf("%X", raw[:min(len(raw), bytesShown)])))
+}
+
+// isBinary reports whether the string form of v, of type t, is bytes rather than characters.
+func (v Value) isBinary(t *Type) bool {
+	return v.kind == KindBytes || v.kind == KindBit || (v.kind == KindEnum || v.kind == KindSet) && t.Collation == CollationBinary
+}
+
+// ToBytes returns the string form of a non-NULL v in the character set of its type t.
+func (v Value) ToBytes(t *Type) string {
+	if v.kind == KindText || v.kind == KindEnum || v.kind == KindSet {
+		return t.Collation.Encode(v.s)
+	}
+	return v.ToText()
+}

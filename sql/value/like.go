@@ -1,0 +1,115 @@
+package value
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// charSize is the size of the character that a non-empty s begins with.
+func (r *collationRules) charSize(s string) int {
+	if s[0] < utf8.RuneSelf || r.charset.repertoire == repertoireBytes {
+		return 1
+	}
+	_, size := utf8.DecodeRuneInString(s)
+	return size
+}
+
+// sameChar reports whether two characters weigh the same.
+func (r *collationRules) sameChar(a, b string) bool {
+	switch {
+	case r.ascii != nil && a[0]|b[0] < utf8.RuneSelf:
+		return r.ascii[a[0]] == r.ascii[b[0]]
+	case a == b:
+		return true
+	}
+	return !r.bytewise && r.compareWeights(a, b, nil) == 0
+}
+
+// skipUnlike drops the ASCII characters at the start of text that cannot match c.
+func (r *collationRules) skipUnlike(text string, c byte) string {
+	if r.ascii == nil || c >= utf8.RuneSelf {
+		return text
+	}
+	i, want := 0, r.ascii[c]
+	for i < len(text) && text[i] < utf8.RuneSelf && r.ascii[text[i]] != want {
+		i++
+	}
+	return text[i:]
+}
+
+// Like matches text against a LIKE pattern, one character against one: trailing
+// spaces count, and 'ß' is not like 'ss'. A negative escape means none.
+//
+// Only the latest % is ever retried, so the time is at most the product of the lengths.
+func (c Collation) Like(text, pattern string, escape rune) bool {
+	r := c.rules()
+	var retryText, retryPattern string
+	for {
+		literal, rest := r.nextInPattern(pattern, escape)
+		switch {
+		case pattern == "" && text == "":
+			return true
+		case pattern != "" && literal == "" && pattern[0] == '%':
+			if rest == "" {
+				return true
+			}
+			pattern, retryPattern, retryText = rest, rest, text
+			continue
+		case text == "":
+			return false
+		case pattern != "":
+			if size := r.charSize(text); literal == "" || r.sameChar(text[:size], literal) {
+				text, pattern = text[size:], rest
+				continue
+			}
+		}
+		if retryPattern == "" {
+			return false
+		}
+		retryText = retryText[r.charSize(retryText):]
+		if first, _ := r.nextInPattern(retryPattern, escape); first != "" {
+			retryText = r.skipUnlike(retryText, first[0])
+		}
+		text, pattern = retryText, retryPattern
+	}
+}
+
+// nextInPattern splits off the first element of a pattern. literal is empty for a wildcard.
+func (r *collationRules) nextInPattern(pattern string, escape rune) (literal, rest string) {
+	if pattern == "" {
+		return "", ""
+	}
+	first, size := rune(pattern[0]), r.charSize(pattern)
+	if size > 1 {
+		first, _ = utf8.DecodeRuneInString(pattern)
+	}
+	switch {
+	case first == '%':
+		return "", pattern[1:]
+	case first == escape && size < len(pattern):
+		pattern = pattern[size:]
+		size = r.charSize(pattern)
+	case first == '_':
+		return "", pattern[1:]
+	}
+	return pattern[:size], pattern[size:]
+}
+
+// Index returns the offset in text of the first run of bytes, as many as sought
+// has, that is equal to it under the collation; or -1. That is how LOCATE searches.
+func (c Collation) Index(text, sought string) int {
+	r := c.rules()
+	if r.bytewise || sought == "" {
+		return strings.Index(text, sought)
+	}
+	for at := 0; at+len(sought) <= len(text); at += r.charSize(text[at:]) {
+		end := at + len(sought)
+		if r.charset.maxCharBytes == 1 {
+			end = at + c.Offset(text[at:], c.Length(sought))
+		}
+		if (end == len(text) || utf8.RuneStart(text[end])) && c.Compare(text[at:end], sought) == 0 {
+			return at
+		}
+	}
+	return -1
+}

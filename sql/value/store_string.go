@@ -1,0 +1,103 @@
+package value
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// string stores into a CHAR, VARCHAR or TEXT column, or their binary forms.
+func (s *assignment) string(v Value, from *Type) Value {
+	text := s.stringForm(v)
+	if s.to.Collation == CollationBinary {
+		if v.kind == KindText || v.kind == KindEnum || v.kind == KindSet {
+			text = from.Collation.Encode(text)
+		}
+		return s.bytes(text)
+	}
+	if v.isBinary(from) {
+		text = s.decode(text)
+	}
+	// What is cut off need not be of the column's character set.
+	kept := text[:s.room(text)]
+	lost := text[len(kept):]
+	restricted, firstLacking := s.to.Collation.Restrict(kept)
+	switch {
+	case firstLacking >= 0:
+		s.incorrectString(from.Collation.Encode(text[firstLacking:]))
+	case lost == "":
+	case strings.TrimLeft(lost, " \t\n\v\f\r") != "":
+		s.tooLong()
+	case s.to.Code != TypeChar:
+		s.Note(s.truncated())
+	}
+	if s.to.Code == TypeChar {
+		restricted = strings.TrimRight(restricted, " ")
+	}
+	return Text(restricted)
+}
+
+// stringForm is v's text. A floating-point number gives up digits to fit the column.
+func (s *assignment) stringForm(v Value) string {
+	if v.kind != KindDouble && v.kind != KindFloat || s.to.IsLargeString() {
+		return v.ToText()
+	}
+	text, _ := v.appendFloat(nil, s.to.Length)
+	return string(text)
+}
+
+// decode reads bytes in the column's character set, as far as they are valid.
+func (s *assignment) decode(raw string) string {
+	valid := s.to.Collation.validBytes(raw)
+	text, _ := s.to.Collation.Decode(raw[:valid])
+	if valid < len(raw) && s.room(text) == len(text) {
+		s.incorrectString(raw[valid:])
+	}
+	return text
+}
+
+// room returns how many bytes of text the column can hold.
+func (s *assignment) room(text string) int {
+	limit := s.to.Length
+	if s.to.IsLargeString() {
+		limit = s.to.MaxBytes()
+	}
+	switch {
+	case len(text) <= limit:
+		return len(text)
+	case !s.to.IsLargeString() || s.to.Collation.MaxCharBytes() == 1:
+		return s.to.Collation.Offset(text, limit)
+	}
+	for limit > 0 && !utf8.RuneStart(text[limit]) {
+		limit--
+	}
+	return limit
+}
+
+func (s *assignment) bytes(raw string) Value {
+	if limit := s.to.MaxBytes(); len(raw) > limit {
+		s.tooLong()
+		raw = raw[:limit]
+	}
+	if s.to.Code == TypeChar {
+		raw = padBinary(raw, s.to.Length)
+	}
+	return Bytes(raw)
+}
+
+func (s *assignment) tooLong() {
+	if s.Strict {
+		s.BadData(errTooLongForColumn.New(s.column, s.row))
+	} else {
+		s.BadData(s.truncated())
+	}
+}
+
+// incorrectString reports the bytes from the first that the column cannot take.
+func (s *assignment) incorrectString(raw string) {
+	const bytesShown = 6
+	if len(raw) > bytesShown {
+		s.incorrect("string", escapeBytes(raw[:bytesShown])+"...")
+	} else {
+		s.incorrect("string", escapeBytes(raw))
+	}
+}
