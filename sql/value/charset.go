@@ -174,6 +174,10 @@ func (c Collation) Encode(text string) string {
 		text, _ = c.Restrict(text)
 		return text
 	}
+	return encodeLatin1(text)
+}
+
+func encodeLatin1(text string) string {
 	raw := make([]byte, 0, len(text))
 	for _, r := range text {
 		b, ok := latin1Byte(r)

@@ -128,7 +128,7 @@ func readOnlyBytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), 
 
 func (r *collationRules) appendWeights(buf []byte, text string) []byte {
 	if r.charset.repertoire == repertoireLatin1 && asciiPrefix(text) < len(text) {
-		text = collationLatin1.Encode(text)
+		text = encodeLatin1(text)
 	}
 	if r.bytewise {
 		return append(buf, text...)

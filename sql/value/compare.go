@@ -19,7 +19,7 @@ func Compare(a, b Value, t *Type) int {
 			return t.Collation.Compare(a.s, b.s)
 		}
 	case KindDate, KindDateTime, KindTime:
-		if a.zoned && b.zoned && a.offset != b.offset && t.Code == TypeTimestamp {
+		if inDifferentOffsets(a, b) && t.Code == TypeTimestamp {
 			return cmp.Compare(a.temporalOrdinal(t), b.temporalOrdinal(t))
 		}
 		return cmp.Compare(a.Int(), b.Int())
@@ -48,5 +48,9 @@ func Identical(a, b Value) bool {
 	if a.kind == KindDecimal && b.kind == KindDecimal {
 		return a.Decimal().Cmp(b.Decimal()) == 0
 	}
-	return a.kind == b.kind && a.n == b.n && a.s == b.s && (!a.zoned || !b.zoned || a.offset == b.offset)
+	return a.kind == b.kind && a.n == b.n && a.s == b.s && (a.kind != KindDateTime || !inDifferentOffsets(a, b))
+}
+
+func inDifferentOffsets(a, b Value) bool {
+	return a.zoned() && b.zoned() && a.zoneOffset() != b.zoneOffset()
 }

@@ -84,7 +84,7 @@ func bigPow10(n int) *big.Int {
 
 // Value wraps d. A wide number keeps its sign in n and its magnitude in s.
 func (d Decimal) Value() Value {
-	v := Value{kind: KindDecimal, scale: d.shown, exact: d.scale, n: uint64(d.small)}
+	v := Value{kind: KindDecimal, detail: detail(d.shown) | detail(d.scale)<<exactShift, n: uint64(d.small)}
 	if d.wide != nil {
 		v.n, v.s = uint64(d.wide.Sign()), string(d.wide.Bytes())
 	}
@@ -94,7 +94,7 @@ func (d Decimal) Value() Value {
 // Decimal returns the number in a KindDecimal, KindInt or KindUint.
 func (v Value) Decimal() Decimal {
 	if v.kind == KindDecimal && v.s == "" {
-		return Decimal{small: int64(v.n), scale: v.exact, shown: v.scale}
+		return Decimal{small: int64(v.n), scale: v.exactScale(), shown: uint8(v.detail)}
 	}
 	return v.uncommonDecimal()
 }
@@ -108,7 +108,7 @@ func (v Value) uncommonDecimal() Decimal {
 		if v.Int() < 0 {
 			wide.Neg(wide)
 		}
-		return Decimal{wide: wide, scale: v.exact, shown: v.scale}
+		return Decimal{wide: wide, scale: v.exactScale(), shown: uint8(v.detail)}
 	}
 	return DecimalFromUint(v.n)
 }

@@ -330,9 +330,9 @@ func (j JSON) Scalar() Value {
 	case JSONDate:
 		return Value{kind: KindDate, n: uint64(j.varint())}
 	case JSONTime:
-		return Value{kind: KindTime, scale: MaxTimeScale, n: uint64(j.varint())}
+		return Value{kind: KindTime, detail: MaxTimeScale, n: uint64(j.varint())}
 	case JSONDateTime:
-		return Value{kind: KindDateTime, scale: MaxTimeScale, n: uint64(j.varint())}
+		return Value{kind: KindDateTime, detail: MaxTimeScale, n: uint64(j.varint())}
 	case JSONOpaque:
 		return Bytes(string(j[2:]))
 	}

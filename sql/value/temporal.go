@@ -44,7 +44,7 @@ func (d DateTime) DateValue() Value {
 
 // Value makes a DATETIME that shows scale digits of the second.
 func (d DateTime) Value(scale int) Value {
-	return Value{kind: KindDateTime, scale: uint8(scale), n: d.pack()}
+	return Value{kind: KindDateTime, detail: detail(scale), n: d.pack()}
 }
 
 // TimeOfDay returns the time since midnight.
@@ -57,7 +57,7 @@ func (d DateTime) HasZeroPart() bool { return d.Month == 0 || d.Day == 0 }
 
 // Time makes a TIME that shows scale digits of the second.
 func Time(d time.Duration, scale int) Value {
-	return Value{kind: KindTime, scale: uint8(scale), n: uint64(d.Microseconds())}
+	return Value{kind: KindTime, detail: detail(scale), n: uint64(d.Microseconds())}
 }
 
 // Duration returns the span in a KindTime.
@@ -153,7 +153,7 @@ func (v Value) temporalAsDecimal() Decimal {
 	if v.kind != KindDate {
 		whole = whole*1_000_000 + int64(d.Hour*10000+d.Minute*100+d.Second)
 	}
-	if v.scale == 0 && sign == "" {
+	if v.Scale() == 0 && sign == "" {
 		return DecimalFromInt(whole)
 	}
 	number, _ := ParseDecimal(string(d.appendFraction(strconv.AppendInt([]byte(sign), whole, 10), v.Scale())))
@@ -163,18 +163,18 @@ func (v Value) temporalAsDecimal() Decimal {
 // temporalOrdinal is the integer that keys and rows hold: the microseconds of a
 // TIME, and otherwise the packed parts, which for a TIMESTAMP are those of UTC.
 func (v Value) temporalOrdinal(t *Type) int64 {
-	if t.Code != TypeTimestamp || v.offset == 0 {
+	if t.Code != TypeTimestamp || v.zoneOffset() == 0 {
 		return int64(v.n)
 	}
 	return int64(DateTimeOf(v.Instant(time.UTC)).pack())
 }
 
 func temporalFromOrdinal(n int64, t *Type, zone *time.Location) Value {
-	v := Value{kind: kindOfCode[t.Code], scale: uint8(t.Scale), n: uint64(n)}
+	v := Value{kind: kindOfCode[t.Code], detail: detail(t.Scale), n: uint64(n)}
 	if t.Code != TypeTimestamp || n == 0 {
 		return v
 	}
-	if v.zoned = true; zone == time.UTC {
+	if v = v.pinnedTo(0); zone == time.UTC {
 		return v
 	}
 	return Timestamp(v.Instant(zone), t.Scale)

@@ -29,7 +29,8 @@ func (c *Context) fitDateTime(v Value, scale int) Value {
 	d := v.DateTime()
 	fraction := time.Duration(d.Micro) * time.Microsecond
 	fitted := c.FitTime(fraction, scale)
-	if v.kind, v.scale = KindDateTime, uint8(scale); fitted == fraction {
+	v.kind = KindDateTime
+	if v = v.WithScale(scale); fitted == fraction {
 		return v
 	}
 	d, ok := d.withFraction(fitted)
@@ -37,7 +38,7 @@ func (c *Context) fitDateTime(v Value, scale int) Value {
 	case !ok:
 		c.BadData(DateOverflow.New("datetime"))
 		return Null
-	case v.zoned:
+	case v.zoned():
 		return Timestamp(v.Instant(c.Zone).Add(fitted-fraction), scale)
 	}
 	return d.Value(scale)
@@ -174,10 +175,10 @@ func (c *Context) convertTemporal(v Value, to *Type) Value {
 		return v.DateTime().DateValue()
 	}
 	v = c.fitDateTime(v, to.Scale)
-	if d := v.DateTime(); to.Code == TypeTimestamp && !v.zoned && !d.HasZeroPart() {
+	if d := v.DateTime(); to.Code == TypeTimestamp && !v.zoned() && !d.HasZeroPart() {
 		// The wall clock stays as written, even if the zone skips it.
 		_, offset := v.Instant(c.Zone).Zone()
-		v.zoned, v.offset = true, int32(offset)
+		v = v.pinnedTo(offset)
 	}
 	return v
 }
@@ -279,7 +280,7 @@ func (s *temporalStore) fitTimestamp(r timeReading) timeReading {
 		return timeReading{flaw: timeOutOfRange}
 	}
 	stored := Timestamp(instant, s.to.Scale)
-	if stored.n != r.value.n && !r.value.zoned {
+	if stored.n != r.value.n && !r.value.zoned() {
 		s.BadData(s.complaint(errSkippedTimestamp))
 	}
 	return timeReading{stored, r.flaw}

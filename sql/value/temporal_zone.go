@@ -78,14 +78,14 @@ func DateTimeOf(t time.Time) DateTime {
 func Timestamp(t time.Time, scale int) Value {
 	v := DateTimeOf(t).Value(scale)
 	_, offset := t.Zone()
-	v.zoned, v.offset = true, int32(offset)
+	v = v.pinnedTo(offset)
 	return v
 }
 
 // Instant returns the moment that a KindDate or KindDateTime means in zone.
 func (v Value) Instant(zone *time.Location) time.Time {
-	if v.zoned {
-		return v.DateTime().asUTC().Add(-time.Duration(v.offset) * time.Second).In(zone)
+	if v.zoned() {
+		return v.DateTime().asUTC().Add(-time.Duration(v.zoneOffset()) * time.Second).In(zone)
 	}
 	instant, _ := v.DateTime().instantIn(zone)
 	return instant

@@ -42,7 +42,7 @@ func (v Value) AppendText(buf []byte) []byte {
 	case KindFloat, KindDouble:
 		buf, _ = v.appendFloat(buf, math.MaxInt)
 	case KindBit:
-		return appendBigEndian(buf, v.n, (int(v.scale)+7)/8)
+		return appendBigEndian(buf, v.n, (v.Scale()+7)/8)
 	case KindDate, KindDateTime, KindTime:
 		return v.appendTemporalText(buf)
 	case KindJSON:
@@ -50,7 +50,7 @@ func (v Value) AppendText(buf []byte) []byte {
 	default:
 		return append(buf, v.s...)
 	}
-	if missing := int(v.offset) - (len(buf) - start); missing > 0 {
+	if missing := v.fillWidth() - (len(buf) - start); missing > 0 {
 		buf = slices.Insert(buf, start, appendZeros(nil, missing)...)
 	}
 	return buf
@@ -60,9 +60,9 @@ func (v Value) AppendText(buf []byte) []byte {
 func (v Value) displayed(t *Type) Value {
 	switch {
 	case t.Code == TypeYear:
-		v.offset = 4
+		v = v.filledTo(4)
 	case t.Zerofill:
-		v.offset = int32(t.CharLength())
+		v = v.filledTo(t.CharLength())
 	}
 	if v.kind == KindFloat || v.kind == KindDouble {
 		return v.WithScale(t.Scale)
@@ -74,8 +74,8 @@ func (v Value) displayed(t *Type) Value {
 // within width characters. It reports false if no form is short enough.
 func (v Value) appendFloat(buf []byte, width int) ([]byte, bool) {
 	f := v.Double()
-	if v.scale < FreeScale {
-		return appendFloatFixed(buf, f, int(v.scale)), true
+	if v.Scale() < FreeScale {
+		return appendFloatFixed(buf, f, v.Scale()), true
 	}
 	if math.Signbit(f) {
 		buf, f, width = append(buf, '-'), -f, width-1
@@ -139,7 +139,7 @@ func appendFloatFixed(buf []byte, f float64, scale int) []byte {
 // ToText returns the string that a non-NULL v is inside an expression. It differs
 // from String in giving a DOUBLE less room.
 func (v Value) ToText() string {
-	if v.kind != KindDouble || v.offset != 0 {
+	if v.kind != KindDouble || v.fillWidth() != 0 {
 		return v.String()
 	}
 	var scratch [32]byte

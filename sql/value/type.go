@@ -55,6 +55,8 @@ type Type struct {
 	Members []string `json:",omitempty"`
 	// HexLiteral marks the type of a [HexLiteral], which is BIGINT UNSIGNED beside a number.
 	HexLiteral bool `json:"-"`
+	// Boolean marks the type of a predicate, whose 1 and 0 are true and false in JSON.
+	Boolean bool `json:"-"`
 	// repertoire is the characters that a literal holds.
 	repertoire repertoire
 }

@@ -31,20 +31,53 @@ const (
 
 // A Value is one SQL value. It is immutable and may be kept for any time. The
 // zero Value is NULL.
+//
+// Go keeps a struct in registers only if it has at most four fields, so the small facts share one.
 type Value struct {
-	kind Kind
-	// scale is the number of digits shown after the point.
-	scale uint8
-	// exact is the number of digits that a decimal holds after the point, which
-	// after a division is more than it shows. A hex literal sets it to 1.
-	exact uint8
-	// zoned and offset, in seconds east, pin a TIMESTAMP to its instant, which
-	// local time alone does not do in the hour that a zone repeats. For a
-	// number, offset is the width to which its text is filled with zeros.
-	zoned  bool
-	offset int32
+	kind   Kind
+	detail detail
 	n      uint64
 	s      string
+}
+
+// A detail is the scale, which is the number of digits shown after the point,
+// and what else the value's kind needs:
+//
+//	bit         31        24 23       16 15       9 8 7       0
+//	number      |           | zero fill |   exact    |  scale  |
+//	TIMESTAMP   |              offset             |1|  scale  |
+//	hex literal |                                 |1|         |
+//
+// exact is the digits that a decimal holds after the point, which after a
+// division is more than it shows. The offset, in seconds east, pins a TIMESTAMP
+// to its instant, which local time alone does not do in the hour that a zone repeats.
+type detail uint32
+
+const (
+	scaleMask   detail = 0xFF
+	detailFlag  detail = 1 << 8
+	exactShift         = 8
+	offsetShift        = 9
+	fillShift          = 16
+)
+
+func (v Value) exactScale() uint8 { return uint8(v.detail >> exactShift) }
+
+// fillWidth is the width to which the text of a number is filled with zeros.
+func (v Value) fillWidth() int { return int(uint8(v.detail >> fillShift)) }
+
+func (v Value) filledTo(width int) Value {
+	v.detail = v.detail&(1<<fillShift-1) | detail(uint8(width))<<fillShift
+	return v
+}
+
+func (v Value) zoned() bool { return v.detail&detailFlag != 0 }
+
+func (v Value) zoneOffset() int { return int(int32(v.detail) >> offsetShift) }
+
+func (v Value) pinnedTo(offset int) Value {
+	v.detail = v.detail&scaleMask | detailFlag | detail(int32(offset)<<offsetShift)
+	return v
 }
 
 // Null is SQL's NULL.
@@ -66,12 +99,12 @@ func Bool(b bool) Value {
 
 // Double makes a DOUBLE.
 func Double(f float64) Value {
-	return Value{kind: KindDouble, scale: FreeScale, n: math.Float64bits(f)}
+	return Value{kind: KindDouble, detail: FreeScale, n: math.Float64bits(f)}
 }
 
 // Float makes a FLOAT.
 func Float(f float32) Value {
-	return Value{kind: KindFloat, scale: FreeScale, n: math.Float64bits(float64(f))}
+	return Value{kind: KindFloat, detail: FreeScale, n: math.Float64bits(float64(f))}
 }
 
 // Text makes a character string from UTF-8.
@@ -82,18 +115,18 @@ func Bytes(s string) Value { return Value{kind: KindBytes, s: s} }
 
 // HexLiteral makes the value of x'41' or b'1000001': a binary string that is a
 // big-endian unsigned integer wherever a number is wanted.
-func HexLiteral(raw string) Value { return Value{kind: KindBytes, exact: 1, s: raw} }
+func HexLiteral(raw string) Value { return Value{kind: KindBytes, detail: detailFlag, s: raw} }
 
 // IsHexLiteral reports whether v came from [HexLiteral].
-func (v Value) IsHexLiteral() bool { return v.kind == KindBytes && v.exact != 0 }
+func (v Value) IsHexLiteral() bool { return v.kind == KindBytes && v.detail != 0 }
 
 // Bit makes a BIT(width).
-func Bit(n uint64, width int) Value { return Value{kind: KindBit, scale: uint8(width), n: n} }
+func Bit(n uint64, width int) Value { return Value{kind: KindBit, detail: detail(width), n: n} }
 
-// WithScale returns a DOUBLE or FLOAT that shows scale digits after the point,
+// WithScale returns a DOUBLE, FLOAT or time that shows scale digits after the point,
 // or as many as it needs for FreeScale.
 func (v Value) WithScale(scale int) Value {
-	v.scale = uint8(min(scale, FreeScale))
+	v.detail = v.detail&^scaleMask | detail(min(scale, FreeScale))
 	return v
 }
 
@@ -101,10 +134,10 @@ func (v Value) WithScale(scale int) Value {
 // hidden digits and a hex literal becomes a plain string.
 func (v Value) Settled() Value {
 	switch {
-	case v.kind == KindDecimal && v.exact != v.scale:
-		return v.Decimal().Round(int(v.scale)).Value()
+	case v.kind == KindDecimal && int(v.exactScale()) != v.Scale():
+		return v.Decimal().Round(v.Scale()).Value()
 	case v.kind == KindBytes:
-		v.exact = 0
+		v.detail = 0
 	}
 	return v
 }
@@ -128,7 +161,7 @@ func (v Value) Double() float64 { return math.Float64frombits(v.n) }
 func (v Value) Str() string { return v.s }
 
 // Scale returns the number of digits that a number or a time shows after the point.
-func (v Value) Scale() int { return int(v.scale) }
+func (v Value) Scale() int { return int(v.detail & scaleMask) }
 
 // MemorySize is the number of bytes that keeping v takes.
 func (v Value) MemorySize() int { return 32 + len(v.s) }
