@@ -57,6 +57,8 @@ type Txn interface {
 	// ReadTS is the timestamp that a read with this intent sees. It fixes the
 	// snapshot, or the statement's view, if that is not yet fixed.
 	ReadTS(intent Intent) uint64
+	// SnapshotTS is the timestamp of the snapshot, or zero if it is not yet taken.
+	SnapshotTS() uint64
 
 	// BeginStatement opens a statement, or its rerun after ErrStale. It drops
 	// the previous statement's view and, at ReadCommitted, the snapshot. Until
@@ -158,6 +160,9 @@ type Read struct {
 	// statement's writes too, and the newest commit at the time of the call. An
 	// optimistic transaction reads its snapshot and checks the read at commit.
 	Constraint bool
+	// ShareIfPresent makes GetLocked settle for a shared lock on a key that has a
+	// value, as the duplicate check of an INSERT does.
+	ShareIfPresent bool
 }
 
 // Intent is the lock that a reader means to take on what it finds.

@@ -1,0 +1,121 @@
+package session
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/percolite/percolite/sql/sqlerr"
+)
+
+var errTimeLimit = sqlerr.Define(3024, "HY000", "Query execution was interrupted, maximum statement execution time exceeded")
+
+// activity is the part of a session that other connections can see and interrupt.
+type activity struct {
+	mu       sync.Mutex
+	database string
+	// statement is empty between statements.
+	statement, state string
+	since            time.Time
+	questions        uint64
+	killed           bool
+	// ctx outlives statements, and is replaced only after it was cancelled.
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+}
+
+// A Process is one row of the process list.
+type Process struct {
+	ID       uint64
+	Login    Login
+	User     string
+	Host     string
+	Port     int
+	Database string
+	// Statement is empty while the connection is idle, and State says more of a long one.
+	Statement, State string
+	Since            time.Time
+	Questions        uint64
+	Killed           bool
+}
+
+func (a *activity) start() {
+	a.since = time.Now()
+	a.ctx, a.cancel = context.WithCancelCause(context.Background())
+}
+
+func (a *activity) begin(statement string, now time.Time) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.statement, a.state, a.since = statement, "", now
+	a.questions++
+	if a.ctx.Err() != nil && !a.killed {
+		a.ctx, a.cancel = context.WithCancelCause(context.Background())
+	}
+}
+
+func (a *activity) setDatabase(name string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.database = name
+}
+
+// SetStatementText changes what the process list shows as the running statement.
+func (s *Session) SetStatementText(text string) {
+	s.activity.mu.Lock()
+	defer s.activity.mu.Unlock()
+	s.activity.statement = text
+}
+
+// SetProgress tells the process list how far a long statement has come.
+func (s *Session) SetProgress(state string) {
+	s.activity.mu.Lock()
+	defer s.activity.mu.Unlock()
+	s.activity.state = state
+}
+
+// Process describes the session. Any goroutine may call it.
+func (s *Session) Process() Process {
+	a := &s.activity
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return Process{
+		ID: s.ConnectionID(), Login: s.Login, User: s.Client.User, Host: s.Client.Host, Port: s.Client.Port,
+		Database: a.database, Statement: a.statement, State: a.state, Since: a.since,
+		Questions: a.questions, Killed: a.killed,
+	}
+}
+
+// Cancel returns the context of the running statement. Its cause is the error to report.
+func (s *Session) Cancel() context.Context { return s.activity.ctx }
+
+// Interrupt fails the running statement, if there is one. Any goroutine may call it.
+func (s *Session) Interrupt() {
+	s.activity.mu.Lock()
+	defer s.activity.mu.Unlock()
+	s.activity.cancel(sqlerr.Interrupted.New())
+}
+
+// Kill fails the running statement and all later ones, and closes the
+// connection. Any goroutine may call it.
+func (s *Session) Kill() {
+	s.activity.mu.Lock()
+	s.activity.killed = true
+	s.activity.mu.Unlock()
+	s.Client.Disconnect()
+	s.Interrupt()
+}
+
+// LimitTime interrupts the running statement after limit, unless stop is called first.
+func (s *Session) LimitTime(limit time.Duration) (stop func()) {
+	a := &s.activity
+	question := a.questions
+	timer := time.AfterFunc(limit, func() {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		if a.questions == question {
+			a.cancel(errTimeLimit.New())
+		}
+	})
+	return func() { timer.Stop() }
+}

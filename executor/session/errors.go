@@ -1,0 +1,80 @@
+package session
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/table"
+	"github.com/percolite/percolite/txn"
+)
+
+var (
+	errLockTimeout   = sqlerr.Define(1205, "HY000", "Lock wait timeout exceeded; try restarting transaction")
+	errDeadlock      = sqlerr.Define(1213, "40001", "Deadlock found when trying to get lock; try restarting transaction")
+	errNoWait        = sqlerr.Define(3572, "HY000", "Statement aborted because lock(s) could not be acquired immediately and NOWAIT is set.")
+	errTooLarge      = sqlerr.Define(8004, "HY000", "Transaction is too large: %s. Raise %s, or split the work with BATCH or tidb_dml_batch_size")
+	errEntryTooLarge = sqlerr.Define(8025, "HY000", "Entry too large, the max entry size is %d, the size of data is %d")
+	errTooOld        = sqlerr.Define(9006, "HY000", "GC life time is shorter than transaction duration: the snapshot is older than the safe point")
+	errConflict      = sqlerr.Define(9007, "HY000", "Write conflict, txnStartTS=%d, conflictStartTS=%d, conflictCommitTS=%d, key=%s [try again later]")
+)
+
+// sentinels are the store's errors that carry no details.
+var sentinels = []struct {
+	err  error
+	kind sqlerr.Kind
+}{
+	{txn.ErrLockTimeout, errLockTimeout},
+	{txn.ErrDeadlock, errDeadlock},
+	{txn.ErrLocked, errNoWait},
+	{txn.ErrReadOnly, errReadOnly},
+	{txn.ErrSnapshotTooOld, errTooOld},
+}
+
+// ErrBroken marks a failure after which the transaction's state cannot be trusted.
+var ErrBroken = errors.New("internal error; the transaction was rolled back")
+
+func endsTransaction(err error) bool {
+	return errors.Is(err, txn.ErrDeadlock) || errors.Is(err, txn.ErrSnapshotTooOld) || errors.Is(err, ErrBroken)
+}
+
+// explain words an error for the client.
+func (s *Session) explain(err error) *sqlerr.Error {
+	if e, ok := errors.AsType[*sqlerr.Error](err); ok {
+		return e
+	}
+	for _, sentinel := range sentinels {
+		if errors.Is(err, sentinel.err) {
+			return sentinel.kind.New()
+		}
+	}
+	if errors.Is(err, txn.ErrFutureRead) {
+		return errInvalidAsOf.New("cannot read the future")
+	}
+	if e, ok := errors.AsType[*txn.ConflictError](err); ok {
+		return errConflict.New(e.StartTS, e.ConflictStartTS, e.ConflictCommitTS, s.describeKey(e.Key))
+	}
+	if e, ok := errors.AsType[*txn.LimitError](err); ok {
+		return explainLimit(e)
+	}
+	return sqlerr.From(err)
+}
+
+func explainLimit(e *txn.LimitError) *sqlerr.Error {
+	switch e.Limit {
+	case txn.EntrySizeLimit:
+		return errEntryTooLarge.New(e.Max, e.Size)
+	case txn.EntryCountLimit:
+		return errTooLarge.New(fmt.Sprintf("more than %d entries", e.Max), "--txn-entry-count-limit")
+	}
+	return errTooLarge.New(fmt.Sprintf("more than %d bytes", e.Max), "--txn-total-size-limit")
+}
+
+func (s *Session) describeKey(key []byte) string {
+	d, ok := table.Describe(key, s.Schema())
+	if !ok {
+		return fmt.Sprintf("%x", key)
+	}
+	return fmt.Sprintf("{table=%s.%s, index=%s, values=(%s)}", d.Table.Database, d.Table.Name, d.Index.Name, strings.Join(d.Values, ", "))
+}

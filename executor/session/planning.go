@@ -1,0 +1,176 @@
+package session
+
+import (
+	"github.com/percolite/percolite/executor/query"
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/plan"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/txn"
+)
+
+var errSystemTable = sqlerr.Define(1044, "42000", "Access denied for user '%s'@'%s' to database '%s'")
+
+// ExprSettings returns the settings under which expressions are bound now.
+func (s *Session) ExprSettings() expr.Settings {
+	return expr.Settings{Mode: s.Vars.Mode, Collation: s.Vars.Connection, DivPrecisionIncrement: s.Vars.DivPrecisionIncrement}
+}
+
+// PlanSettings returns the settings under which statements are bound now.
+func (s *Session) PlanSettings() plan.Settings {
+	traits := s.traits()
+	return plan.Settings{
+		Settings:    s.ExprSettings(),
+		Database:    s.database,
+		LockSources: !traits.optimistic && traits.isolation != txn.ReadCommitted,
+	}
+}
+
+// Table implements plan.Environment.
+func (s *Session) Table(name plan.TableName) (*catalog.Table, error) {
+	if name.AsOf != nil {
+		if err := s.travelForStatement(name.AsOf); err != nil {
+			return nil, err
+		}
+	}
+	database, err := s.DatabaseOr(name.Database)
+	if err != nil {
+		return nil, err
+	}
+	return s.OpenTable(database, name.Name, false)
+}
+
+// Statistics implements plan.Conditions.
+func (s *Session) Statistics(t *catalog.Table) *plan.TableStatistics { return s.Server.Stats.Of(t) }
+
+// CanRead implements plan.Conditions.
+func (s *Session) CanRead(index *catalog.Index) bool { return s.sees(index.BuiltAt) }
+
+// sees reports whether the transaction's snapshot is, or will be, no older than ts.
+func (s *Session) sees(ts uint64) bool {
+	if s.tx.current == nil || s.asOf() != 0 {
+		return true
+	}
+	snapshot := s.tx.current.SnapshotTS()
+	return snapshot == 0 || snapshot >= ts || s.tx.traits.isolation != txn.RepeatableRead && !s.tx.traits.optimistic
+}
+
+// CheckVisible refuses a table that was built after the transaction's snapshot.
+func (s *Session) CheckVisible(t *catalog.Table) error {
+	if !t.Temporary && !s.sees(t.BuiltAt) {
+		return sqlerr.TableDefinitionChanged.New()
+	}
+	return nil
+}
+
+// A Footprint is what a plan asks of the session that runs it, worked out once.
+type Footprint struct {
+	uses      []plan.Use
+	lockNames []string
+	// Writes is set if the plan changes or exclusively locks a stored table, and Locks if it takes any row lock.
+	Writes, Locks bool
+	// Stored is set if it uses any table that is not computed.
+	Stored bool
+}
+
+// FootprintOf summarizes the tables that a plan uses.
+func FootprintOf(p *plan.Plan) *Footprint {
+	f := &Footprint{uses: p.Uses, lockNames: make([]string, len(p.Uses))}
+	for i, use := range p.Uses {
+		t := use.Table
+		f.Stored = f.Stored || !t.System
+		f.Locks = f.Locks || use.Actions&^plan.Reads != 0
+		if !t.System && !t.Temporary {
+			f.lockNames[i] = lockNameOf(t)
+			f.Writes = f.Writes || use.Actions.Writes()
+		}
+	}
+	return f
+}
+
+// Admit decides whether the session may run a plan now, and takes the metadata
+// locks for it. Every plan passes through here before each execution. It returns
+// false if a table's definition is no longer the one that was bound.
+func (s *Session) Admit(f *Footprint) (current bool, err error) {
+	if f.Writes {
+		if err := s.BeginWrite(); err != nil {
+			return false, err
+		}
+	}
+	if err := s.loadPastSchema(); err != nil {
+		return false, err
+	}
+	for i := range f.uses {
+		use := &f.uses[i]
+		if name := f.lockNames[i]; name != "" {
+			if err := s.lockForUse(name, use.Actions.Writes()); err != nil {
+				return false, err
+			}
+		}
+		if !s.isCurrent(use.Table) {
+			return false, nil
+		}
+		if err := s.checkUse(use); err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+func (s *Session) isCurrent(t *catalog.Table) bool {
+	if len(s.temporaries) > 0 || t.Temporary {
+		if temporary := s.Temporary(t.Database, t.Name); temporary != nil || t.Temporary {
+			return temporary == t
+		}
+	}
+	return t.System || s.Schema().Table(t.Database, t.Name) == t
+}
+
+func (s *Session) checkUse(use *plan.Use) error {
+	t := use.Table
+	if t.System && use.Actions.Writes() {
+		return errSystemTable.New(s.Login.User, s.Login.Host, t.Database)
+	}
+	if err := s.checkLocked(use); err != nil {
+		return err
+	}
+	// A pessimistic statement that writes or locks a table reads its newest commit, not the snapshot.
+	if t.View == nil && (use.Actions == plan.Reads || s.tx.traits.optimistic) {
+		return s.CheckVisible(t)
+	}
+	return nil
+}
+
+// Ready admits and optimizes a plan that has just been bound in this statement.
+func (s *Session) Ready(p *plan.Plan) (*Footprint, error) {
+	f := FootprintOf(p)
+	current, err := s.Admit(f)
+	if err != nil {
+		return nil, err
+	}
+	if !current {
+		return nil, errMixedTimes.New()
+	}
+	return f, plan.Optimize(p, s)
+}
+
+// Attach points a runtime at the running statement, and at t unless it reads no stored table.
+func (s *Session) Attach(r *query.Runtime, t txn.Txn, params []value.Value) {
+	r.Txn, r.Memory, r.Host = t, &s.memory, s
+	s.AttachEnv(&r.Env)
+	r.Env.Params = params
+}
+
+// AttachEnv points an environment at the running statement.
+func (s *Session) AttachEnv(env *expr.Env) {
+	env.Context, env.Cancel, env.Connection = &s.Context, s.Cancel(), s
+}
+
+// SystemRows implements query.Host.
+func (s *Session) SystemRows(t *catalog.Table, equal map[int]value.Value) ([][]value.Value, error) {
+	return s.Server.System.Rows(s, t, equal)
+}
+
+// SpillDirectory implements query.Host.
+func (s *Session) SpillDirectory() string { return s.Server.TempDirectory }

@@ -1,0 +1,133 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/percolite/percolite/executor/stats"
+	"github.com/percolite/percolite/gc"
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/sysvar"
+	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/txn"
+)
+
+var errTooManyConnections = sqlerr.Define(1040, "08004", "Too many connections")
+
+// A Server is what all sessions share. Its fields are set before the first one opens.
+type Server struct {
+	Store     txn.Store
+	Catalog   *catalog.Catalog
+	Globals   *sysvar.Globals
+	Stats     *stats.Keeper
+	Collector *gc.Collector
+	System    SystemSchema
+	Log       *slog.Logger
+	// TempDirectory holds spilled rows.
+	TempDirectory string
+	Started       time.Time
+
+	mu       sync.Mutex
+	sessions map[uint64]*Session
+	// The totals below count since start-up; questions, only for closed sessions.
+	connections, questions uint64
+}
+
+// A SystemSchema holds the databases and tables that the server computes.
+type SystemSchema interface {
+	// Database and Table return nil for a name that is not theirs.
+	Database(name string) *catalog.Database
+	Table(database, name string) *catalog.Table
+	// Rows computes a table as s may see it; see query.Host.
+	Rows(s *Session, t *catalog.Table, equal map[int]value.Value) ([][]value.Value, error)
+}
+
+func (srv *Server) register(s *Session) error {
+	srv.mu.Lock()
+	defer srv.mu.Unlock()
+	if len(srv.sessions) >= srv.Globals.Settings().MaxConnections {
+		return errTooManyConnections.New()
+	}
+	if srv.sessions == nil {
+		srv.sessions = map[uint64]*Session{}
+	}
+	srv.sessions[s.ConnectionID()] = s
+	srv.connections++
+	return nil
+}
+
+func (srv *Server) unregister(s *Session) {
+	srv.mu.Lock()
+	defer srv.mu.Unlock()
+	if srv.sessions[s.ConnectionID()] == s {
+		delete(srv.sessions, s.ConnectionID())
+	}
+	srv.questions += s.Process().Questions
+}
+
+// Session returns the open session with this id, or nil. Only its Process,
+// Interrupt and Kill may be called from another connection.
+func (srv *Server) Session(id uint64) *Session {
+	srv.mu.Lock()
+	defer srv.mu.Unlock()
+	return srv.sessions[id]
+}
+
+// Processes describes the open sessions, by id.
+func (srv *Server) Processes() []Process {
+	srv.mu.Lock()
+	sessions := slices.Collect(maps.Values(srv.sessions))
+	srv.mu.Unlock()
+	processes := make([]Process, len(sessions))
+	for i, s := range sessions {
+		processes[i] = s.Process()
+	}
+	slices.SortFunc(processes, func(a, b Process) int { return cmp.Compare(a.ID, b.ID) })
+	return processes
+}
+
+// Totals counts the connections made and the statements run since start-up.
+func (srv *Server) Totals() (connections, questions uint64) {
+	for _, p := range srv.Processes() {
+		questions += p.Questions
+	}
+	srv.mu.Lock()
+	defer srv.mu.Unlock()
+	return srv.connections, srv.questions + questions
+}
+
+// Transact runs work in a pessimistic transaction that belongs to no session.
+func (srv *Server) Transact(ctx context.Context, work func(txn.Txn) error) error {
+	client := srv.Store.Connect(0)
+	defer client.Close()
+	return transact(ctx, client, srv.Globals.Settings(), work)
+}
+
+func transact(ctx context.Context, client txn.Client, settings *sysvar.Settings, work func(txn.Txn) error) error {
+	t, err := client.Begin(ctx, txn.Options{})
+	if err != nil {
+		return err
+	}
+	committing := false
+	defer func() {
+		if !committing {
+			t.Rollback()
+		}
+	}()
+	t.BeginStatement(ctx, settings.RowLockWait)
+	if err := work(t); err != nil {
+		return err
+	}
+	committing = true
+	return t.Commit(ctx, protocolsOf(settings))
+}
+
+func protocolsOf(settings *sysvar.Settings) txn.Protocols {
+	return txn.Protocols{OnePhase: settings.OnePhaseCommit, Async: settings.AsyncCommit}
+}

@@ -1,0 +1,66 @@
+package session
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/sqlerr"
+)
+
+type tableName struct{ database, name string }
+
+// Schema returns the newest schema, or that of the time that the session is reading.
+func (s *Session) Schema() *catalog.Schema {
+	if ts := s.asOf(); ts != 0 && ts == s.past.schemaTS {
+		return s.past.schema
+	}
+	return s.Server.Catalog.Schema()
+}
+
+// OpenTable finds a temporary, system or stored table, or a view. A stored one
+// is returned under a metadata lock that lasts until the transaction ends.
+func (s *Session) OpenTable(database, name string, write bool) (*catalog.Table, error) {
+	if t := s.Temporary(database, name); t != nil {
+		return t, nil
+	}
+	if t := s.Server.System.Table(database, name); t != nil {
+		return t, nil
+	}
+	if err := s.loadPastSchema(); err != nil {
+		return nil, err
+	}
+	// A name that is absent is not locked, so that probing for it holds up no CREATE.
+	if s.Schema().Table(database, name) != nil {
+		if err := s.lockForUse(tableLockName(database, name), write); err != nil {
+			return nil, err
+		}
+	}
+	if t := s.Schema().Table(database, name); t != nil {
+		return t, nil
+	}
+	if s.FindDatabase(database) == nil {
+		return nil, sqlerr.UnknownDatabase.New(database)
+	}
+	return nil, sqlerr.NoSuchTable.New(database, name)
+}
+
+// Temporary returns the session's temporary table of this name, or nil.
+func (s *Session) Temporary(database, name string) *catalog.Table {
+	return s.temporaries[tableName{database, name}]
+}
+
+// SetTemporary defines a temporary table, or forgets it if t is nil.
+func (s *Session) SetTemporary(database, name string, t *catalog.Table) {
+	if t == nil {
+		delete(s.temporaries, tableName{database, name})
+		return
+	}
+	if s.temporaries == nil {
+		s.temporaries = map[tableName]*catalog.Table{}
+	}
+	s.temporaries[tableName{database, name}] = t
+}
+
+// Temporaries lists the session's temporary tables.
+func (s *Session) Temporaries() []*catalog.Table { return slices.Collect(maps.Values(s.temporaries)) }

@@ -1,0 +1,282 @@
+package sysvar
+
+import (
+	"maps"
+	"math"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/percolite/percolite/sql/value"
+)
+
+// Version is what the greeting and VERSION() report. Clients choose their dialect by it.
+const Version = "8.4.0-Percolite"
+
+const secondsInYear = 365 * 24 * 3600
+
+// behaviour holds the variables that change what statements do.
+var behaviour = []*Variable{
+	both("sql_mode", sqlModes, text(value.DefaultMode.String())).sets(func(s *Settings, v value.Value) { s.Mode = modeOf(v) }),
+	both("time_zone", timeZones, text("SYSTEM")).sets(func(s *Settings, v value.Value) { s.Zone = zoneOf(v) }),
+	both("div_precision_increment", between(0, 30), count(4)).sets(func(s *Settings, v value.Value) { s.DivPrecisionIncrement = int(v.Uint()) }),
+	both("character_set_client", charsets, text("utf8mb4")).sets(func(s *Settings, v value.Value) { s.Client = charsetOf(v) }),
+	both("character_set_results", charsets.orNull(), text("utf8mb4")).sets(func(s *Settings, v value.Value) { s.Results = charsetOf(v) }),
+	both("character_set_connection", charsets, text("utf8mb4")),
+	both("character_set_database", charsets, text("utf8mb4")),
+	both("character_set_server", charsets, text("utf8mb4")),
+	both("collation_connection", collations, text("utf8mb4_0900_ai_ci")).sets(func(s *Settings, v value.Value) { s.Connection = collationOf(v) }),
+	both("collation_database", collations, text("utf8mb4_0900_ai_ci")),
+	both("collation_server", collations, text("utf8mb4_0900_ai_ci")).sets(func(s *Settings, v value.Value) { s.Server = collationOf(v) }),
+	both("foreign_key_checks", onOff, on).sets(func(s *Settings, v value.Value) { s.ForeignKeyChecks = isOn(v) }),
+	both("restrict_fk_on_non_standard_key", onOff, on),
+	both("sql_safe_updates", onOff, off).sets(func(s *Settings, v value.Value) { s.SafeUpdates = isOn(v) }),
+	both("sql_notes", onOff, on).sets(func(s *Settings, v value.Value) { s.Notes = isOn(v) }),
+	both("sql_select_limit", anyCount, count(math.MaxUint64)).sets(func(s *Settings, v value.Value) { s.SelectLimit = v.Uint() }),
+	both("sql_require_primary_key", onOff, off),
+	both("sql_quote_show_create", onOff, on),
+	both("auto_increment_increment", between(1, 65535), count(1)).sets(func(s *Settings, v value.Value) { s.AutoIncrementStep = v.Uint() }),
+	both("auto_increment_offset", between(1, 65535), count(1)).sets(func(s *Settings, v value.Value) { s.AutoIncrementOffset = v.Uint() }),
+	both("group_concat_max_len", between(4, math.MaxUint64), count(1024)),
+	both("cte_max_recursion_depth", between(0, math.MaxUint32), count(1000)),
+	both("default_week_format", between(0, 7), count(0)),
+	both("lc_time_names", anyText, text("en_US")).pin(),
+	both("block_encryption_mode", oneOf(cipherModes()...), text("aes-128-ecb")),
+	both("explain_format", oneOf("TRADITIONAL", "TRADITIONAL_STRICT", "JSON", "TREE"), text("TRADITIONAL")),
+	both("tidb_dml_batch_size", between(0, math.MaxInt32), count(0)),
+	session("timestamp", secondsUpTo(math.MaxInt32), value.Double(0)),
+	session("insert_id", anyCount, count(0)),
+	session("last_insert_id", anyCount, count(0)),
+	session("identity", anyCount, count(0)),
+	session("warning_count", anyCount, count(0)).fix(),
+	session("error_count", anyCount, count(0)).fix(),
+	session("pseudo_thread_id", anyCount, count(0)).fix(),
+}
+
+var transactions = []*Variable{
+	both("autocommit", onOff, on).sets(func(s *Settings, v value.Value) { s.Autocommit = isOn(v) }),
+	both("transaction_isolation", oneOf(ReadUncommitted, ReadCommitted, RepeatableRead, Serializable), text(RepeatableRead)).
+		sets(func(s *Settings, v value.Value) { s.Isolation = v.Str() }),
+	both("transaction_read_only", onOff, off).sets(func(s *Settings, v value.Value) { s.ReadOnly = isOn(v) }),
+	both("completion_type", oneOf("NO_CHAIN", "CHAIN", "RELEASE"), text("NO_CHAIN")),
+	both("innodb_lock_wait_timeout", between(1, 1<<30), count(50)).sets(func(s *Settings, v value.Value) { s.RowLockWait = secondsOf(v) }),
+	both("lock_wait_timeout", between(1, secondsInYear), count(secondsInYear)).sets(func(s *Settings, v value.Value) { s.MetadataLockWait = secondsOf(v) }),
+	both("tidb_txn_mode", oneOf("pessimistic", "optimistic"), text("pessimistic")).sets(func(s *Settings, v value.Value) { s.Optimistic = v.Str() == "optimistic" }),
+	both("tidb_enable_1pc", onOff, on).sets(func(s *Settings, v value.Value) { s.OnePhaseCommit = isOn(v) }),
+	both("tidb_enable_async_commit", onOff, on).sets(func(s *Settings, v value.Value) { s.AsyncCommit = isOn(v) }),
+	both("tidb_retry_limit", between(0, math.MaxInt32), count(10)).sets(func(s *Settings, v value.Value) { s.RetryLimit = int(v.Uint()) }),
+	session("tidb_snapshot", anyText.orNull(), text("")),
+	session("tidb_current_ts", anyCount, count(0)).fix(),
+	global("tidb_gc_run_interval", durations, text("10m0s")).sets(func(s *Settings, v value.Value) { s.GCRunInterval = durationOf(v) }),
+	global("tidb_gc_life_time", durations, text("10m0s")).sets(func(s *Settings, v value.Value) { s.GCLifeTime = durationOf(v) }),
+	global("tidb_gc_max_wait_time", between(1, secondsInYear), count(86400)).sets(func(s *Settings, v value.Value) { s.GCMaxWaitTime = secondsOf(v) }),
+	global("read_only", onOff, off).sets(func(s *Settings, v value.Value) { s.ServerReadOnly = isOn(v) }),
+}
+
+var limits = []*Variable{
+	both("max_execution_time", between(0, math.MaxUint32), count(0)).
+		sets(func(s *Settings, v value.Value) { s.MaxExecutionTime = time.Duration(v.Uint()) * time.Millisecond }),
+	both("tidb_mem_quota_query", between(0, math.MaxInt64), count(1<<30)).sets(func(s *Settings, v value.Value) { s.MemoryQuota = v.Int() }),
+	both("max_allowed_packet", between(1024, 1<<30), count(64<<20)).setGlobally().sets(func(s *Settings, v value.Value) { s.MaxAllowedPacket = int(v.Uint()) }),
+	both("wait_timeout", between(1, secondsInYear), count(28800)).sets(func(s *Settings, v value.Value) { s.IdleTimeout = secondsOf(v) }),
+	both("interactive_timeout", between(1, secondsInYear), count(28800)),
+	both("net_read_timeout", between(1, secondsInYear), count(30)).sets(func(s *Settings, v value.Value) { s.NetReadTimeout = secondsOf(v) }),
+	both("net_write_timeout", between(1, secondsInYear), count(60)).sets(func(s *Settings, v value.Value) { s.NetWriteTimeout = secondsOf(v) }),
+	global("max_connections", between(1, 100000), count(4096)).sets(func(s *Settings, v value.Value) { s.MaxConnections = int(v.Uint()) }),
+	global("max_prepared_stmt_count", between(0, 4194304), count(16382)).sets(func(s *Settings, v value.Value) { s.MaxPreparedStatements = int(v.Uint()) }),
+	global("require_secure_transport", onOff, off),
+	global("local_infile", onOff, on),
+	global("secure_file_priv", anyText, value.Null).fix(),
+	global("slow_query_log", onOff, off).sets(func(s *Settings, v value.Value) { s.SlowQueryLog = isOn(v) }),
+	both("long_query_time", secondsUpTo(secondsInYear), value.Double(10)).
+		sets(func(s *Settings, v value.Value) { s.LongQueryTime = time.Duration(v.Double() * float64(time.Second)) }),
+}
+
+// facts describe the server, and cannot be set while it runs.
+var facts = []*Variable{
+	fact("version", anyText, text(Version)),
+	fact("version_comment", anyText, text("Percolite")),
+	fact("version_compile_os", anyText, text(runtime.GOOS)),
+	fact("version_compile_machine", anyText, text(runtime.GOARCH)),
+	fact("protocol_version", anyCount, count(10)),
+	fact("license", anyText, text("")),
+	fact("hostname", anyText, text("localhost")),
+	fact("bind_address", anyText, text("")),
+	fact("port", anyCount, count(0)),
+	fact("socket", anyText, text("")),
+	fact("datadir", anyText, text("")),
+	fact("tmpdir", anyText, text("")),
+	fact("system_time_zone", anyText, text("UTC")),
+	fact("character_set_system", anyText, text("utf8mb3")).pin(),
+	fact("lower_case_table_names", anyCount, count(0)).pin(),
+	fact("lower_case_file_system", onOff, off).pin(),
+	fact("log_bin", onOff, off).pin(),
+	fact("performance_schema", onOff, off).pin(),
+	fact("skip_name_resolve", onOff, on).pin(),
+	fact("skip_networking", onOff, off).pin(),
+	fact("have_query_cache", anyText, text("NO")).pin(),
+	fact("have_geometry", anyText, text("NO")).pin(),
+	fact("have_compress", anyText, text("YES")).pin(),
+	fact("have_statement_timeout", anyText, text("YES")).pin(),
+	fact("tls_version", anyText, text("TLSv1.2,TLSv1.3")).pin(),
+	fact("gtid_executed", anyText, text("")).pin(),
+	fact("innodb_version", anyText, text("8.4.0")).pin(),
+	fact("innodb_read_only", onOff, off).pin(),
+	fact("innodb_rollback_on_timeout", onOff, off).pin(),
+	fact("innodb_autoinc_lock_mode", anyCount, count(2)).pin(),
+	fact("innodb_page_size", anyCount, count(16384)).pin(),
+}
+
+// pinnedChoices would change behaviour, so any value but the default gets error 1235.
+var pinnedChoices = []*Variable{
+	both("sql_auto_is_null", onOff, off).pin(),
+	both("explicit_defaults_for_timestamp", onOff, on).pin(),
+	both("sql_generate_invisible_primary_key", onOff, off).pin(),
+	both("default_collation_for_utf8mb4", collations, text("utf8mb4_0900_ai_ci")).pin(),
+	both("character_set_filesystem", charsets, text("binary")).pin(),
+	both("lc_messages", anyText, text("en_US")).pin(),
+	both("max_error_count", between(0, 65535), count(1024)).pin(),
+	both("max_user_connections", anyCount, count(0)).pin(),
+	both("innodb_strict_mode", onOff, on).pin(),
+	both("profiling", onOff, off).pin(),
+	both("session_track_gtids", oneOf("OFF", "OWN_GTID", "ALL_GTIDS"), text("OFF")).pin(),
+	session("resultset_metadata", oneOf("NONE", "FULL"), text("FULL")).pin(),
+	global("connect_timeout", between(2, secondsInYear), count(10)).pin(),
+	global("init_connect", anyText, text("")).pin(),
+	global("super_read_only", onOff, off).pin(),
+	global("offline_mode", onOff, off).pin(),
+	global("general_log", onOff, off).pin(),
+	global("event_scheduler", oneOf("OFF", "ON"), text("OFF")).pin(),
+	global("gtid_mode", oneOf("OFF", "OFF_PERMISSIVE", "ON_PERMISSIVE", "ON"), text("OFF")).pin(),
+	global("enforce_gtid_consistency", oneOf("OFF", "ON", "WARN"), text("OFF")).pin(),
+	global("innodb_deadlock_detect", onOff, on).pin(),
+	global("partial_revokes", onOff, off).pin(),
+	global("authentication_policy", anyText, text("*,,")).pin(),
+}
+
+// hints tune parts of MySQL that Percolite does not have, or permit shortcuts
+// that it does not take. Tools set them, and no result depends on them.
+var hints = []*Variable{
+	both("default_storage_engine", anyText, text("InnoDB")),
+	both("default_tmp_storage_engine", anyText, text("InnoDB")),
+	both("unique_checks", onOff, on),
+	both("big_tables", onOff, off),
+	both("low_priority_updates", onOff, off),
+	both("sql_big_selects", onOff, on),
+	both("sql_buffer_result", onOff, off),
+	both("sql_warnings", onOff, off),
+	both("sql_log_off", onOff, off),
+	both("max_join_size", anyCount, count(math.MaxUint64)),
+	both("max_sort_length", anyCount, count(1024)),
+	both("max_seeks_for_key", anyCount, count(math.MaxUint64)),
+	both("max_sp_recursion_depth", between(0, 255), count(0)),
+	both("max_heap_table_size", anyCount, count(16<<20)),
+	both("tmp_table_size", anyCount, count(16<<20)),
+	both("sort_buffer_size", anyCount, count(256<<10)),
+	both("join_buffer_size", anyCount, count(256<<10)),
+	both("read_buffer_size", anyCount, count(128<<10)),
+	both("read_rnd_buffer_size", anyCount, count(256<<10)),
+	both("bulk_insert_buffer_size", anyCount, count(8<<20)),
+	both("range_optimizer_max_mem_size", anyCount, count(8<<20)),
+	both("net_buffer_length", anyCount, count(16384)).setGlobally(),
+	both("net_retry_count", anyCount, count(10)),
+	both("optimizer_switch", anyText, text("")),
+	both("optimizer_search_depth", between(0, 62), count(62)),
+	both("optimizer_prune_level", between(0, 1), count(1)),
+	both("eq_range_index_dive_limit", anyCount, count(200)),
+	both("windowing_use_high_precision", onOff, on),
+	both("information_schema_stats_expiry", between(0, secondsInYear), count(86400)),
+	both("terminology_use_previous", oneOf("NONE", "BEFORE_8_0_26", "BEFORE_8_2_0"), text("NONE")),
+	both("show_create_table_verbosity", onOff, off),
+	both("show_gipk_in_create_table_and_information_schema", onOff, on),
+	both("session_track_schema", onOff, on),
+	both("session_track_state_change", onOff, off),
+	both("session_track_transaction_info", oneOf("OFF", "STATE", "CHARACTERISTICS"), text("OFF")),
+	both("session_track_system_variables", anyText.orNull(),
+		text("time_zone,autocommit,character_set_client,character_set_results,character_set_connection")),
+	both("binlog_format", oneOf("MIXED", "STATEMENT", "ROW"), text("ROW")),
+	both("binlog_row_image", oneOf("MINIMAL", "NOBLOB", "FULL"), text("FULL")),
+	both("innodb_table_locks", onOff, on),
+	session("sql_log_bin", onOff, on),
+	session("show_create_table_skip_secondary_engine", onOff, off),
+	session("use_secondary_engine", oneOf("OFF", "ON", "FORCED"), text("ON")),
+	session("gtid_next", anyText, text("AUTOMATIC")),
+	global("gtid_purged", anyText, text("")),
+	global("server_id", between(0, math.MaxUint32), count(1)),
+	global("sync_binlog", anyCount, count(1)),
+	global("log_bin_trust_function_creators", onOff, off),
+	global("key_buffer_size", anyCount, count(8<<20)),
+	global("table_open_cache", anyCount, count(4000)),
+	global("table_definition_cache", anyCount, count(2000)),
+	global("thread_cache_size", anyCount, count(9)),
+	global("max_connect_errors", anyCount, count(100)),
+	global("innodb_buffer_pool_size", anyCount, count(128<<20)),
+	global("innodb_flush_log_at_trx_commit", between(0, 2), count(1)),
+	global("innodb_file_per_table", onOff, on),
+	global("innodb_stats_on_metadata", onOff, off),
+	global("innodb_print_all_deadlocks", onOff, off),
+	global("innodb_default_row_format", oneOf("redundant", "compact", "dynamic"), text("dynamic")),
+}
+
+var byName = func() map[string]*Variable {
+	all := map[string]*Variable{}
+	for _, v := range slices.Concat(behaviour, transactions, limits, facts, pinnedChoices, hints) {
+		all[v.Name] = v
+	}
+	return all
+}()
+
+var sorted = slices.SortedFunc(maps.Values(byName), func(a, b *Variable) int { return strings.Compare(a.Name, b.Name) })
+
+var (
+	on, off = value.Int(1), value.Int(0)
+	text    = value.Text
+	count   = value.Uint
+)
+
+func both(name string, d domain, initial value.Value) *Variable {
+	return &Variable{Name: name, Scope: bothScopes, domain: d, initial: initial}
+}
+
+func global(name string, d domain, initial value.Value) *Variable {
+	return &Variable{Name: name, Scope: GlobalScope, domain: d, initial: initial}
+}
+
+func session(name string, d domain, initial value.Value) *Variable {
+	return &Variable{Name: name, Scope: SessionScope, domain: d, initial: initial}
+}
+
+func fact(name string, d domain, initial value.Value) *Variable {
+	return global(name, d, initial).fix()
+}
+
+func (v *Variable) sets(apply func(*Settings, value.Value)) *Variable {
+	v.apply = apply
+	return v
+}
+
+func (v *Variable) fix() *Variable {
+	v.readOnly = true
+	return v
+}
+
+func (v *Variable) pin() *Variable {
+	v.pinned = true
+	return v
+}
+
+func (v *Variable) setGlobally() *Variable {
+	v.globalWrite = true
+	return v
+}
+
+func cipherModes() []string {
+	var modes []string
+	for _, mode := range []string{"ecb", "cbc", "cfb1", "cfb8", "cfb128", "ofb"} {
+		for _, bits := range []string{"128", "192", "256"} {
+			modes = append(modes, "aes-"+bits+"-"+mode)
+		}
+	}
+	return modes
+}

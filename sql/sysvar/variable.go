@@ -1,0 +1,246 @@
+// Package sysvar is the table of system variables, with their scopes, types and
+// validation, and the values that a server and each connection give them.
+//
+// [Globals] is safe for concurrent use; a [Session] belongs to its connection.
+//
+// The package is internal to Percolite and makes no promise to other programs.
+package sysvar
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+var (
+	errSessionOnly = sqlerr.Define(1228, "HY000", "Variable '%s' is a SESSION variable and can't be used with SET GLOBAL")
+	errGlobalOnly  = sqlerr.Define(1229, "HY000", "Variable '%s' is a GLOBAL variable and should be set with SET GLOBAL")
+	errWrongValue  = sqlerr.Define(1231, "42000", "Variable '%s' can't be set to the value of '%.200s'")
+	errWrongType   = sqlerr.Define(1232, "42000", "Incorrect argument type to variable '%s'")
+	errWrongScope  = sqlerr.Define(1238, "HY000", "Variable '%s' is a %s variable")
+	errSessionCopy = sqlerr.Define(1621, "HY000", "SESSION variable '%s' is read-only. Use SET GLOBAL to assign the value")
+)
+
+// A Scope says which values a variable has.
+type Scope uint8
+
+// A variable of both scopes gives each new connection its global value.
+const (
+	GlobalScope Scope = 1 << iota
+	SessionScope
+	bothScopes = GlobalScope | SessionScope
+)
+
+// A Variable is one entry of the table.
+type Variable struct {
+	Name  string
+	Scope Scope
+	domain
+	initial value.Value
+	// readOnly variables are set at start-up, and globalWrite ones by SET GLOBAL alone.
+	readOnly, globalWrite bool
+	// pinned variables name behaviour that Percolite has one setting of.
+	pinned bool
+	// apply copies a valid value into the field that the engine reads.
+	apply func(*Settings, value.Value)
+}
+
+// A domain is a set of values, and the spellings that reach them.
+type domain struct {
+	typ     *value.Type
+	boolean bool
+	// normalize returns the canonical form of v, and may warn that it was clamped.
+	normalize func(name string, v value.Value, d *sqlerr.Diagnostics) (value.Value, error)
+}
+
+// Lookup finds a variable by name, in any letter case.
+func Lookup(name string) (*Variable, error) {
+	if v := byName[strings.ToLower(name)]; v != nil {
+		return v, nil
+	}
+	return nil, sqlerr.UnknownVariable.New(name)
+}
+
+// All lists the variables by name. The slice must not be modified.
+func All() []*Variable { return sorted }
+
+// Type is the type of @@name.
+func (v *Variable) Type() *value.Type { return v.typ }
+
+// Default is the value that the variable has in a new store.
+func (v *Variable) Default() value.Value { return v.initial }
+
+// Show spells a value as SHOW VARIABLES does.
+func (v *Variable) Show(val value.Value) string {
+	switch {
+	case val.IsNull():
+		return ""
+	case v.boolean:
+		return switchNames[val.Int()]
+	}
+	return val.String()
+}
+
+// CheckRead reports whether the variable has a value in scope.
+func (v *Variable) CheckRead(scope Scope) error {
+	switch {
+	case v.Scope&scope != 0:
+		return nil
+	case scope == GlobalScope:
+		return errWrongScope.New(v.Name, "SESSION")
+	}
+	return errWrongScope.New(v.Name, "GLOBAL")
+}
+
+// Validate checks a SET of the variable in scope, and returns the value to store.
+func (v *Variable) Validate(scope Scope, val value.Value, d *sqlerr.Diagnostics) (value.Value, error) {
+	switch {
+	case v.readOnly:
+		return val, errWrongScope.New(v.Name, "read only")
+	case v.Scope&scope == 0 && scope == GlobalScope:
+		return val, errSessionOnly.New(v.Name)
+	case v.Scope&scope == 0:
+		return val, errGlobalOnly.New(v.Name)
+	case v.globalWrite && scope == SessionScope:
+		return val, errSessionCopy.New(v.Name)
+	}
+	return v.check(val, d)
+}
+
+func (v *Variable) check(val value.Value, d *sqlerr.Diagnostics) (value.Value, error) {
+	val, err := v.normalize(v.Name, val, d)
+	if err == nil && v.pinned && !strings.EqualFold(val.String(), v.initial.String()) {
+		return val, sqlerr.Unsupported(v.Name + " = " + v.Show(val))
+	}
+	return val, err
+}
+
+// Parse reads a value written as text, in an option or in the store.
+func (v *Variable) Parse(text string) (value.Value, error) {
+	val := value.Text(text)
+	if v.typ.IsNumber() {
+		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+			val = value.Int(n)
+		} else if n, err := strconv.ParseUint(text, 10, 64); err == nil {
+			val = value.Uint(n)
+		} else if f, err := strconv.ParseFloat(text, 64); err == nil {
+			val = value.Double(f)
+		}
+	}
+	return v.check(val, &sqlerr.Diagnostics{})
+}
+
+var (
+	switchNames = []string{"OFF", "ON"}
+	textType    = &value.Type{
+		Code: value.TypeVarchar, Length: 21845, Scale: value.FreeScale,
+		Collation: value.CollationSystem, Coercibility: value.CoercibilitySystem,
+	}
+)
+
+func isString(v value.Value) bool { return v.Kind() == value.KindText || v.Kind() == value.KindBytes }
+
+func isInteger(v value.Value) bool { return v.Kind() == value.KindInt || v.Kind() == value.KindUint }
+
+// pick finds v among names, by name or by position.
+func pick(name string, v value.Value, names []string) (int, error) {
+	i := -1
+	switch {
+	case isString(v):
+		i = slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, v.Str()) })
+	case isInteger(v) && v.Uint() < uint64(len(names)):
+		i = int(v.Uint())
+	case !isInteger(v) && !v.IsNull():
+		return 0, errWrongType.New(name)
+	}
+	if i < 0 {
+		return 0, errWrongValue.New(name, v.String())
+	}
+	return i, nil
+}
+
+var onOff = domain{
+	typ: &value.Type{Code: value.TypeBigInt, Length: 1}, boolean: true,
+	normalize: func(name string, v value.Value, _ *sqlerr.Diagnostics) (value.Value, error) {
+		if isString(v) && (strings.EqualFold(v.Str(), "true") || strings.EqualFold(v.Str(), "false")) {
+			return value.Bool(strings.EqualFold(v.Str(), "true")), nil
+		}
+		i, err := pick(name, v, switchNames)
+		return value.Int(int64(i)), err
+	},
+}
+
+func oneOf(names ...string) domain {
+	return domain{typ: textType, normalize: func(name string, v value.Value, _ *sqlerr.Diagnostics) (value.Value, error) {
+		i, err := pick(name, v, names)
+		return value.Text(names[i]), err
+	}}
+}
+
+// between is the integers from low to high. Others are clamped, with a warning.
+func between(low, high uint64) domain {
+	typ := &value.Type{Code: value.TypeBigInt, Unsigned: true, Length: 21}
+	return domain{typ: typ, normalize: func(name string, v value.Value, d *sqlerr.Diagnostics) (value.Value, error) {
+		if !isInteger(v) {
+			return v, errWrongType.New(name)
+		}
+		n := min(max(v.Uint(), low), high)
+		negative := v.Kind() == value.KindInt && v.Int() < 0
+		if negative {
+			n = low
+		}
+		if negative || n != v.Uint() {
+			d.Warn(sqlerr.TruncatedValue.New(name, v.String()))
+		}
+		return value.Uint(n), nil
+	}}
+}
+
+var anyCount = between(0, math.MaxUint64)
+
+// secondsUpTo is a number of seconds, to the microsecond.
+func secondsUpTo(high float64) domain {
+	typ := &value.Type{Code: value.TypeDouble, Length: 21, Scale: 6}
+	return domain{typ: typ, normalize: func(name string, v value.Value, _ *sqlerr.Diagnostics) (value.Value, error) {
+		if v.IsNull() || isString(v) {
+			return v, errWrongType.New(name)
+		}
+		var c value.Context
+		if f := c.ToDouble(v); f >= 0 && f <= high {
+			return c.Convert(value.Double(f), value.DoubleType(), typ)
+		}
+		return v, errWrongValue.New(name, v.String())
+	}}
+}
+
+// textOf is the strings that canonical accepts, in the spelling that it returns.
+func textOf(canonical func(name, text string) (string, error)) domain {
+	return domain{typ: textType, normalize: func(name string, v value.Value, _ *sqlerr.Diagnostics) (value.Value, error) {
+		switch {
+		case v.IsNull():
+			return v, errWrongValue.New(name, "NULL")
+		case !isString(v):
+			return v, errWrongType.New(name)
+		}
+		text, err := canonical(name, v.Str())
+		return value.Text(text), err
+	}}
+}
+
+var anyText = textOf(func(_, text string) (string, error) { return text, nil })
+
+// orNull adds NULL to a domain.
+func (d domain) orNull() domain {
+	inner := d.normalize
+	d.normalize = func(name string, v value.Value, diag *sqlerr.Diagnostics) (value.Value, error) {
+		if v.IsNull() {
+			return v, nil
+		}
+		return inner(name, v, diag)
+	}
+	return d
+}
