@@ -56,12 +56,27 @@ func (s *Session) sees(ts uint64) bool {
 	return snapshot == 0 || snapshot >= ts || s.tx.traits.isolation != txn.RepeatableRead && !s.tx.traits.optimistic
 }
 
-// CheckVisible refuses a table that was built after the transaction's snapshot.
-func (s *Session) CheckVisible(t *catalog.Table) error {
-	if !t.Temporary && !s.sees(t.BuiltAt) {
+// checkVisible refuses a table that was built after the transaction's snapshot.
+func (s *Session) checkVisible(t *catalog.Table) error {
+	if t.View == nil && !t.Temporary && !s.sees(t.BuiltAt) {
 		return sqlerr.TableDefinitionChanged.New()
 	}
 	return nil
+}
+
+// CheckVisibleToWrites refuses a table whose constraints the transaction cannot
+// check. A pessimistic one checks the newest commit. An optimistic one checks its
+// snapshot, which must hold the table and all its unique indexes.
+func (s *Session) CheckVisibleToWrites(t *catalog.Table) error {
+	if !s.tx.traits.optimistic {
+		return nil
+	}
+	for _, index := range t.Indexes {
+		if index.Unique && !t.Temporary && !s.sees(index.BuiltAt) {
+			return sqlerr.TableDefinitionChanged.New()
+		}
+	}
+	return s.checkVisible(t)
 }
 
 // A Footprint is what a plan asks of the session that runs it, worked out once.
@@ -135,11 +150,10 @@ func (s *Session) checkUse(use *plan.Use) error {
 	if err := s.checkLocked(use); err != nil {
 		return err
 	}
-	// A pessimistic statement that writes or locks a table reads its newest commit, not the snapshot.
-	if t.View == nil && (use.Actions == plan.Reads || s.tx.traits.optimistic) {
-		return s.CheckVisible(t)
+	if use.Actions == plan.Reads {
+		return s.checkVisible(t)
 	}
-	return nil
+	return s.CheckVisibleToWrites(t)
 }
 
 // Ready admits and optimizes a plan that has just been bound in this statement.

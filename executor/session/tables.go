@@ -27,22 +27,28 @@ func (s *Session) OpenTable(database, name string, write bool) (*catalog.Table, 
 	if t := s.Server.System.Table(database, name); t != nil {
 		return t, nil
 	}
-	if err := s.loadPastSchema(); err != nil {
-		return nil, err
-	}
-	// A name that is absent is not locked, so that probing for it holds up no CREATE.
-	if s.Schema().Table(database, name) != nil {
-		if err := s.lockForUse(tableLockName(database, name), write); err != nil {
-			return nil, err
-		}
-	}
-	if t := s.Schema().Table(database, name); t != nil {
-		return t, nil
+	if t, err := s.OpenStored(database, name, write); t != nil || err != nil {
+		return t, err
 	}
 	if s.FindDatabase(database) == nil {
 		return nil, sqlerr.UnknownDatabase.New(database)
 	}
 	return nil, sqlerr.NoSuchTable.New(database, name)
+}
+
+// OpenStored is OpenTable for stored tables and views alone. It returns nil if there is none.
+func (s *Session) OpenStored(database, name string, write bool) (*catalog.Table, error) {
+	if err := s.loadPastSchema(); err != nil {
+		return nil, err
+	}
+	// A name that is absent is not locked, so that probing for it holds up no CREATE.
+	if s.Schema().Table(database, name) == nil {
+		return nil, nil
+	}
+	if err := s.lockForUse(tableLockName(database, name), write); err != nil {
+		return nil, err
+	}
+	return s.Schema().Table(database, name), nil
 }
 
 // Temporary returns the session's temporary table of this name, or nil.

@@ -22,7 +22,7 @@ type Settings struct {
 	RowLockWait, MetadataLockWait                time.Duration
 	ForeignKeyChecks, SafeUpdates, Notes         bool
 	AutoIncrementStep, AutoIncrementOffset       uint64
-	SelectLimit                                  uint64
+	InsertID, SelectLimit                        uint64
 	MaxExecutionTime                             time.Duration
 	MemoryQuota                                  int64
 	MaxAllowedPacket                             int

@@ -46,7 +46,7 @@ var behaviour = []*Variable{
 	both("explain_format", oneOf("TRADITIONAL", "TRADITIONAL_STRICT", "JSON", "TREE"), text("TRADITIONAL")),
 	both("tidb_dml_batch_size", between(0, math.MaxInt32), count(0)),
 	session("timestamp", secondsUpTo(math.MaxInt32), value.Double(0)),
-	session("insert_id", anyCount, count(0)),
+	session("insert_id", anyCount, count(0)).sets(func(s *Settings, v value.Value) { s.InsertID = v.Uint() }),
 	session("last_insert_id", anyCount, count(0)),
 	session("identity", anyCount, count(0)),
 	session("warning_count", anyCount, count(0)).fix(),

@@ -1,0 +1,109 @@
+package dml
+
+import (
+	"math"
+
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+var errCounterExhausted = sqlerr.Define(1467, "HY000", "Failed to read auto-increment value from storage engine")
+
+// maxIDBatch is the most ids that InnoDB reserves at once for a statement of unknown length.
+const maxIDBatch = 65535
+
+// An idAllocator hands out AUTO_INCREMENT values within one statement. It
+// reserves them as InnoDB does, so that the gaps fall where MySQL's would: all at
+// once if the number of rows is known, and otherwise in batches that double.
+type idAllocator struct {
+	target *target
+	// expected is the number of rows, or zero if it is unknown.
+	expected uint64
+	// left ids remain of the reserved ones, from next.
+	next, left uint64
+	batches    int
+	// forced is set if the ids come from SET insert_id rather than the counter.
+	forced bool
+	// given is set if the statement gave the current row a value, and generated if it got one here.
+	given, generated bool
+	// first is the first generated id that was inserted.
+	first uint64
+}
+
+func (a *idAllocator) reset() { *a = idAllocator{target: a.target} }
+
+// assign gives the current row an id, unless it has one.
+func (a *idAllocator) assign() error {
+	t := a.target
+	a.generated = false
+	if t.autoIncrement < 0 {
+		return nil
+	}
+	step := t.session.Vars.AutoIncrementStep
+	if a.given {
+		if id, positive := t.id(); id != 0 || t.env.Mode.Has(value.ModeNoAutoValueOnZero) {
+			if positive && id >= a.next {
+				skipped := min(a.left, (id-a.next)/step+1)
+				a.next, a.left = a.next+skipped*step, a.left-skipped
+			}
+			return nil
+		}
+	}
+	if a.left == 0 {
+		if err := a.reserve(); err != nil {
+			return err
+		}
+	}
+	id := a.next
+	a.next, a.left, a.generated = a.next+step, a.left-1, true
+	// Past the column's range the largest value repeats, and fails as a duplicate.
+	column := t.Table.Columns[t.autoIncrement]
+	if id == math.MaxUint64 || id == 0 {
+		return errCounterExhausted.New()
+	}
+	var clamping value.Context
+	var err error
+	t.row[t.autoIncrement], err = clamping.Store(value.Uint(id), idType, column.Type, column.Name, t.RowNumber)
+	return err
+}
+
+var idType = value.BigIntType(true)
+
+func (a *idAllocator) reserve() (err error) {
+	s := a.target.session
+	n := min(uint64(1)<<min(a.batches, 16), maxIDBatch)
+	if a.expected > 0 {
+		n = a.expected
+		if a.batches > 0 {
+			n -= uint64(a.target.RowNumber) - 1
+		}
+	}
+	a.batches++
+	if forced := s.Vars.InsertID; forced != 0 {
+		s.Vars.SetNamed("insert_id", value.Uint(0))
+		a.next, a.left = forced, math.MaxUint32
+		a.forced = true
+		return nil
+	}
+	a.next, err = s.Server.Catalog.AutoIncrement(a.target.Table).Take(n, s.Vars.AutoIncrementStep, s.Vars.AutoIncrementOffset)
+	a.left = n
+	return err
+}
+
+// giveBack lets the next row have the id of one that was not inserted.
+func (a *idAllocator) giveBack() {
+	if a.generated {
+		a.next, a.left, a.generated = a.next-a.target.session.Vars.AutoIncrementStep, a.left+1, false
+	}
+}
+
+// confirm records that the current row was inserted.
+func (a *idAllocator) confirm() error {
+	if a.generated && a.first == 0 {
+		a.first, _ = a.target.id()
+	}
+	if a.target.autoIncrement >= 0 && (!a.generated || a.forced) {
+		return a.target.observeID()
+	}
+	return nil
+}

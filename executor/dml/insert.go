@@ -1,0 +1,287 @@
+package dml
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/plan"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/wire"
+)
+
+type insert struct {
+	runner
+	*plan.Insert
+	target *target
+	ids    idAllocator
+	// readsRow is set if a value may read a column of the row being built.
+	readsRow bool
+	// given marks the columns of the current row that have a value.
+	given  []bool
+	counts insertCounts
+}
+
+type insertCounts struct {
+	records, inserted, deleted int64
+	// Of the duplicates that ON DUPLICATE KEY UPDATE met, it changed updated.
+	met, updated int64
+	// lastID is the AUTO_INCREMENT value of the last row written.
+	lastID uint64
+}
+
+func newInsert(r runner, p *plan.Insert) *insert {
+	r.ignore = p.Ignore
+	in := &insert{runner: r, Insert: p, target: r.newTarget(&p.Target), given: make([]bool, len(p.Table.Columns))}
+	in.ids.target = in.target
+	for _, row := range p.Rows {
+		in.readsRow = in.readsRow || p.Select == nil && slices.ContainsFunc(row, readsColumn)
+	}
+	return in
+}
+
+func readsColumn(e expr.Expr) (reads bool) {
+	switch e.(type) {
+	case nil, *expr.Const, *expr.Param:
+		return false
+	}
+	expr.Walk(e, func(e expr.Expr) bool {
+		switch e.(type) {
+		case *expr.Column, *plan.Subquery:
+			reads = true
+		}
+		return !reads
+	})
+	return reads
+}
+
+func (in *insert) Run() (wire.Result, error) {
+	in.start()
+	var err error
+	if in.source != nil {
+		err = in.eachSourceRow(in)
+	} else {
+		in.ids.expected = uint64(len(in.Rows))
+		err = in.insertValues()
+	}
+	if err != nil {
+		return wire.Result{}, err
+	}
+	return in.finish(), nil
+}
+
+func (in *insert) start() {
+	in.begin()
+	in.target.Begin(in.runtime.Txn)
+	in.counts = insertCounts{}
+	in.ids.reset()
+}
+
+func (in *insert) insertValues() error {
+	for _, values := range in.Rows {
+		if cancel := in.runtime.Env.Cancel; cancel.Err() != nil {
+			return context.Cause(cancel)
+		}
+		if err := in.insertRow(values); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (in *insert) handleRow() error { return in.insertRow(in.Rows[0]) }
+
+func (in *insert) finish() wire.Result {
+	c := &in.counts
+	in.session.Server.Stats.Record(in.Table, c.inserted+c.updated, c.inserted-c.deleted)
+	result := wire.Result{AffectedRows: uint64(c.inserted + c.deleted + 2*c.updated), InsertID: c.lastID}
+	duplicates := c.deleted + c.updated
+	if in.session.Client.FoundRows {
+		result.AffectedRows += uint64(c.met - c.updated)
+		duplicates = c.deleted + c.met
+	}
+	if in.Ignore {
+		duplicates = c.records - c.inserted - c.updated
+	}
+	if in.ids.first != 0 {
+		in.session.SetLastInsertID(in.ids.first)
+	}
+	if id, set := in.session.InsertIDSet(); set {
+		result.InsertID = id
+	}
+	if in.source != nil || len(in.Rows) > 1 {
+		result.Info = fmt.Sprintf("Records: %d  Duplicates: %d  Warnings: %d", c.records, duplicates, in.session.Context.Count())
+	}
+	return result
+}
+
+func (in *insert) insertRow(values []expr.Expr) error {
+	in.counts.records++
+	in.target.RowNumber = int(in.counts.records)
+	if err := in.buildRow(values); err != nil {
+		return err
+	}
+	_, err := in.attempt(in.writeRow)
+	return err
+}
+
+// buildRow fills the target's slots: the values given, then the defaults and generated columns, which may read them.
+func (in *insert) buildRow(values []expr.Expr) error {
+	t := in.target
+	if in.readsRow {
+		if err := in.presetRow(); err != nil {
+			return err
+		}
+	}
+	clear(in.given)
+	for i, e := range values {
+		if e != nil {
+			in.given[in.Columns[i]] = true
+			if err := in.setGiven(in.Columns[i], e); err != nil {
+				return err
+			}
+		}
+	}
+	for position, given := range in.given {
+		if err := in.completeColumn(position, given); err != nil {
+			return err
+		}
+	}
+	return t.AssignRowID(t.row)
+}
+
+// presetRow gives each column the value that it shows to an expression that reads it before it is set.
+func (in *insert) presetRow() error {
+	t := in.target
+	for position, column := range t.Table.Columns {
+		switch {
+		case column.Default != nil && column.Default.Expression == "":
+			if err := t.SetDefault(t.row, position); err != nil {
+				return err
+			}
+		case column.Type.NotNull:
+			t.row[position] = column.Type.Zero()
+		default:
+			t.row[position] = value.Null
+		}
+	}
+	return nil
+}
+
+func (in *insert) setGiven(position int, e expr.Expr) error {
+	t := in.target
+	v, err := e.Eval(t.env)
+	if err != nil {
+		return err
+	}
+	if column := t.Table.Columns[position]; v.IsNull() {
+		if column.AutoIncrement {
+			in.given[position], t.row[position] = false, column.Type.Zero()
+			return nil
+		}
+		// A lone row gets an error even outside strict mode.
+		if column.Type.NotNull && !in.Ignore && in.source == nil && len(in.Rows) == 1 {
+			return sqlerr.NullInColumn.New(column.Name)
+		}
+	}
+	return t.Set(t.row, position, v, e.Type())
+}
+
+func (in *insert) completeColumn(position int, given bool) error {
+	t := in.target
+	switch {
+	case position == t.autoIncrement:
+		in.ids.given = given
+		return nil
+	case given || position == t.rowID:
+		return nil
+	case t.Rules.Generated[position] != nil:
+		return t.Generate(t.row, position)
+	}
+	return t.SetDefault(t.row, position)
+}
+
+func (in *insert) writeRow() (err error) {
+	t := in.target
+	// A row that fails its checks uses up no id.
+	if err := t.check(); err != nil {
+		return err
+	}
+	if err := in.ids.assign(); err != nil {
+		return err
+	}
+	met := false
+	switch {
+	case in.Replace:
+		err = in.replaceRow()
+	case in.OnDuplicate != nil:
+		met, err = t.InsertOrFind(t.row, t.old)
+	default:
+		err = t.Insert(t.row)
+	}
+	if err != nil || met {
+		in.ids.giveBack()
+	}
+	switch {
+	case err != nil:
+		return err
+	case met:
+		return in.updateDuplicate()
+	}
+	in.counts.inserted++
+	in.noteID()
+	return in.ids.confirm()
+}
+
+// replaceRow deletes the rows that stand in the way, one by one.
+func (in *insert) replaceRow() error {
+	t := in.target
+	for {
+		found, err := t.InsertOrFind(t.row, t.old)
+		if err != nil || !found {
+			return err
+		}
+		// MySQL does not count the deletion of a row that it replaces with itself.
+		if !slices.EqualFunc(t.old, t.row, value.Identical) || !in.replacesInPlace() {
+			in.counts.deleted++
+		}
+		if err := t.Delete(t.old); err != nil {
+			return err
+		}
+	}
+}
+
+// replacesInPlace reports whether MySQL would turn the replacement of a row into an update of it.
+func (in *insert) replacesInPlace() bool {
+	for _, index := range in.Table.Indexes[1:] {
+		if index.Unique {
+			return false
+		}
+	}
+	return len(in.session.Schema().References(in.Table.Database, in.Table.Name)) == 0
+}
+
+func (in *insert) updateDuplicate() error {
+	t := in.target
+	copy(t.env.Slots[in.ProposedBase:], t.row)
+	copy(t.row, t.old)
+	in.counts.met++
+	changed, err := t.assign(in.OnDuplicate)
+	if !changed || err != nil {
+		return err
+	}
+	if err := t.update(); err != nil {
+		return err
+	}
+	in.counts.updated++
+	in.noteID()
+	return nil
+}
+
+func (in *insert) noteID() {
+	if in.target.autoIncrement >= 0 {
+		in.counts.lastID, _ = in.target.id()
+	}
+}

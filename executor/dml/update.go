@@ -1,0 +1,102 @@
+package dml
+
+import (
+	"strconv"
+
+	"github.com/percolite/percolite/sql/plan"
+	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/wire"
+)
+
+type update struct {
+	runner
+	joined  bool
+	targets []*updateTarget
+}
+
+type updateTarget struct {
+	*target
+	assignments []plan.Assignment
+	// read is what the source put in the slots, to be put back.
+	read             []value.Value
+	visited          visited
+	matched, changed int64
+}
+
+func newUpdate(r runner, p *plan.Update) *update {
+	r.ignore = p.Ignore
+	u := &update{runner: r, joined: p.Joined}
+	for _, t := range p.Targets {
+		u.targets = append(u.targets, &updateTarget{
+			target: r.newTarget(&t.Target), assignments: t.Assignments, read: make([]value.Value, len(t.Table.Columns)),
+		})
+	}
+	return u
+}
+
+func (u *update) Run() (wire.Result, error) {
+	u.begin()
+	for _, t := range u.targets {
+		t.Begin(u.runtime.Txn)
+		t.visited, t.matched, t.changed = visited{quota: u.runtime.Memory}, 0, 0
+	}
+	err := u.eachSourceRow(u)
+	var matched, changed int64
+	for _, t := range u.targets {
+		matched, changed, t.visited = matched+t.matched, changed+t.changed, visited{}
+		if err == nil {
+			u.session.Server.Stats.Record(t.Table, t.changed, 0)
+		}
+	}
+	result := wire.Result{AffectedRows: uint64(changed), Info: updateInfo(matched, changed, u.session.Context.Count())}
+	if u.session.Client.FoundRows {
+		result.AffectedRows = uint64(matched)
+	}
+	result.InsertID, _ = u.session.InsertIDSet()
+	return result, err
+}
+
+func updateInfo(matched, changed int64, warnings int) string {
+	var buf [64]byte
+	info := strconv.AppendInt(append(buf[:0], "Rows matched: "...), matched, 10)
+	info = strconv.AppendInt(append(info, "  Changed: "...), changed, 10)
+	return string(strconv.AppendInt(append(info, "  Warnings: "...), int64(warnings), 10))
+}
+
+func (u *update) handleRow() error {
+	for _, t := range u.targets {
+		copy(t.read, t.row)
+		err := u.updateTarget(t)
+		copy(t.row, t.read)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (u *update) updateTarget(t *updateTarget) error {
+	if u.joined {
+		if first, err := t.visited.first(t.target); !first || err != nil {
+			return err
+		}
+	}
+	// Another target or a cascade may have written this row since the statement began.
+	if len(u.targets) > 1 || t.Disturbed() {
+		if exists, err := t.Reread(t.row); !exists || err != nil {
+			return err
+		}
+	}
+	t.matched++
+	t.RowNumber = int(t.matched)
+	copy(t.old, t.row)
+	changed, err := t.assign(t.assignments)
+	if !changed || err != nil {
+		return err
+	}
+	done, err := u.attempt(t.update)
+	if done {
+		t.changed++
+	}
+	return err
+}

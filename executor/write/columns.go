@@ -1,0 +1,105 @@
+package write
+
+import (
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+var errNoDefault = sqlerr.Define(1364, "HY000", "Field '%s' doesn't have a default value")
+
+// Set fits v, of type from, to a column of row. NULL in a NOT NULL column is bad
+// data, and becomes the type's zero.
+func (w *Writer) Set(row []value.Value, position int, v value.Value, from *value.Type) (err error) {
+	column := w.table.Columns[position]
+	switch {
+	case !v.IsNull():
+		v, err = w.env.Store(v, from, column.Type, column.Name, w.RowNumber)
+	case column.Type.NotNull:
+		w.env.BadData(sqlerr.NullInColumn.New(column.Name))
+		v = column.Type.Zero()
+	}
+	row[position] = v
+	return err
+}
+
+// SetDefault gives a column of row its default. Having none is bad data in a NOT NULL column.
+func (w *Writer) SetDefault(row []value.Value, position int) error {
+	if e := w.rules.Defaults[position]; e != nil {
+		return w.compute(row, position, e)
+	}
+	column := w.table.Columns[position]
+	row[position] = value.Null
+	if !column.Type.NotNull || column.Generated != "" {
+		return nil
+	}
+	if column.Type.Code == value.TypeEnum {
+		return w.Set(row, position, value.Int(1), value.BigIntType(false))
+	}
+	if !column.AutoIncrement {
+		w.env.BadData(errNoDefault.New(column.Name))
+	}
+	row[position] = column.Type.Zero()
+	return nil
+}
+
+func (w *Writer) compute(row []value.Value, position int, e expr.Expr) error {
+	w.env.Slots = row
+	v, err := e.Eval(&w.env)
+	if err != nil {
+		return err
+	}
+	return w.Set(row, position, v, e.Type())
+}
+
+// Generate computes one column of row, if it is a generated one.
+func (w *Writer) Generate(row []value.Value, position int) error {
+	if e := w.rules.Generated[position]; e != nil {
+		return w.compute(row, position, e)
+	}
+	return nil
+}
+
+// GenerateAll computes the generated columns of row, in order.
+func (w *Writer) GenerateAll(row []value.Value) error {
+	for position := range w.rules.Generated {
+		if err := w.Generate(row, position); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// AssignRowID gives a new row its hidden row id, if the table is clustered on one.
+func (w *Writer) AssignRowID(row []value.Value) error {
+	position := w.table.Indexes[0].Parts[0].Column
+	column := w.table.Columns[position]
+	if column.Role != catalog.RoleRowID {
+		return nil
+	}
+	id, err := w.session.Server.Catalog.RowIDs(w.table).Take(1, 1, 1)
+	row[position] = value.Int(int64(id))
+	if column.Type.Unsigned {
+		row[position] = value.Uint(id)
+	}
+	return err
+}
+
+// Check reports the bad data that strict mode refuses, and any CHECK constraint that row violates.
+func (w *Writer) Check(row []value.Value) error {
+	if err := w.env.Escalated(); err != nil {
+		return err
+	}
+	w.env.Slots = row
+	for _, check := range w.rules.Checks {
+		v, err := check.Condition.Eval(&w.env)
+		if err != nil {
+			return err
+		}
+		if !v.IsNull() && !w.env.IsTrue(v) {
+			return sqlerr.CheckViolated.New(check.Name)
+		}
+	}
+	return w.env.Escalated()
+}

@@ -1,0 +1,318 @@
+package write
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/plan"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/table"
+	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/txn"
+)
+
+// A child holds a shared lock on its parent's key until it commits, and whoever
+// frees that key holds it exclusively. So a parent's deleter, which looks for
+// children only once it has the lock, sees every child that will ever commit.
+
+// maxCascadeDepth is InnoDB's.
+const maxCascadeDepth = 15
+
+var (
+	errHasChildren = sqlerr.Define(1451, "23000", "Cannot delete or update a parent row: a foreign key constraint fails (%s)")
+	errNoParent    = sqlerr.Define(1452, "23000", "Cannot add or update a child row: a foreign key constraint fails (%s)")
+	errTooDeep     = sqlerr.Define(3008, "HY000", "Foreign key cascade delete/update exceeds max depth of %d.")
+)
+
+// IsConstraintError reports whether err is one that IGNORE turns into a warning, skipping the row.
+func IsConstraintError(err error) bool {
+	return sqlerr.DuplicateEntry.Matches(err) || sqlerr.CheckViolated.Matches(err) ||
+		errHasChildren.Matches(err) || errNoParent.Matches(err)
+}
+
+// A family is a statement's writer with those that its cascades have needed.
+type family struct {
+	root    *Writer
+	related map[*catalog.Table]*Writer
+	// updating lists the tables whose updates are cascading now; depth counts deletes too.
+	updating []*catalog.Table
+	depth    int
+}
+
+func (f *family) writerOf(t *catalog.Table) (*Writer, error) {
+	if t == f.root.table {
+		return f.root, nil
+	}
+	w := f.related[t]
+	if w == nil {
+		rules, err := plan.CompileRules(t, f.root.session.ExprSettings())
+		if err != nil {
+			return nil, err
+		}
+		w = &Writer{session: f.root.session, table: t, rules: rules, family: f}
+		if f.related == nil {
+			f.related = map[*catalog.Table]*Writer{}
+		}
+		f.related[t] = w
+	}
+	w.Begin(f.root.txn)
+	return w, nil
+}
+
+func (w *Writer) enforcesForeignKeys() bool {
+	return w.session.Vars.ForeignKeyChecks && !w.SkipForeignKeys && !w.table.Temporary
+}
+
+// openRelated locks the metadata of a parent or child. It returns nil for a table that does not exist.
+func (w *Writer) openRelated(database, name string, write bool) (*catalog.Table, error) {
+	t, err := w.session.OpenStored(database, name, write)
+	if t == nil || err != nil || t.View != nil {
+		return nil, err
+	}
+	return t, w.session.CheckVisibleToWrites(t)
+}
+
+// checkParents checks each foreign key whose columns row has set or changed.
+func (w *Writer) checkParents(old, row []value.Value) error {
+	if len(w.table.ForeignKeys) == 0 || !w.enforcesForeignKeys() {
+		return nil
+	}
+	for _, key := range w.table.ForeignKeys {
+		if old == nil || columnsDiffer(key.Columns, old, row) {
+			if err := w.CheckParent(key, row); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// CheckParent fails with error 1452 unless row has a parent under key, which it locks for share.
+func (w *Writer) CheckParent(key *catalog.ForeignKey, row []value.Value) error {
+	values := valuesAt(key.Columns, row)
+	if slices.ContainsFunc(values, value.Value.IsNull) {
+		return nil
+	}
+	parent, err := w.openRelated(key.ParentDatabase, key.ParentTable, false)
+	if err != nil {
+		return err
+	}
+	found := false
+	if index := referencedIndex(parent, key); index != nil {
+		found, err = w.holdParent(parent, index, values)
+	}
+	if err == nil && !found {
+		return errNoParent.New(describe(w.table, key))
+	}
+	return err
+}
+
+func (w *Writer) holdParent(parent *catalog.Table, index *catalog.Index, values []value.Value) (found bool, err error) {
+	prefix := entryPrefix(parent, index, values)
+	if index.Unique && len(index.Parts) == len(values) {
+		stored, err := w.txn.GetLocked(prefix, guard)
+		return stored != nil, err
+	}
+	parents, err := w.family.writerOf(parent)
+	if err != nil {
+		return false, err
+	}
+	err = parents.eachMatch(index, values, guard, func([]value.Value) (bool, error) {
+		found = true
+		return false, nil
+	})
+	return found, err
+}
+
+// eachMatch locks and visits the rows whose first parts in index are values, until visit returns false.
+func (w *Writer) eachMatch(index *catalog.Index, values []value.Value, read txn.Read, visit func([]value.Value) (bool, error)) error {
+	prefix := entryPrefix(w.table, index, values)
+	entries, err := w.txn.Scan(txn.Span{Start: prefix, End: table.AppendPrefixEnd(nil, prefix)}, false, read)
+	if err != nil {
+		return err
+	}
+	defer entries.Close()
+	row := make([]value.Value, len(w.table.Columns))
+	for more := true; more && entries.Next(); {
+		rowKey := entries.Key()
+		if index != w.table.Indexes[0] {
+			if rowKey, err = table.AppendRowKeyOfEntry(nil, w.table, index, entries.Key(), entries.Value()); err != nil {
+				return err
+			}
+		}
+		// The row may have gone or moved while we waited for its lock.
+		exists, err := w.lockRow(rowKey, read, row)
+		if err == nil && exists && w.matches(index, values, row) {
+			more, err = visit(row)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return entries.Err()
+}
+
+func (w *Writer) matches(index *catalog.Index, values, row []value.Value) bool {
+	for i, v := range values {
+		position := index.Parts[i].Column
+		if value.Compare(v, row[position], w.table.Columns[position].Type) != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// followChildren applies the action of each foreign key that refers to a row that was changed, or deleted if row is nil.
+func (w *Writer) followChildren(old, row []value.Value) error {
+	if !w.enforcesForeignKeys() {
+		return nil
+	}
+	// DDL on a child locks its parent too, so these cannot change under us.
+	for _, ref := range w.session.Schema().References(w.table.Database, w.table.Name) {
+		columns := referencedColumns(w.table, ref.Key)
+		if columns == nil || row != nil && !columnsDiffer(columns, old, row) {
+			continue
+		}
+		change := parentChange{parent: w.table, key: ref.Key, action: ref.Key.OnDelete, from: valuesAt(columns, old)}
+		if row != nil {
+			change.action, change.to = ref.Key.OnUpdate, valuesAt(columns, row)
+		}
+		if slices.ContainsFunc(change.from, value.Value.IsNull) {
+			continue
+		}
+		if err := w.follow(ref.Child, &change); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A parentChange is a referenced key going from one value to another, or away if to is nil.
+type parentChange struct {
+	parent   *catalog.Table
+	key      *catalog.ForeignKey
+	action   catalog.ReferentialAction
+	from, to []value.Value
+}
+
+func (w *Writer) follow(child *catalog.Table, change *parentChange) error {
+	f := w.family
+	if change.to != nil {
+		f.updating = append(f.updating, w.table)
+		defer func() { f.updating = f.updating[:len(f.updating)-1] }()
+	}
+	acts := change.action == catalog.Cascade || change.action == catalog.SetNull
+	// As in InnoDB, an update that would cascade back into a table that is being updated is refused.
+	acts = acts && (change.to == nil || !slices.Contains(f.updating, child))
+
+	child, err := w.openRelated(child.Database, child.Name, acts)
+	if child == nil || err != nil {
+		return err
+	}
+	children, err := f.writerOf(child)
+	if err != nil {
+		return err
+	}
+	index := child.IndexOn(change.key.Columns)
+	if index == nil {
+		return errHasChildren.New(describe(child, change.key))
+	}
+	if !acts {
+		return children.eachMatch(index, change.from, guard, func([]value.Value) (bool, error) {
+			return false, errHasChildren.New(describe(child, change.key))
+		})
+	}
+	f.depth++
+	defer func() { f.depth-- }()
+	return children.eachMatch(index, change.from, claim, func(row []value.Value) (bool, error) {
+		return true, children.cascade(row, change)
+	})
+}
+
+// cascade makes one child follow its parent.
+func (w *Writer) cascade(old []value.Value, change *parentChange) error {
+	if w.family.depth >= maxCascadeDepth {
+		return errTooDeep.New(maxCascadeDepth)
+	}
+	w.disturbed = true
+	if change.action == catalog.Cascade && change.to == nil {
+		return w.Delete(old)
+	}
+	row := slices.Clone(old)
+	parentColumns := referencedColumns(change.parent, change.key)
+	for i, position := range change.key.Columns {
+		row[position] = value.Null
+		if change.action == catalog.Cascade {
+			var fits bool
+			from := change.parent.Columns[parentColumns[i]].Type
+			if row[position], fits = w.fitExactly(change.to[i], from, position); !fits {
+				return errHasChildren.New(describe(w.table, change.key))
+			}
+		}
+	}
+	if err := w.GenerateAll(row); err != nil {
+		return err
+	}
+	return w.Update(old, row)
+}
+
+// fitExactly converts a parent's value to a child's column, which may be shorter or NOT NULL.
+func (w *Writer) fitExactly(v value.Value, from *value.Type, position int) (value.Value, bool) {
+	to := w.table.Columns[position].Type
+	trial := value.Context{Zone: w.env.Zone}
+	v, err := trial.Store(v, from, to, "", 0)
+	return v, err == nil && trial.Count() == 0 && (!v.IsNull() || !to.NotNull)
+}
+
+// referencedColumns returns the positions in parent that key names, or nil if one is missing.
+func referencedColumns(parent *catalog.Table, key *catalog.ForeignKey) []int {
+	columns := make([]int, len(key.ParentColumns))
+	for i, name := range key.ParentColumns {
+		if columns[i] = parent.FindColumn(name); columns[i] < 0 {
+			return nil
+		}
+	}
+	return columns
+}
+
+func referencedIndex(parent *catalog.Table, key *catalog.ForeignKey) *catalog.Index {
+	if parent == nil {
+		return nil
+	}
+	if columns := referencedColumns(parent, key); columns != nil {
+		return parent.IndexOn(columns)
+	}
+	return nil
+}
+
+func entryPrefix(t *catalog.Table, index *catalog.Index, values []value.Value) []byte {
+	prefix := table.AppendIndexPrefix(nil, t, index)
+	for i, v := range values {
+		prefix = table.AppendKeyPart(prefix, t, index.Parts[i], v)
+	}
+	return prefix
+}
+
+func valuesAt(columns []int, row []value.Value) []value.Value {
+	values := make([]value.Value, len(columns))
+	for i, position := range columns {
+		values[i] = row[position]
+	}
+	return values
+}
+
+func columnsDiffer(columns []int, a, b []value.Value) bool {
+	return slices.ContainsFunc(columns, func(i int) bool { return !value.Identical(a[i], b[i]) })
+}
+
+// describe spells a foreign key as InnoDB's messages do.
+func describe(child *catalog.Table, key *catalog.ForeignKey) string {
+	names := make([]string, len(key.Columns))
+	for i, position := range key.Columns {
+		names[i] = child.Columns[position].Name
+	}
+	return fmt.Sprintf("`%s`.`%s`, CONSTRAINT `%s` FOREIGN KEY (`%s`) REFERENCES `%s` (`%s`)", child.Database, child.Name,
+		key.Name, strings.Join(names, "`, `"), key.ParentTable, strings.Join(key.ParentColumns, "`, `"))
+}

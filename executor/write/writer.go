@@ -1,0 +1,280 @@
+// Package write is the one path by which a row is inserted, changed or removed.
+// It keeps the table's indexes and enforces its constraints, for DML, cascades,
+// LOAD DATA and DDL alike.
+//
+// Every check locks first and reads afterwards, so that what it found still
+// holds at commit. A failed call may leave part of its writes in the buffer: the
+// caller rolls back to a mark. A [Writer] belongs to one session.
+//
+// The package is internal to Percolite and makes no promise to other programs.
+package write
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/percolite/percolite/executor/session"
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/plan"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/table"
+	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/txn"
+)
+
+var (
+	// A duplicate stays locked for share, and a free key exclusively.
+	checkUnique = txn.Read{Intent: txn.ForUpdate, Constraint: true, ShareIfPresent: true}
+	claim       = txn.Read{Intent: txn.ForUpdate, Constraint: true}
+	guard       = txn.Read{Intent: txn.ForShare, Constraint: true}
+)
+
+// A Writer writes the rows of one table. It can serve many statements.
+type Writer struct {
+	// RowNumber, counted from 1, goes into messages about bad data.
+	RowNumber int
+	// SkipForeignKeys is for DDL that copies rows whose references already hold.
+	SkipForeignKeys bool
+
+	session *session.Session
+	table   *catalog.Table
+	rules   *plan.Rules
+	txn     txn.Txn
+	env     expr.Env
+	decoder *table.Decoder
+	family  *family
+	// disturbed is set once a cascade of this statement has changed the table.
+	disturbed bool
+
+	// The buffers hold nothing across a cascade, which may come back to this writer.
+	rowKey, oldRowKey, key, oldKey, val []byte
+}
+
+// New makes a writer for a table that the session has locked.
+func New(s *session.Session, t *catalog.Table, rules *plan.Rules) *Writer {
+	w := &Writer{session: s, table: t, rules: rules}
+	w.family = &family{root: w}
+	return w
+}
+
+// Begin directs the writes of one statement, or one batch of DDL, to t.
+func (w *Writer) Begin(t txn.Txn) {
+	w.txn, w.RowNumber, w.disturbed, w.env.Scratch = t, 1, false, nil
+	w.session.AttachEnv(&w.env)
+}
+
+// Insert adds a complete row, or fails with error 1062.
+func (w *Writer) Insert(row []value.Value) error {
+	index, _, err := w.claimKeys(row, checkUnique)
+	if err != nil {
+		return err
+	}
+	if index != nil {
+		return DuplicateError(w.table, index, row)
+	}
+	return w.add(row)
+}
+
+// InsertOrFind adds a complete row, unless it shares a unique key with another:
+// then it locks the first such row and reads it into existing.
+func (w *Writer) InsertOrFind(row, existing []value.Value) (found bool, err error) {
+	index, stored, err := w.claimKeys(row, claim)
+	if err != nil {
+		return false, err
+	}
+	if index == nil {
+		return false, w.add(row)
+	}
+	if index != w.table.Indexes[0] {
+		if w.rowKey, err = table.AppendRowKeyOfEntry(w.rowKey[:0], w.table, index, w.key, stored); err != nil {
+			return false, err
+		}
+		if stored, err = w.txn.GetLocked(w.rowKey, claim); err != nil {
+			return false, err
+		}
+	}
+	return true, w.decode(w.rowKey, stored, existing)
+}
+
+// claimKeys locks row's unique keys in turn, and stops at one that is taken.
+// It leaves the row's key in w.rowKey, and a taken secondary key in w.key.
+func (w *Writer) claimKeys(row []value.Value, read txn.Read) (taken *catalog.Index, stored []byte, err error) {
+	w.rowKey = table.AppendRowKey(w.rowKey[:0], w.table, row)
+	if stored, err = w.txn.GetLocked(w.rowKey, read); err != nil || stored != nil {
+		return w.table.Indexes[0], stored, err
+	}
+	for _, index := range w.table.Indexes[1:] {
+		if !index.Unique {
+			continue
+		}
+		var unique bool
+		if w.key, unique = table.AppendIndexKey(w.key[:0], w.table, index, row, w.rowKey); !unique {
+			continue
+		}
+		if stored, err = w.txn.GetLocked(w.key, read); err != nil || stored != nil {
+			return index, stored, err
+		}
+	}
+	return nil, nil, nil
+}
+
+// add writes a row whose keys claimKeys found free.
+func (w *Writer) add(row []value.Value) error {
+	if err := w.putRow(row); err != nil {
+		return err
+	}
+	for _, index := range w.table.Indexes[1:] {
+		w.key, _ = table.AppendIndexKey(w.key[:0], w.table, index, row, w.rowKey)
+		if err := w.putEntry(index, row); err != nil {
+			return err
+		}
+	}
+	return w.checkParents(nil, row)
+}
+
+// Update replaces a row that the transaction has locked with a complete row.
+func (w *Writer) Update(old, row []value.Value) error {
+	w.oldRowKey = table.AppendRowKey(w.oldRowKey[:0], w.table, old)
+	w.rowKey = append(w.rowKey[:0], w.oldRowKey...)
+	rekeyed := partsDiffer(w.table.Indexes[0], old, row)
+	if rekeyed {
+		if err := w.moveRow(row); err != nil {
+			return err
+		}
+	}
+	if err := w.putRow(row); err != nil {
+		return err
+	}
+	for _, index := range w.table.Indexes[1:] {
+		if rekeyed || partsDiffer(index, old, row) {
+			if err := w.moveEntry(index, old, row); err != nil {
+				return err
+			}
+		}
+	}
+	if err := w.followChildren(old, row); err != nil {
+		return err
+	}
+	return w.checkParents(old, row)
+}
+
+// moveRow claims row's new key and frees its old one, if they differ by more than collation ignores.
+func (w *Writer) moveRow(row []value.Value) error {
+	w.rowKey = table.AppendRowKey(w.rowKey[:0], w.table, row)
+	if bytes.Equal(w.rowKey, w.oldRowKey) {
+		return nil
+	}
+	if err := w.claimFree(w.rowKey, w.table.Indexes[0], row); err != nil {
+		return err
+	}
+	return w.txn.Delete(w.oldRowKey)
+}
+
+func (w *Writer) moveEntry(index *catalog.Index, old, row []value.Value) error {
+	var unique bool
+	w.key, unique = table.AppendIndexKey(w.key[:0], w.table, index, row, w.rowKey)
+	if err := w.deleteEntry(index, old); err != nil {
+		return err
+	}
+	if unique {
+		if err := w.claimFree(w.key, index, row); err != nil {
+			return err
+		}
+	}
+	return w.putEntry(index, row)
+}
+
+func (w *Writer) claimFree(key []byte, index *catalog.Index, row []value.Value) error {
+	stored, err := w.txn.GetLocked(key, checkUnique)
+	if err == nil && stored != nil {
+		return DuplicateError(w.table, index, row)
+	}
+	return err
+}
+
+// Delete removes a row that the transaction has locked.
+func (w *Writer) Delete(old []value.Value) error {
+	w.oldRowKey = table.AppendRowKey(w.oldRowKey[:0], w.table, old)
+	if err := w.txn.Delete(w.oldRowKey); err != nil {
+		return err
+	}
+	w.txn.AddChangedRows(1)
+	for _, index := range w.table.Indexes[1:] {
+		if err := w.deleteEntry(index, old); err != nil {
+			return err
+		}
+	}
+	return w.followChildren(old, nil)
+}
+
+// Disturbed reports whether a cascade of this statement has changed the table,
+// so that a row which the statement read may have changed or gone.
+func (w *Writer) Disturbed() bool { return w.disturbed }
+
+// Reread replaces a locked row with what the statement has made of it so far.
+func (w *Writer) Reread(row []value.Value) (exists bool, err error) {
+	w.rowKey = table.AppendRowKey(w.rowKey[:0], w.table, row)
+	return w.lockRow(w.rowKey, claim, row)
+}
+
+func (w *Writer) lockRow(key []byte, read txn.Read, row []value.Value) (exists bool, err error) {
+	stored, err := w.txn.GetLocked(key, read)
+	if err != nil || stored == nil {
+		return false, err
+	}
+	return true, w.decode(key, stored, row)
+}
+
+func (w *Writer) putRow(row []value.Value) error {
+	w.val = table.AppendRowValue(w.val[:0], w.table, row)
+	if err := w.txn.Put(w.rowKey, w.val); err != nil {
+		return err
+	}
+	w.txn.AddChangedRows(1)
+	return nil
+}
+
+// putEntry writes row's entry under w.key.
+func (w *Writer) putEntry(index *catalog.Index, row []value.Value) error {
+	w.val = table.AppendIndexValue(w.val[:0], w.table, index, row, w.rowKey)
+	return w.txn.Put(w.key, w.val)
+}
+
+// deleteEntry locks a unique value that it frees, so that whoever wants it waits for our outcome.
+func (w *Writer) deleteEntry(index *catalog.Index, old []value.Value) error {
+	var unique bool
+	if w.oldKey, unique = table.AppendIndexKey(w.oldKey[:0], w.table, index, old, w.oldRowKey); unique {
+		if err := w.txn.Lock(w.oldKey, claim); err != nil {
+			return err
+		}
+	}
+	return w.txn.Delete(w.oldKey)
+}
+
+func (w *Writer) decode(key, stored []byte, row []value.Value) error {
+	if w.decoder == nil {
+		all := make([]int, len(w.table.Columns))
+		for i := range all {
+			all[i] = i
+		}
+		w.decoder = table.NewDecoder(w.table, w.table.Indexes[0], all)
+	}
+	return w.decoder.Decode(key, stored, w.env.Zone, row)
+}
+
+func partsDiffer(index *catalog.Index, a, b []value.Value) bool {
+	return slices.ContainsFunc(index.Parts, func(p catalog.IndexPart) bool {
+		return !value.Identical(a[p.Column], b[p.Column])
+	})
+}
+
+// DuplicateError is error 1062 for row's values in an index.
+func DuplicateError(t *catalog.Table, index *catalog.Index, row []value.Value) error {
+	parts := make([]string, len(index.Parts))
+	for i, part := range index.Parts {
+		parts[i] = printable(row[part.Column], part.Prefix)
+	}
+	return sqlerr.DuplicateEntry.New(strings.Join(parts, "-"), t.Name+"."+index.Name)
+}
