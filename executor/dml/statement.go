@@ -8,7 +8,9 @@ package dml
 
 import (
 	"fmt"
+	"math"
 	"slices"
+	"time"
 
 	"github.com/percolite/percolite/executor/query"
 	"github.com/percolite/percolite/executor/session"
@@ -169,12 +171,22 @@ func (t *target) touch(assignments []plan.Assignment) error {
 		if !column.OnUpdateNow || slices.ContainsFunc(assignments, func(a plan.Assignment) bool { return a.Column == position }) {
 			continue
 		}
-		t.row[position], touched = t.env.CurrentTimestamp(column.Type), true
+		t.row[position], touched = t.now(column.Type), true
 	}
 	if touched {
 		return t.GenerateAll(t.row)
 	}
 	return nil
+}
+
+// now is the statement's time, cut to the scale of a DATETIME or TIMESTAMP column.
+func (t *target) now(column *value.Type) value.Value {
+	unit := time.Duration(math.Pow10(9 - column.Scale))
+	now := t.env.Now.Truncate(unit).In(t.env.Zone)
+	if column.Code == value.TypeTimestamp {
+		return value.Timestamp(now, column.Scale)
+	}
+	return value.DateTimeOf(now).Value(column.Scale)
 }
 
 // update writes the change from old to row.
