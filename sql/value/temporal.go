@@ -88,8 +88,8 @@ func TemporalType(code Code, scale int) *Type {
 	return t
 }
 
-// timeUnit is the step between neighbouring times of a scale.
-func timeUnit(scale int) time.Duration {
+// TimeUnit is the step between neighbouring times of a scale.
+func TimeUnit(scale int) time.Duration {
 	unit := time.Second
 	for range scale {
 		unit /= 10

@@ -19,9 +19,9 @@ var (
 // FitTime cuts a span to scale digits of the second: by rounding, unless TIME_TRUNCATE_FRACTIONAL is set.
 func (c *Context) FitTime(span time.Duration, scale int) time.Duration {
 	if c.Mode.Has(ModeTimeTruncateFractional) {
-		return span.Truncate(timeUnit(scale))
+		return span.Truncate(TimeUnit(scale))
 	}
-	return span.Round(timeUnit(scale))
+	return span.Round(TimeUnit(scale))
 }
 
 // fitDateTime is FitTime for a KindDate or KindDateTime. It gives NULL past the end of the calendar.

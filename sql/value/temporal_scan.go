@@ -55,7 +55,7 @@ func (s *TimeScanner) skipAny(set string) bool {
 func (s *TimeScanner) fraction() (fraction time.Duration, scale int) {
 	n, digits := s.Number(MaxTimeScale + 1)
 	s.Number(len(s.Rest))
-	return time.Duration(n) * timeUnit(digits), min(digits, MaxTimeScale)
+	return time.Duration(n) * TimeUnit(digits), min(digits, MaxTimeScale)
 }
 
 // atEnd consumes trailing white space, and reports whether nothing else is left.
