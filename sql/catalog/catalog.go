@@ -58,7 +58,7 @@ func Open(ctx context.Context, store txn.Store) (*Catalog, error) {
 	c := &Catalog{store: store, counters: map[counterID]*Counter{}}
 	var isNew bool
 	var leftovers []txn.Span
-	err := c.Read(ctx, func(t txn.Txn) error {
+	err := c.read(ctx, func(t txn.Txn) error {
 		schema, err := Load(t)
 		if err != nil {
 			return err
@@ -108,17 +108,6 @@ func (c *Catalog) NewTableID() uint64 { return c.nextTableID.Add(1) - 1 }
 // count these itself: a failed build leaves its definition alone, but GC will clear the id's range.
 func (c *Catalog) NewIndexID() uint32 { return c.nextIndexID.Add(1) - 1 }
 
-// ReserveScratch durably notes ranges that are about to get data which no published
-// definition owns. Each is dropped at the next start unless a change adopts it.
-func (c *Catalog) ReserveScratch(ctx context.Context, spans ...txn.Span) error {
-	return c.Apply(ctx, func(change *Change) error {
-		for _, span := range spans {
-			change.put(recordKey(recordScratch, span.Start), span.End)
-		}
-		return nil
-	})
-}
-
 // DropScratch hands scratch ranges to GC, such as the [TableSpan] of a temporary table. It cannot be interrupted.
 func (c *Catalog) DropScratch(spans ...txn.Span) error {
 	if len(spans) == 0 {
@@ -132,8 +121,8 @@ func (c *Catalog) DropScratch(spans ...txn.Span) error {
 	})
 }
 
-// Read runs body in a transaction of its own, and rolls it back.
-func (c *Catalog) Read(ctx context.Context, body func(txn.Txn) error) error {
+// read runs body in a transaction of its own, and rolls it back.
+func (c *Catalog) read(ctx context.Context, body func(txn.Txn) error) error {
 	client := c.store.Connect(0)
 	defer client.Close()
 	t, err := client.Begin(ctx, txn.Options{})
@@ -144,9 +133,9 @@ func (c *Catalog) Read(ctx context.Context, body func(txn.Txn) error) error {
 	return body(t)
 }
 
-// Write runs body in a transaction of its own, and commits it unless body fails.
-func (c *Catalog) Write(ctx context.Context, body func(txn.Txn) error) error {
-	return c.Read(ctx, func(t txn.Txn) error {
+// write runs body in a transaction of its own, and commits it unless body fails.
+func (c *Catalog) write(ctx context.Context, body func(txn.Txn) error) error {
+	return c.read(ctx, func(t txn.Txn) error {
 		if err := body(t); err != nil {
 			return err
 		}
@@ -154,6 +143,3 @@ func (c *Catalog) Write(ctx context.Context, body func(txn.Txn) error) error {
 		return t.Commit(context.WithoutCancel(ctx), txn.Protocols{OnePhase: true})
 	})
 }
-
-// NewLoader fills a scratch range in bulk.
-func (c *Catalog) NewLoader(span txn.Span) (txn.Loader, error) { return c.store.NewLoader(span) }

@@ -27,7 +27,7 @@ func (c *Catalog) Apply(ctx context.Context, edit func(*Change) error) error {
 	c.changing.Lock()
 	defer c.changing.Unlock()
 	change := &Change{catalog: c}
-	err := c.Write(ctx, func(t txn.Txn) error {
+	err := c.write(ctx, func(t txn.Txn) error {
 		change.txn = t
 		if err := edit(change); err != nil {
 			return err
@@ -55,7 +55,7 @@ func (ch *Change) stamp() error {
 	if len(ch.unstamped) == 0 {
 		return nil
 	}
-	return ch.catalog.Read(context.Background(), func(t txn.Txn) error {
+	return ch.catalog.read(context.Background(), func(t txn.Txn) error {
 		for _, builtAt := range ch.unstamped {
 			*builtAt = t.ReadTS(txn.Plain)
 		}
@@ -139,6 +139,12 @@ func (ch *Change) DropRange(span txn.Span) {
 	if id, rest, ok := cutID(span.Start[1:]); ok && len(rest) == 0 {
 		ch.committed = append(ch.committed, func() { ch.catalog.forgetCounters(id) })
 	}
+}
+
+// ReserveScratch notes a range that is about to get data which no published
+// definition owns. It is dropped at the next start unless a change adopts it.
+func (ch *Change) ReserveScratch(span txn.Span) {
+	ch.put(recordKey(recordScratch, span.Start), span.End)
 }
 
 // AdoptScratch keeps a range from being dropped at the next start: a definition now owns it.

@@ -72,7 +72,7 @@ func (c *Catalog) forgetCounters(tableID uint64) {
 func (c *Catalog) Close() error {
 	c.countersMu.Lock()
 	defer c.countersMu.Unlock()
-	return c.Write(context.Background(), func(t txn.Txn) error {
+	return c.write(context.Background(), func(t txn.Txn) error {
 		for _, counter := range c.counters {
 			if err := counter.giveBack(t); err != nil {
 				return err
@@ -133,7 +133,7 @@ func (c *Counter) load() error {
 	if c.next != 0 {
 		return nil
 	}
-	return c.catalog.Read(context.Background(), func(t txn.Txn) error {
+	return c.catalog.read(context.Background(), func(t txn.Txn) error {
 		stored, err := t.Get(noteKey(c.id.table, c.id.note), txn.Read{})
 		switch {
 		case err != nil:
@@ -154,7 +154,7 @@ func (c *Counter) load() error {
 func (c *Counter) advance(next uint64) error {
 	if next > c.ceiling {
 		ceiling := next + min(c.reserve(next), math.MaxUint64-next)
-		if err := c.catalog.Write(context.Background(), func(t txn.Txn) error { return c.save(t, ceiling) }); err != nil {
+		if err := c.catalog.write(context.Background(), func(t txn.Txn) error { return c.save(t, ceiling) }); err != nil {
 			return err
 		}
 		c.ceiling = ceiling

@@ -18,7 +18,7 @@ type droppedTable struct {
 // FindDropped returns the table of this name that was dropped or truncated last, or nil if GC has left none.
 func (c *Catalog) FindDropped(ctx context.Context, database, name string) (*Table, error) {
 	var latest droppedTable
-	err := c.Read(ctx, func(t txn.Txn) error {
+	err := c.read(ctx, func(t txn.Txn) error {
 		// The note is the last key of its range, so one step back from each range's end finds them all.
 		rest := txn.Span{Start: []byte{KeyspaceTables}, End: []byte{KeyspaceTables + 1}}
 		for {

@@ -37,6 +37,9 @@ type Table struct {
 
 	View      *View `json:",omitempty"`
 	Temporary bool  `json:"-"`
+	// ChangeLog, unless zero, is the id of an index-like range in which writers note
+	// the key of each row that they change, while DDL reads the table without a lock.
+	ChangeLog uint32 `json:"-"`
 	// System marks a table whose rows the server computes on each read.
 	System bool `json:"-"`
 }
@@ -54,9 +57,11 @@ type Column struct {
 	OwnCollation bool `json:",omitempty"`
 
 	// Default is nil if there is none: then a nullable column gets NULL.
-	Default       *Default `json:",omitempty"`
-	AutoIncrement bool     `json:",omitempty"`
-	OnUpdateNow   bool     `json:",omitempty"`
+	Default *Default `json:",omitempty"`
+	// NoDefault is left by DROP DEFAULT: a row must then give even a nullable column its value.
+	NoDefault     bool `json:",omitempty"`
+	AutoIncrement bool `json:",omitempty"`
+	OnUpdateNow   bool `json:",omitempty"`
 	// Generated is the expression of a generated column. Its value is kept in
 	// the row whether or not it was declared STORED.
 	Generated string `json:",omitempty"`
@@ -138,6 +143,10 @@ const (
 	SetDefault
 )
 
+func (a ReferentialAction) String() string {
+	return [...]string{"NO ACTION", "RESTRICT", "CASCADE", "SET NULL", "SET DEFAULT"}[a]
+}
+
 // A Check is a CHECK constraint.
 type Check struct {
 	Name       string
@@ -155,6 +164,8 @@ type View struct {
 	Algorithm                string
 	DefinerUser, DefinerHost string
 	InvokerSecurity          bool
+	// NamesColumns is set if the definition listed the view's columns.
+	NamesColumns bool `json:",omitempty"`
 	// CheckOption is empty, LOCAL or CASCADED.
 	CheckOption string
 	// Collation is collation_connection when the view was made.
@@ -168,14 +179,36 @@ func (t *Table) FindColumn(name string) int {
 	})
 }
 
+// AutoIncrementColumn returns the position of the AUTO_INCREMENT column, or -1.
+func (t *Table) AutoIncrementColumn() int {
+	return slices.IndexFunc(t.Columns, func(c *Column) bool { return c.AutoIncrement })
+}
+
+// EffectivePrimaryKey returns the index that MySQL treats as the primary key, or
+// nil: failing a declared one, the first unique index on whole NOT NULL columns.
+func (t *Table) EffectivePrimaryKey() *Index {
+	for _, index := range t.Indexes {
+		if index.Primary || index.Unique && !slices.ContainsFunc(index.Parts, func(part IndexPart) bool {
+			column := t.Columns[part.Column]
+			return part.Prefix != 0 || !column.Type.NotNull || column.Role != RoleUser || column.IsVirtual()
+		}) {
+			return index
+		}
+	}
+	return nil
+}
+
+// IsVirtual reports whether the column is generated and was not declared STORED.
+func (c *Column) IsVirtual() bool { return c.Generated != "" && !c.Stored }
+
 // DeclaredIndexes lists the indexes that users see, in the order that MySQL
-// shows them: all but one on the hidden row id and those still being built.
+// shows them: all but one on the hidden row id.
 func (t *Table) DeclaredIndexes() []*Index {
 	return slices.DeleteFunc(slices.Clone(t.Indexes), func(index *Index) bool { return !t.isDeclared(index) })
 }
 
 func (t *Table) isDeclared(index *Index) bool {
-	return !index.Building && t.Columns[index.Parts[0].Column].Role != RoleRowID
+	return t.Columns[index.Parts[0].Column].Role != RoleRowID
 }
 
 // FindIndex returns a declared index, ignoring case, or nil.
@@ -193,7 +226,7 @@ func (t *Table) IndexOn(columns []int) *Index {
 	var found *Index
 	for _, index := range t.Indexes {
 		switch {
-		case index.Building || !index.BeginsWith(columns):
+		case !index.BeginsWith(columns):
 		case index.Unique && len(index.Parts) == len(columns):
 			return index
 		case found == nil:

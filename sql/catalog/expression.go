@@ -1,0 +1,180 @@
+package catalog
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
+	"github.com/pingcap/tidb/pkg/parser/opcode"
+
+	"github.com/percolite/percolite/sql/parse"
+	"github.com/percolite/percolite/sql/value"
+)
+
+// ExpressionText spells an expression over one table's columns in the form that
+// MySQL stores and shows: fully parenthesized, with NOT pushed inwards and with
+// each string's character set stated. The text means the same on any connection.
+// collation is that of the connection, and column spells the name of a column.
+func ExpressionText(e ast.ExprNode, collation value.Collation, column func(name string) string) (string, error) {
+	p := printer{collation: collation, column: column}
+	p.expression(e)
+	return p.text.String(), p.err
+}
+
+type printer struct {
+	text      strings.Builder
+	collation value.Collation
+	column    func(name string) string
+	err       error
+}
+
+// print writes strings as they are, expressions in canonical form, and lists of them with commas.
+func (p *printer) print(pieces ...any) {
+	for _, piece := range pieces {
+		switch piece := piece.(type) {
+		case string:
+			p.text.WriteString(piece)
+		case ast.ExprNode:
+			p.expression(piece)
+		case []ast.ExprNode:
+			for i, e := range piece {
+				if i > 0 {
+					p.print(",")
+				}
+				p.expression(e)
+			}
+		}
+	}
+}
+
+// bare strips parentheses and unary plus, which leave no trace.
+func bare(e ast.ExprNode) ast.ExprNode {
+	for {
+		if parentheses, ok := e.(*ast.ParenthesesExpr); ok {
+			e = parentheses.Expr
+		} else if unary, ok := e.(*ast.UnaryOperationExpr); ok && unary.Op == opcode.Plus {
+			e = unary.V
+		} else {
+			return e
+		}
+	}
+}
+
+func (p *printer) expression(e ast.ExprNode) {
+	if IsPredicate(e) {
+		p.condition(e, false)
+		return
+	}
+	switch e := bare(e).(type) {
+	case *ast.ColumnNameExpr:
+		p.print(p.column(e.Name.Name.O))
+	case *parse.Literal:
+		p.literal(e)
+	case *ast.UnaryOperationExpr:
+		p.print(operators[e.Op], "(", e.V, ")")
+	case *ast.BinaryOperationExpr:
+		p.print("(", e.L, " "+operators[e.Op]+" ", e.R, ")")
+	case *ast.RowExpr:
+		p.print("(", e.Values, ")")
+	case *ast.SetCollationExpr:
+		p.print("(", e.Expr, " collate "+parse.CharsetName(strings.ToLower(e.Collate))+")")
+	case *ast.CaseExpr:
+		p.caseExpression(e)
+	case *ast.FuncCastExpr:
+		p.cast(e)
+	case *ast.FuncCallExpr:
+		p.call(e)
+	default:
+		p.restore(e)
+	}
+}
+
+// restore writes what has no canonical form of its own.
+func (p *printer) restore(e ast.Node) {
+	text, err := parse.Restore(e)
+	if err != nil {
+		p.err = err
+	}
+	p.print(text)
+}
+
+var operators = map[opcode.Op]string{
+	opcode.Plus: "+", opcode.Minus: "-", opcode.Mul: "*", opcode.Div: "/", opcode.IntDiv: "DIV", opcode.Mod: "%",
+	opcode.And: "&", opcode.Or: "|", opcode.Xor: "^", opcode.BitNeg: "~", opcode.LeftShift: "<<", opcode.RightShift: ">>",
+}
+
+var stringEscaper = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\x00", `\0`, "\n", `\n`, "\r", `\r`, "\x1a", `\Z`)
+
+func (p *printer) literal(l *parse.Literal) {
+	kind, text, collation := l.Value.Kind(), l.Value.Str(), l.Collation
+	if kind != value.KindText && kind != value.KindBytes {
+		p.restore(l)
+		return
+	}
+	if collation == 0 && kind == value.KindBytes {
+		p.print(hexLiteral(text))
+		return
+	}
+	if collation == 0 {
+		collation = p.collation
+	}
+	// The stored text is UTF-8, so it can hold other bytes only in hex.
+	if raw := collation.Encode(text); raw != text || !utf8.ValidString(text) {
+		p.print("_" + collation.Charset() + " " + hexLiteral(raw))
+		return
+	}
+	p.print("_" + collation.Charset() + "'" + stringEscaper.Replace(text) + "'")
+}
+
+func hexLiteral(raw string) string {
+	if raw == "" {
+		return "X''"
+	}
+	return fmt.Sprintf("0x%x", raw)
+}
+
+func (p *printer) caseExpression(e *ast.CaseExpr) {
+	p.print("(case ")
+	if e.Value != nil {
+		p.print(e.Value, " ")
+	}
+	for _, when := range e.WhenClauses {
+		p.print("when ", when.Expr, " then ", when.Result, " ")
+	}
+	if e.ElseClause != nil {
+		p.print("else ", e.ElseClause, " ")
+	}
+	p.print("end)")
+}
+
+func (p *printer) cast(e *ast.FuncCastExpr) {
+	t, err := parse.TypeOf(e.Tp)
+	if err != nil || e.Tp.IsArray() {
+		p.restore(e)
+		return
+	}
+	target := t.Name()
+	switch {
+	case t.IsString():
+		if target = "char"; t.Length != parse.Unspecified {
+			target = fmt.Sprintf("char(%d)", t.Length)
+		}
+		charset := p.collation.Charset()
+		if e.ExplicitCharSet || t.Charset == "binary" {
+			charset = t.Charset
+		}
+		if target += " charset " + charset; t.BinaryCollation {
+			target += " binary"
+		}
+	case t.IsInteger() && t.Unsigned:
+		target = "unsigned"
+	case t.IsInteger():
+		target = "signed"
+	case t.Code == value.TypeDecimal:
+		target = fmt.Sprintf("decimal(%d,%d)", t.Length, max(t.Scale, 0))
+	case t.IsTemporal():
+		target = t.SQL()
+	}
+	p.print("cast(", e.Expr, " as "+target+")")
+}
