@@ -18,10 +18,7 @@ func (c *Context) numeric(v Value) Value {
 	case KindDate, KindDateTime, KindTime:
 		return v.temporalAsDecimal().Value()
 	case KindJSON:
-		if scalar, ok := v.jsonScalar(); ok {
-			return c.numeric(scalar)
-		}
-		return Text(v.String())
+		return c.jsonNumber(v.JSON())
 	case KindBytes:
 		if v.IsHexLiteral() {
 			n, ok := bigEndian(v.s)

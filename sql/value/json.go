@@ -56,8 +56,12 @@ const (
 // MaxJSONDepth is how deep arrays and objects may nest. It bounds every recursion over a document.
 const MaxJSONDepth = 100
 
-// JSONTooDeep is raised for a document that passes MaxJSONDepth.
-var JSONTooDeep = sqlerr.Define(3157, "22032", "The JSON document exceeds the maximum depth.")
+var (
+	// InvalidJSONCast is raised for JSON that is not of the type wanted.
+	InvalidJSONCast = sqlerr.Define(3156, "22018", "Invalid JSON value for CAST to %s")
+	// JSONTooDeep is raised for a document that passes MaxJSONDepth.
+	JSONTooDeep = sqlerr.Define(3157, "22032", "The JSON document exceeds the maximum depth.")
+)
 
 // jsonHeader is the length of a container's type and depth.
 const jsonHeader = 2
@@ -344,13 +348,23 @@ func (j JSON) varint() int64 {
 	return n
 }
 
-// jsonScalar unwraps a JSON number, string, boolean or time into the SQL value that it holds.
-func (v Value) jsonScalar() (Value, bool) {
-	if v.JSON().Type() == JSONOpaque {
-		return Null, false
+// jsonNumber returns the number that j stands for. Only numbers, booleans and numerals do so without a warning.
+func (c *Context) jsonNumber(j JSON) Value {
+	v := j.Scalar()
+	if j.IsNumber() || v.kind == KindInt {
+		return v
 	}
-	scalar := v.JSON().Scalar()
-	return scalar, !scalar.IsNull()
+	var n numeral
+	if v.kind == KindText {
+		n = scanNumeral(v.s)
+	}
+	if n.text == "" || n.rest != "" {
+		c.BadData(InvalidJSONCast.New("a number"))
+	}
+	if n.text == "" {
+		return Int(0)
+	}
+	return Text(v.s[:len(v.s)-len(n.rest)])
 }
 
 // TypeName names the type of j as JSON_TYPE does.

@@ -13,7 +13,6 @@ var (
 	errTemporalInColumn = sqlerr.Define(1292, "22007", "Incorrect %s value: '%.128s' for column '%s' at row %d")
 	errSkippedTimestamp = sqlerr.Define(1299, "HY000", "Invalid TIMESTAMP value in column '%s' at row %d")
 	errTemporalLiteral  = sqlerr.Define(1525, "HY000", "Incorrect %s value: '%.128s'")
-	errTemporalFromJSON = sqlerr.Define(3156, "22018", "Invalid JSON value for CAST to DATE/TIME/DATETIME/TIMESTAMP from column ? at row 1")
 )
 
 // FitTime cuts a span to scale digits of the second: by rounding, unless TIME_TRUNCATE_FRACTIONAL is set.
@@ -54,9 +53,9 @@ func (c *Context) temporalSource(v Value) Value {
 	if v.kind != KindJSON {
 		return v
 	}
-	v, _ = v.jsonScalar()
+	v = v.JSON().Scalar()
 	if v.kind != KindText && v.kind != KindDate && v.kind != KindDateTime && v.kind != KindTime {
-		c.BadData(errTemporalFromJSON.New())
+		c.BadData(InvalidJSONCast.New("DATE/TIME/DATETIME/TIMESTAMP"))
 		return Null
 	}
 	return v
