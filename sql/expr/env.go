@@ -25,9 +25,8 @@ type Env struct {
 	Params     []value.Value
 	Connection Connection
 	Subqueries Subqueries
-	// Scratch holds what an expression keeps between rows, such as a compiled
-	// pattern. It starts nil, and is cleared before each execution.
-	Scratch map[Expr]any
+	// Scratch must be cleared between executions.
+	Scratch Scratch
 }
 
 // Subqueries runs the subqueries of the statement.

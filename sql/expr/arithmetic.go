@@ -1,0 +1,289 @@
+package expr
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+var arithmeticOperators = map[string]builtin{
+	OpAdd:    twoNumbers(bindAdd),
+	OpSub:    twoNumbers(bindSub),
+	OpMul:    twoNumbers(bindMul),
+	OpDiv:    twoNumbers(bindDiv),
+	OpMod:    twoNumbers(bindMod),
+	"mod":    twoNumbers(bindMod),
+	OpIntDiv: custom(2, 2, bindIntDiv),
+	OpNeg:    takes(asNumber).define(bindNeg),
+}
+
+// twoNumbers is an operator whose operands are both DOUBLE, or else both exact.
+func twoNumbers(bind func(b *binding, left, right *value.Type) *Call) builtin {
+	return takes(asNumber, asNumber).define(func(b *binding) (Expr, error) {
+		left, right := b.args[0].Type(), b.args[1].Type()
+		if widestCode(left, right) == value.TypeDouble {
+			b.args[0], b.args[1] = toDouble(b.args[0]), toDouble(b.args[1])
+		}
+		return bind(b, left, right), nil
+	})
+}
+
+// widestCode says whether two numbers meet as DOUBLE, DECIMAL or BIGINT.
+func widestCode(left, right *value.Type) value.Code {
+	return max(left.Code, right.Code, value.TypeBigInt)
+}
+
+func wholeDigits(t *value.Type) int { return t.Precision() - t.Scale }
+
+// numberType is the type of a result that has so many digits before and after the point.
+func numberType(code value.Code, whole, scale int, unsigned bool) *value.Type {
+	switch code {
+	case value.TypeDouble:
+		t := value.DoubleType()
+		t.Scale = min(scale, value.FreeScale)
+		return t
+	case value.TypeDecimal:
+		scale = min(scale, maxDecimalScale)
+		return value.DecimalType(max(min(whole+scale, maxDecimalDigits), 1), scale)
+	}
+	if !unsigned {
+		whole++
+	}
+	return intType(min(whole, len("-18446744073709551615")), unsigned)
+}
+
+// An operation is one arithmetic operator in each class of number. A false result is an overflow.
+type operation struct {
+	// signed serves when operands and result are all signed, which is the common case.
+	signed  func(a, b int64) (int64, bool)
+	integer func(a, b integer) (integer, bool)
+	decimal func(a, b value.Decimal) (value.Decimal, bool)
+	double  func(a, b float64) float64
+	divides bool
+}
+
+func (op operation) bind(b *binding, t *value.Type) *Call {
+	return b.call(t.WithNotNull(!op.divides && all(b.args, isNotNull)), op.compile)
+}
+
+func (op operation) compile(c *Call) evaluator {
+	var compute func(a, b value.Value) (value.Value, bool)
+	switch t := c.typ; {
+	case t.Code == value.TypeDouble:
+		compute = func(a, b value.Value) (value.Value, bool) {
+			f := op.double(a.Double(), b.Double())
+			return value.Double(f).WithScale(t.Scale), !math.IsInf(f, 0)
+		}
+	case t.Code == value.TypeDecimal:
+		compute = func(a, b value.Value) (value.Value, bool) {
+			d, ok := op.decimal(a.Decimal(), b.Decimal())
+			return d.Value(), ok
+		}
+	case op.signed != nil && all(c.Args, func(e Expr) bool { return !e.Type().Unsigned }):
+		compute = func(a, b value.Value) (value.Value, bool) {
+			n, ok := op.signed(a.Int(), b.Int())
+			return value.Int(n), ok
+		}
+	default:
+		compute = func(a, b value.Value) (value.Value, bool) {
+			n, ok := op.integer(integerOf(a), integerOf(b))
+			v, fits := n.value(t.Unsigned)
+			return v, ok && fits
+		}
+	}
+	return evaluateArithmetic(c, op.divides, compute)
+}
+
+func evaluateArithmetic(c *Call, divides bool, compute func(a, b value.Value) (value.Value, bool)) evaluator {
+	left, right := c.operands[0], c.operands[1]
+	return func(env *Env) (value.Value, error) {
+		a, err := left.Eval(env)
+		if err != nil {
+			return value.Null, err
+		}
+		b, err := right.Eval(env)
+		if err != nil || a.IsNull() || b.IsNull() {
+			return value.Null, err
+		}
+		if divides && !env.IsTrue(b) {
+			if env.Mode.Has(value.ModeErrorForDivisionByZero) {
+				env.BadData(sqlerr.DivisionByZero.New())
+			}
+			return value.Null, nil
+		}
+		v, ok := compute(a, b)
+		if !ok {
+			return value.Null, c.overflow()
+		}
+		return v, nil
+	}
+}
+
+// overflow is the error for a number that does not fit the call's type.
+func (c *Call) overflow() error {
+	switch c.typ.Kind() {
+	case value.KindInt:
+		return c.outOfRange("BIGINT")
+	case value.KindUint:
+		return c.outOfRange("BIGINT UNSIGNED")
+	case value.KindDecimal:
+		return c.outOfRange("DECIMAL")
+	}
+	return c.outOfRange("DOUBLE")
+}
+
+func sumType(left, right *value.Type, unsigned bool) *value.Type {
+	whole := max(wholeDigits(left), wholeDigits(right)) + 1
+	return numberType(widestCode(left, right), whole, max(left.Scale, right.Scale), unsigned)
+}
+
+func bindAdd(b *binding, left, right *value.Type) *Call {
+	return operation{
+		signed:  func(a, b int64) (int64, bool) { return a + b, (a+b > a) == (b > 0) },
+		integer: integer.add,
+		decimal: value.Decimal.Add,
+		double:  func(a, b float64) float64 { return a + b },
+	}.bind(b, sumType(left, right, left.Unsigned || right.Unsigned))
+}
+
+func bindSub(b *binding, left, right *value.Type) *Call {
+	unsigned := (left.Unsigned || right.Unsigned) && !b.Mode.Has(value.ModeNoUnsignedSubtraction)
+	return operation{
+		signed:  func(a, b int64) (int64, bool) { return a - b, (a-b < a) == (b > 0) },
+		integer: func(a, b integer) (integer, bool) { return a.add(b.negated()) },
+		decimal: value.Decimal.Sub,
+		double:  func(a, b float64) float64 { return a - b },
+	}.bind(b, sumType(left, right, unsigned))
+}
+
+func bindMul(b *binding, left, right *value.Type) *Call {
+	code, scale := widestCode(left, right), left.Scale+right.Scale
+	if code == value.TypeDouble {
+		scale = max(left.Scale, right.Scale)
+	}
+	return operation{
+		integer: func(a, b integer) (integer, bool) {
+			high, low := bits.Mul64(a.magnitude, b.magnitude)
+			return integer{low, a.negative != b.negative}, high == 0
+		},
+		decimal: value.Decimal.Mul,
+		double:  func(a, b float64) float64 { return a * b },
+	}.bind(b, numberType(code, wholeDigits(left)+wholeDigits(right), scale, left.Unsigned || right.Unsigned))
+}
+
+func bindDiv(b *binding, left, right *value.Type) *Call {
+	increment := b.DivPrecisionIncrement
+	code, scale := max(widestCode(left, right), value.TypeDecimal), left.Scale
+	if code == value.TypeDouble {
+		scale = max(left.Scale, right.Scale)
+	}
+	return operation{
+		decimal: func(a, b value.Decimal) (value.Decimal, bool) { return a.Div(b, increment) },
+		double:  func(a, b float64) float64 { return a / b },
+		divides: true,
+	}.bind(b, numberType(code, wholeDigits(left)+right.Scale, scale+increment, false))
+}
+
+func bindMod(b *binding, left, right *value.Type) *Call {
+	b.name = OpMod
+	whole := max(wholeDigits(left), wholeDigits(right))
+	return operation{
+		integer: func(a, b integer) (integer, bool) { return integer{a.magnitude % b.magnitude, a.negative}, true },
+		decimal: func(a, b value.Decimal) (value.Decimal, bool) {
+			_, remainder := a.QuoRem(b)
+			return remainder, true
+		},
+		double:  math.Mod,
+		divides: true,
+	}.bind(b, numberType(widestCode(left, right), whole, max(left.Scale, right.Scale), left.Unsigned))
+}
+
+// bindIntDiv divides anything but two integers as decimals.
+func bindIntDiv(b *binding) (Expr, error) {
+	left, right := numericType(b.args[0].Type()), numericType(b.args[1].Type())
+	t := numberType(value.TypeBigInt, max(wholeDigits(left)+right.Scale, 1), 0, left.Unsigned || right.Unsigned)
+	if left.Code == value.TypeDouble {
+		t = value.BigIntType(t.Unsigned)
+	}
+	if widestCode(left, right) == value.TypeBigInt {
+		b.args[0], b.args[1] = toNumber(b.args[0]), toNumber(b.args[1])
+		return operation{divides: true, integer: func(a, b integer) (integer, bool) {
+			return integer{a.magnitude / b.magnitude, a.negative != b.negative}, true
+		}}.bind(b, t), nil
+	}
+	b.args[0], b.args[1] = toDecimal(b.args[0]), toDecimal(b.args[1])
+	return b.call(t, func(c *Call) evaluator {
+		return evaluateArithmetic(c, true, func(a, b value.Value) (value.Value, bool) {
+			quotient, _ := a.Decimal().QuoRem(b.Decimal())
+			magnitude, ok := quotient.Abs().Uint64()
+			v, fits := integer{magnitude, quotient.Sign() < 0}.value(t.Unsigned)
+			return v, ok && fits
+		})
+	}), nil
+}
+
+func bindNeg(b *binding) (Expr, error) {
+	from := b.args[0].Type()
+	code := widestCode(from, from)
+	// MySQL negates as a DECIMAL each constant whose top bit is set, but for the literal 2^63.
+	if v, ok := b.constant(0); ok && from.IsInteger() && v.Int() < 0 {
+		if _, literal := b.args[0].(*Const); !literal || !from.Unsigned || v.Int() != math.MinInt64 {
+			code = value.TypeDecimal
+		}
+	}
+	t := numberType(code, wholeDigits(from), from.Scale, false).WithNotNull(from.NotNull)
+	return fold(b.call(t, singly(negate))), nil
+}
+
+func negate(x invocation, v value.Value) (value.Value, error) {
+	switch t := x.call.typ; t.Code {
+	case value.TypeDouble:
+		return value.Double(-v.Double()).WithScale(t.Scale), nil
+	case value.TypeDecimal:
+		return v.Decimal().Neg().Value(), nil
+	}
+	negated, ok := integerOf(v).negated().value(false)
+	if !ok {
+		return value.Null, x.call.overflow()
+	}
+	return negated, nil
+}
+
+// An integer is a sign and a magnitude, in which signed and unsigned values meet.
+type integer struct {
+	magnitude uint64
+	negative  bool
+}
+
+func integerOf(v value.Value) integer {
+	if v.Kind() == value.KindInt && v.Int() < 0 {
+		return integer{-v.Uint(), true}
+	}
+	return integer{v.Uint(), false}
+}
+
+func (n integer) negated() integer { return integer{n.magnitude, !n.negative} }
+
+func (n integer) add(m integer) (integer, bool) {
+	switch {
+	case n.negative == m.negative:
+		sum, carry := bits.Add64(n.magnitude, m.magnitude, 0)
+		return integer{sum, n.negative}, carry == 0
+	case n.magnitude >= m.magnitude:
+		return integer{n.magnitude - m.magnitude, n.negative}, true
+	}
+	return integer{m.magnitude - n.magnitude, m.negative}, true
+}
+
+// value returns n as a BIGINT, and whether it fits.
+func (n integer) value(unsigned bool) (value.Value, bool) {
+	switch {
+	case unsigned:
+		return value.Uint(n.magnitude), !n.negative || n.magnitude == 0
+	case n.negative:
+		return value.Int(-int64(n.magnitude)), n.magnitude <= 1<<63
+	}
+	return value.Int(int64(n.magnitude)), n.magnitude <= math.MaxInt64
+}

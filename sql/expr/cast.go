@@ -1,0 +1,122 @@
+package expr
+
+import (
+	"math"
+
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+const opCast, opCollate = "cast", "collate"
+
+var errDisplayWidth = sqlerr.Define(1439, "42000", "Display width out of range for column '%s' (max = %d)")
+
+// Cast is CAST(e AS to). A Length of -1 in to was not specified, and a string
+// type without a collation takes the connection's.
+func (s Settings) Cast(e Expr, to *value.Type) (Expr, error) {
+	if isRow(e) {
+		return nil, sqlerr.OperandColumns.New(1)
+	}
+	from := e.Type()
+	target, err := s.castTarget(e, *to)
+	if err != nil {
+		return nil, err
+	}
+	t := target
+	if target.IsString() {
+		t = value.StringType(target.Length, target.Collation, value.CoercibilityColumn)
+	} else if from.NotNull && target.IsNumber() {
+		t = target.WithNotNull(true)
+	}
+	c := newCall(opCast, t, singly(func(x invocation, v value.Value) (value.Value, error) {
+		return x.Cast(v, from, target, "")
+	}), e)
+	c.detail = castTargetName(target)
+	return c, nil
+}
+
+// castTarget checks the type that a CAST names, and fills in what it leaves out.
+func (s Settings) castTarget(e Expr, to value.Type) (*value.Type, error) {
+	scale := max(to.Scale, 0)
+	switch {
+	case to.IsInteger():
+		return intType(21, to.Unsigned), nil
+	case to.Code == value.TypeDecimal:
+		return decimalTarget(e, to.Length, scale)
+	case to.Code == value.TypeDouble:
+		return value.DoubleType(), nil
+	case to.Code == value.TypeFloat:
+		return &value.Type{Code: value.TypeFloat, Length: 12, Scale: value.FreeScale}, nil
+	case to.Code == value.TypeYear:
+		return &value.Type{Code: value.TypeYear, Length: 4}, nil
+	case to.IsTemporal() && scale > maxSecondDigits:
+		return nil, sqlerr.TooBigPrecision.New(scale, "CAST", maxSecondDigits)
+	case to.IsTemporal():
+		return temporalType(to.Code, scale), nil
+	case to.IsString():
+		return s.stringTarget(e, to)
+	}
+	to.Length, to.NotNull = max(to.Length, 0), false
+	return &to, nil
+}
+
+func decimalTarget(e Expr, precision, scale int) (*value.Type, error) {
+	const defaultPrecision = 10
+	if precision <= 0 && scale == 0 {
+		precision = defaultPrecision
+	}
+	switch {
+	case precision < scale:
+		return nil, sqlerr.ScaleOverPrecision.New("")
+	case precision > maxDecimalDigits:
+		return nil, sqlerr.TooBigPrecision.New(precision, e.String(), maxDecimalDigits)
+	case scale > maxDecimalScale:
+		return nil, sqlerr.TooBigScale.New(scale, e.String(), maxDecimalScale)
+	}
+	return value.DecimalType(precision, scale), nil
+}
+
+// stringTarget is a CHAR if the cast cuts or pads to a length, and otherwise a VARCHAR.
+func (s Settings) stringTarget(e Expr, to value.Type) (*value.Type, error) {
+	if to.Collation == 0 {
+		to.Collation = s.Collation
+	}
+	if to.Length > math.MaxUint32 {
+		return nil, errDisplayWidth.New("cast as char", math.MaxUint32)
+	}
+	if to.Length < 0 {
+		return value.VarcharType(toString(e, to.Collation).Type().CharLength(), to.Collation), nil
+	}
+	return &value.Type{Code: value.TypeChar, Length: to.Length, Collation: to.Collation}, nil
+}
+
+func castTargetName(t *value.Type) string {
+	switch {
+	case t.IsInteger() && t.Unsigned:
+		return "unsigned"
+	case t.IsInteger():
+		return "signed"
+	case t.Code == value.TypeVarchar:
+		return "char charset " + t.Collation.Charset()
+	}
+	return t.SQL()
+}
+
+// Collate is e COLLATE name.
+func Collate(e Expr, name string) (Expr, error) {
+	collation, ok := value.LookupCollation(name)
+	if !ok {
+		return nil, sqlerr.UnknownCollation.New(name)
+	}
+	if isRow(e) {
+		return nil, sqlerr.OperandColumns.New(1)
+	}
+	from := e.Type()
+	if charset := from.TextCollation().Charset(); !from.IsNumber() && !from.IsTemporal() && charset != collation.Charset() {
+		return nil, sqlerr.CollationMismatch.New(collation.Name(), charset)
+	}
+	t := value.StringType(from.CharLength(), collation, value.CoercibilityExplicit).WithNotNull(from.NotNull)
+	c := newCall(opCollate, t, func(c *Call) evaluator { return c.operands[0].Eval }, toString(e, collation))
+	c.detail = collation.Name()
+	return c, nil
+}

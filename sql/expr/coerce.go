@@ -1,0 +1,346 @@
+package expr
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+var errIncorrectConstant = sqlerr.Define(1525, "HY000", "Incorrect %s value: '%.128s'")
+
+// A class is a set of types whose values compare with one another as they are.
+type class uint8
+
+const (
+	classNull  class = iota
+	classExact       // integers, DECIMAL, YEAR and BIT
+	classDouble
+	classString
+	classDate
+	classTime
+	classJSON
+)
+
+func classOf(t *value.Type) class {
+	switch t.Kind() {
+	case value.KindInt, value.KindUint, value.KindDecimal, value.KindBit:
+		return classExact
+	case value.KindFloat, value.KindDouble:
+		return classDouble
+	case value.KindText, value.KindBytes, value.KindEnum, value.KindSet:
+		return classString
+	case value.KindDate, value.KindDateTime:
+		return classDate
+	case value.KindTime:
+		return classTime
+	case value.KindJSON:
+		return classJSON
+	}
+	return classNull
+}
+
+// A classes is a set of classes. NULL, which compares with anything, is in none.
+type classes uint8
+
+func classesOf(operands ...Expr) (set classes) {
+	for _, e := range operands {
+		set |= 1 << classOf(e.Type())
+	}
+	return set &^ (1 << classNull)
+}
+
+func (set classes) has(c class) bool { return set&(1<<c) != 0 }
+
+func (set classes) within(allowed ...class) bool {
+	for _, c := range allowed {
+		set &^= 1 << c
+	}
+	return set == 0
+}
+
+// A coercion brings the operands of one comparison to one class, by MySQL's
+// rules. Where a column meets constants it converts the constants, if that gives
+// the same answer, so that an index can serve.
+type coercion struct {
+	Settings
+	op       string
+	operands []Expr
+}
+
+// coerce returns the operands of op, converted. The first is compared with each of the others.
+func (s Settings) coerce(op string, operands ...Expr) ([]Expr, error) {
+	c := coercion{s, op, operands}
+	present := classesOf(operands...)
+	column := c.column()
+	switch {
+	case present.has(classJSON):
+		c.convert(toJSONScalar)
+	case present.within(classString):
+		return operands, c.asStrings()
+	case present.has(classDate) && (present.within(classDate, classTime, classString) || column == classDate):
+		return operands, c.asDates()
+	case present.within(classTime) || column == classTime:
+		c.convert(func(e Expr) Expr { return orZero(toTime(e)) })
+	case present.within(classTime, classString):
+		return operands, c.asStrings()
+	default:
+		c.asNumbers()
+	}
+	return operands, nil
+}
+
+// convert applies f to the operands, but for a literal NULL.
+func (c coercion) convert(f func(Expr) Expr) {
+	for i, e := range c.operands {
+		if e.Type().Code != value.TypeNull {
+			c.operands[i] = f(e)
+		}
+	}
+}
+
+// loneColumn returns the operand that is a column, if all the others are invariant.
+func (c coercion) loneColumn() *Column {
+	var found *Column
+	for _, e := range c.operands {
+		if column, ok := e.(*Column); ok && found == nil {
+			found = column
+		} else if !isInvariant(e) {
+			return nil
+		}
+	}
+	return found
+}
+
+func (c coercion) column() class {
+	if column := c.loneColumn(); column != nil {
+		return classOf(column.Typ)
+	}
+	return classNull
+}
+
+func (c coercion) asStrings() error {
+	collation, err := value.ComparisonCollation(c.op, typesOf(c.operands)...)
+	if err != nil {
+		return err
+	}
+	// An ENUM's index is in the order of its numbers, which serves equality alone.
+	equality := c.op == OpEQ || c.op == OpNullSafeEQ || c.op == OpIn
+	c.convert(func(e Expr) Expr {
+		if t := e.Type(); equality && t.Code == value.TypeEnum && t.Collation == collation {
+			return e
+		}
+		return toString(e, collation)
+	})
+	return nil
+}
+
+func (c coercion) asDates() (err error) {
+	typeName := "DATETIME"
+	for _, e := range c.operands {
+		if t := e.Type(); t.Code == value.TypeDate || t.Code == value.TypeTimestamp {
+			typeName = strings.ToUpper((&value.Type{Code: t.Code}).SQL())
+		}
+	}
+	_, refusesBadDates := relations[c.op]
+	c.convert(func(e Expr) Expr {
+		if !refusesBadDates || !hasCollation(e.Type()) || !isInvariant(e) {
+			return orZero(toDateTime(e))
+		}
+		date := toValidDate(e, typeName)
+		if isLiteral(date) {
+			_, err = date.Eval(c.bindingEnv())
+		}
+		return date
+	})
+	return err
+}
+
+// toValidDate reads a string as a date, or fails.
+func toValidDate(e Expr, typeName string) Expr {
+	t := temporalType(value.TypeDateTime, maxSecondDigits).WithNotNull(e.Type().NotNull)
+	return newCall(OpConvert, t, singly(func(x invocation, v value.Value) (value.Value, error) {
+		date := x.ToDateTime(v)
+		if date.IsNull() {
+			return date, errIncorrectConstant.New(typeName, v.String())
+		}
+		return date, nil
+	}), e)
+}
+
+// orZero changes a conversion to a time so that bad data gives the zero time, not NULL.
+func orZero(e Expr) Expr {
+	conversion, ok := e.(*Call)
+	if !ok || conversion.Name != OpConvert {
+		return e
+	}
+	read, zero := (*value.Context).ToDateTime, conversion.typ.Zero()
+	if conversion.typ.Code == value.TypeTime {
+		read = (*value.Context).ToTime
+	}
+	return convertBy(conversion.Args[0], conversion.typ, func(ctx *value.Context, v value.Value) value.Value {
+		if t := read(ctx, v); !t.IsNull() {
+			return t
+		}
+		return zero
+	})
+}
+
+// exactDoubleDigits is how many digits any DOUBLE keeps.
+const exactDoubleDigits = 15
+
+func (c coercion) asNumbers() {
+	c.convert(func(e Expr) Expr {
+		if t := e.Type(); t.HexLiteral || t.IsTemporal() {
+			return toNumber(e)
+		}
+		return e
+	})
+	column := c.loneColumn()
+	present := classesOf(c.operands...)
+	switch {
+	case column != nil && column.Typ.Code == value.TypeYear && c.op != OpIn:
+		c.convertInvariants(toYear)
+	case present.within(classExact):
+	case c.meetsDecimalWithStrings():
+		c.convertInvariants(toDecimal)
+	case c.column() == classExact && (column.Typ.Scale == 0 && column.Typ.Code != value.TypeDecimal ||
+		column.Typ.Precision() <= exactDoubleDigits):
+		c.convertInvariants(toExact)
+	default:
+		c.asDoubles()
+	}
+}
+
+func (c coercion) convertInvariants(f func(Expr) Expr) {
+	c.convert(func(e Expr) Expr {
+		if isInvariant(e) {
+			return f(e)
+		}
+		return e
+	})
+}
+
+// meetsDecimalWithStrings reports whether a DECIMAL that varies is compared with constant strings.
+func (c coercion) meetsDecimalWithStrings() bool {
+	return classesOf(c.operands...).within(classExact, classString) &&
+		all(c.operands, func(e Expr) bool { return isInvariant(e) || e.Type().Code == value.TypeDecimal }) &&
+		!all(c.operands, isInvariant)
+}
+
+// asDoubles rounds numbers that all have a fixed scale to the greatest, so that a FLOAT(5,2) can equal 1.1.
+func (c coercion) asDoubles() {
+	scale := 0
+	for _, e := range c.operands {
+		scale = max(scale, numericType(e.Type()).Scale)
+	}
+	_, rounds := relations[c.op]
+	unit := math.Pow10(scale)
+	c.convert(func(e Expr) Expr {
+		switch {
+		case rounds && scale < value.FreeScale:
+			return convertBy(e, value.DoubleType(), func(ctx *value.Context, v value.Value) value.Value {
+				f := ctx.ToDouble(v)
+				if math.Abs(f*unit) < 1<<53 {
+					f = math.Round(f*unit) / unit
+				}
+				return value.Double(f)
+			})
+		case classOf(e.Type()) == classDouble:
+			return e
+		}
+		return toDouble(e)
+	})
+}
+
+// toExact turns a string or a DOUBLE into a DECIMAL that orders against short
+// decimals as the DOUBLE does, and against a BIGINT with all its digits.
+func toExact(e Expr) Expr {
+	if classOf(e.Type()) == classExact {
+		return e
+	}
+	// Past these magnitudes, no such column tells two numbers apart.
+	const tiny, huge = 1e-16, 1e20
+	return convertBy(e, value.DecimalType(maxDecimalDigits, maxDecimalScale), func(ctx *value.Context, v value.Value) value.Value {
+		f := ctx.ToDouble(v)
+		if size := math.Abs(f); size > huge || size < tiny && size != 0 {
+			v = value.Double(math.Copysign(min(max(size, tiny), huge), f))
+		} else if size < 1<<53 {
+			v = value.Double(f)
+		}
+		var quiet value.Context
+		return quiet.ToDecimal(v).Value()
+	})
+}
+
+// toYear reads a constant of two digits as a YEAR column would store it.
+func toYear(e Expr) Expr {
+	const pivot = 70
+	quoted := hasCollation(e.Type())
+	return convertBy(toExact(e), value.DecimalType(maxDecimalDigits, maxDecimalScale), func(_ *value.Context, v value.Value) value.Value {
+		d := exactDecimal(v)
+		switch n, ok := d.Int64(); {
+		case !ok || n < 0 || n > 99 || n == 0 && !quoted:
+			return d.Value()
+		case n < pivot:
+			return value.DecimalFromInt(2000 + n).Value()
+		default:
+			return value.DecimalFromInt(1900 + n).Value()
+		}
+	})
+}
+
+// An ordering compares two values, neither of them NULL.
+type ordering func(a, b value.Value) int
+
+// orderingOf returns the ordering of operands that have been coerced.
+func orderingOf(operands ...Expr) ordering {
+	if ordersAsInt(operands...) {
+		return func(a, b value.Value) int { return cmp.Compare(a.Int(), b.Int()) }
+	}
+	t := operands[slices.IndexFunc(operands, func(e Expr) bool { return e.Type().Code != value.TypeNull })].Type()
+	switch classOf(t) {
+	case classExact:
+		return compareExact
+	case classDouble:
+		return func(a, b value.Value) int { return cmp.Compare(a.Double(), b.Double()) }
+	case classString:
+		collation := t.Collation
+		return func(a, b value.Value) int { return collation.Compare(a.Str(), b.Str()) }
+	}
+	return func(a, b value.Value) int { return value.Compare(a, b, t) }
+}
+
+// ordersAsInt reports whether coerced operands order as their values' Int does.
+// Two TIMESTAMPs do not, in the hour that a zone repeats.
+func ordersAsInt(operands ...Expr) bool {
+	return !all(operands, func(e Expr) bool { return e.Type().Code == value.TypeTimestamp }) &&
+		all(operands, func(e Expr) bool {
+			c := classOf(e.Type())
+			return e.Type().Kind() == value.KindInt || c == classDate || c == classTime || c == classNull
+		})
+}
+
+func compareExact(a, b value.Value) int {
+	if a.Kind() == value.KindDecimal || b.Kind() == value.KindDecimal {
+		return exactDecimal(a).Cmp(exactDecimal(b))
+	}
+	aNegative, bNegative := integerOf(a).negative, integerOf(b).negative
+	switch {
+	case aNegative == bNegative:
+		return cmp.Compare(a.Uint(), b.Uint())
+	case aNegative:
+		return -1
+	}
+	return 1
+}
+
+func exactDecimal(v value.Value) value.Decimal {
+	if v.Kind() == value.KindBit {
+		return value.DecimalFromUint(v.Uint())
+	}
+	return v.Decimal()
+}

@@ -1,0 +1,210 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+var errReservedSyntax = sqlerr.Define(1382, "HY000", "The '%s' syntax is reserved for purposes internal to the MySQL server")
+
+var controlFunctions = map[string]builtin{
+	OpCase:       custom(1, unlimited, func(b *binding) (Expr, error) { return choice(OpCase, b.args) }),
+	OpSimpleCase: custom(2, unlimited, bindSimpleCase),
+	"if":         custom(3, 3, func(b *binding) (Expr, error) { return choice(b.name, b.args) }),
+	"ifnull":     custom(2, 2, bindCoalesce),
+	"coalesce":   custom(1, unlimited, bindCoalesce),
+	"nullif":     custom(2, 2, bindNullIf),
+	"any_value":  custom(1, 1, bindCoalesce),
+	"name_const": custom(2, 2, bindNameConst),
+	"greatest":   extreme(1),
+	"least":      extreme(-1),
+	"interval":   custom(2, unlimited, bindInterval),
+}
+
+// unify converts results to their common type, which it returns.
+func unify(op string, results []Expr) (*value.Type, error) {
+	t, err := value.CommonType(op, typesOf(results)...)
+	if err != nil {
+		return nil, err
+	}
+	t = plainType(t)
+	for i, e := range results {
+		results[i] = Convert(e, t)
+	}
+	return t.WithNotNull(all(results, isNotNull)), nil
+}
+
+// plainType is the type that t's values have once a function has passed them on: ENUM and SET become strings.
+func plainType(t *value.Type) *value.Type {
+	if t.Code == value.TypeEnum || t.Code == value.TypeSet {
+		return value.StringType(t.CharLength(), t.Collation, t.Coercibility).WithNotNull(t.NotNull)
+	}
+	return t
+}
+
+// choice takes pairs of a condition and a result, and then the result for when no condition holds.
+func choice(name string, args []Expr) (Expr, error) {
+	resultAt := func(i int) *Expr { return &args[min(2*i+1, len(args)-1)] }
+	results := make([]Expr, len(args)/2+1)
+	for i := range results {
+		results[i] = *resultAt(i)
+	}
+	t, err := unify(name, results)
+	if err != nil {
+		return nil, err
+	}
+	for i, result := range results {
+		*resultAt(i) = result
+	}
+	return newCall(name, t, compileChoice, args...), nil
+}
+
+func compileChoice(c *Call) evaluator {
+	return func(env *Env) (value.Value, error) {
+		rest := c.operands
+		for ; len(rest) > 1; rest = rest[2:] {
+			holds, err := Holds(rest[0], env)
+			if err != nil {
+				return value.Null, err
+			}
+			if holds {
+				return rest[1].Eval(env)
+			}
+		}
+		return rest[0].Eval(env)
+	}
+}
+
+func bindSimpleCase(b *binding) (Expr, error) {
+	return withSubject(b.args[0], func(subject Expr) (Expr, error) {
+		args := b.args[1:]
+		for i := 0; i < len(args)-1; i += 2 {
+			operands, err := b.coerce(OpCase, subject, args[i])
+			if err != nil {
+				return nil, err
+			}
+			args[i] = newComparison(OpEQ, operands...)
+		}
+		return choice(OpCase, args)
+	})
+}
+
+func bindCoalesce(b *binding) (Expr, error) {
+	t, err := unify(b.name, b.args)
+	if err != nil {
+		return nil, err
+	}
+	return b.call(t.WithNotNull(slices.ContainsFunc(b.args, isNotNull)), func(c *Call) evaluator {
+		return func(env *Env) (v value.Value, err error) {
+			for _, operand := range c.operands {
+				if v, err = operand.Eval(env); err != nil || !v.IsNull() {
+					break
+				}
+			}
+			return v, err
+		}
+	}), nil
+}
+
+func bindNullIf(b *binding) (Expr, error) {
+	return withSubject(b.args[0], func(subject Expr) (Expr, error) {
+		equal, err := b.compare(OpEQ, subject, b.args[1])
+		if err != nil {
+			return nil, err
+		}
+		if subject.Type().IsTemporal() {
+			subject = toString(subject, b.Collation)
+		}
+		return choice("if", []Expr{equal, &Const{Typ: value.TypeOf(value.Null, value.CollationBinary)}, subject})
+	})
+}
+
+func bindNameConst(b *binding) (Expr, error) {
+	name, isConst := b.args[0].(*Const)
+	operand := b.args[1]
+	if c, ok := operand.(*Call); ok && c.Name == opCollate {
+		operand = c.Args[0]
+	}
+	if _, ok := operand.(*Const); !ok || !isConst {
+		return nil, sqlerr.WrongArguments.New("NAME_CONST")
+	}
+	if name.Value.IsNull() {
+		return nil, errReservedSyntax.New("NAME_CONST")
+	}
+	return b.args[1], nil
+}
+
+// extreme is GREATEST if sign is 1, and LEAST if it is -1.
+func extreme(sign int) builtin {
+	return custom(2, unlimited, func(b *binding) (Expr, error) {
+		for i, arg := range b.args {
+			if arg.Type().Code == value.TypeJSON {
+				b.args[i] = warnedJSONText(arg, "comparison of JSON in the LEAST and GREATEST operators")
+			}
+		}
+		if present := classesOf(b.args...); present.has(classDate) && !present.within(classDate, classTime) {
+			return bindExtremeDate(b, sign)
+		}
+		t, err := unify(b.name, b.args)
+		if err == nil && t.IsString() {
+			_, err = value.ComparisonCollation(b.name, t)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return b.call(t, compileExtreme(sign, t)), nil
+	})
+}
+
+// bindExtremeDate compares dates with strings or numbers as dates, and gives a string.
+func bindExtremeDate(b *binding, sign int) (Expr, error) {
+	var dates []*value.Type
+	for _, t := range typesOf(b.args) {
+		if t.IsTemporal() {
+			dates = append(dates, t)
+		}
+	}
+	t, err := value.CommonType(b.name, dates...)
+	if err != nil {
+		return nil, err
+	}
+	for i, arg := range b.args {
+		b.args[i] = orZero(toDateTime(arg))
+	}
+	widest := temporalType(value.TypeDateTime, maxSecondDigits)
+	return toString(Convert(b.call(widest, compileExtreme(sign, widest)), t), b.Collation), nil
+}
+
+func compileExtreme(sign int, t *value.Type) compiler {
+	return strictly(func(_ invocation, args []value.Value) (value.Value, error) {
+		best := args[0]
+		for _, v := range args[1:] {
+			if order := value.Compare(v, best, t); order*sign > 0 || order == 0 && sign > 0 {
+				best = v
+			}
+		}
+		return best, nil
+	})
+}
+
+func bindInterval(b *binding) (Expr, error) {
+	if !classesOf(b.args...).within(classExact) {
+		for i, arg := range b.args {
+			b.args[i] = toDouble(arg)
+		}
+	}
+	order := orderingOf(b.args...)
+	return b.call(intType(2, false).WithNotNull(true), leniently(func(_ invocation, args []value.Value) (value.Value, error) {
+		if args[0].IsNull() {
+			return value.Int(-1), nil
+		}
+		for i, bound := range args[1:] {
+			if !bound.IsNull() && order(args[0], bound) < 0 {
+				return value.Int(int64(i)), nil
+			}
+		}
+		return value.Int(int64(len(args) - 1)), nil
+	})), nil
+}

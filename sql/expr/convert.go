@@ -1,0 +1,216 @@
+package expr
+
+import (
+	"math"
+	"slices"
+
+	"github.com/percolite/percolite/sql/value"
+)
+
+// maxSecondDigits is the most digits that a time has after the point.
+const maxSecondDigits = 6
+
+// Convert returns e, wrapped in an OpConvert if its values are not those of type to.
+func Convert(e Expr, to *value.Type) Expr {
+	from := e.Type()
+	if sameValues(from, to) {
+		return e
+	}
+	// A string that is no time becomes NULL.
+	notNull := from.NotNull && (!to.IsTemporal() || from.IsTemporal())
+	return fold(newCall(OpConvert, to.WithNotNull(notNull), singly(func(x invocation, v value.Value) (value.Value, error) {
+		return x.Convert(v, from, to)
+	}), e))
+}
+
+// sameValues reports whether each value of type from is, as it stands, a value of type to.
+func sameValues(from, to *value.Type) bool {
+	if from.Kind() != to.Kind() || from.Zerofill != to.Zerofill || from.HexLiteral != to.HexLiteral {
+		return false
+	}
+	switch from.Kind() {
+	case value.KindInt:
+		return (from.Code == value.TypeYear) == (to.Code == value.TypeYear)
+	case value.KindText:
+		return from.Collation == to.Collation
+	case value.KindEnum, value.KindSet:
+		return from.Collation == to.Collation && slices.Equal(from.Members, to.Members)
+	case value.KindBit:
+		return from.Length == to.Length
+	case value.KindDateTime:
+		return from.Code == to.Code && from.Scale == to.Scale
+	case value.KindDecimal, value.KindFloat, value.KindDouble, value.KindTime:
+		return from.Scale == to.Scale
+	}
+	return true
+}
+
+// fold replaces the conversion of a constant by its result, unless it warns,
+// fails, or could depend on the connection's clock, zone or mode.
+func fold(c *Call) Expr {
+	if _, ok := c.Args[0].(*Const); !ok || c.typ.IsTemporal() {
+		return c
+	}
+	env := Env{Context: &value.Context{}}
+	v, err := c.Eval(&env)
+	if err != nil || env.Count() > 0 {
+		return c
+	}
+	return &Const{Value: v, Typ: c.typ}
+}
+
+// convertBy wraps e in an OpConvert to type t that applies f to values other than NULL.
+func convertBy(e Expr, t *value.Type, f func(ctx *value.Context, v value.Value) value.Value) Expr {
+	t = t.WithNotNull(e.Type().NotNull && !t.IsTemporal())
+	return fold(newCall(OpConvert, t, singly(func(x invocation, v value.Value) (value.Value, error) {
+		return f(x.Context, v), nil
+	}), e))
+}
+
+func hasCollation(t *value.Type) bool {
+	return t.IsString() || t.Code == value.TypeEnum || t.Code == value.TypeSet
+}
+
+// numericType is the type that t's values have in arithmetic.
+func numericType(t *value.Type) *value.Type {
+	switch {
+	case t.IsNumber() && t.Code != value.TypeFloat:
+		return t
+	case t.Code == value.TypeFloat:
+		return &value.Type{Code: value.TypeDouble, Length: t.Length, Scale: t.Scale}
+	case t.Code == value.TypeYear:
+		return intType(4, true)
+	case t.Code == value.TypeBit:
+		return intType(digitsOfBits(t.Length), true)
+	case t.HexLiteral:
+		return intType(digitsOfBits(8*t.Length), true)
+	case t.IsTemporal() && t.Scale > 0:
+		return value.DecimalType(temporalDigits(t)+t.Scale, t.Scale)
+	case t.IsTemporal():
+		return intType(temporalDigits(t)+1, false)
+	}
+	return value.DoubleType()
+}
+
+func digitsOfBits(bits int) int { return int(float64(min(bits, 64))*math.Log10(2)) + 1 }
+
+// temporalDigits is the length of a time as a whole number, such as YYYYMMDD.
+func temporalDigits(t *value.Type) int {
+	switch t.Code {
+	case value.TypeDate:
+		return len("YYYYMMDD")
+	case value.TypeTime:
+		return len("hhhmmss")
+	}
+	return len("YYYYMMDDhhmmss")
+}
+
+func toNumber(e Expr) Expr {
+	switch t := numericType(e.Type()); {
+	case t == e.Type():
+		return e
+	case t.Code == value.TypeDouble:
+		return convertBy(e, t, func(ctx *value.Context, v value.Value) value.Value {
+			return value.Double(ctx.ToDouble(v)).WithScale(t.Scale)
+		})
+	default:
+		return Convert(e, t)
+	}
+}
+
+func toSigned(e Expr) Expr {
+	if e.Type().Kind() == value.KindInt {
+		return e
+	}
+	unsigned := numericType(e.Type()).Kind() == value.KindUint
+	return convertBy(e, value.BigIntType(false), func(ctx *value.Context, v value.Value) value.Value {
+		n := ctx.ToInt(v)
+		if n < 0 && unsigned {
+			n = math.MaxInt64
+		}
+		return value.Int(n)
+	})
+}
+
+func toBits(e Expr) Expr {
+	if e.Type().IsInteger() {
+		return e
+	}
+	return convertBy(e, value.BigIntType(true), func(ctx *value.Context, v value.Value) value.Value {
+		return value.Uint(uint64(ctx.ToInt(v)))
+	})
+}
+
+func toDouble(e Expr) Expr {
+	if e.Type().Code == value.TypeDouble {
+		return e
+	}
+	return convertBy(e, value.DoubleType(), func(ctx *value.Context, v value.Value) value.Value {
+		return value.Double(ctx.ToDouble(v))
+	})
+}
+
+// toDecimal keeps all the digits of a string or a DOUBLE, so such values vary in scale.
+func toDecimal(e Expr) Expr {
+	if e.Type().Code == value.TypeDecimal {
+		return e
+	}
+	t := value.DecimalType(maxDecimalDigits, maxDecimalScale)
+	if n := numericType(e.Type()); n.Code != value.TypeDouble {
+		t = value.DecimalType(n.Precision(), n.Scale)
+	}
+	return convertBy(e, t, func(ctx *value.Context, v value.Value) value.Value { return ctx.ToDecimal(v).Value() })
+}
+
+// The limits of DECIMAL.
+const maxDecimalDigits, maxDecimalScale = 65, 30
+
+func toString(e Expr, c value.Collation) Expr {
+	t := e.Type()
+	if t.IsString() && t.Collation == c {
+		return e
+	}
+	length, coercibility := t.CharLength(), value.CoercibilityNumeric
+	if c == value.CollationBinary {
+		length = t.MaxBytes()
+	}
+	if hasCollation(t) {
+		coercibility = t.Coercibility
+	}
+	return Convert(e, value.StringType(length, c, coercibility))
+}
+
+// toDateTime may leave a KindDate, whose time of day reads as zero.
+func toDateTime(e Expr) Expr {
+	if t := e.Type(); t.IsTemporal() && t.Code != value.TypeTime {
+		return e
+	}
+	return convertBy(e, temporalType(value.TypeDateTime, secondDigits(e.Type())), (*value.Context).ToDateTime)
+}
+
+func toTime(e Expr) Expr {
+	if e.Type().Code == value.TypeTime {
+		return e
+	}
+	return convertBy(e, temporalType(value.TypeTime, secondDigits(e.Type())), (*value.Context).ToTime)
+}
+
+// secondDigits is the most digits after the point that t's values have when read as times.
+func secondDigits(t *value.Type) int {
+	if hasCollation(t) || t.Code == value.TypeJSON {
+		return maxSecondDigits
+	}
+	return min(t.Scale, maxSecondDigits)
+}
+
+// temporalType is a nullable DATE, TIME, DATETIME or TIMESTAMP.
+func temporalType(code value.Code, scale int) *value.Type {
+	t := &value.Type{Code: code, Length: len("YYYY-MM-DD"), Scale: scale}
+	if code == value.TypeDateTime || code == value.TypeTimestamp {
+		t.Length = len("YYYY-MM-DD hh:mm:ss")
+	}
+	if scale > 0 {
+		t.Length += 1 + scale
+	}
+	return t
+}

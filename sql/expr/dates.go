@@ -1,0 +1,3 @@
+package expr
+
+var dateFunctions = map[string]builtin{}

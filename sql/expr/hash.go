@@ -1,0 +1,3 @@
+package expr
+
+var hashFunctions = map[string]builtin{}

@@ -1,0 +1,173 @@
+package expr
+
+import (
+	"context"
+	"math"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+var (
+	errFoundRowsDeprecated = sqlerr.Define(1287, "HY000", "FOUND_ROWS() is deprecated and will be removed in a future release. Consider using COUNT(*) instead.")
+	errBenchmarkCount      = sqlerr.Define(1411, "HY000", "Incorrect count value: '%d' for function benchmark")
+	errLockName            = sqlerr.Define(3057, "42000", "Incorrect user-level lock name '%s'. The name is empty, NULL, or can not be expressed in the current character-set.")
+	errLockNameTooLong     = sqlerr.Define(4163, "42000", "User-level lock name '%.192s' should not exceed %d characters.")
+)
+
+const maxNameLength, maxAccountLength = 64, 288
+
+var informationFunctions = map[string]builtin{
+	"database":     systemText(maxNameLength, Connection.Database),
+	"schema":       systemText(maxNameLength, Connection.Database),
+	"user":         systemText(maxAccountLength, Connection.User),
+	"session_user": systemText(maxAccountLength, Connection.User),
+	"system_user":  systemText(maxAccountLength, Connection.User),
+	"current_user": systemText(maxAccountLength, Connection.Account),
+	// There are no roles, so none is ever active.
+	"current_role": systemText(maxAccountLength, func(Connection) string { return "NONE" }),
+	"version": information(systemTextType(maxNameLength).WithNotNull(true), func(x invocation) (value.Value, error) {
+		return x.Connection.SystemVariable("version", true)
+	}),
+	"connection_id": information(counterType(true), func(x invocation) (value.Value, error) {
+		return value.Uint(x.Connection.ConnectionID()), nil
+	}),
+	"row_count": information(counterType(false), func(x invocation) (value.Value, error) {
+		return value.Int(x.Connection.RowCount()), nil
+	}),
+	"found_rows": information(counterType(false), func(x invocation) (value.Value, error) {
+		x.Warn(errFoundRowsDeprecated.New())
+		return value.Int(int64(x.Connection.FoundRows())), nil
+	}),
+	"last_insert_id": takes(asBits.optional()).define(bindLastInsertID),
+	"benchmark":      takes(asInt, asAny).define(bindBenchmark).volatile(),
+	"sleep":          lenient(takes(asDouble), givesInt(21), sleep).volatile(),
+
+	"get_lock":     lockFunction(takes(asText, asInt), givesInt(1), getLock),
+	"release_lock": lockFunction(takes(asText), givesInt(1), releaseLock),
+	"is_free_lock": lockFunction(takes(asText), givesInt(1), func(c Connection, name string, _ []value.Value) (value.Value, error) {
+		_, held := c.LockHolder(name)
+		return value.Bool(!held), nil
+	}),
+	"is_used_lock": lockFunction(takes(asText), givesUint(10), func(c Connection, name string, _ []value.Value) (value.Value, error) {
+		if holder, held := c.LockHolder(name); held {
+			return value.Uint(holder), nil
+		}
+		return value.Null, nil
+	}),
+	"release_all_locks": information(counterType(true), func(x invocation) (value.Value, error) {
+		return value.Uint(uint64(x.Connection.ReleaseAllLocks())), nil
+	}).volatile(),
+}
+
+func information(t *value.Type, read func(x invocation) (value.Value, error)) builtin {
+	return lenient(takes(), givesValue(fixedType(t)), func(x invocation, _ []value.Value) (value.Value, error) {
+		return read(x)
+	}).perStatement()
+}
+
+func counterType(unsigned bool) *value.Type { return intType(21, unsigned).WithNotNull(true) }
+
+func systemTextType(length int) *value.Type {
+	return &value.Type{Code: value.TypeVarchar, Length: length, Collation: value.CollationSystem, Coercibility: value.CoercibilitySystem}
+}
+
+// systemText gives NULL for an empty name.
+func systemText(length int, read func(Connection) string) builtin {
+	return information(systemTextType(length), func(x invocation) (value.Value, error) {
+		if name := read(x.Connection); name != "" {
+			return value.Text(name), nil
+		}
+		return value.Null, nil
+	})
+}
+
+func bindLastInsertID(b *binding) (Expr, error) {
+	b.volatility = PerStatement
+	if len(b.args) > 0 {
+		b.volatility = Volatile
+	}
+	return b.call(counterType(true).WithNotNull(all(b.args, isNotNull)), leniently(func(x invocation, args []value.Value) (value.Value, error) {
+		if len(args) == 0 {
+			return value.Uint(x.Connection.LastInsertID()), nil
+		}
+		x.Connection.SetLastInsertID(args[0].Uint())
+		if args[0].IsNull() {
+			return value.Null, nil
+		}
+		return value.Uint(args[0].Uint()), nil
+	})), nil
+}
+
+func bindBenchmark(b *binding) (Expr, error) {
+	return b.call(intType(1, false), singly(func(x invocation, count value.Value) (value.Value, error) {
+		if count.Int() < 0 {
+			x.Warn(errBenchmarkCount.New(count.Int()))
+			return value.Null, nil
+		}
+		for range count.Int() {
+			if x.Cancel.Err() != nil {
+				return value.Null, context.Cause(x.Cancel)
+			}
+			if _, err := x.call.Args[1].Eval(x.Env); err != nil {
+				return value.Null, err
+			}
+		}
+		return value.Int(0), nil
+	})), nil
+}
+
+// sleep gives 1 if it is interrupted. The statement fails only if it has more to do.
+func sleep(x invocation, args []value.Value) (value.Value, error) {
+	if args[0].IsNull() || args[0].Double() < 0 {
+		err := sqlerr.WrongArguments.New("sleep.")
+		if x.Mode.Has(value.ModeStrict) {
+			return value.Null, err
+		}
+		x.Warn(err)
+		return value.Int(0), nil
+	}
+	select {
+	case <-time.After(secondsAsDuration(args[0].Double())):
+		return value.Int(0), nil
+	case <-x.Cancel.Done():
+		return value.Int(1), nil
+	}
+}
+
+func secondsAsDuration(seconds float64) time.Duration {
+	return time.Duration(max(min(seconds, math.MaxInt32), -1) * float64(time.Second))
+}
+
+// lockFunction checks the name in the first argument, and passes it in lower case.
+func lockFunction[R any](sig signature, r result[R], f func(c Connection, name string, rest []value.Value) (value.Value, error)) builtin {
+	return lenient(sig, r, func(x invocation, args []value.Value) (value.Value, error) {
+		name := args[0].Str()
+		if name == "" || !utf8.ValidString(name) {
+			return value.Null, errLockName.New(args[0].String())
+		}
+		if utf8.RuneCountInString(name) > maxNameLength {
+			return value.Null, errLockNameTooLong.New(name, maxNameLength)
+		}
+		return f(x.Connection, strings.ToLower(name), args[1:])
+	}).volatile()
+}
+
+func getLock(c Connection, name string, rest []value.Value) (value.Value, error) {
+	acquired, err := c.GetLock(name, secondsAsDuration(float64(rest[0].Int())))
+	return value.Bool(acquired), err
+}
+
+// releaseLock gives 0 for another connection's lock, and NULL for one that nobody holds.
+func releaseLock(c Connection, name string, _ []value.Value) (value.Value, error) {
+	if c.ReleaseLock(name) {
+		return value.Bool(true), nil
+	}
+	if _, held := c.LockHolder(name); held {
+		return value.Bool(false), nil
+	}
+	return value.Null, nil
+}

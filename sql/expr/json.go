@@ -1,0 +1,3 @@
+package expr
+
+var jsonFunctions = map[string]builtin{}

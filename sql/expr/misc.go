@@ -1,0 +1,3 @@
+package expr
+
+var miscFunctions = map[string]builtin{}

@@ -1,0 +1,3 @@
+package expr
+
+var numericFunctions = map[string]builtin{}

@@ -1,0 +1,3 @@
+package expr
+
+var regexpFunctions = map[string]builtin{}

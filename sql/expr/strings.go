@@ -1,0 +1,3 @@
+package expr
+
+var stringFunctions = map[string]builtin{}
