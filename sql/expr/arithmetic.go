@@ -45,8 +45,8 @@ func numberType(code value.Code, whole, scale int, unsigned bool) *value.Type {
 		t.Scale = min(scale, value.FreeScale)
 		return t
 	case value.TypeDecimal:
-		scale = min(scale, maxDecimalScale)
-		return value.DecimalType(max(min(whole+scale, maxDecimalDigits), 1), scale)
+		scale = min(scale, value.MaxScale)
+		return value.DecimalType(max(min(whole+scale, value.MaxPrecision), 1), scale)
 	}
 	if !unsigned {
 		whole++

@@ -95,6 +95,10 @@ func (c *Call) WithChildren(children []Expr) Expr {
 	return changed.link()
 }
 
+func literal(v value.Value) *Const {
+	return &Const{Value: v, Typ: value.TypeOf(v, value.CollationDefault)}
+}
+
 func isInvariant(e Expr) bool {
 	switch e.(type) {
 	case *Const, *Param:

@@ -68,10 +68,10 @@ func decimalTarget(e Expr, precision, scale int) (*value.Type, error) {
 	switch {
 	case precision < scale:
 		return nil, sqlerr.ScaleOverPrecision.New("")
-	case precision > maxDecimalDigits:
-		return nil, sqlerr.TooBigPrecision.New(precision, e.String(), maxDecimalDigits)
-	case scale > maxDecimalScale:
-		return nil, sqlerr.TooBigScale.New(scale, e.String(), maxDecimalScale)
+	case precision > value.MaxPrecision:
+		return nil, sqlerr.TooBigPrecision.New(precision, e.String(), value.MaxPrecision)
+	case scale > value.MaxScale:
+		return nil, sqlerr.TooBigScale.New(scale, e.String(), value.MaxScale)
 	}
 	return value.DecimalType(precision, scale), nil
 }

@@ -84,7 +84,7 @@ func (s Settings) coerce(op string, operands ...Expr) ([]Expr, error) {
 	case present.has(classDate) && (present.within(classDate, classTime, classString) || column == classDate):
 		return operands, c.asDates()
 	case present.within(classTime) || column == classTime:
-		c.convert(func(e Expr) Expr { return orZero(toTime(e)) })
+		c.convert(toTimeOrZero)
 	case present.within(classTime, classString):
 		return operands, c.asStrings()
 	default:
@@ -142,13 +142,13 @@ func (c coercion) asDates() (err error) {
 	typeName := "DATETIME"
 	for _, e := range c.operands {
 		if t := e.Type(); t.Code == value.TypeDate || t.Code == value.TypeTimestamp {
-			typeName = strings.ToUpper((&value.Type{Code: t.Code}).SQL())
+			typeName = strings.ToUpper(t.Name())
 		}
 	}
 	_, refusesBadDates := relations[c.op]
 	c.convert(func(e Expr) Expr {
 		if !refusesBadDates || !hasCollation(e.Type()) || !isInvariant(e) {
-			return orZero(toDateTime(e))
+			return toDateOrZero(e)
 		}
 		date := toValidDate(e, typeName)
 		if isLiteral(date) {
@@ -164,29 +164,38 @@ func toValidDate(e Expr, typeName string) Expr {
 	t := temporalType(value.TypeDateTime, maxSecondDigits).WithNotNull(e.Type().NotNull)
 	return newCall(OpConvert, t, singly(func(x invocation, v value.Value) (value.Value, error) {
 		date := x.ToDateTime(v)
-		if date.IsNull() {
+		if date.IsNull() || !date.DateTime().AllowedBy(x.Mode) {
 			return date, errIncorrectConstant.New(typeName, v.String())
 		}
 		return date, nil
 	}), e)
 }
 
-// orZero changes a conversion to a time so that bad data gives the zero time, not NULL.
-func orZero(e Expr) Expr {
-	conversion, ok := e.(*Call)
-	if !ok || conversion.Name != OpConvert {
+// toDateOrZero is toDateTime, except that bad data gives the zero date.
+func toDateOrZero(e Expr) Expr { return orZero(e, toDateTime(e), (*value.Context).ToDateTime) }
+
+func toTimeOrZero(e Expr) Expr { return orZero(e, toTime(e), (*value.Context).ToTime) }
+
+func orZero(e, converted Expr, read func(*value.Context, value.Value) value.Value) Expr {
+	if converted == e {
 		return e
 	}
-	read, zero := (*value.Context).ToDateTime, conversion.typ.Zero()
-	if conversion.typ.Code == value.TypeTime {
-		read = (*value.Context).ToTime
-	}
-	return convertBy(conversion.Args[0], conversion.typ, func(ctx *value.Context, v value.Value) value.Value {
+	zero := converted.Type().Zero()
+	return convertBy(e, converted.Type(), func(ctx *value.Context, v value.Value) value.Value {
 		if t := read(ctx, v); !t.IsNull() {
 			return t
 		}
 		return zero
 	})
+}
+
+func toJSONScalar(e Expr) Expr {
+	from := e.Type()
+	if from.Code == value.TypeJSON {
+		return e
+	}
+	t := &value.Type{Code: value.TypeJSON, Length: math.MaxUint32}
+	return convertBy(e, t, func(_ *value.Context, v value.Value) value.Value { return value.JSONOf(v, from).Value() })
 }
 
 // exactDoubleDigits is how many digits any DOUBLE keeps.
@@ -264,7 +273,7 @@ func toExact(e Expr) Expr {
 	}
 	// Past these magnitudes, no such column tells two numbers apart.
 	const tiny, huge = 1e-16, 1e20
-	return convertBy(e, value.DecimalType(maxDecimalDigits, maxDecimalScale), func(ctx *value.Context, v value.Value) value.Value {
+	return convertBy(e, value.DecimalType(value.MaxPrecision, value.MaxScale), func(ctx *value.Context, v value.Value) value.Value {
 		f := ctx.ToDouble(v)
 		if size := math.Abs(f); size > huge || size < tiny && size != 0 {
 			v = value.Double(math.Copysign(min(max(size, tiny), huge), f))
@@ -280,8 +289,8 @@ func toExact(e Expr) Expr {
 func toYear(e Expr) Expr {
 	const pivot = 70
 	quoted := hasCollation(e.Type())
-	return convertBy(toExact(e), value.DecimalType(maxDecimalDigits, maxDecimalScale), func(_ *value.Context, v value.Value) value.Value {
-		d := exactDecimal(v)
+	return convertBy(toExact(e), value.DecimalType(value.MaxPrecision, value.MaxScale), func(_ *value.Context, v value.Value) value.Value {
+		d := v.Decimal()
 		switch n, ok := d.Int64(); {
 		case !ok || n < 0 || n > 99 || n == 0 && !quoted:
 			return d.Value()
@@ -302,14 +311,8 @@ func orderingOf(operands ...Expr) ordering {
 		return func(a, b value.Value) int { return cmp.Compare(a.Int(), b.Int()) }
 	}
 	t := operands[slices.IndexFunc(operands, func(e Expr) bool { return e.Type().Code != value.TypeNull })].Type()
-	switch classOf(t) {
-	case classExact:
-		return compareExact
-	case classDouble:
-		return func(a, b value.Value) int { return cmp.Compare(a.Double(), b.Double()) }
-	case classString:
-		collation := t.Collation
-		return func(a, b value.Value) int { return collation.Compare(a.Str(), b.Str()) }
+	if hasCollation(t) {
+		return func(a, b value.Value) int { return t.Collation.Compare(a.Str(), b.Str()) }
 	}
 	return func(a, b value.Value) int { return value.Compare(a, b, t) }
 }
@@ -322,25 +325,4 @@ func ordersAsInt(operands ...Expr) bool {
 			c := classOf(e.Type())
 			return e.Type().Kind() == value.KindInt || c == classDate || c == classTime || c == classNull
 		})
-}
-
-func compareExact(a, b value.Value) int {
-	if a.Kind() == value.KindDecimal || b.Kind() == value.KindDecimal {
-		return exactDecimal(a).Cmp(exactDecimal(b))
-	}
-	aNegative, bNegative := integerOf(a).negative, integerOf(b).negative
-	switch {
-	case aNegative == bNegative:
-		return cmp.Compare(a.Uint(), b.Uint())
-	case aNegative:
-		return -1
-	}
-	return 1
-}
-
-func exactDecimal(v value.Value) value.Decimal {
-	if v.Kind() == value.KindBit {
-		return value.DecimalFromUint(v.Uint())
-	}
-	return v.Decimal()
 }

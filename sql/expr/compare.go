@@ -224,7 +224,7 @@ func bindLike(b *binding) (Expr, error) {
 		if b.Mode.Has(value.ModeNoBackslashEscapes) {
 			escape = value.Text("")
 		}
-		b.args = append(b.args, &Const{Value: escape, Typ: value.TypeOf(escape, b.Collation)})
+		b.args = append(b.args, literal(escape))
 	}
 	collation, err := value.ComparisonCollation(OpLike, typesOf(b.args[:2])...)
 	if err != nil {

@@ -117,7 +117,7 @@ func bindNullIf(b *binding) (Expr, error) {
 		if subject.Type().IsTemporal() {
 			subject = toString(subject, b.Collation)
 		}
-		return choice("if", []Expr{equal, &Const{Typ: value.TypeOf(value.Null, value.CollationBinary)}, subject})
+		return choice("if", []Expr{equal, literal(value.Null), subject})
 	})
 }
 
@@ -171,7 +171,7 @@ func bindExtremeDate(b *binding, sign int) (Expr, error) {
 		return nil, err
 	}
 	for i, arg := range b.args {
-		b.args[i] = orZero(toDateTime(arg))
+		b.args[i] = toDateOrZero(arg)
 	}
 	widest := temporalType(value.TypeDateTime, maxSecondDigits)
 	return toString(Convert(b.call(widest, compileExtreme(sign, widest)), t), b.Collation), nil

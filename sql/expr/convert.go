@@ -16,8 +16,9 @@ func Convert(e Expr, to *value.Type) Expr {
 	if sameValues(from, to) {
 		return e
 	}
-	// A string that is no time becomes NULL.
-	notNull := from.NotNull && (!to.IsTemporal() || from.IsTemporal())
+	// A string that is no time, and bytes that are no text, become NULL.
+	notNull := from.NotNull && (!to.IsTemporal() || from.IsTemporal()) &&
+		(from.Kind() != value.KindBytes || to.Kind() != value.KindText)
 	return fold(newCall(OpConvert, to.WithNotNull(notNull), singly(func(x invocation, v value.Value) (value.Value, error) {
 		return x.Convert(v, from, to)
 	}), e))
@@ -78,31 +79,14 @@ func numericType(t *value.Type) *value.Type {
 		return t
 	case t.Code == value.TypeFloat:
 		return &value.Type{Code: value.TypeDouble, Length: t.Length, Scale: t.Scale}
-	case t.Code == value.TypeYear:
-		return intType(4, true)
-	case t.Code == value.TypeBit:
-		return intType(digitsOfBits(t.Length), true)
-	case t.HexLiteral:
-		return intType(digitsOfBits(8*t.Length), true)
+	case t.Code == value.TypeYear, t.Code == value.TypeBit, t.HexLiteral:
+		return intType(max(t.Precision(), 1), true)
 	case t.IsTemporal() && t.Scale > 0:
-		return value.DecimalType(temporalDigits(t)+t.Scale, t.Scale)
+		return value.DecimalType(t.Precision(), t.Scale)
 	case t.IsTemporal():
-		return intType(temporalDigits(t)+1, false)
+		return intType(t.Precision()+1, false)
 	}
 	return value.DoubleType()
-}
-
-func digitsOfBits(bits int) int { return int(float64(min(bits, 64))*math.Log10(2)) + 1 }
-
-// temporalDigits is the length of a time as a whole number, such as YYYYMMDD.
-func temporalDigits(t *value.Type) int {
-	switch t.Code {
-	case value.TypeDate:
-		return len("YYYYMMDD")
-	case value.TypeTime:
-		return len("hhhmmss")
-	}
-	return len("YYYYMMDDhhmmss")
 }
 
 func toNumber(e Expr) Expr {
@@ -155,15 +139,12 @@ func toDecimal(e Expr) Expr {
 	if e.Type().Code == value.TypeDecimal {
 		return e
 	}
-	t := value.DecimalType(maxDecimalDigits, maxDecimalScale)
+	t := value.DecimalType(value.MaxPrecision, value.MaxScale)
 	if n := numericType(e.Type()); n.Code != value.TypeDouble {
 		t = value.DecimalType(n.Precision(), n.Scale)
 	}
 	return convertBy(e, t, func(ctx *value.Context, v value.Value) value.Value { return ctx.ToDecimal(v).Value() })
 }
-
-// The limits of DECIMAL.
-const maxDecimalDigits, maxDecimalScale = 65, 30
 
 func toString(e Expr, c value.Collation) Expr {
 	t := e.Type()
@@ -205,12 +186,7 @@ func secondDigits(t *value.Type) int {
 
 // temporalType is a nullable DATE, TIME, DATETIME or TIMESTAMP.
 func temporalType(code value.Code, scale int) *value.Type {
-	t := &value.Type{Code: code, Length: len("YYYY-MM-DD"), Scale: scale}
-	if code == value.TypeDateTime || code == value.TypeTimestamp {
-		t.Length = len("YYYY-MM-DD hh:mm:ss")
-	}
-	if scale > 0 {
-		t.Length += 1 + scale
-	}
+	t := &value.Type{Code: code, Scale: scale}
+	t.Length = t.CharLength()
 	return t
 }

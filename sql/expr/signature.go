@@ -64,7 +64,7 @@ func (b *binding) ownString(arg Expr) Expr {
 // orElse lets the argument be left out, and stand for v.
 func (p param[T]) orElse(v value.Value) param[T] {
 	p.omittable = true
-	p.fallback = &Const{Value: v, Typ: value.TypeOf(v, value.CollationDefault)}
+	p.fallback = literal(v)
 	return p
 }
 
