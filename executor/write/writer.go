@@ -61,7 +61,8 @@ func New(s *session.Session, t *catalog.Table, rules *plan.Rules) *Writer {
 
 // Begin directs the writes of one statement, or one batch of DDL, to t.
 func (w *Writer) Begin(t txn.Txn) {
-	w.txn, w.RowNumber, w.disturbed, w.env.Scratch = t, 1, false, nil
+	w.txn, w.RowNumber, w.disturbed = t, 1, false
+	w.env.Scratch.Clear()
 	w.session.AttachEnv(&w.env)
 }
 

@@ -1,0 +1,194 @@
+package query
+
+import (
+	"slices"
+
+	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+// retainedBytes is the most that one buffer keeps between executions, so that a
+// small cached statement allocates nothing and a large one leaves little behind.
+const retainedBytes = 32 << 10
+
+// recycled empties s, and drops it if its elements of the given size take much room.
+func recycled[T any](s []T, size int) []T {
+	if cap(s)*size > retainedBytes {
+		return nil
+	}
+	clear(s)
+	return s[:0]
+}
+
+// grown makes room for n more elements. It doubles, where append would copy a long slice many times over.
+func grown[T any](s []T, n int) []T {
+	if len(s)+n <= cap(s) {
+		return s
+	}
+	return slices.Grow(s, max(n, len(s)))
+}
+
+// valueSize is the size of a Value without its string.
+const valueSize = 32
+
+func memorySize(row []value.Value) int {
+	size := 0
+	for i := range row {
+		size += row[i].MemorySize()
+	}
+	return size
+}
+
+// appendSlots appends the values in slots to row.
+func (r *Runtime) appendSlots(row []value.Value, slots []int) []value.Value {
+	for _, slot := range slots {
+		row = append(row, r.Env.Slots[slot])
+	}
+	return row
+}
+
+// setSlots puts the first values of row in slots.
+func (r *Runtime) setSlots(slots []int, row []value.Value) {
+	for i, slot := range slots {
+		r.Env.Slots[slot] = row[i]
+	}
+}
+
+// appendValues appends the values of exprs to row.
+func (r *Runtime) appendValues(row []value.Value, exprs []expr.Expr) ([]value.Value, error) {
+	for _, e := range exprs {
+		v, err := e.Eval(&r.Env)
+		if err != nil {
+			return row, err
+		}
+		row = append(row, v)
+	}
+	return row, nil
+}
+
+// appendRowKey appends bytes that are equal exactly when the values of exprs, at the start of row, are.
+func appendRowKey(key []byte, row []value.Value, exprs []expr.Expr) []byte {
+	for i, e := range exprs {
+		key = value.AppendKey(key, row[i].Settled(), e.Type())
+	}
+	return key
+}
+
+// appendSortKey appends bytes that order the current row as keys do.
+func (r *Runtime) appendSortKey(key []byte, keys []expr.SortKey) ([]byte, error) {
+	for _, k := range keys {
+		v, err := k.Expr.Eval(&r.Env)
+		if err != nil {
+			return key, err
+		}
+		key = k.AppendKey(key, v)
+	}
+	return key, nil
+}
+
+// eachRow opens input, calls visit for each of its rows, and closes it.
+func eachRow(input Operator, visit func() error) error {
+	defer input.Close()
+	if err := input.Open(); err != nil {
+		return err
+	}
+	for {
+		ok, err := input.Next()
+		if err != nil || !ok {
+			return err
+		}
+		if err := visit(); err != nil {
+			return err
+		}
+	}
+}
+
+// The percentages of the quota past which a holder spills. What a hash table
+// turns away goes to a sorter, and what cannot spill needs room too.
+const hashShare, sortShare = 50, 75
+
+// A charge is the part of the statement's quota that one holder uses.
+type charge struct {
+	quota *Quota
+	held  int
+}
+
+// try charges n bytes, unless the statement would then use more than a percentage of its quota.
+func (c *charge) try(q *Quota, n int, share int64) bool {
+	if q.limit > 0 && q.used+int64(n) > q.limit/100*share {
+		return false
+	}
+	return c.must(q, n) == nil
+}
+
+// must charges n bytes, or fails the statement.
+func (c *charge) must(q *Quota, n int) error {
+	err := q.Reserve(n)
+	if err == nil {
+		c.quota, c.held = q, c.held+n
+	}
+	return err
+}
+
+func (c *charge) release() {
+	if c.held > 0 {
+		c.quota.Release(c.held)
+		c.held = 0
+	}
+}
+
+// A rowBuffer holds copies of some slots in memory.
+type rowBuffer struct {
+	runtime *Runtime
+	slots   []int
+	values  []value.Value
+	count   int
+	memory  charge
+}
+
+func (r *Runtime) newRowBuffer(slots []int) *rowBuffer { return &rowBuffer{runtime: r, slots: slots} }
+
+func (b *rowBuffer) sizeOfCurrent() int {
+	size := 0
+	for _, slot := range b.slots {
+		size += b.runtime.Env.Slots[slot].MemorySize()
+	}
+	return size
+}
+
+// tryAdd copies the current row, unless the caller had better spill.
+func (b *rowBuffer) tryAdd() bool {
+	if !b.memory.try(b.runtime.Memory, b.sizeOfCurrent(), hashShare) {
+		return false
+	}
+	b.copyCurrent()
+	return true
+}
+
+// add copies the current row, or fails the statement for want of memory.
+func (b *rowBuffer) add() error {
+	if err := b.memory.must(b.runtime.Memory, b.sizeOfCurrent()); err != nil {
+		return err
+	}
+	b.copyCurrent()
+	return nil
+}
+
+func (b *rowBuffer) copyCurrent() {
+	b.values = b.runtime.appendSlots(grown(b.values, len(b.slots)), b.slots)
+	b.count++
+}
+
+func (b *rowBuffer) len() int { return b.count }
+
+// row returns the values of row i, in the order of the slots.
+func (b *rowBuffer) row(i int) []value.Value { return b.values[i*len(b.slots) : (i+1)*len(b.slots)] }
+
+// load makes row i the current row.
+func (b *rowBuffer) load(i int) { b.runtime.setSlots(b.slots, b.row(i)) }
+
+// release empties the buffer.
+func (b *rowBuffer) release() {
+	b.values, b.count = recycled(b.values, valueSize), 0
+	b.memory.release()
+}

@@ -1,0 +1,255 @@
+package query
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"slices"
+
+	"github.com/percolite/percolite/sql/value"
+)
+
+const (
+	// smallestRun is what a sorter may hold even when the quota is used up.
+	smallestRun = 256 << 10
+	// mergeWidth is the most runs that are merged at once.
+	mergeWidth = 64
+	// smallestTrim is the fewest rows that are worth sorting in order to drop some.
+	smallestTrim  = 256
+	sortEntrySize = 32
+)
+
+// A sorter orders rows of one width by the bytes of their keys, keeping ties in
+// their order. What does not fit in memory goes to a file as sorted runs, which
+// are merged. Use it by add, then finish, then next, then reset.
+type sorter struct {
+	runtime *Runtime
+	// top, unless it is 0, is the number of rows that will be read. Once
+	// that many are known to sort no later than cutoff, the rest are dropped.
+	top    int
+	cutoff []byte
+
+	batch  sortBatch
+	size   int
+	memory charge
+
+	file   *spillFile
+	runs   []extent
+	merger *merger
+
+	position int
+	// key and row are those that next found. They are valid until it is called again.
+	key []byte
+	row []value.Value
+}
+
+// A sortBatch is the rows that are in memory.
+type sortBatch struct {
+	entries []sortEntry
+	keys    []byte
+	values  []value.Value
+	width   int
+}
+
+// A sortEntry locates a row. Most comparisons need only prefix, the first bytes of its key.
+type sortEntry struct {
+	prefix                   uint64
+	keyStart, keyEnd, number int
+}
+
+func (b *sortBatch) add(key []byte, row []value.Value) {
+	var prefix [8]byte
+	copy(prefix[:], key)
+	entry := sortEntry{binary.BigEndian.Uint64(prefix[:]), len(b.keys), len(b.keys) + len(key), len(b.entries)}
+	b.entries = append(grown(b.entries, 1), entry)
+	b.keys = append(grown(b.keys, len(key)), key...)
+	b.values, b.width = append(grown(b.values, len(row)), row...), len(row)
+}
+
+func (b *sortBatch) at(i int) (key []byte, row []value.Value) {
+	e := &b.entries[i]
+	return b.keys[e.keyStart:e.keyEnd], b.values[e.number*b.width : (e.number+1)*b.width]
+}
+
+func (b *sortBatch) sort() {
+	slices.SortFunc(b.entries, func(x, y sortEntry) int {
+		if x.prefix != y.prefix {
+			return cmp.Compare(x.prefix, y.prefix)
+		}
+		return cmp.Or(bytes.Compare(b.keys[x.keyStart:x.keyEnd], b.keys[y.keyStart:y.keyEnd]), x.number-y.number)
+	})
+}
+
+func sortedSize(key []byte, row []value.Value) int { return sortEntrySize + len(key) + memorySize(row) }
+
+// wants reports whether a row with this key may be among the top.
+func (s *sorter) wants(key []byte) bool { return s.cutoff == nil || bytes.Compare(key, s.cutoff) < 0 }
+
+// add copies a row and its key.
+func (s *sorter) add(key []byte, row []value.Value) error {
+	size := sortedSize(key, row)
+	s.batch.add(key, row)
+	s.size += size
+	if s.top > 0 && len(s.batch.entries)/2 >= max(s.top, smallestTrim) {
+		s.trim()
+	}
+	if s.size <= smallestRun || s.memory.try(s.runtime.Memory, s.size-s.memory.held, sortShare) {
+		return nil
+	}
+	return s.writeRun()
+}
+
+// trim drops the rows that are past the top.
+func (s *sorter) trim() {
+	all := s.batch
+	all.sort()
+	s.batch, s.size = sortBatch{}, 0
+	s.memory.release()
+	for i := range s.top {
+		key, row := all.at(i)
+		s.batch.add(key, row)
+		s.size += sortedSize(key, row)
+	}
+	last, _ := s.batch.at(s.top - 1)
+	s.cutoff = slices.Clone(last)
+}
+
+func (s *sorter) writeRun() (err error) {
+	if s.file == nil {
+		if s.file, err = s.runtime.newSpillFile(); err != nil {
+			return err
+		}
+	}
+	s.batch.sort()
+	start := s.file.size
+	for i := range s.batch.entries {
+		if err := s.file.writeRow(s.batch.at(i)); err != nil {
+			return err
+		}
+	}
+	s.runs = append(s.runs, extent{start, s.file.size})
+	s.dropBatch()
+	return s.runtime.checkCancel()
+}
+
+func (s *sorter) dropBatch() {
+	b := &s.batch
+	b.entries, b.keys, b.values = recycled(b.entries, sortEntrySize), recycled(b.keys, 1), recycled(b.values, valueSize)
+	s.size = 0
+	s.memory.release()
+}
+
+func (s *sorter) isEmpty() bool { return len(s.batch.entries) == 0 && s.file == nil }
+
+// finish ends the adding.
+func (s *sorter) finish() error {
+	if s.file == nil {
+		s.batch.sort()
+		return nil
+	}
+	err := s.writeRun()
+	for err == nil && len(s.runs) > mergeWidth {
+		err = s.mergeRuns()
+	}
+	if err == nil {
+		s.merger, err = newMerger(s.file, s.runs)
+	}
+	return err
+}
+
+// mergeRuns replaces each group of neighbouring runs by one.
+func (s *sorter) mergeRuns() error {
+	var merged []extent
+	for group := range slices.Chunk(s.runs, mergeWidth) {
+		start := s.file.size
+		m, err := newMerger(s.file, group)
+		for err == nil && m.first() != nil {
+			if err = s.file.writeRow(m.first().key, m.first().row); err == nil {
+				err = m.advance()
+			}
+		}
+		if err != nil {
+			return err
+		}
+		merged = append(merged, extent{start, s.file.size})
+	}
+	s.runs = merged
+	return nil
+}
+
+func (s *sorter) next() (bool, error) {
+	s.position++
+	if s.merger == nil {
+		if s.position > len(s.batch.entries) {
+			return false, nil
+		}
+		s.key, s.row = s.batch.at(s.position - 1)
+		return true, s.runtime.checkCancel()
+	}
+	if s.position > 1 && s.merger.first() != nil {
+		if err := s.merger.advance(); err != nil {
+			return false, err
+		}
+	}
+	first := s.merger.first()
+	if first != nil {
+		s.key, s.row = first.key, first.row
+	}
+	return first != nil, nil
+}
+
+// reset empties the sorter for another use.
+func (s *sorter) reset() {
+	s.dropBatch()
+	s.file.close()
+	*s = sorter{runtime: s.runtime, batch: s.batch}
+}
+
+// A merger reads sorted runs as one.
+type merger struct {
+	// queue holds the runs that have rows left, in the order of their current rows.
+	queue []mergedRun
+}
+
+type mergedRun struct {
+	*spillReader
+	number int
+}
+
+func newMerger(file *spillFile, runs []extent) (*merger, error) {
+	m := &merger{}
+	for number, run := range runs {
+		reader, err := file.open(run)
+		if err != nil {
+			return nil, err
+		}
+		m.queue = slices.Insert(m.queue, 0, mergedRun{reader, number})
+		if err := m.advance(); err != nil {
+			return nil, err
+		}
+	}
+	return m, nil
+}
+
+// first returns the run whose current row is the least, or nil at the end.
+func (m *merger) first() *spillReader {
+	if len(m.queue) == 0 {
+		return nil
+	}
+	return m.queue[0].spillReader
+}
+
+// advance reads the next row of the first run, and moves that run to its new place.
+func (m *merger) advance() error {
+	run, rest := m.queue[0], m.queue[1:]
+	if ok, err := run.next(); err != nil || !ok {
+		m.queue = rest
+		return err
+	}
+	place, _ := slices.BinarySearchFunc(rest, run, func(a, b mergedRun) int {
+		return cmp.Or(bytes.Compare(a.key, b.key), a.number-b.number)
+	})
+	copy(m.queue, rest[:place])
+	m.queue[place] = run
+	return nil
+}

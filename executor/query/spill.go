@@ -1,0 +1,175 @@
+package query
+
+import (
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"hash/maphash"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+var errTemporaryFile = sqlerr.Define(3, "HY000", "Error using a temporary file: %v")
+
+// spillBufferSize is the size of the buffer through which a spill file is written, and each part of it read.
+const spillBufferSize = 32 << 10
+
+// A spillFile holds keyed rows that do not fit in memory. A record is
+//
+//	key length | row length | key | the row's values
+//
+// with lengths as varints. The file loses its name at once, where the system allows that, so a crash leaves nothing behind.
+type spillFile struct {
+	runtime *Runtime
+	file    *os.File
+	named   bool
+	writer  *bufio.Writer
+	size    int64
+	encoded []byte
+	row     []value.Value
+	reader  *spillReader
+}
+
+func (r *Runtime) newSpillFile() (*spillFile, error) {
+	file, err := os.CreateTemp(r.Host.SpillDirectory(), "spill-")
+	if err != nil {
+		return nil, spillError(err)
+	}
+	named := os.Remove(file.Name()) != nil
+	return &spillFile{runtime: r, file: file, named: named, writer: bufio.NewWriterSize(file, spillBufferSize)}, nil
+}
+
+func spillError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return errTemporaryFile.New(err)
+}
+
+// write appends the current values of slots.
+func (f *spillFile) write(key []byte, slots []int) error {
+	f.row = f.runtime.appendSlots(f.row[:0], slots)
+	return f.writeRow(key, f.row)
+}
+
+func (f *spillFile) writeRow(key []byte, row []value.Value) error {
+	f.encoded = append(f.encoded[:0], key...)
+	for _, v := range row {
+		f.encoded = v.AppendRaw(f.encoded)
+	}
+	lengths := binary.AppendUvarint(f.writer.AvailableBuffer(), uint64(len(key)))
+	lengths = binary.AppendUvarint(lengths, uint64(len(f.encoded)-len(key)))
+	f.size += int64(len(lengths) + len(f.encoded))
+	_, err := f.writer.Write(lengths)
+	if err == nil {
+		_, err = f.writer.Write(f.encoded)
+	}
+	return spillError(err)
+}
+
+// rewind makes read start from the first record.
+func (f *spillFile) rewind() (err error) {
+	f.reader, err = f.open(extent{0, f.size})
+	return err
+}
+
+// read puts the next record's values in slots. Its key is valid until the next read.
+func (f *spillFile) read(slots []int) (key []byte, ok bool, err error) {
+	if ok, err = f.reader.next(); ok {
+		f.runtime.setSlots(slots, f.reader.row)
+	}
+	return f.reader.key, ok, err
+}
+
+// close deletes the file. Nothing in it is wanted any more, so a failure does not matter.
+func (f *spillFile) close() {
+	if f == nil {
+		return
+	}
+	_ = f.file.Close()
+	if f.named {
+		_ = os.Remove(f.file.Name())
+	}
+}
+
+// An extent is a span of whole records.
+type extent struct{ start, end int64 }
+
+func (f *spillFile) open(part extent) (*spillReader, error) {
+	section := io.NewSectionReader(f.file, part.start, part.end-part.start)
+	return &spillReader{runtime: f.runtime, source: bufio.NewReaderSize(section, spillBufferSize)}, spillError(f.writer.Flush())
+}
+
+// A spillReader reads the records of one extent. Its key and row are overwritten by next.
+type spillReader struct {
+	runtime *Runtime
+	source  *bufio.Reader
+	key     []byte
+	row     []value.Value
+}
+
+func (s *spillReader) next() (bool, error) {
+	keyLength, err := binary.ReadUvarint(s.source)
+	if errors.Is(err, io.EOF) {
+		return false, nil
+	}
+	rowLength, rowErr := binary.ReadUvarint(s.source)
+	if err = errors.Join(err, rowErr); err != nil {
+		return false, spillError(err)
+	}
+	record := slices.Grow(s.key[:0], int(keyLength+rowLength))[:keyLength+rowLength]
+	if _, err := io.ReadFull(s.source, record); err != nil {
+		return false, spillError(err)
+	}
+	s.key, s.row = record[:keyLength], s.row[:0]
+	for rest := string(record[keyLength:]); rest != ""; {
+		var v value.Value
+		v, rest = value.DecodeRaw(rest)
+		s.row = append(s.row, v)
+	}
+	return true, s.runtime.checkCancel()
+}
+
+// partitionCount is the number of files among which rows are dealt.
+const partitionCount = 16
+
+// partitions deals rows among files by the hash of their keys. Two sets of the
+// same depth agree on where a key goes, and a deeper set splits one file further.
+type partitions struct {
+	runtime *Runtime
+	depth   int
+	parts   [partitionCount]*spillFile
+}
+
+var keySeed = maphash.MakeSeed()
+
+func (r *Runtime) newPartitions(depth int) *partitions { return &partitions{runtime: r, depth: depth} }
+
+func (p *partitions) write(key []byte, slots []int) (err error) {
+	// A keyTable uses the low bits of the same hash, so the levels take theirs from the top.
+	const bitsPerLevel = 4
+	part := &p.parts[maphash.Bytes(keySeed, key)<<(bitsPerLevel*p.depth)>>(64-bitsPerLevel)]
+	if *part == nil {
+		if *part, err = p.runtime.newSpillFile(); err != nil {
+			return err
+		}
+	}
+	return (*part).write(key, slots)
+}
+
+// files returns the partitions in order. One that has no rows is nil.
+func (p *partitions) files() []*spillFile { return p.parts[:] }
+
+func (p *partitions) close() {
+	if p == nil {
+		return
+	}
+	for i, part := range p.parts {
+		part.close()
+		p.parts[i] = nil
+	}
+}
