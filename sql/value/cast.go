@@ -55,7 +55,7 @@ func (c *Context) castLength(v Value, to *Type) Value {
 		name = "BINARY"
 	}
 	if len(kept) < len(v.s) {
-		c.BadData(sqlerr.TruncatedValue.New(fmt.Sprintf("%s(%d)", name, to.Length), v.printable()))
+		c.BadData(sqlerr.TruncatedValue.New(fmt.Sprintf("%s(%d)", name, to.Length), v.Printable()))
 	}
 	if v.kind == KindBytes {
 		return Bytes(padBinary(kept, to.Length))

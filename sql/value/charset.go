@@ -207,10 +207,26 @@ func (c Collation) Decode(raw string) (text string, valid bool) {
 	return out.String(), true
 }
 
-// validBytes is the length of the longest prefix of raw that is valid in the character set.
-func (c Collation) validBytes(raw string) int {
+// ValidBytes is the length of the longest prefix of raw that is valid in the character set.
+func (c Collation) ValidBytes(raw string) int {
 	if at := c.firstLacking(raw); at >= 0 && c.charset().repertoire != repertoireLatin1 {
 		return at
 	}
 	return len(raw)
+}
+
+// HasCasePair reports whether the collation knows two characters, not both ASCII, as the cases of one letter.
+func (c Collation) HasCasePair(a, b rune) bool {
+	if c.MaxCharBytes() == 1 {
+		return max(a, b) <= 0xFF
+	}
+	// Only the collations from Unicode 5.2 on know the letters outside these blocks.
+	old := func(r rune) bool {
+		return r < 0x0220 || r >= 0x0370 && r < 0x0590 || r >= 0x1E00 && r < 0x2500 || r >= 0xFF00 && r <= 0xFFFF
+	}
+	const georgianCapitals = 0x1C90 // newer than any collation
+	if name := c.Name(); strings.Contains(name, "_0900_") || strings.Contains(name, "_520_") {
+		return max(a, b)&^0x3F != georgianCapitals&^0x3F
+	}
+	return old(a) && old(b)
 }

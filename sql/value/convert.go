@@ -49,7 +49,7 @@ func (c *Context) ToInt(v Value) int64 {
 	case KindText, KindBytes:
 		n, _, clean := parseIntegerPrefix(v.s)
 		if !clean {
-			c.BadData(sqlerr.TruncatedValue.New("INTEGER", v.printable()))
+			c.BadData(sqlerr.TruncatedValue.New("INTEGER", v.Printable()))
 		}
 		return n
 	}
@@ -78,7 +78,7 @@ func (c *Context) ToDouble(v Value) float64 {
 	n := scanNumeral(v.s)
 	f, ok := n.double()
 	if !ok || !n.clean() {
-		c.BadData(sqlerr.TruncatedValue.New("DOUBLE", v.printable()))
+		c.BadData(sqlerr.TruncatedValue.New("DOUBLE", v.Printable()))
 	}
 	return f
 }
@@ -115,7 +115,7 @@ func (c *Context) ToDecimal(v Value) Decimal {
 		return v.Decimal()
 	}
 	if !ok {
-		c.BadData(sqlerr.TruncatedValue.New("DECIMAL", v.printable()))
+		c.BadData(sqlerr.TruncatedValue.New("DECIMAL", v.Printable()))
 	}
 	return d
 }
@@ -129,8 +129,8 @@ func (c *Context) IsTrue(v Value) bool {
 	return c.ToDouble(v) != 0
 }
 
-// printable is v for a message: a binary string has its unprintable bytes spelled out.
-func (v Value) printable() string {
+// Printable is v for a message: a binary string has its unprintable bytes spelled out.
+func (v Value) Printable() string {
 	if v.kind != KindBytes {
 		return v.String()
 	}
@@ -224,7 +224,7 @@ func (c *Context) toString(v Value, from *Type, to Collation) Value {
 // ReportInvalidString reports that raw is not a string of the collation's character set.
 func (c *Context) ReportInvalidString(raw string, in Collation) {
 	const bytesShown = 3
-	raw = raw[in.validBytes(raw):]
+	raw = raw[in.ValidBytes(raw):]
 	c.BadData(errInvalidString.New(in.Charset(), fmt.Sprintf("%X", raw[:min(len(raw), bytesShown)])))
 }
 

@@ -137,7 +137,7 @@ func (s *assignment) roundToInteger(v Value) (n uint64, negative, ok bool) {
 func (s *assignment) integerFromString(v Value) (Decimal, bool) {
 	n := scanNumeral(v.s)
 	if n.text == "" {
-		s.incorrect("integer", v.printable())
+		s.incorrect("integer", v.Printable())
 		return Decimal{}, false
 	}
 	s.junk = !n.clean() && n.rest != "e" && n.rest != "E"
@@ -172,7 +172,7 @@ func (s *assignment) decimalFromString(v Value) Decimal {
 	n := scanNumeral(v.s)
 	switch {
 	case n.text == "", s.Strict && !n.clean():
-		s.incorrect("decimal", v.printable())
+		s.incorrect("decimal", v.Printable())
 	case !n.clean():
 		s.Note(s.truncated())
 	}

@@ -47,7 +47,7 @@ func (s *assignment) stringForm(v Value) string {
 
 // decode reads bytes in the column's character set, as far as they are valid.
 func (s *assignment) decode(raw string) string {
-	valid := s.to.Collation.validBytes(raw)
+	valid := s.to.Collation.ValidBytes(raw)
 	text, _ := s.to.Collation.Decode(raw[:valid])
 	if valid < len(raw) && s.room(text) == len(text) {
 		s.incorrectString(raw[valid:])
