@@ -1,3 +1,227 @@
 package expr
 
-var regexpFunctions = map[string]builtin{}
+import (
+	"strings"
+
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+var (
+	errFunctionParameters = sqlerr.Define(1583, "42000", "Incorrect parameters in the call to native function '%s'")
+	errRegexpIndex        = sqlerr.Define(3686, "HY000", "Index out of bounds in regular expression search.")
+	errRegexpCharsets     = sqlerr.Define(3995, "HY000", "Character set '%s' cannot be used in conjunction with '%s' in call to %s.")
+)
+
+// Each takes the subject and the pattern first, and the match type last.
+var regexpFunctions = map[string]builtin{
+	"regexp_like":    regexpFunction(takes(asString, asString, matchType), givesBool(), regexpLike).neverNull(),
+	"regexp_instr":   regexpFunction(takes(asString, asString, oneByDefault, oneByDefault, zeroByDefault, matchType), givesInt(21), regexpInstr).neverNull(),
+	"regexp_substr":  regexpFunction(takes(asString, asString, oneByDefault, oneByDefault, matchType), givesString(lengthOfArg(0)), regexpSubstr),
+	"regexp_replace": regexpFunction(takes(asString, asString, asLikeFirst, oneByDefault, zeroByDefault, matchType), givesString(fixedLength(unknownLength)), regexpReplace),
+}
+
+var (
+	matchType     = asText.orElse(value.Text(""))
+	oneByDefault  = asInt.orElse(value.Int(1))
+	zeroByDefault = asInt.orElse(value.Int(0))
+)
+
+// A regexpSearch is what a call keeps between rows: the latest pattern, and room for the subject.
+type regexpSearch struct {
+	*value.Regexp
+	pattern, matchType string
+	// charset turns binary strings into characters and back: MySQL reads them as latin1.
+	charset value.Collation
+	subject []rune
+}
+
+func regexpFunction[R any](sig signature, r result[R], f func(x invocation, s *regexpSearch, args []value.Value) (value.Value, error)) builtin {
+	function := strict(sig, r, func(x invocation, args []value.Value) (value.Value, error) {
+		s := stateOf[regexpSearch](x)
+		if err := s.prepare(x, args[0].Str(), args[1].Str(), args[len(args)-1].Str()); err != nil {
+			return value.Null, err
+		}
+		return f(x, s, args)
+	})
+	return custom(function.minArgs, function.maxArgs, func(b *binding) (Expr, error) {
+		subject, pattern := b.args[0].Type(), b.args[1].Type()
+		if subject.IsString() && pattern.IsString() && subject.Kind() != pattern.Kind() {
+			return nil, errRegexpCharsets.New(subject.Collation.Name(), pattern.Collation.Name(), b.name)
+		}
+		if _, err := value.ComparisonCollation(b.name, subject, pattern); err != nil {
+			return nil, err
+		}
+		return function.bind(b)
+	})
+}
+
+func (s *regexpSearch) prepare(x invocation, subject, pattern, matchType string) error {
+	if s.Regexp == nil || pattern != s.pattern || matchType != s.matchType {
+		options, ok := parseMatchType(matchType, x.collationOf(0))
+		if !ok {
+			return sqlerr.WrongArguments.New(x.call.Name)
+		}
+		if x.collationOf(0) == value.CollationBinary {
+			s.charset, _ = value.LookupCharset("latin1")
+		}
+		compiled, err := value.CompileRegexp(s.characters(pattern), options)
+		if err != nil {
+			return err
+		}
+		s.Regexp, s.pattern, s.matchType = compiled, pattern, matchType
+	}
+	s.subject = s.subject[:0]
+	for _, r := range s.characters(subject) {
+		s.subject = append(s.subject, r)
+	}
+	return nil
+}
+
+func (s *regexpSearch) characters(text string) string {
+	if s.charset != 0 {
+		text, _ = s.charset.Decode(text)
+	}
+	return text
+}
+
+func (s *regexpSearch) result(x invocation, chars []rune) value.Value {
+	return x.text(s.charset.Encode(string(chars)))
+}
+
+func parseMatchType(letters string, c value.Collation) (value.RegexpOptions, bool) {
+	options := value.RegexpOptions{IgnoreCase: c.IgnoresCase()}
+	for _, letter := range letters {
+		switch letter {
+		case 'c', 'i':
+			options.IgnoreCase = letter == 'i'
+		case 'm':
+			options.Multiline = true
+		case 'n':
+			options.DotAll = true
+		case 'u':
+			options.UnixLines = true
+		default:
+			return options, false
+		}
+	}
+	return options, true
+}
+
+// find looks for the given occurrence, from a character counted from 1. Spans then count from that character.
+func (s *regexpSearch) find(position, occurrence int64) (found bool, err error) {
+	if position < 1 || position > int64(len(s.subject))+1 {
+		return false, errRegexpIndex.New()
+	}
+	s.Reset(s.subject[position-1:])
+	for found, err = s.Next(); found && occurrence > 1; occurrence-- {
+		found, err = s.Next()
+	}
+	return found, err
+}
+
+func regexpLike(_ invocation, s *regexpSearch, _ []value.Value) (value.Value, error) {
+	found, err := s.find(1, 1)
+	return value.Bool(found), err
+}
+
+func regexpInstr(_ invocation, s *regexpSearch, args []value.Value) (value.Value, error) {
+	position, wantsEnd := args[2].Int(), args[4].Int()
+	switch {
+	case wantsEnd != 0 && wantsEnd != 1:
+		return value.Null, sqlerr.WrongArguments.New("regexp_instr: return_option must be 1 or 0.")
+	case position > int64(max(len(s.subject), 1)):
+		return value.Null, errRegexpIndex.New()
+	}
+	if found, err := s.find(position, args[3].Int()); !found {
+		return value.Int(0), err
+	}
+	at, end := s.Span(0)
+	if wantsEnd == 1 {
+		at = end
+	}
+	return value.Int(position + int64(at)), nil
+}
+
+func regexpSubstr(x invocation, s *regexpSearch, args []value.Value) (value.Value, error) {
+	position := args[2].Int()
+	if position < 1 {
+		return value.Null, errFunctionParameters.New(x.call.Name)
+	}
+	if found, err := s.find(position, args[3].Int()); !found {
+		return value.Null, err
+	}
+	start, end := s.Span(0)
+	return s.result(x, s.subject[position-1:][start:end]), nil
+}
+
+func regexpReplace(x invocation, s *regexpSearch, args []value.Value) (value.Value, error) {
+	template, position, occurrence := s.characters(args[2].Str()), args[3].Int(), args[4].Int()
+	if position < 1 {
+		return value.Null, errFunctionParameters.New(x.call.Name)
+	}
+	found, err := s.find(position, occurrence)
+	if !found || len(s.subject) == 0 {
+		return args[0], err
+	}
+	searched, copied := s.subject[position-1:], 0
+	out := append([]rune(nil), s.subject[:position-1]...)
+	for found {
+		start, end := s.Span(0)
+		out, copied = append(out, searched[copied:start]...), end
+		for rest := template; rest != ""; {
+			var piece []rune
+			if piece, rest, err = s.expandFirst(rest, searched); err != nil || x.tooLarge(int64(len(out)+len(piece))) {
+				return value.Null, err
+			}
+			out = append(out, piece...)
+		}
+		if occurrence != 0 {
+			break
+		}
+		found, err = s.Next()
+	}
+	return s.result(x, append(out, searched[copied:]...)), err
+}
+
+// expandFirst returns the text of the first piece of a replacement: $n, ${name}, or literal characters.
+func (s *regexpSearch) expandFirst(template string, searched []rune) (piece []rune, rest string, err error) {
+	if template[0] != '$' {
+		// A backslash makes the next character literal.
+		template = strings.TrimPrefix(template, `\`)
+		end := len(template)
+		if at := strings.IndexAny(template[min(1, end):], `$\`); at >= 0 {
+			end = at + 1
+		}
+		return []rune(template[:end]), template[end:], nil
+	}
+	group, rest, err := s.cutGroup(template[1:])
+	if err != nil {
+		return nil, "", err
+	}
+	start, end := s.Span(group)
+	return searched[start:end], rest, nil
+}
+
+// cutGroup reads a name in braces, or as many digits as still name a group.
+func (s *regexpSearch) cutGroup(template string) (group int, rest string, err error) {
+	if after, ok := strings.CutPrefix(template, "{"); ok {
+		name, rest, closed := strings.Cut(after, "}")
+		if group, known := s.GroupNamed(name); closed && known {
+			return group, rest, nil
+		}
+	}
+	for rest = template; rest != "" && rest[0] >= '0' && rest[0] <= '9'; rest = rest[1:] {
+		longer := group*10 + int(rest[0]-'0')
+		if longer > s.Groups() && rest == template {
+			return 0, "", errRegexpIndex.New()
+		} else if longer > s.Groups() {
+			break
+		}
+		group = longer
+	}
+	if rest == template {
+		return 0, "", value.BadCaptureGroupName.New()
+	}
+	return group, rest, nil
+}

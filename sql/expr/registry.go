@@ -174,12 +174,16 @@ func stringValue(t *value.Type, s string) value.Value {
 // defaultMaxPacket bounds the results that are computed without a connection.
 const defaultMaxPacket = 64 << 20
 
+func (x invocation) maxPacket() int {
+	if x.Connection == nil {
+		return defaultMaxPacket
+	}
+	return x.Connection.MaxAllowedPacket()
+}
+
 // tooLarge reports, with a warning, that a result of this many bytes must be NULL.
 func (x invocation) tooLarge(size int64) bool {
-	limit := defaultMaxPacket
-	if x.Connection != nil {
-		limit = x.Connection.MaxAllowedPacket()
-	}
+	limit := x.maxPacket()
 	if size <= int64(limit) {
 		return false
 	}

@@ -1,3 +1,388 @@
 package expr
 
-var stringFunctions = map[string]builtin{}
+import (
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/percolite/percolite/sql/value"
+)
+
+// stringFunctions are those that measure, cut, join and search strings. Those
+// that spell something as a string are in string_forms.go.
+var stringFunctions = mergeFamilies(stringForms, map[string]builtin{
+	"length":           byteLength,
+	"octet_length":     byteLength,
+	"bit_length":       strict1(asBytes, givesInt(10), func(s string) int64 { return 8 * int64(len(s)) }),
+	"char_length":      charLength,
+	"character_length": charLength,
+	"ascii":            strict1(asBytes, givesInt(3), firstByte),
+	"ord":              strict1Collated(givesInt(21), firstCharacterCode),
+
+	"concat":    strict(takes(asString.repeated()), givesString(totalLength), concat),
+	"concat_ws": lenient(takes(asString, asString.repeated()), givesString(joinedLength), concatWithSeparator),
+	"repeat":    strict(takes(asString, asInt), givesString(repeatedLength), repeat),
+	"space":     strict(takes(asInt), givesString(countAt(0)), space),
+	"lpad":      strict(takes(asString, asInt, asLikeFirst), givesString(countAt(1)), padding(true)),
+	"rpad":      strict(takes(asString, asInt, asLikeFirst), givesString(countAt(1)), padding(false)),
+	"replace":   strict(takes(asString, asLikeFirst, asLikeFirst), givesString(replacedLength), replace),
+	"insert":    strict(takes(asString, asInt, asInt, asLikeFirst), givesString(insertedLength), insert),
+
+	"left":            strict(takes(asString, asInt), givesString(cutLength(1)), left),
+	"right":           strict(takes(asString, asInt), givesString(cutLength(1)), right),
+	"substring":       substringFunction,
+	"substr":          substringFunction,
+	"mid":             substringFunction,
+	"substring_index": strict(takes(asString, asLikeFirst, asInt), givesString(lengthOfArg(0)), substringIndex),
+	"ltrim":           strict1(asString, givesString(lengthOfArg(0)), func(s string) string { return strings.TrimLeft(s, " ") }),
+	"rtrim":           strict1(asString, givesString(lengthOfArg(0)), func(s string) string { return strings.TrimRight(s, " ") }),
+	"trim":            trimming(func(s, cut string) string { return trimTrailing(trimLeading(s, cut), cut) }),
+	"trim leading":    trimming(trimLeading),
+	"trim trailing":   trimming(trimTrailing),
+
+	"lower":   lowerFunction,
+	"lcase":   lowerFunction,
+	"upper":   upperFunction,
+	"ucase":   upperFunction,
+	"reverse": strict1Collated(givesString(lengthOfArg(0)), reverse),
+
+	"locate":      locateFunction,
+	"position":    locateFunction,
+	"instr":       strict(takes(asString, asLikeFirst), givesInt(11), instr).neverNull(),
+	"strcmp":      comparingStrings(givesInt(2), func(c value.Collation, a, b string) int64 { return int64(c.Compare(a, b)) }),
+	"find_in_set": comparingStrings(givesInt(3), findInSet),
+	"field":       custom(2, unlimited, bindField),
+	"elt":         takes(asInt, asString.repeated()).define(bindElt),
+})
+
+var (
+	byteLength        = strict1(asBytes, givesInt(10), func(s string) int64 { return int64(len(s)) })
+	charLength        = strict1Collated(givesInt(10), func(c value.Collation, s string) int64 { return int64(c.Length(s)) })
+	substringFunction = strict(takes(asString, asInt, asInt.optional()), givesString(substringLength), substring)
+	lowerFunction     = strict1Collated(givesString(lengthOfArg(0)), changingCase(unicode.ToLower))
+	upperFunction     = strict1Collated(givesString(lengthOfArg(0)), changingCase(unicode.ToUpper))
+	locateFunction    = strict(takes(asLikeFirst, asString, asInt.optional()), givesInt(11), locate).neverNull()
+
+	// asLikeFirst is a string that takes the collation of the asString argument and has no say in it.
+	asLikeFirst = param[string]{parameter{convert: (*binding).agreedString}, value.Value.Str}
+)
+
+// strict1Collated is as [strict1], for a function of a string and its collation.
+func strict1Collated[R any](r result[R], f func(c value.Collation, s string) R) builtin {
+	return infallible(takes(asString), r.typeOf, singly(func(x invocation, v value.Value) (value.Value, error) {
+		return r.wrap(x.call.typ, f(x.collationOf(0), v.Str())), nil
+	}))
+}
+
+// neverNull marks a [strict] function that gives NULL only for NULL.
+func (f builtin) neverNull() builtin {
+	bind := f.bind
+	f.bind = func(b *binding) (Expr, error) {
+		e, err := bind(b)
+		if c, ok := e.(*Call); ok {
+			c.typ = c.typ.WithNotNull(all(c.Args, isNotNull))
+		}
+		return e, err
+	}
+	return f
+}
+
+func (x invocation) collationOf(arg int) value.Collation { return x.call.Args[arg].Type().Collation }
+
+// asCount reads a number of characters, of which no string has more than 2^31.
+func asCount(v value.Value) int { return int(min(max(v.Int(), 0), math.MaxInt32)) }
+
+func firstByte(raw string) int64 {
+	if raw == "" {
+		return 0
+	}
+	return int64(raw[0])
+}
+
+func firstCharacterCode(c value.Collation, s string) (code int64) {
+	for _, b := range []byte(c.Encode(s[:c.Offset(s, 1)])) {
+		code = code<<8 | int64(b)
+	}
+	return code
+}
+
+func concat(x invocation, args []value.Value) (value.Value, error) { return x.join(args, ""), nil }
+
+func concatWithSeparator(x invocation, args []value.Value) (value.Value, error) {
+	if args[0].IsNull() {
+		return value.Null, nil
+	}
+	return x.join(args[1:], args[0].Str()), nil
+}
+
+// join joins the parts that are not NULL.
+func (x invocation) join(parts []value.Value, separator string) value.Value {
+	size := -len(separator)
+	for _, part := range parts {
+		if !part.IsNull() {
+			size += len(separator) + len(part.Str())
+		}
+	}
+	if x.tooLarge(int64(size)) {
+		return value.Null
+	}
+	var joined strings.Builder
+	joined.Grow(max(size, 0))
+	before := ""
+	for _, part := range parts {
+		if !part.IsNull() {
+			joined.WriteString(before)
+			joined.WriteString(part.Str())
+			before = separator
+		}
+	}
+	return x.text(joined.String())
+}
+
+func (x invocation) repeated(s string, count int) value.Value {
+	if x.tooLarge(int64(len(s)) * int64(count)) {
+		return value.Null
+	}
+	return x.text(strings.Repeat(s, count))
+}
+
+func repeat(x invocation, args []value.Value) (value.Value, error) {
+	return x.repeated(args[0].Str(), asCount(args[1])), nil
+}
+
+func space(x invocation, args []value.Value) (value.Value, error) {
+	return x.repeated(" ", asCount(args[0])), nil
+}
+
+func padding(onLeft bool) body {
+	return func(x invocation, args []value.Value) (value.Value, error) {
+		c, s, length, pad := x.collationOf(0), args[0].Str(), asCount(args[1]), args[2].Str()
+		missing := length - c.Length(s)
+		switch {
+		case args[1].Int() < 0:
+			return value.Null, nil
+		case missing <= 0:
+			return x.text(s[:c.Offset(s, length)]), nil
+		case x.tooLarge(int64(length) * int64(c.MaxCharBytes())):
+			return value.Null, nil
+		case pad == "":
+			return x.text(""), nil
+		}
+		fill := strings.Repeat(pad, missing/c.Length(pad)) + pad[:c.Offset(pad, missing%c.Length(pad))]
+		if onLeft {
+			return x.text(fill + s), nil
+		}
+		return x.text(s + fill), nil
+	}
+}
+
+func replace(x invocation, args []value.Value) (value.Value, error) {
+	s, from, to := args[0].Str(), args[1].Str(), args[2].Str()
+	switch {
+	case from == "":
+		return args[0], nil
+	case len(to) > len(from) && x.tooLarge(int64(len(s)+strings.Count(s, from)*(len(to)-len(from)))):
+		return value.Null, nil
+	}
+	return x.text(strings.ReplaceAll(s, from, to)), nil
+}
+
+func insert(x invocation, args []value.Value) (value.Value, error) {
+	c, s, position := x.collationOf(0), args[0].Str(), asCount(args[1])
+	if position < 1 || position > c.Length(s) {
+		return args[0], nil
+	}
+	start, end := c.Offset(s, position-1), len(s)
+	if args[2].Int() >= 0 {
+		end = start + c.Offset(s[start:], asCount(args[2]))
+	}
+	return x.join([]value.Value{x.text(s[:start]), args[3], x.text(s[end:])}, ""), nil
+}
+
+func left(x invocation, args []value.Value) (value.Value, error) {
+	s := args[0].Str()
+	return x.text(s[:x.collationOf(0).Offset(s, asCount(args[1]))]), nil
+}
+
+func right(x invocation, args []value.Value) (value.Value, error) {
+	c, s := x.collationOf(0), args[0].Str()
+	return x.text(s[c.Offset(s, max(c.Length(s)-asCount(args[1]), 0)):]), nil
+}
+
+func substring(x invocation, args []value.Value) (value.Value, error) {
+	c, s, skipped := x.collationOf(0), args[0].Str(), int64(asCount(args[1]))-1
+	if args[1].Int() < 0 {
+		skipped = int64(c.Length(s)) + args[1].Int()
+	}
+	if skipped < 0 {
+		return x.text(""), nil
+	}
+	s = s[c.Offset(s, int(skipped)):]
+	if len(args) > 2 {
+		s = s[:c.Offset(s, asCount(args[2]))]
+	}
+	return x.text(s), nil
+}
+
+func substringIndex(x invocation, args []value.Value) (value.Value, error) {
+	s, delimiter, count := args[0].Str(), args[1].Str(), args[2].Int()
+	if delimiter == "" || count == 0 {
+		return x.text(""), nil
+	}
+	// From the right, the same delimiters are found as from the left.
+	before := count
+	if count < 0 {
+		before += int64(strings.Count(s, delimiter)) + 1
+	}
+	end := 0
+	for range before {
+		at := strings.Index(s[end:], delimiter)
+		if at < 0 {
+			return args[0], nil
+		}
+		end += at + len(delimiter)
+	}
+	if count < 0 {
+		return x.text(s[end:]), nil
+	}
+	return x.text(s[:end-len(delimiter)]), nil
+}
+
+func trimming(trim func(s, cut string) string) builtin {
+	return strict2(asString, asLikeFirst.orElse(value.Text(" ")), givesString(lengthOfArg(0)), trim)
+}
+
+func trimLeading(s, cut string) string {
+	for cut != "" && strings.HasPrefix(s, cut) {
+		s = s[len(cut):]
+	}
+	return s
+}
+
+func trimTrailing(s, cut string) string {
+	for cut != "" && strings.HasSuffix(s, cut) {
+		s = s[:len(s)-len(cut)]
+	}
+	return s
+}
+
+func changingCase(change func(rune) rune) func(value.Collation, string) string {
+	return func(c value.Collation, s string) string {
+		if c == value.CollationBinary {
+			return s
+		}
+		return strings.Map(func(r rune) rune {
+			if changed := change(r); r < utf8.RuneSelf || c.HasCasePair(r, changed) {
+				return changed
+			}
+			return r
+		}, s)
+	}
+}
+
+func reverse(c value.Collation, s string) string {
+	if c.Length(s) == len(s) {
+		raw := []byte(s)
+		slices.Reverse(raw)
+		return string(raw)
+	}
+	chars := []rune(s)
+	slices.Reverse(chars)
+	return string(chars)
+}
+
+func locate(x invocation, args []value.Value) (value.Value, error) {
+	from := 1
+	if len(args) > 2 {
+		from = asCount(args[2])
+	}
+	return positionOf(x.collationOf(1), args[0].Str(), args[1].Str(), from), nil
+}
+
+func instr(x invocation, args []value.Value) (value.Value, error) {
+	return positionOf(x.collationOf(0), args[1].Str(), args[0].Str(), 1), nil
+}
+
+// positionOf counts characters from 1, and gives 0 if sought is not there.
+func positionOf(c value.Collation, sought, s string, from int) value.Value {
+	if from < 1 || from > 1 && from-1 > c.Length(s) {
+		return value.Int(0)
+	}
+	s = s[c.Offset(s, from-1):]
+	at := c.Index(s, sought)
+	if at < 0 {
+		return value.Int(0)
+	}
+	return value.Int(int64(from + c.Length(s[:at])))
+}
+
+// comparingStrings is a function of two strings that needs a collation to compare them by.
+func comparingStrings(r result[int64], f func(c value.Collation, a, b string) int64) builtin {
+	compare := infallible(takes(asString, asString), r.typeOf, pairwise(func(x invocation, a, b value.Value) (value.Value, error) {
+		return value.Int(f(x.collationOf(0), a.Str(), b.Str())), nil
+	}))
+	return custom(2, 2, func(b *binding) (Expr, error) {
+		if _, err := value.ComparisonCollation(b.name, typesOf(b.args)...); err != nil {
+			return nil, err
+		}
+		return compare.bind(b)
+	})
+}
+
+func findInSet(c value.Collation, sought, list string) int64 {
+	if list == "" {
+		return 0
+	}
+	position := int64(0)
+	for member := range strings.SplitSeq(list, ",") {
+		// Trailing spaces count here, whatever the collation.
+		if position++; c.Compare(member+",", sought+",") == 0 {
+			return position
+		}
+	}
+	return 0
+}
+
+// bindField compares all as strings if they all are, as exact numbers if they all are, and otherwise as DOUBLE.
+func bindField(b *binding) (Expr, error) {
+	sig, exact := takes(asDouble.repeated()), func(e Expr) bool {
+		return e.Type().Code == value.TypeNull || !hasCollation(e.Type()) && numericType(e.Type()).Code != value.TypeDouble
+	}
+	if all(b.args, func(e Expr) bool { return !e.Type().IsNumber() && e.Type().Code != value.TypeBit }) {
+		if _, err := value.ComparisonCollation(b.name, typesOf(b.args)...); err != nil {
+			return nil, err
+		}
+		sig = takes(asString.repeated())
+	} else if all(b.args, exact) {
+		sig = takes(asNumber.repeated())
+	}
+	if err := b.convertArguments(sig); err != nil {
+		return nil, err
+	}
+	return b.call(intType(3, false).WithNotNull(true), leniently(field)), nil
+}
+
+func field(x invocation, args []value.Value) (value.Value, error) {
+	t := x.call.Args[0].Type()
+	at := slices.IndexFunc(args[1:], func(v value.Value) bool { return !v.IsNull() && value.Compare(args[0], v, t) == 0 })
+	return value.Int(int64(at + 1)), nil
+}
+
+// bindElt evaluates only the string that is chosen.
+func bindElt(b *binding) (Expr, error) {
+	longest := 0
+	for _, arg := range b.args[1:] {
+		longest = max(longest, arg.Type().CharLength())
+	}
+	return b.call(value.StringType(longest, b.collation, b.coercibility), func(c *Call) evaluator {
+		return func(env *Env) (value.Value, error) {
+			n, err := c.operands[0].Eval(env)
+			if err != nil || n.Int() < 1 || n.Int() >= int64(len(c.operands)) {
+				return value.Null, err
+			}
+			return c.operands[n.Int()].Eval(env)
+		}
+	}), nil
+}

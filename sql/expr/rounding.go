@@ -1,0 +1,102 @@
+package expr
+
+import (
+	"math"
+
+	"github.com/percolite/percolite/sql/value"
+)
+
+// A rounding is how ROUND or TRUNCATE drops digits from each kind of number.
+type rounding struct {
+	whole   func(float64) float64
+	decimal func(value.Decimal, int) value.Decimal
+	// carry is the digits that it may add before the point.
+	carry int
+}
+
+var (
+	// halfEven is ROUND, which takes that name from floating point: exact numbers round half away from zero.
+	halfEven   = rounding{math.RoundToEven, value.Decimal.Round, 1}
+	towardZero = rounding{math.Trunc, value.Decimal.Truncate, 0}
+)
+
+// farthestDigit is beyond the digits of every type, on either side of the point.
+const farthestDigit = 400
+
+func digitsAsked(v value.Value) int { return int(min(max(v.Int(), -farthestDigit), farthestDigit)) }
+
+func (r rounding) bind(b *binding) (Expr, error) {
+	t := computedType(b.args[0].Type())
+	switch t.Code {
+	case value.TypeDouble:
+		t = value.DoubleType()
+	case value.TypeDecimal:
+		// A constant number of digits narrows the type; otherwise it stays, and shows zeros.
+		scale := t.Scale
+		if digits, known := b.constant(1); len(b.args) == 1 || known {
+			scale = min(max(digitsAsked(digits), 0), scale)
+		}
+		t = value.DecimalType(t.Length-t.Scale+r.carry+scale, scale)
+	default:
+		t = intType(21, t.Unsigned)
+	}
+	return b.call(t.WithNotNull(all(b.args, isNotNull)), strictly(r.apply)), nil
+}
+
+func (r rounding) apply(x invocation, args []value.Value) (value.Value, error) {
+	v, digits := args[0], 0
+	if len(args) > 1 {
+		digits = digitsAsked(args[1])
+	}
+	switch v.Kind() {
+	case value.KindDouble:
+		return x.finite(r.double(v.Double(), digits))
+	case value.KindDecimal:
+		return r.decimal(v.Decimal(), min(digits, value.MaxScale)).Show(x.call.typ.Scale).Value(), nil
+	case value.KindUint:
+		if n, ok := r.decimal(v.Decimal(), min(digits, 0)).Uint64(); ok {
+			return value.Uint(n), nil
+		}
+		return value.Null, x.call.outOfRange("BIGINT UNSIGNED")
+	}
+	if n, ok := r.decimal(v.Decimal(), min(digits, 0)).Int64(); ok {
+		return value.Int(n), nil
+	}
+	return value.Null, x.call.outOfRange("BIGINT")
+}
+
+func (r rounding) double(f float64, digits int) float64 {
+	switch unit := math.Pow10(max(digits, -digits)); {
+	case digits < 0 && math.IsInf(unit, 0):
+		return 0
+	case digits < 0:
+		return r.whole(f/unit) * unit
+	case math.IsInf(unit, 0) || math.IsInf(f*unit, 0):
+		return f
+	default:
+		return r.whole(f*unit) / unit
+	}
+}
+
+// toWholeNumber is FLOOR or CEILING. A DECIMAL gives an integer if one is sure to hold the result.
+func toWholeNumber(double func(float64) float64, decimal func(value.Decimal) value.Decimal) builtin {
+	const bigIntDigits = 18
+	return takes(asNumber).define(func(b *binding) (Expr, error) {
+		from := b.args[0].Type()
+		t, digits := intType(21, from.Unsigned && from.IsInteger()), from.Length-from.Scale+min(from.Scale, 1)
+		if from.Code == value.TypeDouble {
+			t = value.DoubleType()
+		} else if from.Code == value.TypeDecimal && digits > bigIntDigits {
+			t = value.DecimalType(digits, 0)
+		}
+		return b.call(t.WithNotNull(from.NotNull), singly(func(x invocation, v value.Value) (value.Value, error) {
+			switch v.Kind() {
+			case value.KindDouble:
+				return value.Double(double(v.Double())), nil
+			case value.KindDecimal:
+				v = decimal(v.Decimal()).Value()
+			}
+			return x.Convert(v, from, t)
+		})), nil
+	})
+}

@@ -1,0 +1,273 @@
+package expr
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"fmt"
+	"math"
+	"math/bits"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+var errUnreadableArgument = sqlerr.Define(1411, "HY000", "Incorrect %s value: '%.128s' for function %s")
+
+// stringForms spell a value as a string, read such a spelling, or describe a string.
+var stringForms = map[string]builtin{
+	"hex":         custom(1, 1, bindHex),
+	"unhex":       strict(takes(asBytes), givesBytes(scaledLength(1, 2, 0)), unhex),
+	"to_base64":   strict(takes(asBytes), givesString(func(b *binding) int { return base64Length(b.lengthOf(0)) }), toBase64),
+	"from_base64": strict(takes(asBytes), givesBytes(scaledLength(3, 4, 0)), fromBase64),
+	"char":        lenient(takes(asBits.repeated()), givesBytes(fourBytesEach), charCodes),
+	"char using":  custom(2, unlimited, bindCharUsing),
+
+	"quote":      lenient(takes(asQuoted), givesString(func(b *binding) int { return max(2*b.lengthOf(0)+2, 4) }), quote),
+	"soundex":    strict1Collated(givesString(func(b *binding) int { return max(b.lengthOf(0), 4) }), soundex),
+	"format":     custom(2, 3, bindFormat),
+	"make_set":   lenient(takes(asBits, asString.repeated()), givesString(totalLength), makeSet),
+	"export_set": strict(exportSetSignature, givesString(exportedLength), exportSet),
+
+	"weight_string": custom(1, 3, bindWeightString),
+	"charset":       describing(func(t *value.Type) value.Value { return value.Text(declaredCollation(t).Charset()) }),
+	"collation":     describing(func(t *value.Type) value.Value { return value.Text(declaredCollation(t).Name()) }),
+	"coercibility":  describing(func(t *value.Type) value.Value { return value.Int(int64(t.TextCoercibility())) }),
+}
+
+// unreadable warns that the first argument is not what the function reads.
+func (x invocation) unreadable(kind string) (value.Value, error) {
+	x.BadData(errUnreadableArgument.New(kind, x.call.Args[0], x.call.Name))
+	return value.Null, nil
+}
+
+func bindHex(b *binding) (Expr, error) {
+	if t := b.args[0].Type(); t.IsNumber() || t.Code == value.TypeBit || t.Code == value.TypeYear {
+		return b.apply(b.name, strict1(asBits, givesString(fixedLength(16)), func(n uint64) string {
+			return strings.ToUpper(strconv.FormatUint(n, 16))
+		}), b.args...)
+	}
+	return b.apply(b.name, strict(takes(asBytes), givesString(scaledLength(2, 1, 0)), hexOfBytes), b.args...)
+}
+
+func hexOfBytes(x invocation, args []value.Value) (value.Value, error) {
+	if x.tooLarge(2 * int64(len(args[0].Str()))) {
+		return value.Null, nil
+	}
+	return x.text(fmt.Sprintf("%X", args[0].Str())), nil
+}
+
+func unhex(x invocation, args []value.Value) (value.Value, error) {
+	digits := args[0].Str()
+	raw, err := hex.DecodeString(strings.Repeat("0", len(digits)%2) + digits)
+	if err != nil {
+		return x.unreadable("string")
+	}
+	return value.Bytes(string(raw)), nil
+}
+
+const base64Line = 76
+
+func base64Length(bytes int) int {
+	length := base64.StdEncoding.EncodedLen(bytes)
+	return length + max(length-1, 0)/base64Line
+}
+
+func toBase64(x invocation, args []value.Value) (value.Value, error) {
+	if x.tooLarge(int64(base64Length(len(args[0].Str())))) {
+		return value.Null, nil
+	}
+	var lines strings.Builder
+	rest := base64.StdEncoding.EncodeToString([]byte(args[0].Str()))
+	for ; len(rest) > base64Line; rest = rest[base64Line:] {
+		lines.WriteString(rest[:base64Line])
+		lines.WriteByte('\n')
+	}
+	return x.text(lines.String() + rest), nil
+}
+
+func fromBase64(_ invocation, args []value.Value) (value.Value, error) {
+	if raw, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(args[0].Str()), "")); err == nil {
+		return value.Bytes(string(raw)), nil
+	}
+	return value.Null, nil
+}
+
+func fourBytesEach(b *binding) int { return 4 * len(b.args) }
+
+// charCodes gives the bytes of each 32-bit number, without leading zeros.
+func charCodes(_ invocation, args []value.Value) (value.Value, error) {
+	var raw []byte
+	for _, v := range args {
+		code := uint32(v.Uint())
+		for shift := max(bits.Len32(code)-1, 0) &^ 7; shift >= 0 && !v.IsNull(); shift -= 8 {
+			raw = append(raw, byte(code>>shift))
+		}
+	}
+	return value.Bytes(string(raw)), nil
+}
+
+// bindCharUsing takes the name of the character set as its last argument.
+func bindCharUsing(b *binding) (Expr, error) {
+	last := len(b.args) - 1
+	name, _ := b.constant(last)
+	c, ok := value.LookupCharset(name.Str())
+	if !ok {
+		return nil, sqlerr.UnknownCharset.New(name.Str())
+	}
+	raw, err := b.apply("char", lenient(takes(asBits.repeated()), givesBytes(fourBytesEach), charCodes), b.args[:last]...)
+	if err != nil {
+		return nil, err
+	}
+	b.args = []Expr{raw}
+	return b.call(value.StringType(4*last, c, value.CoercibilityLiteral), singly(func(x invocation, v value.Value) (value.Value, error) {
+		text, valid := c.Decode(v.Str())
+		if valid {
+			return x.text(text), nil
+		}
+		if x.ReportInvalidString(v.Str(), c); x.Mode.Has(value.ModeStrict) {
+			return value.Null, nil
+		}
+		return x.text(v.Str()[:c.ValidBytes(v.Str())]), nil
+	})), nil
+}
+
+// asQuoted reads a binary string in the connection's character set.
+var asQuoted = param[string]{parameter{collated: true, convert: func(b *binding, arg Expr) Expr {
+	if b.collation == value.CollationBinary {
+		b.collation, b.coercibility = b.Collation, value.CoercibilityLiteral
+	}
+	return b.agreedString(arg)
+}}, value.Value.Str}
+
+var quoteEscapes = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\x00", `\0`, "\x1a", `\Z`)
+
+func quote(x invocation, args []value.Value) (value.Value, error) {
+	if args[0].IsNull() {
+		return x.text("NULL"), nil
+	}
+	return x.join([]value.Value{x.text("'"), x.text(quoteEscapes.Replace(args[0].Str())), x.text("'")}, ""), nil
+}
+
+// soundex is the original algorithm, which drops vowels before it drops repeats, and has no limit on length.
+func soundex(c value.Collation, s string) string {
+	const codes = "01230120022455012623010202" // of A to Z
+	var key []rune
+	var last byte
+	for _, r := range s {
+		code := byte('0')
+		switch upper := unicode.ToUpper(r); {
+		case r <= 'z' && upper >= 'A' && upper <= 'Z':
+			r, code = upper, codes[upper-'A']
+		case r < 0xC0 || c == value.CollationBinary:
+			continue
+		}
+		if key == nil {
+			key, last = append(key, r), code
+		} else if code != '0' && code != last {
+			key, last = append(key, rune(code)), code
+		}
+	}
+	if key == nil {
+		return ""
+	}
+	return string(key) + strings.Repeat("0", max(4-len(key), 0))
+}
+
+func makeSet(x invocation, args []value.Value) (value.Value, error) {
+	if args[0].IsNull() {
+		return value.Null, nil
+	}
+	var chosen []value.Value
+	for i, member := range args[1:] {
+		if args[0].Uint()>>i&1 != 0 {
+			chosen = append(chosen, member)
+		}
+	}
+	return x.join(chosen, ","), nil
+}
+
+var exportSetSignature = takes(asBits, asString, asString, asString.orElse(value.Text(",")), asBits.orElse(value.Int(64)))
+
+func exportedLength(b *binding) int { return 64*max(b.lengthOf(1), b.lengthOf(2)) + 63*b.lengthOf(3) }
+
+func exportSet(x invocation, args []value.Value) (value.Value, error) {
+	parts := make([]value.Value, min(args[4].Uint(), 64))
+	for i := range parts {
+		parts[i] = args[2-args[0].Uint()>>i&1]
+	}
+	return x.join(parts, args[3].Str()), nil
+}
+
+// bindWeightString takes a string, and optionally 'CHAR' or 'BINARY' with a length.
+func bindWeightString(b *binding) (Expr, error) {
+	as, _ := b.constant(1)
+	length, sized := b.count(2)
+	arg := b.args[0]
+	switch t := arg.Type(); {
+	case as.Str() == "BINARY":
+		b.args = []Expr{toString(arg, value.CollationBinary)}
+	case t.IsInteger():
+		return b.apply(b.name, strict1(asBits, givesBytes(fixedLength(8)), func(n uint64) string {
+			if !t.Unsigned {
+				n ^= 1 << 63
+			}
+			return bytesOfUint(n)
+		}), arg)
+	case t.IsNumber():
+		return &Const{Value: value.Null, Typ: value.StringType(0, value.CollationBinary, value.CoercibilityLiteral)}, nil
+	default:
+		b.args = []Expr{b.ownString(arg)}
+	}
+	const longestWeight = 16
+	t := value.StringType(longestWeight*max(length, b.lengthOf(0)), value.CollationBinary, value.CoercibilityLiteral)
+	call := b.call(t, singly(func(x invocation, v value.Value) (value.Value, error) {
+		c, s := x.collationOf(0), v.Str()
+		if x.tooLarge(int64(max(length, len(s))) * 2) {
+			return value.Null, nil
+		}
+		if sized {
+			s = x.resizeForWeights(c, s, length)
+		}
+		return value.Bytes(c.WeightString(s)), nil
+	}))
+	call.detail = strconv.Itoa(length)
+	return call, nil
+}
+
+func bytesOfUint(n uint64) string { return value.Bit(n, 64).String() }
+
+func (x invocation) resizeForWeights(c value.Collation, s string, length int) string {
+	missing := length - c.Length(s)
+	switch {
+	case missing < 0 && c == value.CollationBinary:
+		x.BadData(sqlerr.TruncatedValue.New(fmt.Sprintf("BINARY(%d)", length), s))
+	case c == value.CollationBinary:
+		s += strings.Repeat("\x00", missing)
+	case c.PadSpace():
+		s += strings.Repeat(" ", max(missing, 0))
+	}
+	return s[:c.Offset(s, min(length, math.MaxInt32))]
+}
+
+// describing is a function of its argument's type alone.
+func describing(describe func(t *value.Type) value.Value) builtin {
+	return custom(1, 1, func(b *binding) (Expr, error) {
+		v := describe(b.args[0].Type())
+		t := intType(10, false).WithNotNull(true)
+		if v.Kind() == value.KindText {
+			t = value.StringType(64, value.CollationSystem, value.CoercibilityLiteral)
+		}
+		return b.call(t, func(*Call) evaluator { return func(*Env) (value.Value, error) { return v, nil } }), nil
+	})
+}
+
+// declaredCollation is what CHARSET and COLLATION report, which is binary for all but strings.
+func declaredCollation(t *value.Type) value.Collation {
+	if hasCollation(t) || t.Code == value.TypeJSON {
+		return t.TextCollation()
+	}
+	return value.CollationBinary
+}
