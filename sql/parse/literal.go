@@ -39,9 +39,9 @@ const (
 // A Literal is a constant in the tree. It is never negative: a sign is an operator.
 type Literal struct {
 	leaf
-	// Value is NULL or an Int, Uint, Decimal, Double, Text or Bytes. Hex and bit
-	// literals are Bytes, which act as numbers in a numeric context, unless they
-	// have an introducer. Text is UTF-8, decoded from the introducer's character
+	// Value is NULL or an Int, Uint, Decimal, Double, Text or Bytes. A hex or bit
+	// literal is a [value.HexLiteral], unless it has an introducer.
+	// Text is UTF-8, decoded from the introducer's character
 	// set if there is one; what is not valid there is left as it was written.
 	Value value.Value
 	Form  Form
@@ -129,7 +129,7 @@ func (l *Literal) SetValue(v any) {
 	case string:
 		l.Value = value.Text(v)
 	case bits:
-		l.Value, l.Form = value.Bytes(v.bytes), v.form
+		l.Value, l.Form = value.HexLiteral(v.bytes), v.form
 	case value.Value:
 		l.Value = v
 	}

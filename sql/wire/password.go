@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"github.com/pingcap/tidb/pkg/parser/auth"
-
-	"github.com/percolite/percolite/sql/sqlerr"
 )
 
 // The authentication plugins.
@@ -23,11 +21,6 @@ const (
 	// A SHA-2 hash is sha2Prefix, which holds the rounds in thousands, a salt and a digest.
 	sha2Prefix     = "$A$005$"
 	sha2HashLength = len(sha2Prefix) + 20 + 43
-)
-
-var (
-	errUnknownPlugin  = sqlerr.Define(1524, "HY000", "Plugin '%s' is not loaded")
-	errPasswordPolicy = sqlerr.Define(1819, "HY000", "Your password does not satisfy the current policy requirements")
 )
 
 // HashPassword returns the [Credential.Hash] of a password, in MySQL's format for the plugin.

@@ -1,0 +1,194 @@
+package wire
+
+import (
+	"bytes"
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/subtle"
+	"crypto/x509"
+	"encoding/hex"
+	"encoding/pem"
+	"strings"
+	"sync"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"github.com/percolite/percolite/sql/value"
+)
+
+const (
+	saltSize = 20
+	rsaBits  = 2048
+	// maxCachedProofs bounds the cache of fast authentication, which keeps the entries of old passwords.
+	maxCachedProofs = 10_000
+	// requestPublicKey is what a client without TLS sends when it lacks the server's key.
+	requestPublicKey = 2
+)
+
+// credential returns that of the client's account. An unknown user gets a decoy
+// that no password matches, and so fails at the same step and pace as a known one.
+func (c *conn) credential() Credential {
+	if credential, ok := c.server.config.Handler.Credential(c.client.User, c.client.Host); ok {
+		return credential
+	}
+	return decoy()
+}
+
+func decoy() Credential {
+	return Credential{Plugin: PluginSHA2, Hash: sha2Prefix + strings.Repeat("!", sha2HashLength-len(sha2Prefix))}
+}
+
+// A challenge is a client's first response to a salt, and the means to ask it for more.
+type challenge struct {
+	client         *Client
+	credential     Credential
+	salt, response []byte
+	send           func([]byte) error
+	receive        func() ([]byte, error)
+}
+
+// A verifier checks the passwords of one server's clients.
+type verifier struct {
+	key func() (*rsa.PrivateKey, error)
+
+	mu sync.Mutex
+	// proofs maps a stored hash to SHA256(SHA256(password)), once a client has sent
+	// that password in full. A new password has a new hash, and so no entry.
+	proofs map[string][sha256.Size]byte
+}
+
+func newVerifier(key func() (*rsa.PrivateKey, error)) *verifier {
+	if key == nil {
+		key = func() (*rsa.PrivateKey, error) { return rsa.GenerateKey(rand.Reader, rsaBits) }
+	}
+	return &verifier{key: sync.OnceValues(key), proofs: map[string][sha256.Size]byte{}}
+}
+
+func (v *verifier) verify(c *challenge) (err error) {
+	passed, usedPassword := false, "YES"
+	switch {
+	case len(c.response) == 0 || string(c.response) == "\x00":
+		passed, usedPassword = c.credential.Hash == "", "NO"
+	case c.credential.Plugin == PluginNative:
+		passed = provesNative(c)
+	case v.provesCached(c):
+		passed, err = true, c.send([]byte{mysql.MORE_DATE_HEADER, mysql.CACHE_SHA2_FAST_AUTH})
+	default:
+		passed, err = v.provesInFull(c)
+	}
+	if err == nil && !passed {
+		return errAccessDenied.New(c.client.User, c.client.Host, usedPassword)
+	}
+	return err
+}
+
+func provesNative(c *challenge) bool {
+	stored, err := hex.DecodeString(strings.TrimPrefix(c.credential.Hash, "*"))
+	return err == nil && len(stored) == sha1.Size && len(c.response) == sha1.Size &&
+		mysql.CompareNativePassword(c.response, stored, c.salt)
+}
+
+// provesCached checks a response of SHA256(password) XOR SHA256(proof + salt).
+func (v *verifier) provesCached(c *challenge) bool {
+	v.mu.Lock()
+	proof, cached := v.proofs[c.credential.Hash]
+	v.mu.Unlock()
+	if !cached || len(c.response) != sha256.Size {
+		return false
+	}
+	unmasked := sha256.Sum256(append(proof[:], c.salt...))
+	subtle.XORBytes(unmasked[:], unmasked[:], c.response)
+	claimed := sha256.Sum256(unmasked[:])
+	return subtle.ConstantTimeCompare(claimed[:], proof[:]) == 1
+}
+
+// provesInFull asks for the password itself.
+func (v *verifier) provesInFull(c *challenge) (bool, error) {
+	password, err := c.ask([]byte{mysql.CACHE_SHA2_FULL_AUTH})
+	// A client on a pipe cannot know that it is secure, and asks for the key.
+	if err == nil && (!c.client.Secure || bytes.Equal(password, []byte{requestPublicKey})) {
+		password, err = v.decrypt(c, password)
+	}
+	if err != nil {
+		return false, err
+	}
+	password, hash := bytes.TrimSuffix(password, []byte{0}), c.credential.Hash
+	if hash == "" {
+		hash = decoy().Hash
+	}
+	if !CheckPassword(PluginSHA2, hash, string(password)) {
+		return false, nil
+	}
+	once := sha256.Sum256(password)
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if len(v.proofs) >= maxCachedProofs {
+		clear(v.proofs)
+	}
+	v.proofs[hash] = sha256.Sum256(once[:])
+	return true, nil
+}
+
+func (c *challenge) ask(question []byte) ([]byte, error) {
+	if err := c.send(append([]byte{mysql.MORE_DATE_HEADER}, question...)); err != nil {
+		return nil, err
+	}
+	return c.receive()
+}
+
+// decrypt returns the password in a message under the server's key, or nothing if it holds none.
+func (v *verifier) decrypt(c *challenge, message []byte) ([]byte, error) {
+	key, err := v.key()
+	if err != nil {
+		return nil, err
+	}
+	if bytes.Equal(message, []byte{requestPublicKey}) {
+		public, err := x509.MarshalPKIXPublicKey(&key.PublicKey)
+		if err != nil {
+			return nil, err
+		}
+		if message, err = c.ask(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: public})); err != nil {
+			return nil, err
+		}
+	}
+	password, _ := rsa.DecryptOAEP(sha1.New(), nil, key, message, nil) // a failure must look like a wrong password
+	for i := range password {
+		password[i] ^= c.salt[i%len(c.salt)]
+	}
+	return password, nil
+}
+
+// changeUser starts a new session on the connection. A failure ends the connection, as in MySQL.
+func (c *conn) changeUser(d *decoder) error {
+	c.client.User = d.terminated()
+	d.bytes(d.fixed(1)) // a response to the old salt; the client is asked anew
+	c.client.Database = d.terminated()
+	if len(d.rest) >= 2 {
+		c.client.Collation = value.Collation(d.fixed(2))
+	}
+	if d.short {
+		return errMalformedPacket.New()
+	}
+	ch := &challenge{
+		client: &c.client, credential: c.credential(), salt: []byte(rand.Text()[:saltSize]),
+		send: func(payload []byte) error {
+			c.send(payload)
+			return c.flush()
+		},
+		receive: func() ([]byte, error) { return c.read(phaseReading, loginBytes) },
+	}
+	err := ch.send([]byte("\xfe" + ch.credential.Plugin + "\x00" + string(ch.salt) + "\x00"))
+	if err == nil {
+		ch.response, err = ch.receive()
+	}
+	if err == nil {
+		err = c.server.verifier.verify(ch)
+	}
+	if err != nil {
+		return err
+	}
+	c.closeSession()
+	return c.openSession()
+}

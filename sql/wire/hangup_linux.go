@@ -1,0 +1,5 @@
+package wire
+
+import "golang.org/x/sys/unix"
+
+const pollPeerClosed = unix.POLLRDHUP

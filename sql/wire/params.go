@@ -1,0 +1,131 @@
+package wire
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+const maxTime = 838*time.Hour + 59*time.Minute + 59*time.Second
+
+// decodeParams fills in p.params from a bitmap of NULLs, the types if they have changed, and the values.
+func (p *prepared) decodeParams(d *decoder) error {
+	if p.longDataErr != nil {
+		return p.longDataErr
+	}
+	if p.params == nil {
+		p.params = make([]value.Value, p.ParamCount())
+	}
+	count := uint64(len(p.params))
+	nulls := d.bytes((count + 7) / 8)
+	if count > 0 && d.fixed(1) != 0 {
+		p.types = append(p.types[:0], d.bytes(2*count)...)
+	}
+	if d.short {
+		return errMalformedPacket.New()
+	}
+	valid := len(p.types) == 2*len(p.params)
+	for i := 0; valid && i < len(p.params); i++ {
+		code, unsigned := p.types[2*i], p.types[2*i+1]&mysql.PARAM_UNSIGNED != 0
+		if data, sent := p.longData[i]; sent {
+			p.params[i] = stringParam(code, string(data))
+		} else if nulls[i/8]&(1<<(i%8)) == 0 {
+			p.params[i], valid = d.param(code, unsigned)
+		}
+	}
+	switch {
+	case d.short:
+		return errMalformedPacket.New()
+	case !valid:
+		return sqlerr.WrongArguments.New("mysqld_stmt_execute")
+	}
+	return nil
+}
+
+func (d *decoder) param(code byte, unsigned bool) (v value.Value, valid bool) {
+	switch code {
+	case mysql.MYSQL_TYPE_NULL:
+		return value.Null, true
+	case mysql.MYSQL_TYPE_TINY:
+		return d.integer(1, unsigned), true
+	case mysql.MYSQL_TYPE_SHORT, mysql.MYSQL_TYPE_YEAR:
+		return d.integer(2, unsigned), true
+	case mysql.MYSQL_TYPE_LONG, mysql.MYSQL_TYPE_INT24:
+		return d.integer(4, unsigned), true
+	case mysql.MYSQL_TYPE_LONGLONG:
+		return d.integer(8, unsigned), true
+	case mysql.MYSQL_TYPE_FLOAT:
+		return finite(float64(math.Float32frombits(uint32(d.fixed(4)))))
+	case mysql.MYSQL_TYPE_DOUBLE:
+		return finite(math.Float64frombits(d.fixed(8)))
+	case mysql.MYSQL_TYPE_DATE, mysql.MYSQL_TYPE_DATETIME, mysql.MYSQL_TYPE_TIMESTAMP:
+		return dateTimeParam(code, decoder{rest: d.counted()}), true
+	case mysql.MYSQL_TYPE_TIME:
+		return timeParam(decoder{rest: d.counted()}), true
+	}
+	return stringParam(code, string(d.counted())), true
+}
+
+func (d *decoder) integer(size uint64, unsigned bool) value.Value {
+	n, spare := d.fixed(size), 64-8*size
+	if unsigned {
+		return value.Uint(n)
+	}
+	return value.Int(int64(n<<spare) >> spare)
+}
+
+// finite refuses infinities and NaN, which SQL does not have.
+func finite(f float64) (value.Value, bool) { return value.Double(f), math.Abs(f) <= math.MaxFloat64 }
+
+func stringParam(code byte, text string) value.Value {
+	switch code {
+	case mysql.MYSQL_TYPE_TINY_BLOB, mysql.MYSQL_TYPE_BLOB, mysql.MYSQL_TYPE_MEDIUM_BLOB, mysql.MYSQL_TYPE_LONG_BLOB,
+		mysql.MYSQL_TYPE_BIT, mysql.MYSQL_TYPE_GEOMETRY:
+		return value.Bytes(text)
+	case mysql.MYSQL_TYPE_DECIMAL, mysql.MYSQL_TYPE_NEWDECIMAL:
+		if d, ok := value.ParseDecimal(text); ok {
+			return d.Value()
+		}
+	}
+	return value.Text(text)
+}
+
+// dateTimeParam reads the parts, of which those left off are zero. It gives an
+// impossible date as text, so that the statement treats it as any other bad date.
+func dateTimeParam(code byte, d decoder) value.Value {
+	part := func(size uint64) int { return int(d.fixed(size)) }
+	t := value.DateTime{Year: part(2), Month: part(1), Day: part(1), Hour: part(1), Minute: part(1), Second: part(1), Micro: part(4)}
+	lastDay := time.Date(t.Year, time.Month(t.Month+1), 0, 0, 0, 0, 0, time.UTC).Day()
+	switch {
+	case t.Year > 9999 || t.Month > 12 || t.Day > lastDay || t.Hour > 23 || t.Minute > 59 || t.Second > 59 || t.Micro > 999_999:
+		return value.Text(fmt.Sprintf("%04d-%02d-%02d %02d:%02d:%02d", t.Year, t.Month, t.Day, t.Hour, t.Minute, t.Second))
+	case code == mysql.MYSQL_TYPE_DATE:
+		return value.DateTime{Year: t.Year, Month: t.Month, Day: t.Day}.DateValue()
+	}
+	return t.Value(shownDigits(t.Micro != 0))
+}
+
+func timeParam(d decoder) value.Value {
+	const maxDays = 35 // past maxTime, and far from overflow
+	negative := d.fixed(1) != 0
+	span := time.Duration(min(d.fixed(4), maxDays)) * day
+	for _, unit := range [...]time.Duration{time.Hour, time.Minute, time.Second} {
+		span += time.Duration(d.fixed(1)) * unit
+	}
+	if span = min(span+time.Duration(d.fixed(4))*time.Microsecond, maxTime); negative {
+		span = -span
+	}
+	return value.Time(span, shownDigits(span%time.Second != 0))
+}
+
+func shownDigits(hasFraction bool) int {
+	if hasFraction {
+		return 6
+	}
+	return 0
+}
