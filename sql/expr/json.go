@@ -1,3 +1,306 @@
 package expr
 
-var jsonFunctions = map[string]builtin{}
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+var (
+	errNotJSON      = sqlerr.Define(3146, "22032", "Invalid data type for JSON data in argument %d to function %s; a JSON string or JSON type is required.")
+	errNotJSONText  = sqlerr.Define(3064, "HY000", "Incorrect type for argument 1 in function %s.")
+	errJSONWildcard = sqlerr.Define(3149, "42000", "In this situation, path expressions may not contain the * and ** tokens or an array range.")
+	errNullJSONKey  = sqlerr.Define(3158, "22032", "JSON documents may not contain NULL member names.")
+)
+
+// jsonFunctions are those of the manual's section on JSON.
+var jsonFunctions = map[string]builtin{
+	"json_array":  strict(takes(asJSONElement.optional().repeated()), givesJSON(), jsonArray),
+	"json_object": withPairs(0, takes(), asJSONKey, jsonObject),
+	"json_quote":  strict(takes(asJSONText), givesJSONText(quotedLength), jsonQuote),
+
+	"json_extract":       strict(takes(asJSON, asText.repeated()), givesJSON(), jsonExtract),
+	"json_value":         custom(2, 2, func(b *binding) (Expr, error) { return b.jsonValue(nil, JSONFallback{}, JSONFallback{}) }),
+	"json_keys":          strict(takes(asJSON, asText.optional()), givesJSON(), jsonKeys),
+	"json_contains":      strict(takes(asJSON, asJSON, asText.optional()), givesBool(), jsonContainsAt),
+	"json_contains_path": strict(takes(asJSON, asText, asText.repeated()), givesBool(), jsonContainsPath),
+	"json_overlaps":      strict2(asJSON, asJSON, givesBool(), jsonOverlaps),
+	"json_memberof":      strict2(asJSONValue, asJSON, givesBool(), jsonMemberOf),
+	"json_search":        lenient(takes(asJSON, asText, asText, asText.optional(), asText.optional().repeated()), givesJSON(), jsonSearch),
+
+	"json_set":            jsonEditor(setJSON),
+	"json_insert":         jsonEditor(insertJSON),
+	"json_replace":        jsonEditor(replaceJSON),
+	"json_array_append":   jsonEditor(appendToJSONArray),
+	"json_array_insert":   jsonEditor(insertInJSONArray),
+	"json_remove":         strict(takes(asJSON, asText.repeated()), givesJSON(), jsonRemove),
+	"json_merge":          strict(takes(asJSON, asJSON.repeated()), givesJSON(), deprecatedJSONMerge),
+	"json_merge_preserve": strict(takes(asJSON, asJSON.repeated()), givesJSON(), jsonMergePreserve),
+	"json_merge_patch":    lenient(takes(asJSON, asJSON.repeated()), givesJSON(), jsonMergePatch),
+	"json_unquote":        custom(1, 1, bindJSONUnquote),
+
+	"json_type":   strict1(asJSON, givesJSONText(fixedLength(17)), value.JSON.TypeName),
+	"json_depth":  strict1(asJSON, givesInt(21), jsonDepth),
+	"json_length": strict(takes(asJSON, asText.optional()), givesInt(21), jsonLength),
+	"json_valid":  strict(takes(asAny), givesBool(), jsonValid),
+
+	"json_schema_valid":             strict(takes(asJSON, asJSON), givesBool(), jsonSchemaValid),
+	"json_schema_validation_report": strict(takes(asJSON, asJSON), givesJSON(), jsonSchemaReport),
+
+	"json_pretty":       strict1(asJSON, givesJSONText(fixedLength(math.MaxUint32)), value.JSON.Pretty),
+	"json_storage_size": strict1(asJSON, givesInt(21), jsonStorageSize),
+	// A change rewrites the whole document, so none has unused room.
+	"json_storage_free": strict1(asJSON, givesInt(21), func(value.JSON) int64 { return 0 }),
+}
+
+var (
+	// asJSON takes a document, or its text.
+	asJSON = param[value.JSON]{parameter{convert: (*binding).jsonDocument}, value.Value.JSON}
+	// asJSONValue takes any value for the JSON scalar like it.
+	asJSONValue = converted(toJSONValue, value.Value.JSON)
+	// asJSONElement is as asJSONValue, but takes NULL for JSON's null.
+	asJSONElement = converted(toJSONElement, value.Value.JSON)
+	// asJSONKey takes the name of a member.
+	asJSONKey = converted(toJSONKey, value.Value.Str)
+	// asJSONText takes a character string, and nothing else.
+	asJSONText = param[string]{parameter{convert: (*binding).jsonText}, value.Value.Str}
+)
+
+func jsonType() *value.Type { return &value.Type{Code: value.TypeJSON, Length: math.MaxUint32} }
+
+func givesJSON() result[value.Value] { return givesValue(fixedType(jsonType())) }
+
+// givesJSONText is text taken from a document.
+func givesJSONText(length func(*binding) int) result[string] {
+	return result[string]{func(b *binding) *value.Type {
+		return value.StringType(length(b), value.CollationUTF8Bin, value.CoercibilityLiteral)
+	}, stringValue}
+}
+
+// jsonConversion wraps e in an OpConvert that may fail. purpose tells it from others to the same type.
+func jsonConversion(e Expr, t *value.Type, purpose string, f func(v value.Value) (value.Value, error)) Expr {
+	c := newCall(OpConvert, t, leniently(func(_ invocation, args []value.Value) (value.Value, error) { return f(args[0]) }), e)
+	c.detail = purpose
+	return fold(c)
+}
+
+func (b *binding) jsonDocument(arg Expr) Expr {
+	t := arg.Type()
+	if t.Code == value.TypeJSON {
+		return arg
+	}
+	position, function := slices.Index(b.args, arg)+1, b.name
+	if function == "json_memberof" {
+		function = "member of"
+	}
+	return jsonConversion(arg, jsonType().WithNotNull(t.NotNull), "document", func(v value.Value) (value.Value, error) {
+		switch {
+		case v.IsNull():
+			return v, nil
+		case v.Kind() == value.KindBytes:
+			return value.Null, value.JSONFromBinary.New()
+		case !hasCollation(t):
+			return value.Null, errNotJSON.New(position, function)
+		}
+		j, err := value.ParseJSONArgument(v.Str(), position, function)
+		return j.Value(), err
+	})
+}
+
+func (b *binding) jsonText(arg Expr) Expr {
+	t, function := arg.Type(), b.name
+	if t.Kind() == value.KindText {
+		return arg
+	}
+	return jsonConversion(arg, jsonKeyType(t), "text", func(v value.Value) (value.Value, error) {
+		switch {
+		case v.IsNull():
+			return v, nil
+		case v.Kind() == value.KindBytes:
+			return value.Null, value.JSONFromBinary.New()
+		case !hasCollation(t):
+			return value.Null, errNotJSONText.New(function)
+		}
+		return value.Text(v.Str()), nil
+	})
+}
+
+// jsonOf is value.JSONOf, but for the results of conditions, which are true and false.
+func jsonOf(v value.Value, t *value.Type) value.JSON {
+	if t.Boolean && !v.IsNull() {
+		return value.NewJSONBool(v.Int() != 0)
+	}
+	return value.JSONOf(v, t)
+}
+
+func toJSONValue(e Expr) Expr {
+	t := e.Type()
+	if t.Code == value.TypeJSON {
+		return e
+	}
+	return convertBy(e, jsonType(), func(_ *value.Context, v value.Value) value.Value { return jsonOf(v, t).Value() })
+}
+
+func toJSONElement(e Expr) Expr {
+	t := e.Type()
+	return jsonConversion(e, jsonType().WithNotNull(true), "element", func(v value.Value) (value.Value, error) {
+		return jsonOf(v, t).Value(), nil
+	})
+}
+
+func jsonKeyType(from *value.Type) *value.Type {
+	return value.StringType(from.CharLength(), value.CollationUTF8Bin, value.CoercibilityLiteral)
+}
+
+func toJSONKey(e Expr) Expr {
+	return jsonConversion(e, jsonKeyType(e.Type()), "key", func(v value.Value) (value.Value, error) {
+		switch v.Kind() {
+		case value.KindNull:
+			return v, errNullJSONKey.New()
+		case value.KindBytes, value.KindBit:
+			return value.Null, value.JSONFromBinary.New()
+		}
+		return value.Text(v.String()), nil
+	})
+}
+
+// withPairs is a function that gives JSON. After its leading arguments come at
+// least minPairs pairs of a label and an element.
+func withPairs(minPairs int, leading signature, label param[string], f body) builtin {
+	return custom(len(leading)+2*minPairs, unlimited, func(b *binding) (Expr, error) {
+		sig := slices.Clone(leading)
+		for len(sig) < len(b.args) {
+			sig = append(sig, takes(label, asJSONElement)...)
+		}
+		if len(sig) != len(b.args) {
+			return nil, sqlerr.WrongArgumentCount.New(b.name)
+		}
+		if err := b.convertArguments(sig); err != nil {
+			return nil, err
+		}
+		return b.call(jsonType(), strictly(f)), nil
+	})
+}
+
+// document makes the result of a function that has put j together.
+func (x invocation) document(j value.JSON) (value.Value, error) {
+	if x.tooLarge(int64(len(j))) {
+		return value.Null, nil
+	}
+	return j.Checked()
+}
+
+// A parsedPath is the path that an argument spelled last.
+type parsedPath struct {
+	text string
+	path value.JSONPath
+}
+
+// path parses the path in argument i, unless it is the same as for the row before.
+func (x invocation) path(args []value.Value, i int) (value.JSONPath, error) {
+	paths := stateOf[[]parsedPath](x)
+	if *paths == nil {
+		*paths = make([]parsedPath, len(args))
+	}
+	last := &(*paths)[i]
+	if text := args[i].Str(); text != last.text || text == "" {
+		path, err := value.ParseJSONPath(text)
+		if err != nil {
+			return nil, err
+		}
+		*last = parsedPath{text, path}
+	}
+	return last.path, nil
+}
+
+// singlePath is path where wildcards and ranges are not allowed.
+func (x invocation) singlePath(args []value.Value, i int) (value.JSONPath, error) {
+	path, err := x.path(args, i)
+	if path.SelectsMany() {
+		return nil, errJSONWildcard.New()
+	}
+	return path, err
+}
+
+func jsonArray(x invocation, args []value.Value) (value.Value, error) {
+	elements := make([]value.JSON, len(args))
+	for i, arg := range args {
+		elements[i] = arg.JSON()
+	}
+	return x.document(value.NewJSONArray(elements...))
+}
+
+func jsonObject(x invocation, args []value.Value) (value.Value, error) {
+	members := make([]value.JSONMember, len(args)/2)
+	for i := range members {
+		members[i] = value.JSONMember{Key: args[2*i].Str(), Value: args[2*i+1].JSON()}
+	}
+	return x.document(value.NewJSONObject(members...))
+}
+
+func quotedLength(b *binding) int {
+	return min(len(`\u0000`)*lengthOfArg(0)(b)+len(`""`), math.MaxUint32)
+}
+
+func jsonQuote(_ invocation, args []value.Value) (value.Value, error) {
+	return value.Text(value.NewJSONString(args[0].Str()).String()), nil
+}
+
+func bindJSONUnquote(b *binding) (Expr, error) {
+	if b.args[0].Type().Code != value.TypeJSON {
+		b.args[0] = b.jsonText(b.args[0])
+	}
+	return b.call(givesJSONText(lengthOfArg(0)).typeOf(b), singly(func(x invocation, v value.Value) (value.Value, error) {
+		if v.Kind() == value.KindJSON {
+			return value.Text(v.JSON().Unquoted()), nil
+		}
+		if text := v.Str(); len(text) < 2 || !strings.HasPrefix(text, `"`) || !strings.HasSuffix(text, `"`) {
+			return v, nil
+		}
+		j, err := value.ParseJSONArgument(v.Str(), 1, x.call.Name)
+		if err != nil {
+			return value.Null, err
+		}
+		return value.Text(j.Str()), nil
+	})), nil
+}
+
+func jsonDepth(j value.JSON) int64 {
+	var deepest int64
+	for i := range j.Len() {
+		deepest = max(deepest, jsonDepth(j.At(i)))
+	}
+	return deepest + 1
+}
+
+func jsonLength(x invocation, args []value.Value) (v value.Value, err error) {
+	if v = args[0]; len(args) > 1 {
+		v, err = jsonExtract(x, args)
+	}
+	switch {
+	case v.IsNull():
+		return v, err
+	case v.JSON().IsContainer():
+		return value.Int(int64(v.JSON().Len())), nil
+	}
+	return value.Int(1), nil
+}
+
+func jsonValid(_ invocation, args []value.Value) (value.Value, error) {
+	switch v := args[0]; v.Kind() {
+	case value.KindText, value.KindEnum, value.KindSet:
+		_, err := value.ParseJSON(v.Str())
+		if value.JSONTooDeep.Matches(err) {
+			return value.Null, err
+		}
+		return value.Bool(err == nil), nil
+	default:
+		return value.Bool(v.Kind() == value.KindJSON), nil
+	}
+}
+
+// jsonStorageSize is the size of the binary form that a row holds.
+func jsonStorageSize(j value.JSON) int64 { return int64(len(j)) }

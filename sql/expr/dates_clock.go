@@ -1,0 +1,168 @@
+package expr
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+var errCastAtTimeZone = sqlerr.Define(3998, "HY000", "Cannot cast value to %s.")
+
+// lastUnixSecond ends the range in which functions convert between zones: 3001-01-18 23:59:59 UTC.
+const lastUnixSecond = 32536771199
+
+func statementTime(env *Env) time.Time      { return env.Now.In(env.Zone) }
+func statementTimeInUTC(env *Env) time.Time { return env.Now.UTC() }
+func presentTime(env *Env) time.Time        { return time.Now().In(env.Zone) }
+
+// clock is a function that tells the time, to as many digits as its argument asks. Errors call it by name.
+func clock(code value.Code, name string, read func(*Env) time.Time) builtin {
+	maxArgs := 1
+	if code == value.TypeDate {
+		maxArgs = 0
+	}
+	return custom(0, maxArgs, func(b *binding) (Expr, error) {
+		digits, ok := b.constant(0)
+		if len(b.args) > 0 && (!ok || !b.args[0].Type().IsInteger()) {
+			return nil, sqlerr.WrongArguments.New(name)
+		}
+		if digits.Uint() > value.MaxTimeScale {
+			return nil, sqlerr.TooBigPrecision.New(digits.Uint(), name, value.MaxTimeScale)
+		}
+		scale := int(digits.Uint())
+		t := value.TemporalType(code, scale).WithNotNull(true)
+		if code == value.TypeTime {
+			t.Length -= len("-h")
+		}
+		return b.call(t, leniently(func(x invocation, _ []value.Value) (value.Value, error) {
+			now := read(x.Env).Truncate(value.TimeUnit(scale))
+			switch code {
+			case value.TypeDate:
+				return value.DateTimeOf(now).DateValue(), nil
+			case value.TypeTime:
+				return value.Time(value.DateTimeOf(now).TimeOfDay(), scale), nil
+			}
+			if now.Location() != x.Zone {
+				return value.DateTimeOf(now).Value(scale), nil
+			}
+			return value.Timestamp(now, scale), nil
+		})), nil
+	}).perStatement()
+}
+
+func bindUnixTimestamp(b *binding) (Expr, error) {
+	t := intType(21, false)
+	if len(b.args) == 0 {
+		b.volatility = PerStatement
+		return b.call(t.WithNotNull(true), leniently(func(x invocation, _ []value.Value) (value.Value, error) {
+			return value.Int(x.Now.Unix()), nil
+		})), nil
+	}
+	scale := b.dateDigits(0)
+	if scale > 0 {
+		t = value.DecimalType(12+scale, scale)
+	}
+	return b.call(t.WithNotNull(isNotNull(b.args[0])), singly(func(x invocation, v value.Value) (value.Value, error) {
+		var micros int64
+		if v = x.ToDateTime(v); !v.DateTime().HasZeroPart() {
+			if instant := v.Instant(x.Zone); inUnixRange(instant) {
+				micros = instant.UnixMicro()
+			}
+		}
+		if scale == 0 {
+			return value.Int(micros / microsPerSecond), nil
+		}
+		return value.NewDecimal(micros/value.TimeUnit(scale).Microseconds(), scale).Value(), nil
+	})), nil
+}
+
+func inUnixRange(instant time.Time) bool {
+	return instant.Unix() > 0 && instant.Unix() <= lastUnixSecond
+}
+
+func bindFromUnixTime(b *binding) (Expr, error) {
+	format := b.args[1:]
+	b.args = b.args[:1]
+	scale := secondDigits(b.args[0].Type())
+	moment := b.call(value.TemporalType(value.TypeDateTime, scale), singly(func(x invocation, v value.Value) (value.Value, error) {
+		n := x.ToSeconds(v)
+		instant := time.Unix(int64(min(n.Whole, lastUnixSecond+1)), int64(x.FitTime(n.Fraction, scale)))
+		if n.Negative || instant.Unix() > lastUnixSecond {
+			return value.Null, nil
+		}
+		return value.DateTimeOf(instant.In(x.Zone)).Value(scale), nil
+	}))
+	if len(format) == 0 {
+		return moment, nil
+	}
+	return b.apply("date_format", dateFormat, moment, format[0])
+}
+
+// A namedZone remembers the last zone that an argument named, which is nil if there is no such zone.
+type namedZone struct {
+	name string
+	zone *time.Location
+}
+
+func (z *namedZone) load(name string) *time.Location {
+	if name != z.name {
+		z.name = name
+		z.zone, _ = value.LoadZone(name)
+	}
+	return z.zone
+}
+
+func convertZone(x invocation, args []value.Value) (value.Value, error) {
+	zones := stateOf[[2]namedZone](x)
+	from, to := zones[0].load(args[1].Str()), zones[1].load(args[2].Str())
+	if from == nil || to == nil {
+		return value.Null, nil
+	}
+	d := args[0].DateTime()
+	if instant := d.Value(0).Instant(from); inUnixRange(instant) {
+		d = value.DateTimeOf(instant.In(to))
+	}
+	return x.dateTime(d), nil
+}
+
+// bindAtTimeZone shows a TIMESTAMP in UTC, the one zone that CAST ... AT TIME ZONE takes.
+func bindAtTimeZone(b *binding) (Expr, error) {
+	if name, _ := b.constant(1); name.Str() != "+00:00" && name.Str() != "UTC" {
+		return nil, sqlerr.UnknownTimeZone.New(name.Str())
+	}
+	from := b.args[0].Type()
+	if from.Code != value.TypeTimestamp && from.Code != value.TypeNull {
+		return nil, errCastAtTimeZone.New("TIMESTAMP WITH TIME ZONE")
+	}
+	return b.call(value.TemporalType(value.TypeDateTime, from.Scale), singly(func(x invocation, v value.Value) (value.Value, error) {
+		if v.DateTime().HasZeroPart() {
+			return v, nil
+		}
+		return x.dateTime(value.DateTimeOf(v.Instant(x.Zone).UTC())), nil
+	})), nil
+}
+
+// parseTSO gives the time at which a transaction timestamp was issued.
+func parseTSO(x invocation, args []value.Value) (value.Value, error) {
+	const counterBits = 18
+	if args[0].Int() <= 0 {
+		return value.Null, nil
+	}
+	return value.Timestamp(time.UnixMilli(args[0].Int()>>counterBits).In(x.Zone), value.MaxTimeScale), nil
+}
+
+// clampedSpan makes a TIME result of so many microseconds. Too many give the longest, with a warning.
+func (x invocation) clampedSpan(micros int64) value.Value {
+	limit := value.MaxTime.Microseconds()
+	clamped := min(max(micros, -limit), limit)
+	if clamped != micros {
+		sign, seconds := "", micros/microsPerSecond
+		if micros < 0 {
+			sign, seconds = "-", -seconds
+		}
+		x.BadData(sqlerr.TruncatedValue.New("time", fmt.Sprintf("%s%02d:%02d:%02d", sign, seconds/3600, seconds/60%60, seconds%60)))
+	}
+	return x.span(time.Duration(clamped) * time.Microsecond)
+}

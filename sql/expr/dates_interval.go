@@ -1,0 +1,363 @@
+package expr
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+// A dateField is a simple unit of time.
+type dateField int
+
+// The fields. A compound unit, such as DAY_SECOND, covers a run of them.
+const (
+	fieldQuarter dateField = iota
+	fieldYear
+	fieldMonth
+	fieldWeek
+	fieldDay
+	fieldHour
+	fieldMinute
+	fieldSecond
+	fieldMicrosecond
+)
+
+// dateFields gives the name of each field, and its size in months or in microseconds.
+var dateFields = [...]struct {
+	name           string
+	months, micros int64
+}{
+	fieldQuarter:     {"QUARTER", 3, 0},
+	fieldYear:        {"YEAR", 12, 0},
+	fieldMonth:       {"MONTH", 1, 0},
+	fieldWeek:        {"WEEK", 0, 7 * value.MicrosPerDay},
+	fieldDay:         {"DAY", 0, value.MicrosPerDay},
+	fieldHour:        {"HOUR", 0, 3600 * microsPerSecond},
+	fieldMinute:      {"MINUTE", 0, 60 * microsPerSecond},
+	fieldSecond:      {"SECOND", 0, microsPerSecond},
+	fieldMicrosecond: {"MICROSECOND", 0, 1},
+}
+
+func fieldNamed(name string) (dateField, bool) {
+	for field, f := range dateFields {
+		if f.name == name {
+			return dateField(field), true
+		}
+	}
+	return 0, false
+}
+
+// An intervalUnit is the run of fields from first to last.
+type intervalUnit struct{ first, last dateField }
+
+func (b *binding) intervalUnit(i int) (intervalUnit, error) {
+	name, _ := b.constant(i)
+	firstName, lastName, compound := strings.Cut(name.Str(), "_")
+	if !compound {
+		lastName = firstName
+	}
+	first, firstOK := fieldNamed(firstName)
+	last, lastOK := fieldNamed(lastName)
+	if !firstOK || !lastOK {
+		return intervalUnit{}, sqlerr.WrongArguments.New(b.name)
+	}
+	return intervalUnit{first, last}, nil
+}
+
+func (u intervalUnit) hasTime() bool { return u.last > fieldDay }
+
+// An interval is a number of months or a number of microseconds.
+type interval struct{ months, micros int64 }
+
+// add adds count of a field. A count that passes the length of the calendar counts as just that much.
+func (in *interval) add(field dateField, count int64) {
+	const years = 2 * maxYear
+	size := dateFields[field]
+	limit := int64(years * 12)
+	if size.micros > 0 {
+		limit = years * 366 * value.MicrosPerDay / size.micros
+	}
+	count = min(max(count, -limit), limit)
+	in.months += count * size.months
+	in.micros += count * size.micros
+}
+
+// convertAmount converts the amount of an interval to what read takes.
+func (u intervalUnit) convertAmount(b *binding, amount Expr) Expr {
+	switch {
+	case u.first != u.last:
+		return b.ownString(amount)
+	case u.first == fieldSecond && secondDigits(amount.Type()) > 0:
+		return toDecimal(amount)
+	}
+	return toSigned(amount)
+}
+
+// read makes an interval of this unit, and reports false for an amount with too many parts.
+func (u intervalUnit) read(x invocation, amount value.Value) (in interval, ok bool) {
+	switch amount.Kind() {
+	case value.KindInt:
+		in.add(u.first, amount.Int())
+	case value.KindDecimal:
+		n, sign := x.ToSeconds(amount), int64(amount.Decimal().Sign())
+		in.add(fieldSecond, sign*int64(n.Whole))
+		in.add(fieldMicrosecond, sign*n.Fraction.Microseconds())
+	default:
+		return u.parse(amount.Str())
+	}
+	return in, true
+}
+
+// parse reads numbers set off by anything. If there are too few, they are the last fields.
+func (u intervalUnit) parse(text string) (in interval, ok bool) {
+	s, sign := value.TimeScanner{Rest: text}, int64(1)
+	if s.Spaces(); s.Take('-') {
+		sign = -1
+	}
+	counts := make([]int64, 0, len(dateFields))
+	lastDigits := 0
+	for field := u.first; ; field++ {
+		if s.Rest = strings.TrimLeftFunc(s.Rest, func(r rune) bool { return r < '0' || r > '9' }); s.Rest == "" {
+			break
+		}
+		if field > u.last {
+			return in, false
+		}
+		count, digits := s.Number(len(s.Rest))
+		counts, lastDigits = append(counts, int64(count)), digits
+	}
+	for i, count := range counts {
+		field := u.last - dateField(len(counts)-1-i)
+		if field == fieldMicrosecond && lastDigits < value.MaxTimeScale {
+			count *= value.TimeUnit(lastDigits).Microseconds()
+		}
+		in.add(field, sign*count)
+	}
+	return in, true
+}
+
+// addTo moves d, and reports whether it stays in the calendar. A day that the new month lacks becomes its last.
+func (in interval) addTo(d value.DateTime, u intervalUnit) (value.DateTime, bool) {
+	if u.last > fieldMonth {
+		return value.DateTimeOfMicros(d.Micros() + in.micros)
+	}
+	months := d.Year*12 + d.Month - 1 + int(in.months)
+	d.Year, d.Month = months/12, months%12+1
+	d.Day = min(d.Day, value.DaysInMonth(d.Year, d.Month))
+	return d, months >= 0 && d.Year <= maxYear
+}
+
+// addInterval takes a date, an amount and its unit, and adds sign times that.
+func addInterval(sign int64) builtin {
+	return custom(3, 3, func(b *binding) (Expr, error) {
+		u, err := b.intervalUnit(2)
+		if err != nil {
+			return nil, err
+		}
+		t := b.movedType(u)
+		b.args[1] = u.convertAmount(b, b.args[1])
+		if t.Code != value.TypeTime {
+			b.args[0] = toCalendarDate(b.args[0])
+		}
+		return b.call(t, pairwise(func(x invocation, start, amount value.Value) (value.Value, error) {
+			in, ok := u.read(x, amount)
+			if !ok {
+				return x.dateOverflow("date_add_interval")
+			}
+			return x.move(start, interval{sign * in.months, sign * in.micros}, u)
+		})), nil
+	})
+}
+
+func bindTimestampAdd(b *binding) (Expr, error) {
+	slices.Reverse(b.args)
+	return b.apply("date_add", addInterval(+1), b.args...)
+}
+
+// movedType is the type of the first argument once the second, in unit u, is added to it.
+func (b *binding) movedType(u intervalUnit) *value.Type {
+	from := b.args[0].Type()
+	scale := from.Scale
+	if u.last == fieldMicrosecond {
+		scale = value.MaxTimeScale
+	} else if u.first == fieldSecond {
+		scale = max(scale, secondDigits(b.args[1].Type()))
+	}
+	switch {
+	case !from.IsTemporal():
+		return b.spelledTimeType()
+	case from.Code == value.TypeDate && !u.hasTime():
+		return value.TemporalType(value.TypeDate, 0)
+	case from.Code == value.TypeTime && (u.first > fieldDay || u.last == fieldMicrosecond):
+		return value.TemporalType(value.TypeTime, scale)
+	}
+	return value.TemporalType(value.TypeDateTime, scale)
+}
+
+// spelledTimeType is that of a result that is a date in one row and a time in another.
+func (b *binding) spelledTimeType() *value.Type {
+	return &value.Type{Code: value.TypeChar, Length: 29, Collation: b.Collation, Coercibility: value.CoercibilityLiteral}
+}
+
+func (x invocation) move(start value.Value, in interval, u intervalUnit) (value.Value, error) {
+	if start.Kind() == value.KindTime {
+		micros := start.Duration().Microseconds() + in.micros
+		if max(micros, -micros) > value.MaxTime.Microseconds() {
+			return x.dateOverflow("time")
+		}
+		return x.clampedSpan(micros), nil
+	}
+	d, ok := in.addTo(start.DateTime(), u)
+	switch {
+	case !ok:
+		return x.dateOverflow("datetime")
+	case x.call.typ.IsString() && start.Kind() == value.KindDate && !u.hasTime():
+		return x.text(d.DateValue().String()), nil
+	}
+	return x.dateTime(d), nil
+}
+
+// addTime takes a time, or a date and time, and adds sign times another time.
+func addTime(sign int64) builtin {
+	return custom(2, 2, func(b *binding) (Expr, error) {
+		t := b.spelledTimeType()
+		scale := max(b.args[0].Type().Scale, b.timeDigits(1))
+		if hasDate(b.args[0]) {
+			t = value.TemporalType(value.TypeDateTime, scale)
+		} else if b.args[0].Type().Code == value.TypeTime {
+			t = value.TemporalType(value.TypeTime, scale)
+		}
+		return b.call(t, timeAdder(sign)), nil
+	})
+}
+
+func bindTimestamp(b *binding) (Expr, error) {
+	if len(b.args) == 1 {
+		return b.castTemporal(value.TypeDateTime, b.dateDigits(0)), nil
+	}
+	t := value.TemporalType(value.TypeDateTime, max(b.dateDigits(0), b.timeDigits(1)))
+	b.args[0] = toDateTime(b.args[0])
+	return b.call(t, timeAdder(+1)), nil
+}
+
+func timeAdder(sign int64) compiler {
+	return pairwise(func(x invocation, start, amount value.Value) (value.Value, error) {
+		if start = x.ToTimeOrDateTime(start); start.IsNull() {
+			return value.Null, nil
+		}
+		if amount = x.ToTimeOrDateTime(amount); amount.Kind() != value.KindTime {
+			return value.Null, nil
+		}
+		micros := microsOf(start) + sign*microsOf(amount)
+		if start.Kind() == value.KindTime {
+			return x.clampedSpan(micros), nil
+		}
+		d, ok := value.DateTimeOfMicros(micros)
+		switch {
+		case !ok && micros > 0:
+			return x.dateOverflow("add_time")
+		case d.Day == 0:
+			return value.Null, nil
+		}
+		return x.dateTime(d), nil
+	})
+}
+
+// microsOf measures a TIME, or a date from the start of the calendar.
+func microsOf(v value.Value) int64 {
+	if v.Kind() == value.KindTime {
+		return v.Duration().Microseconds()
+	}
+	return v.DateTime().Micros()
+}
+
+func dateDiff(_ invocation, args []value.Value) (value.Value, error) {
+	return value.Int(int64(args[0].DateTime().DayNumber() - args[1].DateTime().DayNumber())), nil
+}
+
+// bindTimeDiff subtracts two values of one kind. Those of different kinds give NULL.
+func bindTimeDiff(b *binding) (Expr, error) {
+	t := value.TemporalType(value.TypeTime, max(b.timeDigits(0), b.timeDigits(1)))
+	dated := slices.ContainsFunc(b.args, hasDate)
+	read := func(x invocation, v value.Value) value.Value {
+		if dated && v.Kind() != value.KindTime {
+			return x.ToDateTime(v)
+		}
+		return x.ToTimeOrDateTime(v)
+	}
+	return b.call(t, pairwise(func(x invocation, end, start value.Value) (value.Value, error) {
+		if end = read(x, end); end.IsNull() {
+			return value.Null, nil
+		}
+		if start = read(x, start); start.Kind() != end.Kind() {
+			return value.Null, nil
+		}
+		return x.clampedSpan(microsOf(end) - microsOf(start)), nil
+	})), nil
+}
+
+// timestampDiff counts the whole units, named by its first argument, from the second to the third.
+func timestampDiff(x invocation, args []value.Value) (value.Value, error) {
+	field, ok := fieldNamed(args[0].Str())
+	if !ok {
+		return value.Null, sqlerr.WrongArguments.New(x.call.Name)
+	}
+	start, end, size := args[1].DateTime(), args[2].DateTime(), dateFields[field]
+	if size.micros > 0 {
+		return value.Int((end.Micros() - start.Micros()) / size.micros), nil
+	}
+	// Give every month 32 days, so that a month is whole when its day and time come round again.
+	const monthLength = 32 * value.MicrosPerDay
+	position := func(d value.DateTime) int64 {
+		return int64(d.Year*12+d.Month)*monthLength + int64(d.Day)*value.MicrosPerDay + d.TimeOfDay().Microseconds()
+	}
+	return value.Int((position(end) - position(start)) / monthLength / size.months), nil
+}
+
+func bindExtract(b *binding) (Expr, error) {
+	u, err := b.intervalUnit(0)
+	if err != nil {
+		return nil, err
+	}
+	width := 1 + 2*int(u.last-u.first+1)
+	if u.first == fieldYear {
+		width += 2
+	} else if u.last == fieldMicrosecond {
+		width += 4
+	}
+	return b.call(intType(width, false), pairwise(func(x invocation, _, v value.Value) (value.Value, error) {
+		if u.hasTime() {
+			v = x.ToTimeOrDateTime(v)
+		} else {
+			v = x.ToDateTime(v)
+		}
+		switch {
+		case v.IsNull():
+			return v, nil
+		case u.first == fieldWeek:
+			return week(x, []value.Value{v})
+		case v.Kind() != value.KindTime:
+			return value.Int(u.extract(v.DateTime())), nil
+		case v.Duration() < 0:
+			return value.Int(-u.extract(value.ClockOf(v.Duration()))), nil
+		}
+		return value.Int(u.extract(value.ClockOf(v.Duration()))), nil
+	})), nil
+}
+
+// extract runs together the digits of the unit's fields.
+func (u intervalUnit) extract(d value.DateTime) (n int64) {
+	parts := [...]int{
+		fieldQuarter: quarter(d), fieldYear: d.Year, fieldMonth: d.Month, fieldDay: d.Day,
+		fieldHour: d.Hour, fieldMinute: d.Minute, fieldSecond: d.Second, fieldMicrosecond: d.Micro,
+	}
+	for field := u.first; field <= u.last; field++ {
+		if n *= 100; field == fieldMicrosecond {
+			n *= microsPerSecond / 100
+		}
+		n += int64(parts[field])
+	}
+	return n
+}

@@ -1,0 +1,140 @@
+package expr
+
+import (
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+var (
+	errJSONRootPath    = sqlerr.Define(3153, "42000", "The path expression '$' is not allowed in this context.")
+	errJSONNotCell     = sqlerr.Define(3165, "42000", "A path expression is not a path to a cell in an array.")
+	warnJSONMergeIsOld = sqlerr.Define(1287, "HY000", "'JSON_MERGE' is deprecated and will be removed in a future release. Please use JSON_MERGE_PRESERVE/JSON_MERGE_PATCH instead")
+)
+
+// jsonEditor is a function that takes a document, and then paths each with a part to put there. Each edit sees those before it.
+func jsonEditor(edit func(j value.JSON, path value.JSONPath, part value.JSON) (value.JSON, error)) builtin {
+	return withPairs(1, takes(asJSON), asText, func(x invocation, args []value.Value) (value.Value, error) {
+		doc := args[0]
+		for i := 1; i < len(args) && !doc.IsNull(); i += 2 {
+			path, err := x.singlePath(args, i)
+			if err != nil {
+				return value.Null, err
+			}
+			edited, err := edit(doc.JSON(), path, args[i+1].JSON())
+			if err != nil {
+				return value.Null, err
+			}
+			if doc, err = x.document(edited); err != nil {
+				return value.Null, err
+			}
+		}
+		return doc, nil
+	})
+}
+
+func setJSON(j value.JSON, path value.JSONPath, part value.JSON) (value.JSON, error) {
+	if path.First(j) == "" {
+		return insertJSON(j, path, part)
+	}
+	return replaceJSON(j, path, part)
+}
+
+func insertJSON(j value.JSON, path value.JSONPath, part value.JSON) (value.JSON, error) {
+	return path.Add(j, part), nil
+}
+
+func replaceJSON(j value.JSON, path value.JSONPath, part value.JSON) (value.JSON, error) {
+	return path.Update(j, func(value.JSON) value.JSON { return part }), nil
+}
+
+func appendToJSONArray(j value.JSON, path value.JSONPath, part value.JSON) (value.JSON, error) {
+	return path.Update(j, func(old value.JSON) value.JSON { return value.NewJSONArray(append(old.Elements(), part)...) }), nil
+}
+
+func insertInJSONArray(j value.JSON, path value.JSONPath, part value.JSON) (value.JSON, error) {
+	if !path.EndsInCell() {
+		return "", errJSONNotCell.New()
+	}
+	return path.InsertCell(j, part), nil
+}
+
+func jsonRemove(x invocation, args []value.Value) (value.Value, error) {
+	j := args[0].JSON()
+	for i := 1; i < len(args); i++ {
+		path, err := x.singlePath(args, i)
+		if err != nil {
+			return value.Null, err
+		}
+		if len(path) == 0 {
+			return value.Null, errJSONRootPath.New()
+		}
+		j = path.Remove(j)
+	}
+	return j.Value(), nil
+}
+
+func deprecatedJSONMerge(x invocation, args []value.Value) (value.Value, error) {
+	if warned := stateOf[bool](x); !*warned {
+		*warned = true
+		x.Warn(warnJSONMergeIsOld.New())
+	}
+	return jsonMergePreserve(x, args)
+}
+
+func jsonMergePreserve(x invocation, args []value.Value) (value.Value, error) {
+	merged := args[0].JSON()
+	for _, arg := range args[1:] {
+		merged = mergePreserving(merged, arg.JSON())
+	}
+	return x.document(merged)
+}
+
+// mergePreserving merges two objects member by member, and anything else into an array.
+func mergePreserving(a, b value.JSON) value.JSON {
+	if a.Type() != value.JSONObject || b.Type() != value.JSONObject {
+		return value.NewJSONArray(append(a.Elements(), b.Elements()...)...)
+	}
+	members := a.Members()
+	for _, m := range b.Members() {
+		if old := a.Member(m.Key); old != "" {
+			m.Value = mergePreserving(old, m.Value)
+		}
+		members = append(members, m)
+	}
+	return value.NewJSONObject(members...)
+}
+
+// jsonMergePatch is NULL after a NULL argument, until a patch replaces the whole document.
+func jsonMergePatch(x invocation, args []value.Value) (value.Value, error) {
+	merged := args[0].JSON()
+	for _, arg := range args[1:] {
+		if patch := arg.JSON(); arg.IsNull() || patch.Type() != value.JSONObject {
+			merged = patch
+		} else if merged != "" {
+			merged = mergePatch(merged, patch)
+		}
+	}
+	return x.document(merged)
+}
+
+// mergePatch follows RFC 7396. target may be no document.
+func mergePatch(target, patch value.JSON) value.JSON {
+	if patch.Type() != value.JSONObject {
+		return patch
+	}
+	if target == "" || target.Type() != value.JSONObject {
+		target = value.NewJSONObject()
+	}
+	var members []value.JSONMember
+	for _, m := range target.Members() {
+		if patch.Member(m.Key) == "" {
+			members = append(members, m)
+		}
+	}
+	for _, m := range patch.Members() {
+		if m.Value.Type() != value.JSONNull {
+			members = append(members, value.JSONMember{Key: m.Key, Value: mergePatch(target.Member(m.Key), m.Value)})
+		}
+	}
+	return value.NewJSONObject(members...)
+}

@@ -1,0 +1,212 @@
+package expr
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+var errOneOrAll = sqlerr.Define(3154, "42000", "The oneOrAll argument to %s may take these values: 'one' or 'all'.")
+
+// jsonExtract gives an array if its paths could select several parts, however many they do.
+func jsonExtract(x invocation, args []value.Value) (value.Value, error) {
+	var found []value.JSON
+	size := 0
+	for i := 1; i < len(args); i++ {
+		path, err := x.path(args, i)
+		if err != nil {
+			return value.Null, err
+		}
+		if len(args) == 2 && !path.SelectsMany() {
+			return path.First(args[0].JSON()).Value(), nil
+		}
+		for _, match := range path.Select(args[0].JSON()) {
+			found, size = append(found, match.Value), size+len(match.Value)
+		}
+		if x.tooLarge(int64(size)) {
+			return value.Null, nil
+		}
+	}
+	if len(found) == 0 {
+		return value.Null, nil
+	}
+	return x.document(value.NewJSONArray(found...))
+}
+
+// partAt returns the part of the first argument that the path in argument i selects, or the whole if there is no such argument.
+func (x invocation) partAt(args []value.Value, i int) (value.JSON, error) {
+	if i >= len(args) {
+		return args[0].JSON(), nil
+	}
+	path, err := x.singlePath(args, i)
+	if err != nil {
+		return "", err
+	}
+	return path.First(args[0].JSON()), nil
+}
+
+func jsonKeys(x invocation, args []value.Value) (value.Value, error) {
+	object, err := x.partAt(args, 1)
+	if object == "" || object.Type() != value.JSONObject {
+		return value.Null, err
+	}
+	keys := make([]value.JSON, object.Len())
+	for i := range keys {
+		keys[i] = value.NewJSONString(object.Key(i))
+	}
+	return value.NewJSONArray(keys...).Value(), nil
+}
+
+func jsonContainsAt(x invocation, args []value.Value) (value.Value, error) {
+	target, err := x.partAt(args, 2)
+	if target == "" {
+		return value.Null, err
+	}
+	return value.Bool(jsonContains(target, args[1].JSON())), nil
+}
+
+func jsonContains(target, candidate value.JSON) bool {
+	switch {
+	case target.Type() == value.JSONArray:
+		return jsonArrayContains(sortedElements(target), candidate.Elements())
+	case target.Type() != value.JSONObject || candidate.Type() != value.JSONObject:
+		return target.Compare(candidate) == 0
+	}
+	for i := range candidate.Len() {
+		if member := target.Member(candidate.Key(i)); member == "" || !jsonContains(member, candidate.At(i)) {
+			return false
+		}
+	}
+	return true
+}
+
+// jsonArrayContains looks for each scalar among the elements, and for each container inside one of its own type.
+func jsonArrayContains(sorted, candidates []value.JSON) bool {
+	for _, candidate := range candidates {
+		_, found := slices.BinarySearchFunc(sorted, candidate, value.JSON.Compare)
+		if !found && candidate.IsContainer() {
+			found = slices.ContainsFunc(sorted, func(element value.JSON) bool {
+				return element.Type() == candidate.Type() && jsonContains(element, candidate)
+			})
+		}
+		if !found {
+			return false
+		}
+	}
+	return true
+}
+
+func sortedElements(j value.JSON) []value.JSON {
+	elements := j.Elements()
+	slices.SortFunc(elements, value.JSON.Compare)
+	return elements
+}
+
+func jsonOverlaps(a, b value.JSON) bool {
+	if a.Type() == value.JSONObject && b.Type() == value.JSONObject {
+		return slices.ContainsFunc(a.Members(), func(m value.JSONMember) bool {
+			other := b.Member(m.Key)
+			return other != "" && other.Compare(m.Value) == 0
+		})
+	}
+	sorted := sortedElements(a)
+	return slices.ContainsFunc(b.Elements(), func(element value.JSON) bool {
+		_, found := slices.BinarySearchFunc(sorted, element, value.JSON.Compare)
+		return found
+	})
+}
+
+func jsonMemberOf(candidate, array value.JSON) bool {
+	return slices.ContainsFunc(array.Elements(), func(element value.JSON) bool { return element.Compare(candidate) == 0 })
+}
+
+// wantsAll reads the argument that is 'one' or 'all'.
+func (x invocation) wantsAll(oneOrAll value.Value) (bool, error) {
+	every := strings.EqualFold(oneOrAll.Str(), "all")
+	if !every && !strings.EqualFold(oneOrAll.Str(), "one") {
+		return false, errOneOrAll.New(x.call.Name)
+	}
+	return every, nil
+}
+
+func jsonContainsPath(x invocation, args []value.Value) (value.Value, error) {
+	every, err := x.wantsAll(args[1])
+	if err != nil {
+		return value.Null, err
+	}
+	for i := 2; i < len(args); i++ {
+		path, err := x.path(args, i)
+		if err != nil {
+			return value.Null, err
+		}
+		if found := path.First(args[0].JSON()) != ""; found != every {
+			return value.Bool(found), nil
+		}
+	}
+	return value.Bool(every), nil
+}
+
+// A stringSearch gathers the paths of the strings that are LIKE a pattern.
+type stringSearch struct {
+	pattern string
+	escape  rune
+	every   bool
+	// roots are the offsets of the parts to search in.
+	roots map[int]bool
+	steps []string
+	found []value.JSON
+}
+
+// jsonSearch takes a document, 'one' or 'all', a pattern, an escape character, and paths to search under.
+func jsonSearch(x invocation, args []value.Value) (_ value.Value, err error) {
+	const escapeArg = 3
+	s := stringSearch{pattern: args[2].Str(), escape: '\\', roots: map[int]bool{0: len(args) <= escapeArg+1}}
+	if len(args) > escapeArg && args[escapeArg].Str() != "" {
+		if utf8.RuneCountInString(args[escapeArg].Str()) > 1 {
+			return value.Null, sqlerr.WrongArguments.New("ESCAPE")
+		}
+		s.escape, _ = utf8.DecodeRuneInString(args[escapeArg].Str())
+	}
+	if args[0].IsNull() || args[1].IsNull() {
+		return value.Null, nil
+	}
+	if s.every, err = x.wantsAll(args[1]); err != nil || args[2].IsNull() {
+		return value.Null, err
+	}
+	for i := escapeArg + 1; i < len(args); i++ {
+		if args[i].IsNull() {
+			return value.Null, nil
+		}
+		path, err := x.path(args, i)
+		if err != nil {
+			return value.Null, err
+		}
+		for _, match := range path.Select(args[0].JSON()) {
+			s.roots[match.Offset] = true
+		}
+	}
+	s.visit(value.JSONMatch{Value: args[0].JSON()}, false)
+	switch len(s.found) {
+	case 0:
+		return value.Null, nil
+	case 1:
+		return s.found[0].Value(), nil
+	}
+	return x.document(value.NewJSONArray(s.found...))
+}
+
+func (s *stringSearch) visit(part value.JSONMatch, inRoot bool) {
+	j := part.Value
+	inRoot = inRoot || s.roots[part.Offset]
+	if inRoot && j.Type() == value.JSONString && value.CollationUTF8Bin.Like(j.Str(), s.pattern, s.escape) {
+		s.found = append(s.found, value.NewJSONString("$"+strings.Join(s.steps, "")))
+	}
+	for i := 0; i < j.Len() && (s.every || len(s.found) == 0); i++ {
+		s.steps = append(s.steps, j.PathStep(i))
+		s.visit(part.Child(i), inRoot)
+		s.steps = s.steps[:len(s.steps)-1]
+	}
+}

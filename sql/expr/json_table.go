@@ -1,0 +1,163 @@
+package expr
+
+import (
+	"time"
+
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+var (
+	errJSONColumnDefault = sqlerr.Define(1067, "42000", "Invalid default value for '%s'")
+	errJSONColumnEmpty   = sqlerr.Define(3665, "22035", "Missing value for JSON_TABLE column '%s'")
+	errJSONColumnScalar  = sqlerr.Define(3666, "2203F", "Can't store an array or an object in the scalar JSON_TABLE column '%s'")
+	errJSONColumnRange   = sqlerr.Define(3669, "22003", "Value is out of range for JSON_TABLE's column '%s'")
+)
+
+// A JSONTable is one COLUMNS clause of JSON_TABLE, with the path that gives it rows.
+type JSONTable struct {
+	Path    value.JSONPath
+	Columns []JSONColumn
+	// Nested clauses take turns to multiply each row. While one does, the columns of the others are NULL.
+	Nested []*JSONTable
+}
+
+// A JSONColumn is one column of a JSONTable.
+type JSONColumn struct {
+	Slot int
+	// read computes the column for the part of the document that is the row, whose ordinal counts from 1.
+	read func(env *Env, row value.JSON, ordinal int) (value.Value, error)
+}
+
+// JSONTableDocument converts the first argument of JSON_TABLE.
+func JSONTableDocument(doc Expr) Expr {
+	return (&binding{name: "json_table", args: []Expr{doc}}).jsonDocument(doc)
+}
+
+// JSONOrdinalityColumn is a column FOR ORDINALITY.
+func JSONOrdinalityColumn(slot int) JSONColumn {
+	return JSONColumn{slot, func(_ *Env, _ value.JSON, ordinal int) (value.Value, error) { return value.Uint(uint64(ordinal)), nil }}
+}
+
+// JSONExistsColumn is a column with EXISTS PATH.
+func JSONExistsColumn(column *Column, path value.JSONPath) JSONColumn {
+	from := booleanType(true)
+	return JSONColumn{column.Slot, func(env *Env, row value.JSON, _ int) (value.Value, error) {
+		return env.Store(value.Bool(path.First(row) != ""), from, column.Typ, column.Name, 1)
+	}}
+}
+
+// JSONPathColumn is a column with PATH. Its defaults are JSON text.
+func (s Settings) JSONPathColumn(column *Column, path value.JSONPath, onEmpty, onError JSONFallback) (JSONColumn, error) {
+	ifEmpty, err := s.columnFallback(column, onEmpty)
+	if err != nil {
+		return JSONColumn{}, err
+	}
+	ifError, err := s.columnFallback(column, onError)
+	return JSONColumn{column.Slot, func(env *Env, row value.JSON, _ int) (value.Value, error) {
+		var found []value.JSON
+		for _, match := range path.Select(row) {
+			found = append(found, match.Value)
+		}
+		if len(found) == 0 {
+			return ifEmpty.instead(errJSONColumnEmpty.New(column.Name))
+		}
+		if len(found) > 1 {
+			found[0] = value.NewJSONArray(found...)
+		}
+		v, err := storeJSONIn(column, env.Context, found[0])
+		if err != nil {
+			return ifError.instead(err)
+		}
+		return v, nil
+	}}, err
+}
+
+func (s Settings) columnFallback(column *Column, clause JSONFallback) (fallback, error) {
+	if clause.Default == nil {
+		return fallback{fails: clause.Error}, nil
+	}
+	env := &Env{Context: &value.Context{Mode: s.Mode, Zone: time.UTC}}
+	text, err := clause.Default.Eval(env)
+	if err != nil {
+		return fallback{}, err
+	}
+	if text.Kind() != value.KindText {
+		return fallback{}, errJSONColumnDefault.New(column.Name)
+	}
+	j, err := value.ParseJSONArgument(text.Str(), 1, "JSON_TABLE")
+	if err != nil {
+		return fallback{}, err
+	}
+	v, err := storeJSONIn(column, env.Context, j)
+	if errJSONColumnScalar.Matches(err) {
+		err = errJSONColumnDefault.New(column.Name)
+	}
+	return fallback{value: v}, err
+}
+
+// storeJSONIn fits j to a column without loss, other than by rounding.
+func storeJSONIn(column *Column, ctx *value.Context, j value.JSON) (value.Value, error) {
+	to := column.Typ
+	switch {
+	case to.Code == value.TypeJSON:
+		return j.Checked()
+	case j.IsContainer():
+		return value.Null, errJSONColumnScalar.New(column.Name)
+	case j.Type() == value.JSONNull:
+		return value.Null, nil
+	}
+	ctx, source := trial(ctx), sourceFor(to, j)
+	if to.IsNumber() {
+		source = j.Value()
+	}
+	v, err := ctx.Store(source, value.TypeOf(source, value.CollationUTF8Bin), to, column.Name, 1)
+	if err == nil {
+		err = ctx.Escalated()
+	}
+	if err != nil && !value.InvalidJSONCast.Matches(err) {
+		err = errJSONColumnRange.New(column.Name)
+	}
+	return v, err
+}
+
+// Rows sets the table's slots for each row that it makes of doc, and calls
+// yield, until that returns false.
+func (t *JSONTable) Rows(env *Env, doc value.JSON, yield func() bool) error {
+	t.clear(env)
+	_, _, err := t.rows(env, doc, yield)
+	return err
+}
+
+// rows also reports whether there was any row, and whether yield wants more.
+func (t *JSONTable) rows(env *Env, doc value.JSON, yield func() bool) (some, more bool, err error) {
+	matches := t.Path.Select(doc)
+	for i, match := range matches {
+		for _, column := range t.Columns {
+			if env.Slots[column.Slot], err = column.read(env, match.Value, i+1); err != nil {
+				return true, false, err
+			}
+		}
+		multiplied := false
+		for _, nested := range t.Nested {
+			if some, more, err = nested.rows(env, match.Value, yield); !more {
+				return true, false, err
+			}
+			multiplied = multiplied || some
+			nested.clear(env)
+		}
+		if !multiplied && !yield() {
+			return true, false, nil
+		}
+	}
+	return len(matches) > 0, true, nil
+}
+
+func (t *JSONTable) clear(env *Env) {
+	for _, column := range t.Columns {
+		env.Slots[column.Slot] = value.Null
+	}
+	for _, nested := range t.Nested {
+		nested.clear(env)
+	}
+}
