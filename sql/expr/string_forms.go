@@ -22,8 +22,7 @@ var stringForms = map[string]builtin{
 	"unhex":       strict(takes(asBytes), givesBytes(scaledLength(1, 2, 0)), unhex),
 	"to_base64":   strict(takes(asBytes), givesString(func(b *binding) int { return base64Length(b.lengthOf(0)) }), toBase64),
 	"from_base64": strict(takes(asBytes), givesBytes(scaledLength(3, 4, 0)), fromBase64),
-	"char":        lenient(takes(asBits.repeated()), givesBytes(fourBytesEach), charCodes),
-	"char using":  custom(2, unlimited, bindCharUsing),
+	"char_func":   custom(2, unlimited, bindChar),
 
 	"quote":      lenient(takes(asQuoted), givesString(func(b *binding) int { return max(2*b.lengthOf(0)+2, 4) }), quote),
 	"soundex":    strict1Collated(givesString(func(b *binding) int { return max(b.lengthOf(0), 4) }), soundex),
@@ -109,17 +108,17 @@ func charCodes(_ invocation, args []value.Value) (value.Value, error) {
 	return value.Bytes(string(raw)), nil
 }
 
-// bindCharUsing takes the name of the character set as its last argument.
-func bindCharUsing(b *binding) (Expr, error) {
+// bindChar is CHAR, whose last argument is the character set after USING, or NULL.
+func bindChar(b *binding) (Expr, error) {
 	last := len(b.args) - 1
 	name, _ := b.constant(last)
+	raw, err := b.apply("char", lenient(takes(asBits.repeated()), givesBytes(fourBytesEach), charCodes), b.args[:last]...)
+	if err != nil || name.IsNull() {
+		return raw, err
+	}
 	c, ok := value.LookupCharset(name.Str())
 	if !ok {
 		return nil, sqlerr.UnknownCharset.New(name.Str())
-	}
-	raw, err := b.apply("char", lenient(takes(asBits.repeated()), givesBytes(fourBytesEach), charCodes), b.args[:last]...)
-	if err != nil {
-		return nil, err
 	}
 	b.args = []Expr{raw}
 	return b.call(value.StringType(4*last, c, value.CoercibilityLiteral), singly(func(x invocation, v value.Value) (value.Value, error) {

@@ -21,14 +21,14 @@ var stringFunctions = mergeFamilies(stringForms, map[string]builtin{
 	"ascii":            strict1(asBytes, givesInt(3), firstByte),
 	"ord":              strict1Collated(givesInt(21), firstCharacterCode),
 
-	"concat":    strict(takes(asString.repeated()), givesString(totalLength), concat),
-	"concat_ws": lenient(takes(asString, asString.repeated()), givesString(joinedLength), concatWithSeparator),
-	"repeat":    strict(takes(asString, asInt), givesString(repeatedLength), repeat),
-	"space":     strict(takes(asInt), givesString(countAt(0)), space),
-	"lpad":      strict(takes(asString, asInt, asLikeFirst), givesString(countAt(1)), padding(true)),
-	"rpad":      strict(takes(asString, asInt, asLikeFirst), givesString(countAt(1)), padding(false)),
-	"replace":   strict(takes(asString, asLikeFirst, asLikeFirst), givesString(replacedLength), replace),
-	"insert":    strict(takes(asString, asInt, asInt, asLikeFirst), givesString(insertedLength), insert),
+	"concat":      strict(takes(asString.repeated()), givesString(totalLength), concat),
+	"concat_ws":   lenient(takes(asString, asString.repeated()), givesString(joinedLength), concatWithSeparator),
+	"repeat":      strict(takes(asString, asInt), givesString(repeatedLength), repeat),
+	"space":       strict(takes(asInt), givesString(countAt(0)), space),
+	"lpad":        strict(takes(asString, asInt, asLikeFirst), givesString(countAt(1)), padding(true)),
+	"rpad":        strict(takes(asString, asInt, asLikeFirst), givesString(countAt(1)), padding(false)),
+	"replace":     strict(takes(asString, asLikeFirst, asLikeFirst), givesString(replacedLength), replace),
+	"insert_func": strict(takes(asString, asInt, asInt, asLikeFirst), givesString(insertedLength), insert),
 
 	"left":            strict(takes(asString, asInt), givesString(cutLength(1)), left),
 	"right":           strict(takes(asString, asInt), givesString(cutLength(1)), right),
@@ -38,9 +38,7 @@ var stringFunctions = mergeFamilies(stringForms, map[string]builtin{
 	"substring_index": strict(takes(asString, asLikeFirst, asInt), givesString(lengthOfArg(0)), substringIndex),
 	"ltrim":           strict1(asString, givesString(lengthOfArg(0)), func(s string) string { return strings.TrimLeft(s, " ") }),
 	"rtrim":           strict1(asString, givesString(lengthOfArg(0)), func(s string) string { return strings.TrimRight(s, " ") }),
-	"trim":            trimming(func(s, cut string) string { return trimTrailing(trimLeading(s, cut), cut) }),
-	"trim leading":    trimming(trimLeading),
-	"trim trailing":   trimming(trimTrailing),
+	"trim":            strict3(asString, asLikeFirst.orElse(value.Text(" ")), asText.orElse(value.Text("BOTH")), givesString(lengthOfArg(0)), trim),
 
 	"lower":   lowerFunction,
 	"lcase":   lowerFunction,
@@ -250,19 +248,11 @@ func substringIndex(x invocation, args []value.Value) (value.Value, error) {
 	return x.text(s[:end-len(delimiter)]), nil
 }
 
-func trimming(trim func(s, cut string) string) builtin {
-	return strict2(asString, asLikeFirst.orElse(value.Text(" ")), givesString(lengthOfArg(0)), trim)
-}
-
-func trimLeading(s, cut string) string {
-	for cut != "" && strings.HasPrefix(s, cut) {
+func trim(s, cut, side string) string {
+	for side != "TRAILING" && cut != "" && strings.HasPrefix(s, cut) {
 		s = s[len(cut):]
 	}
-	return s
-}
-
-func trimTrailing(s, cut string) string {
-	for cut != "" && strings.HasSuffix(s, cut) {
+	for side != "LEADING" && cut != "" && strings.HasSuffix(s, cut) {
 		s = s[:len(s)-len(cut)]
 	}
 	return s
