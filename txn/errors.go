@@ -3,6 +3,9 @@ package txn
 import (
 	"errors"
 	"fmt"
+
+	"github.com/percolite/percolite/kv"
+	"github.com/percolite/percolite/kv/locktable"
 )
 
 // These errors fail one call and leave the transaction open.
@@ -10,15 +13,26 @@ var (
 	// ErrStale asks for the statement to be undone and run again, keeping its locks.
 	ErrStale       = errors.New("key changed since the statement's view")
 	ErrLocked      = errors.New("key is locked by another transaction")
-	ErrLockTimeout = errors.New("lock wait timed out")
+	ErrLockTimeout = locktable.ErrTimeout
 	ErrReadOnly    = errors.New("transaction is read-only")
 	ErrFutureRead  = errors.New("timestamp is in the future")
 )
 
 // After these errors the caller must roll the transaction back.
 var (
-	ErrDeadlock       = errors.New("deadlock")
-	ErrSnapshotTooOld = errors.New("snapshot is older than the safe point")
+	ErrDeadlock       = locktable.ErrDeadlock
+	ErrSnapshotTooOld = kv.ErrSnapshotTooOld
+)
+
+// ErrDiskFull fails a commit, or a load, while the disk is nearly full. A commit
+// that only deletes, or that drops a range, is let through.
+var ErrDiskFull = kv.ErrDiskFull
+
+// These errors are mistakes of the caller.
+var (
+	errStillOpen = errors.New("the client already has an open transaction")
+	errEnded     = errors.New("the transaction has ended")
+	errEmpty     = errors.New("keys, values and the ends of spans must not be empty")
 )
 
 // ErrUndetermined means that a commit may or may not have happened.

@@ -1,0 +1,200 @@
+package kv
+
+import (
+	"bytes"
+	"encoding/binary"
+	"hash/maphash"
+	"sync"
+)
+
+// A versionCache holds the newest version of recently used keys, or the fact that
+// they have none. It answers most point reads, and most checks for a newer write,
+// without Pebble.
+//
+// An entry is updated just after the batch that supersedes it is applied. Until
+// then that commit is pending or its lock is in place, so nobody needs to see it.
+//
+// Each shard is a queue of fixed-size segments, filled at the back and dropped at
+// the front, with an index from hashes to positions. Neither has pointers for Go's
+// collector to follow. An entry is
+//
+//	| commit_ts: 8 | key size: 2 | value size: 2 | room for value: 2 | key | value |
+type versionCache struct {
+	seed        maphash.Seed
+	maxSegments int // per shard
+	shards      [cacheShards]cacheShard
+}
+
+const (
+	cacheShards    = 64
+	segmentSize    = 16 << 10
+	entryHeader    = 14
+	maxCachedEntry = segmentSize / 4
+	// segmentCost allows for the index beside a segment of typical entries.
+	segmentCost = segmentSize * 5 / 4
+)
+
+type cacheShard struct {
+	mu sync.Mutex
+	// changes counts writes to the shard's keys. A reader may add what it read from
+	// Pebble only if there was none meanwhile.
+	changes  uint64
+	index    map[uint64]uint64 // a position counts bytes from the shard's first segment ever
+	segments [][]byte
+	dropped  uint64 // the number of segments before segments[0]
+}
+
+type cacheEntry []byte
+
+func (e cacheEntry) commitTS() uint64 { return binary.LittleEndian.Uint64(e) }
+func (e cacheEntry) field(at int) int { return int(binary.LittleEndian.Uint16(e[at:])) }
+func (e cacheEntry) key() []byte      { return e[entryHeader:][:e.field(8)] }
+func (e cacheEntry) value() []byte    { return e[entryHeader+e.field(8):][:e.field(10)] }
+func (e cacheEntry) room() int        { return e.field(12) }
+func (e cacheEntry) size() int        { return entryHeader + e.field(8) + e.room() }
+
+func (e cacheEntry) setVersion(v Version) {
+	binary.LittleEndian.PutUint64(e, v.CommitTS)
+	binary.LittleEndian.PutUint16(e[10:], uint16(len(v.Value)))
+	copy(e.value(), v.Value)
+}
+
+func newVersionCache(size int64) *versionCache {
+	return &versionCache{seed: maphash.MakeSeed(), maxSegments: int(max(size/cacheShards/segmentCost, 1))}
+}
+
+func (c *versionCache) shardOf(key []byte) (*cacheShard, uint64) {
+	hash := maphash.Bytes(c.seed, key)
+	return &c.shards[hash%cacheShards], hash
+}
+
+// get returns key's newest version, with its value appended to buf. On a miss it
+// returns a ticket for add.
+func (c *versionCache) get(key, buf []byte) (v Version, ticket uint64, hit bool) {
+	s, hash := c.shardOf(key)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	e, position := s.find(hash, key)
+	if e == nil {
+		return Version{}, s.changes, false
+	}
+	v = Version{CommitTS: e.commitTS(), Value: e.value()}.copiedTo(buf)
+	// An entry that is used as it nears the front goes to the back, so hot keys stay.
+	if len(s.segments) == c.maxSegments && position/segmentSize-s.dropped < uint64(c.maxSegments/4) {
+		c.push(s, hash, key, v)
+	}
+	return v, 0, true
+}
+
+// commitTS returns the timestamp of key's newest version.
+func (c *versionCache) commitTS(key []byte) (ts uint64, hit bool) {
+	s, hash := c.shardOf(key)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if e, _ := s.find(hash, key); e != nil {
+		return e.commitTS(), true
+	}
+	return 0, false
+}
+
+// add caches what a reader found in Pebble after the miss that gave it ticket.
+func (c *versionCache) add(key []byte, v Version, ticket uint64) {
+	s, hash := c.shardOf(key)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.changes == ticket {
+		c.push(s, hash, key, v)
+	}
+}
+
+// update follows a write. A key that nobody has read stays out of the cache.
+func (c *versionCache) update(w newVersion) {
+	s, hash := c.shardOf(w.Key)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.changes++
+	v := Version{CommitTS: w.commitTS, Value: w.Value}
+	switch e, _ := s.find(hash, w.Key); {
+	case e == nil:
+	case w.Value == nil && !w.deleted:
+		delete(s.index, hash)
+	case len(w.Value) <= e.room():
+		e.setVersion(v)
+	default:
+		c.push(s, hash, w.Key, v)
+	}
+}
+
+// forget drops the entries whose keys match, after a change to a whole range.
+func (c *versionCache) forget(match func(key []byte) bool) {
+	for i := range c.shards {
+		s := &c.shards[i]
+		s.mu.Lock()
+		s.changes++
+		for n := range s.segments {
+			c.unindex(s, n, match)
+		}
+		s.mu.Unlock()
+	}
+}
+
+func (s *cacheShard) find(hash uint64, key []byte) (cacheEntry, uint64) {
+	position, ok := s.index[hash]
+	if !ok {
+		return nil, 0
+	}
+	e := cacheEntry(s.segments[position/segmentSize-s.dropped][position%segmentSize:])
+	if !bytes.Equal(e.key(), key) {
+		return nil, 0
+	}
+	return e, position
+}
+
+// push adds an entry at the back of s, in place of any older one for key.
+func (c *versionCache) push(s *cacheShard, hash uint64, key []byte, v Version) {
+	size := entryHeader + len(key) + len(v.Value)
+	if size > maxCachedEntry {
+		delete(s.index, hash)
+		return
+	}
+	if n := len(s.segments); n == 0 || len(s.segments[n-1])+size > segmentSize {
+		c.addSegment(s)
+	}
+	last := len(s.segments) - 1
+	offset := len(s.segments[last])
+	s.segments[last] = s.segments[last][:offset+size]
+	e := cacheEntry(s.segments[last][offset:])
+	binary.LittleEndian.PutUint16(e[8:], uint16(len(key)))
+	binary.LittleEndian.PutUint16(e[12:], uint16(len(v.Value)))
+	copy(e.key(), key)
+	e.setVersion(v)
+	s.index[hash] = (s.dropped+uint64(last))*segmentSize + uint64(offset)
+}
+
+func (c *versionCache) addSegment(s *cacheShard) {
+	if s.index == nil {
+		s.index = map[uint64]uint64{}
+	}
+	if len(s.segments) < c.maxSegments {
+		s.segments = append(s.segments, make([]byte, 0, segmentSize))
+		return
+	}
+	c.unindex(s, 0, func([]byte) bool { return true })
+	s.segments = append(s.segments[1:], s.segments[0][:0])
+	s.dropped++
+}
+
+// unindex takes the matching entries of one segment out of the index.
+func (c *versionCache) unindex(s *cacheShard, segment int, match func(key []byte) bool) {
+	data := s.segments[segment]
+	for offset := 0; offset < len(data); {
+		e := cacheEntry(data[offset:])
+		if match(e.key()) {
+			hash := maphash.Bytes(c.seed, e.key())
+			if s.index[hash] == (s.dropped+uint64(segment))*segmentSize+uint64(offset) {
+				delete(s.index, hash)
+			}
+		}
+		offset += e.size()
+	}
+}

@@ -1,0 +1,143 @@
+package kv
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+// A data directory holds these, beside whatever the layers above keep there.
+const (
+	formatFile    = "FORMAT" // says that the directory is ours, and its format version
+	formatDraft   = "FORMAT.new"
+	lockFile      = "LOCK"
+	pebbleFolder  = "store"
+	loadingFolder = "loading" // tables that a Loader has yet to hand to Pebble
+)
+
+const (
+	formatVersion = 1
+	formatLine    = "Percolite data directory, format %d\n"
+	privateMode   = 0o700
+)
+
+// claimDirectory locks dir for this process, first making it a data directory if
+// it is missing or empty. It changes nothing in a directory that it refuses.
+func claimDirectory(disk vfs.FS, dir string) (io.Closer, error) {
+	isNew, err := inspectDirectory(disk, dir)
+	if err != nil {
+		return nil, err
+	}
+	if isNew {
+		if err := makePrivateDirectory(disk, dir); err != nil {
+			return nil, err
+		}
+	}
+	lock, err := disk.Lock(disk.PathJoin(canonicalPath(disk, dir), lockFile))
+	if errors.As(err, new(*fs.PathError)) {
+		return nil, err
+	} else if err != nil {
+		return nil, errors.New("another server is using it")
+	}
+	if isNew {
+		if err := writeFormat(disk, dir); err != nil {
+			return nil, errors.Join(err, lock.Close())
+		}
+	}
+	return lock, nil
+}
+
+func inspectDirectory(disk vfs.FS, dir string) (isNew bool, err error) {
+	names, err := disk.List(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return true, nil
+	} else if err != nil {
+		return false, err
+	}
+	if slices.Contains(names, formatFile) {
+		return false, checkFormat(disk, dir)
+	}
+	for _, name := range names {
+		// An interrupted first start leaves the first two; a new volume has the third.
+		if name != lockFile && name != formatDraft && name != "lost+found" {
+			return false, errors.New("it is not empty, and is not a Percolite data directory")
+		}
+	}
+	return true, nil
+}
+
+func checkFormat(disk vfs.FS, dir string) error {
+	f, err := disk.Open(disk.PathJoin(dir, formatFile))
+	if err != nil {
+		return err
+	}
+	var version int
+	_, scanErr := fmt.Fscanf(f, formatLine, &version)
+	switch {
+	case scanErr != nil:
+		err = fmt.Errorf("its %s file is not that of a Percolite data directory", formatFile)
+	case version > formatVersion:
+		err = fmt.Errorf("its format %d is newer than this server's, %d", version, formatVersion)
+	}
+	return errors.Join(err, f.Close())
+}
+
+func makePrivateDirectory(disk vfs.FS, dir string) error {
+	if err := disk.MkdirAll(dir, privateMode); err != nil {
+		return err
+	}
+	if disk == vfs.Default {
+		// A directory that another user owns keeps its mode. The store's own folder is private even so.
+		if err := os.Chmod(dir, privateMode); err != nil && !errors.Is(err, fs.ErrPermission) {
+			return err
+		}
+	}
+	if err := syncDirectory(disk, disk.PathDir(dir)); !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	return nil
+}
+
+// canonicalPath gives a directory one name, by which locks within a process are told apart.
+func canonicalPath(disk vfs.FS, dir string) string {
+	if disk != vfs.Default {
+		return dir
+	}
+	if absolute, err := filepath.Abs(dir); err == nil {
+		dir = absolute
+	}
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	}
+	return dir
+}
+
+func writeFormat(disk vfs.FS, dir string) error {
+	draft := disk.PathJoin(dir, formatDraft)
+	f, err := disk.Create(draft, vfs.WriteCategoryUnspecified)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(f, formatLine, formatVersion)
+	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	if err := disk.Rename(draft, disk.PathJoin(dir, formatFile)); err != nil {
+		return err
+	}
+	return syncDirectory(disk, dir)
+}
+
+func syncDirectory(disk vfs.FS, dir string) error {
+	d, err := disk.OpenDir(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(d.Sync(), d.Close())
+}

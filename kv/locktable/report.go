@@ -1,0 +1,79 @@
+package locktable
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+)
+
+// An Edge says that one owner waits for another.
+type Edge struct {
+	WaiterID, WaiterStartTS uint64
+	HolderID, HolderStartTS uint64
+	// Key is the key waited for, or the start of the range; nil for a name.
+	Key   []byte
+	Name  string
+	Since time.Time
+}
+
+// A Deadlock is a cycle of waits, and the owner that was failed to end it.
+type Deadlock struct {
+	ID       uint64
+	At       time.Time
+	VictimID uint64
+	Cycle    []Edge
+}
+
+// deadlocksKept is how many deadlocks a table remembers.
+const deadlocksKept = 10
+
+// Edges returns the wait-for graph, oldest wait first.
+func (t *Table) Edges() []Edge {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var edges []Edge
+	for _, waiter := range slices.SortedFunc(maps.Keys(t.waiters), compareTickets) {
+		holders := t.blockers(waiter)
+		slices.SortFunc(holders, func(a, b *Owner) int { return cmp.Compare(a.id, b.id) })
+		for _, holder := range slices.Compact(holders) {
+			edges = append(edges, edge(waiter, holder))
+		}
+	}
+	return edges
+}
+
+// Deadlocks returns the most recent deadlocks, oldest first.
+func (t *Table) Deadlocks() []Deadlock {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Clone(t.deadlocks)
+}
+
+func (t *Table) recordDeadlock(cycle []*Owner, victim *Owner) {
+	d := Deadlock{ID: 1, At: t.clock(), VictimID: victim.id}
+	if n := len(t.deadlocks); n > 0 {
+		d.ID = t.deadlocks[n-1].ID + 1
+	}
+	for i, waiter := range cycle {
+		d.Cycle = append(d.Cycle, edge(waiter, cycle[(i+1)%len(cycle)]))
+	}
+	t.deadlocks = append(t.deadlocks, d)
+	t.deadlocks = t.deadlocks[max(0, len(t.deadlocks)-deadlocksKept):]
+}
+
+func edge(waiter, holder *Owner) Edge {
+	r := &waiter.request
+	e := Edge{
+		WaiterID: waiter.id, WaiterStartTS: waiter.StartTS.Load(),
+		HolderID: holder.id, HolderStartTS: holder.StartTS.Load(),
+		Since: r.since,
+	}
+	if r.lock == nil {
+		e.Key = bytes.Clone(r.span.Start)
+	} else {
+		e.Key, e.Name = r.lock.key, r.lock.name
+	}
+	return e
+}

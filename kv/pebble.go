@@ -1,0 +1,82 @@
+package kv
+
+import (
+	"fmt"
+	"log/slog"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/bloom"
+	"github.com/cockroachdb/pebble/v2/cockroachkvs"
+	"github.com/cockroachdb/pebble/v2/sstable"
+)
+
+const (
+	minMemTableSize = 1 << 20
+	maxMemTableSize = 64 << 20
+	blockSize       = 8 << 10
+	bloomBitsPerKey = 10
+)
+
+// pebbleOptions configures Pebble to use about memory bytes for its blocks and
+// memtables, both of which start small.
+func (s *Store) pebbleOptions(memory int64) *pebble.Options {
+	logger := s.opts.Logger
+	o := &pebble.Options{
+		FS:                 s.opts.FS,
+		FormatMajorVersion: pebble.FormatTableFormatV6,
+		Comparer:           &cockroachkvs.Comparer,
+		KeySchema:          cockroachkvs.KeySchema.Name,
+		KeySchemas:         sstable.MakeKeySchemas(&cockroachkvs.KeySchema),
+		// Each block records the timestamps in it, so that Sweep reads only what has changed.
+		BlockPropertyCollectors: cockroachkvs.BlockPropertyCollectors,
+
+		CacheSize:                   memory,
+		MemTableSize:                uint64(min(max(memory/8, minMemTableSize), maxMemTableSize)),
+		MemTableStopWritesThreshold: 4,
+		L0StopWritesThreshold:       48,
+		LBaseMaxBytes:               256 << 20,
+		CompactionConcurrencyRange:  func() (int, int) { return 1, 3 },
+
+		Logger: pebbleLogger{logger, s.fail},
+		EventListener: &pebble.EventListener{
+			BackgroundError: s.backgroundError,
+			// With a listener here, the read that met the damage fails and the process lives.
+			DataCorruption: func(info pebble.DataCorruptionInfo) {
+				logger.Error("damaged file", "path", info.Path, "error", info.Details)
+			},
+		},
+	}
+	o.TargetFileSizes[0] = 8 << 20
+	o.Experimental.EnableColumnarBlocks = func() bool { return true }
+	for i := range o.Levels {
+		o.Levels[i] = pebble.LevelOptions{
+			BlockSize:      blockSize,
+			IndexBlockSize: 256 << 10,
+			FilterPolicy:   bloom.FilterPolicy(bloomBitsPerKey),
+			Compression:    func() *sstable.CompressionProfile { return sstable.FastestCompression },
+		}
+	}
+	// What is flushed is soon rewritten, and is not worth compressing.
+	o.Levels[0].Compression = func() *sstable.CompressionProfile { return sstable.NoCompression }
+	o.EnsureDefaults()
+	return o
+}
+
+// pebbleLogger sends Pebble's messages to our log.
+type pebbleLogger struct {
+	logger *slog.Logger
+	fail   func(error) error
+}
+
+func (l pebbleLogger) Infof(format string, args ...any) {
+	l.logger.Debug("pebble: " + fmt.Sprintf(format, args...))
+}
+
+func (l pebbleLogger) Errorf(format string, args ...any) {
+	l.logger.Error("pebble: " + fmt.Sprintf(format, args...))
+}
+
+// Fatalf must not return: Pebble would go on to report a lost write as done.
+func (l pebbleLogger) Fatalf(format string, args ...any) {
+	panic(l.fail(fmt.Errorf(format, args...)))
+}

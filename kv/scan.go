@@ -1,0 +1,196 @@
+package kv
+
+import (
+	"bytes"
+
+	"github.com/percolite/percolite/kv/span"
+)
+
+// stepsBeforeSeek is how many versions of a key a scan steps over before it seeks
+// past the rest, so that a pile of versions costs no more than a few.
+const stepsBeforeSeek = 6
+
+// A Scanner yields the keys of a span that have a value at one timestamp. The zero
+// Scanner is closed, and one that is closed can be opened again.
+type Scanner struct {
+	cursor  *cursor
+	span    span.Span
+	reverse bool
+	readTS  uint64
+
+	// The next move is a seek to edge, if seek is set: to the first key at or above
+	// it or, in reverse, to the last below it.
+	seek bool
+	edge []byte
+	run  deadRun
+
+	key, value []byte
+	newest     uint64
+	err        error
+}
+
+// Open starts a scan of sp, whose memory must not change until Close.
+func (sc *Scanner) Open(s *Store, sp span.Span, reverse bool, readTS uint64) error {
+	c, err := s.spanCursor(writeColumn, sp.Start, sp.End)
+	if err != nil {
+		return err
+	}
+	*sc = Scanner{cursor: c, span: sp, reverse: reverse, readTS: readTS}
+	edge := sp.Start
+	if reverse {
+		edge = sp.End
+	}
+	edge, _ = sc.pastDeadSpans(edge)
+	sc.seekTo(edge)
+	if err := s.afterRead(readTS, nil); err != nil {
+		sc.Close()
+		return err
+	}
+	return nil
+}
+
+// Close ends the scan. A second call does nothing.
+func (sc *Scanner) Close() {
+	if sc.cursor != nil {
+		sc.cursor.close()
+		sc.cursor = nil
+	}
+}
+
+// Key returns the current key, which is valid until the next move.
+func (sc *Scanner) Key() []byte { return sc.key }
+
+// Value returns the current value, which is valid until the next move.
+func (sc *Scanner) Value() []byte { return sc.value }
+
+// Err returns the error that ended the scan, if one did.
+func (sc *Scanner) Err() error { return sc.err }
+
+// Newest returns the timestamp of the newest commit that the scan has seen so far.
+func (sc *Scanner) Newest() uint64 { return sc.newest }
+
+// Next moves to the first or the following key. After false, check Err and Close.
+func (sc *Scanner) Next() bool {
+	if sc.cursor == nil {
+		return false
+	}
+	for {
+		var w writeRecord
+		var ok bool
+		if sc.reverse {
+			w, ok = sc.previousVersion()
+		} else {
+			w, ok = sc.nextVersion()
+		}
+		sc.newest = max(sc.newest, w.commitTS)
+		switch {
+		case !ok || sc.err != nil:
+			if sc.err == nil {
+				sc.err = sc.cursor.iter.Error()
+			}
+			sc.endDeadRun()
+			return false
+		case w.op == opDelete:
+			sc.passDeadKey()
+		default:
+			sc.endDeadRun()
+			if sc.value = w.value; w.op == opPut {
+				sc.readData(w)
+			}
+			return sc.err == nil
+		}
+	}
+}
+
+func (sc *Scanner) seekTo(edge []byte) {
+	sc.seek, sc.edge = true, edge
+	sc.run.edge, sc.run.count = edge, 0
+}
+
+// nextVersion moves to the version that readTS sees of the next key that has one.
+func (sc *Scanner) nextVersion() (w writeRecord, ok bool) {
+	c := sc.cursor
+	if sc.seek {
+		sc.seek = false
+		ok = c.iter.SeekGE(c.encode(writeColumn, sc.edge, 0))
+	} else {
+		ok = c.iter.NextPrefix()
+	}
+	for steps := 1; ok; steps++ {
+		key, commitTS := splitKey(c.iter.Key())
+		switch {
+		case commitTS <= sc.readTS:
+			sc.key = key
+			w, sc.err = c.write(commitTS)
+			return w, true
+		case steps%stepsBeforeSeek == 0:
+			ok = c.iter.SeekGE(c.encode(writeColumn, key, sc.readTS))
+		default:
+			ok = c.iter.Next()
+		}
+	}
+	return w, false
+}
+
+// previousVersion is nextVersion in reverse. That way a key's versions come oldest
+// first, so the iterator rests one key ahead, and the scanner yields copies.
+func (sc *Scanner) previousVersion() (w writeRecord, found bool) {
+	c := sc.cursor
+	if sc.seek {
+		sc.seek = false
+		c.iter.SeekLT(c.encode(writeColumn, sc.edge, 0))
+	}
+	for !found && c.iter.Valid() {
+		key, _ := splitKey(c.iter.Key())
+		c.key = append(c.key[:0], key...)
+		sc.key = c.key
+		w, found = sc.climbVersions()
+	}
+	return w, found
+}
+
+// climbVersions goes from the oldest version of the current key to the key before
+// it, and returns the version that readTS sees.
+func (sc *Scanner) climbVersions() (w writeRecord, found bool) {
+	c := sc.cursor
+	for steps := 1; ; steps++ {
+		key, commitTS := splitKey(c.iter.Key())
+		if !bytes.Equal(key, sc.key) {
+			return w, found
+		}
+		if commitTS > sc.readTS {
+			break
+		}
+		if steps == stepsBeforeSeek {
+			if !c.iter.SeekGE(c.encode(writeColumn, sc.key, sc.readTS)) {
+				return w, false
+			}
+			_, commitTS = splitKey(c.iter.Key())
+		}
+		w, sc.err = c.write(commitTS)
+		c.value = append(c.value[:0], w.value...)
+		w.value, found = c.value, true
+		if sc.err != nil || steps == stepsBeforeSeek {
+			break
+		}
+		if !c.iter.Prev() {
+			return w, c.iter.Error() == nil
+		}
+	}
+	c.iter.SeekLT(c.encode(writeColumn, sc.key, 0))
+	return w, found
+}
+
+// readData fetches a long value from the data column.
+func (sc *Scanner) readData(w writeRecord) {
+	s := sc.cursor.store
+	data, err := s.pointCursor()
+	if err != nil {
+		sc.err = err
+		return
+	}
+	defer data.close()
+	value, err := data.valueOf(sc.key, w)
+	sc.cursor.value = append(sc.cursor.value[:0], value...)
+	sc.value, sc.err = sc.cursor.value, s.afterRead(sc.readTS, err)
+}

@@ -1,0 +1,66 @@
+package kv
+
+import (
+	"errors"
+	"fmt"
+	"syscall"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/percolite/percolite/kv/span"
+)
+
+const (
+	// freeSpaceFloor is kept free for flushes and compactions, without which Pebble
+	// could not even delete. On a small disk it is a quarter of the whole.
+	freeSpaceFloor = 512 << 20
+	// spaceCheckBytes may be written between two measurements of free space.
+	spaceCheckBytes = 256 << 10
+	// fullDiskPause slows Pebble's retries of a flush that found the disk full.
+	fullDiskPause = time.Second
+)
+
+// CheckSpace returns ErrDiskFull unless size more bytes fit above the floor.
+func (s *Store) CheckSpace(size int64) error {
+	if s.writeAllowance.Add(-size) > 0 {
+		return nil
+	}
+	// A file system that cannot say how full it is gets the benefit of the doubt.
+	if usage, err := s.opts.FS.GetDiskUsage(s.opts.Dir); err == nil && usage.TotalBytes > 0 {
+		need := min(freeSpaceFloor, usage.TotalBytes/4) + uint64(size)
+		if usage.AvailBytes < need {
+			return fmt.Errorf("%w: %d MiB are free, and writing needs %d", ErrDiskFull, usage.AvailBytes>>20, need>>20)
+		}
+	}
+	s.writeAllowance.Store(spaceCheckBytes)
+	return nil
+}
+
+// backgroundError hears of a failed flush or compaction, which Pebble retries at once.
+func (s *Store) backgroundError(err error) {
+	s.opts.Logger.Error("background storage work failed", "error", err)
+	if errors.Is(err, syscall.ENOSPC) {
+		s.writeAllowance.Store(0)
+		time.Sleep(fullDiskPause)
+	}
+}
+
+// ApproximateSize estimates the bytes that sp takes in Pebble's tables.
+func (s *Store) ApproximateSize(sp span.Span) (uint64, error) {
+	if sp.Empty() {
+		return 0, nil
+	}
+	var total uint64
+	for _, c := range []column{dataColumn, writeColumn} {
+		size, err := s.db.EstimateDiskUsage(c.appendKey(nil, sp.Start, 0), c.appendKey(nil, sp.End, 0))
+		if err != nil {
+			return 0, err
+		}
+		total += size
+	}
+	return total, nil
+}
+
+// Metrics returns Pebble's own measurements.
+func (s *Store) Metrics() *pebble.Metrics { return s.db.Metrics() }

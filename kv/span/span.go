@@ -1,0 +1,112 @@
+// Package span holds ranges of keys and sets of them.
+//
+// Keys compare as bytes. Nothing here is safe for concurrent use.
+//
+// The package is internal to Percolite and makes no promise to other programs.
+package span
+
+import (
+	"bytes"
+	"iter"
+
+	"github.com/RaduBerinde/btreemap"
+)
+
+// A Span is the keys from Start up to, but not including, End.
+type Span struct{ Start, End []byte }
+
+// After returns the least key above key, in new memory.
+func After(key []byte) []byte {
+	return append(append(make([]byte, 0, len(key)+1), key...), 0)
+}
+
+// Empty reports whether s holds no key.
+func (s Span) Empty() bool { return bytes.Compare(s.Start, s.End) >= 0 }
+
+// Contains reports whether s holds key.
+func (s Span) Contains(key []byte) bool {
+	return bytes.Compare(s.Start, key) <= 0 && bytes.Compare(key, s.End) < 0
+}
+
+// Clone returns a copy that shares no memory with s.
+func (s Span) Clone() Span {
+	both := append(append(make([]byte, 0, len(s.Start)+len(s.End)), s.Start...), s.End...)
+	return Span{both[:len(s.Start):len(s.Start)], both[len(s.Start):]}
+}
+
+// Through returns the part of s that a scan has covered once it has read key.
+func (s Span) Through(key []byte, reverse bool) Span {
+	if reverse {
+		return Span{bytes.Clone(key), s.End}
+	}
+	return Span{s.Start, After(key)}
+}
+
+// Past returns the part of s that is left once a scan has covered done.
+func (s Span) Past(done Span, reverse bool) Span {
+	if reverse {
+		return Span{s.Start, done.Start}
+	}
+	return Span{done.End, s.End}
+}
+
+// A Set is a union of spans. The zero Set is empty.
+type Set struct {
+	ends *btreemap.BTreeMap[[]byte, []byte] // by start; no two spans touch
+}
+
+// Add adds a copy of s.
+func (set *Set) Add(s Span) {
+	if s.Empty() {
+		return
+	}
+	if set.ends == nil {
+		set.ends = btreemap.New[[]byte, []byte](8, bytes.Compare)
+	}
+	for {
+		old, ok := set.floor(s.End)
+		if !ok || bytes.Compare(old.End, s.Start) < 0 {
+			break
+		}
+		set.ends.Delete(old.Start)
+		if bytes.Compare(old.Start, s.Start) < 0 {
+			s.Start = old.Start
+		}
+		if bytes.Compare(old.End, s.End) > 0 {
+			s.End = old.End
+		}
+	}
+	s = s.Clone()
+	set.ends.ReplaceOrInsert(s.Start, s.End)
+}
+
+// Empty reports whether the set holds no key.
+func (set *Set) Empty() bool { return set.ends == nil }
+
+// Contains reports whether the set holds key.
+func (set *Set) Contains(key []byte) bool {
+	if set.Empty() {
+		return false
+	}
+	s, ok := set.floor(key)
+	return ok && bytes.Compare(key, s.End) < 0
+}
+
+// All yields the set as disjoint spans, in order.
+func (set *Set) All() iter.Seq[Span] {
+	return func(yield func(Span) bool) {
+		if !set.Empty() {
+			set.ends.AscendFunc(btreemap.Min[[]byte](), btreemap.Max[[]byte](),
+				func(start, end []byte) bool { return yield(Span{start, end}) })
+		}
+	}
+}
+
+// floor returns the last span that starts at or before key.
+func (set *Set) floor(key []byte) (s Span, ok bool) {
+	set.ends.DescendFunc(btreemap.LE(key), btreemap.Min[[]byte](), func(start, end []byte) bool {
+		s, ok = Span{start, end}, true
+		return false
+	})
+	return s, ok
+}

@@ -1,0 +1,193 @@
+package kv
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/percolite/percolite/tso"
+)
+
+// Options configure a store. The first five must be set.
+type Options struct {
+	Dir    string
+	FS     vfs.FS
+	Clock  func() time.Time
+	Logger *slog.Logger
+	// CacheSize is shared between Pebble and the cache of newest versions.
+	CacheSize int64
+	// MaxShortValue is the longest value that rides in its lock and write records
+	// instead of the data column. Zero chooses the default.
+	MaxShortValue int
+	// Fatal is called once if the log fails. By default it ends the process. If it
+	// returns, the store refuses all further writes with ErrLogFailed.
+	Fatal func(error)
+}
+
+const defaultMaxShortValue = 4 << 10
+
+// The names in the meta column.
+const (
+	metaCeiling   = "ceiling"
+	metaSafePoint = "safe-point"
+	metaSwept     = "swept"
+)
+
+// A Store is an open data directory.
+type Store struct {
+	opts       Options
+	dirLock    io.Closer
+	db         *pebble.DB
+	pebbleOpts *pebble.Options
+	oracle     *tso.Oracle
+
+	watermark watermark
+	latches   [latchCount]sync.Mutex
+	locks     lockMirror
+	cursors   cursorPool
+	batches   sync.Pool
+	cache     *versionCache
+	dead      deadSpans
+
+	safePoint atomic.Uint64
+	// No write record, and no rollback record, has a timestamp above these. They
+	// spare most searches for something that cannot be there.
+	newestCommit, newestRollback atomic.Uint64
+
+	writeAllowance atomic.Int64 // bytes that may be written before free space is measured again
+	loadedTables   atomic.Uint64
+
+	failOnce sync.Once
+	failed   chan struct{} // closed once the log has failed
+}
+
+// Open opens the data directory, creating it if it is missing or empty. The locks
+// that a crash left are loaded, and are the caller's to resolve.
+func Open(opts Options) (*Store, error) {
+	opts.MaxShortValue = cmp.Or(opts.MaxShortValue, defaultMaxShortValue)
+	s := &Store{opts: opts, cache: newVersionCache(opts.CacheSize / 2), failed: make(chan struct{})}
+	if err := s.open(); err != nil {
+		return nil, fmt.Errorf("cannot use data directory %s: %w", opts.Dir, err)
+	}
+	return s, nil
+}
+
+func (s *Store) open() (err error) {
+	if s.dirLock, err = claimDirectory(s.opts.FS, s.opts.Dir); err != nil {
+		return err
+	}
+	if err := s.openPebble(); err != nil {
+		return errors.Join(err, s.dirLock.Close())
+	}
+	if err := s.loadState(); err != nil {
+		return errors.Join(err, s.closeFiles())
+	}
+	return nil
+}
+
+func (s *Store) openPebble() (err error) {
+	disk := s.opts.FS
+	if err := disk.RemoveAll(s.path(loadingFolder)); err != nil {
+		return err
+	}
+	if err := disk.MkdirAll(s.path(pebbleFolder), privateMode); err != nil {
+		return err
+	}
+	s.pebbleOpts = s.pebbleOptions(s.opts.CacheSize / 2)
+	s.db, err = pebble.Open(s.path(pebbleFolder), s.pebbleOpts)
+	return err
+}
+
+func (s *Store) loadState() error {
+	ceiling, err := s.loadMeta(metaCeiling)
+	if err != nil {
+		return err
+	}
+	safePoint, err := s.loadMeta(metaSafePoint)
+	if err != nil {
+		return err
+	}
+	s.oracle = tso.New(s.opts.Clock, ceiling, func(ts uint64) error { return s.saveMeta(metaCeiling, ts) })
+	s.safePoint.Store(safePoint)
+	s.newestCommit.Store(ceiling)
+	s.newestRollback.Store(ceiling)
+	return s.loadLocks()
+}
+
+// Close closes the store. No other call may be running.
+func (s *Store) Close() error {
+	return errors.Join(s.oracle.Close(), s.closeFiles())
+}
+
+func (s *Store) closeFiles() error {
+	s.cursors.expire()
+	return errors.Join(s.db.Close(), s.dirLock.Close())
+}
+
+// Timestamp returns a fresh timestamp.
+func (s *Store) Timestamp() (uint64, error) { return s.oracle.Next() }
+
+func (s *Store) path(name string) string { return s.opts.FS.PathJoin(s.opts.Dir, name) }
+
+// loadMeta returns a timestamp from the meta column, or zero.
+func (s *Store) loadMeta(name string) (uint64, error) {
+	value, closer, err := s.db.Get(metaColumn.appendKey(nil, []byte(name), 0))
+	if errors.Is(err, pebble.ErrNotFound) {
+		return 0, nil
+	} else if err != nil {
+		return 0, err
+	}
+	ts, n := binary.Uvarint(value)
+	if n <= 0 {
+		err = fmt.Errorf("%w in the meta column", errCorrupt)
+	}
+	return ts, errors.Join(err, closer.Close())
+}
+
+// saveMeta returns once ts is durable.
+func (s *Store) saveMeta(name string, ts uint64) error {
+	b := s.newBatch()
+	defer b.close()
+	b.set(metaColumn, []byte(name), 0, binary.AppendUvarint(nil, ts))
+	return b.applyDurably()
+}
+
+// fail reacts to a failed write of the log. What reached the disk is unknown and
+// memory may be ahead of it, so only a restart can tell the truth.
+func (s *Store) fail(cause error) error {
+	s.failOnce.Do(func() {
+		close(s.failed)
+		if s.opts.Fatal != nil {
+			s.opts.Fatal(cause)
+			return
+		}
+		s.opts.Logger.Error("the store has failed, and the process must end", "error", cause)
+		os.Exit(1)
+	})
+	return fmt.Errorf("%w: %w", ErrLogFailed, cause)
+}
+
+const latchCount = 256
+
+// latch returns the mutex that the actions of a transaction hold.
+func (s *Store) latch(startTS uint64) *sync.Mutex {
+	// Most timestamps end in a small counter, so the high bits are mixed in.
+	return &s.latches[(startTS*0x9e3779b97f4a7c15>>32)%latchCount]
+}
+
+// raise makes v at least ts.
+func raise(v *atomic.Uint64, ts uint64) {
+	for old := v.Load(); old < ts && !v.CompareAndSwap(old, ts); {
+		old = v.Load()
+	}
+}

@@ -1,0 +1,78 @@
+package txn
+
+import (
+	"context"
+	"time"
+
+	"github.com/percolite/percolite/kv/locktable"
+)
+
+// A client is the embedded Client. It has one transaction, which Begin uses again.
+type client struct {
+	store *Embedded
+	id    uint64
+	owner *locktable.Owner
+	txn   transaction
+
+	// seen is the newest commit that the client has read or lost to. It may be above
+	// the watermark; settled is known not to be.
+	seen, settled uint64
+}
+
+// Connect implements Store.
+func (e *Embedded) Connect(id uint64) Client {
+	c := &client{store: e, id: id, owner: e.locks.NewOwner(id)}
+	c.txn.store, c.txn.client = e, c
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.clients[c] = struct{}{}
+	return c
+}
+
+func (c *client) Begin(ctx context.Context, opts Options) (Txn, error) {
+	t := &c.txn
+	if t.state.Load() != idle {
+		return nil, errStillOpen
+	}
+	if err := t.begin(ctx, opts); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+func (c *client) LockName(ctx context.Context, name string, mode NameMode, timeout time.Duration) error {
+	return c.owner.LockName(name, mode.inTable(), locktable.Wait{Context: ctx, Timeout: timeout})
+}
+
+func (c *client) UnlockName(name string, mode NameMode) { c.owner.UnlockName(name, mode.inTable()) }
+
+func (m NameMode) inTable() locktable.Mode {
+	return [...]locktable.Mode{
+		NameUse: locktable.Shared, NameWrite: locktable.Write,
+		NameFreeze: locktable.Freeze, NameExclusive: locktable.Exclusive,
+	}[m]
+}
+
+func (c *client) NameHolder(name string) (uint64, bool) { return c.store.locks.NameHolder(name) }
+
+// saw notes that the client has learned of the commit at ts.
+func (c *client) saw(ts uint64) { c.seen = max(c.seen, ts) }
+
+func (c *client) Settle() error {
+	if c.seen > c.settled {
+		if err := c.store.kv.AwaitWatermark(c.seen); err != nil {
+			return err
+		}
+		c.settled = c.seen
+		c.txn.resumed()
+	}
+	return nil
+}
+
+func (c *client) Close() {
+	c.txn.Rollback()
+	c.owner.ReleaseNames()
+	c.store.mu.Lock()
+	defer c.store.mu.Unlock()
+	delete(c.store.clients, c)
+}

@@ -1,0 +1,122 @@
+package txn
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/percolite/percolite/kv"
+)
+
+// Commit coordinates a commit. The phases are the same in every protocol:
+//
+//  1. prepare: hold every lock, with no other transaction's prewrite in the way;
+//  2. decide: take a commit timestamp, and make the deciding write durable;
+//  3. release the locks in the lock table;
+//  4. acknowledge, once the watermark has reached the commit.
+//
+// What decides is one batch here, every prewrite in async_commit.go, and the
+// primary's write record in two_phase.go.
+func (t *transaction) Commit(ctx context.Context, protocols Protocols) error {
+	if !t.state.CompareAndSwap(running, committing) {
+		defer t.Rollback()
+		return t.usable()
+	}
+	t.statement.ctx = ctx
+	if err := t.commitAndEnd(protocols); err != nil {
+		return t.explain(err)
+	}
+	return t.explain(t.client.Settle())
+}
+
+func (t *transaction) commitAndEnd(protocols Protocols) error {
+	defer t.end()
+	t.closeIterators()
+	if t.buffer.keys == 0 {
+		if t.readSet.hasLockingReads() {
+			return t.validate()
+		}
+		return nil
+	}
+	if err := t.prepare(); err != nil {
+		return err
+	}
+	commitTS, err := t.decide(protocols)
+	if err == nil {
+		t.client.saw(commitTS)
+	}
+	return err
+}
+
+func (t *transaction) prepare() error {
+	if err := t.store.kv.CheckSpace(t.buffer.bytes); err != nil && !t.freesSpace() {
+		return err
+	}
+	if t.opts.Optimistic {
+		if err := t.validate(); err != nil {
+			return err
+		}
+	}
+	if t.store.kv.HasLocks() {
+		for m := range t.buffer.mutations() {
+			if err := t.clearKey(m.Key, WaitInLine); err != nil {
+				return err
+			}
+		}
+	}
+	return t.store.reach(stepValidated, t.startTS)
+}
+
+// freesSpace reports whether the transaction is one that a full disk needs: it
+// drops a range, or only deletes.
+func (t *transaction) freesSpace() bool {
+	for m := range t.buffer.mutations() {
+		if m.Value != nil {
+			return isDroppedRangeKey(m.Key)
+		}
+	}
+	return true
+}
+
+func (t *transaction) decide(protocols Protocols) (commitTS uint64, err error) {
+	switch tuning := &t.store.tuning; {
+	case protocols.OnePhase && tuning.onePhase.admits(t.buffer):
+		return t.commitOnePhase()
+	case protocols.Async && tuning.async.admits(t.buffer):
+		return t.commitAsync()
+	}
+	return t.commitTwoPhase()
+}
+
+func (t *transaction) commitOnePhase() (uint64, error) {
+	t.batch = slices.AppendSeq(t.batch, t.buffer.mutations())
+	return t.store.kv.CommitOnePhase(kv.OnePhaseRequest{
+		StartTS: t.startTS, Mutations: t.batch, ReadTS: t.conflictTS(),
+		// The next writer of a hot row gets it now, and shares this commit's sync.
+		Ordered: t.client.owner.Release,
+	})
+}
+
+// conflictTS is the timestamp after which another's write to one of this
+// transaction's keys fails it, or zero if locks have ruled that out.
+func (t *transaction) conflictTS() uint64 {
+	if t.opts.Optimistic {
+		return t.snapshot.Load()
+	}
+	return 0
+}
+
+// explain turns the store's reason for a failed commit into the interface's.
+func (t *transaction) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	if c, ok := errors.AsType[*kv.ConflictError](err); ok {
+		t.client.saw(c.CommitTS) // so that a retry's snapshot has it
+		return &ConflictError{Key: c.Key, StartTS: t.startTS, ConflictStartTS: c.StartTS, ConflictCommitTS: c.CommitTS}
+	}
+	if errors.Is(err, kv.ErrLogFailed) {
+		return errors.Join(ErrUndetermined, err)
+	}
+	return err
+}

@@ -1,0 +1,187 @@
+package txn
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/percolite/percolite/kv"
+	"github.com/percolite/percolite/kv/locktable"
+	"github.com/percolite/percolite/kv/span"
+)
+
+// The values that a Config's zero fields stand for.
+const (
+	DefaultCacheSize      = 256 << 20
+	DefaultTotalSizeLimit = 1 << 30
+	DefaultEntrySizeLimit = 64 << 20
+)
+
+// maxEntrySize keeps a batch well below the 4 GiB at which Pebble gives up.
+const maxEntrySize = 1 << 30
+
+// Config configures an embedded store.
+type Config struct {
+	// Dir is the data directory. With InMemory it is unused, and nothing outlives Close.
+	Dir      string
+	InMemory bool
+	// CacheSize bounds the caches and memtables, which fill on demand.
+	CacheSize int64
+	// TotalSizeLimit bounds the bytes that a transaction writes, EntrySizeLimit those
+	// of one key and value, and EntryCountLimit, unless zero, the number of its keys.
+	TotalSizeLimit, EntrySizeLimit, EntryCountLimit int64
+	Logger                                          *slog.Logger
+
+	// FS and Clock stand in for the disk and the time in tests.
+	FS    vfs.FS
+	Clock func() time.Time
+}
+
+// tuning is what only this package's tests change, to reach every path with little data.
+type tuning struct {
+	onePhase, async, batch batchLimit
+	lockTTL                time.Duration
+	maxShortValue          int
+	fatal                  func(error)
+	// pause, if set, is called at each step, and says whether to abandon a commit there.
+	pause func(at step, startTS uint64) (abandon bool)
+}
+
+func defaultTuning() tuning {
+	return tuning{
+		onePhase: batchLimit{keys: 16 << 10, bytes: 4 << 20},
+		async:    batchLimit{keys: 256, bytes: 4 << 20},
+		batch:    batchLimit{keys: 1024, bytes: 256 << 10},
+		lockTTL:  3 * time.Second,
+	}
+}
+
+// Embedded is the Store that runs in this process, on package kv.
+type Embedded struct {
+	cfg    Config
+	tuning tuning
+	kv     *kv.Store
+	locks  *locktable.Table
+	// background counts the goroutines that are committing secondaries.
+	background sync.WaitGroup
+
+	// mu makes a transaction's start atomic with the publishing of a safe point.
+	mu      sync.Mutex
+	clients map[*client]struct{}
+}
+
+var _ Store = (*Embedded)(nil)
+
+// Open opens or creates an embedded store, and finishes or undoes every commit that
+// a crash interrupted. It changes nothing in a directory that is in use, is not a
+// data directory, or has a newer format.
+func Open(cfg Config) (*Embedded, error) { return open(cfg, defaultTuning()) }
+
+func open(cfg Config, tuning tuning) (*Embedded, error) {
+	cfg, err := cfg.withDefaults()
+	if err != nil {
+		return nil, err
+	}
+	store, err := kv.Open(kv.Options{
+		Dir: cfg.Dir, FS: cfg.FS, Clock: cfg.Clock, Logger: cfg.Logger, CacheSize: cfg.CacheSize,
+		MaxShortValue: tuning.maxShortValue, Fatal: tuning.fatal,
+	})
+	if err != nil {
+		return nil, err
+	}
+	e := &Embedded{cfg: cfg, tuning: tuning, kv: store, locks: locktable.New(cfg.Clock), clients: map[*client]struct{}{}}
+	// The crash ended every coordinator, so no lock needs time to expire.
+	if err := e.ResolveLocksBefore(kv.Latest); err != nil {
+		return nil, errors.Join(fmt.Errorf("recovering data directory %s: %w", cfg.Dir, err), store.Close())
+	}
+	return e, nil
+}
+
+func (cfg Config) withDefaults() (Config, error) {
+	if cfg.InMemory {
+		cfg.Dir, cfg.FS = "memory", vfs.NewMem()
+	}
+	if cfg.Dir == "" {
+		return cfg, errors.New("no data directory was given")
+	}
+	if min(cfg.CacheSize, cfg.TotalSizeLimit, cfg.EntrySizeLimit, cfg.EntryCountLimit) < 0 {
+		return cfg, errors.New("the cache size and the transaction limits must not be negative")
+	}
+	if cfg.EntrySizeLimit > maxEntrySize {
+		return cfg, fmt.Errorf("the entry size limit must not be over %d", maxEntrySize)
+	}
+	if cfg.Clock == nil {
+		cfg.Clock = time.Now
+	}
+	cfg.FS = cmp.Or(cfg.FS, vfs.Default)
+	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
+	cfg.CacheSize = cmp.Or(cfg.CacheSize, DefaultCacheSize)
+	cfg.TotalSizeLimit = cmp.Or(cfg.TotalSizeLimit, DefaultTotalSizeLimit)
+	cfg.EntrySizeLimit = cmp.Or(cfg.EntrySizeLimit, DefaultEntrySizeLimit)
+	return cfg, nil
+}
+
+// Close implements Store.
+func (e *Embedded) Close() error {
+	e.background.Wait()
+	return e.kv.Close()
+}
+
+// KV returns the store underneath, for the collector and the offline tools.
+func (e *Embedded) KV() *kv.Store { return e.kv }
+
+// NewLoader implements Store. The entries are older than any commit, so a snapshot
+// sees them whenever it was taken.
+func (e *Embedded) NewLoader(sp Span) (Loader, error) {
+	if len(sp.End) == 0 {
+		return nil, errEmpty
+	}
+	return e.kv.NewLoader(span.Span(sp)), nil
+}
+
+// ApproximateSize implements Store.
+func (e *Embedded) ApproximateSize(sp Span) (uint64, error) {
+	return e.kv.ApproximateSize(span.Span(sp))
+}
+
+// Report implements Store.
+func (e *Embedded) Report() Report {
+	r := Report{Transactions: e.reportTransactions(), Waits: waitReports(e.locks.Edges())}
+	for _, d := range e.locks.Deadlocks() {
+		r.Deadlocks = append(r.Deadlocks, DeadlockReport{d.ID, d.At, d.VictimID, waitReports(d.Cycle)})
+	}
+	return r
+}
+
+func (e *Embedded) reportTransactions() []TxnReport {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	var reports []TxnReport
+	for c := range e.clients {
+		t := &c.txn
+		if state := t.state.Load(); state != idle {
+			reports = append(reports, TxnReport{
+				ClientID: c.id, StartTS: t.startTS, ReadTS: t.snapshot.Load(), Options: t.opts,
+				Committing: state == committing,
+				BufferKeys: int(t.bufferKeys.Load()), BufferBytes: t.bufferBytes.Load(),
+				ChangedRows: int(c.owner.ChangedRows.Load()), LocksHeld: c.owner.KeysHeld(),
+			})
+		}
+	}
+	slices.SortFunc(reports, func(a, b TxnReport) int { return cmp.Compare(a.StartTS, b.StartTS) })
+	return reports
+}
+
+func waitReports(edges []locktable.Edge) []WaitReport {
+	var waits []WaitReport
+	for _, edge := range edges {
+		waits = append(waits, WaitReport(edge))
+	}
+	return waits
+}

@@ -1,0 +1,199 @@
+package txn
+
+import (
+	"bytes"
+	"errors"
+
+	"github.com/percolite/percolite/kv"
+	"github.com/percolite/percolite/kv/locktable"
+)
+
+// What a read sees of other transactions, and what protects it:
+//
+//	                      pessimistic                     optimistic
+//	plain                 snapshot                        snapshot
+//	ForShare, ForUpdate   statement's view; Lock checks   snapshot; Lock notes the key
+//	Constraint            newest commit                   snapshot; guarded
+//	at Serializable       newest commit, under a lock     snapshot; guarded
+
+// locksReads reports whether read must lock what it reads, and then see the newest commit.
+func (t *transaction) locksReads(read Read) bool {
+	return t.opts.Isolation == Serializable && !t.opts.Optimistic && read.Wait != SkipLocked
+}
+
+// guardsReads reports whether the commit must check that what read saw is unchanged.
+func (t *transaction) guardsReads(read Read) bool {
+	return t.opts.Optimistic && (t.opts.Isolation == Serializable || read.Constraint)
+}
+
+// timestampFor returns the timestamp of a read that takes no lock.
+func (t *transaction) timestampFor(read Read) uint64 {
+	if read.Constraint && t.pessimistic() {
+		t.view() // for Lock to judge what this read finds
+		return kv.Latest
+	}
+	return t.ReadTS(read.Intent)
+}
+
+// visibleWrites returns how many of the buffer's writes read sees.
+func (t *transaction) visibleWrites(read Read) int {
+	if read.Constraint {
+		return t.buffer.len()
+	}
+	return t.statement.writes
+}
+
+func (t *transaction) Get(key []byte, read Read) ([]byte, error) {
+	if err := t.usable(); err != nil {
+		return nil, err
+	}
+	if t.locksReads(read) {
+		return t.GetLocked(key, read)
+	}
+	ts := t.timestampFor(read)
+	if value, ok := t.buffer.get(key, t.visibleWrites(read)); ok {
+		return value, nil
+	}
+	if t.guardsReads(read) {
+		t.guardKey(key)
+	}
+	v, err := t.getCommitted(key, ts)
+	// The view has moved since an index was scanned, and the row that it led to is gone.
+	if s := &t.statement; err == nil && v.Value == nil && read.Intent != Plain && !read.Constraint &&
+		s.scanView != 0 && v.CommitTS > s.scanView {
+		return nil, ErrStale
+	}
+	return v.Value, err
+}
+
+func (t *transaction) getCommitted(key []byte, ts uint64) (kv.Version, error) {
+	if lock, ok := t.store.kv.LockOn(key); ok {
+		if err := t.store.resolveForRead([]kv.Lock{lock}, ts); err != nil {
+			return kv.Version{}, err
+		}
+	}
+	t.values[0], t.values[1] = t.values[1], t.values[0]
+	v, err := t.store.kv.Get(key, ts, t.values[0][:0])
+	if err == nil {
+		err = t.usable() // an abort may have cost the transaction its lock on key
+	}
+	if err != nil {
+		return kv.Version{}, err
+	}
+	if v.Value != nil {
+		t.values[0] = v.Value
+	}
+	t.client.saw(v.CommitTS)
+	return v, nil
+}
+
+func (t *transaction) GetLocked(key []byte, read Read) ([]byte, error) {
+	if err := t.writable(); err != nil {
+		return nil, err
+	}
+	// A key in the buffer was locked when it was written, or will be at the commit.
+	if value, ok := t.buffer.get(key, t.visibleWrites(read)); ok {
+		return value, nil
+	}
+	switch {
+	case t.opts.Optimistic:
+		t.noteKey(key, read)
+		v, err := t.getCommitted(key, t.snapshot.Load())
+		return v.Value, err
+	case read.ShareIfPresent:
+		return t.lockForInsert(key, read.Wait)
+	}
+	return t.lockAndGet(key, read.Intent, read.Wait)
+}
+
+func (t *transaction) lockAndGet(key []byte, intent Intent, wait Wait) ([]byte, error) {
+	if err := t.lockKey(key, intent, wait); err != nil {
+		return nil, err
+	}
+	v, err := t.getCommitted(key, kv.Latest)
+	return v.Value, err
+}
+
+// lockForInsert ends with key locked for share if it has a value, and else for update.
+// It looks first to choose the lock, which leaves the key in the cache for the second look.
+func (t *transaction) lockForInsert(key []byte, wait Wait) ([]byte, error) {
+	guess, err := t.getCommitted(key, kv.Latest)
+	if err != nil {
+		return nil, err
+	}
+	if guess.Value != nil {
+		if value, err := t.lockAndGet(key, ForShare, wait); err != nil || value != nil {
+			return value, err
+		}
+	}
+	value, err := t.lockAndGet(key, ForUpdate, wait)
+	if value != nil {
+		t.lastLocked = t.lastLocked[:0]
+		t.client.owner.Downgrade(key)
+	}
+	return value, err
+}
+
+func (t *transaction) Lock(key []byte, read Read) error {
+	if err := t.writable(); err != nil {
+		return err
+	}
+	if t.opts.Optimistic {
+		t.noteKey(key, read)
+		return nil
+	}
+	if err := t.lockKey(key, read.Intent, read.Wait); err != nil {
+		return err
+	}
+	if read.Constraint || t.locksReads(read) || t.statement.firstView == 0 {
+		return nil
+	}
+	err := t.store.kv.CheckUnchanged(key, t.statement.firstView)
+	if conflict, ok := errors.AsType[*kv.ConflictError](err); ok {
+		t.client.saw(conflict.CommitTS) // so that the rerun's view has it
+		return ErrStale
+	}
+	return err
+}
+
+// lockKey locks key, and waits until no other transaction has prewritten it.
+func (t *transaction) lockKey(key []byte, intent Intent, wait Wait) error {
+	if err := t.lockInTable(key, intent, wait); err != nil {
+		return err
+	}
+	return t.clearKey(key, wait)
+}
+
+func (t *transaction) lockInTable(key []byte, intent Intent, wait Wait) error {
+	if len(key) == 0 {
+		return errEmpty
+	}
+	if bytes.Equal(key, t.lastLocked) {
+		return nil
+	}
+	mode := locktable.Shared
+	if intent == ForUpdate {
+		mode = locktable.Exclusive
+	}
+	err := t.client.owner.LockKey(key, mode, t.tableWait(wait))
+	if err == nil && mode == locktable.Exclusive {
+		t.lastLocked = append(t.lastLocked[:0], key...)
+	}
+	return t.afterWait(err, wait)
+}
+
+func (t *transaction) tableWait(wait Wait) locktable.Wait {
+	w := locktable.Wait{Context: t.statement.ctx, Timeout: t.statement.lockWait, Yield: t.opts.Optimistic}
+	if wait != WaitInLine {
+		w.Timeout = 0
+	}
+	return w
+}
+
+func (t *transaction) afterWait(err error, wait Wait) error {
+	t.resumed()
+	if wait != WaitInLine && errors.Is(err, ErrLockTimeout) {
+		return ErrLocked
+	}
+	return err
+}
