@@ -56,6 +56,8 @@ type Values struct {
 type Filter struct {
 	Input      Node
 	Conditions []expr.Expr
+	// Rows is the optimizer's estimate of the rows kept.
+	Rows float64
 }
 
 // Project computes Exprs, in order, into Slots. The slots of its input stay readable.
@@ -214,6 +216,8 @@ type PreviousRound struct {
 type Lock struct {
 	Input  Node
 	Tables []LockedTable
+	// Top is set by the optimizer if only the rows up to the end of this Limit are read.
+	Top *Limit
 }
 
 // A LockedTable is one table of a Lock.

@@ -19,6 +19,8 @@ type Plan struct {
 	SingleUse bool
 	// Warnings were raised by binding, and belong to every execution.
 	Warnings []error
+
+	indexes []*catalog.Index
 }
 
 // A Statement is the top of a plan.

@@ -1,0 +1,185 @@
+package query
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/plan"
+	"github.com/percolite/percolite/sql/value"
+)
+
+// materialize keeps the rows of its input in a hash table, until the execution
+// ends or the outer values that they were computed from change.
+type materialize struct {
+	r     *Runtime
+	node  *plan.Materialize
+	input Operator
+
+	built bool
+	outer []value.Value
+	// matches holds the rows by key. The other two serve NullAware, under the empty key:
+	// unknown has the rows with a NULL key, and all has every row.
+	matches, unknown, all recordTable
+
+	// reading yields the present rows, and unknown follows it if thenUnknown is set.
+	reading     *recordTable
+	thenUnknown bool
+	key, row    []byte
+}
+
+func (r *Runtime) newMaterialize(n *plan.Materialize) Operator {
+	m := &materialize{r: r, node: n, input: r.Build(n.Input)}
+	m.matches.r, m.unknown.r, m.all.r = r, r, r
+	r.holders = append(r.holders, m)
+	return m
+}
+
+func (m *materialize) Open() error {
+	if !m.isCurrent() {
+		if err := m.build(); err != nil {
+			return err
+		}
+	}
+	m.reading, m.thenUnknown = nil, false
+	if m.matches.count+m.unknown.count == 0 {
+		return nil
+	}
+	hasNull, err := m.encodeKey(m.node.Probes)
+	switch {
+	case err != nil:
+	case !hasNull:
+		m.reading, m.thenUnknown = &m.matches, m.unknown.count > 0
+		m.matches.seek(m.key)
+	case m.node.NullAware:
+		m.reading = &m.all
+		m.all.seek(nil)
+	}
+	return err
+}
+
+func (m *materialize) isCurrent() bool {
+	for i := range m.outer {
+		if m.outer[i] != m.r.Env.Slots[m.node.Outer[i]] {
+			return false
+		}
+	}
+	return m.built
+}
+
+// encodeKey sets m.key from exprs, unless one of them is NULL and so equal to nothing.
+func (m *materialize) encodeKey(exprs []expr.Expr) (hasNull bool, err error) {
+	m.key = m.key[:0]
+	for _, e := range exprs {
+		v, err := e.Eval(&m.r.Env)
+		if err != nil || v.IsNull() {
+			return true, err
+		}
+		m.key = value.AppendKey(m.key, v, e.Type())
+	}
+	return false, nil
+}
+
+func (m *materialize) build() error {
+	m.release()
+	defer m.input.Close()
+	if err := m.input.Open(); err != nil {
+		return err
+	}
+	for {
+		ok, err := m.input.Next()
+		if err != nil {
+			return err
+		}
+		if !ok {
+			break
+		}
+		if err := m.keepRow(); err != nil {
+			return err
+		}
+	}
+	for _, table := range [...]*recordTable{&m.matches, &m.unknown, &m.all} {
+		if err := table.finish(); err != nil {
+			return err
+		}
+	}
+	for _, slot := range m.node.Outer {
+		m.outer = append(m.outer, m.r.Env.Slots[slot])
+	}
+	m.built = true
+	return nil
+}
+
+func (m *materialize) keepRow() error {
+	hasNull, err := m.encodeKey(m.node.Keys)
+	if err != nil {
+		return err
+	}
+	m.row = m.row[:0]
+	for _, slot := range m.node.Kept {
+		m.row = m.r.Env.Slots[slot].AppendRaw(m.row)
+	}
+	// Against a single key, any one row that makes the equality unknown is as good as all.
+	keeps := func(t *recordTable) bool {
+		return m.node.NullAware && (len(m.node.Keys) > 1 || len(m.node.Keys) == 1 && t.count == 0)
+	}
+	if !hasNull {
+		err = m.matches.add(m.key, m.row)
+	} else if keeps(&m.unknown) {
+		err = m.unknown.add(nil, m.row)
+	}
+	if err == nil && keeps(&m.all) {
+		err = m.all.add(nil, m.row)
+	}
+	return err
+}
+
+func (m *materialize) Next() (bool, error) {
+	for m.reading != nil {
+		row, ok, err := m.reading.next()
+		if err != nil {
+			return false, err
+		}
+		if ok {
+			for _, slot := range m.node.Kept {
+				m.r.Env.Slots[slot], row = value.DecodeRaw(row)
+			}
+			return true, m.r.checkCancel()
+		}
+		if m.reading = nil; m.thenUnknown {
+			m.reading, m.thenUnknown = &m.unknown, false
+			m.unknown.seek(nil)
+		}
+	}
+	return false, nil
+}
+
+// Close keeps the rows: Runtime.Finish releases them.
+func (m *materialize) Close() {}
+
+func (m *materialize) release() {
+	m.matches.release()
+	m.unknown.release()
+	m.all.release()
+	m.built, m.reading, m.outer = false, nil, slices.Delete(m.outer, 0, len(m.outer))
+}
+
+// A record is a key and a row, after their lengths.
+const recordHeader = 8
+
+func appendRecordHeader(buf, key, row []byte) []byte {
+	return binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(buf, uint32(len(key))), uint32(len(row)))
+}
+
+// recordLengths reads the header at the start of data.
+func recordLengths(data string) (key, row int) {
+	lengths := binary.LittleEndian.Uint64([]byte(data[:recordHeader]))
+	return int(uint32(lengths)), int(lengths >> 32)
+}
+
+// cutRecord reads the record at the start of data.
+func cutRecord(data string) (key, row string, size int) {
+	keyLength, rowLength := recordLengths(data)
+	size = recordHeader + keyLength + rowLength
+	return data[recordHeader : recordHeader+keyLength], data[size-rowLength : size], size
+}

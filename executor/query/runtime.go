@@ -1,0 +1,124 @@
+package query
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/plan"
+	"github.com/percolite/percolite/sql/value"
+)
+
+// cancelInterval is how many rows pass between two looks at the statement's context.
+const cancelInterval = 256
+
+type runtimeState struct {
+	ticks      uint
+	subqueries map[*plan.Subquery]*subqueryRun
+	// holders keep rows from one opening to the next, until the execution ends.
+	holders []*materialize
+	// measures is nil unless the run is for EXPLAIN ANALYZE.
+	measures map[plan.Node]*measure
+}
+
+// NewRuntime makes a runtime with the plan's slots, able to run its subqueries.
+func NewRuntime(p *plan.Plan) *Runtime {
+	r := &Runtime{}
+	r.Env.Slots, r.Env.Subqueries = make([]value.Value, p.Slots), r
+	return r
+}
+
+// Build makes the operator tree of an optimized node.
+func (r *Runtime) Build(n plan.Node) Operator {
+	if r.measures != nil {
+		return r.newMeasure(n)
+	}
+	return r.newOperator(n)
+}
+
+func (r *Runtime) newOperator(n plan.Node) Operator {
+	switch n := n.(type) {
+	case *plan.Scan:
+		return r.newScan(n)
+	case *plan.Values:
+		return &valuesOperator{r: r, node: n}
+	case *plan.Filter:
+		return &filter{Operator: r.Build(n.Input), env: &r.Env, conditions: n.Conditions}
+	case *plan.Gate:
+		return &gate{input: r.Build(n.Input), env: &r.Env, conditions: n.Conditions}
+	case *plan.Project:
+		return &project{Operator: r.Build(n.Input), env: &r.Env, node: n}
+	case *plan.Join:
+		return &join{r: r, node: n, left: r.Build(n.Left), right: r.Build(n.Right)}
+	case *plan.Materialize:
+		return r.newMaterialize(n)
+	case *plan.Limit:
+		return &limit{r: r, node: n, input: r.Build(n.Input)}
+	case *plan.Lock:
+		return &lock{Operator: r.Build(n.Input), r: r, node: n}
+	case *plan.Sort:
+		return r.newSort(n)
+	case *plan.Distinct:
+		return r.newDistinct(n)
+	case *plan.Aggregate:
+		return r.newAggregate(n)
+	case *plan.Window:
+		return r.newWindow(n)
+	case *plan.SetOperation:
+		return r.newSetOperation(n)
+	case *plan.Recursion:
+		return r.newRecursion(n)
+	case *plan.PreviousRound:
+		return r.newPreviousRound(n)
+	}
+	panic(fmt.Sprintf("no operator for %T", n))
+}
+
+// Finish ends an execution, and must precede the next: it forgets the rows that
+// joins have kept, the results of subqueries and Env.Scratch.
+func (r *Runtime) Finish() {
+	for _, run := range r.subqueries {
+		run.forget()
+	}
+	for _, holder := range r.holders {
+		holder.release()
+	}
+	r.Env.Scratch.Clear()
+}
+
+// checkCancel is cheap enough to call for every row.
+func (r *Runtime) checkCancel() error {
+	if r.ticks++; r.ticks%cancelInterval != 0 {
+		return nil
+	}
+	return r.cancelCause()
+}
+
+func (r *Runtime) cancelCause() error {
+	if r.Env.Cancel.Err() == nil {
+		return nil
+	}
+	return context.Cause(r.Env.Cancel)
+}
+
+// allHold reports whether every condition is true.
+func allHold(conditions []expr.Expr, env *expr.Env) (bool, error) {
+	for _, condition := range conditions {
+		if ok, err := expr.Holds(condition, env); !ok || err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// assignSlots evaluates exprs, in order, into slots.
+func assignSlots(slots []int, exprs []expr.Expr, env *expr.Env) error {
+	for i, e := range exprs {
+		v, err := e.Eval(env)
+		if err != nil {
+			return err
+		}
+		env.Slots[slots[i]] = v
+	}
+	return nil
+}

@@ -1,0 +1,185 @@
+package query
+
+import (
+	"github.com/percolite/percolite/sql/plan"
+	"github.com/percolite/percolite/sql/table"
+	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/txn"
+)
+
+// scan reads ranges of one index, and the rows that its entries point to.
+type scan struct {
+	r       *Runtime
+	node    *plan.Scan
+	decoder *table.Decoder
+	// secondary is set if the entries are not the rows, and fetches if the rows must be read too.
+	secondary, fetches bool
+
+	builder plan.RangeBuilder
+	// ranges are those not yet begun. iterator is in the present one, or nil.
+	ranges   []plan.KeyRange
+	iterator txn.Iterator
+	rowKey   []byte
+}
+
+func (r *Runtime) newScan(n *plan.Scan) Operator {
+	if n.Table.System {
+		return &systemScan{r: r, node: n}
+	}
+	s := &scan{r: r, node: n, secondary: n.Index != n.Table.Indexes[0]}
+	s.fetches = s.secondary && (n.Locks || !n.IsCovering())
+	if s.fetches {
+		s.decoder = table.NewDecoder(n.Table, n.Table.Indexes[0], n.Columns)
+	} else {
+		s.decoder = table.NewDecoder(n.Table, n.Index, n.Columns)
+	}
+	return s
+}
+
+func (s *scan) Open() (err error) {
+	s.Close()
+	s.ranges, err = s.builder.Ranges(s.node, &s.r.Env)
+	return err
+}
+
+func (s *scan) Next() (found bool, err error) {
+	for !found && err == nil {
+		if err = s.r.checkCancel(); err != nil {
+			break
+		}
+		switch {
+		case s.iterator == nil && len(s.ranges) == 0:
+			return false, nil
+		case s.iterator == nil:
+			found, err = s.beginRange()
+		case !s.iterator.Next():
+			err = s.iterator.Err()
+			s.Close()
+		case s.node.Locks:
+			s.rowKey = append(s.rowKey[:0], s.iterator.Key()...)
+			found, err = s.lockEntry()
+		default:
+			found, err = s.load(s.iterator.Key(), s.iterator.Value())
+		}
+	}
+	return found && err == nil, err
+}
+
+// beginRange reads the next range if it is one key, and otherwise opens an iterator on it.
+func (s *scan) beginRange() (found bool, err error) {
+	var next plan.KeyRange
+	if last := len(s.ranges) - 1; s.node.Reverse {
+		next, s.ranges = s.ranges[last], s.ranges[:last]
+	} else {
+		next, s.ranges = s.ranges[0], s.ranges[1:]
+	}
+	if !next.Whole {
+		iterator, err := s.r.Txn.Scan(next.Span, s.node.Reverse, s.node.Read)
+		if err == nil {
+			s.iterator = iterator
+		}
+		return false, err
+	}
+	val, err := s.get(next.Start)
+	if val == nil {
+		return false, err
+	}
+	return s.load(next.Start, val)
+}
+
+// lockEntry serves a locking scan whose keys were too many to list. It locks the
+// row of the iterator's entry, whose key is in rowKey, as a Lock node would have.
+func (s *scan) lockEntry() (found bool, err error) {
+	if s.secondary {
+		return s.load(s.iterator.Key(), s.iterator.Value())
+	}
+	return s.fetch()
+}
+
+// get returns the value of a key, or nil if there is none or it is skipped.
+func (s *scan) get(key []byte) (val []byte, err error) {
+	if s.node.Locks {
+		val, err = s.r.Txn.GetLocked(key, s.node.Read)
+	} else {
+		val, err = s.r.Txn.Get(key, s.node.Read)
+	}
+	if err == nil || isSkipped(err, s.node.Read) {
+		return val, nil
+	}
+	return nil, err
+}
+
+// load sets the slots from an entry of the index.
+func (s *scan) load(key, val []byte) (found bool, err error) {
+	if !s.secondary {
+		return true, s.decode(key, val, key)
+	}
+	if s.fetches || s.node.NeedsKey {
+		if s.rowKey, err = table.AppendRowKeyOfEntry(s.rowKey[:0], s.node.Table, s.node.Index, key, val); err != nil {
+			return false, err
+		}
+	}
+	if s.fetches {
+		return s.fetch()
+	}
+	return true, s.decode(key, val, s.rowKey)
+}
+
+// fetch sets the slots from the row at rowKey.
+func (s *scan) fetch() (found bool, err error) {
+	row, err := s.get(s.rowKey)
+	if row == nil {
+		return false, err
+	}
+	return true, s.decode(s.rowKey, row, s.rowKey)
+}
+
+func (s *scan) decode(key, val, rowKey []byte) error {
+	env := &s.r.Env
+	if s.node.NeedsKey {
+		env.Slots[s.node.KeySlot] = value.Bytes(string(rowKey))
+	}
+	return s.decoder.Decode(key, val, env.Zone, env.Slots[s.node.Base:])
+}
+
+func (s *scan) Close() {
+	if s.iterator != nil {
+		s.iterator.Close()
+		s.iterator = nil
+	}
+}
+
+// systemScan reads a table that the server computes.
+type systemScan struct {
+	r    *Runtime
+	node *plan.Scan
+	rows [][]value.Value
+}
+
+func (s *systemScan) Open() (err error) {
+	equal := make(map[int]value.Value, len(s.node.Equal))
+	for _, fixed := range s.node.Equal {
+		v, err := fixed.Value.Eval(&s.r.Env)
+		if err != nil {
+			return err
+		}
+		if v.Kind() == s.node.Table.Columns[fixed.Column].Type.Kind() {
+			equal[fixed.Column] = v
+		}
+	}
+	s.rows, err = s.r.Host.SystemRows(s.node.Table, equal)
+	return err
+}
+
+func (s *systemScan) Next() (bool, error) {
+	if len(s.rows) == 0 {
+		return false, nil
+	}
+	for _, column := range s.node.Columns {
+		s.r.Env.Slots[s.node.Base+column] = s.rows[0][column]
+	}
+	s.rows = s.rows[1:]
+	return true, s.r.checkCancel()
+}
+
+func (s *systemScan) Close() { s.rows = nil }

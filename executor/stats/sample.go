@@ -1,0 +1,122 @@
+package stats
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/plan"
+	"github.com/percolite/percolite/sql/table"
+	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/txn"
+)
+
+const (
+	// A sample has at most sampleRows rows, and fewer if they would have over sampleValues values.
+	sampleRows   = 8192
+	sampleValues = 1 << 18
+	quantiles    = 128
+	// keptCharacters is how much of a string is kept.
+	keptCharacters = 64
+	cancelInterval = 1024
+)
+
+// A sample is rows of a table, each as likely as any other to be in it.
+type sample struct {
+	table   *catalog.Table
+	columns []int
+	rows    [][]value.Value
+	total   int64
+}
+
+// takeSample reads the whole table, but decodes only the rows that enter its reservoir.
+func takeSample(ctx context.Context, tx txn.Txn, t *catalog.Table) (*sample, error) {
+	s := &sample{table: t}
+	for i, column := range t.Columns {
+		if column.Type.Code != value.TypeJSON && !column.Type.IsLargeString() {
+			s.columns = append(s.columns, i)
+		}
+	}
+	prefix := table.AppendIndexPrefix(nil, t, t.Indexes[0])
+	rows, err := tx.Scan(txn.Span{Start: prefix, End: table.AppendPrefixEnd(nil, prefix)}, false, txn.Read{})
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	decoder, size := table.NewDecoder(t, t.Indexes[0], s.columns), min(sampleRows, sampleValues/len(t.Columns))
+	// The seed is fixed, so that the same rows give the same plans.
+	random := rand.New(rand.NewPCG(1, 1))
+	for rows.Next() {
+		if s.total++; s.total%cancelInterval == 0 && ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		at := len(s.rows)
+		if at < size {
+			s.rows = append(s.rows, make([]value.Value, len(t.Columns)))
+		} else if at = int(random.Int64N(s.total)); at >= size {
+			continue
+		}
+		if err := decoder.Decode(rows.Key(), rows.Value(), time.UTC, s.rows[at]); err != nil {
+			return nil, err
+		}
+		shorten(s.rows[at])
+	}
+	return s, rows.Err()
+}
+
+// shorten replaces each string by a copy of its start, so that it keeps nothing larger in memory.
+func shorten(row []value.Value) {
+	for i, v := range row {
+		switch v.Kind() {
+		case value.KindText:
+			row[i] = value.Text(strings.Clone(table.CutToPrefix(v, keptCharacters).Str()))
+		case value.KindBytes:
+			row[i] = value.Bytes(strings.Clone(table.CutToPrefix(v, keptCharacters).Str()))
+		}
+	}
+}
+
+func (s *sample) statistics() *plan.TableStatistics {
+	statistics := &plan.TableStatistics{Rows: float64(s.total)}
+	if len(s.rows) == 0 {
+		return statistics
+	}
+	statistics.Columns = make(map[uint32]*plan.ColumnStatistics, len(s.columns))
+	values := make([]value.Value, len(s.rows))
+	for _, position := range s.columns {
+		for i, row := range s.rows {
+			values[i] = row[position]
+		}
+		column := s.table.Columns[position]
+		statistics.Columns[column.ID] = describe(values, column.Type, float64(s.total))
+	}
+	return statistics
+}
+
+// describe sorts values sampled from total rows, and draws its conclusions.
+func describe(values []value.Value, t *value.Type, total float64) *plan.ColumnStatistics {
+	slices.SortFunc(values, func(a, b value.Value) int { return value.Compare(a, b, t) })
+	var distinct, once float64
+	for start, end := 0, 0; start < len(values); start = end {
+		for end < len(values) && value.Compare(values[start], values[end], t) == 0 {
+			end++
+		}
+		if distinct++; end == start+1 {
+			once++
+		}
+	}
+	// The estimator of Haas and Stokes: the more values were seen only once, the more were never seen.
+	n := float64(len(values))
+	column := &plan.ColumnStatistics{Distinct: n * distinct / (n - once + once*n/total)}
+	if column.Distinct > total/10 {
+		column.DistinctShare = column.Distinct / total
+	}
+	steps := min(quantiles, len(values))
+	for i := range steps {
+		column.Quantiles = append(column.Quantiles, values[(2*i+1)*len(values)/(2*steps)])
+	}
+	return column
+}

@@ -1,0 +1,138 @@
+package stats
+
+import (
+	"context"
+	"encoding/binary"
+	"encoding/json"
+	"time"
+
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/plan"
+	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/txn"
+)
+
+const lockWait = 10 * time.Second
+
+// A record is a table's statistics as they are stored, in JSON, under its ID.
+type record struct {
+	Rows    float64
+	Columns map[uint32]columnRecord
+}
+
+type columnRecord struct {
+	DistinctShare, Distinct float64
+	// Nulls is the number of quantiles that are NULL, and Quantiles the rest in stored form.
+	Nulls     int
+	Quantiles [][]byte
+}
+
+func keyOf(id uint64) []byte {
+	return binary.BigEndian.AppendUint64([]byte{catalog.KeyspaceStatistics}, id)
+}
+
+// transact runs work in a transaction of its own.
+func (k *Keeper) transact(ctx context.Context, work func(txn.Txn) error) error {
+	client := k.store.Connect(0)
+	defer client.Close()
+	tx, err := client.Begin(ctx, txn.Options{})
+	if err != nil {
+		return err
+	}
+	tx.BeginStatement(ctx, lockWait)
+	if err := work(tx); err != nil {
+		return err
+	}
+	return tx.Commit(ctx, txn.Protocols{OnePhase: true})
+}
+
+// write stores a table's record, or deletes it if encoded is nil.
+func (k *Keeper) write(ctx context.Context, id uint64, encoded []byte) error {
+	return k.transact(ctx, func(tx txn.Txn) error {
+		key := keyOf(id)
+		if _, err := tx.GetLocked(key, txn.Read{Intent: txn.ForUpdate}); err != nil {
+			return err
+		}
+		if encoded == nil {
+			return tx.Delete(key)
+		}
+		return tx.Put(key, encoded)
+	})
+}
+
+func (k *Keeper) forget(ctx context.Context, id uint64) error { return k.write(ctx, id, nil) }
+
+func (k *Keeper) save(ctx context.Context, t *catalog.Table, statistics *plan.TableStatistics) error {
+	r := record{Rows: statistics.Rows, Columns: map[uint32]columnRecord{}}
+	for _, column := range t.Columns {
+		described := statistics.Columns[column.ID]
+		if described == nil {
+			continue
+		}
+		stored := columnRecord{DistinctShare: described.DistinctShare, Distinct: described.Distinct}
+		for _, v := range described.Quantiles {
+			if v.IsNull() {
+				stored.Nulls++
+			} else {
+				stored.Quantiles = append(stored.Quantiles, value.AppendStored(nil, v, column.Type))
+			}
+		}
+		r.Columns[column.ID] = stored
+	}
+	encoded, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	return k.write(ctx, t.ID, encoded)
+}
+
+func (k *Keeper) load(ctx context.Context) error {
+	return k.transact(ctx, func(tx txn.Txn) error {
+		span := txn.Span{Start: []byte{catalog.KeyspaceStatistics}, End: []byte{catalog.KeyspaceStatistics + 1}}
+		records, err := tx.Scan(span, false, txn.Read{})
+		if err != nil {
+			return err
+		}
+		defer records.Close()
+		for records.Next() {
+			k.restore(binary.BigEndian.Uint64(records.Key()[1:]), records.Value())
+		}
+		return records.Err()
+	})
+}
+
+// restore takes up a stored record. One that cannot be read, or whose table is gone, is left to the background.
+func (k *Keeper) restore(id uint64, encoded []byte) {
+	state, statistics := &tableState{}, &plan.TableStatistics{}
+	var r record
+	if t := k.schemas.Schema().TableByID(id); t != nil && json.Unmarshal(encoded, &r) == nil {
+		statistics = r.statistics(t)
+		state.counted.Store(true)
+	} else {
+		k.wakeUp()
+	}
+	state.published.Store(statistics)
+	state.rows.Store(int64(statistics.Rows))
+	state.sampled.Store(int64(statistics.Rows))
+	state.stored.Store(true)
+	k.tables.Store(id, state)
+}
+
+func (r *record) statistics(t *catalog.Table) *plan.TableStatistics {
+	statistics := &plan.TableStatistics{Rows: r.Rows, Columns: map[uint32]*plan.ColumnStatistics{}}
+	for _, column := range t.Columns {
+		stored, ok := r.Columns[column.ID]
+		if !ok {
+			continue
+		}
+		described := &plan.ColumnStatistics{DistinctShare: stored.DistinctShare, Distinct: stored.Distinct}
+		described.Quantiles = make([]value.Value, stored.Nulls)
+		for _, quantile := range stored.Quantiles {
+			if v, err := value.DecodeStored(string(quantile), column.Type, time.UTC); err == nil {
+				described.Quantiles = append(described.Quantiles, v)
+			}
+		}
+		statistics.Columns[column.ID] = described
+	}
+	return statistics
+}

@@ -1,0 +1,317 @@
+package plan
+
+import (
+	"math"
+	"slices"
+
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/expr"
+)
+
+// Conditions are what the optimizer may ask of the moment.
+type Conditions interface {
+	// Statistics never returns nil.
+	Statistics(t *catalog.Table) *TableStatistics
+	// CanRead is false for an index that is newer than the snapshot.
+	CanRead(index *catalog.Index) bool
+}
+
+// maxTrials bounds how often subtrees are planned again to compare alternatives,
+// which would otherwise take time exponential in their nesting.
+const maxTrials = 200
+
+// An optimizer plans from the top down. Each node is handed a demand, and answers
+// with a new tree; the bound one is left as it is, so it can be planned again for another demand.
+type optimizer struct {
+	estimator
+	conditions Conditions
+	correlated slotSet
+	trials     int
+}
+
+// A demand is what the nodes above ask of a subtree.
+type demand struct {
+	// conditions must all be applied. Slots that the subtree does not set are constants to it.
+	conditions []expr.Expr
+	// loops estimates how often the subtree is opened.
+	loops float64
+	// order would save a sort. If grouping is set, it is enough for equal rows to arrive together.
+	order    []expr.SortKey
+	grouping bool
+	// wanted, unless zero, estimates how many rows are read before the reader stops.
+	wanted float64
+	// top is set if no row beyond the end of this Limit is read.
+	top *Limit
+}
+
+// A candidate is one way to run a subtree. Costs are roughly microseconds.
+type candidate struct {
+	node Node
+	// rows and cost are for each opening; setup is paid once.
+	rows, cost, setup float64
+	// ordered is set if the rows come in the order demanded, and single if there cannot be two.
+	ordered, single bool
+}
+
+func (c candidate) total(loops float64) float64 { return c.setup + loops*c.cost }
+
+// Optimize rewrites a bound plan, in place, into the one that runs.
+func Optimize(p *Plan, c Conditions) error {
+	bound := findNeeds(p.Statement)
+	if len(bound.scans)+len(bound.visited) == 0 && *p.Statement.Source() == nil {
+		return nil
+	}
+	o := &optimizer{estimator: newEstimator(p.Slots, bound.scans, c), conditions: c, correlated: bound.correlated}
+	rows := 1.0
+	if root := p.Statement.Source(); *root != nil {
+		best := o.plan(*root, demand{loops: 1})
+		*root, rows = best.node, best.rows
+		o.planSubqueriesUnder(best.node, 1)
+	}
+	EachStatementExpr(p.Statement, func(e expr.Expr) { o.planSubqueriesIn(e, rows) })
+	p.indexes = findNeeds(p.Statement).secondaryIndexes()
+	return nil
+}
+
+// Indexes lists the secondary indexes that an optimized plan reads.
+func (p *Plan) Indexes() []*catalog.Index { return p.indexes }
+
+// IsBounded reports whether an optimized UPDATE or DELETE has a LIMIT, or finds its rows by key.
+func (p *Plan) IsBounded() bool {
+	root, targets := *p.Statement.Source(), TargetsOf(p.Statement)
+	if _, limited := root.(*Limit); limited || len(targets) == 0 {
+		return true
+	}
+	byKey := true
+	eachNode(root, func(n Node) {
+		if scan, ok := n.(*Scan); ok && scan.Keys == nil && slices.Contains(targets, scan.TableRef) {
+			byKey = false
+		}
+	})
+	return byKey
+}
+
+func (o *optimizer) plan(n Node, d demand) candidate {
+	switch n := n.(type) {
+	case *Scan, *Filter, *Join:
+		return o.planJoins(n, d)
+	case *Project:
+		return o.planProject(n, d)
+	case *Aggregate:
+		return o.planAggregate(n, d)
+	case *Sort:
+		return o.planSort(n, d)
+	case *Distinct:
+		return o.planDistinct(n, d)
+	case *Lock:
+		return o.planLock(n, d)
+	case *SetOperation:
+		return o.planSetOperation(n, d)
+	}
+	return o.filter(o.planBarrier(n, d.loops), d.conditions)
+}
+
+// planBarrier plans a node that no condition or order can pass through.
+func (o *optimizer) planBarrier(n Node, loops float64) candidate {
+	switch n := n.(type) {
+	case *Limit:
+		return o.planLimit(n, loops)
+	case *Window:
+		c, window := o.plan(n.Input, demand{loops: loops}), *n
+		window.Input, c.node = c.node, &window
+		c.cost += sortCost(c.rows)
+		return c
+	case *Recursion:
+		return o.planRecursion(n, loops)
+	case *Values:
+		rows := float64(len(n.Rows))
+		return candidate{node: n, rows: rows, cost: rows * costEvaluate, single: rows <= 1}
+	}
+	return candidate{node: n, rows: guessedRoundRows, cost: guessedRoundRows * costEvaluate}
+}
+
+// filter applies conditions to the rows of c.
+func (o *optimizer) filter(c candidate, conditions []expr.Expr) candidate {
+	if len(conditions) == 0 {
+		return c
+	}
+	c.cost += c.rows * costEvaluate
+	c.rows *= o.selectivity(conditions, yieldedBy(c.node), c.rows)
+	c.node = &Filter{Input: c.node, Conditions: conditions, Rows: c.rows}
+	return c
+}
+
+func (o *optimizer) planProject(n *Project, d demand) candidate {
+	defined := definitionsOf(n.Slots, n.Exprs)
+	o.noteAliases(n.Slots, n.Exprs)
+	below, above := d, d.conditions
+	below.conditions = nil
+	if !slices.ContainsFunc(n.Exprs, isVolatile) {
+		below.conditions, above = defined.push(d.conditions)
+	}
+	below.order = defined.order(d.order)
+	if len(above) > 0 {
+		below.top, below.wanted = nil, 0
+	}
+	c := o.plan(n.Input, below)
+	c.node = &Project{Input: c.node, Exprs: n.Exprs, Slots: n.Slots}
+	return o.filter(c, above)
+}
+
+func (o *optimizer) planSort(n *Sort, d demand) candidate {
+	c := o.plan(n.Input, demand{conditions: d.conditions, loops: d.loops, order: n.Keys, wanted: d.wanted})
+	if !c.ordered && !c.single {
+		c.node = &Sort{Input: c.node, Keys: n.Keys, Top: d.top}
+		c.cost += sortCost(c.rows)
+	}
+	c.ordered = false
+	return c
+}
+
+func (o *optimizer) planDistinct(n *Distinct, d demand) candidate {
+	var keys slotSet
+	for _, key := range n.Keys {
+		if column, ok := key.(*expr.Column); ok {
+			keys.add(column.Slot)
+		}
+	}
+	own := yieldedBy(n.Input)
+	below, above := demand{loops: d.loops, order: d.order, grouping: d.grouping, wanted: d.wanted}, []expr.Expr(nil)
+	for _, condition := range d.conditions {
+		if holdsForWholeGroups(condition, keys, own) {
+			below.conditions = append(below.conditions, condition)
+		} else {
+			above = append(above, condition)
+		}
+	}
+	c := o.plan(n.Input, below)
+	c.node = &Distinct{Input: c.node, Keys: n.Keys}
+	c.cost += c.rows * costHashInsert
+	c.rows = o.groups(n.Keys, c.rows)
+	return o.filter(c, above)
+}
+
+func (o *optimizer) planLimit(n *Limit, loops float64) candidate {
+	below, count := demand{loops: loops}, guessCount(n.Count)
+	if !n.CountsAll {
+		below.top, below.wanted = n, max(1, count+guessCount(n.Offset))
+	}
+	c, limit := o.plan(n.Input, below), *n
+	limit.Input, c.node = c.node, &limit
+	c.rows = min(c.rows, count)
+	return c
+}
+
+// guessCount estimates the count or offset of a LIMIT.
+func guessCount(e expr.Expr) float64 {
+	switch e := e.(type) {
+	case nil:
+		return 0
+	case *expr.Const:
+		return float64(e.Value.Uint())
+	}
+	return guessedLimit
+}
+
+func (o *optimizer) planLock(n *Lock, d demand) candidate {
+	lock := &Lock{Top: d.top}
+	if slices.ContainsFunc(n.Tables, LockedTable.skips) {
+		d.top = nil
+	}
+	c := o.plan(n.Input, d)
+	lock.Tables = slices.Clone(n.Tables)
+	eachNode(c.node, func(n Node) {
+		if scan, ok := n.(*Scan); ok && scan.Locks {
+			lock.Tables = slices.DeleteFunc(lock.Tables, func(t LockedTable) bool {
+				return t.Base == scan.Base && t.Read == scan.Read
+			})
+		}
+	})
+	if len(lock.Tables) > 0 {
+		lock.Input, c.node = c.node, lock
+	}
+	return c
+}
+
+func (o *optimizer) planSetOperation(n *SetOperation, d demand) candidate {
+	own := yieldedBy(n)
+	pushed := make([][]expr.Expr, len(n.Branches))
+	var above []expr.Expr
+	for _, condition := range d.conditions {
+		if !holdsForWholeGroups(condition, own, own) || !pushIntoBranches(n, condition, pushed) {
+			above = append(above, condition)
+		}
+	}
+	set := *n
+	set.Branches = make([]*Branch, len(n.Branches))
+	all := candidate{node: &set}
+	for i, branch := range n.Branches {
+		set.Branches[i] = o.planBranch(branch, demand{conditions: pushed[i], loops: d.loops}, &all)
+	}
+	return o.filter(all, above)
+}
+
+// pushIntoBranches adds a condition to the list of every branch, or of none.
+func pushIntoBranches(n *SetOperation, condition expr.Expr, pushed [][]expr.Expr) bool {
+	versions := make([]expr.Expr, len(n.Branches))
+	for i, branch := range n.Branches {
+		if versions[i] = definitionsOf(n.Slots, branch.Outputs).expand(condition); versions[i] == nil {
+			return false
+		}
+	}
+	for i, version := range versions {
+		pushed[i] = append(pushed[i], version)
+	}
+	return true
+}
+
+// planBranch plans a branch, and adds its rows and costs to all.
+func (o *optimizer) planBranch(b *Branch, d demand, all *candidate) *Branch {
+	c := o.plan(b.Root, d)
+	all.rows += c.rows
+	all.cost += c.cost + c.rows*costHashInsert
+	all.setup += c.setup
+	return &Branch{Root: c.node, Outputs: b.Outputs}
+}
+
+func (o *optimizer) planRecursion(n *Recursion, loops float64) candidate {
+	recursion := *n
+	all := candidate{node: &recursion}
+	recursion.Seed = o.planBranch(n.Seed, demand{loops: loops}, &all)
+	recursion.Steps = make([]*Branch, len(n.Steps))
+	for i, step := range n.Steps {
+		recursion.Steps[i] = o.planBranch(step, demand{loops: loops * guessedRounds}, &all)
+	}
+	all.rows *= guessedRounds
+	all.cost *= guessedRounds
+	return all
+}
+
+// tryAgain reports whether a subtree may be planned once more.
+func (o *optimizer) tryAgain() bool {
+	o.trials++
+	return o.trials <= maxTrials
+}
+
+// Costs, in rough microseconds.
+const (
+	costSeek       = 2.5  // to position an iterator, or read one key
+	costRow        = 0.25 // to step to a row and decode it
+	costEntry      = 0.2  // the same for an entry of a secondary index
+	costFetch      = 2.0  // to read the row that an entry points to
+	costEvaluate   = 0.02
+	costHashInsert = 0.15
+	costHashProbe  = 0.08
+	// costWholeIndex is added to a scan with no bounds. It keeps small tables on
+	// their indexes, so that they lock narrowly and the plan survives their growth.
+	costWholeIndex = 50
+)
+
+// What is assumed where nothing is known.
+const (
+	guessedLimit     = 10
+	guessedRounds    = 10
+	guessedRoundRows = 5
+)
+
+func sortCost(rows float64) float64 { return rows * (0.1 + 0.03*math.Log2(rows+2)) }

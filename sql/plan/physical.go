@@ -1,0 +1,79 @@
+package plan
+
+import (
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/expr"
+)
+
+// Access is the optimizer's choice of how a Scan reads. It may yield more rows
+// than its conditions allow, never fewer: a Filter above checks them all.
+type Access struct {
+	// Index is nil for a system table.
+	Index *catalog.Index
+	// Keys restricts the entries that are read. Nil means all.
+	Keys *KeyFilter
+	// Ordered is set if the order of the index is relied on, and Reverse if it is read backwards.
+	Ordered, Reverse bool
+	// Locks is set if the scan locks each row before it reads it, and no Lock node need do so.
+	Locks bool
+	// Columns are the positions that anything reads, and NeedsKey says the same of KeySlot.
+	Columns  []int
+	NeedsKey bool
+	// Equal holds, for a system table, the columns whose values are fixed.
+	Equal []Assignment
+	// Candidates are the indexes that the conditions could have used.
+	Candidates []*catalog.Index
+	// Rows estimates the rows read each time that the scan is opened.
+	Rows float64
+}
+
+// JoinMethod is what the optimizer adds to a Join. Every join opens Right once for each
+// row of Left. It is an index join if Right scans by Left's values, and a hash join if
+// Right is a Materialize with keys.
+type JoinMethod struct {
+	// Padded are the slots of Right that a LeftJoin sets to NULL when nothing matches.
+	Padded []int
+	// Rows estimates the rows yielded.
+	Rows float64
+}
+
+// SubqueryMethod is what the optimizer adds to a Subquery.
+type SubqueryMethod struct {
+	// Outer are the slots of enclosing queries that it reads.
+	Outer []int
+	// Memoize is set if its results are worth keeping by the values of Outer.
+	Memoize bool
+
+	volatility        expr.Volatility
+	analyzed, planned bool
+}
+
+// Materialize runs its input once and keeps the rows. Each time it is opened it
+// yields those whose Keys equal the present values of Probes, in their order.
+type Materialize struct {
+	Input        Node
+	Keys, Probes []expr.Expr
+	// NullAware also yields enough rows for which the equalities are unknown that IN can tell NULL from false.
+	NullAware bool
+	// Kept are the slots of Input that are read above.
+	Kept []int
+	// Outer are the slots that Input reads and does not set. It runs again when they change.
+	Outer []int
+	// Rows estimates the rows yielded each time.
+	Rows float64
+}
+
+// Gate opens its input only if its conditions, which read none of the input's slots, hold.
+type Gate struct {
+	Input      Node
+	Conditions []expr.Expr
+}
+
+// Inputs implements Node.
+func (n *Materialize) Inputs() []*Node { return []*Node{&n.Input} }
+
+// Inputs implements Node.
+func (n *Gate) Inputs() []*Node { return []*Node{&n.Input} }
+
+// IsCovering reports whether the entries of the index give all the columns that are read.
+func (n *Scan) IsCovering() bool { return covers(n, n.Index) }
