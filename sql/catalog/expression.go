@@ -26,7 +26,9 @@ type printer struct {
 	text      strings.Builder
 	collation value.Collation
 	column    func(name string) string
-	err       error
+	// special is set for the expressions of a view; see [QueryPrinter].
+	special func(ast.ExprNode) string
+	err     error
 }
 
 // print writes strings as they are, expressions in canonical form, and lists of them with commas.
@@ -62,6 +64,9 @@ func bare(e ast.ExprNode) ast.ExprNode {
 }
 
 func (p *printer) expression(e ast.ExprNode) {
+	if p.printSpecial(e) {
+		return
+	}
 	if IsPredicate(e) {
 		p.condition(e, false)
 		return
@@ -114,6 +119,10 @@ func (p *printer) literal(l *parse.Literal) {
 	}
 	if collation == 0 && kind == value.KindBytes {
 		p.print(hexLiteral(text))
+		return
+	}
+	if collation == 0 && p.special != nil {
+		p.print("'" + stringEscaper.Replace(text) + "'")
 		return
 	}
 	if collation == 0 {

@@ -75,7 +75,7 @@ func (p *printer) fill(form string, args []ast.ExprNode) {
 		}
 		p.print(form[:i])
 		arg := args[form[i+1]-'1']
-		if word := keywordOf(arg); word != "" {
+		if word := KeywordOf(arg); word != "" {
 			p.print(either(form[i] == '#', strings.ToLower(word), word))
 		} else {
 			p.expression(arg)
@@ -84,8 +84,8 @@ func (p *printer) fill(form string, args []ast.ExprNode) {
 	}
 }
 
-// keywordOf returns the word that an argument such as DAY or LEADING is, or "".
-func keywordOf(arg ast.ExprNode) string {
+// KeywordOf returns the word that an argument such as DAY or LEADING is, or "".
+func KeywordOf(arg ast.ExprNode) string {
 	switch arg := arg.(type) {
 	case *ast.TimeUnitExpr:
 		return arg.Unit.String()

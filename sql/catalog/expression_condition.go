@@ -62,6 +62,10 @@ func withoutNot(e ast.ExprNode, negated bool) (ast.ExprNode, bool) {
 // condition writes e, or its negation, as a truth value.
 func (p *printer) condition(e ast.ExprNode, negated bool) {
 	e, negated = withoutNot(e, negated)
+	if p.special != nil && testsSubquery(e) {
+		p.negate(negated, e)
+		return
+	}
 	if !IsPredicate(e) {
 		p.print(either(negated, "(0 <> ", "(0 = "), e, ")")
 		return
@@ -116,7 +120,7 @@ func (p *printer) escapeClause(escape byte) string {
 	if escape == '\\' {
 		return ""
 	}
-	clause := printer{collation: p.collation}
+	clause := printer{collation: p.collation, special: p.special}
 	clause.print(" escape ", parse.NewLiteral(value.Text(either(escape == 0, string(rune(escape)), ""))))
 	return clause.text.String()
 }

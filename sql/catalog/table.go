@@ -166,6 +166,8 @@ type View struct {
 	InvokerSecurity          bool
 	// NamesColumns is set if the definition listed the view's columns.
 	NamesColumns bool `json:",omitempty"`
+	// Updatable says that a table could be written through the view when it was made.
+	Updatable bool
 	// CheckOption is empty, LOCAL or CASCADED.
 	CheckOption string
 	// Collation is collation_connection when the view was made.

@@ -1,0 +1,173 @@
+package plan
+
+import (
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+// A cte is a common table expression. Its query is bound anew at each mention.
+type cte struct {
+	node *ast.CommonTableExpression
+	with *ast.WithClause
+	// next is the one declared before it, in the same clause or an enclosing one.
+	next *cte
+	// outer is the place of the query that declares it.
+	outer *scope
+	// running is set while the query of one declared RECURSIVE is being bound.
+	running *recursiveUnion
+}
+
+// A recursiveUnion is the state of binding a query that may mention itself.
+type recursiveUnion struct {
+	// isUnion is false if the query is a single block.
+	isUnion bool
+	// seeds are the operands before the first that mentions the table.
+	seeds []setOperand
+	// node, seed and types are set at that first mention.
+	node  *Recursion
+	seed  *query
+	types []*value.Type
+	// nesting is that of the operands' blocks, and mentioned is set once the current one has read the table.
+	nesting   int
+	mentioned bool
+}
+
+// declare brings the tables of a WITH clause, which may be nil, into sight.
+func (b *binder) declare(with *ast.WithClause, outer *scope) {
+	// The parser hangs the clause of a parenthesized query on both the query and the parentheses.
+	if with == nil || b.ctes != nil && b.ctes.with == with {
+		return
+	}
+	declared := map[string]bool{}
+	for _, node := range with.CTEs {
+		if declared[node.Name.O] {
+			refuse(errDuplicateAlias.New(node.Name.O))
+		}
+		declared[node.Name.O] = true
+		b.ctes = &cte{node: node, with: with, next: b.ctes, outer: outer}
+	}
+	b.spend(len(with.CTEs))
+}
+
+// find returns the innermost of c and those before it that a name means, or nil.
+func (c *cte) find(name *ast.TableName) *cte {
+	if name.Schema.O != "" {
+		return nil
+	}
+	for c != nil && c.node.Name.O != name.Name.O {
+		c = c.next
+	}
+	return c
+}
+
+func (b *binder) commonTable(def *cte, src *source) *relation {
+	if def.running != nil {
+		return b.previousRound(def, src)
+	}
+	var q *query
+	within, p, streamed := b.naming, placement{outer: def.outer, derived: true}, len(b.streamed)
+	if def.with.IsRecursive {
+		within.ctes = def
+		b.expand(within, func() { q = b.recursiveQuery(def, p) })
+	} else {
+		within.ctes, within.nesting = def.next, 1
+		b.expand(within, func() { q = b.query(def.node.Query, p) })
+	}
+	b.streamed = b.streamed[:streamed]
+	return b.tableOf(q, src, columnNames(q, def.node.ColNameList))
+}
+
+func (b *binder) recursiveQuery(def *cte, p placement) *query {
+	set, isUnion := def.node.Query.Query.(*ast.SetOprStmt)
+	r := &recursiveUnion{isUnion: isUnion, nesting: b.nesting + 1}
+	def.running = r
+	defer func() { def.running = nil }()
+	if !isUnion {
+		return b.query(def.node.Query, p)
+	}
+	b.declare(set.With, p.outer)
+	for _, node := range set.SelectList.Selects {
+		r.mentioned = false
+		switch operand := b.setOperand(node, placement{outer: p.outer, unordered: true}); {
+		case r.mentioned:
+			r.addStep(operand, def.node.Name.O)
+		case r.node != nil:
+			refuse(errRecursionNeedsSeed.New(def.node.Name.O))
+		default:
+			r.seeds = append(r.seeds, operand)
+		}
+	}
+	if r.node == nil {
+		return b.finish(b.combine(r.seeds), set.OrderBy, set.Limit, p)
+	}
+	if set.OrderBy != nil {
+		refuse(sqlerr.Unsupported("ORDER BY over UNION in recursive Common Table Expression"))
+	}
+	return b.finish(r.queryOver(r.node, r.node.Slots), nil, set.Limit, p)
+}
+
+func (r *recursiveUnion) queryOver(root Node, slots []int) *query {
+	return queryOver(root, slots, r.types, func(i int) string { return r.seed.items[i].name })
+}
+
+// previousRound binds the mention of a table within its own query.
+func (b *binder) previousRound(def *cte, src *source) *relation {
+	r, name := def.running, def.node.Name.O
+	switch {
+	case !r.isUnion:
+		refuse(errRecursionNeedsUnion.New(name))
+	case len(r.seeds) == 0:
+		refuse(errRecursionNeedsSeed.New(name))
+	case r.mentioned || b.nesting != r.nesting:
+		refuse(errRecursionNotOnce.New(name))
+	}
+	if r.node == nil {
+		// The seed alone decides the types of the columns.
+		r.seed = b.combine(r.seeds)
+		r.node = &Recursion{Seed: &Branch{Root: r.seed.root}, Slots: b.newSlotList(len(r.seed.items))}
+		for _, e := range r.seed.outputs() {
+			r.node.Seed.Outputs = append(r.node.Seed.Outputs, materialized(e))
+			r.types = append(r.types, recursiveColumnType(e.Type()))
+		}
+	}
+	r.mentioned, src.recursive = true, true
+	round := &PreviousRound{Of: r.node.Slots[0], Slots: b.newSlotList(len(r.types))}
+	q := r.queryOver(round, round.Slots)
+	src.fields = make([]field, len(r.types))
+	for i, name := range columnNames(q, def.node.ColNameList) {
+		src.fields[i] = field{name: name, slot: round.Slots[i], typ: r.types[i], source: src}
+	}
+	return relationOf(round, src)
+}
+
+// recursiveColumnType is the type of the column that a seed of type t makes.
+func recursiveColumnType(t *value.Type) *value.Type {
+	if t.Code == value.TypeNull {
+		return value.VarcharType(0, value.CollationBinary)
+	}
+	return t.WithNotNull(false)
+}
+
+func (r *recursiveUnion) addStep(step setOperand, name string) {
+	blk := step.block
+	switch {
+	case step.kind != Union:
+		refuse(errRecursionNeedsUnion.New(name))
+	case blk == nil || blk.node.Distinct || blk.node.OrderBy != nil || blk.node.Limit != nil:
+		refuse(sqlerr.Unsupported("ORDER BY / LIMIT / SELECT DISTINCT in recursive query block of Common Table Expression"))
+	case blk.aggregated() || len(blk.windows) > 0:
+		refuse(errRecursionAggregates.New(name))
+	case len(step.items) != len(r.types):
+		refuse(errBranchWidths.New())
+	case step.all && r.node.Distinct:
+		refuse(sqlerr.Unsupported("recursive query blocks with UNION DISTINCT then UNION ALL, in recursive Common Table Expression"))
+	}
+	branch := &Branch{Root: step.root, Outputs: make([]expr.Expr, len(r.types))}
+	for i, e := range step.outputs() {
+		branch.Outputs[i] = &fitted{operand: e, typ: r.types[i], column: r.seed.items[i].name}
+	}
+	r.node.Steps, r.node.Distinct = append(r.node.Steps, branch), !step.all
+}

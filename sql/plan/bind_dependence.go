@@ -1,0 +1,228 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/parse"
+)
+
+// A determination says that rows which agree on the slots of from agree on those of to.
+type determination struct {
+	from, to []int
+	// keepsNulls says that it also holds among the rows that an outer join makes up: from is NULL in no other row.
+	keepsNulls bool
+}
+
+// dependences finds the functional dependences in a bound tree, for ONLY_FULL_GROUP_BY.
+type dependences struct {
+	*binder
+	found []determination
+	// defined are the slots that the tree sets. Any other is an outer query's, and so constant.
+	defined []int
+}
+
+// determinedByGroup returns the slots of a block's FROM clause that have one value in each group.
+func (b *binder) determinedByGroup(blk *block) map[int]bool {
+	known := map[int]bool{}
+	if blk.level != nil {
+		// A rolled-up key is NULL, and determines nothing.
+		return known
+	}
+	for _, key := range blk.groups {
+		if key.field != nil {
+			known[key.field.slot] = true
+		}
+	}
+	d := dependences{binder: b}
+	d.visit(withFilter(blk.from.node, blk.where))
+	for grew := true; grew; {
+		grew = false
+		d.found = slices.DeleteFunc(d.found, func(dep determination) bool {
+			if slices.ContainsFunc(dep.from, func(slot int) bool { return !known[slot] }) {
+				return false
+			}
+			for _, slot := range dep.to {
+				known[slot] = true
+			}
+			grew = true
+			return true
+		})
+	}
+	return known
+}
+
+func (d *dependences) visit(node Node) {
+	switch n := node.(type) {
+	case *Scan:
+		d.table(n.TableRef)
+	case *Join:
+		d.join(n)
+	case *Values:
+		d.defined = append(d.defined, n.Slots...)
+	case *SetOperation:
+		d.defined = append(d.defined, n.Slots...)
+	case *Recursion:
+		d.defined = append(d.defined, n.Slots...)
+	case *PreviousRound:
+		d.defined = append(d.defined, n.Slots...)
+	default:
+		d.over(node)
+	}
+}
+
+// over visits a node that has one input.
+func (d *dependences) over(node Node) {
+	before := len(d.found)
+	d.visit(*node.Inputs()[0])
+	switch n := node.(type) {
+	case *Filter:
+		d.equalities(n.Conditions, func(from []int, to int) { d.add(from, to) })
+	case *Project:
+		d.computed(n.Exprs, n.Slots)
+	case *Window:
+		d.defined = append(d.defined, n.CallSlots...)
+	case *Aggregate:
+		if n.Rollup {
+			d.found, d.defined = d.found[:before], slices.Concat(d.defined, n.GroupSlots, n.CallSlots, []int{n.LevelSlot})
+			return
+		}
+		d.computed(n.GroupBy, n.GroupSlots)
+		d.defined = append(d.defined, n.CallSlots...)
+		keepsNulls := slices.ContainsFunc(n.GroupBy, func(e expr.Expr) bool { return e.Type().NotNull })
+		d.found = append(d.found, determination{n.GroupSlots, slices.Concat(n.CallSlots, n.Carried), keepsNulls})
+	}
+}
+
+func (d *dependences) add(from []int, to ...int) {
+	d.found = append(d.found, determination{from: from, to: to, keepsNulls: len(from) > 0})
+}
+
+// table adds the unique keys whose columns are NOT NULL, and the generated columns.
+func (d *dependences) table(ref *TableRef) {
+	t, first := ref.Table, len(d.defined)
+	for i := range t.Columns {
+		d.defined = append(d.defined, ref.Base+i)
+	}
+	all := slices.Clone(d.defined[first:])
+	for _, index := range t.Indexes {
+		nullable := slices.ContainsFunc(index.Parts, func(p catalog.IndexPart) bool { return !t.Columns[p.Column].Type.NotNull })
+		if !index.Unique || index.Building || nullable {
+			continue
+		}
+		key := make([]int, len(index.Parts))
+		for i, part := range index.Parts {
+			key[i] = ref.Base + part.Column
+		}
+		d.add(key, all...)
+	}
+	for i, c := range t.Columns {
+		if c.Generated == "" || c.Role != catalog.RoleUser {
+			continue
+		}
+		e := accepted(BindOverTable(t, accepted(parse.Expression(c.Generated)), d.Settings.Settings, "generated column function"))
+		var from []int
+		expr.Walk(e, func(e expr.Expr) bool {
+			if column, ok := e.(*expr.Column); ok {
+				from = append(from, ref.Base+column.Slot)
+			}
+			return true
+		})
+		d.add(from, ref.Base+i)
+	}
+}
+
+// inputsOf returns the tree's slots that decide e, and false if they do not.
+func (d *dependences) inputsOf(e expr.Expr) (slots []int, decided bool) {
+	decided = expr.VolatilityOf(e) != expr.Volatile
+	expr.Walk(e, func(e expr.Expr) bool {
+		switch e := e.(type) {
+		case *Subquery:
+			decided = false
+		case *expr.Column:
+			if slices.Contains(d.defined, e.Slot) {
+				slots = append(slots, e.Slot)
+			}
+		}
+		return true
+	})
+	return slots, decided
+}
+
+func (d *dependences) computed(exprs []expr.Expr, slots []int) {
+	for i, e := range exprs {
+		if from, decided := d.inputsOf(e); decided {
+			d.add(from, slots[i])
+			if column, plain := unconverted(e).(*expr.Column); plain {
+				d.add(slots[i:i+1], column.Slot)
+			}
+		}
+		d.defined = append(d.defined, slots[i])
+	}
+}
+
+// equalities reports each column that a condition equates with a column or a constant.
+func (d *dependences) equalities(conditions []expr.Expr, report func(from []int, to int)) {
+	for _, condition := range conditions {
+		call, ok := condition.(*expr.Call)
+		if ok && call.Name == expr.OpAnd {
+			d.equalities(call.Args, report)
+		}
+		if !ok || call.Name != expr.OpEQ {
+			continue
+		}
+		for i, side := range call.Args {
+			other := unconverted(call.Args[1-i])
+			_, otherIsColumn := other.(*expr.Column)
+			from, decided := d.inputsOf(other)
+			if column, ok := unconverted(side).(*expr.Column); ok && decided && (otherIsColumn || from == nil) {
+				report(from, column.Slot)
+			}
+		}
+	}
+}
+
+func unconverted(e expr.Expr) expr.Expr {
+	switch e := e.(type) {
+	case *settled:
+		return e.operand
+	case *expr.Call:
+		if e.Name == expr.OpConvert {
+			return e.Args[0]
+		}
+	}
+	return e
+}
+
+// join adds the dependences of a join. In an outer one, whether a row is matched
+// is decided by all the left columns of the condition, and only they determine right ones.
+func (d *dependences) join(n *Join) {
+	d.visit(n.Left)
+	leftFound, leftDefined := len(d.found), len(d.defined)
+	d.visit(n.Right)
+	if n.Kind == InnerJoin {
+		d.equalities(n.On, func(from []int, to int) { d.add(from, to) })
+		return
+	}
+	isRight := func(slot int) bool { return slices.Contains(d.defined[leftDefined:], slot) }
+	var deciding []int
+	for _, condition := range n.On {
+		slots, _ := d.inputsOf(condition)
+		deciding = append(deciding, slices.DeleteFunc(slots, isRight)...)
+	}
+	for i := leftFound; i < len(d.found); i++ {
+		if dep := &d.found[i]; !dep.keepsNulls {
+			dep.from = slices.Concat(dep.from, deciding)
+		}
+	}
+	d.equalities(n.On, func(from []int, to int) {
+		switch {
+		case !isRight(to):
+		case len(from) == 1 && isRight(from[0]):
+			d.add(from, to)
+		default:
+			d.add(deciding, to)
+		}
+	})
+}

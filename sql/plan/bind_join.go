@@ -1,0 +1,134 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/sqlerr"
+)
+
+// maxJoinTables is MySQL's limit.
+const maxJoinTables = 61
+
+// tables binds a FROM clause, or a part of one. lateral sees the tables to its left.
+func (b *binder) tables(blk *block, node ast.ResultSetNode, lateral *scope) *relation {
+	switch n := node.(type) {
+	case *ast.TableSource:
+		if blk.tables++; blk.tables > maxJoinTables {
+			refuse(errTooManyTables.New(maxJoinTables))
+		}
+		return b.tableSource(blk, n, lateral)
+	case *ast.Join:
+		if n.Right == nil {
+			return b.tables(blk, n.Left, lateral)
+		}
+		return b.join(blk, n, lateral)
+	}
+	refuse(sqlerr.Unsupported("this kind of table"))
+	return nil
+}
+
+func (b *binder) join(blk *block, n *ast.Join, lateral *scope) *relation {
+	left := b.tables(blk, n.Left, lateral)
+	if n.Tp != ast.RightJoin {
+		lateral = &scope{block: blk, from: left, clause: inFrom, outer: lateral}
+	}
+	firstReference := len(b.references)
+	right := b.tables(blk, n.Right, lateral)
+	refuseSharedAliases(left, right)
+
+	join := &Join{Straight: n.StraightJoin || blk.straight}
+	join.Lateral = slices.ContainsFunc(b.references[firstReference:], func(r reference) bool {
+		return r.field != nil && slices.Contains(left.sources, r.field.source)
+	})
+	r := &relation{
+		node:         join,
+		sources:      append(left.sources, right.sources...),
+		fields:       append(left.fields, right.fields...),
+		scans:        append(left.scans, right.scans...),
+		hasOuterJoin: left.hasOuterJoin || right.hasOuterJoin,
+	}
+	if n.Tp == ast.RightJoin {
+		left, right = right, left
+	}
+	join.Left, join.Right = left.node, right.node
+
+	s := &scope{block: blk, from: r, clause: inOn, outer: blk.outer}
+	if n.On != nil {
+		join.On = b.conditions(s, n.On.Expr)
+	} else if n.NaturalJoin || len(n.Using) > 0 {
+		pairs := commonColumns(n, left, right)
+		b.resolved.noteJoin(n, pairs)
+		r.fields = coalescedFields(pairs, left, right)
+		for _, pair := range pairs {
+			join.On = append(join.On, b.call(expr.OpEQ, b.readField(s, pair[0], false), b.readField(s, pair[1], false)))
+		}
+	}
+	if n.Tp == ast.LeftJoin || n.Tp == ast.RightJoin {
+		join.Kind, r.hasOuterJoin = LeftJoin, true
+		right.allowNulls()
+	}
+	return r
+}
+
+func refuseSharedAliases(left, right *relation) {
+	for _, l := range left.sources {
+		for _, r := range right.sources {
+			if l.alias == r.alias && l.database == r.database {
+				refuse(errDuplicateAlias.New(r.alias))
+			}
+		}
+	}
+}
+
+// allowNulls makes r the side of an outer join that may have no row.
+func (r *relation) allowNulls() {
+	for _, src := range r.sources {
+		if src.recursive {
+			refuse(errRecursionOuterJoin.New(src.alias))
+		}
+		for i := range src.fields {
+			src.fields[i].typ = src.fields[i].typ.WithNotNull(false)
+		}
+	}
+}
+
+// commonColumns pairs the columns that NATURAL or USING joins on, in the order of first.
+func commonColumns(n *ast.Join, first, second *relation) [][2]*field {
+	for _, name := range n.Using {
+		if first.findOne(name, inFrom.String()) == nil || second.findOne(name, inFrom.String()) == nil {
+			refuse(sqlerr.UnknownColumn.New(spelling(name), inFrom))
+		}
+	}
+	var pairs [][2]*field
+	for _, f := range first.fields {
+		listed := slices.ContainsFunc(n.Using, func(name *ast.ColumnName) bool { return strings.EqualFold(name.Name.O, f.name) })
+		if !listed && (!n.NaturalJoin || f.invisible) {
+			continue
+		}
+		name := &ast.ColumnName{Name: ast.CIStr{O: f.name}}
+		if other := second.findOne(name, inFrom.String()); other != nil && (listed || !other.invisible) {
+			pairs = append(pairs, [2]*field{first.findOne(name, inFrom.String()), other})
+		}
+	}
+	return pairs
+}
+
+// coalescedFields lists the common columns once, from the side that always has a row, and then the others.
+func coalescedFields(pairs [][2]*field, first, second *relation) []*field {
+	var fields []*field
+	paired := map[*field]bool{}
+	for _, pair := range pairs {
+		fields = append(fields, pair[0])
+		paired[pair[0]], paired[pair[1]] = true, true
+	}
+	for _, f := range slices.Concat(first.fields, second.fields) {
+		if !paired[f] {
+			fields = append(fields, f)
+		}
+	}
+	return fields
+}

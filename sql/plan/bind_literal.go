@@ -1,0 +1,120 @@
+package plan
+
+import (
+	"cmp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/parse"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+func (b *binder) constant(v value.Value) expr.Expr {
+	return &expr.Const{Value: v, Typ: value.TypeOf(v, b.Collation)}
+}
+
+func (b *binder) literal(n *parse.Literal) expr.Expr {
+	v, collation := n.Value, cmp.Or(n.Collation, b.Collation)
+	switch {
+	case n.Form == parse.FormBoolean:
+		return &expr.Const{Value: v, Typ: truthType(true)}
+	case n.Form != parse.FormPlain && n.Collation == 0:
+		v = value.HexLiteral(v.Str())
+	case v.Kind() != value.KindText:
+	case collation == value.CollationBinary:
+		v = value.Bytes(v.Str())
+	case n.Collation != 0 && !utf8.ValidString(v.Str()):
+		refuse(errInvalidString.New(collation.Charset(), v.Str()))
+	case n.Collation == 0 && collation.MaxCharBytes() < utf8.UTFMax && utf8.ValidString(v.Str()):
+		// The connection's character set may lack some of the characters.
+		text, _ := collation.Decode(collation.Encode(v.Str()))
+		v = value.Text(text)
+	}
+	return &expr.Const{Value: v, Typ: value.TypeOf(v, collation)}
+}
+
+// refuseInDefinition refuses a variable or a parameter in text that the schema keeps.
+func (b *binder) refuseInDefinition() {
+	if b.storedClause != "" {
+		refuse(ErrStoredVariable)
+	}
+	if b.resolved != nil {
+		refuse(errViewHasVariable.New())
+	}
+}
+
+func (b *binder) parameter(n *parse.Param) expr.Expr {
+	b.refuseInDefinition()
+	if n.Index >= len(b.params) {
+		refuse(sqlerr.Syntax.New("?", 1))
+	}
+	return &expr.Param{Index: n.Index, Typ: b.params[n.Index]}
+}
+
+func (b *binder) variable(s *scope, n *ast.VariableExpr) expr.Expr {
+	b.refuseInDefinition()
+	name := strings.ToLower(n.Name)
+	switch {
+	case n.IsSystem:
+		return b.systemVariable(name, n)
+	case n.Value != nil:
+		return expr.AssignUserVariable(name, b.expr(s, n.Value))
+	case b.loadedTypes[name] != nil:
+		return expr.UserVariable(name, b.loadedTypes[name])
+	}
+	b.plan.SingleUse = true
+	return expr.UserVariable(name, b.env.UserVariableType(name))
+}
+
+func (b *binder) systemVariable(name string, n *ast.VariableExpr) expr.Expr {
+	scope := AnyScope
+	switch {
+	case n.IsInstance:
+		refuse(sqlerr.UnknownVariable.New("instance." + name))
+	case n.IsGlobal:
+		scope = GlobalScope
+	case n.ExplicitScope:
+		scope = SessionScope
+	}
+	t, global, err := b.env.SystemVariableType(name, scope)
+	return expr.SystemVariable(name, global, accepted(t, err))
+}
+
+// castType is the type that a CAST names, on a connection with the given collation.
+func castType(n *ast.FuncCastExpr, connection value.Collation) *value.Type {
+	declared := accepted(parse.TypeOf(n.Tp))
+	t := declared.Type
+	if !t.IsString() {
+		return &t
+	}
+	if t.Code = value.TypeChar; t.Length == parse.Unspecified {
+		t.Code = value.TypeVarchar
+	}
+	t.Collation = connection
+	if declared.Charset != "" {
+		var known bool
+		if t.Collation, known = value.LookupCharset(declared.Charset); !known {
+			refuse(sqlerr.UnknownCharset.New(declared.Charset))
+		}
+	}
+	return &t
+}
+
+func (b *binder) jsonValue(s *scope, n *parse.JSONValue) expr.Expr {
+	var returning *value.Type
+	if n.Returning != nil {
+		returning = castType(n.Returning, value.CollationUTF8Bin)
+	}
+	fallback := func(n parse.JSONFallback) expr.JSONFallback {
+		f := expr.JSONFallback{Error: n.Fail}
+		if n.Default != nil {
+			f.Default = b.expr(s, n.Default)
+		}
+		return f
+	}
+	return accepted(b.JSONValue(b.expr(s, n.Document), b.constant(value.Text(n.Path)), returning, fallback(n.OnEmpty), fallback(n.OnError)))
+}

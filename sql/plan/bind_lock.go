@@ -1,0 +1,86 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/sql/parse"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/txn"
+)
+
+var lockingReads = map[ast.SelectLockType]txn.Read{
+	ast.SelectLockForUpdate:           {Intent: txn.ForUpdate},
+	ast.SelectLockForUpdateNoWait:     {Intent: txn.ForUpdate, Wait: txn.NoWait},
+	ast.SelectLockForUpdateSkipLocked: {Intent: txn.ForUpdate, Wait: txn.SkipLocked},
+	ast.SelectLockForShare:            {Intent: txn.ForShare},
+	ast.SelectLockForShareNoWait:      {Intent: txn.ForShare, Wait: txn.NoWait},
+	ast.SelectLockForShareSkipLocked:  {Intent: txn.ForShare, Wait: txn.SkipLocked},
+}
+
+// lockSources applies [Settings.LockSources] to the tables bound from now on.
+func (b *binder) lockSources() {
+	if b.LockSources {
+		b.sourceRead = txn.Read{Intent: txn.ForShare}
+	}
+}
+
+func (blk *block) lockingClause() *ast.SelectLockInfo {
+	if blk.node == nil || blk.node.LockInfo == nil || blk.node.LockInfo.LockType == ast.SelectLockNone {
+		return nil
+	}
+	return blk.node.LockInfo
+}
+
+// readOf returns how the block's locking clause, or that over its view, has src read.
+func (blk *block) readOf(src *source) txn.Read {
+	n := blk.lockingClause()
+	if n == nil || len(n.Tables) > 0 && !slices.ContainsFunc(n.Tables, src.isNamedBy) {
+		return blk.read
+	}
+	read, known := lockingReads[n.LockType]
+	if !known {
+		refuse(sqlerr.Unsupported("FOR UPDATE WAIT"))
+	}
+	return read
+}
+
+func (src *source) isNamedBy(name *ast.TableName) bool {
+	return src.answersTo(name.Schema.O, name.Name.O)
+}
+
+// checkLockedNames checks the list after OF.
+func (blk *block) checkLockedNames() {
+	n := blk.lockingClause()
+	if n == nil {
+		return
+	}
+	for i, name := range n.Tables {
+		found := slices.IndexFunc(blk.from.sources, func(src *source) bool { return src.isNamedBy(name) })
+		if found < 0 {
+			refuse(errUnknownLockedTable.New(parse.QuoteName(name.Name.O)))
+		}
+		if slices.ContainsFunc(n.Tables[:i], blk.from.sources[found].isNamedBy) {
+			refuse(errLockedTwice.New(parse.QuoteName(name.Name.O)))
+		}
+	}
+}
+
+func lockAction(read txn.Read) Actions {
+	return [...]Actions{txn.ForShare: LocksForShare, txn.ForUpdate: LocksForUpdate}[read.Intent]
+}
+
+// withLock locks the rows of those scans that are locking reads.
+func withLock(input Node, scans []*Scan) Node {
+	var tables []LockedTable
+	for _, scan := range scans {
+		if scan.Read.Intent != txn.Plain {
+			tables = append(tables, LockedTable{TableRef: scan.TableRef, Read: scan.Read})
+		}
+	}
+	if tables == nil {
+		return input
+	}
+	return &Lock{Input: input, Tables: tables}
+}

@@ -1,0 +1,74 @@
+package plan
+
+import (
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/sql/catalog"
+)
+
+// resolutions record what each name in the query of a view turned out to mean,
+// so that it can be printed to mean the same for ever. A nil one records nothing.
+type resolutions struct {
+	fields  map[*ast.ColumnName]*field
+	aliases map[*ast.ColumnName]*item
+	byItems map[*ast.ByItem]*item
+	tables  map[*ast.TableName]*catalog.Table
+	joins   map[*ast.Join][][2]*field
+	blocks  map[*ast.SelectStmt]*block
+	// ctes are the common table expressions that are mentioned.
+	ctes map[*ast.CommonTableExpression]bool
+}
+
+func newResolutions() *resolutions {
+	return &resolutions{
+		fields: map[*ast.ColumnName]*field{}, aliases: map[*ast.ColumnName]*item{}, byItems: map[*ast.ByItem]*item{},
+		tables: map[*ast.TableName]*catalog.Table{}, joins: map[*ast.Join][][2]*field{},
+		blocks: map[*ast.SelectStmt]*block{}, ctes: map[*ast.CommonTableExpression]bool{},
+	}
+}
+
+func (r *resolutions) noteColumn(name *ast.ColumnName, f *field, it *item) {
+	if r != nil {
+		r.fields[name], r.aliases[name] = f, it
+	}
+}
+
+func (r *resolutions) noteByItem(by *ast.ByItem, it *item) {
+	if r != nil {
+		r.byItems[by] = it
+	}
+}
+
+func (r *resolutions) noteTable(name *ast.TableName, t *catalog.Table) {
+	if r != nil {
+		r.tables[name] = t
+	}
+}
+
+func (r *resolutions) noteCommonTable(node *ast.CommonTableExpression) {
+	if r != nil {
+		r.ctes[node] = true
+	}
+}
+
+func (r *resolutions) noteJoin(n *ast.Join, pairs [][2]*field) {
+	if r != nil {
+		r.joins[n] = pairs
+	}
+}
+
+func (r *resolutions) noteBlock(blk *block) {
+	if r != nil {
+		r.blocks[blk.node] = blk
+	}
+}
+
+// mentions reports whether the query itself names t.
+func (r *resolutions) mentions(t *catalog.Table) bool {
+	for _, named := range r.tables {
+		if named == t {
+			return true
+		}
+	}
+	return false
+}

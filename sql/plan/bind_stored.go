@@ -1,0 +1,87 @@
+package plan
+
+import (
+	"time"
+
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+// This file holds the expressions that stand for a value's passing through a table.
+
+// settled drops the hidden digits of a quotient, which a temporary table does not keep.
+type settled struct{ operand expr.Expr }
+
+func (s *settled) Type() *value.Type { return s.operand.Type() }
+
+func (s *settled) Eval(env *expr.Env) (value.Value, error) {
+	v, err := s.operand.Eval(env)
+	return v.Settled(), err
+}
+
+func (s *settled) Children() []expr.Expr { return []expr.Expr{s.operand} }
+
+func (s *settled) WithChildren(children []expr.Expr) expr.Expr { return &settled{children[0]} }
+
+func (s *settled) String() string { return s.operand.String() }
+
+// fitted stores a value in a column of a recursive table. In strict mode one that does not fit is an error, even in a SELECT.
+type fitted struct {
+	operand expr.Expr
+	typ     *value.Type
+	column  string
+}
+
+func (f *fitted) Type() *value.Type { return f.typ }
+
+func (f *fitted) Eval(env *expr.Env) (value.Value, error) {
+	v, err := f.operand.Eval(env)
+	if err != nil {
+		return v, err
+	}
+	wasStrict := env.Strict
+	env.Strict = env.Mode.Has(value.ModeStrict)
+	v, err = env.Store(v, f.operand.Type(), f.typ, f.column, 1)
+	env.Strict = wasStrict
+	if err != nil {
+		return v, err
+	}
+	return v, env.Escalated()
+}
+
+func (f *fitted) Children() []expr.Expr { return []expr.Expr{f.operand} }
+
+func (f *fitted) WithChildren(children []expr.Expr) expr.Expr {
+	return &fitted{operand: children[0], typ: f.typ, column: f.column}
+}
+
+func (f *fitted) String() string { return f.operand.String() }
+
+// constantDefault is the default of a column that has a constant one.
+func constantDefault(c *catalog.Column) expr.Expr {
+	if c.Type.Code == value.TypeTimestamp {
+		return &storedTimestamp{stored: string(c.Default.Constant), typ: c.Type}
+	}
+	return &expr.Const{Value: accepted(value.DecodeStored(string(c.Default.Constant), c.Type, time.UTC)), Typ: c.Type}
+}
+
+// storedTimestamp is a constant instant, which each connection sees in its own zone.
+type storedTimestamp struct {
+	stored string
+	typ    *value.Type
+}
+
+func (s *storedTimestamp) Type() *value.Type { return s.typ }
+
+func (s *storedTimestamp) Eval(env *expr.Env) (value.Value, error) {
+	return value.DecodeStored(s.stored, s.typ, env.Zone)
+}
+
+func (s *storedTimestamp) Volatility() expr.Volatility { return expr.PerStatement }
+
+func (s *storedTimestamp) Children() []expr.Expr { return nil }
+
+func (s *storedTimestamp) WithChildren([]expr.Expr) expr.Expr { return s }
+
+func (s *storedTimestamp) String() string { return "default" }

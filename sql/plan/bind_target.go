@@ -1,0 +1,172 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/sqlerr"
+)
+
+// writtenTables binds the tables of a statement that changes data.
+func (b *binder) writtenTables(with *ast.WithClause, tables ast.ResultSetNode) *block {
+	b.lockSources()
+	b.declare(with, nil)
+	b.nesting++
+	blk := &block{placement: placement{writes: true}}
+	blk.from = b.tables(blk, tables, nil)
+	return blk
+}
+
+// updatable reports whether src is a table, or a view through which some table can be written.
+func (src *source) updatable() bool {
+	return src.scan != nil || src.table != nil && src.merged != nil && src.merged.updatable()
+}
+
+func (blk *block) updatable() bool {
+	return blk.merges && !blk.from.hasOuterJoin && slices.ContainsFunc(blk.from.sources, (*source).updatable)
+}
+
+// isJoinView reports whether a table or an updatable view has more than one table beneath it.
+func (src *source) isJoinView() bool {
+	for ; src.scan == nil; src = src.merged.from.sources[0] {
+		if len(src.merged.from.sources) > 1 {
+			return true
+		}
+	}
+	return false
+}
+
+// A writePath leads from a name in the statement, through any views, to the table that is written.
+type writePath []*source
+
+func (p writePath) table() *source { return p[len(p)-1] }
+
+// pathToOnlyTable descends from a table, or an updatable view of one table.
+func pathToOnlyTable(src *source) writePath {
+	path := writePath{src}
+	for src.scan == nil {
+		src = src.merged.from.sources[0]
+		path = append(path, src)
+	}
+	return path
+}
+
+// pathToColumn descends from a column that a statement assigns to, and returns its position in the table.
+func pathToColumn(f *field, verb string) (writePath, int) {
+	var path writePath
+	for at := f; at != nil; at = at.shows {
+		if !at.source.updatable() {
+			refuse(errTableNotUpdatable.New(at.source.alias, verb))
+		}
+		if path = append(path, at.source); at.source.scan != nil {
+			return path, at.position()
+		}
+	}
+	refuse(errColumnNotUpdatable.New(f.name))
+	return nil, 0
+}
+
+// assignedField resolves the name of a column that is given a value.
+func assignedField(from *relation, name *ast.ColumnName) *field {
+	f := from.findOne(name, inValues.String())
+	if f == nil {
+		refuse(sqlerr.UnknownColumn.New(spelling(name), inValues))
+	}
+	return f
+}
+
+// assignedValue binds the value for a column of a target; DEFAULT is nil.
+func (b *binder) assignedValue(s *scope, node ast.ExprNode, ref *TableRef, column int) expr.Expr {
+	if n, ok := node.(*ast.DefaultExpr); ok && n.Name == nil {
+		return nil
+	}
+	refuseGenerated(ref, column)
+	return b.expr(s, node)
+}
+
+func refuseGenerated(ref *TableRef, column int) {
+	if c := ref.Table.Columns[column]; c.Generated != "" {
+		refuse(errGeneratedValue.New(c.Name, ref.Table.Name))
+	}
+}
+
+// target records that the statement writes along a path.
+func (b *binder) target(path writePath, actions Actions) Target {
+	for _, src := range path {
+		b.plan.Uses[src.use].Actions |= actions
+	}
+	table := path.table()
+	t := Target{TableRef: table.scan.TableRef}
+	if actions == Deletes {
+		t.Rules = &Rules{}
+		return t
+	}
+	t.Rules = accepted(CompileRules(table.table, b.Settings.Settings))
+	if checks := b.viewChecks(path); len(checks) > 0 {
+		t.View, t.ViewCheck = path[0].table, checks[0]
+		if len(checks) > 1 {
+			t.ViewCheck = b.call(expr.OpAnd, checks...)
+		}
+	}
+	return t
+}
+
+// viewChecks returns the conditions that WITH CHECK OPTION imposes along a path.
+// They are bound afresh, since the optimizer rewrites those that choose the rows.
+func (b *binder) viewChecks(path writePath) []expr.Expr {
+	var checks []expr.Expr
+	cascaded := false
+	for _, src := range path[:len(path)-1] {
+		option, blk := src.table.View.CheckOption, src.merged
+		for i, check := range checks {
+			checks[i] = src.withComputedColumns(check)
+		}
+		if option == "" && !cascaded {
+			continue
+		}
+		cascaded = cascaded || option == "CASCADED"
+		b.expand(blk.naming, func() { checks = append(checks, b.conditions(blk.scope(inWhere), blk.node.Where)...) })
+		checks = appendJoinConditions(checks, blk.from.node)
+	}
+	return checks
+}
+
+func appendJoinConditions(conditions []expr.Expr, node Node) []expr.Expr {
+	join, ok := node.(*Join)
+	if !ok {
+		return conditions
+	}
+	return appendJoinConditions(appendJoinConditions(append(conditions, join.On...), join.Left), join.Right)
+}
+
+// withComputedColumns makes e compute the columns of a merged view itself, and so see the row as it is written.
+func (src *source) withComputedColumns(e expr.Expr) expr.Expr {
+	return expr.Rewrite(e, func(e expr.Expr) expr.Expr {
+		if column, ok := e.(*expr.Column); ok {
+			if i := slices.IndexFunc(src.fields, func(f field) bool { return f.slot == column.Slot }); i >= 0 {
+				return src.merged.items[i].value
+			}
+		}
+		return nil
+	})
+}
+
+// refuseReadsOfTarget refuses, as MySQL does, a subquery that reads the table
+// at the end of path, unless a derived table or a view copies the rows first.
+func (b *binder) refuseReadsOfTarget(blk *block, path writePath, verb string) {
+	for _, src := range b.streamed {
+		if src.table != path.table().table || slices.Contains(blk.from.scans, src.scan) {
+			continue
+		}
+		switch named := path[0]; {
+		case src.within == nil:
+			refuse(errTargetIsRead.New(named.alias))
+		case src.use > named.use && src.use < named.use+named.uses:
+			refuse(errTableNotUpdatable.New(named.alias, verb))
+		default:
+			refuse(errViewReadsTarget.New(src.within.Name, verb, named.alias))
+		}
+	}
+}

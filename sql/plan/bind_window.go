@@ -1,0 +1,283 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/parse"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+const (
+	// maxWindows is MySQL's limit for one SELECT.
+	maxWindows    = 127
+	unnamedWindow = "<unnamed window>"
+)
+
+// windowing is the part of a block that becomes its Window nodes.
+type windowing struct {
+	// named holds the windows of the WINDOW clause by lower-case name; nil marks one that is being bound.
+	named map[string]*Window
+	// windows are those that functions use, each once.
+	windows     []*Window
+	windowCalls int
+}
+
+func (b *binder) namedWindows(blk *block) {
+	specs := blk.node.WindowSpecs
+	if len(specs) == 0 {
+		return
+	}
+	if len(specs) > maxWindows {
+		refuse(errTooManyWindows.New(len(specs), maxWindows))
+	}
+	blk.named = map[string]*Window{}
+	for i := range specs {
+		if blk.windowSpec(specs[i].Name) != &specs[i] {
+			refuse(errDuplicateWindow.New(specs[i].Name.O))
+		}
+		b.namedWindow(blk, specs[i].Name)
+	}
+}
+
+func (blk *block) windowSpec(name ast.CIStr) *ast.WindowSpec {
+	if blk.node != nil {
+		for i := range blk.node.WindowSpecs {
+			if spec := &blk.node.WindowSpecs[i]; spec.Name.L == name.L {
+				return spec
+			}
+		}
+	}
+	refuse(errNoSuchWindow.New(name.O))
+	return nil
+}
+
+func (b *binder) namedWindow(blk *block, name ast.CIStr) *Window {
+	w, seen := blk.named[name.L]
+	if !seen {
+		spec := blk.windowSpec(name)
+		blk.named[name.L] = nil
+		w = b.window(blk, spec, spec.Name.O)
+		blk.named[name.L] = w
+	}
+	if w == nil {
+		refuse(errWindowCycle.New())
+	}
+	return w
+}
+
+// window binds a window's definition, as a node without input or calls.
+func (b *binder) window(blk *block, spec *ast.WindowSpec, name string) *Window {
+	w := &Window{}
+	if spec.Ref.O != "" {
+		parent := b.namedWindow(blk, spec.Ref)
+		switch {
+		case spec.PartitionBy != nil:
+			refuse(errChildPartitions.New())
+		case blk.windowSpec(spec.Ref).Frame != nil:
+			refuse(errParentHasFrame.New(spec.Ref.O))
+		case spec.OrderBy != nil && parent.Order != nil:
+			refuse(errChildReorders.New(name, spec.Ref.O))
+		}
+		w.Partition, w.Order = slices.Clone(parent.Partition), slices.Clone(parent.Order)
+	}
+	if spec.PartitionBy != nil {
+		for _, key := range b.windowKeys(blk, spec.PartitionBy.Items, inWindowPartition, name) {
+			w.Partition = append(w.Partition, key.Expr)
+		}
+	}
+	if spec.OrderBy != nil {
+		w.Order = b.windowKeys(blk, spec.OrderBy.Items, inWindowOrder, name)
+	}
+	w.Frame = b.frame(blk, spec.Frame, w.Order, name)
+	return w
+}
+
+func (b *binder) windowKeys(blk *block, list []*ast.ByItem, c clause, name string) []expr.SortKey {
+	s, keys := blk.scope(c), make([]expr.SortKey, len(list))
+	s.window = name
+	for i, by := range list {
+		if _, ok := by.Expr.(*ast.PositionExpr); ok {
+			refuse(errWindowByPosition.New(name))
+		}
+		first := len(b.references)
+		keys[i] = expr.SortKey{Expr: b.windowInput(s, by.Expr), Descending: by.Desc}
+		blk.perGroup = append(blk.perGroup, groupedExpr{c, i + 1, first, len(b.references)})
+	}
+	return keys
+}
+
+// windowInput binds an expression that a window reads from each row, which is a group if there are groups.
+func (b *binder) windowInput(s *scope, node ast.ExprNode) expr.Expr {
+	first := len(b.references)
+	e := b.expr(s, node)
+	key := s.block.groupKeyOf(e)
+	if key == nil {
+		return s.block.withGroupKeys(e)
+	}
+	for i := first; i < len(b.references); i++ {
+		if r := &b.references[i]; r.block == s.block {
+			r.aggregated = true
+		}
+	}
+	return key.result
+}
+
+func (b *binder) frame(blk *block, n *ast.FrameClause, order []expr.SortKey, name string) Frame {
+	if n == nil {
+		if len(order) == 0 {
+			return Frame{End: FrameBound{Kind: UnboundedFollowing}}
+		}
+		return Frame{End: FrameBound{Kind: CurrentRow}}
+	}
+	if n.Type == ast.Groups {
+		refuse(sqlerr.Unsupported("GROUPS"))
+	}
+	f := Frame{Rows: n.Type == ast.Rows}
+	f.Start.Kind, f.End.Kind = boundKind(&n.Extent.Start), boundKind(&n.Extent.End)
+	switch {
+	case f.Start.Kind == UnboundedFollowing:
+		refuse(errFrameStart.New(name))
+	case f.End.Kind == UnboundedPreceding:
+		refuse(errFrameEnd.New(name))
+	case f.Start.Kind > f.End.Kind:
+		refuse(errFrameBound.New(name))
+	}
+	complete := func(bound *FrameBound, n *ast.FrameBound) {
+		if bound.Kind != Preceding && bound.Kind != Following {
+			return
+		}
+		bound.Offset = b.frameDistance(blk, n, f.Rows, name)
+		if !f.Rows {
+			b.rangeBound(bound, n.Unit, order, name)
+		}
+	}
+	complete(&f.Start, &n.Extent.Start)
+	complete(&f.End, &n.Extent.End)
+	return f
+}
+
+func boundKind(n *ast.FrameBound) BoundKind {
+	switch {
+	case n.Type == ast.CurrentRow:
+		return CurrentRow
+	case n.Type == ast.Preceding && n.UnBounded:
+		return UnboundedPreceding
+	case n.Type == ast.Preceding:
+		return Preceding
+	case n.UnBounded:
+		return UnboundedFollowing
+	}
+	return Following
+}
+
+func (b *binder) frameDistance(blk *block, n *ast.FrameBound, rows bool, name string) expr.Expr {
+	first := len(b.references)
+	distance := b.expr(blk.scope(inWhere), n.Expr)
+	_, parameter := distance.(*expr.Param)
+	negated, _ := parse.Bare(n.Expr).(*ast.UnaryOperationExpr)
+	switch t := distance.Type(); {
+	case rows && n.Unit != ast.TimeUnitInvalid:
+		refuse(errIntervalInRows.New(name))
+	case len(b.references) > first:
+		refuse(errBoundNotConstant.New(name))
+	case parameter:
+	case t.Code == value.TypeNull || negated != nil || rows && !t.IsInteger():
+		refuse(errFrameBound.New(name))
+	}
+	return distance
+}
+
+// rangeBound turns the distance in bound.Offset into the value of the order key at that distance.
+func (b *binder) rangeBound(bound *FrameBound, unit ast.TimeUnitType, order []expr.SortKey, name string) {
+	if len(order) != 1 {
+		refuse(errRangeOrder.New(name))
+	}
+	key, distance := order[0].Expr, bound.Offset
+	add, subtract := expr.OpAdd, expr.OpSub
+	args := []expr.Expr{key, distance}
+	switch t := key.Type(); {
+	case t.IsTemporal() && unit == ast.TimeUnitInvalid:
+		refuse(errRangeOverTime.New(name))
+	case t.IsTemporal():
+		add, subtract, args = ast.DateAdd, ast.DateSub, append(args, b.constant(value.Text(unit.String())))
+	case !t.IsNumber() && t.Code != value.TypeYear && t.Code != value.TypeBit:
+		refuse(errRangeOrder.New(name))
+	case unit != ast.TimeUnitInvalid:
+		refuse(errRangeOverNumber.New(name))
+	case t.Code >= value.TypeBit || t.IsInteger() && (t.Unsigned || t.Code == value.TypeBigInt || distance.Type().Unsigned):
+		// The bound may lie outside the key's type.
+		args[0] = expr.Convert(key, value.DecimalType(20, 0))
+	}
+	if (bound.Kind == Following) == order[0].Descending {
+		add = subtract
+	}
+	bound.Offset = b.call(add, args...)
+	bound.Key = expr.Convert(key, bound.Offset.Type())
+}
+
+func (b *binder) windowFunction(s *scope, n *ast.WindowFuncExpr) expr.Expr {
+	blk, name := s.block, strings.ToLower(n.Name)
+	checkWindowFunction(s, n, name)
+	inner := *s
+	inner.inWindow = true
+	args := make([]expr.Expr, len(n.Args))
+	for i, arg := range n.Args {
+		args[i] = b.windowInput(&inner, arg)
+	}
+	if countsRows(name, args) {
+		args = nil
+	}
+	var w *Window
+	if n.Spec.OnlyAlias {
+		w = b.namedWindow(blk, n.Spec.Name)
+	} else {
+		w = b.window(blk, &n.Spec, unnamedWindow)
+	}
+	w = blk.share(w)
+	call := accepted(b.WindowFunction(name, args...))
+	result := b.newColumn(call.Typ, callText(name, false, args)+" OVER ()")
+	w.Calls, w.CallSlots = append(w.Calls, call), append(w.CallSlots, result.Slot)
+	blk.windowCalls++
+	b.references = append(b.references, reference{block: blk})
+	return result
+}
+
+func checkWindowFunction(s *scope, n *ast.WindowFuncExpr, name string) {
+	switch {
+	case n.Distinct:
+		refuse(sqlerr.Unsupported("<window function>(DISTINCT ..)"))
+	case n.IgnoreNull:
+		refuse(sqlerr.Unsupported("IGNORE NULLS"))
+	case n.FromLast:
+		refuse(sqlerr.Unsupported("FROM LAST"))
+	case name == ast.AggFuncGroupConcat:
+		refuse(sqlerr.Unsupported("group_concat as window function"))
+	case s.window != "":
+		refuse(errWindowInWindow.New(s.window))
+	case s.clause == inGroupBy && s.restated != nil:
+		refuse(errCannotGroupOn.New(s.restated.name))
+	case s.clause != inSelectList && s.clause != inOrderBy || s.inAggregate || s.inWindow:
+		refuse(errMisplacedWindow.New(name))
+	}
+}
+
+// share returns the block's node for the window that w defines.
+func (ws *windowing) share(w *Window) *Window {
+	for _, other := range ws.windows {
+		if other == w || slices.EqualFunc(w.Partition, other.Partition, sameValue) && slices.EqualFunc(w.Order, other.Order, sameSortKey) &&
+			w.Frame.Rows == other.Frame.Rows && sameBound(w.Frame.Start, other.Frame.Start) && sameBound(w.Frame.End, other.Frame.End) {
+			return other
+		}
+	}
+	if ws.windows = append(ws.windows, w); len(ws.windows) > maxWindows {
+		refuse(errTooManyWindows.New(len(ws.windows), maxWindows))
+	}
+	return w
+}
+
+func sameBound(a, b FrameBound) bool { return a.Kind == b.Kind && expr.Equal(a.Offset, b.Offset) }
