@@ -5,8 +5,13 @@ import "github.com/percolite/percolite/sql/value"
 const opVariable, opAssign = "variable", ":="
 
 // UserVariable reads @name, converted to the type t that it had when bound.
-func UserVariable(name string, t *value.Type) Expr {
-	return variableCall(opVariable, "@"+name, t.WithNotNull(false), Volatile, func(x invocation, _ []value.Value) (value.Value, error) {
+func UserVariable(name string, t *value.Type) Expr { return userVariable(name, t, Volatile) }
+
+// SteadyUserVariable is UserVariable in a statement that assigns to none, where it is as good as a constant.
+func SteadyUserVariable(name string, t *value.Type) Expr { return userVariable(name, t, PerStatement) }
+
+func userVariable(name string, t *value.Type, volatility Volatility) Expr {
+	return variableCall(opVariable, "@"+name, t.WithNotNull(false), volatility, func(x invocation, _ []value.Value) (value.Value, error) {
 		v, current := x.Connection.UserVariable(name)
 		if v.IsNull() || v.Kind() == t.Kind() && !t.IsString() {
 			return v, nil

@@ -47,15 +47,21 @@ type joinInput struct {
 	after, neighbours inputSet
 	// lateral is set if it reads other inputs.
 	lateral bool
-	// alone is its plan under the conditions that read nothing else.
+	// alone is its plan under the conditions that read nothing else. Even if its rows
+	// are kept, that runs as often as the values that it takes from outside change.
+	runs    float64
 	alone   *candidate
 	lookups []lookup
 }
 
-func (o *optimizer) newJoinInput(n Node) *joinInput {
-	in := &joinInput{node: n, slots: yieldedBy(n)}
+// newJoinInput makes an input of a join that is opened loops times.
+func newJoinInput(n Node, loops float64) *joinInput {
+	in := &joinInput{node: n, slots: yieldedBy(n), runs: 1}
 	if _, isTable := n.(*Scan); !isTable {
 		in.dependence = dependenceOf(n)
+	}
+	if len(in.outer) > 0 {
+		in.runs = loops
 	}
 	return in
 }
@@ -106,13 +112,13 @@ func (g *joinGraph) flatten(n Node, computed bool) {
 			return
 		}
 	}
-	g.inputs = append(g.inputs, g.o.newJoinInput(n))
+	g.inputs = append(g.inputs, newJoinInput(n, g.demand.loops))
 }
 
 func (g *joinGraph) flattenJoin(n *Join, computed bool) {
 	first := len(g.inputs)
 	if n.Kind != InnerJoin && !g.rejectsPadding(n) {
-		right := g.o.newJoinInput(n.Right)
+		right := newJoinInput(n.Right, g.demand.loops)
 		right.kind = n.Kind
 		for _, condition := range n.On {
 			right.on = conjunctsOf(right.on, condition)
@@ -217,7 +223,7 @@ func (g *joinGraph) addSemiJoin(condition expr.Expr, drive bool) bool {
 	if !ok || len(g.inputs) == maxJoinInputs {
 		return false
 	}
-	in := g.o.newJoinInput(s.Root)
+	in := newJoinInput(s.Root, g.demand.loops)
 	in.kind = kind
 	if s.Kind == Any {
 		in.on = conjunctsOf(nil, s.Result)

@@ -10,6 +10,7 @@ import (
 // conditions on values from outside it. Either may be missing, but not both.
 type lookup struct {
 	joined inputSet
+	runs   float64
 	// direct runs the input afresh under all the conditions, as in an index join.
 	direct candidate
 	// held runs it once under those that it can, and keeps the rows, as in a hash join.
@@ -21,7 +22,7 @@ type lookup struct {
 // best chooses for an input that is opened loops times.
 func (l *lookup) best(loops float64) candidate {
 	switch {
-	case l.held.node == nil || loops <= 1:
+	case l.held.node == nil || loops <= l.runs:
 		return l.direct
 	case l.repeats || l.held.total(loops) < l.direct.total(loops):
 		return l.held
@@ -58,8 +59,8 @@ func (o *optimizer) newLookup(in *joinInput, conditions []expr.Expr, loops float
 	if in.lateral || in.recursive {
 		return lookup{direct: o.filter(o.planDirect(in, demand{conditions: stable, loops: loops}), volatile)}
 	}
-	if in.alone == nil {
-		in.alone = new(o.planDirect(in, demand{conditions: own, loops: 1}))
+	if l.runs = in.runs; in.alone == nil {
+		in.alone = new(o.planDirect(in, demand{conditions: own, loops: in.runs}))
 	}
 	_, isTable := in.node.(*Scan)
 	if len(joining) > 0 && (isTable || in.volatility != expr.Volatile && o.tryAgain()) {
@@ -94,7 +95,7 @@ func (o *optimizer) hold(in *joinInput, conditions []expr.Expr) candidate {
 		node:   &Materialize{Input: in.alone.node, Keys: keys, Probes: probes, Outer: in.outer, Rows: rows},
 		rows:   rows,
 		cost:   costHashProbe + rows*costEvaluate,
-		setup:  in.alone.total(1) + in.alone.rows*costHashInsert,
+		setup:  in.alone.total(in.runs) + in.runs*in.alone.rows*costHashInsert,
 		single: in.alone.single,
 	}
 	return o.filter(held, rest)

@@ -177,10 +177,10 @@ func (g *joinGraph) extendAll(level []*joinOrder) (next []*joinOrder) {
 func (g *joinGraph) extend(left *joinOrder, i int) joinOrder {
 	loops := g.demand.loops * left.rows
 	if !left.single {
-		loops = max(loops, 2)
+		loops = max(loops, 2*g.demand.loops)
 	}
 	in, access := g.inputs[i], g.lookupOf(i, left.joined).best(loops)
-	matches, setup := access.rows, access.setup
+	matches := access.rows
 	switch in.kind {
 	case LeftJoin:
 		matches = max(matches, 1)
@@ -189,14 +189,11 @@ func (g *joinGraph) extend(left *joinOrder, i int) joinOrder {
 	case AntiJoin:
 		matches = max(1-matches, 0.3)
 	}
-	if len(in.outer) > 0 && !in.lateral {
-		setup *= g.demand.loops
-	}
 	return joinOrder{
 		previous: left, input: i, access: access, joined: left.joined | 1<<i,
 		rows:   min(max(left.rows*matches, 1), maxRows),
 		cost:   left.cost + left.rows*(access.cost+costEvaluate),
-		setup:  left.setup + setup,
+		setup:  left.setup + access.setup,
 		single: left.single && (access.single || in.kind == SemiJoin || in.kind == AntiJoin),
 	}
 }

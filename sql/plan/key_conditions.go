@@ -93,7 +93,7 @@ func (k *keyTest) on(parts []catalog.IndexPart) *keyTest {
 		if partOf(parts, k.column) < 0 {
 			return nil
 		}
-		return k
+		return k.sharingValues()
 	}
 	children := make([]*keyTest, len(k.children))
 	for i, child := range k.children {
@@ -104,6 +104,19 @@ func (k *keyTest) on(parts []catalog.IndexPart) *keyTest {
 		slices.SortStableFunc(combined.children, func(a, b *keyTest) int { return a.firstPart(parts) - b.firstPart(parts) })
 	}
 	return combined
+}
+
+// sharingValues returns a leaf whose values are computed, and warn, once for it and its condition together.
+func (k *keyTest) sharingValues() *keyTest {
+	if !slices.ContainsFunc(k.values, func(e expr.Expr) bool { return len(e.Children()) > 0 }) {
+		return k
+	}
+	shared := *k
+	shared.values = make([]expr.Expr, len(k.values))
+	for i, e := range k.values {
+		shared.values[i] = expr.Once(e)
+	}
+	return &shared
 }
 
 func (k *keyTest) firstPart(parts []catalog.IndexPart) int {

@@ -167,6 +167,9 @@ func (c keyColumn) addLike(pattern, escape expr.Expr) error {
 	if err != nil {
 		return err
 	}
+	if e.IsNull() {
+		e = value.Text(`\`)
+	}
 	prefix := value.Text(literalPrefix(p.Str(), e.Str()))
 	if c.typ.Kind() == value.KindBytes {
 		prefix = value.Bytes(prefix.Str())

@@ -27,6 +27,8 @@ type optimizer struct {
 	conditions Conditions
 	correlated slotSet
 	trials     int
+	settings   expr.Settings
+	generated  map[*TableRef][]expr.Expr
 }
 
 // A demand is what the nodes above ask of a subtree.
@@ -61,7 +63,7 @@ func Optimize(p *Plan, c Conditions) error {
 	if len(bound.scans)+len(bound.visited) == 0 && *p.Statement.Source() == nil {
 		return nil
 	}
-	o := &optimizer{estimator: newEstimator(p.Slots, bound.scans, c), conditions: c, correlated: bound.correlated}
+	o := &optimizer{estimator: newEstimator(p.Slots, bound.scans, c), conditions: c, correlated: bound.correlated, settings: p.settings}
 	rows := 1.0
 	if root := p.Statement.Source(); *root != nil {
 		best := o.plan(*root, demand{loops: 1})

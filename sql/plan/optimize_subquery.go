@@ -72,7 +72,7 @@ func (o *optimizer) planSubquery(s *Subquery, loops float64) {
 
 // planAny plans IN, ANY or ALL where it could not become a join.
 func (o *optimizer) planAny(s *Subquery, loops float64) {
-	src := o.newJoinInput(s.Root)
+	src := newJoinInput(s.Root, loops)
 	tests := conjunctsOf(nil, s.Result)
 	switch {
 	case s.volatility == expr.Volatile:

@@ -20,7 +20,8 @@ type Plan struct {
 	// Warnings were raised by binding, and belong to every execution.
 	Warnings []error
 
-	indexes []*catalog.Index
+	settings expr.Settings
+	indexes  []*catalog.Index
 }
 
 // A Statement is the top of a plan.
