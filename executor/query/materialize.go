@@ -1,7 +1,6 @@
 package query
 
 import (
-	"encoding/binary"
 	"slices"
 
 	"github.com/percolite/percolite/sql/expr"
@@ -82,21 +81,8 @@ func (m *materialize) encodeKey(exprs []expr.Expr) (hasNull bool, err error) {
 
 func (m *materialize) build() error {
 	m.release()
-	defer m.input.Close()
-	if err := m.input.Open(); err != nil {
+	if err := eachRow(m.input, m.keepRow); err != nil {
 		return err
-	}
-	for {
-		ok, err := m.input.Next()
-		if err != nil {
-			return err
-		}
-		if !ok {
-			break
-		}
-		if err := m.keepRow(); err != nil {
-			return err
-		}
 	}
 	for _, table := range [...]*recordTable{&m.matches, &m.unknown, &m.all} {
 		if err := table.finish(); err != nil {
@@ -162,24 +148,4 @@ func (m *materialize) release() {
 	m.unknown.release()
 	m.all.release()
 	m.built, m.reading, m.outer = false, nil, slices.Delete(m.outer, 0, len(m.outer))
-}
-
-// A record is a key and a row, after their lengths.
-const recordHeader = 8
-
-func appendRecordHeader(buf, key, row []byte) []byte {
-	return binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(buf, uint32(len(key))), uint32(len(row)))
-}
-
-// recordLengths reads the header at the start of data.
-func recordLengths(data string) (key, row int) {
-	lengths := binary.LittleEndian.Uint64([]byte(data[:recordHeader]))
-	return int(uint32(lengths)), int(lengths >> 32)
-}
-
-// cutRecord reads the record at the start of data.
-func cutRecord(data string) (key, row string, size int) {
-	keyLength, rowLength := recordLengths(data)
-	size = recordHeader + keyLength + rowLength
-	return data[recordHeader : recordHeader+keyLength], data[size-rowLength : size], size
 }

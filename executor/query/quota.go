@@ -29,8 +29,3 @@ func (q *Quota) Reserve(n int) error {
 
 // Release gives back n bytes.
 func (q *Quota) Release(n int) { q.used -= int64(n) }
-
-// tryReserveSpare charges n bytes for a cache, which may not take the half of the quota that others might need.
-func (q *Quota) tryReserveSpare(n int) bool {
-	return (q.limit <= 0 || q.used+int64(n) <= q.limit/2) && q.TryReserve(n)
-}

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"encoding/binary"
 	"hash/maphash"
 	"math"
 	"math/bits"
@@ -10,17 +11,18 @@ import (
 const (
 	firstChunkSize = 256
 	maxChunkSize   = 64 << 10
-	// entryOverhead covers an entry, the slack of its slice and its buckets.
-	entryOverhead = 32
+	// recordHeader is the two lengths that precede a record's key and row.
+	recordHeader = 8
+	// recordOverhead covers an entry, the slack of its slice and its buckets.
+	recordOverhead = 32
 )
 
 // A recordTable is a hash table from keys to encoded rows, which it yields in the
 // order they were added. It is filled, finished, and then read through one cursor.
 // The records lie in a few large strings, so the garbage collector has nothing to trace.
-// Past the memory quota they move to a recordFile.
+// Past its share of the memory quota they move to a recordFile.
 type recordTable struct {
-	r    *Runtime
-	seed maphash.Seed
+	r *Runtime
 	// count is all the records, wherever they are.
 	count int
 
@@ -28,9 +30,9 @@ type recordTable struct {
 	filling strings.Builder
 	entries []recordEntry
 	// buckets and recordEntry.next hold positions in entries plus one, or zero at the end of a chain.
-	buckets  []int32
-	reserved int
-	file     *recordFile
+	buckets []int32
+	memory  charge
+	file    *recordFile
 
 	key    []byte
 	hash   uint32
@@ -42,41 +44,31 @@ type recordEntry struct {
 	next, chunk, offset int32
 }
 
-func (t *recordTable) hashOf(key []byte) uint32 { return uint32(maphash.Bytes(t.seed, key)) }
+func hashOfKey(key []byte) uint32 { return uint32(maphash.Bytes(keySeed, key)) }
 
 func (t *recordTable) add(key, row []byte) error {
-	if t.count == 0 {
-		t.seed = maphash.MakeSeed()
-	}
+	t.count++
 	size := recordHeader + len(key) + len(row)
-	if err := t.reserve(size + entryOverhead); err != nil {
-		return err
+	if t.file == nil && (t.count == math.MaxInt32 || !t.memory.try(t.r.Memory, size+recordOverhead, hashShare)) {
+		if err := t.spill(); err != nil {
+			return err
+		}
+	}
+	if t.file != nil {
+		return t.file.add(key, string(row))
 	}
 	if t.filling.Cap()-t.filling.Len() < size {
 		next := max(min(2*t.filling.Cap(), maxChunkSize), firstChunkSize, size)
 		t.sealChunk()
 		t.filling.Grow(next)
 	}
-	t.entries = append(t.entries, recordEntry{hash: t.hashOf(key), chunk: int32(len(t.chunks)), offset: int32(t.filling.Len())})
+	t.entries = append(grown(t.entries, 1), recordEntry{hash: hashOfKey(key), chunk: int32(len(t.chunks)), offset: int32(t.filling.Len())})
 	var header [recordHeader]byte
-	t.filling.Write(appendRecordHeader(header[:0], key, row))
+	binary.LittleEndian.PutUint64(header[:], uint64(len(key))<<32|uint64(len(row)))
+	t.filling.Write(header[:])
 	t.filling.Write(key)
 	t.filling.Write(row)
-	t.count++
 	return nil
-}
-
-// reserve charges a record. The table outlasts the operators around it, so it leaves them
-// half of the quota: it spills instead, and only a small buffer is taken uncharged.
-func (t *recordTable) reserve(size int) error {
-	if len(t.entries) < math.MaxInt32-1 && t.r.Memory.tryReserveSpare(size) {
-		t.reserved += size
-		return nil
-	}
-	if len(t.chunks) == 0 || t.filling.Cap() < maxChunkSize {
-		return nil
-	}
-	return t.spill()
 }
 
 func (t *recordTable) sealChunk() {
@@ -86,32 +78,35 @@ func (t *recordTable) sealChunk() {
 	t.filling.Reset()
 }
 
-func (t *recordTable) record(e recordEntry) string { return t.chunks[e.chunk][e.offset:] }
+func (t *recordTable) record(e recordEntry) (key, row string) {
+	data := t.chunks[e.chunk][e.offset:]
+	lengths := binary.LittleEndian.Uint64([]byte(data[:recordHeader]))
+	rest := data[recordHeader+lengths>>32:]
+	return data[recordHeader : len(data)-len(rest)], rest[:uint32(lengths)]
+}
 
-// spill moves the records in memory to the file, as one run.
-func (t *recordTable) spill() (err error) {
-	if t.file == nil {
-		if t.file, err = t.r.newRecordFile(); err != nil {
+// spill moves the records in memory to the file, which takes all later ones too.
+func (t *recordTable) spill() error {
+	defer t.releaseMemory()
+	t.file = &recordFile{sorter: sorter{runtime: t.r}}
+	t.sealChunk()
+	for _, entry := range t.entries {
+		key, row := t.record(entry)
+		if err := t.file.add([]byte(key), row); err != nil {
 			return err
 		}
 	}
-	t.sealChunk()
-	err = t.file.addRun(t.entries, t.record)
-	t.releaseMemory()
-	return err
+	return nil
 }
 
 func (t *recordTable) finish() error {
 	if t.file != nil {
-		if err := t.spill(); err != nil {
-			return err
-		}
-		return t.file.merge()
+		return t.file.finish()
 	}
-	t.sealChunk()
 	if t.count == 0 {
 		return nil
 	}
+	t.sealChunk()
 	t.buckets = make([]int32, 1<<bits.Len(uint(t.count)))
 	for i := len(t.entries) - 1; i >= 0; i-- {
 		head := t.bucket(t.entries[i].hash)
@@ -124,25 +119,23 @@ func (t *recordTable) bucket(hash uint32) *int32 { return &t.buckets[int(hash)&(
 
 // seek starts on the rows of a key, which must not change while they are read.
 func (t *recordTable) seek(key []byte) {
-	if t.cursor = 0; t.count == 0 {
-		return
-	}
-	t.key, t.hash = key, t.hashOf(key)
-	if t.file != nil {
-		t.file.seek(t.hash)
-	} else {
+	switch {
+	case t.file != nil:
+		t.file.seek(key)
+	case t.count > 0:
+		t.key, t.hash = key, hashOfKey(key)
 		t.cursor = *t.bucket(t.hash)
 	}
 }
 
 func (t *recordTable) next() (row string, ok bool, err error) {
 	if t.file != nil {
-		return t.file.next(t.hash, t.key)
+		return t.file.next()
 	}
 	for t.cursor != 0 {
 		entry := t.entries[t.cursor-1]
 		if t.cursor = entry.next; entry.hash == t.hash {
-			if key, row, _ := cutRecord(t.record(entry)); key == string(t.key) {
+			if key, row := t.record(entry); key == string(t.key) {
 				return row, true, nil
 			}
 		}
@@ -151,10 +144,8 @@ func (t *recordTable) next() (row string, ok bool, err error) {
 }
 
 func (t *recordTable) releaseMemory() {
-	if t.reserved > 0 {
-		t.r.Memory.Release(t.reserved)
-	}
-	t.chunks, t.entries, t.buckets, t.reserved = nil, nil, nil, 0
+	t.memory.release()
+	t.chunks, t.entries, t.buckets, t.cursor = nil, nil, nil, 0
 	t.filling.Reset()
 }
 

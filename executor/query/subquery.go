@@ -31,8 +31,9 @@ type subqueryRun struct {
 	lastResult value.Value
 	hasLast    bool
 
-	memo           map[memoKey]value.Value
-	hits, reserved int
+	memo   map[memoKey]value.Value
+	hits   int
+	memory charge
 }
 
 // Evaluate implements expr.Subqueries.
@@ -84,20 +85,17 @@ func (s *subqueryRun) remember(key memoKey, result value.Value) {
 	for _, v := range key {
 		size += v.MemorySize()
 	}
-	if !s.r.Memory.tryReserveSpare(size) {
+	if !s.memory.try(s.r.Memory, size, hashShare/2) {
 		return
 	}
 	if s.memo == nil {
 		s.memo = map[memoKey]value.Value{}
 	}
 	s.memo[key] = result
-	s.reserved += size
 }
 
 func (s *subqueryRun) forget() {
-	if s.reserved > 0 {
-		s.r.Memory.Release(s.reserved)
-	}
+	s.memory.release()
 	*s = subqueryRun{r: s.r, node: s.node, root: s.root}
 }
 
