@@ -8,6 +8,8 @@ import (
 // keyOverhead is the memory that a keyTable takes for a key besides its bytes.
 const keyOverhead = 32
 
+var keySeed = maphash.MakeSeed()
+
 // A keyTable numbers distinct keys from 0, in the order in which they are added.
 // Unlike a map it allocates nothing per key and gives the collector nothing to scan.
 type keyTable struct {

@@ -4,6 +4,7 @@ import (
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
 )
 
 var errRecursionDepth = sqlerr.Define(3636, "HY000",
@@ -139,3 +140,28 @@ func (p *previousRound) Next() (bool, error) {
 }
 
 func (p *previousRound) Close() {}
+
+// A rowBuffer holds copies of some slots in memory.
+type rowBuffer struct {
+	runtime *Runtime
+	slots   []int
+	values  []value.Value
+	memory  charge
+}
+
+func (r *Runtime) newRowBuffer(slots []int) *rowBuffer { return &rowBuffer{runtime: r, slots: slots} }
+
+// add copies the current row, or fails the statement for want of memory.
+func (b *rowBuffer) add() error {
+	b.values = b.runtime.appendSlots(grown(b.values, len(b.slots)), b.slots)
+	return b.memory.must(b.runtime.Memory, memorySize(b.row(b.len()-1)))
+}
+
+func (b *rowBuffer) len() int { return len(b.values) / len(b.slots) }
+
+func (b *rowBuffer) row(i int) []value.Value { return b.values[i*len(b.slots) : (i+1)*len(b.slots)] }
+
+func (b *rowBuffer) release() {
+	b.values = recycled(b.values, valueSize)
+	b.memory.release()
+}

@@ -3,7 +3,6 @@ package query
 import (
 	"math"
 
-	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
 )
@@ -38,18 +37,8 @@ func (s *sortOperator) rowsWanted() (int, error) {
 	if limit == nil || limit.CountsAll {
 		return 0, nil
 	}
-	total := 0
-	for _, e := range [...]expr.Expr{limit.Offset, limit.Count} {
-		if e == nil {
-			continue
-		}
-		v, err := e.Eval(&s.Env)
-		if err != nil || v.IsNull() {
-			return 0, err
-		}
-		total += int(min(uint64(s.Env.ToInt(v)), math.MaxInt>>2))
-	}
-	return total, nil
+	_, end, err := s.limitBounds(limit)
+	return int(min(end, math.MaxInt)), err
 }
 
 func (s *sortOperator) addRow() (err error) {

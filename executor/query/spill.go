@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"encoding/binary"
 	"errors"
-	"hash/maphash"
 	"io"
 	"os"
 	"slices"
@@ -30,8 +29,6 @@ type spillFile struct {
 	writer  *bufio.Writer
 	size    int64
 	encoded []byte
-	row     []value.Value
-	reader  *spillReader
 }
 
 func (r *Runtime) newSpillFile() (*spillFile, error) {
@@ -50,12 +47,6 @@ func spillError(err error) error {
 	return errTemporaryFile.New(err)
 }
 
-// write appends the current values of slots.
-func (f *spillFile) write(key []byte, slots []int) error {
-	f.row = f.runtime.appendSlots(f.row[:0], slots)
-	return f.writeRow(key, f.row)
-}
-
 func (f *spillFile) writeRow(key []byte, row []value.Value) error {
 	f.encoded = append(f.encoded[:0], key...)
 	for _, v := range row {
@@ -69,20 +60,6 @@ func (f *spillFile) writeRow(key []byte, row []value.Value) error {
 		_, err = f.writer.Write(f.encoded)
 	}
 	return spillError(err)
-}
-
-// rewind makes read start from the first record.
-func (f *spillFile) rewind() (err error) {
-	f.reader, err = f.open(extent{0, f.size})
-	return err
-}
-
-// read puts the next record's values in slots. Its key is valid until the next read.
-func (f *spillFile) read(slots []int) (key []byte, ok bool, err error) {
-	if ok, err = f.reader.next(); ok {
-		f.runtime.setSlots(slots, f.reader.row)
-	}
-	return f.reader.key, ok, err
 }
 
 // close deletes the file. Nothing in it is wanted any more, so a failure does not matter.
@@ -132,44 +109,4 @@ func (s *spillReader) next() (bool, error) {
 		s.row = append(s.row, v)
 	}
 	return true, s.runtime.checkCancel()
-}
-
-// partitionCount is the number of files among which rows are dealt.
-const partitionCount = 16
-
-// partitions deals rows among files by the hash of their keys. Two sets of the
-// same depth agree on where a key goes, and a deeper set splits one file further.
-type partitions struct {
-	runtime *Runtime
-	depth   int
-	parts   [partitionCount]*spillFile
-}
-
-var keySeed = maphash.MakeSeed()
-
-func (r *Runtime) newPartitions(depth int) *partitions { return &partitions{runtime: r, depth: depth} }
-
-func (p *partitions) write(key []byte, slots []int) (err error) {
-	// A keyTable uses the low bits of the same hash, so the levels take theirs from the top.
-	const bitsPerLevel = 4
-	part := &p.parts[maphash.Bytes(keySeed, key)<<(bitsPerLevel*p.depth)>>(64-bitsPerLevel)]
-	if *part == nil {
-		if *part, err = p.runtime.newSpillFile(); err != nil {
-			return err
-		}
-	}
-	return (*part).write(key, slots)
-}
-
-// files returns the partitions in order. One that has no rows is nil.
-func (p *partitions) files() []*spillFile { return p.parts[:] }
-
-func (p *partitions) close() {
-	if p == nil {
-		return
-	}
-	for i, part := range p.parts {
-		part.close()
-		p.parts[i] = nil
-	}
 }

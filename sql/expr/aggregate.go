@@ -57,8 +57,6 @@ type aggregateFunction struct {
 	minArgs, maxArgs int
 	// prepare converts a's arguments and sets its type.
 	prepare func(s Settings, a *Aggregate) error
-	// seesNulls is set if rows with a NULL argument are not skipped.
-	seesNulls bool
 	// add takes in a row, which acc.count does not count yet. It is nil if counting is all there is to do.
 	add func(env *Env, a *Aggregate, acc *Accumulator, inputs []value.Value) error
 	// merge takes in the rows of later, before the counts are added. Neither is
@@ -78,13 +76,9 @@ var aggregateFunctions = map[string]*aggregateFunction{
 	"var_pop": variance(0, false), "variance": variance(0, false), "var_samp": variance(1, false),
 	"stddev_pop": variance(0, true), "stddev": variance(0, true), "std": variance(0, true), "stddev_samp": variance(1, true),
 
-	"group_concat": {minArgs: 1, maxArgs: unlimited, prepare: prepareGroupConcat, add: addToConcat, result: concatenated},
-	"json_arrayagg": {
-		minArgs: 1, maxArgs: 1, seesNulls: true, prepare: prepareJSONAggregate, add: addJSONItem, result: collectedJSON,
-	},
-	"json_objectagg": {
-		minArgs: 2, maxArgs: 2, seesNulls: true, prepare: prepareJSONAggregate, add: addJSONItem, result: collectedJSON,
-	},
+	"group_concat":   {minArgs: 1, maxArgs: unlimited, prepare: prepareGroupConcat, add: addToConcat, result: concatenated},
+	"json_arrayagg":  {minArgs: 1, maxArgs: 1, prepare: prepareJSONAggregate, add: addJSONItem, result: collectedJSON},
+	"json_objectagg": {minArgs: 2, maxArgs: 2, prepare: prepareJSONAggregate, add: addJSONItem, result: collectedJSON},
 }
 
 // Aggregate checks a, converts its arguments and sets its type.
@@ -114,10 +108,11 @@ func (a *Aggregate) Inputs() []Expr {
 	return inputs
 }
 
-// Add takes in the values of Inputs for one row. Rows that Distinct drops are the caller's to drop.
+// Add takes in the values of Inputs for one row, unless an argument is NULL.
+// Rows that Distinct drops are the caller's to drop.
 func (a *Aggregate) Add(env *Env, acc *Accumulator, inputs []value.Value) error {
 	for i := range a.Args {
-		if inputs[i].IsNull() && !a.fn.seesNulls {
+		if inputs[i].IsNull() {
 			return nil
 		}
 	}

@@ -10,10 +10,7 @@ import (
 	"github.com/percolite/percolite/sql/value"
 )
 
-var (
-	errConcatCut     = sqlerr.Define(1260, "HY000", "Row %d was cut by GROUP_CONCAT()")
-	errNullMemberKey = sqlerr.Define(3158, "22032", "JSON documents may not contain NULL member names.")
-)
+var errConcatCut = sqlerr.Define(1260, "HY000", "Row %d was cut by GROUP_CONCAT()")
 
 // collected is the rows that GROUP_CONCAT or a JSON aggregate keeps.
 type collected struct {
@@ -116,20 +113,16 @@ func concatenated(env *Env, a *Aggregate, acc *Accumulator) (value.Value, error)
 
 func prepareJSONAggregate(_ Settings, a *Aggregate) error {
 	last := len(a.Args) - 1
-	a.Args[last] = toJSONScalar(a.Args[last])
+	a.Args[last], a.Typ = toJSONElement(a.Args[last]), jsonType()
 	if last > 0 {
-		a.Args[0] = toString(a.Args[0], value.CollationUTF8Bin)
+		a.Args[0] = toJSONKey(a.Args[0])
 	}
-	a.Typ = a.Args[last].Type().WithNotNull(false)
 	return nil
 }
 
-func addJSONItem(_ *Env, a *Aggregate, acc *Accumulator, inputs []value.Value) error {
-	item := collectedItem{text: string(value.JSONOf(inputs[len(inputs)-1], a.Typ))}
+func addJSONItem(_ *Env, _ *Aggregate, acc *Accumulator, inputs []value.Value) error {
+	item := collectedItem{text: string(inputs[len(inputs)-1].JSON())}
 	if len(inputs) > 1 {
-		if inputs[0].IsNull() {
-			return errNullMemberKey.New()
-		}
 		item.key = inputs[0].Str()
 	}
 	if acc.list == nil {

@@ -17,6 +17,11 @@ func (s Settings) Cast(e Expr, to *value.Type) (Expr, error) {
 	if isRow(e) {
 		return nil, sqlerr.OperandColumns.New(1)
 	}
+	if to.IsString() {
+		e = AsWritten(e)
+	} else if to.Code == value.TypeJSON && e.Type().Boolean {
+		e = toJSONValue(e)
+	}
 	from := e.Type()
 	target, err := s.castTarget(e, *to)
 	if err != nil {
@@ -28,8 +33,12 @@ func (s Settings) Cast(e Expr, to *value.Type) (Expr, error) {
 	} else if from.NotNull && target.IsNumber() {
 		t = target.WithNotNull(true)
 	}
+	pads := target.Code == value.TypeChar && target.Collation == value.CollationBinary
 	c := newCall(opCast, t, singly(func(x invocation, v value.Value) (value.Value, error) {
-		return x.Cast(v, from, target, "")
+		if pads && x.tooLarge(int64(target.Length)) {
+			return value.Null, nil
+		}
+		return x.Cast(v, from, target, x.call.detail)
 	}), e)
 	c.detail = castTargetName(target)
 	return c, nil
@@ -49,10 +58,10 @@ func (s Settings) castTarget(e Expr, to value.Type) (*value.Type, error) {
 		return &value.Type{Code: value.TypeFloat, Length: 12, Scale: value.FreeScale}, nil
 	case to.Code == value.TypeYear:
 		return &value.Type{Code: value.TypeYear, Length: 4}, nil
-	case to.IsTemporal() && scale > maxSecondDigits:
-		return nil, sqlerr.TooBigPrecision.New(scale, "CAST", maxSecondDigits)
+	case to.IsTemporal() && scale > value.MaxTimeScale:
+		return nil, sqlerr.TooBigPrecision.New(scale, "CAST", value.MaxTimeScale)
 	case to.IsTemporal():
-		return temporalType(to.Code, scale), nil
+		return value.TemporalType(to.Code, scale), nil
 	case to.IsString():
 		return s.stringTarget(e, to)
 	}

@@ -78,7 +78,7 @@ func (s Settings) coerce(op string, operands ...Expr) ([]Expr, error) {
 	column := c.column()
 	switch {
 	case present.has(classJSON):
-		c.convert(toJSONScalar)
+		c.convert(toJSONValue)
 	case present.within(classString):
 		return operands, c.asStrings()
 	case present.has(classDate) && (present.within(classDate, classTime, classString) || column == classDate):
@@ -161,7 +161,7 @@ func (c coercion) asDates() (err error) {
 
 // toValidDate reads a string as a date, or fails.
 func toValidDate(e Expr, typeName string) Expr {
-	t := temporalType(value.TypeDateTime, maxSecondDigits).WithNotNull(e.Type().NotNull)
+	t := value.TemporalType(value.TypeDateTime, value.MaxTimeScale).WithNotNull(e.Type().NotNull)
 	return newCall(OpConvert, t, singly(func(x invocation, v value.Value) (value.Value, error) {
 		date := x.ToDateTime(v)
 		if date.IsNull() || !date.DateTime().AllowedBy(x.Mode) {
@@ -187,15 +187,6 @@ func orZero(e, converted Expr, read func(*value.Context, value.Value) value.Valu
 		}
 		return zero
 	})
-}
-
-func toJSONScalar(e Expr) Expr {
-	from := e.Type()
-	if from.Code == value.TypeJSON {
-		return e
-	}
-	t := &value.Type{Code: value.TypeJSON, Length: math.MaxUint32}
-	return convertBy(e, t, func(_ *value.Context, v value.Value) value.Value { return value.JSONOf(v, from).Value() })
 }
 
 // exactDoubleDigits is how many digits any DOUBLE keeps.

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/percolite/percolite/sql/sqlerr"
@@ -46,19 +47,57 @@ func plainType(t *value.Type) *value.Type {
 
 // choice takes pairs of a condition and a result, and then the result for when no condition holds.
 func choice(name string, args []Expr) (Expr, error) {
-	resultAt := func(i int) *Expr { return &args[min(2*i+1, len(args)-1)] }
-	results := make([]Expr, len(args)/2+1)
-	for i := range results {
-		results[i] = *resultAt(i)
+	var results []Expr
+	for result := range resultsOf(args) {
+		results = append(results, *result)
 	}
 	t, err := unify(name, results)
 	if err != nil {
 		return nil, err
 	}
-	for i, result := range results {
-		*resultAt(i) = result
+	for result := range resultsOf(args) {
+		if t.Code == value.TypeDecimal {
+			// Not folded, so that AsWritten can undo it.
+			results[0] = newConversion(*result, t)
+		}
+		*result, results = results[0], results[1:]
 	}
 	return newCall(name, t, compileChoice, args...), nil
+}
+
+// resultsOf yields the places of the results among the arguments of a choice.
+func resultsOf(args []Expr) iter.Seq[*Expr] {
+	return func(yield func(*Expr) bool) {
+		for i := 1; i <= len(args); i += 2 {
+			if !yield(&args[min(i, len(args)-1)]) {
+				return
+			}
+		}
+	}
+}
+
+// AsWritten returns e for use as text or as a column sent to the client. There,
+// and nowhere else, a DECIMAL from IF or CASE has the scale of the branch that
+// gave it: IF(1, 0, 2.50) shows as 0.
+func AsWritten(e Expr) Expr {
+	c, ok := e.(*Call)
+	if !ok || c.typ.Code != value.TypeDecimal {
+		return e
+	}
+	args := slices.Clone(c.Args)
+	switch c.Name {
+	case opWith:
+		args[1] = AsWritten(args[1])
+	case OpCase, "if":
+		for result := range resultsOf(args) {
+			if conversion, ok := (*result).(*Call); ok && conversion.Name == OpConvert {
+				*result = toDecimal(AsWritten(conversion.Args[0]))
+			}
+		}
+	default:
+		return e
+	}
+	return c.WithChildren(args)
 }
 
 func compileChoice(c *Call) evaluator {
@@ -114,7 +153,7 @@ func bindNullIf(b *binding) (Expr, error) {
 		if err != nil {
 			return nil, err
 		}
-		if subject.Type().IsTemporal() {
+		if t := subject.Type(); t.IsTemporal() || t.Code == value.TypeYear {
 			subject = toString(subject, b.Collation)
 		}
 		return choice("if", []Expr{equal, literal(value.Null), subject})
@@ -173,7 +212,7 @@ func bindExtremeDate(b *binding, sign int) (Expr, error) {
 	for i, arg := range b.args {
 		b.args[i] = toDateOrZero(arg)
 	}
-	widest := temporalType(value.TypeDateTime, maxSecondDigits)
+	widest := value.TemporalType(value.TypeDateTime, value.MaxTimeScale)
 	return toString(Convert(b.call(widest, compileExtreme(sign, widest)), t), b.Collation), nil
 }
 

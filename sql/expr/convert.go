@@ -7,21 +7,26 @@ import (
 	"github.com/percolite/percolite/sql/value"
 )
 
-// maxSecondDigits is the most digits that a time has after the point.
-const maxSecondDigits = 6
-
 // Convert returns e, wrapped in an OpConvert if its values are not those of type to.
 func Convert(e Expr, to *value.Type) Expr {
 	from := e.Type()
 	if sameValues(from, to) {
 		return e
 	}
+	if to.IsString() {
+		e = AsWritten(e)
+	}
+	return fold(newConversion(e, to))
+}
+
+func newConversion(e Expr, to *value.Type) *Call {
+	from := e.Type()
 	// A string that is no time, and bytes that are no text, become NULL.
 	notNull := from.NotNull && (!to.IsTemporal() || from.IsTemporal()) &&
 		(from.Kind() != value.KindBytes || to.Kind() != value.KindText)
-	return fold(newCall(OpConvert, to.WithNotNull(notNull), singly(func(x invocation, v value.Value) (value.Value, error) {
+	return newCall(OpConvert, to.WithNotNull(notNull), singly(func(x invocation, v value.Value) (value.Value, error) {
 		return x.Convert(v, from, to)
-	}), e))
+	}), e)
 }
 
 // sameValues reports whether each value of type from is, as it stands, a value of type to.
@@ -166,27 +171,20 @@ func toDateTime(e Expr) Expr {
 	if t := e.Type(); t.IsTemporal() && t.Code != value.TypeTime {
 		return e
 	}
-	return convertBy(e, temporalType(value.TypeDateTime, secondDigits(e.Type())), (*value.Context).ToDateTime)
+	return convertBy(e, value.TemporalType(value.TypeDateTime, secondDigits(e.Type())), (*value.Context).ToDateTime)
 }
 
 func toTime(e Expr) Expr {
 	if e.Type().Code == value.TypeTime {
 		return e
 	}
-	return convertBy(e, temporalType(value.TypeTime, secondDigits(e.Type())), (*value.Context).ToTime)
+	return convertBy(e, value.TemporalType(value.TypeTime, secondDigits(e.Type())), (*value.Context).ToTime)
 }
 
 // secondDigits is the most digits after the point that t's values have when read as times.
 func secondDigits(t *value.Type) int {
 	if hasCollation(t) || t.Code == value.TypeJSON {
-		return maxSecondDigits
+		return value.MaxTimeScale
 	}
-	return min(t.Scale, maxSecondDigits)
-}
-
-// temporalType is a nullable DATE, TIME, DATETIME or TIMESTAMP.
-func temporalType(code value.Code, scale int) *value.Type {
-	t := &value.Type{Code: code, Scale: scale}
-	t.Length = t.CharLength()
-	return t
+	return min(t.Scale, value.MaxTimeScale)
 }

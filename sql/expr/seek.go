@@ -58,7 +58,7 @@ func nearestTimestamp(ctx *value.Context, v value.Value) value.Value {
 	} else if d.Day == 0 {
 		d = value.DateTime{Year: d.Year, Month: d.Month, Day: 1}
 	}
-	return value.Timestamp(d.Value(maxSecondDigits).Instant(ctx.Zone), maxSecondDigits)
+	return value.Timestamp(d.Value(value.MaxTimeScale).Instant(ctx.Zone), value.MaxTimeScale)
 }
 
 // nearestMember serves equality alone, since nothing else leaves an ENUM bare.
@@ -83,7 +83,7 @@ func EqualityKeys(a, b Expr) (Expr, Expr) {
 	case left.Code == value.TypeDecimal || right.Code == value.TypeDecimal:
 		return toDecimal(a), toDecimal(b)
 	case classes.has(classDate):
-		t := temporalType(value.TypeDateTime, maxSecondDigits)
+		t := value.TemporalType(value.TypeDateTime, value.MaxTimeScale)
 		return Convert(a, t), Convert(b, t)
 	}
 	return a, b

@@ -76,15 +76,16 @@ func (q *query) outputs() []expr.Expr {
 }
 
 func (q *query) result() *Query {
-	columns := make([]value.ResultColumn, len(q.items))
+	columns, outputs := make([]value.ResultColumn, len(q.items)), q.outputs()
 	for i := range q.items {
 		it := &q.items[i]
+		outputs[i] = expr.AsWritten(it.expr)
 		columns[i] = value.ResultColumn{Name: it.name, Type: it.expr.Type()}
 		if it.field != nil {
 			columns[i].Origin = it.field.origin()
 		}
 	}
-	return &Query{Root: q.root, Outputs: q.outputs(), Columns: columns, Limited: q.limited}
+	return &Query{Root: q.root, Outputs: outputs, Columns: columns, Limited: q.limited}
 }
 
 func (b *binder) query(node ast.Node, p placement) *query {
