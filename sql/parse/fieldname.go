@@ -10,18 +10,22 @@ import (
 	"github.com/percolite/percolite/sql/value"
 )
 
-const maxFieldNameBytes = 255
+// The lengths at which MySQL cuts a column's name.
+const (
+	maxAliasBytes      = 256
+	maxExpressionBytes = 255
+)
 
 // FieldName returns the name that MySQL gives the result column of a select
 // field other than '*'. For a column it is the name as the field spells it.
 func FieldName(field *ast.SelectField) string {
 	if field.AsName.O != "" {
-		return fitName(field.AsName.O)
+		return fitName(field.AsName.O, maxAliasBytes)
 	}
 	if column, ok := bare(field.Expr).(*ast.ColumnNameExpr); ok {
 		return column.Name.Name.O
 	}
-	return fitName(field.OriginalText())
+	return fitName(field.OriginalText(), maxExpressionBytes)
 }
 
 // bare strips parentheses and unary plus, which MySQL's tree does not keep.
@@ -42,17 +46,17 @@ func bare(expr ast.ExprNode) ast.ExprNode {
 }
 
 // fitName makes text a name: trimmed at the start, bounded, and within utf8mb3.
-func fitName(text string) string {
+func fitName(text string, limit int) string {
 	text = strings.TrimLeftFunc(text, func(r rune) bool { return r <= ' ' || r == 0x7f })
 	text = strings.Map(func(r rune) rune {
 		if r > 0xffff || r == utf8.RuneError {
 			return '?'
 		}
 		return r
-	}, text[:min(len(text), 4*maxFieldNameBytes)])
+	}, text[:min(len(text), 4*limit)])
 	text, _, _ = strings.Cut(text, "\x00")
-	if len(text) > maxFieldNameBytes {
-		return strings.ToValidUTF8(text[:maxFieldNameBytes], "")
+	if len(text) > limit {
+		return strings.ToValidUTF8(text[:limit], "")
 	}
 	return text
 }

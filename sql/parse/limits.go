@@ -40,13 +40,13 @@ func (s *source) tokenize() error {
 	count := meter{groups: append(groups[:0], group{open: -1})}
 	ended := false
 	for t := scan.next(); t.kind != tokenEnd; t = scan.next() {
-		if t.kind == tokenSymbol && s.sql[t.start] == ';' {
+		if t.kind == tokenSymbol && s.sql[t.start] == ';' && len(s.tokens) > 0 {
 			ended = true
 			continue
 		}
 		s.tokens = append(s.tokens, t)
 		i := len(s.tokens) - 1
-		if t.kind == tokenInvalid || ended {
+		if t.kind == tokenInvalid || ended || s.is(i, ";") {
 			return s.syntaxError(i)
 		}
 		if t.kind == tokenParam {
@@ -84,6 +84,8 @@ func (c *meter) add(s *source, i int) {
 		cheap = inner.list || c.closedRow && s.is(i-1, ")")
 	case s.isAny(i, "SELECT", "BY"):
 		inner.list, inner.row = false, false
+	case t.kind == tokenHint: // which the grammar parses too
+		c.costly += int(t.end-t.start) / 4
 	case s.isAny(i, "JOIN", "STRAIGHT_JOIN"):
 		c.joins++
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
 )
 
 // markerPrefix starts the name of a marker. No identifier of a user's can hold it.
@@ -26,6 +27,8 @@ type mender struct {
 	repairs   []func(ast.Node) ast.Node
 	finishers []func(ast.StmtNode) ast.StmtNode
 	warnings  []*sqlerr.Error
+	// operandMends counts the calls of groupOperand.
+	operandMends int
 	// err is the first failure. Mends may run on after it, to no effect.
 	err error
 }
@@ -71,6 +74,14 @@ func (m *mender) replace(i int, text string) {
 
 func (m *mender) insertBefore(i int, text string) { m.replace(i, text+" "+m.current(i)) }
 func (m *mender) insertAfter(i int, text string)  { m.replace(i, m.current(i)+" "+text) }
+
+// quoteString spells text as a string literal for the statement's sql_mode.
+func (m *mender) quoteString(text string) string {
+	if m.mode.Has(value.ModeNoBackslashEscapes) {
+		return "'" + strings.ReplaceAll(text, "'", "''") + "'"
+	}
+	return QuoteString(text)
+}
 
 // drop removes the tokens from from up to, but without, to.
 func (m *mender) drop(from, to int) {
@@ -168,7 +179,7 @@ func (m *mender) gapBefore(i int) string {
 	switch last := m.sql[previous.end-1]; {
 	case last == '.' && previous.kind == tokenDecimal:
 		return "\n" // after ". " the lexer would take a keyword for a name
-	case previous.end < t.start, previous.edited, t.edited && last != '.',
+	case previous.end < t.start, previous.edited, t.edited && last != '.' && m.sql[t.start] != '(',
 		last == '-' && m.sql[t.start] == '-', previous.isLiteral() && t.kind != tokenSymbol:
 		return " "
 	}

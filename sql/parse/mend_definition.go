@@ -10,8 +10,11 @@ import (
 func (m *mender) mendDefinition() {
 	kind := m.objectKind()
 	switch {
+	case m.isAny(kind, "IGNORE", "GLOBAL"): // ALTER IGNORE TABLE and GLOBAL TEMPORARY are TiDB's
+		m.reject(kind)
 	case m.is(kind, "INDEX"):
 		m.rejectIf(kind + 1)
+		m.rejectPartialIndex(kind, len(m.tokens))
 	case m.is(0, "DROP"):
 	case m.is(kind, "VIEW"):
 		m.mendView(kind)
@@ -25,11 +28,14 @@ func (m *mender) mendDefinition() {
 		c := m.cursor(m.skip(kind+1, "IF", "NOT", "EXISTS"))
 		c.tableName()
 		m.refusePartitioning(c.at)
+		m.mendStorageOptions(c.at)
 		if m.is(0, "ALTER") {
 			for from, to := range m.items(c.at) {
 				m.mendAlteration(from, to)
 			}
-		} else if m.is(c.at, "(") && !m.startsQuery(c.at) && !m.is(c.at+1, "LIKE") {
+		} else if m.is(c.at, "(") && m.startsQuery(c.at) {
+			m.insertBefore(c.at, "AS")
+		} else if m.is(c.at, "(") && !m.is(c.at+1, "LIKE") {
 			m.mendTableElements(c.at + 1)
 		}
 	}
@@ -49,8 +55,29 @@ func (m *mender) refusePartitioning(from int) {
 	}
 }
 
+// mendStorageOptions respells two options that only tell an engine how to lay out its files.
+func (m *mender) mendStorageOptions(from int) {
+	for i := from; i < len(m.tokens) && !m.is(i, "SELECT"); i++ {
+		value := m.skip(i+1, "=")
+		if m.is(i, "ENGINE_ATTRIBUTE") && m.kind(value) == tokenString {
+			m.replace(i, "SECONDARY_ENGINE_ATTRIBUTE")
+		} else if m.is(i, "AUTOEXTEND_SIZE") && m.kind(value) == tokenInteger {
+			m.replace(value, QuoteName(m.text(value)))
+		}
+	}
+}
+
+func (m *mender) rejectPartialIndex(from, to int) {
+	if where := m.find(from, "WHERE", ","); where < to && m.is(where, "WHERE") {
+		m.reject(where)
+	}
+}
+
 func (m *mender) mendView(kind int) {
 	query, end := m.find(kind, "AS")+1, len(m.tokens)
+	if m.find(query, "INTO") < end {
+		m.fail(errViewClause.New("INTO"))
+	}
 	check := CheckOptionNone
 	if m.follows(end-2, "CHECK", "OPTION") {
 		check, end = ast.CheckOptionCascaded, end-3
@@ -98,8 +125,7 @@ func (m *mender) mendAlteration(from, to int) {
 		m.rejectIf(target + 1)
 	case m.is(from, "ALTER") && m.follows(target+1, "SET", "DEFAULT", "("):
 		m.keepParentheses(target + 3)
-		m.insertBefore(target+3, "(")
-		m.insertAfter(m.link(target+3), ")")
+		m.parenthesize(target+3, m.after(target+3))
 	case m.is(from, "ALTER") && m.is(target+1, "SET") && m.isAny(target+2, "VISIBLE", "INVISIBLE"):
 		spec := &ast.AlterTableSpec{Tp: AlterTableColumnVisibility, Visibility: ast.IndexVisibilityVisible}
 		spec.OldColumnName = &ast.ColumnName{Name: ast.NewCIStr(m.cursor(target).name())}
@@ -127,6 +153,7 @@ func (m *mender) mendTableElements(first int) {
 
 func (m *mender) mendTableElement(from, to int) {
 	m.rejectIf(from)
+	m.rejectPartialIndex(from, to)
 	i, symbol := m.skip(from, "CONSTRAINT"), ""
 	if i > from && m.isName(i) {
 		i, symbol = i+1, m.unquoted(i)
@@ -166,6 +193,12 @@ func (m *mender) mendColumn(name, to int) {
 		switch {
 		case m.is(i, "DEFAULT") && !m.isAny(i-1, "SET", "SERIAL", "STORAGE", "COLUMN_FORMAT"):
 			m.mendDefault(i + 1)
+		case m.is(i, "UNICODE") && (i == name+2 || m.is(i-1, ")")):
+			m.unsupported("character set ucs2")
+		case m.is(i, "ASCII") && !m.isAny(i-1, "SET", "CHARSET", "AFTER", "REFERENCES", "CONSTRAINT"):
+			m.replace(i, "CHARACTER SET latin1")
+		case m.is(i, "BYTE") && (i == name+2 || m.is(i-1, ")")):
+			m.replace(i, "CHARACTER SET binary")
 		case m.isAny(i, "VISIBLE", "INVISIBLE") && !m.isAny(i-1, "AFTER", "REFERENCES", "CONSTRAINT"):
 			option := &ast.ColumnOption{Tp: ColumnOptionVisible}
 			if m.is(i, "INVISIBLE") {
@@ -181,6 +214,8 @@ func (m *mender) mendDefault(i int) {
 	switch {
 	case m.is(i, "("):
 		m.keepParentheses(i)
+	case m.isAny(i, "DATE", "TIME", "TIMESTAMP") && m.kind(i+1) == tokenString:
+		m.drop(i, i+1) // the column's own type reads the string
 	case m.isAny(i, "NOW", "CURRENT_TIMESTAMP", "LOCALTIME", "LOCALTIMESTAMP"):
 	case m.is(i+1, "("), m.is(i, "CURRENT_DATE"):
 		m.reject(i)

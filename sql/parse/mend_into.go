@@ -1,7 +1,6 @@
 package parse
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
@@ -123,6 +122,8 @@ type rowAlias struct {
 	name    string
 	columns []ast.CIStr
 	insert  *ast.InsertStmt
+	// positions numbers the columns of the alias, or else those that the INSERT lists.
+	positions map[string]int
 }
 
 func (a *rowAlias) resolve(insert *ast.InsertStmt) {
@@ -136,12 +137,17 @@ func (a *rowAlias) resolve(insert *ast.InsertStmt) {
 	case a.columns != nil && len(a.columns) != len(insert.Lists[0]):
 		a.m.fail(errColumnList.New())
 	}
-	seen := map[string]bool{}
-	for _, column := range a.columns {
-		if seen[column.L] {
+	a.positions = map[string]int{}
+	for position, column := range a.columns {
+		if _, repeated := a.positions[column.L]; repeated {
 			a.m.fail(sqlerr.DuplicateColumn.New(column.O))
 		}
-		seen[column.L] = true
+		a.positions[column.L] = position
+	}
+	if a.columns == nil {
+		for position, column := range insert.Columns {
+			a.positions[column.Name.L] = position
+		}
 	}
 	for _, assignment := range insert.OnDuplicate {
 		resolved, _ := assignment.Expr.Accept(a)
@@ -160,16 +166,15 @@ func (a *rowAlias) Leave(node ast.Node) (ast.Node, bool) {
 		return node, true
 	}
 	name, listed := reference.Name, a.insert.Columns
-	position := slices.IndexFunc(a.columns, func(c ast.CIStr) bool { return c.L == name.Name.L })
-	switch {
-	case position >= 0 && (name.Table.O == "" || name.Table.O == a.name):
+	position, known := a.positions[name.Name.L]
+	switch qualified := name.Table.O == a.name; {
+	case known && (qualified || name.Table.O == "" && a.columns != nil):
 		inserted := &InsertedValue{Position: position, Written: name}
 		if position < len(listed) {
 			inserted.Column = listed[position].Name
 		}
 		return inserted, true
-	case a.columns == nil && name.Table.O == a.name &&
-		(len(listed) == 0 || slices.ContainsFunc(listed, func(c *ast.ColumnName) bool { return c.Name.L == name.Name.L })):
+	case qualified && len(a.positions) == 0: // the alias has the table's columns
 		return &InsertedValue{Column: name.Name, Written: name}, true
 	}
 	return node, true

@@ -18,11 +18,11 @@ func (m *mender) mendJSONValue(i int) {
 	}
 	c, node := m.afterDocument(i), &JSONValue{}
 	clauses := c.at
-	node.Path = c.string()
+	node.Path = c.path()
 	if c.accept("RETURNING") {
 		from := c.at
 		c.at = m.find(from, "NULL", "ERROR", "DEFAULT")
-		m.mendType(from)
+		m.mendCastType(from, c.at)
 		if cast, ok := m.parseExpression("CAST(NULL AS ", from, c.at, ")").(*ast.FuncCastExpr); ok {
 			repairCast(cast)
 			node.Returning = cast
@@ -41,7 +41,7 @@ func (m *mender) mendJSONTable(i int) {
 	m.cursor(i + 1).expect("(")
 	c, node := m.afterDocument(i), &JSONTable{}
 	clauses := c.at
-	node.Path = c.string()
+	node.Path = c.path()
 	node.Columns = c.jsonColumns(1)
 	node.clauses = m.liftClauses(clauses, c)
 	if !c.accept("AS") && !m.isName(c.at) {
@@ -60,6 +60,14 @@ func (m *mender) mendJSONTable(i int) {
 		table.Source, table.AsName = node, ast.NewCIStr(alias)
 		return table
 	}))
+}
+
+// path reads a JSON path. An introducer, as MySQL prints one in a dump, changes nothing.
+func (c *cursor) path() string {
+	if c.m.isIntroducer(c.at) {
+		c.at++
+	}
+	return c.string()
 }
 
 // afterDocument returns a cursor after the first argument, and its comma, of the function at token i.
@@ -113,7 +121,7 @@ func (c *cursor) jsonFallbacks(onEmpty, onError *JSONFallback) {
 
 func (c *cursor) signedLiteral() ast.ExprNode {
 	m, from := c.m, c.at
-	if !c.acceptAny("-", "+", "DATE", "TIME", "TIMESTAMP") && strings.HasPrefix(m.text(c.at), "_") {
+	if !c.acceptAny("-", "+", "DATE", "TIME", "TIMESTAMP") && m.isIntroducer(c.at) {
 		c.at++
 	}
 	c.take(m.kind(c.at) != tokenEnd && m.tokens[c.at].isLiteral() || m.isAny(c.at, "TRUE", "FALSE"))
@@ -148,7 +156,7 @@ func (c *cursor) jsonColumn(depth int) (column JSONColumn) {
 		column.Kind = JSONColumnExists
 	}
 	c.expect("PATH")
-	column.Path = c.string()
+	column.Path = c.path()
 	c.jsonFallbacks(&column.OnEmpty, &column.OnError)
 	return column
 }

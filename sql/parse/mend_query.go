@@ -1,8 +1,6 @@
 package parse
 
 import (
-	"strings"
-
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/sql/sqlerr"
@@ -21,6 +19,8 @@ func (m *mender) mendTokens() {
 			m.mendWord(i)
 		case t.kind == tokenSymbol:
 			m.mendSymbol(i)
+		case t.kind == tokenString && m.kind(i+1) == tokenString && m.isIntroducer(i-1):
+			m.joinStrings(i)
 		}
 	}
 }
@@ -29,6 +29,12 @@ func (m *mender) mendSymbol(i int) {
 	switch m.text(i) {
 	case ")":
 		m.mendDerivedColumns(i)
+	case ":=":
+		m.mendAssignment(i)
+	case "<=>":
+		if m.isAny(i+1, "ALL", "ANY", "SOME") && m.is(i+2, "(") {
+			m.reject(i + 1)
+		}
 	case "&&":
 		m.warn(errDeprecated.New("&&", "AND"))
 	case "!":
@@ -48,51 +54,114 @@ func (m *mender) warn(warning *sqlerr.Error) {
 
 func (m *mender) mendWord(i int) {
 	var buf wordBuffer
-	switch word := buf.upper(m.text(i)); string(word) {
-	case "ARRAY", "UNTIL", "ILIKE", "TABLESAMPLE", "CURRENT_ROLE", "TIDB_CURRENT_TSO":
-		m.freeWord(i)
-	case "FUNCTION", "GROUPING", "SEPARATOR", "SYSTEM":
-		m.reserveWord(i)
-	case "CAST", "CONVERT":
-		m.mendCast(i + 1)
-	case "JSON_VALUE":
-		m.mendJSONValue(i)
-	case "JSON_TABLE":
-		m.mendJSONTable(i)
+	word := buf.upper(m.text(i))
+	if unusedReserved[string(word)] {
+		m.reject(i)
+	} else if !m.mendClauseWord(i, word) {
+		m.mendExpressionWord(i, word)
+	}
+}
+
+// mendClauseWord reports whether the word at token i is one that may start a clause.
+func (m *mender) mendClauseWord(i int, word []byte) bool {
+	switch string(word) {
+	case "SELECT":
+		m.mendSelect(i)
+	case "UNION", "EXCEPT", "INTERSECT":
+		m.checkOperand(i)
+	case "GROUP":
+		m.checkGroupBy(i + 2)
+	case "FOR", "LOCK":
+		if m.startsLock(i) {
+			m.mendLock(i)
+		}
 	case "NATURAL":
 		m.drop(i+1, m.skip(i+1, "INNER"))
-	case "SOUNDS":
-		if m.is(i+1, "LIKE") && m.endsOperand(i-1) {
-			m.drop(i, i+1)
-			m.replace(i+1, "ILIKE")
-		}
 	case "ROLLUP":
 		if m.follows(i-2, "GROUP", "BY", "ROLLUP", "(") {
 			m.drop(i, i+2)
 			m.replace(m.link(i+1), "WITH ROLLUP")
 		}
-	case "AGAINST":
-		if m.follows(i-1, ")", "AGAINST", "(") {
-			m.unsupported("full-text search")
+	case "JSON_TABLE":
+		m.mendJSONTable(i)
+	case "PARTITION":
+		if m.is(i+1, "(") && m.isAny(0, "DELETE", "LOAD") {
+			m.unsupported("partitioning")
+		}
+	case "EXCLUDE":
+		if m.isAny(i-1, "ROW", "PRECEDING", "FOLLOWING") {
+			m.unsupported("EXCLUDE")
+		}
+	case "FETCH":
+		m.reject(i)
+	case "LOW_PRIORITY", "DELAYED":
+		if m.is(i-1, "SELECT") {
+			m.reject(i)
 		}
 	default:
-		if unusedReserved[string(word)] {
-			m.reject(i)
+		return false
+	}
+	return true
+}
+
+func (m *mender) mendExpressionWord(i int, word []byte) {
+	switch string(word) {
+	case "ARRAY", "UNTIL", "ILIKE", "CURRENT_ROLE", "TIDB_CURRENT_TSO", "SQL_CACHE":
+		m.freeWord(i)
+	case "FUNCTION", "GROUPING", "SEPARATOR", "SYSTEM", "CUBE":
+		m.reserveWord(i)
+	case "CAST", "CONVERT":
+		m.mendCast(i + 1)
+	case "COUNT":
+		m.mendCount(i + 1)
+	case "INTERVAL":
+		m.mendInterval(i + 1)
+	case "JSON_VALUE":
+		m.mendJSONValue(i)
+	case "REGEXP", "RLIKE":
+		m.mendPattern(i + 1)
+	case "SOUNDS":
+		if m.is(i+1, "LIKE") && m.endsOperand(i-1) {
+			m.drop(i, i+1)
+			m.replace(i+1, "ILIKE")
+			m.mendPattern(i + 2)
+		}
+	case "ESCAPE":
+		if m.endsOperand(i-1) && m.isAny(m.beforeOperand(i-1), "LIKE", "BINARY") {
+			m.mendEscape(i + 1)
+		}
+	case "MEMBER":
+		if m.is(i+1, "(") && m.isAny(0, "SELECT", "DO") && m.endsOperand(i-1) && !m.is(i-1, ")") {
+			m.insertAfter(i, "OF")
+		}
+	case "AGAINST":
+		if m.is(i+1, "(") && m.is(m.beforeOperand(i-1)+1, "MATCH") {
+			m.unsupported("full-text search")
 		}
 	}
 }
 
-// endsOperand reports whether an expression can end with token i.
-func (s *source) endsOperand(i int) bool {
-	switch s.kind(i) {
-	case tokenEnd, tokenHint:
-		return false
-	case tokenSymbol:
-		return s.isAny(i, ")", "}")
-	case tokenWord:
-		return s.isName(i) || s.isAny(i, "NULL", "TRUE", "FALSE")
+// beforeOperand returns the index before the literal, name or call that ends with token i.
+func (s *source) beforeOperand(i int) int {
+	if s.is(i, ")") {
+		i = s.link(i)
 	}
-	return true
+	if s.kind(i-1) == tokenWord && !s.isAny(i-1, "LIKE", "BINARY") {
+		i--
+	}
+	for s.is(i-1, ".") {
+		i -= 2
+	}
+	return i - 1
+}
+
+func (m *mender) mendCount(open int) {
+	switch {
+	case m.follows(open, "(", "ALL", "*"):
+		m.drop(open+1, open+2)
+	case m.follows(open, "(", "DISTINCT") && m.is(m.after(open), "OVER"):
+		m.unsupported("<window function>(DISTINCT ..)")
+	}
 }
 
 // freeWord quotes a name that only TiDB reserves.
@@ -111,38 +180,11 @@ func (m *mender) reserveWord(i int) {
 	case m.is(i, "FUNCTION") && m.isAny(0, "SHOW", "GRANT", "REVOKE"):
 	case m.follows(i, "GROUPING", "("):
 	case m.is(i, "SEPARATOR") && m.insideCall(i, "GROUP_CONCAT"):
+		m.mendSeparator(i + 1)
+	case m.follows(i, "CUBE", "("):
+		m.unsupported("CUBE")
 	default:
 		m.reject(i)
-	}
-}
-
-// mendCast mends the call of CAST or CONVERT whose arguments open at token open.
-func (m *mender) mendCast(open int) {
-	if !m.is(open, "(") {
-		return
-	}
-	as := m.find(open+1, "AS", ",")
-	m.mendType(as + 1)
-	if m.follows(as+1, "DOUBLE", "PRECISION") {
-		m.drop(as+2, as+3)
-	}
-	if last := m.link(open) - 1; m.is(as+1, "CHAR") && !m.isAny(last-1, "SET", "CHARSET") {
-		switch {
-		case m.is(last, "ASCII"):
-			m.replace(last, "CHARACTER SET latin1")
-		case m.is(last, "BYTE"):
-			m.replace(last, "CHARACTER SET binary")
-		}
-	}
-	if at := m.find(open+2, "AT"); at < as && m.follows(at, "AT", "TIME", "ZONE") {
-		zone := m.cursor(m.skip(at+3, "INTERVAL")).string()
-		if zone != "+00:00" && !strings.EqualFold(zone, "UTC") {
-			m.fail(sqlerr.UnknownTimeZone.New(zone))
-		}
-		m.cursor(as).expect("AS", "DATETIME")
-		m.insertAfter(open, "CONVERT_TZ(")
-		m.drop(at, as)
-		m.replace(at, ", @@session.time_zone, '+00:00')")
 	}
 }
 

@@ -73,6 +73,8 @@ func (m *mender) mendSet() ast.StmtNode {
 		return m.setTransaction(ScopeUnstated, 2)
 	case m.is(1, "PASSWORD"):
 		m.refusePasswordOptions()
+	case m.is(1, "INSTANCE") && m.isName(2):
+		m.reject(2)
 	case !m.isAny(1, "ROLE", "DEFAULT"):
 		m.mendAssignments()
 	}

@@ -21,6 +21,7 @@ func (m *mender) mendStatement() ast.StmtNode {
 		m.mendRowAlias(0)
 		return nil
 	case "UPDATE", "DELETE", "REPLACE":
+		m.mendModifiers(0)
 		return nil
 	case "COMMIT", "ROLLBACK":
 		m.drop(1, m.skip(1, "WORK"))
@@ -48,6 +49,12 @@ func (m *mender) mendCommand() ast.StmtNode {
 		m.mendExplain()
 	case m.is(0, "SHOW"):
 		m.mendShow()
+	case m.is(0, "DO"):
+		m.mendDo()
+	case m.is(0, "HELP") && m.isName(1):
+		m.replace(1, m.quoteString(m.unquoted(1)))
+	case m.is(0, "FLUSH"):
+		m.mendFlush()
 	case m.is(0, "KILL"):
 		m.mendKill()
 	case m.is(0, "REVOKE"):
@@ -122,7 +129,13 @@ func (m *mender) mendExplain() {
 		m.unsupported("EXPLAIN " + strings.ToUpper(m.text(i)))
 	case m.is(i, "INSERT"):
 		m.mendRowAlias(i)
-	case m.kind(i) == tokenString:
+	case m.is(i, "SELECT"):
+		if into := m.find(i, "INTO"); into < len(m.tokens) { // nothing is stored
+			c := m.cursor(into + 1)
+			c.intoTarget(&SelectInto{})
+			m.drop(into, c.at)
+		}
+	case m.kind(i) == tokenString, m.is(i, "ALTER"):
 		m.reject(i)
 	case m.isName(i):
 		// DESCRIBE t 'pattern'. The grammar takes only a name, which MySQL treats as a pattern too.
@@ -143,8 +156,17 @@ func (m *mender) mendExplain() {
 }
 
 func (m *mender) mendShow() {
+	if like := m.find(1, "LIKE", "WHERE"); m.is(like, "LIKE") && m.isName(like+1) && m.kind(like+2) != tokenString {
+		m.reject(like + 1)
+	}
+	// In "FROM a.t FROM b" the second database wins.
+	if from := m.find(1, "FROM", "IN", "WHERE"); m.is(from+2, ".") && m.isAny(from+4, "FROM", "IN") && !m.is(from, "WHERE") {
+		m.drop(from+1, from+3)
+	}
 	switch {
-	case m.follows(1, "STORAGE", "ENGINES"):
+	case m.follows(1, "REPLICA", "STATUS", "FOR"):
+		m.unsupported("replication")
+	case m.follows(1, "STORAGE", "ENGINES"), m.follows(1, "FULL", "TRIGGERS"):
 		m.drop(1, 2)
 	case m.is(1, "LOCAL"):
 		m.replace(1, "SESSION")
@@ -162,6 +184,27 @@ func (m *mender) mendShow() {
 		m.replace(0, "SELECT")
 		m.replace(1, "1")
 		finally(m, func(query *ast.SelectStmt) ast.StmtNode { return &ast.ShowStmt{Tp: kind, Limit: query.Limit} })
+	}
+}
+
+// mendDo drops aliases, which DO allows as a select list does.
+func (m *mender) mendDo() {
+	for from, to := range m.items(1) {
+		if m.is(to-2, "AS") && to-2 > from {
+			m.drop(to-2, to)
+		}
+	}
+}
+
+func (m *mender) mendFlush() {
+	option := m.skip(m.skip(1, "LOCAL"), "NO_WRITE_TO_BINLOG")
+	switch {
+	case m.isAny(option, "USER_RESOURCES", "OPTIMIZER_COSTS"):
+		m.unsupported("FLUSH " + strings.ToUpper(m.text(option)))
+	case m.follows(len(m.tokens)-2, "FOR", "EXPORT"):
+		m.unsupported("FLUSH TABLES ... FOR EXPORT")
+	case !m.isAny(option, "TABLE", "TABLES") && m.find(option, ",") < len(m.tokens):
+		m.unsupported("FLUSH with several options")
 	}
 }
 
@@ -210,6 +253,8 @@ func (m *mender) mendLoadData() {
 			m.replace(i, "LINES")
 		case m.is(i, "CHARSET") && m.kind(i+1) != tokenSymbol && !m.is(i-1, "TABLE"):
 			m.replace(i, "CHARACTER SET")
+		case m.is(i, ":=") && !m.isUserVariable(i-1):
+			m.replace(i, "=")
 		case m.is(i, "LINES") && !m.is(i-2, "IGNORE"):
 			m.orderLinesClause(i + 1)
 		}

@@ -62,8 +62,16 @@ func (r *repairer) Leave(node ast.Node) (ast.Node, bool) {
 			n.Index, _ = slices.BinarySearch(r.params, int32(r.tokenAt(int(n.offset))))
 			r.numbered++
 		}
+	case *ast.SelectStmt:
+		r.repairSelect(n)
 	case *ast.SelectField:
 		r.nameField(n)
+	case *ast.PatternInExpr:
+		repairIn(n)
+	case *ast.ByItem:
+		if number, ok := bare(n.Expr).(*Literal); ok && number.Value.Kind() == value.KindInt && number.Form == FormPlain {
+			n.Expr = &ast.PositionExpr{N: int(number.Value.Int())} // in parentheses it is still a position
+		}
 	case *ast.FuncCastExpr:
 		repairCast(n)
 	case *ast.PatternLikeOrIlikeExpr:
@@ -121,6 +129,16 @@ func balanced(op opcode.Op, terms []ast.ExprNode) ast.ExprNode {
 		return terms[0]
 	}
 	return &ast.BinaryOperationExpr{Op: op, L: balanced(op, terms[:half]), R: balanced(op, terms[half:])}
+}
+
+// repairIn reads "IN ((query))" as MySQL does, and not as a list of one scalar.
+func repairIn(in *ast.PatternInExpr) {
+	if len(in.List) != 1 {
+		return
+	}
+	if query, ok := bare(in.List[0]).(*ast.SubqueryExpr); ok {
+		in.List, in.Sel, query.MultiRows = nil, query, true
+	}
 }
 
 // repairCast removes the character set that the grammar gives a bare CHAR.

@@ -61,7 +61,7 @@ func (s *scanner) next() token {
 	kind, start := s.skipSpace(), s.at
 	switch {
 	case kind == tokenHint:
-		s.at = s.commentEnd()
+		s.at = commentEnd(s.sql, s.at+2)
 	case kind == tokenInvalid:
 		s.at = len(s.sql)
 	case s.at < len(s.sql):
@@ -110,7 +110,12 @@ func (s *scanner) skipComment() tokenKind {
 	if s.peek(2) == '!' && s.enterVersionComment() {
 		return tokenEnd
 	}
-	end := s.commentEnd()
+	end := commentEnd(s.sql, s.at+2)
+	// A comment for a later server may hold plain ones.
+	for from := s.at + 2; s.peek(2) == '!' && end >= 0 && strings.Contains(s.sql[from:end-2], "/*"); {
+		from = end
+		end = commentEnd(s.sql, from)
+	}
 	if end < 0 {
 		return tokenInvalid
 	}
@@ -121,13 +126,13 @@ func (s *scanner) skipComment() tokenKind {
 	return tokenEnd
 }
 
-// commentEnd returns the offset after the comment that starts here, or -1.
-func (s *scanner) commentEnd() int {
-	n := strings.Index(s.sql[s.at+2:], "*/")
+// commentEnd returns the offset after the first "*/" from an offset on, or -1.
+func commentEnd(sql string, from int) int {
+	n := strings.Index(sql[from:], "*/")
 	if n < 0 {
 		return -1
 	}
-	return s.at + n + 4
+	return from + n + 2
 }
 
 // enterVersionComment steps into a /*! comment unless it is for a later server.

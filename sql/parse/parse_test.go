@@ -1,0 +1,203 @@
+package parse
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+var update = flag.Bool("update", false, "rewrite the answers in testdata")
+
+// golden checks the answer, on a line that starts with "> ", that follows each statement of a file.
+func golden(t *testing.T, path string, answer func(sql string) string) {
+	lines := readLines(t, path)
+	for i, line := range lines {
+		if !strings.HasPrefix(line, "> ") {
+			continue
+		}
+		if lines[i] = "> " + answer(lines[i-1]); lines[i] != line && !*update {
+			t.Errorf("%s:%d: %s\n got %s\nwant %s", path, i, lines[i-1], lines[i], line)
+		}
+	}
+	if *update {
+		if err := os.WriteFile(path, []byte(strings.Join(lines, "\n")), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func readLines(t testing.TB, path string) []string {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.Split(string(text), "\n")
+}
+
+func TestMends(t *testing.T) {
+	p := New()
+	golden(t, "testdata/mends.txt", func(sql string) string { return outcome(p, sql, value.DefaultMode) })
+}
+
+func outcome(p *Parser, sql string, mode value.Mode) string {
+	statement, err := p.Parse(sql, mode)
+	if err != nil {
+		e := sqlerr.From(err)
+		return fmt.Sprint("error ", e.Code, ": ", e.Message[max(strings.Index(e.Message, "near '"), 0):])
+	}
+	text := describe(reflect.ValueOf(statement.Node))
+	if query, ok := statement.Node.(*ast.SelectStmt); ok && query.From == nil && query.Where == nil {
+		var names []string
+		for _, field := range query.Fields.Fields {
+			names = append(names, FieldName(field))
+		}
+		text += fmt.Sprintf(" named %q", names)
+	}
+	return text
+}
+
+// describe prints as SQL what reads back that way, and otherwise the fields that are set.
+func describe(v reflect.Value) string {
+	switch node := v.Interface().(type) {
+	case ast.CIStr:
+		return node.O
+	case *InsertedValue:
+		return "new." + node.Column.O
+	case *ast.BinaryOperationExpr:
+		return describe(reflect.ValueOf(node.L)) + " " + node.Op.String() + " " + describe(reflect.ValueOf(node.R))
+	case ast.ExprNode, *ast.SelectStmt, *ast.SetOprStmt, *ast.TableName, *ast.ColumnName, *ast.TableRefsClause, *ast.Limit:
+		text, _ := Restore(node.(ast.Node))
+		return text
+	case interface{ CompactStr() string }:
+		return fmt.Sprint(node)
+	}
+	var parts []string
+	switch v.Kind() {
+	case reflect.Pointer, reflect.Interface:
+		return describe(v.Elem())
+	case reflect.Slice:
+		for i := range v.Len() {
+			parts = append(parts, describe(v.Index(i)))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	case reflect.Struct:
+		for field, content := range v.Fields() {
+			if field.IsExported() && !content.IsZero() && (content.Kind() != reflect.Slice || content.Len() > 0) {
+				parts = append(parts, field.Name+":"+describe(content))
+			}
+		}
+		return "{" + strings.Join(parts, " ") + "}"
+	case reflect.Int:
+		return fmt.Sprint(v.Int())
+	}
+	return fmt.Sprint(v.Interface())
+}
+
+func TestModes(t *testing.T) {
+	for _, c := range []struct {
+		mode      value.Mode
+		sql, want string
+	}{
+		{value.ModeANSIQuotes, `select "a\", 'b' from "t"`, "SELECT `a\\`,'b' FROM `t`"},
+		{value.ModeNoBackslashEscapes, `select a like 'x\' from t`, "SELECT `a` LIKE 'x\\\\' ESCAPE '' FROM `t`"},
+		{value.ModePipesAsConcat, "select a || b from t", "SELECT CONCAT(`a`, `b`) FROM `t`"},
+		{value.ModeIgnoreSpace, "select count (*) from t", "SELECT COUNT(1) FROM `t`"},
+	} {
+		if got := outcome(New(), c.sql, c.mode); got != c.want {
+			t.Errorf("%s under %s: got %s, want %s", c.sql, c.mode, got, c.want)
+		}
+	}
+}
+
+func TestSplit(t *testing.T) {
+	for _, c := range [][3]string{
+		{"a ';' /* ; */; b; c", "a ';' /* ; */", "b; c"},
+		{"a; ; -- done", "a", ""},
+		{"a; /*!40101 b */", "a", "/*!40101 b */"},
+		{"a '; b", "a '; b", ""},
+	} {
+		if first, rest := Split(c[0], value.DefaultMode); first != c[1] || rest != c[2] {
+			t.Errorf("Split(%q) = %q, %q", c[0], first, rest)
+		}
+	}
+}
+
+func TestLimits(t *testing.T) {
+	repeat := strings.Repeat
+	for name, c := range map[string]struct {
+		sql  string
+		code uint16
+	}{
+		"many comments":     {"select 1" + repeat("/**/", 3_000_000), 0},
+		"long OR":           {"select 1" + repeat(" or a = 1", 30_000), 0},
+		"long UNION":        {"select 1" + repeat(" union select 1", 15_000), 0},
+		"long VALUES":       {"insert into t values (1)" + repeat(",(1)", 300_000), 0},
+		"many parentheses":  {"select " + repeat("(", 3000) + "1" + repeat(")", 3000), 0},
+		"more parentheses":  {"select " + repeat("(", 1_000_000), 1436},
+		"deep tree":         {"select 1" + repeat("+1", 20_000), 1436},
+		"too many tokens":   {"select " + repeat("~", 9_000_000) + "1", 3170},
+		"too many joins":    {"select 1 from t" + repeat(" join t", 30_000), 3170},
+		"adjacent strings":  {"select " + repeat("'a' ", 1000), 3170},
+		"inner assignments": {"select " + repeat("1+@a:=", 1000) + "1", 3170},
+	} {
+		var code uint16
+		if _, err := New().Parse(c.sql, value.DefaultMode); err != nil {
+			code = sqlerr.From(err).Code
+		}
+		if code != c.code {
+			t.Errorf("%s: got error %d, want %d", name, code, c.code)
+		}
+	}
+}
+
+func TestParameterize(t *testing.T) {
+	golden(t, "testdata/parameterize.txt", func(sql string) string {
+		shape, params, ok := Parameterize(sql, value.DefaultMode, nil, nil)
+		if !ok {
+			return "as it stands"
+		}
+		return fmt.Sprintf("%s %v", shape, params)
+	})
+}
+
+func TestParameterizeDoesNotAllocate(t *testing.T) {
+	shape, params := make([]byte, 0, 100), make([]value.Value, 0, 10)
+	if n := testing.AllocsPerRun(10, func() {
+		Parameterize("UPDATE t SET c = 'x', d = d + 1.50 WHERE id = -5", value.DefaultMode, shape, params)
+	}); n != 0 {
+		t.Errorf("%v allocations", n)
+	}
+}
+
+// FuzzParse checks that nothing panics, and that a statement parses exactly when its shape does.
+func FuzzParse(f *testing.F) {
+	for _, line := range append(readLines(f, "testdata/mends.txt"), readLines(f, "testdata/parameterize.txt")...) {
+		if line != "" && line[0] != '>' && line[0] != '#' {
+			f.Add(line, uint32(value.DefaultMode))
+		}
+	}
+	p := New()
+	f.Fuzz(func(t *testing.T, sql string, flags uint32) {
+		mode := value.Mode(flags)
+		if first, rest := Split(sql, mode); !strings.HasPrefix(sql, first) || !strings.HasSuffix(sql, rest) {
+			t.Fatalf("Split gave %q and %q", first, rest)
+		}
+		_, err := p.Parse(sql, mode)
+		shape, params, ok := Parameterize(sql, mode, nil, nil)
+		if !ok {
+			return
+		}
+		lifted, liftedErr := p.Parse(string(shape), mode)
+		if (err == nil) != (liftedErr == nil) || liftedErr == nil && lifted.Params != len(params) {
+			t.Fatalf("the statement gave %v, and its shape %q with %d values gave %v", err, shape, len(params), liftedErr)
+		}
+	})
+}
