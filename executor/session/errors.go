@@ -39,8 +39,16 @@ func endsTransaction(err error) bool {
 	return errors.Is(err, txn.ErrDeadlock) || errors.Is(err, txn.ErrSnapshotTooOld) || errors.Is(err, ErrBroken)
 }
 
-// explain words an error for the client.
-func (s *Session) explain(err error) *sqlerr.Error {
+// Fatal returns err if it came from the store or an interruption, and nil if it is a fault in the statement's text.
+func (s *Session) Fatal(err error) error {
+	if _, inText := errors.AsType[*sqlerr.Error](err); inText && s.Cancel().Err() == nil {
+		return nil
+	}
+	return err
+}
+
+// Explain words an error for the client.
+func (s *Session) Explain(err error) *sqlerr.Error {
 	if e, ok := errors.AsType[*sqlerr.Error](err); ok {
 		return e
 	}

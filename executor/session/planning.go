@@ -183,7 +183,22 @@ func (s *Session) AttachEnv(env *expr.Env) {
 
 // SystemRows implements query.Host.
 func (s *Session) SystemRows(t *catalog.Table, equal map[int]value.Value) ([][]value.Value, error) {
+	if t == s.supplied.table {
+		return s.supplied.rows, nil
+	}
 	return s.Server.System.Rows(s, t, equal)
+}
+
+// suppliedTable is a system table whose rows the running statement has already computed.
+type suppliedTable struct {
+	table *catalog.Table
+	rows  [][]value.Value
+}
+
+// Supply makes rows the contents of a system table until withdraw is called.
+func (s *Session) Supply(t *catalog.Table, rows [][]value.Value) (withdraw func()) {
+	s.supplied = suppliedTable{t, rows}
+	return func() { s.supplied = suppliedTable{} }
 }
 
 // SpillDirectory implements query.Host.

@@ -33,7 +33,10 @@ type Session struct {
 	store       txn.Client
 	database    string
 	temporaries map[tableName]*catalog.Table
+	supplied    suppliedTable
 	memory      query.Quota
+	// closing is set once the connection is to end after the next reply.
+	closing bool
 
 	activity activity
 	tx       transaction
@@ -122,6 +125,13 @@ func (s *Session) UseDatabase(name string) error {
 	return nil
 }
 
+// BorrowDatabase selects a database, which need not exist, until restore is called.
+func (s *Session) BorrowDatabase(name string) (restore func()) {
+	own := s.database
+	s.database = name
+	return func() { s.database = own }
+}
+
 // DatabaseOr returns name, or the selected database if name is empty.
 func (s *Session) DatabaseOr(name string) (string, error) {
 	switch {
@@ -141,9 +151,13 @@ func (s *Session) FindDatabase(name string) *catalog.Database {
 	return s.Server.System.Database(name)
 }
 
+// CloseAfterReply ends the connection once the running statement is answered.
+func (s *Session) CloseAfterReply() { s.closing = true }
+
 // State is what the protocol needs to know.
 func (s *Session) State() wire.State {
 	return wire.State{
+		Closing:             s.closing,
 		InTransaction:       s.tx.open,
 		ReadOnlyTransaction: s.tx.open && s.tx.traits.readOnly,
 		Autocommit:          s.Vars.Autocommit,

@@ -21,24 +21,29 @@ type results struct {
 	// conditions and conditionCount are those of the last statement, for SHOW WARNINGS.
 	conditions     []sqlerr.Condition
 	conditionCount int
-	// keepConditions is set by a statement that reports them.
-	keepConditions bool
+	// keepConditions is set by a statement that reports them, and both by one that is only prepared.
+	keepConditions, keepRowCount bool
 	// fixedTime is the timestamp variable, or zero to follow the clock.
 	fixedTime time.Time
 }
 
-// BeginStatement starts a statement, which EndStatement must end.
-func (s *Session) BeginStatement(text string) {
-	now := time.Now()
-	s.activity.begin(text, now)
+// BeginStatement starts a statement, which EndStatement must end, and returns the time.
+func (s *Session) BeginStatement(text string) time.Time {
+	started := time.Now()
+	s.activity.begin(text, started)
+	now := started
 	if !s.results.fixedTime.IsZero() {
 		now = s.results.fixedTime
 	}
 	s.Context.Reset()
 	s.Context.Mode, s.Context.Zone, s.Context.Now = s.Vars.Mode, s.Vars.Zone, now
 	s.memory.Reset(s.Vars.MemoryQuota)
-	s.results.insertIDSet, s.results.keepConditions = false, false
+	s.results.insertIDSet, s.results.keepConditions, s.results.keepRowCount = false, false, false
+	return started
 }
+
+// PassOver lets the next statement see the results of the one before this, unless this one fails.
+func (s *Session) PassOver() { s.results.keepConditions, s.results.keepRowCount = true, true }
 
 // EndStatement commits or rolls back an autocommit statement, frees its locks,
 // and returns its outcome as the client must see it. A rowCount of -1 means
@@ -51,7 +56,7 @@ func (s *Session) EndStatement(rowCount int64, err error) error {
 		if !s.tx.open || endsTransaction(err) {
 			s.Rollback()
 		}
-		rowCount = -1
+		rowCount, s.results.keepConditions, s.results.keepRowCount = -1, false, false
 	}
 	s.releaseLocks(&s.locks.statement)
 	s.past.endStatement()
@@ -59,9 +64,11 @@ func (s *Session) EndStatement(rowCount int64, err error) error {
 		err = settleErr
 	}
 	s.SetStatementText("")
-	s.results.rowCount = rowCount
+	if !s.results.keepRowCount {
+		s.results.rowCount = rowCount
+	}
 	if err != nil {
-		failure := s.explain(err)
+		failure := s.Explain(err)
 		s.Context.Add(sqlerr.LevelError, failure)
 		err = failure
 	}
@@ -109,7 +116,6 @@ func (s *Session) Run(work Work) (wire.Result, error) {
 		if err != nil || s.tx.open {
 			return result, err
 		}
-		traits := s.tx.traits
 		err = s.commitWrites()
 		if _, lost := errors.AsType[*txn.ConflictError](err); !lost || conflicts >= s.Vars.RetryLimit {
 			return result, err
@@ -118,7 +124,6 @@ func (s *Session) Run(work Work) (wire.Result, error) {
 			return result, err
 		}
 		s.restore(&before)
-		s.tx.traits = traits
 	}
 }
 
@@ -168,6 +173,7 @@ func (s *Session) checkpoint() checkpoint {
 
 func (s *Session) restore(c *checkpoint) {
 	s.users.restore()
+	s.memory.Reset(s.Vars.MemoryQuota)
 	s.results.lastInsertID, s.results.insertIDSet = c.lastInsertID, false
 	s.Context.Diagnostics = c.diagnostics
 }

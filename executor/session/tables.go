@@ -1,10 +1,12 @@
 package session
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
 	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
 )
 
@@ -30,10 +32,37 @@ func (s *Session) OpenTable(database, name string, write bool) (*catalog.Table, 
 	if t, err := s.OpenStored(database, name, write); t != nil || err != nil {
 		return t, err
 	}
-	if s.FindDatabase(database) == nil {
-		return nil, sqlerr.UnknownDatabase.New(database)
+	return nil, s.noSuchTable(database, name)
+}
+
+// FindTable is OpenTable without the lock, for looking at a definition.
+func (s *Session) FindTable(database, name string) (*catalog.Table, error) {
+	if err := s.loadPastSchema(); err != nil {
+		return nil, err
 	}
-	return nil, sqlerr.NoSuchTable.New(database, name)
+	if t := cmp.Or(s.Temporary(database, name), s.Server.System.Table(database, name), s.Schema().Table(database, name)); t != nil {
+		return t, nil
+	}
+	return nil, s.noSuchTable(database, name)
+}
+
+func (s *Session) noSuchTable(database, name string) error {
+	if s.FindDatabase(database) == nil {
+		return sqlerr.UnknownDatabase.New(database)
+	}
+	return sqlerr.NoSuchTable.New(database, name)
+}
+
+// A Describer binds a statement to learn its columns. It takes no lock and begins no transaction.
+type Describer struct{ *Session }
+
+// Table implements plan.Environment.
+func (d Describer) Table(name plan.TableName) (*catalog.Table, error) {
+	database, err := d.DatabaseOr(name.Database)
+	if err != nil {
+		return nil, err
+	}
+	return d.FindTable(database, name.Name)
 }
 
 // OpenStored is OpenTable for stored tables and views alone. It returns nil if there is none.

@@ -93,6 +93,11 @@ func (s *Session) enterTransaction() {
 // InTransaction reports whether a transaction outlives the running statement.
 func (s *Session) InTransaction() bool { return s.tx.open }
 
+// ReadsLock reports whether even plain reads take locks.
+func (s *Session) ReadsLock() bool {
+	return s.tx.open && s.tx.traits.isolation == txn.Serializable && !s.tx.traits.optimistic
+}
+
 // Txn returns the current transaction, beginning it if need be. Tables must be
 // opened first, since an optimistic transaction takes its snapshot here.
 func (s *Session) Txn() (txn.Txn, error) {

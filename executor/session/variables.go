@@ -133,9 +133,9 @@ func (s *Session) Variable(v *sysvar.Variable, global bool) value.Value {
 			return value.Uint(s.tx.current.StartTS())
 		}
 	case "character_set_database":
-		return value.Text(s.databaseCollation().Charset())
+		return value.Text(s.DatabaseCollation().Charset())
 	case "collation_database":
-		return value.Text(s.databaseCollation().Name())
+		return value.Text(s.DatabaseCollation().Name())
 	}
 	return s.Vars.Get(v)
 }
@@ -149,7 +149,8 @@ func (s *Session) errorCount() (n uint64) {
 	return n
 }
 
-func (s *Session) databaseCollation() value.Collation {
+// DatabaseCollation is that of the selected database, or else the server's.
+func (s *Session) DatabaseCollation() value.Collation {
 	if db := s.FindDatabase(s.database); db != nil {
 		return db.Collation
 	}

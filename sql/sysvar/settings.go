@@ -18,6 +18,7 @@ type Settings struct {
 	// Isolation is one of the four levels below.
 	Isolation                                    string
 	OnePhaseCommit, AsyncCommit                  bool
+	ChainTransactions, ReleaseAfterTransaction   bool
 	RetryLimit                                   int
 	RowLockWait, MetadataLockWait                time.Duration
 	ForeignKeyChecks, SafeUpdates, Notes         bool

@@ -59,7 +59,9 @@ var transactions = []*Variable{
 	both("transaction_isolation", oneOf(ReadUncommitted, ReadCommitted, RepeatableRead, Serializable), text(RepeatableRead)).
 		sets(func(s *Settings, v value.Value) { s.Isolation = v.Str() }),
 	both("transaction_read_only", onOff, off).sets(func(s *Settings, v value.Value) { s.ReadOnly = isOn(v) }),
-	both("completion_type", oneOf("NO_CHAIN", "CHAIN", "RELEASE"), text("NO_CHAIN")),
+	both("completion_type", oneOf("NO_CHAIN", "CHAIN", "RELEASE"), text("NO_CHAIN")).sets(func(s *Settings, v value.Value) {
+		s.ChainTransactions, s.ReleaseAfterTransaction = v.Str() == "CHAIN", v.Str() == "RELEASE"
+	}),
 	both("innodb_lock_wait_timeout", between(1, 1<<30), count(50)).sets(func(s *Settings, v value.Value) { s.RowLockWait = secondsOf(v) }),
 	both("lock_wait_timeout", between(1, secondsInYear), count(secondsInYear)).sets(func(s *Settings, v value.Value) { s.MetadataLockWait = secondsOf(v) }),
 	both("tidb_txn_mode", oneOf("pessimistic", "optimistic"), text("pessimistic")).sets(func(s *Settings, v value.Value) { s.Optimistic = v.Str() == "optimistic" }),

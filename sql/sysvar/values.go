@@ -137,3 +137,16 @@ func (s *Session) SetNames(c value.Collation) {
 	s.SetNamed("character_set_results", charset)
 	s.SetNamed("collation_connection", value.Text(c.Name()))
 }
+
+// Aliases names the variables that setting v sets too.
+func (v *Variable) Aliases() []string {
+	for charset, collation := range pairedCollations {
+		switch v.Name {
+		case charset:
+			return []string{collation}
+		case collation:
+			return []string{charset}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,192 @@
+package executor
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/executor/ddl"
+	"github.com/percolite/percolite/sql/parse"
+	"github.com/percolite/percolite/sql/plan"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/wire"
+)
+
+// A request is a parsed statement to run once.
+type request struct {
+	*connection
+	stmt   *parse.Statement
+	params []value.Value
+	out    wire.Output
+}
+
+func (c *connection) raise(stmt *parse.Statement) {
+	for _, warning := range stmt.Warnings {
+		c.session.Context.Warn(sqlerr.From(warning))
+	}
+}
+
+func (c *connection) run(r *request) (wire.Result, error) {
+	c.raise(r.stmt)
+	switch n := r.stmt.Node.(type) {
+	case *ast.ExecuteStmt:
+		return r.executeNamed(n)
+	case *parse.SelectInto:
+		return r.selectInto(n)
+	}
+	switch node := r.stmt.Node; {
+	case hasPlan(node):
+		x, err := c.compile(r.stmt, node, r.params)
+		if err != nil {
+			return wire.Result{}, err
+		}
+		return x.execute(r.params, r.out)
+	case ddl.Handles(node):
+		return r.define()
+	}
+	return wire.Result{}, r.command()
+}
+
+// command runs the statements that count no rows.
+func (r *request) command() error {
+	s := r.session
+	switch n := r.stmt.Node.(type) {
+	case *parse.Begin:
+		return r.begin(n)
+	case *ast.CommitStmt:
+		return r.end(true, n.CompletionType)
+	case *ast.RollbackStmt:
+		if n.SavepointName != "" {
+			return s.RollbackTo(n.SavepointName)
+		}
+		return r.end(false, n.CompletionType)
+	case *ast.SavepointStmt:
+		return s.Savepoint(n.Name)
+	case *ast.ReleaseSavepointStmt:
+		return s.ReleaseSavepoint(n.Name)
+	case *parse.SetTransaction:
+		return r.setTransaction(n)
+	case *parse.LockTables:
+		return r.lockTables(n)
+	case *ast.UnlockTablesStmt:
+		return r.unlockTables()
+
+	case *parse.Empty:
+		return nil
+	case *ast.UseStmt:
+		return s.UseDatabase(n.DBName)
+	case *parse.Set:
+		return r.set(n)
+	case *ast.DoStmt:
+		_, _, err := r.evaluate(n.Exprs...)
+		return err
+	case *ast.PrepareStmt:
+		return r.prepareNamed(n)
+	case *ast.DeallocateStmt:
+		return r.deallocate(n)
+
+	case *ast.ShowStmt:
+		return r.show(n)
+	case *ast.ExplainStmt:
+		return r.explain(n)
+	case *ast.NonTransactionalDMLStmt:
+		return r.batch(n)
+
+	case *ast.KillStmt:
+		return r.kill(n)
+	case *ast.FlushStmt:
+		return r.flush(n)
+	case *ast.AnalyzeTableStmt:
+		return r.analyze(n)
+	case *ast.ShutdownStmt:
+		r.engine.shutdown()
+		return nil
+	}
+	words := strings.Fields(strings.ToUpper(r.stmt.Text[:min(len(r.stmt.Text), 64)]))
+	return sqlerr.Unsupported(strings.Join(words[:min(len(words), 2)], " "))
+}
+
+// define runs DDL, which commits the open transaction before and its own after, unless its table is temporary.
+func (r *request) define() (wire.Result, error) {
+	s := r.session
+	if isTemporaryDDL(r.stmt.Node) {
+		return ddl.Run(s, r.stmt)
+	}
+	if err := s.BeginWrite(); err != nil {
+		return wire.Result{}, err
+	}
+	if err := s.Commit(); err != nil {
+		return wire.Result{}, err
+	}
+	result, err := ddl.Run(s, r.stmt)
+	if err != nil {
+		s.Rollback()
+		return result, err
+	}
+	return result, s.Commit()
+}
+
+func isTemporaryDDL(node ast.Node) bool {
+	switch n := node.(type) {
+	case *ast.CreateTableStmt:
+		return n.TemporaryKeyword != ast.TemporaryNone
+	case *ast.DropTableStmt:
+		return n.TemporaryKeyword != ast.TemporaryNone
+	}
+	return false
+}
+
+// reply sends a result set that is already in memory.
+func (r *request) reply(columns []value.ResultColumn, rows [][]value.Value) error {
+	r.sentRows = true
+	return sendRows(r.out, columns, rows)
+}
+
+// evaluate computes expressions that stand outside any query.
+func (r *request) evaluate(exprs ...ast.ExprNode) ([]value.Value, []value.ResultColumn, error) {
+	if len(exprs) == 0 {
+		return nil, nil, nil
+	}
+	p, err := plan.BindValues(r.session, r.bindRequest(r.stmt, r.stmt.Node, r.params), exprs)
+	if err != nil {
+		return nil, nil, err
+	}
+	x, err := r.ready(p)
+	if err != nil {
+		return nil, nil, err
+	}
+	found := r.session.FoundRows()
+	defer r.session.SetFoundRows(found)
+	var result collector
+	if err := x.executeQuery(r.params, &result, 1); err != nil {
+		return nil, nil, err
+	}
+	return result.rows[0], result.columns, nil
+}
+
+// A collector keeps a short result in memory.
+type collector struct {
+	columns []value.ResultColumn
+	rows    [][]value.Value
+}
+
+func (c *collector) Columns(columns []value.ResultColumn) error {
+	c.columns, c.rows = columns, nil
+	return nil
+}
+
+func (c *collector) Row(row []value.Value) error {
+	c.rows = append(c.rows, slices.Clone(row))
+	return nil
+}
+
+// textColumns describes a result set of strings.
+func textColumns(names ...string) []value.ResultColumn {
+	columns := make([]value.ResultColumn, len(names))
+	for i, name := range names {
+		columns[i] = value.ResultColumn{Name: name, Type: value.VarcharType(1024, value.CollationDefault)}
+	}
+	return columns
+}

@@ -1,0 +1,102 @@
+// Package executor runs statements. An [Engine] is the handler behind the wire
+// protocol: it finds or makes each statement's plan, and passes the statement to
+// the sub-package for its kind.
+//
+// The package is internal to Percolite and makes no promise to other programs.
+package executor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/percolite/percolite/executor/session"
+	"github.com/percolite/percolite/executor/show"
+	"github.com/percolite/percolite/executor/stats"
+	"github.com/percolite/percolite/gc"
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/sysvar"
+	"github.com/percolite/percolite/sql/wire"
+	"github.com/percolite/percolite/txn"
+)
+
+// Config is what an engine is made from.
+type Config struct {
+	Store *txn.Embedded
+	// Variables are global values for this run. They override those that SET GLOBAL stored.
+	Variables map[string]string
+	// TempDirectory holds spilled rows.
+	TempDirectory string
+	Log           *slog.Logger
+	// Shutdown is called by the SHUTDOWN statement, and must not block.
+	Shutdown func()
+}
+
+// An Engine runs the statements of all connections. It is safe for concurrent use.
+type Engine struct {
+	server   *session.Server
+	plans    sharedPlans
+	shutdown func()
+	// prepared counts the prepared statements of all connections.
+	prepared atomic.Int64
+	// settingGlobal keeps the stored and the live global variables in step.
+	settingGlobal sync.Mutex
+}
+
+// Start loads the schema and the global variables, and starts background work.
+func Start(ctx context.Context, cfg Config) (*Engine, error) {
+	srv := &session.Server{
+		Store: cfg.Store, Globals: sysvar.NewGlobals(), System: show.NewSystemSchema(),
+		Log: cfg.Log, TempDirectory: cfg.TempDirectory, Started: time.Now(),
+	}
+	e := &Engine{server: srv, shutdown: cfg.Shutdown}
+	if err := e.loadGlobals(ctx, cfg.Variables); err != nil {
+		return nil, err
+	}
+	var err error
+	if srv.Catalog, err = catalog.Open(ctx, cfg.Store); err != nil {
+		return nil, fmt.Errorf("loading the schema: %w", err)
+	}
+	if srv.Stats, err = stats.Start(cfg.Store, srv.Catalog, cfg.Log); err != nil {
+		return nil, errors.Join(fmt.Errorf("loading statistics: %w", err), srv.Catalog.Close())
+	}
+	srv.Collector = gc.Start(cfg.Store, e.gcSettings, cfg.Log)
+	return e, nil
+}
+
+func (e *Engine) gcSettings() gc.Settings {
+	s := e.server.Globals.Settings()
+	return gc.Settings{RunInterval: s.GCRunInterval, LifeTime: s.GCLifeTime, MaxWaitTime: s.GCMaxWaitTime}
+}
+
+// Close ends background work. Every connection must be closed first.
+func (e *Engine) Close() error {
+	e.server.Collector.Stop()
+	e.server.Stats.Stop()
+	return e.server.Catalog.Close()
+}
+
+// Credential implements wire.Handler. The only account is root, without a password.
+func (e *Engine) Credential(user, _ string) (wire.Credential, bool) {
+	return wire.Credential{Plugin: "caching_sha2_password"}, user == "root"
+}
+
+// Open implements wire.Handler.
+func (e *Engine) Open(client wire.Client) (wire.Session, error) {
+	s, err := e.server.Open(client, session.Login{User: "root", Host: "localhost"})
+	if err != nil {
+		return nil, err
+	}
+	c := &connection{engine: e, session: s}
+	if client.Database != "" {
+		if err := c.UseDatabase(client.Database); err != nil {
+			c.Close()
+			return nil, err
+		}
+	}
+	return c, nil
+}

@@ -1,0 +1,228 @@
+package executor
+
+import (
+	"slices"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/executor/dml"
+	"github.com/percolite/percolite/executor/query"
+	"github.com/percolite/percolite/sql/parse"
+	"github.com/percolite/percolite/sql/plan"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/wire"
+	"github.com/percolite/percolite/txn"
+)
+
+var errUnsafeUpdate = sqlerr.Define(1175, "HY000",
+	"You are using safe update mode and you tried to update a table without a WHERE that uses a KEY column.")
+
+// hasPlan reports whether a statement is one that package plan binds.
+func hasPlan(node ast.Node) bool {
+	switch node.(type) {
+	case *ast.SelectStmt, *ast.SetOprStmt, *ast.InsertStmt, *ast.UpdateStmt, *ast.DeleteStmt:
+		return true
+	}
+	return false
+}
+
+func (c *connection) bindRequest(stmt *parse.Statement, node ast.Node, params []value.Value) plan.Request {
+	c.session.BoundParams = params
+	settings := c.session.PlanSettings()
+	return plan.Request{Statement: stmt, Node: node, Params: parameterTypes(params, settings.Collation), Settings: settings}
+}
+
+func (c *connection) bind(stmt *parse.Statement, node ast.Node, params []value.Value) (*plan.Plan, error) {
+	return plan.Bind(c.session, c.bindRequest(stmt, node, params))
+}
+
+func (c *connection) ready(p *plan.Plan) (*executable, error) {
+	footprint, err := c.session.Ready(p)
+	if err != nil {
+		return nil, err
+	}
+	return newExecutable(c, newCompiled(c.session, p, footprint)), nil
+}
+
+func (c *connection) compile(stmt *parse.Statement, node ast.Node, params []value.Value) (*executable, error) {
+	p, err := c.bind(stmt, node, params)
+	if err != nil {
+		return nil, err
+	}
+	return c.ready(p)
+}
+
+// A rowSink takes the rows of a query. A wire.Output is one.
+type rowSink interface {
+	Columns([]value.ResultColumn) error
+	Row([]value.Value) error
+}
+
+// An executable is a compiled statement with the operators that one connection runs it by.
+type executable struct {
+	*compiled
+	conn    *connection
+	runtime *query.Runtime
+	// Either change or query is set. The operators are built on the first run.
+	change dml.Statement
+	query  *plan.Query
+	root   query.Operator
+
+	// The rest belongs to the running execution.
+	params []value.Value
+	sink   rowSink
+	limit  uint64
+	row    []value.Value
+	// held are the rows of a locking read, which sends none until it has all its locks.
+	holding bool
+	held    [][]value.Value
+}
+
+func newExecutable(c *connection, statement *compiled) *executable {
+	x := &executable{compiled: statement, conn: c, runtime: query.NewRuntime(statement.plan)}
+	x.query, _ = statement.plan.Statement.(*plan.Query)
+	return x
+}
+
+// execute runs an admitted statement for the client.
+func (x *executable) execute(params []value.Value, out wire.Output) (wire.Result, error) {
+	s := x.conn.session
+	if x.query == nil {
+		return x.executeChange(params)
+	}
+	if limit := s.Vars.MaxExecutionTime; limit > 0 && !x.footprint.Writes {
+		defer s.LimitTime(limit)()
+	}
+	limit := s.Vars.SelectLimit
+	if x.query.Limited {
+		limit = noLimit
+	}
+	x.conn.sentRows = true
+	return wire.Result{}, x.executeQuery(params, out, limit)
+}
+
+const noLimit = ^uint64(0)
+
+func (x *executable) executeChange(params []value.Value) (wire.Result, error) {
+	s := x.conn.session
+	if _, inserts := x.plan.Statement.(*plan.Insert); s.Vars.SafeUpdates && !inserts && !x.plan.IsBounded() {
+		return wire.Result{}, errUnsafeUpdate.New()
+	}
+	if x.change == nil {
+		x.change = dml.Build(s, x.runtime, x.plan.Statement)
+	}
+	x.params = params
+	x.raiseWarnings()
+	return s.Run(x)
+}
+
+func (x *executable) executeQuery(params []value.Value, sink rowSink, limit uint64) (err error) {
+	s := x.conn.session
+	if x.root == nil {
+		x.root, x.row = x.runtime.Build(x.query.Root), make([]value.Value, len(x.query.Outputs))
+	}
+	x.params, x.sink, x.limit = params, sink, limit
+	x.holding = x.footprint.Stored && (x.footprint.Locks || s.ReadsLock())
+	x.raiseWarnings()
+	if x.footprint.Stored {
+		_, err = s.Run(x)
+	} else {
+		_, err = x.Run(nil)
+	}
+	held := x.held
+	x.held = nil
+	if err != nil || !x.holding {
+		return err
+	}
+	if err := s.Settle(); err != nil {
+		return err
+	}
+	return sendRows(sink, x.query.Columns, held)
+}
+
+func sendRows(sink rowSink, columns []value.ResultColumn, rows [][]value.Value) error {
+	if err := sink.Columns(columns); err != nil {
+		return err
+	}
+	for _, row := range rows {
+		if err := sink.Row(row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (x *executable) raiseWarnings() {
+	for _, warning := range x.plan.Warnings {
+		x.conn.session.Context.Warn(sqlerr.From(warning))
+	}
+}
+
+// Run implements session.Work.
+func (x *executable) Run(t txn.Txn) (wire.Result, error) {
+	s := x.conn.session
+	s.Attach(x.runtime, t, x.params)
+	defer x.runtime.Finish()
+	if x.query == nil {
+		return x.change.Run()
+	}
+	x.held, x.runtime.FoundRows = nil, 0
+	defer x.root.Close()
+	found, err := x.stream()
+	if err == nil {
+		s.SetFoundRows(max(found, x.runtime.FoundRows))
+	}
+	return wire.Result{}, err
+}
+
+// stream starts the result set only once it has a row, so that most errors come before it.
+func (x *executable) stream() (found uint64, err error) {
+	if err := x.root.Open(); err != nil {
+		return 0, err
+	}
+	for ; ; found++ {
+		more := found < x.limit
+		if more {
+			if more, err = x.nextRow(); err != nil {
+				return 0, err
+			}
+		}
+		if found == 0 && !x.holding {
+			if err := x.sink.Columns(x.query.Columns); err != nil {
+				return 0, err
+			}
+		}
+		if !more {
+			return found, nil
+		}
+		if err := x.emit(); err != nil {
+			return 0, err
+		}
+	}
+}
+
+func (x *executable) nextRow() (bool, error) {
+	if more, err := x.root.Next(); !more || err != nil {
+		return false, err
+	}
+	for i, output := range x.query.Outputs {
+		var err error
+		if x.row[i], err = output.Eval(&x.runtime.Env); err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+func (x *executable) emit() error {
+	if !x.holding {
+		return x.sink.Row(x.row)
+	}
+	size := 0
+	for _, v := range x.row {
+		size += v.MemorySize()
+	}
+	x.held = append(x.held, slices.Clone(x.row))
+	return x.runtime.Memory.Reserve(size)
+}

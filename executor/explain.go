@@ -1,0 +1,47 @@
+package executor
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/executor/query"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+func (r *request) explain(n *ast.ExplainStmt) error {
+	if describe, ok := n.Stmt.(*ast.ShowStmt); ok {
+		return r.show(describe)
+	}
+	if !hasPlan(n.Stmt) {
+		return sqlerr.Unsupported("EXPLAIN of this statement")
+	}
+	x, err := r.compile(r.stmt, n.Stmt, r.params)
+	if err != nil {
+		return err
+	}
+	format := cmp.Or(n.Format, strings.TrimSuffix(strings.ToLower(r.session.Vars.Named("explain_format").Str()), "_strict"))
+	var measured *query.Runtime
+	if n.Analyze {
+		if x.query == nil || n.Format != "" && n.Format != "tree" {
+			return sqlerr.Unsupported("EXPLAIN ANALYZE of anything but a query, or in any format but TREE")
+		}
+		format, measured = "tree", x.runtime
+		measured.Measure()
+		if err := x.executeQuery(r.params, discard{}, noLimit); err != nil {
+			return err
+		}
+	}
+	columns, rows, err := query.Explain(x.plan, format, measured)
+	if err != nil {
+		return err
+	}
+	return r.reply(columns, rows)
+}
+
+type discard struct{}
+
+func (discard) Columns([]value.ResultColumn) error { return nil }
+func (discard) Row([]value.Value) error            { return nil }

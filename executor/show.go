@@ -1,0 +1,59 @@
+package executor
+
+import (
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/executor/session"
+	"github.com/percolite/percolite/executor/show"
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/plan"
+)
+
+// show computes a SHOW statement's rows, and applies its LIKE, WHERE and LIMIT as a query over them.
+func (r *request) show(n *ast.ShowStmt) error {
+	listing, err := show.List(r.session, n)
+	if err != nil {
+		return err
+	}
+	if n.Pattern == nil && n.Where == nil && n.Limit == nil {
+		return r.reply(listing.ResultColumns(), listing.Rows)
+	}
+	filter := selectAll(&ast.TableName{Name: ast.NewCIStr(listing.Table.Name)})
+	filter.Where, filter.Limit = n.Where, n.Limit
+	if n.Pattern != nil {
+		like := *n.Pattern
+		like.Expr = &ast.ColumnNameExpr{Name: &ast.ColumnName{Name: ast.NewCIStr(listing.Table.Columns[listing.LikeColumn].Name)}}
+		filter.Where = &like
+	}
+	req := r.bindRequest(r.stmt, filter, r.params)
+	if req.Settings.Database == "" {
+		req.Settings.Database = listing.Table.Database
+	}
+	p, err := plan.Bind(listingEnvironment{r.session, listing.Table}, req)
+	if err != nil {
+		return err
+	}
+	x, err := r.ready(p)
+	if err != nil {
+		return err
+	}
+	defer r.session.Supply(listing.Table, listing.Rows)()
+	var filtered collector
+	if err := x.executeQuery(r.params, &filtered, noLimit); err != nil {
+		return err
+	}
+	return r.reply(listing.ResultColumns(), filtered.rows)
+}
+
+// A listingEnvironment adds the result of a SHOW to the tables that a query can name.
+type listingEnvironment struct {
+	*session.Session
+	listing *catalog.Table
+}
+
+func (e listingEnvironment) Table(name plan.TableName) (*catalog.Table, error) {
+	if name.Name == e.listing.Name {
+		return e.listing, nil
+	}
+	return e.Session.Table(name)
+}

@@ -1,0 +1,88 @@
+package executor
+
+import (
+	"hash/maphash"
+	"time"
+
+	"github.com/percolite/percolite/sql/parse"
+	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/wire"
+)
+
+// A query that runs longer than slowToCache gains nothing from a cached plan,
+// and may gain much from one made for its own constants.
+const slowToCache = 5 * time.Millisecond
+
+// keptBufferBytes is the largest statement whose buffers a connection keeps for the next.
+const keptBufferBytes = 16 << 10
+
+// runText runs a statement sent as text. One whose shape recurs, with other
+// literals or the same, runs from a cached plan and is not parsed at all.
+func (c *connection) runText(sql string, out wire.Output) (wire.Result, error) {
+	s := c.session
+	key, params, liftable := parse.Parameterize(sql, s.Vars.Mode, c.key[:0], c.params[:0])
+	if len(sql) <= keptBufferBytes {
+		c.key, c.params = key, params
+	}
+	if !liftable {
+		return c.parseAndRun(sql, out)
+	}
+	shapeLength := len(key)
+	settings := s.PlanSettings()
+	normalizeParameters(params, settings.Collation)
+	key = appendContext(key, &settings, params)
+	if len(sql) <= keptBufferBytes {
+		c.key = key
+	}
+
+	x, err := c.cached(key)
+	if err != nil {
+		return wire.Result{}, err
+	}
+	if x != nil {
+		return x.execute(params, out)
+	}
+	hash := maphash.Bytes(keySeed, key)
+	if c.engine.plans.wasSeen(hash) {
+		if x, err = c.compileShape(string(key[:shapeLength]), params); err != nil {
+			return wire.Result{}, err
+		} else if x != nil {
+			c.remember(key, x)
+			return x.execute(params, out)
+		}
+	}
+	started := time.Now()
+	result, err := c.parseAndRun(sql, out)
+	if err == nil && (!c.sentRows || time.Since(started) < slowToCache) {
+		c.engine.plans.markSeen(hash)
+	}
+	return result, err
+}
+
+// compileShape returns nil for a shape that has no reusable plan. Its statement
+// is then run as written, which also words any error in the user's own text.
+func (c *connection) compileShape(shape string, params []value.Value) (*executable, error) {
+	stmt, err := c.parse(shape)
+	if err != nil || !hasPlan(stmt.Node) || len(stmt.Warnings) > 0 {
+		return nil, nil //nolint:nilerr // see above
+	}
+	p, err := c.bind(stmt, stmt.Node, params)
+	if err != nil {
+		return nil, c.session.Fatal(err)
+	}
+	if p.SingleUse {
+		return nil, nil
+	}
+	return c.ready(p)
+}
+
+func (c *connection) parseAndRun(sql string, out wire.Output) (wire.Result, error) {
+	stmt, err := c.parse(sql)
+	if err != nil {
+		return wire.Result{}, err
+	}
+	if stmt.Params > 0 {
+		return wire.Result{}, errUnboundParameter.New()
+	}
+	return c.run(&request{connection: c, stmt: stmt, out: out})
+}
