@@ -6,6 +6,7 @@ import (
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/executor/show"
 	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/plan"
 )
 
@@ -18,7 +19,7 @@ func (r *request) show(n *ast.ShowStmt) error {
 	if n.Pattern == nil && n.Where == nil && n.Limit == nil {
 		return r.reply(listing.ResultColumns(), listing.Rows)
 	}
-	filter := selectAll(&ast.TableName{Name: ast.NewCIStr(listing.Table.Name)})
+	filter := parse.SelectAll("", listing.Table.Name)
 	filter.Where, filter.Limit = n.Where, n.Limit
 	if n.Pattern != nil {
 		like := *n.Pattern

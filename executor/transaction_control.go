@@ -5,7 +5,6 @@ import (
 
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/sql/parse"
-	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/sysvar"
 	"github.com/percolite/percolite/sql/value"
@@ -74,11 +73,12 @@ func (r *request) lockTables(n *parse.LockTables) error {
 	var tables []session.LockedTable
 	aliases := map[[2]string]bool{}
 	for _, lock := range n.Locks {
-		uses, err := r.tablesUnder(lock.Table)
+		// A view is locked with all that it reads.
+		p, err := s.DescribeTable(lock.Table.Schema.O, lock.Table.Name.O)
 		if err != nil {
 			return err
 		}
-		for _, use := range uses {
+		for _, use := range p.Uses {
 			locked := session.LockedTable{Database: use.Table.Database, Name: use.Table.Name, Alias: use.Alias, Write: lock.Write}
 			if use.Table.Name == lock.Table.Name.O {
 				locked.Alias = lock.Alias
@@ -91,24 +91,6 @@ func (r *request) lockTables(n *parse.LockTables) error {
 		}
 	}
 	return s.LockTables(tables)
-}
-
-// tablesUnder lists a table, or a view with all that it reads.
-func (r *request) tablesUnder(name *ast.TableName) ([]plan.Use, error) {
-	p, err := plan.Bind(session.Describer{Session: r.session}, r.bindRequest(r.stmt, selectAll(name), nil))
-	if err != nil {
-		return nil, err
-	}
-	return p.Uses, nil
-}
-
-// selectAll is the tree of SELECT * FROM name.
-func selectAll(name *ast.TableName) *ast.SelectStmt {
-	return &ast.SelectStmt{
-		SelectStmtOpts: &ast.SelectStmtOpts{SQLCache: true},
-		Fields:         &ast.FieldList{Fields: []*ast.SelectField{{WildCard: &ast.WildCardField{}}}},
-		From:           &ast.TableRefsClause{TableRefs: &ast.Join{Left: &ast.TableSource{Source: name}}},
-	}
 }
 
 func (r *request) unlockTables() error {

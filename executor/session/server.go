@@ -44,6 +44,8 @@ type SystemSchema interface {
 	// Database and Table return nil for a name that is not theirs.
 	Database(name string) *catalog.Database
 	Table(database, name string) *catalog.Table
+	// Tables lists a database's tables by name.
+	Tables(database string) []*catalog.Table
 	// Rows computes a table as s may see it; see query.Host.
 	Rows(s *Session, t *catalog.Table, equal map[int]value.Value) ([][]value.Value, error)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
 )
@@ -99,3 +100,9 @@ func (s *Session) SetTemporary(database, name string, t *catalog.Table) {
 
 // Temporaries lists the session's temporary tables.
 func (s *Session) Temporaries() []*catalog.Table { return slices.Collect(maps.Values(s.temporaries)) }
+
+// DescribeTable binds SELECT * FROM a table or view, as a Describer does.
+func (s *Session) DescribeTable(database, name string) (*plan.Plan, error) {
+	all := parse.SelectAll(database, name)
+	return plan.Bind(Describer{s}, plan.Request{Statement: &parse.Statement{Node: all}, Node: all, Settings: s.PlanSettings()})
+}

@@ -3,9 +3,9 @@ package write
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/table"
@@ -100,8 +100,8 @@ func (w *Writer) CheckParent(key *catalog.ForeignKey, row []value.Value) error {
 		return err
 	}
 	found := false
-	if index := referencedIndex(parent, key); index != nil {
-		found, err = w.holdParent(parent, index, values)
+	if parent != nil {
+		found, err = w.holdParent(parent, key.ParentIndex(parent), values)
 	}
 	if err == nil && !found {
 		return errNoParent.New(describe(w.table, key))
@@ -110,6 +110,9 @@ func (w *Writer) CheckParent(key *catalog.ForeignKey, row []value.Value) error {
 }
 
 func (w *Writer) holdParent(parent *catalog.Table, index *catalog.Index, values []value.Value) (found bool, err error) {
+	if index == nil {
+		return false, nil
+	}
 	prefix := entryPrefix(parent, index, values)
 	if index.Unique && len(index.Parts) == len(values) {
 		stored, err := w.txn.GetLocked(prefix, guard)
@@ -171,7 +174,7 @@ func (w *Writer) followChildren(old, row []value.Value) error {
 	}
 	// DDL on a child locks its parent too, so these cannot change under us.
 	for _, ref := range w.session.Schema().References(w.table.Database, w.table.Name) {
-		columns := referencedColumns(w.table, ref.Key)
+		columns := ref.Key.ParentPositions(w.table)
 		if columns == nil || row != nil && !columnsDiffer(columns, old, row) {
 			continue
 		}
@@ -241,7 +244,7 @@ func (w *Writer) cascade(old []value.Value, change *parentChange) error {
 		return w.Delete(old)
 	}
 	row := slices.Clone(old)
-	parentColumns := referencedColumns(change.parent, change.key)
+	parentColumns := change.key.ParentPositions(change.parent)
 	for i, position := range change.key.Columns {
 		row[position] = value.Null
 		if change.action == catalog.Cascade {
@@ -266,27 +269,6 @@ func (w *Writer) fitExactly(v value.Value, from *value.Type, position int) (valu
 	return v, err == nil && trial.Count() == 0 && (!v.IsNull() || !to.NotNull)
 }
 
-// referencedColumns returns the positions in parent that key names, or nil if one is missing.
-func referencedColumns(parent *catalog.Table, key *catalog.ForeignKey) []int {
-	columns := make([]int, len(key.ParentColumns))
-	for i, name := range key.ParentColumns {
-		if columns[i] = parent.FindColumn(name); columns[i] < 0 {
-			return nil
-		}
-	}
-	return columns
-}
-
-func referencedIndex(parent *catalog.Table, key *catalog.ForeignKey) *catalog.Index {
-	if parent == nil {
-		return nil
-	}
-	if columns := referencedColumns(parent, key); columns != nil {
-		return parent.IndexOn(columns)
-	}
-	return nil
-}
-
 func entryPrefix(t *catalog.Table, index *catalog.Index, values []value.Value) []byte {
 	prefix := table.AppendIndexPrefix(nil, t, index)
 	for i, v := range values {
@@ -309,10 +291,5 @@ func columnsDiffer(columns []int, a, b []value.Value) bool {
 
 // describe spells a foreign key as InnoDB's messages do.
 func describe(child *catalog.Table, key *catalog.ForeignKey) string {
-	names := make([]string, len(key.Columns))
-	for i, position := range key.Columns {
-		names[i] = child.Columns[position].Name
-	}
-	return fmt.Sprintf("`%s`.`%s`, CONSTRAINT `%s` FOREIGN KEY (`%s`) REFERENCES `%s` (`%s`)", child.Database, child.Name,
-		key.Name, strings.Join(names, "`, `"), key.ParentTable, strings.Join(key.ParentColumns, "`, `"))
+	return fmt.Sprintf("%s.%s, %s", parse.QuoteName(child.Database), parse.QuoteName(child.Name), catalog.Style{}.ForeignKey(child, key))
 }

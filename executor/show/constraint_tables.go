@@ -1,0 +1,84 @@
+package show
+
+import "github.com/percolite/percolite/sql/catalog"
+
+const ofConstraint = "CONSTRAINT_CATALOG:exact, CONSTRAINT_SCHEMA:exact, CONSTRAINT_NAME, "
+
+// constraintTables describe keys and checks.
+var constraintTables = []systemTable{
+	{informationSchema, "TABLE_CONSTRAINTS", ofConstraint + "TABLE_SCHEMA:exact, TABLE_NAME:exact, CONSTRAINT_TYPE:exact, ENFORCED",
+		eachTable(addConstraints)},
+	{informationSchema, "KEY_COLUMN_USAGE", ofConstraint + ofTable + `COLUMN_NAME, ORDINAL_POSITION:uint,
+		POSITION_IN_UNIQUE_CONSTRAINT:uint, REFERENCED_TABLE_SCHEMA:exact, REFERENCED_TABLE_NAME:exact, REFERENCED_COLUMN_NAME`,
+		eachTable(addKeyColumns)},
+	{informationSchema, "REFERENTIAL_CONSTRAINTS", ofConstraint + `UNIQUE_CONSTRAINT_CATALOG:exact, UNIQUE_CONSTRAINT_SCHEMA:exact,
+		UNIQUE_CONSTRAINT_NAME, MATCH_OPTION, UPDATE_RULE, DELETE_RULE, TABLE_NAME:exact, REFERENCED_TABLE_NAME:exact`,
+		eachTable(addReferences)},
+	{informationSchema, "CHECK_CONSTRAINTS", ofConstraint + "CHECK_CLAUSE:text", eachTable(addChecks)},
+}
+
+func uniqueIndexes(t *catalog.Table) (unique []*catalog.Index) {
+	if len(t.Indexes) == 0 {
+		return nil
+	}
+	for _, index := range t.DeclaredIndexes() {
+		if index.Unique {
+			unique = append(unique, index)
+		}
+	}
+	return unique
+}
+
+func addConstraints(l *listing, t *catalog.Table) error {
+	add := func(name, kind string, enforced bool) {
+		l.add(theCatalog, t.Database, name, t.Database, t.Name, kind, yesNo(enforced))
+	}
+	for _, index := range uniqueIndexes(t) {
+		add(index.Name, choose(index.Primary, "PRIMARY KEY", "UNIQUE"), true)
+	}
+	for _, key := range t.ForeignKeys {
+		add(key.Name, "FOREIGN KEY", true)
+	}
+	for _, check := range t.Checks {
+		add(check.Name, "CHECK", check.Enforced)
+	}
+	return nil
+}
+
+func addKeyColumns(l *listing, t *catalog.Table) error {
+	for _, index := range uniqueIndexes(t) {
+		for i, part := range index.Parts {
+			if c := t.Columns[part.Column]; c.Role == catalog.RoleUser {
+				l.add(theCatalog, t.Database, index.Name, theCatalog, t.Database, t.Name, c.Name, i+1)
+			}
+		}
+	}
+	for _, key := range t.ForeignKeys {
+		for i, position := range key.Columns {
+			l.add(theCatalog, t.Database, key.Name, theCatalog, t.Database, t.Name, t.Columns[position].Name, i+1,
+				i+1, key.ParentDatabase, key.ParentTable, key.ParentColumns[i])
+		}
+	}
+	return nil
+}
+
+func addReferences(l *listing, t *catalog.Table) error {
+	for _, key := range t.ForeignKeys {
+		var uniqueName any
+		if parent := l.session.Schema().Table(key.ParentDatabase, key.ParentTable); parent != nil {
+			if index := key.ParentIndex(parent); index != nil {
+				uniqueName = index.Name
+			}
+		}
+		l.add(theCatalog, t.Database, key.Name, theCatalog, key.ParentDatabase, uniqueName, "NONE",
+			key.OnUpdate.String(), key.OnDelete.String(), t.Name, key.ParentTable)
+	}
+	return nil
+}
+
+func addChecks(l *listing, t *catalog.Table) error {
+	for _, check := range t.Checks {
+		l.add(theCatalog, t.Database, check.Name, catalog.EscapeExpression(check.Expression))
+	}
+	return nil
+}

@@ -1,0 +1,186 @@
+package show
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/pingcap/tidb/pkg/parser"
+
+	"github.com/percolite/percolite/executor/session"
+	"github.com/percolite/percolite/sql/table"
+	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/tso"
+	"github.com/percolite/percolite/txn"
+)
+
+const trxColumns = `ID:uint, START_TIME:instant, CURRENT_SQL_DIGEST, CURRENT_SQL_DIGEST_TEXT:text, STATE, WAITING_START_TIME:instant,
+	MEM_BUFFER_KEYS:int, MEM_BUFFER_BYTES:int, SESSION_ID:uint, USER, DB, ALL_SQL_DIGESTS:text, RELATED_TABLE_IDS:text, WAITING_TIME:double`
+
+// transactionTables answer "who is blocking me?".
+var transactionTables = []systemTable{
+	{informationSchema, "TIDB_TRX", trxColumns, func(l *listing) error { return fillTransactions(l) }},
+	{informationSchema, "CLUSTER_TIDB_TRX", "INSTANCE, " + trxColumns, func(l *listing) error {
+		globals := l.session.Server.Globals
+		return fillTransactions(l, globals.Named("bind_address").String()+":"+globals.Named("port").String())
+	}},
+	{informationSchema, "DATA_LOCK_WAITS", `KEY:text, KEY_INFO:text, TRX_ID:uint, CURRENT_HOLDING_TRX_ID:uint, SQL_DIGEST,
+		SQL_DIGEST_TEXT:text, SESSION_ID:uint, HOLDING_SESSION_ID:uint`, fillLockWaits},
+	{informationSchema, "DEADLOCKS", `DEADLOCK_ID:int, OCCUR_TIME:instant, RETRYABLE:int, TRY_LOCK_TRX_ID:uint, CURRENT_SQL_DIGEST,
+		CURRENT_SQL_DIGEST_TEXT:text, KEY:text, KEY_INFO:text, TRX_HOLDING_LOCK:uint, SESSION_ID:uint, IS_VICTIM:int`, fillDeadlocks},
+	{informationSchema, "INNODB_TRX", `trx_id:uint, trx_state, trx_started:datetime, trx_requested_lock_id, trx_wait_started:datetime,
+		trx_weight:uint, trx_mysql_thread_id:uint, trx_query, trx_operation_state, trx_tables_in_use:uint, trx_tables_locked:uint,
+		trx_lock_structs:uint, trx_lock_memory_bytes:uint, trx_rows_locked:uint, trx_rows_modified:uint, trx_concurrency_tickets:uint,
+		trx_isolation_level, trx_unique_checks:int, trx_foreign_key_checks:int, trx_last_foreign_key_error,
+		trx_adaptive_hash_latched:int, trx_adaptive_hash_timeout:uint, trx_is_read_only:int, trx_autocommit_non_locking:int,
+		trx_schedule_weight:uint`, fillInnoDBTransactions},
+	{informationSchema, "GC_STATUS", `SAFE_POINT:uint, SAFE_POINT_TIME:instant, LAST_RUN_TIME:instant, HOLDING_TRX_ID:uint,
+		HOLDING_SESSION_ID:uint`, fillGCStatus},
+}
+
+// A clientTransaction is an open transaction with the connection that runs it.
+type clientTransaction struct {
+	txn.TxnReport
+	process session.Process
+	// wait is nil unless it is waiting.
+	wait *txn.WaitReport
+}
+
+func (l *listing) waitsByClient() map[uint64]*txn.WaitReport {
+	return waitsByClient(l.session.Server.Store.Report())
+}
+
+func waitsByClient(report txn.Report) map[uint64]*txn.WaitReport {
+	waits := map[uint64]*txn.WaitReport{}
+	for i, wait := range report.Waits {
+		waits[wait.WaiterID] = &report.Waits[i]
+	}
+	return waits
+}
+
+func (l *listing) processesByID() map[uint64]session.Process {
+	processes := map[uint64]session.Process{}
+	for _, p := range l.processes() {
+		processes[p.ID] = p
+	}
+	return processes
+}
+
+func (l *listing) clientTransactions() []clientTransaction {
+	report := l.session.Server.Store.Report()
+	waits, processes := waitsByClient(report), l.processesByID()
+	var open []clientTransaction
+	for _, t := range report.Transactions {
+		if p, visible := processes[t.ClientID]; visible {
+			open = append(open, clientTransaction{t, p, waits[t.ClientID]})
+		}
+	}
+	return open
+}
+
+// digestOf returns a hash of a statement without its literals, and that text; both are NULL for no statement.
+func digestOf(statement string) (digest, text any) {
+	if statement == "" {
+		return nil, nil
+	}
+	shape := parser.Normalize(statement, "ON")
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(shape))), shape
+}
+
+func fillTransactions(l *listing, leading ...any) error {
+	for _, t := range l.clientTransactions() {
+		state := choose(t.process.Statement == "", "Idle", "Running")
+		var waitingSince, waited any
+		if t.wait != nil {
+			state, waitingSince, waited = "LockWaiting", t.wait.Since, max(l.session.Context.Now.Sub(t.wait.Since).Seconds(), 0)
+		} else if t.Committing {
+			state = "Committing"
+		}
+		digest, text := digestOf(t.process.Statement)
+		l.add(append(leading[:len(leading):len(leading)], t.StartTS, tso.Physical(t.StartTS), digest, text, state, waitingSince,
+			t.BufferKeys, t.BufferBytes, t.ClientID, t.process.User, t.process.Database, nil, nil, waited)...)
+	}
+	return nil
+}
+
+var isolationNames = map[txn.Isolation]string{
+	txn.ReadCommitted: "READ COMMITTED", txn.RepeatableRead: "REPEATABLE READ", txn.Serializable: "SERIALIZABLE",
+}
+
+func fillInnoDBTransactions(l *listing) error {
+	for _, t := range l.clientTransactions() {
+		state := choose(t.Committing, "COMMITTING", "RUNNING")
+		var requested, waitingSince any
+		if t.wait != nil {
+			state, requested, waitingSince = "LOCK WAIT", fmt.Sprintf("%X", t.wait.Key), t.wait.Since
+		}
+		l.add([]any{
+			t.StartTS, state, tso.Physical(t.StartTS), requested, waitingSince, t.ChangedRows, t.ClientID,
+			when(t.process.Statement != "", t.process.Statement), 11: t.LocksHeld, 13: t.LocksHeld, t.ChangedRows, 0,
+			isolationNames[t.Options.Isolation], 22: value.Bool(t.Options.AsOf != 0),
+		}...)
+	}
+	return nil
+}
+
+func fillLockWaits(l *listing) error {
+	processes := l.processesByID()
+	for _, wait := range l.session.Server.Store.Report().Waits {
+		digest, text := digestOf(processes[wait.WaiterID].Statement)
+		key, info := l.describeWait(&wait)
+		l.add(key, info, wait.WaiterStartTS, wait.HolderStartTS, digest, text, wait.WaiterID, wait.HolderID)
+	}
+	return nil
+}
+
+func fillDeadlocks(l *listing) error {
+	for _, deadlock := range l.session.Server.Store.Report().Deadlocks {
+		for _, wait := range deadlock.Cycle {
+			digest, text := digestOf(wait.WaiterLabel)
+			key, info := l.describeWait(&wait)
+			l.add(deadlock.ID, deadlock.At, 0, wait.WaiterStartTS, digest, text, key, info, wait.HolderStartTS,
+				wait.WaiterID, value.Bool(wait.WaiterID == deadlock.VictimID))
+		}
+	}
+	return nil
+}
+
+// keyInfo has the fields of TiDB's KEY_INFO, and one for a named lock.
+type keyInfo struct {
+	Database    string   `json:"db_name,omitempty"`
+	TableID     uint64   `json:"table_id,omitempty"`
+	Table       string   `json:"table_name,omitempty"`
+	HandleType  string   `json:"handle_type,omitempty"`
+	HandleValue string   `json:"handle_value,omitempty"`
+	IndexID     uint32   `json:"index_id,omitempty"`
+	Index       string   `json:"index_name,omitempty"`
+	IndexValues []string `json:"index_values,omitempty"`
+	Lock        string   `json:"lock_name,omitempty"`
+}
+
+// describeWait returns the key waited for in hex, and what it means as JSON.
+func (l *listing) describeWait(wait *txn.WaitReport) (key string, info any) {
+	var described keyInfo
+	if wait.Key == nil {
+		described.Lock = session.DescribeLock(wait.Name)
+	} else if d, known := table.Describe(wait.Key, l.session.Schema()); known {
+		described = keyInfo{Database: d.Table.Database, TableID: d.Table.ID, Table: d.Table.Name, IndexID: d.Index.ID, Index: d.Index.Name, IndexValues: d.Values}
+		if d.Index == d.Table.Indexes[0] {
+			described.HandleType, described.HandleValue = "common", "{"+strings.Join(d.Values, ", ")+"}"
+			if len(d.Values) == 1 && d.Table.Columns[d.Index.Parts[0].Column].Type.IsInteger() {
+				described.HandleType, described.HandleValue = "int", d.Values[0]
+			}
+		}
+	}
+	text, _ := json.Marshal(described) // strings and numbers always marshal
+	return fmt.Sprintf("%X", wait.Key), string(text)
+}
+
+func fillGCStatus(l *listing) error {
+	status := l.session.Server.Collector.Status()
+	held := status.HolderStartTS != 0
+	l.add(status.SafePoint, when(status.SafePoint != 0, tso.Physical(status.SafePoint)), when(!status.LastRun.IsZero(), status.LastRun),
+		when(held, status.HolderStartTS), when(held, status.HolderClientID))
+	return nil
+}
