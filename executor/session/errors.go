@@ -11,6 +11,7 @@ import (
 )
 
 var (
+	errDiskFull      = sqlerr.Define(1021, "HY000", "The disk is nearly full: writes are refused until there is room again")
 	errLockTimeout   = sqlerr.Define(1205, "HY000", "Lock wait timeout exceeded; try restarting transaction")
 	errDeadlock      = sqlerr.Define(1213, "40001", "Deadlock found when trying to get lock; try restarting transaction")
 	errNoWait        = sqlerr.Define(3572, "HY000", "Statement aborted because lock(s) could not be acquired immediately and NOWAIT is set.")
@@ -28,6 +29,7 @@ var sentinels = []struct {
 	{txn.ErrLockTimeout, errLockTimeout},
 	{txn.ErrDeadlock, errDeadlock},
 	{txn.ErrLocked, errNoWait},
+	{txn.ErrDiskFull, errDiskFull},
 	{txn.ErrReadOnly, errReadOnly},
 	{txn.ErrSnapshotTooOld, errTooOld},
 }

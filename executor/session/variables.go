@@ -3,6 +3,7 @@ package session
 import (
 	"strings"
 
+	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/sysvar"
@@ -63,28 +64,11 @@ func (s *Session) SetUserVariable(name string, v value.Value, t *value.Type) {
 		u.values[name] = userVariable{typ: old.typ}
 		return
 	}
-	held := s.variableType(t)
-	converted, _ := s.Context.Convert(v, t, held) // widening cannot fail
-	u.values[name] = userVariable{converted, held}
-}
-
-// variableType widens t to one of the few types that a user variable can have.
-func (s *Session) variableType(t *value.Type) *value.Type {
-	switch t.Kind() {
-	case value.KindInt, value.KindUint, value.KindBit:
-		return &value.Type{Code: value.TypeBigInt, Length: 21, Unsigned: t.Kind() != value.KindInt}
-	case value.KindFloat, value.KindDouble:
-		return value.DoubleType()
-	case value.KindDecimal:
-		return &value.Type{Code: value.TypeDecimal, Length: 65, Scale: t.Scale}
-	}
-	collation := t.Collation
-	if t.Code == value.TypeJSON {
-		collation = value.CollationUTF8Bin
-	} else if collation == 0 {
-		collation = s.Vars.Connection
-	}
-	return &value.Type{Code: value.TypeLongText, Length: 1 << 24, Collation: collation, Coercibility: value.CoercibilityColumn}
+	held := expr.AsVariable(&expr.Const{Value: v, Typ: t})
+	var env expr.Env
+	s.AttachEnv(&env)
+	v, _ = held.Eval(&env) // widening cannot fail
+	u.values[name] = userVariable{v, held.Type()}
 }
 
 // SystemVariableType implements plan.Environment.

@@ -31,7 +31,7 @@ func (w *Writer) SetDefault(row []value.Value, position int) error {
 	}
 	column := w.table.Columns[position]
 	row[position] = value.Null
-	if !column.Type.NotNull || column.Generated != "" {
+	if !column.Type.NotNull && !column.NoDefault || column.Generated != "" {
 		return nil
 	}
 	if column.Type.Code == value.TypeEnum {

@@ -170,7 +170,7 @@ func (w *Writer) moveRow(row []value.Value) error {
 	if err := w.claimFree(w.rowKey, w.table.Indexes[0], row); err != nil {
 		return err
 	}
-	return w.txn.Delete(w.oldRowKey)
+	return w.deleteRow()
 }
 
 func (w *Writer) moveEntry(index *catalog.Index, old, row []value.Value) error {
@@ -198,7 +198,7 @@ func (w *Writer) claimFree(key []byte, index *catalog.Index, row []value.Value) 
 // Delete removes a row that the transaction has locked.
 func (w *Writer) Delete(old []value.Value) error {
 	w.oldRowKey = table.AppendRowKey(w.oldRowKey[:0], w.table, old)
-	if err := w.txn.Delete(w.oldRowKey); err != nil {
+	if err := w.deleteRow(); err != nil {
 		return err
 	}
 	w.txn.AddChangedRows(1)
@@ -234,7 +234,22 @@ func (w *Writer) putRow(row []value.Value) error {
 		return err
 	}
 	w.txn.AddChangedRows(1)
-	return nil
+	return w.noteChange(w.rowKey)
+}
+
+func (w *Writer) deleteRow() error {
+	if err := w.txn.Delete(w.oldRowKey); err != nil {
+		return err
+	}
+	return w.noteChange(w.oldRowKey)
+}
+
+// noteChange tells DDL that is reading the table without a lock which rows it must read again.
+func (w *Writer) noteChange(rowKey []byte) error {
+	if w.table.ChangeLog == 0 {
+		return nil
+	}
+	return w.txn.Put(table.AppendChangeKey(nil, w.table, rowKey), table.AppendChangeValue(nil, w.txn.StartTS()))
 }
 
 // putEntry writes row's entry under w.key.

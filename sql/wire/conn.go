@@ -121,7 +121,7 @@ func (c *conn) refreshState() {
 
 // serveCommands returns the reason why the connection must end.
 func (c *conn) serveCommands() error {
-	for !c.server.closing.Load() {
+	for !c.server.closing.Load() && !c.state.Closing {
 		c.sequence = 0
 		packet, err := c.read(phaseIdle, c.state.MaxAllowedPacket)
 		if err == nil {

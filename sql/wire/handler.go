@@ -101,6 +101,8 @@ type Result struct {
 type State struct {
 	InTransaction, ReadOnlyTransaction, Autocommit, NoBackslashEscapes bool
 	Warnings                                                           int
+	// Closing ends the connection after the reply.
+	Closing bool
 	// Results is the collation of character_set_results; zero or binary converts nothing.
 	Results          value.Collation
 	MaxAllowedPacket int

@@ -1,0 +1,70 @@
+package percolite_test
+
+import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/percolite/percolite"
+
+// layers lists the places in the order in which they may import each other.
+var layers = []string{
+	"scripts", "cmd", ".", "executor",
+	"sql/wire", "sql/plan", "sql/expr", "sql/table", "sql/catalog", "sql/parse", "sql/sysvar", "sql/value", "sql/sqlerr",
+	"gc", "txn", "kv", "tso",
+}
+
+// importers names the only places that may import a path.
+var importers = map[string][]string{
+	module + "/kv":                  {"cmd", "scripts", "gc", "txn", "kv"},
+	"github.com/cockroachdb/pebble": {"scripts", "txn", "kv"},
+	"vitess.io":                     {"sql/value"},
+}
+
+func within(path, folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") }
+
+func layerOf(dir string) int {
+	return slices.IndexFunc(layers, func(layer string) bool { return within(dir, layer) })
+}
+
+func TestImportsPointDown(t *testing.T) {
+	err := filepath.WalkDir(".", func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
+			return err
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ImportsOnly)
+		if err != nil {
+			return err
+		}
+		for _, spec := range file.Imports {
+			imported, _ := strconv.Unquote(spec.Path.Value)
+			checkImport(t, filepath.ToSlash(path), imported)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func checkImport(t *testing.T, file, imported string) {
+	t.Helper()
+	from := layerOf(filepath.ToSlash(filepath.Dir(file)))
+	if from < 0 {
+		t.Fatalf("%s is in no layer", file)
+	}
+	if within(imported, module) && layerOf(filepath.ToSlash(filepath.Clean("."+strings.TrimPrefix(imported, module)))) < from {
+		t.Errorf("%s imports %s, which is above it", file, imported)
+	}
+	for prefix, allowed := range importers {
+		if within(imported, prefix) && !slices.Contains(allowed, layers[from]) {
+			t.Errorf("%s imports %s, which only %v may", file, imported, allowed)
+		}
+	}
+}
