@@ -104,9 +104,14 @@ func (w *Writer) CheckParent(key *catalog.ForeignKey, row []value.Value) error {
 		found, err = w.holdParent(parent, key.ParentIndex(parent), values)
 	}
 	if err == nil && !found {
-		return errNoParent.New(describe(w.table, key))
+		return NoParentError(w.table, key)
 	}
 	return err
+}
+
+// NoParentError is error 1452 for a row of child.
+func NoParentError(child *catalog.Table, key *catalog.ForeignKey) error {
+	return errNoParent.New(describe(child, key))
 }
 
 func (w *Writer) holdParent(parent *catalog.Table, index *catalog.Index, values []value.Value) (found bool, err error) {

@@ -106,8 +106,6 @@ type Index struct {
 	Using string `json:",omitempty"`
 	// Implicit marks an index made for a foreign key, which gives way to any other that can serve it.
 	Implicit bool `json:",omitempty"`
-	// Building marks an index that writes maintain but reads may not use yet.
-	Building bool `json:",omitempty"`
 	// BuiltAt is a timestamp: snapshots before it must not read the index.
 	BuiltAt uint64
 }

@@ -85,7 +85,7 @@ func (p *scanPlanner) choose(scan *Scan) candidate {
 }
 
 func (p *scanPlanner) mayUse(index *catalog.Index) bool {
-	if index.Building || index.Invisible {
+	if index.Invisible {
 		return false
 	}
 	restricted, listed := false, false

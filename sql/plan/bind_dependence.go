@@ -108,7 +108,7 @@ func (d *dependences) table(ref *TableRef) {
 	all := slices.Clone(d.defined[first:])
 	for _, index := range t.Indexes {
 		nullable := slices.ContainsFunc(index.Parts, func(p catalog.IndexPart) bool { return !t.Columns[p.Column].Type.NotNull })
-		if !index.Unique || index.Building || nullable {
+		if !index.Unique || nullable {
 			continue
 		}
 		key := make([]int, len(index.Parts))

@@ -112,7 +112,7 @@ func hintedIndex(t *catalog.Table, name string) *catalog.Index {
 	var matches []*catalog.Index
 	for _, index := range t.Indexes {
 		switch full := strings.ToLower(index.Name); {
-		case index.Invisible || index.Building:
+		case index.Invisible:
 		case full == name:
 			return index
 		case strings.HasPrefix(full, name):

@@ -1,0 +1,283 @@
+package ddl
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/parse"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+var (
+	errDropAllColumns  = sqlerr.Define(1090, "42000", "You can't delete all columns with ALTER TABLE; use DROP TABLE instead")
+	errChildColumn     = sqlerr.Define(1828, "HY000", "Cannot drop column '%s': needed in a foreign key constraint '%s'")
+	errParentColumn    = sqlerr.Define(1829, "HY000", "Cannot drop column '%s': needed in a foreign key constraint '%s' of table '%s'")
+	errReadByGenerated = sqlerr.Define(3108, "HY000", "Column '%s' has a generated column dependency.")
+	errReadByDefault   = sqlerr.Define(3766, "HY000",
+		"Column '%s' of table '%s' has a default value expression dependency and cannot be dropped or renamed.")
+	errReadByIndex = sqlerr.Define(3837, "HY000", "Column '%s' has a functional index dependency and cannot be dropped or renamed.")
+	errReadByCheck = sqlerr.Define(3959, "HY000", "Check constraint '%s' uses column '%s', hence column cannot be dropped or renamed.")
+)
+
+// editColumns drops, redefines, adds and moves columns, and lets what names them follow.
+func (a *alteration) editColumns() error {
+	d := a.d
+	for _, spec := range a.specs {
+		if spec.Tp != ast.AlterTableDropColumn {
+			continue
+		}
+		position := d.findColumn(spec.OldColumnName.Name.O)
+		if position < 0 {
+			return errCannotDrop.New(spec.OldColumnName.Name.O)
+		}
+		d.columns = slices.Delete(d.columns, position, position+1)
+	}
+	// A column can be changed once, and only if the table had it.
+	untouched := map[string]*column{}
+	for _, c := range d.columns {
+		untouched[strings.ToLower(c.Name)] = c
+	}
+	changed := make([]*column, len(a.specs))
+	for i, spec := range a.specs {
+		var err error
+		if changed[i], err = a.changeColumn(spec, untouched); err != nil {
+			return err
+		}
+	}
+	for i, spec := range a.specs {
+		if err := a.placeColumns(spec, changed[i]); err != nil {
+			return err
+		}
+	}
+	if len(d.columns) == 0 {
+		return errDropAllColumns.New()
+	}
+	if slices.ContainsFunc(a.specs, convertsCharset) {
+		if err := a.convertColumns(); err != nil {
+			return err
+		}
+	}
+	return a.followColumns()
+}
+
+// changeColumn applies a clause that changes a column in its place, and returns that column, or nil for other clauses.
+func (a *alteration) changeColumn(spec *ast.AlterTableSpec, untouched map[string]*column) (*column, error) {
+	var target *ast.ColumnName
+	switch spec.Tp {
+	case ast.AlterTableModifyColumn, ast.AlterTableAlterColumn:
+		target = spec.NewColumns[0].Name
+	case ast.AlterTableChangeColumn, ast.AlterTableRenameColumn, parse.AlterTableColumnVisibility:
+		target = spec.OldColumnName
+	default:
+		return nil, nil
+	}
+	c := untouched[strings.ToLower(target.Name.O)]
+	if c == nil {
+		return nil, sqlerr.UnknownColumn.New(target.Name.O, a.d.Name)
+	}
+	delete(untouched, strings.ToLower(target.Name.O))
+	switch spec.Tp {
+	case ast.AlterTableRenameColumn:
+		c.Name = spec.NewColumnName.Name.O
+	case parse.AlterTableColumnVisibility:
+		c.Invisible = spec.Visibility == ast.IndexVisibilityInvisible
+	case ast.AlterTableAlterColumn:
+		if options := spec.NewColumns[0].Options; len(options) > 0 {
+			return c, a.setDefault(c, options[0].Expr)
+		}
+		c.Default, c.NoDefault = nil, !c.isGenerated() && !c.AutoIncrement
+	default:
+		return c, a.redefineColumn(c, spec.NewColumns[0])
+	}
+	return c, nil
+}
+
+func (a *alteration) redefineColumn(c *column, def *ast.ColumnDef) error {
+	defined, err := a.defineColumn(a.d, def)
+	if err != nil {
+		return err
+	}
+	if virtual := defined.isGenerated() && !defined.Stored; virtual != c.IsVirtual() {
+		return errNotForGenerated.New("Changing the STORED status")
+	}
+	defined.old = c.old
+	*c = *defined
+	return nil
+}
+
+// placeColumns adds the columns of an ADD, or moves one that was changed.
+func (a *alteration) placeColumns(spec *ast.AlterTableSpec, changed *column) error {
+	d := a.d
+	if changed != nil && spec.Position != nil && spec.Position.Tp != ast.ColumnPositionNone {
+		d.columns = slices.DeleteFunc(d.columns, func(c *column) bool { return c == changed })
+		return d.insertColumn(changed, spec.Position)
+	}
+	if spec.Tp != ast.AlterTableAddColumns {
+		return nil
+	}
+	for _, def := range spec.NewColumns {
+		c, err := a.defineColumn(d, def)
+		if err == nil {
+			err = d.insertColumn(c, spec.Position)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *draft) insertColumn(c *column, where *ast.ColumnPosition) error {
+	position := len(d.columns)
+	switch {
+	case position >= maxColumns:
+		return errTooManyColumns.New()
+	case where == nil:
+	case where.Tp == ast.ColumnPositionFirst:
+		position = 0
+	case where.Tp == ast.ColumnPositionAfter:
+		if position = d.findColumn(where.RelativeColumn.Name.O) + 1; position == 0 {
+			return sqlerr.UnknownColumn.New(where.RelativeColumn.Name.O, d.Name)
+		}
+	}
+	d.columns = slices.Insert(d.columns, position, c)
+	return nil
+}
+
+func convertsCharset(spec *ast.AlterTableSpec) bool {
+	return slices.ContainsFunc(spec.Options, func(option *ast.TableOption) bool {
+		return option.Tp == ast.TableOptionCharset && option.UintValue == ast.TableOptionCharsetWithConvertTo
+	})
+}
+
+// convertColumns gives every column of text the table's collation, and room for as many characters as before.
+func (a *alteration) convertColumns() error {
+	for _, c := range a.d.columns {
+		from := c.Type
+		if from.Collation == 0 || from.Collation == value.CollationBinary {
+			continue
+		}
+		c.Type = new(*from)
+		if c.Type.Collation = a.d.Collation; from.IsLargeString() {
+			c.Type.Length = min(from.MaxBytes()/from.Collation.MaxCharBytes(), maxLargeStringBytes/c.Type.Collation.MaxCharBytes())
+		}
+		if err := a.completeType(c.Type, c.Name); err != nil {
+			return err
+		}
+		if c.Default != nil && c.Default.Constant != nil && from.IsString() {
+			if err := a.storeDefault(c, value.Text(string(c.Default.Constant)), from); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// followColumns brings the table's old indexes and constraints in line with the columns that were dropped or renamed.
+func (a *alteration) followColumns() error {
+	d := a.d
+	dropped := map[string]bool{}
+	for _, old := range d.old.Columns {
+		if old.Role != catalog.RoleUser {
+			continue
+		}
+		var err error
+		if position := d.successor(old); position < 0 {
+			dropped[old.Name] = true
+			err = a.releaseColumn(old.Name)
+		} else if now := d.columns[position].Name; now != old.Name {
+			a.renamedColumns[strings.ToLower(old.Name)] = now
+		}
+		// Expressions read by name, so they are content with any column that has it.
+		if err == nil && (d.findColumn(old.Name) < 0 || !dropped[old.Name] && d.columns[d.findColumn(old.Name)].old != old) {
+			err = d.checkUnread(old.Name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	now := func(column string) string { return cmp.Or(a.renamedColumns[strings.ToLower(column)], column) }
+	for _, i := range d.indexes {
+		if i.old == nil {
+			continue
+		}
+		i.parts = slices.DeleteFunc(i.parts, func(p part) bool { return dropped[p.column] })
+		for n := range i.parts {
+			i.parts[n].column = now(i.parts[n].column)
+		}
+	}
+	d.indexes = slices.DeleteFunc(d.indexes, func(i *index) bool { return len(i.parts) == 0 })
+	for _, key := range d.foreignKeys {
+		for n := range key.columns {
+			key.columns[n] = now(key.columns[n])
+		}
+		redirect(&key.ForeignKey, nameOf(d.old), nameOf(d.old), a.renamedColumns)
+	}
+	return nil
+}
+
+// successor returns the position of the column that continues old, or -1.
+func (d *draft) successor(old *catalog.Column) int {
+	return slices.IndexFunc(d.columns, func(c *column) bool { return c.old == old })
+}
+
+// releaseColumn drops the checks on a dropped column alone, and refuses if a foreign key needs it.
+func (a *alteration) releaseColumn(column string) error {
+	d := a.d
+	isColumn := func(name string) bool { return strings.EqualFold(name, column) }
+	for _, key := range d.foreignKeys {
+		if slices.ContainsFunc(key.columns, isColumn) {
+			return errChildColumn.New(column, key.Name)
+		}
+	}
+	for _, child := range a.children() {
+		if slices.ContainsFunc(child.Key.ParentColumns, isColumn) {
+			return errParentColumn.New(column, child.Key.Name, child.Child.Name)
+		}
+	}
+	d.checks = slices.DeleteFunc(d.checks, func(c *check) bool {
+		return reads(c.Expression, column) && !slices.ContainsFunc(d.old.Columns, func(other *catalog.Column) bool {
+			return !isColumn(other.Name) && reads(c.Expression, other.Name)
+		})
+	})
+	return nil
+}
+
+// children lists the foreign keys that referred to the table before the statement, and that it has not dropped.
+func (a *alteration) children() []catalog.Reference {
+	old := a.d.old
+	if old.Temporary {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(a.Schema().References(old.Database, old.Name)), func(child catalog.Reference) bool {
+		return child.Child == old && a.d.findForeignKey(child.Key.Name) < 0
+	})
+}
+
+// checkUnread refuses to take a name away from a column that an expression, which the statement keeps, reads.
+func (d *draft) checkUnread(column string) error {
+	for _, c := range d.columns {
+		if reads(c.Generated, column) {
+			return errReadByGenerated.New(column)
+		}
+		if c.Default != nil && reads(c.Default.Expression, column) {
+			return errReadByDefault.New(column, d.Name)
+		}
+	}
+	for _, i := range d.indexes {
+		if slices.ContainsFunc(i.parts, func(p part) bool { return p.hidden != nil && reads(p.hidden.Generated, column) }) {
+			return errReadByIndex.New(column)
+		}
+	}
+	for _, c := range d.checks {
+		if reads(c.Expression, column) {
+			return errReadByCheck.New(c.Name, column)
+		}
+	}
+	return nil
+}

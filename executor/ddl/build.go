@@ -1,0 +1,116 @@
+package ddl
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+// MySQL's limits on a table.
+const (
+	maxColumns = 1017
+	maxRowSize = 65535
+)
+
+var (
+	errAutoColumn     = sqlerr.Define(1075, "42000", "Incorrect table definition; there can be only one auto column and it must be defined as a key")
+	errTooManyColumns = sqlerr.Define(1117, "42000", "Too many columns")
+	errRowTooLarge    = sqlerr.Define(1118, "42000", "Row size too large. The maximum row size for the used table type, not counting BLOBs, "+
+		"is 65535. This includes storage overhead, check the manual. You have to change some columns to TEXT or BLOBs")
+	errNoPrimaryKey = sqlerr.Define(3750, "HY000", "Unable to create or change a table without a primary key, when the system variable "+
+		"'sql_require_primary_key' is set. Add a primary key to the table or unset this variable to avoid this message.")
+	errNoVisibleColumn = sqlerr.Define(4028, "HY000", "A table must have at least one visible column.")
+)
+
+// build checks a draft and makes its definition, which lacks only ids. The draft's
+// lists then match the definition's, position for position, hidden columns and all.
+func (r *runner) build(d *draft) (*catalog.Table, error) {
+	for _, step := range []func(*draft) error{
+		r.buildColumns, r.buildColumnExpressions, r.buildIndexes, r.buildChecks, r.buildForeignKeys,
+	} {
+		if err := step(d); err != nil {
+			return nil, err
+		}
+	}
+	return new(d.Table), nil
+}
+
+func (r *runner) buildColumns(d *draft) error {
+	if len(d.columns) > maxColumns {
+		return errTooManyColumns.New()
+	}
+	seen := map[string]bool{}
+	for _, c := range d.columns {
+		if err := checkColumnName(c.Name); err != nil {
+			return err
+		}
+		if seen[strings.ToLower(c.Name)] {
+			return sqlerr.DuplicateColumn.New(c.Name)
+		}
+		seen[strings.ToLower(c.Name)] = true
+		d.Columns = append(d.Columns, &c.Column)
+	}
+	if !slices.ContainsFunc(d.columns, func(c *column) bool { return !c.Invisible }) {
+		return errNoVisibleColumn.New()
+	}
+	return nil
+}
+
+func (d *draft) addHiddenColumn(c *column) (position int) {
+	d.columns, d.Columns = append(d.columns, c), append(d.Columns, &c.Column)
+	return len(d.columns) - 1
+}
+
+// clusterOnRowID gives a table without a primary key its hidden one.
+func (d *draft) clusterOnRowID() {
+	rowID := &column{Column: catalog.Column{
+		Name: "DB_ROW_ID", Role: catalog.RoleRowID, Invisible: true, Type: value.BigIntType(false).WithNotNull(true),
+	}}
+	clustered := &index{Index: catalog.Index{Name: "GEN_CLUST_INDEX", Unique: true}}
+	if d.old != nil && !d.old.Indexes[0].Primary {
+		clustered.old = d.old.Indexes[0]
+		rowID.old = d.old.Columns[clustered.old.Parts[0].Column]
+	}
+	clustered.Parts = []catalog.IndexPart{{Column: d.addHiddenColumn(rowID)}}
+	d.indexes = slices.Insert(d.indexes, 0, clustered)
+}
+
+// checkAutoIncrement requires that there be one such column at most, at the head of an index.
+func (d *draft) checkAutoIncrement() error {
+	first := d.AutoIncrementColumn()
+	if first >= 0 && (d.IndexOn([]int{first}) == nil ||
+		slices.ContainsFunc(d.Columns[first+1:], func(c *catalog.Column) bool { return c.AutoIncrement })) {
+		return errAutoColumn.New()
+	}
+	return nil
+}
+
+func (d *draft) checkRowSize() error {
+	size, nullable := 0, 0
+	for _, c := range d.Columns {
+		if c.Role != catalog.RoleUser {
+			continue
+		}
+		if size += packedSize(c.Type); !c.Type.NotNull {
+			nullable++
+		}
+	}
+	if size+(nullable+7)/8 > maxRowSize {
+		return errRowTooLarge.New()
+	}
+	return nil
+}
+
+// renumber gives t a range of its own, and its columns and indexes the lowest ids.
+func (r *runner) renumber(t *catalog.Table) {
+	t.ID, t.BuiltAt, t.NextColumnID = r.catalog.NewTableID(), 0, uint32(len(t.Columns))
+	for i, c := range t.Columns {
+		c.ID, c.Fill = uint32(i), nil
+	}
+	for i, index := range t.Indexes {
+		index.ID, index.BuiltAt = uint32(i+1), 0
+	}
+}

@@ -1,0 +1,145 @@
+package ddl
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/sqlerr"
+)
+
+// A constraint that was given no name is called after its table, as in t_chk_1 and t_ibfk_1.
+const (
+	checkInfix      = "_chk_"
+	foreignKeyInfix = "_ibfk_"
+)
+
+var (
+	errDuplicateForeignKey = sqlerr.Define(1826, "HY000", "Duplicate foreign key constraint name '%s'")
+	errCheckNotBoolean     = sqlerr.Define(3812, "HY000", "An expression of non-boolean type specified to a check constraint '%s'.")
+	errCheckOtherColumn    = sqlerr.Define(3813, "HY000", "Column check constraint '%s' references other column.")
+	errCheckNoColumn       = sqlerr.Define(3820, "HY000", "Check constraint '%s' refers to non-existing column '%s'.")
+	errDuplicateCheck      = sqlerr.Define(3822, "HY000", "Duplicate check constraint name '%s'.")
+)
+
+// A namer makes up the names of one kind of constraint.
+type namer struct {
+	prefix string
+	last   int
+}
+
+// skip moves past a name that the table has already.
+func (n *namer) skip(name string) {
+	if number, found := strings.CutPrefix(name, n.prefix); found {
+		used, _ := strconv.Atoi(number)
+		n.last = max(n.last, used)
+	}
+}
+
+// fill sets *name if it is empty, and checks it.
+func (n *namer) fill(name *string) error {
+	if *name == "" {
+		n.last++
+		*name = n.prefix + strconv.Itoa(n.last)
+	}
+	return checkName(*name, errIndexName)
+}
+
+func compareConstraintNames(a, b string) int {
+	return cmp.Compare(strings.ToUpper(a), strings.ToUpper(b))
+}
+
+func (r *runner) buildChecks(d *draft) error {
+	names := namer{prefix: d.Name + checkInfix}
+	for _, c := range d.checks {
+		if c.condition == nil {
+			names.skip(c.Name)
+		}
+	}
+	for _, c := range d.checks {
+		if err := cmp.Or(names.fill(&c.Name), d.screenCheck(c)); err != nil {
+			return err
+		}
+		e, err := r.storeExpression(d, &checkUse, c.Name, c.condition, c.Expression)
+		if err != nil {
+			return err
+		}
+		c.Expression = e.text
+		d.Checks = append(d.Checks, &c.Check)
+	}
+	sortConstraints(&d.Table)
+	return nil
+}
+
+func (d *draft) screenCheck(c *check) error {
+	if c.condition == nil {
+		return nil
+	}
+	if err := checkUse.screen(c.condition, c.Name); err != nil {
+		return err
+	}
+	if !catalog.IsPredicate(c.condition) {
+		return errCheckNotBoolean.New(c.Name)
+	}
+	for _, column := range columnsNamedIn(c.condition) {
+		if c.column != "" && !strings.EqualFold(column, c.column) {
+			return errCheckOtherColumn.New(c.Name)
+		}
+		if d.FindColumn(column) < 0 {
+			return errCheckNoColumn.New(c.Name, column)
+		}
+	}
+	return nil
+}
+
+// sortConstraints puts checks and foreign keys in the order of their names, in which MySQL shows and tests them.
+func sortConstraints(t *catalog.Table) {
+	slices.SortStableFunc(t.Checks, func(a, b *catalog.Check) int { return compareConstraintNames(a.Name, b.Name) })
+	slices.SortStableFunc(t.ForeignKeys, func(a, b *catalog.ForeignKey) int { return compareConstraintNames(a.Name, b.Name) })
+}
+
+func checkNames(t *catalog.Table) (names []string) {
+	for _, c := range t.Checks {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
+func foreignKeyNames(t *catalog.Table) (names []string) {
+	for _, key := range t.ForeignKeys {
+		names = append(names, key.Name)
+	}
+	return names
+}
+
+// checkConstraintNames requires that the names of t's checks, and those of its foreign keys,
+// be unique in its database. The table that t replaces, which may be nil, does not count.
+func checkConstraintNames(schema *catalog.Schema, t, replaced *catalog.Table) error {
+	for _, kind := range []struct {
+		names     func(*catalog.Table) []string
+		duplicate sqlerr.Kind
+	}{{checkNames, errDuplicateCheck}, {foreignKeyNames, errDuplicateForeignKey}} {
+		own := map[string]string{}
+		for _, name := range kind.names(t) {
+			if _, repeated := own[strings.ToLower(name)]; repeated {
+				return kind.duplicate.New(name)
+			}
+			own[strings.ToLower(name)] = name
+		}
+		if len(own) == 0 || t.Temporary {
+			continue
+		}
+		var clash string
+		if schema.FindTable(t.Database, func(other *catalog.Table) bool {
+			return (replaced == nil || other.ID != replaced.ID) && slices.ContainsFunc(kind.names(other), func(name string) bool {
+				clash = own[strings.ToLower(name)]
+				return clash != ""
+			})
+		}) != nil {
+			return kind.duplicate.New(clash)
+		}
+	}
+	return nil
+}

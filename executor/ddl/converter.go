@@ -1,0 +1,184 @@
+package ddl
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/executor/write"
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/table"
+	"github.com/percolite/percolite/sql/value"
+)
+
+var (
+	errInvalidNull = sqlerr.Define(1138, "22004", "Invalid use of NULL value")
+	errZeroDate    = sqlerr.Define(1292, "22007", "Incorrect %s value: '%s' for column '%s' at row %d")
+	errTooLong     = sqlerr.Define(1406, "22001", "Data too long for column '%s' at row %d")
+)
+
+// A converter turns stored rows of a migration's old table into rows of the new one, and those into entries.
+type converter struct {
+	*migration
+	writer  *write.Writer
+	decoder *table.Decoder
+	// wanted are the positions in the new row that the migration needs, and sources theirs in the old one, or -1.
+	wanted, sources []int
+	// fills are the values of the new columns that are the same in every row.
+	fills    []value.Value
+	old, row []value.Value
+	// nextID is the next value for a column that has become AUTO_INCREMENT.
+	nextID uint64
+
+	rowKey, key, value []byte
+}
+
+func (m *migration) newConverter() (*converter, error) {
+	width := len(m.to.Columns)
+	c := &converter{
+		migration: m, writer: write.New(m.Session, m.to, m.rules), nextID: max(m.d.autoIncrement, 1),
+		old: make([]value.Value, len(m.from.Columns)), row: make([]value.Value, width),
+		sources: make([]int, width), fills: make([]value.Value, width),
+	}
+	c.writer.Begin(nil)
+	var read []int
+	for position, column := range m.d.columns {
+		if !m.wants(position) {
+			continue
+		}
+		c.wanted, c.sources[position] = append(c.wanted, position), slices.Index(m.from.Columns, column.old)
+		if column.old != nil {
+			read = append(read, c.sources[position])
+		} else if !column.hasDefaultExpression() {
+			var err error
+			if c.fills[position], err = m.firstValue(position); err != nil {
+				return nil, err
+			}
+		}
+	}
+	c.decoder = table.NewDecoder(m.from, m.from.Indexes[0], read)
+	return c, nil
+}
+
+// wants reports whether the migration needs a column's values. To build an index, most are not even decoded.
+func (m *migration) wants(position int) bool {
+	isPart := func(index *catalog.Index) bool {
+		return slices.ContainsFunc(index.Parts, func(part catalog.IndexPart) bool { return part.Column == position })
+	}
+	return m.rebuild || m.verify || len(m.unprovenKeys) > 0 || isPart(m.to.Indexes[0]) || slices.ContainsFunc(m.indexes, isPart)
+}
+
+// convert makes c.row from a stored row, and checks it against the new definition.
+func (c *converter) convert(key, stored []byte) error {
+	if err := c.decoder.Decode(key, stored, c.Context.Zone, c.old); err != nil {
+		return err
+	}
+	c.writer.RowNumber = c.rows
+	for _, position := range c.wanted {
+		if err := c.carryOver(position); err != nil {
+			return err
+		}
+	}
+	if !c.rebuild && !c.verify {
+		return nil
+	}
+	for _, position := range c.wanted {
+		if err := c.compute(position); err != nil {
+			return err
+		}
+	}
+	return c.writer.Check(c.row)
+}
+
+// carryOver sets a column to its old value, fitted to its new type.
+func (c *converter) carryOver(position int) error {
+	column := c.d.columns[position]
+	if column.old == nil {
+		c.row[position] = c.fills[position]
+		return nil
+	}
+	v, from, to := c.old[c.sources[position]], column.old.Type, column.Type
+	switch {
+	case from == to || !c.rebuild && !c.verify || c.rebuild && column.Generated != "":
+		c.row[position] = v
+	case v.IsNull() && to.NotNull && column.AutoIncrement:
+		c.row[position] = v
+	case v.IsNull() && to.NotNull && c.needs.algorithm != ast.AlgorithmTypeCopy:
+		return errInvalidNull.New()
+	case v.IsNull() && to.NotNull:
+		c.Context.BadData(sqlerr.DataTruncated.New(column.Name, c.rows))
+		c.row[position] = to.Zero()
+	default:
+		return c.store(position, v, from)
+	}
+	return nil
+}
+
+func (c *converter) store(position int, v value.Value, from *value.Type) error {
+	column := c.to.Columns[position]
+	if err := c.writer.Set(c.row, position, v, from); err != nil {
+		return err
+	}
+	// MySQL has a copy of its own for shortening a string within its type, which words the error differently.
+	if errTooLong.Matches(c.Context.Escalated()) && from.Code == column.Type.Code && from.Collation == column.Type.Collation &&
+		from.Code == value.TypeVarchar {
+		return sqlerr.DataTruncated.New(column.Name, c.rows)
+	}
+	return c.Context.Escalated()
+}
+
+// compute sets a column whose value does not come from the old row alone.
+func (c *converter) compute(position int) error {
+	switch column := c.d.columns[position]; {
+	case column.Generated != "" && c.rebuild:
+		return c.writer.Generate(c.row, position)
+	case column.AutoIncrement && (column.old == nil || !column.old.AutoIncrement):
+		return c.number(position)
+	case column.old != nil:
+	case column.Role == catalog.RoleRowID:
+		c.row[position] = value.Int(int64(c.rows))
+	case column.hasDefaultExpression():
+		return c.writer.SetDefault(c.row, position)
+	case c.lacksValidZero(column):
+		kind := "datetime"
+		if column.Type.Code == value.TypeDate {
+			kind = "date"
+		}
+		c.Context.BadData(errZeroDate.New(kind, column.Type.Zero(), column.Name, c.rows))
+	}
+	return nil
+}
+
+// number gives the row the next id if it has none, as INSERT would.
+func (c *converter) number(position int) (err error) {
+	v := c.row[position]
+	keepsZero := c.d.columns[position].old != nil && c.Vars.Mode.Has(value.ModeNoAutoValueOnZero)
+	if v.IsNull() || v.Uint() == 0 && !keepsZero {
+		err = c.writer.Set(c.row, position, value.Uint(c.nextID), value.BigIntType(true))
+	}
+	c.nextID = max(c.nextID, after(c.row[position]))
+	return cmp.Or(err, c.Context.Escalated())
+}
+
+// eachEntry visits c.row's entry in each index that is being filled. The slices are valid during the visit.
+func (c *converter) eachEntry(visit func(index *catalog.Index, key, val []byte) error) error {
+	if len(c.indexes) == 0 {
+		return nil
+	}
+	c.rowKey = table.AppendRowKey(c.rowKey[:0], c.to, c.row)
+	for _, index := range c.indexes {
+		key := c.rowKey
+		if index == c.to.Indexes[0] {
+			c.value = table.AppendRowValue(c.value[:0], c.to, c.row)
+		} else {
+			c.key, _ = table.AppendIndexKey(c.key[:0], c.to, index, c.row, c.rowKey)
+			key, c.value = c.key, table.AppendIndexValue(c.value[:0], c.to, index, c.row, c.rowKey)
+		}
+		if err := visit(index, key, c.value); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,138 @@
+package ddl
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/percolite/percolite/executor/write"
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/table"
+	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/txn"
+)
+
+const (
+	// maxPendingBytes is how much may be written in the transaction that publishes the definition.
+	maxPendingBytes = 128 << 10
+	// checkInterval is the number of rows or entries between looks at the kill flag.
+	checkInterval = 4096
+)
+
+// copyRows converts and checks every row of a snapshot, and fills the new indexes.
+func (m *migration) copyRows(snapshot txn.Txn) error {
+	entries, references := m.newSorter(), m.newReferenceProof()
+	defer entries.close()
+	defer references.close()
+	c := m.converter
+	var note []byte
+	add := func(index *catalog.Index, key, val []byte) error {
+		// An entry may not give its values back, and a duplicate must be reported with them.
+		if note = note[:0]; index.Unique {
+			for _, part := range index.Parts {
+				note = c.row[part.Column].AppendRaw(note)
+			}
+		}
+		return entries.add(record{key, val, note})
+	}
+	err := m.scanRows(snapshot, m.from, func(key, stored []byte) error {
+		m.rows++
+		if err := c.convert(key, stored); err != nil {
+			return err
+		}
+		if err := references.addRow(c.row); err != nil {
+			return err
+		}
+		return c.eachEntry(add)
+	})
+	if err == nil {
+		err = references.prove(snapshot)
+	}
+	if err != nil {
+		return err
+	}
+	return m.writeEntries(entries)
+}
+
+// scanRows visits the stored rows of t, showing progress and stopping if the statement is killed.
+func (r *runner) scanRows(snapshot txn.Txn, t *catalog.Table, visit func(key, stored []byte) error) error {
+	rows, err := snapshot.Scan(catalog.IndexSpan(t.ID, t.Indexes[0].ID), false, txn.Read{})
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for n := 0; rows.Next(); n++ {
+		if n%checkInterval == 0 {
+			if err := r.checkpoint("reading %s: %d rows", t.Name, n); err != nil {
+				return err
+			}
+		}
+		if err := visit(rows.Key(), rows.Value()); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// checkpoint shows progress in the process list, and returns the error of a killed statement.
+func (r *runner) checkpoint(format string, args ...any) error {
+	r.SetProgress(fmt.Sprintf(format, args...))
+	return context.Cause(r.Cancel())
+}
+
+// writeEntries loads sorted entries into scratch ranges, or keeps them for the last transaction if they are few.
+func (m *migration) writeEntries(entries *sorter) error {
+	if entries.size <= maxPendingBytes && m.changeLog == nil {
+		return m.eachDistinct(entries, func(entry record) error {
+			m.pending = append(m.pending, record{key: slices.Clone(entry.key), value: slices.Clone(entry.value)})
+			return nil
+		})
+	}
+	if len(m.indexes) == 0 {
+		return nil
+	}
+	var spans []txn.Span
+	for _, index := range m.indexes {
+		spans = append(spans, catalog.IndexSpan(m.to.ID, index.ID))
+	}
+	if m.rebuild {
+		spans = []txn.Span{table.Span(m.to)}
+	}
+	if err := m.reserve(spans...); err != nil {
+		return err
+	}
+	m.scratch = spans
+	// New indexes have ascending ids, above those of all the table's others.
+	loader, err := m.Server.Store.NewLoader(txn.Span{Start: spans[0].Start, End: spans[len(spans)-1].End})
+	if err != nil {
+		return err
+	}
+	if err := m.eachDistinct(entries, func(entry record) error { return loader.Add(entry.key, entry.value) }); err != nil {
+		loader.Abort()
+		return err
+	}
+	return loader.Finish()
+}
+
+// eachDistinct visits entries in order, and fails at two with one key, which only a unique index can have.
+func (m *migration) eachDistinct(entries *sorter, visit func(record) error) error {
+	var last []byte
+	return entries.each(func(entry record) error {
+		if bytes.Equal(entry.key, last) {
+			return m.duplicate(entry)
+		}
+		last = append(last[:0], entry.key...)
+		return visit(entry)
+	})
+}
+
+func (m *migration) duplicate(entry record) error {
+	_, id, _, _ := catalog.CutIndexPrefix(entry.key)
+	index := m.indexes[slices.IndexFunc(m.indexes, func(index *catalog.Index) bool { return index.ID == id })]
+	row, note := make([]value.Value, len(m.to.Columns)), string(entry.note)
+	for _, part := range index.Parts {
+		row[part.Column], note = value.DecodeRaw(note)
+	}
+	return write.DuplicateError(m.to, index, row)
+}

@@ -1,0 +1,163 @@
+package ddl
+
+import (
+	"slices"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/executor/dml"
+	"github.com/percolite/percolite/executor/query"
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/plan"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/table"
+	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/wire"
+	"github.com/percolite/percolite/txn"
+)
+
+var errValueForGenerated = sqlerr.Define(3105, "HY000", "The value specified for generated column '%s' in table '%s' is not allowed.")
+
+// request is the part of a plan.Request that binds a query within the statement.
+func (r *runner) request(node ast.Node) plan.Request {
+	request := plan.Request{Statement: r.statement, Node: node, Settings: r.PlanSettings()}
+	for _, param := range r.BoundParams {
+		request.Params = append(request.Params, value.TypeOf(param, r.Vars.Connection))
+	}
+	return request
+}
+
+// bound passes on the outcome of binding, having raised its warnings.
+func (r *runner) bound(p *plan.Plan, err error) (*plan.Plan, error) {
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range p.Warnings {
+		r.Context.Warn(sqlerr.From(warning))
+	}
+	return p, nil
+}
+
+// createFromQuery is CREATE TABLE ... SELECT. It fills a scratch range as INSERT ... SELECT would, and then publishes it.
+func (r *runner) createFromQuery(d *draft, stmt *ast.CreateTableStmt) error {
+	p, err := r.bound(plan.Bind(r.Session, r.request(stmt.Select)))
+	if err != nil {
+		return err
+	}
+	q := p.Statement.(*plan.Query)
+	positions, err := d.addQueryColumns(p, q.Columns)
+	if err != nil {
+		return err
+	}
+	t, err := r.buildNew(d)
+	if err != nil {
+		return err
+	}
+	rules, err := plan.CompileRules(t, r.ExprSettings())
+	if err != nil {
+		return err
+	}
+	if _, err := r.Ready(p); err != nil {
+		return err
+	}
+	insert := &plan.Insert{
+		Target:  plan.Target{TableRef: &plan.TableRef{Table: t, Base: p.Slots}, Rules: rules},
+		Columns: positions, Rows: [][]expr.Expr{q.Outputs}, Select: q.Root,
+		Replace: stmt.OnDuplicate == ast.OnDuplicateKeyHandlingReplace, Ignore: stmt.OnDuplicate == ast.OnDuplicateKeyHandlingIgnore,
+	}
+	p.Statement, p.Slots = insert, p.Slots+len(t.Columns)
+	return r.fillAndPublish(t, d.autoIncrement, p)
+}
+
+func (r *runner) fillAndPublish(t *catalog.Table, autoIncrement uint64, p *plan.Plan) error {
+	span := table.Span(t)
+	err := r.apply(func(change *catalog.Change) error {
+		change.ReserveScratch(span)
+		r.prepareRange(change, t, autoIncrement)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	r.result, err = r.Run(filling{r, p})
+	switch {
+	case err != nil:
+	case t.Temporary:
+		r.SetTemporary(t.Database, t.Name, t)
+	default:
+		if err = r.Commit(); err == nil {
+			// A commit of unknown outcome may have published the table, so a failure here keeps the range.
+			return r.publishNew(t, func(change *catalog.Change) { change.AdoptScratch(span) })
+		}
+	}
+	if err != nil {
+		r.abandon(span)
+	}
+	return err
+}
+
+// A filling runs the INSERT that fills a new table.
+type filling struct {
+	runner *runner
+	plan   *plan.Plan
+}
+
+// Run implements session.Work.
+func (f filling) Run(t txn.Txn) (wire.Result, error) {
+	runtime := query.NewRuntime(f.plan)
+	defer runtime.Finish()
+	f.runner.Attach(runtime, t, f.runner.BoundParams)
+	return dml.Build(f.runner.Session, runtime, f.plan.Statement).Run()
+}
+
+// addQueryColumns puts a query's columns after those that only the statement declares, and returns their positions.
+func (d *draft) addQueryColumns(p *plan.Plan, outputs []value.ResultColumn) (positions []int, err error) {
+	if len(outputs) > maxColumns {
+		return nil, errTooManyColumns.New()
+	}
+	var selected []*column
+	for _, output := range outputs {
+		c := d.columnFor(p, output)
+		if declared := d.findColumn(output.Name); declared >= 0 {
+			c = d.columns[declared]
+			d.columns = slices.Delete(d.columns, declared, declared+1)
+		}
+		if c.isGenerated() {
+			return nil, errValueForGenerated.New(c.Name, d.Name)
+		}
+		selected = append(selected, c)
+	}
+	for i := range selected {
+		positions = append(positions, len(d.columns)+i)
+	}
+	d.columns = append(d.columns, selected...)
+	return positions, nil
+}
+
+// columnFor defines the column for one of a query's. That of a table keeps its type, default and comment.
+func (d *draft) columnFor(p *plan.Plan, output value.ResultColumn) *column {
+	c := &column{Column: catalog.Column{Name: output.Name, Type: storableType(output.Type)}}
+	source := sourceColumn(p, output.Origin)
+	if source != nil {
+		c.Type, c.Comment, c.OnUpdateNow = source.Type.WithNotNull(output.Type.NotNull), source.Comment, source.OnUpdateNow
+		c.Default, c.OwnCollation = source.Default, source.OwnCollation || c.Type.Collation != d.Collation
+	}
+	takesZero := !c.Type.IsLargeString() && c.Type.Code != value.TypeJSON && (!c.Type.IsTemporal() || c.Type.Code == value.TypeTime)
+	if c.Type.NotNull && takesZero && (source == nil || source.AutoIncrement) {
+		c.Default = &catalog.Default{Constant: storedForm(c.Type.Zero(), c.Type)}
+	}
+	return c
+}
+
+// sourceColumn returns the column of a stored table that a result column shows, or nil.
+func sourceColumn(p *plan.Plan, origin value.Origin) *catalog.Column {
+	for _, use := range p.Uses {
+		if t := use.Table; t.View == nil && !t.System && nameOf(t) == (name{origin.Database, origin.Table}) {
+			if position := t.FindColumn(origin.Column); position >= 0 {
+				return t.Columns[position]
+			}
+		}
+	}
+	return nil
+}

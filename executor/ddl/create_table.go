@@ -1,0 +1,164 @@
+package ddl
+
+import (
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/table"
+)
+
+func (r *runner) createTable(stmt *ast.CreateTableStmt) error {
+	if stmt.TemporaryKeyword == ast.TemporaryGlobal || stmt.Partition != nil || len(stmt.SplitIndex) > 0 {
+		return sqlerr.Unsupported("this form of CREATE TABLE")
+	}
+	n, err := r.resolve(stmt.Table)
+	if err != nil {
+		return err
+	}
+	d := &draft{Table: catalog.Table{Database: n.database, Name: n.table, Temporary: stmt.TemporaryKeyword == ast.TemporaryLocal}}
+	if stmt.ReferTable != nil {
+		if d, err = r.draftLike(stmt.ReferTable, d); err != nil {
+			return err
+		}
+	}
+	if err := r.claimName(d, stmt.Constraints); sqlerr.TableExists.Matches(err) {
+		return r.failUnless(stmt.IfNotExists, sqlerr.From(err))
+	} else if err != nil {
+		return err
+	}
+	if stmt.ReferTable == nil {
+		if err := r.readDefinition(d, stmt); err != nil {
+			return err
+		}
+	}
+	if stmt.Select != nil {
+		return r.createFromQuery(d, stmt)
+	}
+	t, err := r.buildNew(d)
+	if err != nil {
+		return err
+	}
+	return r.publishNew(t, func(change *catalog.Change) { r.prepareRange(change, t, d.autoIncrement) })
+}
+
+// claimName locks a new table's name and its parents, if the name is free.
+func (r *runner) claimName(d *draft, constraints []*ast.Constraint) error {
+	n := nameOf(&d.Table)
+	if d.Temporary {
+		if r.Temporary(n.database, n.table) != nil {
+			return sqlerr.TableExists.New(n.table)
+		}
+		if r.Schema().Database(n.database) == nil {
+			return sqlerr.UnknownDatabase.New(n.database)
+		}
+		return nil
+	}
+	// Looking first spares CREATE TABLE IF NOT EXISTS a wait for the table's users.
+	if err := checkFree(r.Schema(), n); err != nil {
+		return err
+	}
+	if err := r.lockTables(append(declaredParents(n.database, constraints...), n)...); err != nil {
+		return err
+	}
+	return checkFree(r.Schema(), n)
+}
+
+func (r *runner) readDefinition(d *draft, stmt *ast.CreateTableStmt) error {
+	database := r.Schema().Database(d.Database)
+	if database == nil {
+		return sqlerr.UnknownDatabase.New(d.Database)
+	}
+	if len(stmt.Cols) > maxColumns {
+		return errTooManyColumns.New()
+	}
+	d.Collation = database.Collation
+	if err := r.applyOptions(d, stmt.Options); err != nil {
+		return err
+	}
+	for _, def := range stmt.Cols {
+		c, err := r.defineColumn(d, def)
+		if err != nil {
+			return err
+		}
+		d.columns = append(d.columns, c)
+	}
+	for _, constraint := range stmt.Constraints {
+		if err := r.addConstraint(d, constraint); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// draftLike drafts a copy of a table under the name of blank. Foreign keys are left out, and checks get new names.
+func (r *runner) draftLike(source *ast.TableName, blank *draft) (*draft, error) {
+	database, err := r.DatabaseOr(source.Schema.O)
+	if err != nil {
+		return nil, err
+	}
+	n := name{database, source.Name.O}
+	if n == nameOf(&blank.Table) {
+		return nil, errNamedTwice.New(n.table)
+	}
+	t, err := r.OpenTable(n.database, n.table, false)
+	if err != nil {
+		return nil, err
+	}
+	if t.View != nil || t.System {
+		return nil, sqlerr.WrongObject.New(n.database, n.table, "BASE TABLE")
+	}
+	d := draftOf(t)
+	d.Database, d.Name, d.Temporary = blank.Database, blank.Name, blank.Temporary
+	d.old, d.foreignKeys, d.ChangeLog = nil, nil, 0
+	for _, c := range d.checks {
+		c.Name = ""
+	}
+	return d, nil
+}
+
+func (r *runner) buildNew(d *draft) (*catalog.Table, error) {
+	t, err := r.build(d)
+	if err != nil {
+		return nil, err
+	}
+	r.renumber(t)
+	if t.Temporary {
+		return t, nil
+	}
+	return t, r.checkAdoption(r.Schema(), t)
+}
+
+// prepareRange records what a new table's range needs before it gets rows.
+func (r *runner) prepareRange(change *catalog.Change, t *catalog.Table, autoIncrement uint64) {
+	if t.Temporary {
+		change.ReserveScratch(table.Span(t))
+	}
+	if autoIncrement > 1 {
+		change.SetCounter(r.catalog.AutoIncrement(t), autoIncrement)
+	}
+}
+
+// publishNew makes a new table known, in one change with what also does.
+func (r *runner) publishNew(t *catalog.Table, also func(*catalog.Change)) error {
+	err := r.apply(func(change *catalog.Change) error {
+		if also(change); t.Temporary {
+			return nil
+		}
+		return putTable(change, t)
+	})
+	if err == nil && t.Temporary {
+		r.SetTemporary(t.Database, t.Name, t)
+	}
+	return err
+}
+
+// putTable adds a table under a free name, or changes it under its own. No lock
+// protects the names of constraints, so they are checked here, where changes take turns.
+func putTable(change *catalog.Change, t *catalog.Table) error {
+	if err := checkConstraintNames(change.Schema(), t, t); err != nil {
+		return err
+	}
+	change.PutTable(t)
+	return nil
+}

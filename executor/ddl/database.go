@@ -1,0 +1,126 @@
+package ddl
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/txn"
+)
+
+var (
+	errDatabaseExists     = sqlerr.Define(1007, "HY000", "Can't create database '%s'; database exists")
+	errNoDatabaseToDrop   = sqlerr.Define(1008, "HY000", "Can't drop database '%s'; database doesn't exist")
+	errNoDatabaseToChange = sqlerr.Define(3503, "42Y07", "Database '%s' doesn't exist")
+	errSystemSchema       = sqlerr.Define(3552, "HY000", "Access to system schema '%s' is rejected.")
+)
+
+func (r *runner) createDatabase(stmt *ast.CreateDatabaseStmt) error {
+	database := stmt.Name.O
+	r.result.AffectedRows = 1
+	if stmt.IfNotExists && r.FindDatabase(database) != nil {
+		return r.failUnless(true, errDatabaseExists.New(database))
+	}
+	collation, err := r.databaseCollation(stmt.Options)
+	if err != nil {
+		return err
+	}
+	if err := r.lockDatabase(database); err != nil {
+		return err
+	}
+	if r.Schema().Database(database) != nil {
+		return r.failUnless(stmt.IfNotExists, errDatabaseExists.New(database))
+	}
+	return r.putDatabase(database, cmp.Or(collation, r.Vars.Server))
+}
+
+func (r *runner) alterDatabase(stmt *ast.AlterDatabaseStmt) error {
+	database, err := r.DatabaseOr(stmt.Name.O)
+	if err != nil {
+		return err
+	}
+	collation, err := r.databaseCollation(stmt.Options)
+	if err != nil {
+		return err
+	}
+	if err := r.lockDatabase(database); err != nil {
+		return err
+	}
+	old := r.Schema().Database(database)
+	if old == nil {
+		return errNoDatabaseToChange.New(database)
+	}
+	r.result.AffectedRows = 1
+	return r.putDatabase(database, cmp.Or(collation, old.Collation))
+}
+
+func (r *runner) putDatabase(database string, collation value.Collation) error {
+	return r.apply(func(change *catalog.Change) error {
+		change.PutDatabase(&catalog.Database{Name: database, Collation: collation})
+		return nil
+	})
+}
+
+// lockDatabase keeps out all DDL on a database and its tables.
+func (r *runner) lockDatabase(database string) error {
+	if database == "mysql" {
+		return errSystemSchema.New(database)
+	}
+	if err := r.checkDatabaseName(database); err != nil {
+		return err
+	}
+	return r.LockDatabase(database, txn.NameExclusive)
+}
+
+// databaseCollation returns the collation that options choose, or 0.
+func (r *runner) databaseCollation(options []*ast.DatabaseOption) (value.Collation, error) {
+	var choice collationChoice
+	for _, option := range options {
+		switch {
+		case option.Tp == ast.DatabaseOptionCharset:
+			if err := choice.setCharset(option.Value); err != nil {
+				return 0, err
+			}
+		case option.Tp == ast.DatabaseOptionCollate:
+			choice.collation = option.Value
+		case option.Tp != ast.DatabaseOptionEncryption:
+			return 0, sqlerr.Unsupported("this database option")
+		case !strings.EqualFold(option.Value, "N"):
+			return 0, sqlerr.Unsupported("encryption")
+		}
+	}
+	return choice.resolve(0)
+}
+
+func (r *runner) dropDatabase(stmt *ast.DropDatabaseStmt) error {
+	database := stmt.Name.O
+	if err := r.lockDatabase(database); err != nil {
+		return err
+	}
+	if r.Schema().Database(database) == nil {
+		return r.failUnless(stmt.IfExists, errNoDatabaseToDrop.New(database))
+	}
+	var names []name
+	for _, t := range r.Schema().Tables(database) {
+		names = append(names, nameOf(t))
+	}
+	if err := r.lockTables(names...); err != nil {
+		return err
+	}
+	err := r.apply(func(change *catalog.Change) error {
+		change.DropDatabase(database)
+		return r.checkNoOrphans(change.Schema(), names)
+	})
+	if err != nil {
+		return err
+	}
+	r.result.AffectedRows = uint64(len(names))
+	if r.Database() == database {
+		return r.UseDatabase("")
+	}
+	return nil
+}

@@ -1,0 +1,166 @@
+package ddl
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/table"
+)
+
+var (
+	errTruncateParent = sqlerr.Define(1701, "42000", "Cannot truncate a table referenced in a foreign key constraint (%s)")
+	errNothingToUndo  = sqlerr.Define(1105, "HY000", "Can't find dropped/truncated table '%s' in GC safe point")
+)
+
+// drop is DROP TABLE and DROP VIEW. It drops all that it names, or nothing.
+func (r *runner) drop(stmt *ast.DropTableStmt) error {
+	if stmt.TemporaryKeyword == ast.TemporaryGlobal {
+		return sqlerr.Unsupported("global temporary tables")
+	}
+	targets, err := r.dropTargets(stmt)
+	if err != nil || len(targets) == 0 {
+		return err
+	}
+	err = r.apply(func(change *catalog.Change) error {
+		var stored []name
+		for _, t := range targets {
+			if t.Temporary {
+				change.DropScratch(table.Span(t))
+				continue
+			}
+			if change.DropTable(t); t.View == nil {
+				stored = append(stored, nameOf(t))
+			}
+		}
+		return r.checkNoOrphans(change.Schema(), stored)
+	})
+	for _, t := range targets {
+		if err == nil && t.Temporary {
+			r.SetTemporary(t.Database, t.Name, nil)
+		}
+	}
+	return err
+}
+
+// dropTargets locks and returns the tables or views to drop.
+func (r *runner) dropTargets(stmt *ast.DropTableStmt) (targets []*catalog.Table, err error) {
+	var rest []name
+	seen := map[name]bool{}
+	for _, written := range stmt.Tables {
+		n, err := r.resolve(written)
+		if err != nil {
+			return nil, err
+		}
+		if seen[n] {
+			return nil, errNamedTwice.New(n.table)
+		}
+		seen[n] = true
+		if t := r.Temporary(n.database, n.table); t != nil && !stmt.IsView {
+			targets = append(targets, t)
+		} else {
+			rest = append(rest, n)
+		}
+	}
+	if stmt.TemporaryKeyword == ast.TemporaryLocal {
+		return targets, r.reportMissing(rest, stmt.IfExists)
+	}
+	if err := r.lockTables(rest...); err != nil {
+		return nil, err
+	}
+	var missing []name
+	for _, n := range rest {
+		switch t := n.in(r.Schema()); {
+		case t != nil && (t.View != nil) == stmt.IsView:
+			targets = append(targets, t)
+		case t != nil && stmt.IsView:
+			return nil, sqlerr.WrongObject.New(n.database, n.table, "VIEW")
+		default:
+			missing = append(missing, n)
+		}
+	}
+	return targets, r.reportMissing(missing, stmt.IfExists)
+}
+
+func (r *runner) reportMissing(missing []name, tolerated bool) error {
+	spelled := make([]string, len(missing))
+	for i, n := range missing {
+		if spelled[i] = n.String(); tolerated {
+			r.Context.Note(sqlerr.UnknownTable.New(n))
+		}
+	}
+	if tolerated || len(missing) == 0 {
+		return nil
+	}
+	return sqlerr.UnknownTable.New(strings.Join(spelled, ","))
+}
+
+// truncate replaces a table with an empty one under a new id.
+func (r *runner) truncate(stmt *ast.TruncateTableStmt) error {
+	n, err := r.resolve(stmt.Table)
+	if err != nil {
+		return err
+	}
+	old, err := r.openForChange(n)
+	if err != nil {
+		return err
+	}
+	if old.View != nil {
+		return sqlerr.NoSuchTable.New(n.database, n.table)
+	}
+	children := r.Schema().References(n.database, n.table)
+	other := slices.IndexFunc(children, func(reference catalog.Reference) bool { return reference.Child != old })
+	if other >= 0 && r.Vars.ForeignKeyChecks && !old.Temporary {
+		child := children[other].Child
+		return errTruncateParent.New(fmt.Sprintf("`%s`.`%s`, CONSTRAINT `%s`", child.Database, child.Name, children[other].Key.Name))
+	}
+	t := old.Clone()
+	r.renumber(t)
+	return r.publishNew(t, func(change *catalog.Change) {
+		if r.prepareRange(change, t, 0); old.Temporary {
+			change.DropScratch(table.Span(old))
+		} else {
+			change.DropTable(old)
+		}
+	})
+}
+
+// flashback brings back the table of a name that was dropped or truncated last.
+func (r *runner) flashback(stmt *ast.FlashBackTableStmt) error {
+	from, err := r.resolve(stmt.Table)
+	if err != nil {
+		return err
+	}
+	to := name{from.database, cmp.Or(stmt.NewName, from.table)}
+	if err := checkName(to.table, errTableName); err != nil {
+		return err
+	}
+	dropped, err := r.catalog.FindDropped(r.Cancel(), from.database, from.table)
+	if err != nil {
+		return err
+	}
+	if dropped == nil {
+		return errNothingToUndo.New(from.table)
+	}
+	if err := r.lockTables(to); err != nil {
+		return err
+	}
+	// Its parents may have lost rows since, so it comes back without its foreign keys.
+	dropped.ForeignKeys = nil
+	t := renamed(dropped, to)
+	return r.apply(func(change *catalog.Change) error {
+		schema := change.Schema()
+		if err := cmp.Or(checkFree(schema, to), checkConstraintNames(schema, t, nil), r.checkAdoption(schema, t)); err != nil {
+			return err
+		}
+		if !change.RestoreTable(t) {
+			return errNothingToUndo.New(from.table)
+		}
+		return nil
+	})
+}

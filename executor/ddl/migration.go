@@ -1,0 +1,275 @@
+package ddl
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/plan"
+	"github.com/percolite/percolite/sql/table"
+	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/txn"
+)
+
+// smallTableRows is the size up to which a table is migrated without letting go of its exclusive lock.
+const smallTableRows = 1000
+
+// A migration takes a table from one definition to the next. It reads the rows,
+// if it must, and writes only where nobody looks until the new definition is published.
+type migration struct {
+	*alteration
+	from, to *catalog.Table
+	rules    *plan.Rules
+	needs    requirement
+
+	// rebuild is set if the rows move to a new range. indexes are those to fill, and obsolete those to drop.
+	rebuild           bool
+	indexes, obsolete []*catalog.Index
+	// verify is set if the rows must be checked even though nothing is made of them.
+	verify       bool
+	unprovenKeys []*catalog.ForeignKey
+	// unrepeatable is set if converting a row twice may give two results, as when it gets a new id.
+	unrepeatable bool
+
+	converter *converter
+	rows      int
+	// pending holds the entries that are few enough to be written with the definition.
+	pending []record
+	// scratch are the ranges that have been reserved for the others.
+	scratch []txn.Span
+	// changeLog is set once writers have been told to note their changes.
+	changeLog *catalog.Table
+}
+
+func (m *migration) run() error {
+	var err error
+	if m.rebuild || m.verify || len(m.indexes)+len(m.unprovenKeys) > 0 {
+		m.Context.Strict = m.strict()
+		if m.converter, err = m.newConverter(); err == nil {
+			err = m.migrateRows()
+		}
+	}
+	if err == nil {
+		err = m.publish()
+	}
+	// A commit of unknown outcome may have adopted the ranges; if not, the next start drops them.
+	if err != nil && !errors.Is(err, txn.ErrUndetermined) {
+		m.stopLogging()
+		m.abandon(m.scratch...)
+	}
+	return err
+}
+
+// migrateRows does the work on the rows, holding as weak a lock meanwhile as it
+// can. It begins and, if it succeeds, ends with the exclusive one.
+func (m *migration) migrateRows() error {
+	small, err := m.isSmall()
+	switch {
+	case err != nil:
+		return err
+	case small || m.from.Temporary || m.lock == ast.LockTypeExclusive:
+		return m.withSnapshot(m.copyRows)
+	case m.rebuild && m.algorithm == ast.AlgorithmTypeInstant:
+		return refusal("ALGORITHM=INSTANT", "The rows must be rewritten", "ALGORITHM=COPY/INPLACE")
+	case !m.unrepeatable && len(m.unprovenKeys) == 0 && m.lock != ast.LockTypeShared:
+		return m.migrateOnline()
+	case m.lock == ast.LockTypeNone:
+		return refusal("LOCK=NONE", "Adding an auto-increment column requires a lock", "LOCK=SHARED")
+	}
+	if err := m.lockAll(m.locked, txn.NameFreeze); err != nil {
+		return err
+	}
+	m.letOthersIn()
+	if err := m.withSnapshot(m.copyRows); err != nil {
+		return err
+	}
+	return m.shutOthersOut()
+}
+
+func (m *migration) isSmall() (small bool, err error) {
+	err = m.withSnapshot(func(snapshot txn.Txn) error {
+		rows, err := snapshot.Scan(catalog.IndexSpan(m.from.ID, m.from.Indexes[0].ID), false, txn.Read{})
+		if err != nil {
+			return err
+		}
+		defer rows.Close()
+		for n := 0; n <= smallTableRows && !small; n++ {
+			small = !rows.Next()
+		}
+		return rows.Err()
+	})
+	return small, err
+}
+
+// letOthersIn gives up the exclusive locks on the tables, but not those on their definitions.
+func (m *migration) letOthersIn() {
+	for _, n := range m.locked {
+		m.UnlockTable(n.database, n.table, txn.NameExclusive)
+	}
+}
+
+// shutOthersOut takes the exclusive locks again. It waits as if it had changed
+// many rows, so that a deadlock undoes the other party rather than all this work.
+func (m *migration) shutOthersOut() error {
+	m.SetProgress("Waiting for table metadata lock")
+	return m.Transact(func(t txn.Txn) error {
+		t.AddChangedRows(math.MaxInt32)
+		return m.lockAll(m.locked, txn.NameExclusive)
+	})
+}
+
+// A sideTxn is a transaction on a client of its own, so that several can be open at once. Its snapshot is fixed when it begins.
+type sideTxn struct {
+	txn.Txn
+	client txn.Client
+}
+
+func (r *runner) beginAside() (*sideTxn, error) {
+	client := r.Server.Store.Connect(0)
+	t, err := client.Begin(r.Cancel(), txn.Options{})
+	if err != nil {
+		client.Close()
+		return nil, err
+	}
+	t.BeginStatement(r.Cancel(), r.Vars.RowLockWait)
+	t.ReadTS(txn.Plain)
+	return &sideTxn{t, client}, nil
+}
+
+func (s *sideTxn) release() { s.client.Close() }
+
+func (r *runner) withSnapshot(read func(txn.Txn) error) error {
+	s, err := r.beginAside()
+	if err != nil {
+		return err
+	}
+	defer s.release()
+	return read(s)
+}
+
+// publish switches to the new definition, in one change with the last of the data.
+func (m *migration) publish() error {
+	nextID, err := m.nextAutoIncrement()
+	if err != nil {
+		return err
+	}
+	nextRowID, err := m.nextRowID()
+	if err != nil {
+		return err
+	}
+	t := m.to
+	err = m.apply(func(change *catalog.Change) error {
+		for _, entry := range m.pending {
+			if err := change.Txn().Put(entry.key, entry.value); err != nil {
+				return err
+			}
+		}
+		if nextID != 0 {
+			change.SetCounter(m.catalog.AutoIncrement(t), nextID)
+		}
+		if nextRowID != 0 {
+			change.SetCounter(m.catalog.RowIDs(t), nextRowID)
+		}
+		m.exchangeRanges(change)
+		if t.Temporary {
+			return nil
+		}
+		return m.exchangeDefinitions(change)
+	})
+	if err == nil && t.Temporary {
+		m.SetTemporary(t.Database, t.Name, nil)
+		m.SetTemporary(m.newName.database, m.newName.table, renamed(t, m.newName))
+	}
+	if err == nil && m.rebuild {
+		m.Server.Stats.Record(t, int64(m.rows), int64(m.rows))
+	}
+	return err
+}
+
+// exchangeRanges adopts the ranges that were filled, and drops those that they replace.
+func (m *migration) exchangeRanges(change *catalog.Change) {
+	for _, span := range m.scratch {
+		change.AdoptScratch(span)
+	}
+	if m.changeLog != nil {
+		change.DropScratch(changeLogSpan(m.changeLog))
+	}
+	switch {
+	case !m.rebuild:
+		for _, index := range m.obsolete {
+			change.DropRange(catalog.IndexSpan(m.from.ID, index.ID))
+		}
+	case m.from.Temporary:
+		change.DropScratch(table.Span(m.from))
+		change.ReserveScratch(table.Span(m.to))
+	default:
+		change.DiscardTable(change.Schema().TableByID(m.from.ID))
+	}
+}
+
+func (m *migration) exchangeDefinitions(change *catalog.Change) error {
+	own := nameOf(m.from)
+	// The table's own keys have followed its columns already, so the others go first.
+	redirectChildren(change, own, own, m.renamedColumns)
+	if err := putTable(change, m.to); err != nil || m.newName == own {
+		return err
+	}
+	return m.rename(change, own, m.newName)
+}
+
+// nextRowID returns where the new range's hidden row ids go on, or 0 if the counter needs no setting.
+func (m *migration) nextRowID() (uint64, error) {
+	switch {
+	case !m.rebuild || m.to.Indexes[0].Primary:
+		return 0, nil
+	case m.from.Indexes[0].Primary:
+		return uint64(m.rows) + 1, nil
+	}
+	return m.catalog.RowIDs(m.from).Peek()
+}
+
+// nextAutoIncrement returns the next value for the table's counter, or 0 if it needs no setting.
+func (m *migration) nextAutoIncrement() (uint64, error) {
+	position, asked := m.to.AutoIncrementColumn(), m.d.autoIncrement
+	if position < 0 || !m.rebuild && asked == 0 {
+		return 0, nil
+	}
+	old := m.d.columns[position].old
+	switch {
+	case old == nil || !old.AutoIncrement:
+		return m.converter.nextID, nil
+	case asked == 0:
+		return m.catalog.AutoIncrement(m.from).Peek()
+	}
+	highest, err := m.highestID(slices.Index(m.from.Columns, old))
+	return max(asked, after(highest)), err
+}
+
+// highestID reads the largest value of the old table's AUTO_INCREMENT column, from the index that begins with it.
+func (m *migration) highestID(position int) (highest value.Value, err error) {
+	index, row := m.from.IndexOn([]int{position}), make([]value.Value, len(m.from.Columns))
+	err = m.withSnapshot(func(snapshot txn.Txn) error {
+		entries, err := snapshot.Scan(catalog.IndexSpan(m.from.ID, index.ID), !index.Parts[0].Descending, txn.Read{})
+		if err != nil {
+			return err
+		}
+		defer entries.Close()
+		if entries.Next() {
+			err = table.NewDecoder(m.from, index, []int{position}).Decode(entries.Key(), entries.Value(), m.Context.Zone, row)
+		}
+		return cmp.Or(err, entries.Err())
+	})
+	return row[position], err
+}
+
+// after returns the lowest value that a counter may give once id is in use.
+func after(id value.Value) uint64 {
+	if id.IsNull() || id.Kind() == value.KindInt && id.Int() < 0 {
+		return 1
+	}
+	return min(id.Uint(), math.MaxUint64-1) + 1
+}

@@ -1,0 +1,177 @@
+package ddl
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/sql/parse"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+var (
+	errEngineLacksOption = sqlerr.Define(1031, "HY000", "Table storage engine for '%s' doesn't have this option")
+	errUsingEngine       = sqlerr.Define(1266, "HY000", "Using storage engine InnoDB for table '%s'")
+	errUnknownEngine     = sqlerr.Define(1286, "42000", "Unknown storage engine '%s'")
+	errTwoCharsets       = sqlerr.Define(1302, "HY000", "Conflicting declarations: 'CHARACTER SET %s' and 'CHARACTER SET %s'")
+)
+
+// A commentLimit is the most characters that one kind of comment may have.
+type commentLimit struct {
+	length  int
+	tooLong sqlerr.Kind
+}
+
+var (
+	tableComment  = commentLimit{2048, sqlerr.Define(1628, "HY000", "Comment for table '%s' is too long (max = %d)")}
+	columnComment = commentLimit{1024, sqlerr.Define(1629, "HY000", "Comment for field '%s' is too long (max = %d)")}
+	indexComment  = commentLimit{1024, sqlerr.Define(1688, "HY000", "Comment for index '%s' is too long (max = %d)")}
+)
+
+func (r *runner) fitComment(comment, owner string, limit commentLimit) (string, error) {
+	if utf8.RuneCountInString(comment) <= limit.length {
+		return comment, nil
+	}
+	return string([]rune(comment)[:limit.length]), r.failIfStrict(sqlerr.LevelWarning, limit.tooLong.New(owner, limit.length))
+}
+
+// A collationChoice is the CHARACTER SET and COLLATE of a definition. Either may be empty.
+type collationChoice struct{ charset, collation string }
+
+func (c *collationChoice) setCharset(charset string) error {
+	charset = parse.CharsetName(charset)
+	if c.charset != "" && c.charset != charset {
+		return errTwoCharsets.New(c.charset, charset)
+	}
+	c.charset = charset
+	return nil
+}
+
+// resolve returns the collation that was chosen, or else fallback.
+func (c collationChoice) resolve(fallback value.Collation) (value.Collation, error) {
+	var known bool
+	if c.charset != "" {
+		if fallback, known = value.LookupCharset(c.charset); !known {
+			return 0, sqlerr.UnknownCharset.New(c.charset)
+		}
+	}
+	if c.collation == "" {
+		return fallback, nil
+	}
+	collation, known := value.LookupCollation(parse.CharsetName(strings.ToLower(c.collation)))
+	if !known {
+		return 0, sqlerr.UnknownCollation.New(c.collation)
+	}
+	if c.charset != "" && collation.Charset() != fallback.Charset() {
+		return 0, sqlerr.CollationMismatch.New(collation.Name(), c.charset)
+	}
+	return collation, nil
+}
+
+// applyOptions sets a draft's table options.
+func (r *runner) applyOptions(d *draft, options []*ast.TableOption) (err error) {
+	var choice collationChoice
+	for _, option := range options {
+		switch option.Tp {
+		case ast.TableOptionCharset:
+			if option.Default {
+				option = &ast.TableOption{StrValue: r.Schema().Database(d.Database).Collation.Charset()}
+			}
+			err = choice.setCharset(option.StrValue)
+		case ast.TableOptionCollate:
+			choice.collation = option.StrValue
+		case ast.TableOptionAutoIncrement:
+			d.autoIncrement = max(option.UintValue, 1)
+		case ast.TableOptionComment:
+			d.Comment, err = r.fitComment(option.StrValue, d.Name, tableComment)
+		case ast.TableOptionEngine:
+			err = r.checkEngine(option.StrValue, d.Name)
+		case ast.TableOptionEncryption:
+			if !strings.EqualFold(option.StrValue, "N") {
+				err = sqlerr.Unsupported("encryption")
+			}
+		default:
+			err = d.keepHint(option)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	d.Collation, err = choice.resolve(d.Collation)
+	return err
+}
+
+// checkEngine accepts the engines whose tables differ from ours only in promising less.
+func (r *runner) checkEngine(engine, table string) error {
+	switch strings.ToLower(engine) {
+	case "innodb", "innobase", "myisam", "memory", "heap", "archive", "csv":
+		return nil
+	case "blackhole", "merge", "mrg_myisam", "federated":
+		return sqlerr.Unsupported("ENGINE=" + engine)
+	}
+	if r.Vars.Mode.Has(value.ModeNoEngineSubstitution) {
+		return errUnknownEngine.New(engine)
+	}
+	r.Context.Warn(errUnknownEngine.New(engine))
+	r.Context.Warn(errUsingEngine.New(table))
+	return nil
+}
+
+// A hint is a table option about storage, which we keep only to show it.
+type hint struct {
+	option ast.TableOptionType
+	name   string
+}
+
+// hints are in the order in which MySQL shows them.
+var hints = []hint{
+	{ast.TableOptionMinRows, "MIN_ROWS"}, {ast.TableOptionMaxRows, "MAX_ROWS"}, {ast.TableOptionAvgRowLength, "AVG_ROW_LENGTH"},
+	{ast.TableOptionStatsAutoRecalc, "STATS_AUTO_RECALC"}, {ast.TableOptionStatsSamplePages, "STATS_SAMPLE_PAGES"},
+	{ast.TableOptionCheckSum, "CHECKSUM"}, {ast.TableOptionDelayKeyWrite, "DELAY_KEY_WRITE"},
+	{ast.TableOptionRowFormat, "ROW_FORMAT"}, {ast.TableOptionKeyBlockSize, "KEY_BLOCK_SIZE"},
+	{ast.TableOptionCompression, "COMPRESSION"},
+}
+
+// unshownHints are accepted too, but the parser drops their values or MySQL does not show them.
+var unshownHints = []ast.TableOptionType{
+	ast.TableOptionPackKeys, ast.TableOptionStatsPersistent, ast.TableOptionTablespace, ast.TableOptionStorageMedia,
+	ast.TableOptionInsertMethod, ast.TableOptionPassword, ast.TableOptionConnection, ast.TableOptionAutoextendSize,
+}
+
+var rowFormats = map[uint64]string{
+	ast.RowFormatDynamic: "DYNAMIC", ast.RowFormatCompressed: "COMPRESSED",
+	ast.RowFormatRedundant: "REDUNDANT", ast.RowFormatCompact: "COMPACT",
+}
+
+func (d *draft) keepHint(option *ast.TableOption) error {
+	rank := slices.IndexFunc(hints, func(h hint) bool { return h.option == option.Tp })
+	var setting string
+	switch {
+	case slices.Contains(unshownHints, option.Tp):
+		return nil
+	case rank < 0:
+		return sqlerr.Unsupported("this table option")
+	case option.Tp == ast.TableOptionRowFormat && option.UintValue == ast.RowFormatFixed:
+		return errEngineLacksOption.New(d.Name)
+	case option.Tp == ast.TableOptionRowFormat:
+		setting = rowFormats[option.UintValue]
+	case option.Tp == ast.TableOptionCompression:
+		setting = parse.QuoteString(option.StrValue)
+	case option.UintValue != 0, option.Tp == ast.TableOptionStatsAutoRecalc && !option.Default:
+		setting = fmt.Sprint(option.UintValue)
+	}
+	rankOf := func(shown string) int {
+		return slices.IndexFunc(hints, func(h hint) bool { return strings.HasPrefix(shown, h.name+"=") })
+	}
+	d.Options = slices.DeleteFunc(d.Options, func(shown string) bool { return rankOf(shown) == rank })
+	if setting != "" {
+		d.Options = append(d.Options, hints[rank].name+"="+setting)
+		slices.SortFunc(d.Options, func(a, b string) int { return cmp.Compare(rankOf(a), rankOf(b)) })
+	}
+	return nil
+}
