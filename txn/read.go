@@ -2,6 +2,7 @@ package txn
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 
 	"github.com/percolite/percolite/kv"
@@ -61,7 +62,7 @@ func (t *transaction) Get(key []byte, read Read) ([]byte, error) {
 	// The view has moved since an index was scanned, and the row that it led to is gone.
 	if s := &t.statement; err == nil && v.Value == nil && read.Intent != Plain && !read.Constraint &&
 		s.scanView != 0 && v.CommitTS > s.scanView {
-		return nil, ErrStale
+		return nil, t.staleSince(v.CommitTS)
 	}
 	return v.Value, err
 }
@@ -150,10 +151,15 @@ func (t *transaction) Lock(key []byte, read Read) error {
 	}
 	err := t.store.kv.CheckUnchanged(key, t.statement.firstView)
 	if conflict, ok := errors.AsType[*kv.ConflictError](err); ok {
-		t.client.saw(conflict.CommitTS) // so that the rerun's view has it
-		return ErrStale
+		return t.staleSince(conflict.CommitTS)
 	}
 	return err
+}
+
+// staleSince returns ErrStale, once a rerun's view would have the commit at ts.
+func (t *transaction) staleSince(ts uint64) error {
+	t.client.saw(ts)
+	return cmp.Or(t.client.Settle(), ErrStale)
 }
 
 // lockKey locks key, and waits until no other transaction has prewritten it.
