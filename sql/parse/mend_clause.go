@@ -45,6 +45,19 @@ func (m *mender) repairSelect(query *ast.SelectStmt) {
 	}
 }
 
+// mendCrossJoin ends "a JOIN (b JOIN c USING (x))" with ON TRUE if another join follows.
+// The grammar would otherwise move a into the parentheses, where these joins would see it.
+func (m *mender) mendCrossJoin(i int) {
+	open := i + 1
+	if !m.is(open, "(") || m.isAny(i-1, "LEFT", "RIGHT", "OUTER", "NATURAL") || m.is(i-2, "NATURAL") {
+		return
+	}
+	if end := m.link(open); m.find(open+1, "USING", "NATURAL", "RIGHT") < end && !m.startsQuery(open) &&
+		m.isAny(end+1, "JOIN", "INNER", "CROSS", "LEFT", "RIGHT", "NATURAL", "STRAIGHT_JOIN") {
+		m.insertAfter(end, "ON TRUE")
+	}
+}
+
 // checkOperand refuses ORDER BY, LIMIT and locking clauses directly before the set operator at token i.
 func (m *mender) checkOperand(i int) {
 	for j := i - 1; j > m.link(i) && !m.isAny(j, "SELECT", "UNION", "EXCEPT", "INTERSECT", "FROM"); j-- {

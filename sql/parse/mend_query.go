@@ -75,6 +75,8 @@ func (m *mender) mendClauseWord(i int, word []byte) bool {
 		if m.startsLock(i) {
 			m.mendLock(i)
 		}
+	case "JOIN":
+		m.mendCrossJoin(i)
 	case "NATURAL":
 		m.drop(i+1, m.skip(i+1, "INNER"))
 	case "ROLLUP":

@@ -3,6 +3,7 @@ package parse
 import (
 	"flag"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"reflect"
 	"strings"
@@ -177,27 +178,67 @@ func TestParameterizeDoesNotAllocate(t *testing.T) {
 	}
 }
 
-// FuzzParse checks that nothing panics, and that a statement parses exactly when its shape does.
-func FuzzParse(f *testing.F) {
-	for _, line := range append(readLines(f, "testdata/mends.txt"), readLines(f, "testdata/parameterize.txt")...) {
+func sampleStatements(t testing.TB) (statements []string) {
+	for _, line := range append(readLines(t, "testdata/mends.txt"), readLines(t, "testdata/parameterize.txt")...) {
 		if line != "" && line[0] != '>' && line[0] != '#' {
-			f.Add(line, uint32(value.DefaultMode))
+			statements = append(statements, line)
 		}
 	}
-	p := New()
-	f.Fuzz(func(t *testing.T, sql string, flags uint32) {
-		mode := value.Mode(flags)
-		if first, rest := Split(sql, mode); !strings.HasPrefix(sql, first) || !strings.HasSuffix(sql, rest) {
-			t.Fatalf("Split gave %q and %q", first, rest)
+	return statements
+}
+
+// checkText checks that nothing panics, that no marker is left in a tree, and
+// that a statement parses exactly when its shape does.
+func checkText(t *testing.T, p *Parser, sql string, mode value.Mode) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			t.Errorf("%q: panic: %v", sql, cause)
 		}
-		_, err := p.Parse(sql, mode)
-		shape, params, ok := Parameterize(sql, mode, nil, nil)
-		if !ok {
-			return
+	}()
+	if first, rest := Split(sql, mode); !strings.HasPrefix(sql, first) || !strings.HasSuffix(sql, rest) {
+		t.Errorf("%q: Split gave %q and %q", sql, first, rest)
+	}
+	statement, err := p.Parse(sql, mode)
+	if err == nil {
+		if text, _ := Restore(statement.Node); strings.Contains(text, "`"+markerPrefix) && !strings.Contains(sql, markerPrefix) {
+			t.Errorf("%q: a marker is left in %q", sql, text)
 		}
+	}
+	if shape, params, ok := Parameterize(sql, mode, nil, nil); ok {
 		lifted, liftedErr := p.Parse(string(shape), mode)
 		if (err == nil) != (liftedErr == nil) || liftedErr == nil && lifted.Params != len(params) {
-			t.Fatalf("the statement gave %v, and its shape %q with %d values gave %v", err, shape, len(params), liftedErr)
+			t.Errorf("%q gave %v, and its shape %q with %d values gave %v", sql, err, shape, len(params), liftedErr)
 		}
-	})
+	}
+}
+
+// TestSplicedStatements reaches the mends with near misses, which changing single bytes rarely makes.
+func TestSplicedStatements(t *testing.T) { checkSplices(t, sampleStatements(t), 10_000) }
+
+func checkSplices(t *testing.T, statements []string, rounds int) {
+	random, p := rand.New(rand.NewPCG(1, 2)), New()
+	cut := func() (before, middle, after string) {
+		s := scanner{sql: statements[random.IntN(len(statements))]}
+		var starts []int32
+		for t := s.next(); len(starts) == 0 || t.kind != tokenEnd; t = s.next() {
+			starts = append(starts, t.start)
+		}
+		starts = append(starts, int32(len(s.sql)))
+		from := random.IntN(len(starts))
+		to := min(from+random.IntN(5), len(starts)-1)
+		return s.sql[:starts[from]], s.sql[starts[from]:starts[to]], s.sql[starts[to]:]
+	}
+	for range rounds {
+		before, _, after := cut()
+		_, middle, _ := cut()
+		checkText(t, p, before+" "+middle+" "+after, value.DefaultMode)
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for _, sql := range sampleStatements(f) {
+		f.Add(sql, uint32(value.DefaultMode))
+	}
+	p := New()
+	f.Fuzz(func(t *testing.T, sql string, mode uint32) { checkText(t, p, sql, value.Mode(mode)) })
 }
