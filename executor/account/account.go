@@ -1,0 +1,93 @@
+// Package account keeps the accounts and their privileges, runs the statements
+// that change them, and says what each statement requires.
+//
+// An [Account] is immutable, and a [Registry] is safe for concurrent use.
+// Connections look their account up for every check, so a REVOKE reaches them at once.
+//
+// The package is internal to Percolite and makes no promise to other programs.
+package account
+
+import (
+	"slices"
+
+	"github.com/percolite/percolite/sql/parse"
+	"github.com/percolite/percolite/sql/value"
+)
+
+// A Name is a user and a pattern of hosts.
+type Name struct{ User, Host string }
+
+func (n Name) String() string { return "'" + n.User + "'@'" + n.Host + "'" }
+
+func (n Name) quoted() string { return parse.QuoteName(n.User) + "@" + parse.QuoteName(n.Host) }
+
+// An Account is who may log in, and what they may do.
+type Account struct {
+	Name
+	Plugin string
+	// Hash is empty for no password.
+	Hash       []byte `json:",omitempty"`
+	Locked     bool   `json:",omitempty"`
+	RequireTLS bool   `json:",omitempty"`
+	// Grants are sorted by level, and none is empty.
+	Grants []Grant `json:",omitempty"`
+}
+
+// A Level is what a grant applies to: everything if Database is empty, and a
+// LIKE pattern of databases if only Table is.
+type Level struct {
+	Database string `json:",omitempty"`
+	Table    string `json:",omitempty"`
+}
+
+// A Grant is the privileges held at one level.
+type Grant struct {
+	Level
+	Privileges Privileges
+}
+
+// Administrator is the account under which the server runs its own statements.
+func Administrator() *Account {
+	return &Account{Name: Name{"root", "localhost"}, Plugin: defaultPlugin, Grants: []Grant{{Privileges: allPrivileges}}}
+}
+
+// On returns the privileges that apply to a table, to a database if table is
+// empty, or to the server if both are.
+func (a *Account) On(database, table string) (held Privileges) {
+	for i := range a.Grants {
+		if g := &a.Grants[i]; g.covers(database) && (g.Table == "" || g.Table == table) {
+			held |= g.Privileges
+		}
+	}
+	return held
+}
+
+func (l *Level) covers(database string) bool {
+	switch {
+	case l.Database == "":
+		return true
+	case l.Table != "" || database == "":
+		return l.Database == database
+	}
+	return value.CollationUTF8Bin.Like(database, l.Database, '\\')
+}
+
+// Has reports whether the account has any of the privileges on the whole server.
+func (a *Account) Has(anyOf Privileges) bool { return a.On("", "")&anyOf != 0 }
+
+// SeesTable reports whether the account may know that a table exists.
+func (a *Account) SeesTable(database, table string) bool {
+	return database == informationSchema || database == performanceSchema || a.On(database, table)&tableLevel&^GrantOption != 0
+}
+
+// SeesDatabase reports whether the account may select a database.
+func (a *Account) SeesDatabase(database string) bool {
+	return database == informationSchema || database == performanceSchema ||
+		slices.ContainsFunc(a.Grants, func(g Grant) bool { return g.covers(database) && g.Privileges&databaseLevel&^GrantOption != 0 })
+}
+
+// Anyone may read these two databases, whose tables show each account what it may see.
+const (
+	informationSchema = "information_schema"
+	performanceSchema = "performance_schema"
+)

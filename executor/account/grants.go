@@ -1,0 +1,210 @@
+package account
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
+	"github.com/pingcap/tidb/pkg/parser/mysql"
+
+	"github.com/percolite/percolite/sql/parse"
+	"github.com/percolite/percolite/sql/sqlerr"
+)
+
+var (
+	errNoSuchGrant      = sqlerr.Define(1141, "42000", "There is no such grant defined for user '%s' on host '%s'")
+	errIllegalGrant     = sqlerr.Define(1144, "42000", "Illegal GRANT/REVOKE command; please consult the manual to see which privileges can be used")
+	errNoSuchTableGrant = sqlerr.Define(1147, "42000", "There is no such grant defined for user '%s' on host '%s' on table '%s'")
+	errGrantToNobody    = sqlerr.Define(1410, "42000", "You are not allowed to create a user with GRANT")
+	errIllegalLevel     = sqlerr.Define(3619, "HY000", "Illegal privilege level specified for %s")
+)
+
+func (l Level) grantable() Privileges {
+	switch {
+	case l.Database == "":
+		return allPrivileges
+	case l.Table == "":
+		return databaseLevel
+	}
+	return tableLevel
+}
+
+func (l Level) depth() int { return min(len(l.Database), 1) + min(len(l.Table), 1) }
+
+func (l Level) String() string {
+	quote := func(name string) string {
+		if name == "" {
+			return "*"
+		}
+		return parse.QuoteName(name)
+	}
+	return quote(l.Database) + "." + quote(l.Table)
+}
+
+// grantOf reads the privileges and the level of a GRANT or REVOKE.
+func (actor *Actor) grantOf(privileges []*ast.PrivElem, object ast.ObjectTypeType, on *ast.GrantLevel) (g Grant, err error) {
+	if object != ast.ObjectTypeNone && object != ast.ObjectTypeTable {
+		return g, sqlerr.Unsupported("stored programs")
+	}
+	if on.Level != ast.GrantLevelGlobal {
+		if g.Level = (Level{cmp.Or(on.DBName, actor.Database), on.TableName}); g.Database == "" {
+			return g, sqlerr.NoDatabaseSelected.New()
+		}
+	}
+	for _, element := range privileges {
+		name := strings.ToUpper(cmp.Or(element.Name, element.Priv.String()))
+		privilege, known := privilegeNamed(name)
+		switch {
+		case len(element.Cols) > 0:
+			return g, sqlerr.Unsupported("column privileges")
+		case element.Priv == mysql.UsagePriv:
+		case element.Priv == mysql.AllPriv:
+			g.Privileges |= g.grantable() &^ GrantOption
+		case !known:
+			return g, sqlerr.Unsupported("the privilege " + name)
+		case privilege&g.grantable() != 0:
+			g.Privileges |= privilege
+		case privilege > staticPrivileges:
+			return g, errIllegalLevel.New(name)
+		case g.Table != "":
+			return g, errIllegalGrant.New()
+		default:
+			return g, sqlerr.WrongUsage.New("DB GRANT", "GLOBAL PRIVILEGES")
+		}
+	}
+	return g, nil
+}
+
+func (e editor) grant(n *ast.GrantStmt) error {
+	g, err := e.grantOf(n.Privs, n.ObjectType, n.Level)
+	if err != nil {
+		return err
+	}
+	if len(n.AuthTokenOrTLSOptions) > 0 || slices.ContainsFunc(n.Users, func(u *ast.UserSpec) bool { return u.AuthOpt != nil }) {
+		return sqlerr.Syntax.New("IDENTIFIED or REQUIRE, which belong in CREATE USER", 1)
+	}
+	if g.Table != "" && g.Privileges&Create == 0 {
+		if err := e.CheckTable(g.Database, g.Table); err != nil {
+			return err
+		}
+	}
+	if n.WithGrant {
+		g.Privileges |= GrantOption
+	}
+	for _, spec := range n.Users {
+		name := e.NameOf(spec.User)
+		if e.all[name] == nil {
+			return errGrantToNobody.New()
+		}
+		a := e.change(name)
+		a.setGrant(g.Level, a.at(g.Level)|g.Privileges)
+	}
+	return nil
+}
+
+// revokesEverything recognizes REVOKE ALL, GRANT OPTION FROM, which the parser gives the global level.
+func revokesEverything(n *ast.RevokeStmt) bool {
+	return n.Level.Level == ast.GrantLevelGlobal && len(n.Privs) == 2 && n.Privs[0].Priv == mysql.AllPriv && n.Privs[1].Priv == mysql.GrantPriv
+}
+
+func (e editor) revoke(n *ast.RevokeStmt, leniency *parse.LenientRevoke) error {
+	g, err := e.grantOf(n.Privs, n.ObjectType, n.Level)
+	if err != nil {
+		return err
+	}
+	for _, spec := range n.Users {
+		name := e.NameOf(spec.User)
+		missing := errNoSuchGrant.New(name.User, name.Host)
+		if g.Table != "" {
+			missing = errNoSuchTableGrant.New(name.User, name.Host, g.Table)
+		}
+		switch a := e.all[name]; {
+		case a == nil && leniency.IgnoreUnknownUser:
+			e.Diagnostics.Warn(errNoSuchID.New(name))
+		case a == nil:
+			return missing
+		case revokesEverything(n):
+			e.change(name).Grants = nil
+		case g.Database == "" || a.at(g.Level) != 0:
+			e.change(name).setGrant(g.Level, a.at(g.Level)&^g.Privileges)
+		case leniency.IfExists:
+			e.Diagnostics.Warn(missing)
+		default:
+			return missing
+		}
+	}
+	return nil
+}
+
+// at returns what was granted at exactly this level.
+func (a *Account) at(level Level) Privileges {
+	if i := slices.IndexFunc(a.Grants, func(g Grant) bool { return g.Level == level }); i >= 0 {
+		return a.Grants[i].Privileges
+	}
+	return 0
+}
+
+func (a *Account) setGrant(level Level, privileges Privileges) {
+	a.Grants = slices.DeleteFunc(a.Grants, func(g Grant) bool { return g.Level == level })
+	if privileges != 0 {
+		a.Grants = append(a.Grants, Grant{level, privileges})
+	}
+	slices.SortFunc(a.Grants, func(x, y Grant) int {
+		return cmp.Or(cmp.Compare(x.depth(), y.depth()), cmp.Compare(x.Database, y.Database), cmp.Compare(x.Table, y.Table))
+	})
+}
+
+// Lookup returns the account that SHOW GRANTS or SHOW CREATE USER names.
+func (r *Registry) Lookup(name Name) (*Account, error) {
+	if a := r.Find(name); a != nil {
+		return a, nil
+	}
+	return nil, errNoSuchGrant.New(name.User, name.Host)
+}
+
+// GrantStatements are the rows of SHOW GRANTS.
+func (a *Account) GrantStatements() []string {
+	statement := func(list string, g Grant) string {
+		text := fmt.Sprintf("GRANT %s ON %s TO %s", cmp.Or(list, "USAGE"), g.Level, a.quoted())
+		if g.Privileges&GrantOption != 0 {
+			text += " WITH GRANT OPTION"
+		}
+		return text
+	}
+	global := Grant{Privileges: a.at(Level{})}
+	statements := []string{statement(strings.Join((global.Privileges&staticPrivileges&^GrantOption).Names(), ", "), global)}
+	if dynamic := global.Privileges &^ staticPrivileges; dynamic != 0 {
+		statements = append(statements, statement(strings.Join(dynamic.Names(), ","), global))
+	}
+	for _, g := range a.Grants {
+		switch {
+		case g.Database == "":
+		case g.Privileges|GrantOption == g.grantable():
+			statements = append(statements, statement("ALL PRIVILEGES", g))
+		default:
+			statements = append(statements, statement(strings.Join((g.Privileges&^GrantOption).Names(), ", "), g))
+		}
+	}
+	return statements
+}
+
+// CreateStatement is the text of SHOW CREATE USER.
+func (a *Account) CreateStatement(showHash bool) string {
+	hash, transport, lock := "", "NONE", "UNLOCK"
+	if len(a.Hash) > 0 {
+		hash = " AS '<secret>'"
+		if showHash {
+			hash = " AS " + parse.QuoteString(string(a.Hash))
+		}
+	}
+	if a.RequireTLS {
+		transport = "SSL"
+	}
+	if a.Locked {
+		lock = "LOCK"
+	}
+	return fmt.Sprintf("CREATE USER %s IDENTIFIED WITH '%s'%s REQUIRE %s PASSWORD EXPIRE DEFAULT ACCOUNT %s "+
+		"PASSWORD HISTORY DEFAULT PASSWORD REUSE INTERVAL DEFAULT PASSWORD REQUIRE CURRENT DEFAULT", a.quoted(), a.Plugin, hash, transport, lock)
+}

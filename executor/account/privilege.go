@@ -1,0 +1,106 @@
+package account
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+)
+
+// Privileges is a set of privileges.
+type Privileges uint64
+
+// The privileges, in the order of the columns of mysql.user.
+const (
+	Select Privileges = 1 << iota
+	Insert
+	Update
+	Delete
+	Create
+	Drop
+	Reload
+	Shutdown
+	Process
+	File
+	GrantOption
+	References
+	Index
+	Alter
+	ShowDatabases
+	Super
+	CreateTemporaryTables
+	LockTables
+	Execute
+	ReplicationSlave
+	ReplicationClient
+	CreateView
+	ShowView
+	CreateRoutine
+	AlterRoutine
+	CreateUser
+	Event
+	Trigger
+	CreateTablespace
+	CreateRole
+	DropRole
+
+	// MySQL calls the rest dynamic.
+	BackupAdmin
+	ConnectionAdmin
+	FlushTables
+	SessionVariablesAdmin
+	SetAnyDefiner
+	ShowRoutine
+	SystemVariablesAdmin
+	endOfPrivileges
+)
+
+// The privileges that can be granted at each level.
+const (
+	allPrivileges    = endOfPrivileges - 1
+	staticPrivileges = BackupAdmin - 1
+	tableLevel       = Select | Insert | Update | Delete | Create | Drop | GrantOption | References | Index | Alter | CreateView | ShowView | Trigger
+	databaseLevel    = tableLevel | CreateTemporaryTables | LockTables | Execute | CreateRoutine | AlterRoutine | Event
+)
+
+var privilegeNames = []string{
+	"SELECT", "INSERT", "UPDATE", "DELETE", "CREATE", "DROP", "RELOAD", "SHUTDOWN", "PROCESS", "FILE", "GRANT OPTION",
+	"REFERENCES", "INDEX", "ALTER", "SHOW DATABASES", "SUPER", "CREATE TEMPORARY TABLES", "LOCK TABLES", "EXECUTE",
+	"REPLICATION SLAVE", "REPLICATION CLIENT", "CREATE VIEW", "SHOW VIEW", "CREATE ROUTINE", "ALTER ROUTINE", "CREATE USER",
+	"EVENT", "TRIGGER", "CREATE TABLESPACE", "CREATE ROLE", "DROP ROLE",
+	"BACKUP_ADMIN", "CONNECTION_ADMIN", "FLUSH_TABLES", "SESSION_VARIABLES_ADMIN", "SET_ANY_DEFINER", "SHOW_ROUTINE", "SYSTEM_VARIABLES_ADMIN",
+}
+
+func privilegeNamed(name string) (Privileges, bool) {
+	i := slices.Index(privilegeNames, name)
+	return 1 << max(i, 0), i >= 0
+}
+
+// Names spells the privileges as GRANT does.
+func (p Privileges) Names() []string {
+	var names []string
+	for i, name := range privilegeNames {
+		if p&(1<<i) != 0 {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// MarshalJSON stores names, so that the bits are free to change.
+func (p Privileges) MarshalJSON() ([]byte, error) { return json.Marshal(p.Names()) }
+
+// UnmarshalJSON reverses MarshalJSON.
+func (p *Privileges) UnmarshalJSON(data []byte) error {
+	var names []string
+	if err := json.Unmarshal(data, &names); err != nil {
+		return err
+	}
+	for _, name := range names {
+		privilege, known := privilegeNamed(name)
+		if !known {
+			return fmt.Errorf("unknown privilege %q", name)
+		}
+		*p |= privilege
+	}
+	return nil
+}

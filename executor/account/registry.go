@@ -1,0 +1,168 @@
+package account
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/wire"
+	"github.com/percolite/percolite/txn"
+)
+
+// An account is stored as JSON under 'a', its user, a zero byte and its host.
+// The key 'a' alone marks a store whose first accounts have been made.
+var initializedKey = []byte{catalog.KeyspaceAccounts}
+
+func keyOf(n Name) []byte { return fmt.Appendf(nil, "%s%s\x00%s", initializedKey, n.User, n.Host) }
+
+// Transactor runs work in a transaction of its own, and commits it unless work fails.
+type Transactor func(ctx context.Context, work func(txn.Txn) error) error
+
+// A Registry holds the accounts.
+type Registry struct {
+	transact Transactor
+	editing  sync.Mutex
+	current  atomic.Pointer[accounts]
+}
+
+type accounts map[Name]*Account
+
+// Open loads the accounts. A new store gets root@localhost and, if there is a
+// password to give them, root@% too.
+func Open(ctx context.Context, transact Transactor, rootPassword string) (*Registry, error) {
+	r, loaded := &Registry{transact: transact}, accounts{}
+	r.current.Store(&loaded)
+	return r, transact(ctx, func(t txn.Txn) error {
+		initialized, err := t.Get(initializedKey, txn.Read{})
+		switch {
+		case err != nil:
+			return err
+		case initialized != nil:
+			return loaded.load(t)
+		}
+		return loaded.initialize(t, rootPassword)
+	})
+}
+
+func (all accounts) load(t txn.Txn) error {
+	stored, err := t.Scan(txn.Span{Start: keyOf(Name{}), End: []byte{catalog.KeyspaceAccounts + 1}}, false, txn.Read{})
+	if err != nil {
+		return err
+	}
+	defer stored.Close()
+	for stored.Next() {
+		a := &Account{}
+		if err := json.Unmarshal(stored.Value(), a); err != nil {
+			return fmt.Errorf("account %q: %w", stored.Key()[1:], err)
+		}
+		all[a.Name] = a
+	}
+	return stored.Err()
+}
+
+func (all accounts) initialize(t txn.Txn, password string) error {
+	root := Administrator()
+	if err := root.setPassword(password); err != nil {
+		return err
+	}
+	all[root.Name] = root
+	if password != "" {
+		remote := *root
+		remote.Host = "%"
+		all[remote.Name] = &remote
+	}
+	if err := t.Put(initializedKey, []byte{1}); err != nil {
+		return err
+	}
+	return all.saveChanges(t, nil)
+}
+
+func (all accounts) saveChanges(t txn.Txn, before accounts) error {
+	for name := range before {
+		if all[name] == nil {
+			if err := t.Delete(keyOf(name)); err != nil {
+				return err
+			}
+		}
+	}
+	for name, a := range all {
+		if before[name] == a {
+			continue
+		}
+		stored, err := json.Marshal(a)
+		if err == nil {
+			err = t.Put(keyOf(name), stored)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// edit lets change replace entries in a copy of the accounts, then stores and publishes all or none of that.
+func (r *Registry) edit(ctx context.Context, change func(accounts) error) error {
+	r.editing.Lock()
+	defer r.editing.Unlock()
+	before := *r.current.Load()
+	after := maps.Clone(before)
+	if err := change(after); err != nil {
+		return err
+	}
+	err := r.transact(ctx, func(t txn.Txn) error { return after.saveChanges(t, before) })
+	if err == nil {
+		r.current.Store(&after)
+	}
+	return err
+}
+
+// Find returns the account of this name, or nil.
+func (r *Registry) Find(name Name) *Account { return (*r.current.Load())[name] }
+
+// All lists the accounts by host and user.
+func (r *Registry) All() []*Account {
+	return slices.SortedFunc(maps.Values(*r.current.Load()), func(a, b *Account) int {
+		return cmp.Or(cmp.Compare(a.Host, b.Host), cmp.Compare(a.User, b.User))
+	})
+}
+
+// Match returns the account that user has when connecting from host, or nil.
+func (r *Registry) Match(user, host string) (best *Account) {
+	for name, a := range *r.current.Load() {
+		if name.User != user || !matchesHost(name.Host, host) {
+			continue
+		}
+		if best == nil || cmp.Or(cmp.Compare(specificity(a.Host), specificity(best.Host)), cmp.Compare(a.Host, best.Host)) > 0 {
+			best = a
+		}
+	}
+	return best
+}
+
+// A Cursor finds one account quickly for as long as no account changes.
+type Cursor struct {
+	in      *accounts
+	account *Account
+}
+
+// Current returns the account as it is now. One that was dropped has no privileges.
+func (c *Cursor) Current(r *Registry, name Name) *Account {
+	if all := r.current.Load(); all != c.in {
+		c.in, c.account = all, cmp.Or((*all)[name], &Account{Name: name})
+	}
+	return c.account
+}
+
+const defaultPlugin = "caching_sha2_password"
+
+func (a *Account) setPassword(password string) error {
+	hash, err := wire.HashPassword(a.Plugin, password)
+	a.Hash = []byte(hash)
+	return err
+}

@@ -1,0 +1,105 @@
+package executor
+
+import (
+	"github.com/percolite/percolite/executor/account"
+	"github.com/percolite/percolite/executor/session"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/wire"
+)
+
+var (
+	errAccessDenied  = sqlerr.Define(1045, "28000", "Access denied for user '%s'@'%s' (using password: %s)")
+	errAccountLocked = sqlerr.Define(3118, "HY000", "Access denied for user '%s'@'%s'. Account is locked.")
+	errInsecure      = sqlerr.Define(3159, "HY000", "Connections using insecure transport are prohibited while --require_secure_transport=ON.")
+)
+
+// Credential implements wire.Handler.
+func (e *Engine) Credential(user, host string) (wire.Credential, bool) {
+	a := e.server.Accounts.Match(user, host)
+	if a == nil {
+		return wire.Credential{}, false
+	}
+	return wire.Credential{Plugin: a.Plugin, Hash: string(a.Hash)}, true
+}
+
+// Open implements wire.Handler.
+func (e *Engine) Open(client wire.Client) (wire.Session, error) {
+	a := e.server.Accounts.Match(client.User, client.Host)
+	if err := e.admit(&client, a); err != nil {
+		return nil, err
+	}
+	s, err := e.server.Open(client, a.Name)
+	if err != nil {
+		return nil, err
+	}
+	c := &connection{engine: e, session: s}
+	if client.Database != "" {
+		if err := c.UseDatabase(client.Database); err != nil {
+			c.Close()
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+// admit applies the rules of login that come after the password.
+func (e *Engine) admit(client *wire.Client, a *account.Account) error {
+	switch {
+	case !client.Secure && e.server.Globals.Named("require_secure_transport").Int() != 0:
+		return errInsecure.New()
+	case a == nil, len(a.Hash) == 0 && !client.Local:
+		return errAccessDenied.New(client.User, client.Host, "NO")
+	case a.RequireTLS && client.TLSCipher == "":
+		return errAccessDenied.New(client.User, client.Host, "YES")
+	case a.Locked:
+		return errAccountLocked.New(client.User, client.Host)
+	}
+	return nil
+}
+
+// RootHasPassword reports whether every account of the user root has one.
+func (e *Engine) RootHasPassword() bool {
+	for _, a := range e.server.Accounts.All() {
+		if a.User == "root" && len(a.Hash) == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// RunScript runs statements with every privilege, and stops at the first that fails.
+func (e *Engine) RunScript(script string) error {
+	administrator := account.Administrator()
+	s, err := e.server.Open(wire.Client{User: administrator.User, Host: administrator.Host, Local: true, Disconnect: func() {}}, administrator.Name)
+	if err != nil {
+		return err
+	}
+	s.Elevate()
+	c := &connection{engine: e, session: s}
+	defer c.Close()
+	for script != "" && err == nil {
+		_, script, err = c.Query(script, true, discard{})
+	}
+	return err
+}
+
+// manageAccounts commits the open transaction, as DDL does, and changes accounts.
+func (r *request) manageAccounts() error {
+	s := r.session
+	if err := commitForDefinition(s); err != nil {
+		return err
+	}
+	actor := s.Actor()
+	actor.CheckTable = func(database, name string) error {
+		_, err := s.FindTable(database, name)
+		return err
+	}
+	return s.Server.Accounts.Run(s.Cancel(), &actor, r.stmt.Node)
+}
+
+func commitForDefinition(s *session.Session) error {
+	if err := s.BeginWrite(); err != nil {
+		return err
+	}
+	return s.Commit()
+}

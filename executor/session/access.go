@@ -1,0 +1,92 @@
+package session
+
+import (
+	"strings"
+
+	"github.com/pingcap/tidb/pkg/parser"
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/executor/account"
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/plan"
+)
+
+// access is what the session knows of its privileges.
+type access struct {
+	cursor account.Cursor
+	// fixed, unless nil, stands in for the stored account: the server's own sessions use it.
+	fixed *account.Account
+	// underView is set once the running statement has found a view, whose tables it need not be able to see.
+	underView bool
+}
+
+// Rights returns the session's account as it is now.
+func (s *Session) Rights() *account.Account {
+	if s.access.fixed != nil {
+		return s.access.fixed
+	}
+	return s.access.cursor.Current(s.Server.Accounts, s.Login)
+}
+
+// Elevate gives the session every privilege, whatever becomes of its account.
+func (s *Session) Elevate() { s.access.fixed = account.Administrator() }
+
+// Actor describes the session to package account.
+func (s *Session) Actor() account.Actor {
+	return account.Actor{Name: s.Login, Database: s.database, Diagnostics: &s.Context.Diagnostics}
+}
+
+// AuthorizeStatement checks the privileges that a statement needs beyond those of its plans.
+func (s *Session) AuthorizeStatement(node ast.Node) error {
+	actor := s.Actor()
+	return s.Rights().CheckStatement(&actor, node, func(database, name string) bool { return s.Temporary(database, name) != nil })
+}
+
+// Authorize checks the privileges on the tables that a plan uses.
+func (s *Session) Authorize(uses []plan.Use) error {
+	rights := s.Rights()
+	for i := range uses {
+		if err := s.Server.Accounts.CheckUse(rights, &uses[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// resolve finds a table for binding. It refuses a name that the account may not
+// know of before it looks, so that no error tells whether the table exists.
+func (s *Session) resolve(name plan.TableName, find func(database, name string) (*catalog.Table, error)) (*catalog.Table, error) {
+	database, err := s.DatabaseOr(name.Database)
+	if err != nil {
+		return nil, err
+	}
+	if !s.access.underView {
+		if err := s.RequireSightOf(database, name.Name); err != nil {
+			return nil, err
+		}
+	}
+	t, err := find(database, name.Name)
+	if err == nil && t.View != nil {
+		s.access.underView = true
+	}
+	return t, err
+}
+
+// RequireSightOf fails unless the session may know of a table, or of a database if name is empty.
+func (s *Session) RequireSightOf(database, name string) error {
+	if s.Temporary(database, name) != nil {
+		return nil
+	}
+	if db := s.Server.System.Database(database); db != nil {
+		database = db.Name
+	}
+	return s.Rights().RequireSightOf(database, name)
+}
+
+// Redact removes the literals of a statement that may hold a password.
+func Redact(statement string) string {
+	if lower := strings.ToLower(statement); strings.Contains(lower, "identified") || strings.Contains(lower, "password") {
+		return parser.Normalize(statement, "ON")
+	}
+	return statement
+}
