@@ -11,8 +11,6 @@ import (
 	"log/slog"
 	"maps"
 	"net"
-	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -33,6 +31,13 @@ type Config struct {
 	Addr string
 	// Socket is the path of a Unix socket to listen on, if any.
 	Socket string
+	// TLS replaces the self-signed certificate that the server makes for itself.
+	TLS *tls.Config
+	// RootPassword is given to root if the data is new. Without one, root can
+	// log in only from this machine, and Addr must be on loopback.
+	RootPassword string
+	// InitSQL is run with every privilege at each start, before any connection is accepted.
+	InitSQL string
 	// Variables are global system variables for this run, by name.
 	Variables map[string]string
 	// CacheSize is the bytes of memory for caching data. Zero chooses by the machine's memory.
@@ -63,12 +68,7 @@ func Start(cfg Config) (*Server, error) {
 		cfg.Logger = slog.New(slog.DiscardHandler)
 	}
 	s := &Server{done: make(chan struct{})}
-	// Listening comes first, so that a taken port leaves the directory untouched.
-	err := s.listen(cfg)
-	if err == nil {
-		err = s.open(cfg)
-	}
-	if err != nil {
+	if err := s.start(&cfg); err != nil {
 		_ = s.Close() // the first error is the one to report
 		return nil, err
 	}
@@ -82,7 +82,25 @@ func Start(cfg Config) (*Server, error) {
 	return s, nil
 }
 
-func (s *Server) open(cfg Config) (err error) {
+// start listens first, so that a refusal to serve leaves a new directory unmade.
+func (s *Server) start(cfg *Config) error {
+	public, err := s.listen(cfg)
+	if err != nil {
+		return err
+	}
+	if public && cfg.RootPassword == "" && cfg.InitSQL == "" && isNew(cfg.Dir) {
+		return errNeedsRootPassword
+	}
+	if err := s.open(cfg); err != nil {
+		return err
+	}
+	if public && !s.engine.RootHasPassword() {
+		return errNeedsRootPassword
+	}
+	return nil
+}
+
+func (s *Server) open(cfg *Config) (err error) {
 	s.store, err = txn.Open(txn.Config{
 		Dir: cfg.Dir, InMemory: cfg.Dir == "", CacheSize: cfg.CacheSize, Logger: cfg.Logger,
 		TotalSizeLimit: cfg.TxnTotalSizeLimit, EntrySizeLimit: cfg.TxnEntrySizeLimit, EntryCountLimit: cfg.TxnEntryCountLimit,
@@ -99,62 +117,25 @@ func (s *Server) open(cfg Config) (err error) {
 	variables["system_time_zone"], _ = time.Now().Zone()
 	maps.Copy(variables, cfg.Variables)
 	s.engine, err = executor.Start(context.Background(), executor.Config{
-		Store: s.store, Variables: variables, TempDirectory: temp, Log: cfg.Logger,
+		Store: s.store, Variables: variables, RootPassword: cfg.RootPassword, TempDirectory: temp, Log: cfg.Logger,
 		Shutdown: func() { go s.Close() }, //nolint:errcheck // later calls of Close return the same error
 	})
 	if err != nil {
 		return err
 	}
-	pem, err := wire.NewCertificate()
-	if err != nil {
-		return err
-	}
-	certificate, err := tls.X509KeyPair(pem, pem)
-	s.wire = wire.NewServer(wire.Config{
-		Handler: s.engine, Version: sysvar.Version, Logger: cfg.Logger, TLS: &tls.Config{Certificates: []tls.Certificate{certificate}},
-	})
-	return err
-}
-
-// tempDirectory returns the place for spilled rows, emptied of what a crash left there.
-func tempDirectory(dataDirectory string) (string, error) {
-	if dataDirectory == "" {
-		return os.TempDir(), nil
-	}
-	temp := filepath.Join(dataDirectory, "tmp")
-	if err := os.RemoveAll(temp); err != nil {
-		return "", err
-	}
-	return temp, os.Mkdir(temp, 0o700)
-}
-
-func (s *Server) listen(cfg Config) error {
-	if cfg.Addr != "" {
-		addr, err := net.ResolveTCPAddr("tcp", cfg.Addr)
-		if err != nil {
-			return err
+	if cfg.InitSQL != "" {
+		if err := s.engine.RunScript(cfg.InitSQL); err != nil {
+			return fmt.Errorf("running the initial SQL: %w", err)
 		}
-		if !addr.IP.IsLoopback() {
-			return fmt.Errorf("refusing to listen on %s: root has no password, so only loopback is served", cfg.Addr)
-		}
-		listener, err := net.ListenTCP("tcp", addr)
-		if err != nil {
-			return err
-		}
-		s.listeners, s.addr = append(s.listeners, listener), listener.Addr().String()
 	}
-	if cfg.Socket != "" {
-		listener, err := wire.ListenUnix(cfg.Socket)
-		if err != nil {
-			return err
+	if cfg.TLS == nil {
+		if cfg.TLS, err = ownTLS(cfg.Dir); err != nil {
+			return fmt.Errorf("loading the TLS certificate: %w", err)
 		}
-		s.listeners = append(s.listeners, listener)
 	}
+	s.wire = wire.NewServer(wire.Config{Handler: s.engine, Version: sysvar.Version, TLS: cfg.TLS, TempDir: temp, Logger: cfg.Logger})
 	return nil
 }
-
-// Addr returns the TCP address that the server listens on, or "".
-func (s *Server) Addr() string { return s.addr }
 
 // Done is closed once the server has stopped, by Close or by the SHUTDOWN statement.
 func (s *Server) Done() <-chan struct{} { return s.done }

@@ -21,9 +21,13 @@ func (r *request) kill(n *ast.KillStmt) error {
 		id = uint64(s.Context.ToInt(ids[0]))
 	}
 	victim := s.Server.Session(id)
-	switch {
-	case victim == nil:
+	if victim == nil {
 		return errUnknownThread.New(id)
+	}
+	if err := s.Rights().CheckKill(id, victim.Client.User); err != nil {
+		return err
+	}
+	switch {
 	case victim == s:
 		if !n.Query {
 			s.CloseAfterReply()

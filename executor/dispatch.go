@@ -6,6 +6,7 @@ import (
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
+	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/executor/ddl"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/plan"
@@ -30,6 +31,9 @@ func (c *connection) raise(stmt *parse.Statement) {
 
 func (c *connection) run(r *request) (wire.Result, error) {
 	c.raise(r.stmt)
+	if err := c.session.AuthorizeStatement(r.stmt.Node); err != nil {
+		return wire.Result{}, err
+	}
 	switch n := r.stmt.Node.(type) {
 	case *ast.ExecuteStmt:
 		return r.executeNamed(n)
@@ -45,6 +49,8 @@ func (c *connection) run(r *request) (wire.Result, error) {
 		return x.execute(r.params, r.out)
 	case ddl.Handles(node):
 		return r.define()
+	case account.Handles(node):
+		return wire.Result{}, r.manageAccounts()
 	}
 	return wire.Result{}, r.command()
 }
@@ -114,10 +120,7 @@ func (r *request) define() (wire.Result, error) {
 	if isTemporaryDDL(r.stmt.Node) {
 		return ddl.Run(s, r.stmt)
 	}
-	if err := s.BeginWrite(); err != nil {
-		return wire.Result{}, err
-	}
-	if err := s.Commit(); err != nil {
+	if err := commitForDefinition(s); err != nil {
 		return wire.Result{}, err
 	}
 	result, err := ddl.Run(s, r.stmt)

@@ -14,13 +14,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/executor/show"
 	"github.com/percolite/percolite/executor/stats"
 	"github.com/percolite/percolite/gc"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/sysvar"
-	"github.com/percolite/percolite/sql/wire"
 	"github.com/percolite/percolite/txn"
 )
 
@@ -29,6 +29,8 @@ type Config struct {
 	Store *txn.Embedded
 	// Variables are global values for this run. They override those that SET GLOBAL stored.
 	Variables map[string]string
+	// RootPassword is given to root if the store is new.
+	RootPassword string
 	// TempDirectory holds spilled rows.
 	TempDirectory string
 	Log           *slog.Logger
@@ -58,6 +60,9 @@ func Start(ctx context.Context, cfg Config) (*Engine, error) {
 		return nil, err
 	}
 	var err error
+	if srv.Accounts, err = account.Open(ctx, srv.Transact, cfg.RootPassword); err != nil {
+		return nil, fmt.Errorf("loading accounts: %w", err)
+	}
 	if srv.Catalog, err = catalog.Open(ctx, cfg.Store); err != nil {
 		return nil, fmt.Errorf("loading the schema: %w", err)
 	}
@@ -78,25 +83,4 @@ func (e *Engine) Close() error {
 	e.server.Collector.Stop()
 	e.server.Stats.Stop()
 	return e.server.Catalog.Close()
-}
-
-// Credential implements wire.Handler. The only account is root, without a password.
-func (e *Engine) Credential(user, _ string) (wire.Credential, bool) {
-	return wire.Credential{Plugin: "caching_sha2_password"}, user == "root"
-}
-
-// Open implements wire.Handler.
-func (e *Engine) Open(client wire.Client) (wire.Session, error) {
-	s, err := e.server.Open(client, session.Login{User: "root", Host: "localhost"})
-	if err != nil {
-		return nil, err
-	}
-	c := &connection{engine: e, session: s}
-	if client.Database != "" {
-		if err := c.UseDatabase(client.Database); err != nil {
-			c.Close()
-			return nil, err
-		}
-	}
-	return c, nil
 }

@@ -2,10 +2,12 @@ package executor
 
 import (
 	"cmp"
+	"io"
 	"strings"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
+	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/executor/query"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
@@ -21,6 +23,14 @@ func (r *request) explain(n *ast.ExplainStmt) error {
 	x, err := r.compile(r.stmt, n.Stmt, r.params)
 	if err != nil {
 		return err
+	}
+	// The plan shows what a view is made of.
+	for _, use := range x.plan.Uses {
+		if t := use.Table; t.View != nil {
+			if err := r.session.Rights().RequireOn(t.Database, t.Name, account.ShowView); err != nil {
+				return err
+			}
+		}
 	}
 	format := cmp.Or(n.Format, strings.TrimSuffix(strings.ToLower(r.session.Vars.Named("explain_format").Str()), "_strict"))
 	var measured *query.Runtime
@@ -41,7 +51,12 @@ func (r *request) explain(n *ast.ExplainStmt) error {
 	return r.reply(columns, rows)
 }
 
+// discard is an Output that nobody reads.
 type discard struct{}
+
+func (discard) LocalFile(string) (io.ReadCloser, error) {
+	return nil, sqlerr.Unsupported("LOAD DATA LOCAL without a client")
+}
 
 func (discard) Columns([]value.ResultColumn) error { return nil }
 func (discard) Row([]value.Value) error            { return nil }

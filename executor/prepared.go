@@ -91,6 +91,9 @@ func (c *connection) describe(stmt *parse.Statement) ([]value.ResultColumn, erro
 	}
 	params := slices.Repeat([]value.Value{value.Text("")}, stmt.Params)
 	p, err := plan.Bind(session.Describer{Session: c.session}, c.bindRequest(stmt, stmt.Node, params))
+	if err == nil {
+		err = c.session.Authorize(p.Uses)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -1,24 +1,29 @@
 package main
 
 import (
+	"crypto/tls"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"os"
 	"os/signal"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/percolite/percolite"
 	"github.com/percolite/percolite/sql/sysvar"
+	"github.com/spf13/pflag"
 )
 
 type serveOptions struct {
-	config      percolite.Config
-	bindAddress string
-	port        uint16
+	config                     percolite.Config
+	bindAddress                string
+	port                       uint16
+	certificate, key, initFile string
 }
 
 func newServeCommand() *cobra.Command {
@@ -41,13 +46,70 @@ func newServeCommand() *cobra.Command {
 	flags.Var((*byteSize)(&o.config.TxnTotalSizeLimit), "txn-total-size-limit", "most bytes that one transaction may write")
 	flags.Var((*byteSize)(&o.config.TxnEntrySizeLimit), "txn-entry-size-limit", "most bytes in one row or index entry")
 	flags.Int64Var(&o.config.TxnEntryCountLimit, "txn-entry-count-limit", 0, "most entries that one transaction may write; 0 is no limit")
+	flags.StringVar(&o.certificate, "ssl-cert", "", "TLS certificate in PEM (default: a self-signed one in the data directory)")
+	flags.StringVar(&o.key, "ssl-key", "", "private key of --ssl-cert in PEM")
+	cmd.MarkFlagsRequiredTogether("ssl-cert", "ssl-key")
+	flags.StringVar(&o.initFile, "init-file", "", "SQL to run with every privilege before accepting connections")
+	o.addVariableFlags(flags)
 	return cmd
+}
+
+// variableHelp describes the global variables that --help lists. The others are flags too.
+var variableHelp = map[string]string{
+	"require_secure_transport": "refuse TCP connections without TLS",
+	"secure_file_priv":         "the only directory whose files LOAD DATA and SELECT ... INTO OUTFILE may reach (default: none)",
+}
+
+// addVariableFlags makes a flag of each global variable that has none of its own.
+func (o *serveOptions) addVariableFlags(flags *pflag.FlagSet) {
+	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		return pflag.NormalizedName(strings.ReplaceAll(name, "_", "-"))
+	})
+	o.config.Variables = map[string]string{}
+	for _, v := range sysvar.All() {
+		if v.Scope&sysvar.GlobalScope == 0 || flags.Lookup(v.Name) != nil || v.Name == "version" {
+			continue
+		}
+		flags.Func(v.Name, variableHelp[v.Name], func(text string) error {
+			o.config.Variables[v.Name] = text
+			_, err := v.Parse(text)
+			return err
+		})
+		flag := flags.Lookup(v.Name)
+		flag.Hidden = variableHelp[v.Name] == ""
+		if v.IsSwitch() {
+			flag.NoOptDefVal = "ON"
+		}
+	}
+}
+
+// readFiles loads what the flags name.
+func (o *serveOptions) readFiles() error {
+	if o.certificate != "" {
+		certificate, err := tls.LoadX509KeyPair(o.certificate, o.key)
+		if err != nil {
+			return fmt.Errorf("loading --ssl-cert and --ssl-key: %w", err)
+		}
+		o.config.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}}
+	}
+	if o.initFile != "" {
+		script, err := os.ReadFile(o.initFile)
+		if err != nil {
+			return err
+		}
+		o.config.InitSQL = strings.TrimPrefix(string(script), "\ufeff")
+	}
+	return nil
 }
 
 func (o *serveOptions) serve(cmd *cobra.Command) error {
 	if o.config.Dir == "" {
-		return fmt.Errorf("--datadir must name a directory")
+		return errors.New("--datadir must name a directory")
 	}
+	if err := o.readFiles(); err != nil {
+		return err
+	}
+	o.config.RootPassword = os.Getenv("MYSQL_ROOT_PASSWORD")
 	ctx, stopListening := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stopListening()
 	log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))

@@ -27,7 +27,6 @@ type activity struct {
 // A Process is one row of the process list.
 type Process struct {
 	ID       uint64
-	Login    Login
 	User     string
 	Host     string
 	Port     int
@@ -76,11 +75,17 @@ func (s *Session) SetProgress(state string) {
 
 // Process describes the session. Any goroutine may call it.
 func (s *Session) Process() Process {
+	p := s.unredactedProcess()
+	p.Statement = Redact(p.Statement)
+	return p
+}
+
+func (s *Session) unredactedProcess() Process {
 	a := &s.activity
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return Process{
-		ID: s.ConnectionID(), Login: s.Login, User: s.Client.User, Host: s.Client.Host, Port: s.Client.Port,
+		ID: s.ConnectionID(), User: s.Client.User, Host: s.Client.Host, Port: s.Client.Port,
 		Database: a.database, Statement: a.statement, State: a.state, Since: a.since,
 		Questions: a.questions, Killed: a.killed,
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/txn"
 )
@@ -139,7 +140,7 @@ func (s *Session) BeginWrite() error {
 		return errWriteInPast.New()
 	case s.traits().readOnly:
 		return errReadOnly.New()
-	case s.Server.Globals.Settings().ServerReadOnly:
+	case s.Server.Globals.Settings().ServerReadOnly && !s.Rights().Has(account.Super|account.ConnectionAdmin):
 		return errServerReadOnly.New()
 	case len(s.locks.readLock.list) > 0:
 		return errReadLockHeld.New()

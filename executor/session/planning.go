@@ -10,8 +10,6 @@ import (
 	"github.com/percolite/percolite/txn"
 )
 
-var errSystemTable = sqlerr.Define(1044, "42000", "Access denied for user '%s'@'%s' to database '%s'")
-
 // ExprSettings returns the settings under which expressions are bound now.
 func (s *Session) ExprSettings() expr.Settings {
 	return expr.Settings{Mode: s.Vars.Mode, Collation: s.Vars.Connection, DivPrecisionIncrement: s.Vars.DivPrecisionIncrement}
@@ -34,11 +32,7 @@ func (s *Session) Table(name plan.TableName) (*catalog.Table, error) {
 			return nil, err
 		}
 	}
-	database, err := s.DatabaseOr(name.Database)
-	if err != nil {
-		return nil, err
-	}
-	return s.OpenTable(database, name.Name, false)
+	return s.resolve(name, func(database, name string) (*catalog.Table, error) { return s.OpenTable(database, name, false) })
 }
 
 // Statistics implements plan.Conditions.
@@ -108,6 +102,9 @@ func FootprintOf(p *plan.Plan) *Footprint {
 // locks for it. Every plan passes through here before each execution. It returns
 // false if a table's definition is no longer the one that was bound.
 func (s *Session) Admit(f *Footprint) (current bool, err error) {
+	if err := s.Authorize(f.uses); err != nil {
+		return false, err
+	}
 	if f.Writes {
 		if err := s.BeginWrite(); err != nil {
 			return false, err
@@ -144,9 +141,6 @@ func (s *Session) isCurrent(t *catalog.Table) bool {
 
 func (s *Session) checkUse(use *plan.Use) error {
 	t := use.Table
-	if t.System && use.Actions.Writes() {
-		return errSystemTable.New(s.Login.User, s.Login.Host, t.Database)
-	}
 	if err := s.checkLocked(use); err != nil {
 		return err
 	}

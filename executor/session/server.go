@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/executor/stats"
 	"github.com/percolite/percolite/gc"
 	"github.com/percolite/percolite/sql/catalog"
@@ -24,6 +25,7 @@ var errTooManyConnections = sqlerr.Define(1040, "08004", "Too many connections")
 type Server struct {
 	Store     txn.Store
 	Catalog   *catalog.Catalog
+	Accounts  *account.Registry
 	Globals   *sysvar.Globals
 	Stats     *stats.Keeper
 	Collector *gc.Collector

@@ -9,6 +9,7 @@
 package session
 
 import (
+	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/executor/query"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/sqlerr"
@@ -23,7 +24,7 @@ type Session struct {
 	Server *Server
 	Client wire.Client
 	// Login is the account that the client's name and address matched.
-	Login Login
+	Login account.Name
 	Vars  sysvar.Session
 	// Context serves the running statement, and collects its warnings.
 	Context value.Context
@@ -38,6 +39,7 @@ type Session struct {
 	// closing is set once the connection is to end after the next reply.
 	closing bool
 
+	access   access
 	activity activity
 	tx       transaction
 	locks    heldLocks
@@ -46,11 +48,8 @@ type Session struct {
 	results  results
 }
 
-// A Login names an account.
-type Login struct{ User, Host string }
-
 // Open starts a session, if there is room for it.
-func (srv *Server) Open(client wire.Client, login Login) (*Session, error) {
+func (srv *Server) Open(client wire.Client, login account.Name) (*Session, error) {
 	s := &Session{Server: srv, Client: client, Login: login}
 	s.activity.start()
 	if err := srv.register(s); err != nil {
@@ -114,6 +113,9 @@ func (s *Session) Database() string { return s.database }
 // UseDatabase selects a database, or none if name is empty.
 func (s *Session) UseDatabase(name string) error {
 	if name != "" {
+		if err := s.RequireSightOf(name, ""); err != nil {
+			return err
+		}
 		db := s.FindDatabase(name)
 		if db == nil {
 			return sqlerr.UnknownDatabase.New(name)

@@ -38,6 +38,7 @@ func (s *Session) BeginStatement(text string) time.Time {
 	s.Context.Reset()
 	s.Context.Mode, s.Context.Zone, s.Context.Now = s.Vars.Mode, s.Vars.Zone, now
 	s.memory.Reset(s.Vars.MemoryQuota)
+	s.access.underView = false
 	s.results.insertIDSet, s.results.keepConditions, s.results.keepRowCount = false, false, false
 	return started
 }

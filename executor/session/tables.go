@@ -59,11 +59,7 @@ type Describer struct{ *Session }
 
 // Table implements plan.Environment.
 func (d Describer) Table(name plan.TableName) (*catalog.Table, error) {
-	database, err := d.DatabaseOr(name.Database)
-	if err != nil {
-		return nil, err
-	}
-	return d.FindTable(database, name.Name)
+	return d.resolve(name, d.FindTable)
 }
 
 // OpenStored is OpenTable for stored tables and views alone. It returns nil if there is none.

@@ -46,7 +46,9 @@ func fillUsers(l *listing) error {
 	return nil
 }
 
-func (l *listing) seesAllAccounts() bool { return l.session.Rights().On(mysqlSchema, "")&account.Select != 0 }
+func (l *listing) seesAllAccounts() bool {
+	return l.session.Rights().On(mysqlSchema, "")&account.Select != 0
+}
 
 func namesOf(level account.Level) (names []any) {
 	for _, name := range []string{level.Database, level.Table} {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/value"
@@ -118,8 +119,10 @@ func (l *listing) cell(cell any, t *value.Type) value.Value {
 // databases lists, by name, those that the session may see.
 func (l *listing) databases() []*catalog.Database {
 	all := slices.Concat(systemDatabases, l.session.Schema().Databases())
+	rights := l.session.Rights()
 	all = slices.DeleteFunc(all, func(db *catalog.Database) bool {
-		return l.onlyDatabase != "" && !strings.EqualFold(db.Name, l.onlyDatabase)
+		return l.onlyDatabase != "" && !strings.EqualFold(db.Name, l.onlyDatabase) ||
+			!rights.SeesDatabase(db.Name) && !rights.Has(account.ShowDatabases)
 	})
 	slices.SortFunc(all, func(a, b *catalog.Database) int { return strings.Compare(a.Name, b.Name) })
 	return all
@@ -135,7 +138,7 @@ func (l *listing) tablesOf(database string) []*catalog.Table {
 	}
 	var wanted []*catalog.Table
 	for _, t := range all {
-		if l.onlyTable == "" || strings.EqualFold(t.Name, l.onlyTable) {
+		if (l.onlyTable == "" || strings.EqualFold(t.Name, l.onlyTable)) && l.session.Rights().SeesTable(database, t.Name) {
 			wanted = append(wanted, t)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/table"
 	"github.com/percolite/percolite/sql/value"
@@ -150,7 +151,10 @@ func columnKey(t *catalog.Table, position int) string {
 	return t.ColumnKey(position)
 }
 
-const allColumnPrivileges = "select,insert,update,references"
+func (l *listing) columnPrivileges(t *catalog.Table) string {
+	held := l.session.Rights().On(t.Database, t.Name) & (account.Select | account.Insert | account.Update | account.References)
+	return strings.ToLower(strings.Join(held.Names(), ","))
+}
 
 func addColumns(l *listing, t *catalog.Table) error {
 	columns, err := l.columnsOf(t)
@@ -165,7 +169,7 @@ func addColumns(l *listing, t *catalog.Table) error {
 		charset, collation := charsetOf(c.Type)
 		l.add(theCatalog, t.Database, t.Name, c.Name, i+1, c.DefaultText(l.session.Vars.Zone), yesNo(!c.Type.NotNull), dataType,
 			characters, octets, precision, scale, when(c.Type.IsTemporal() && c.Type.Code != value.TypeDate, c.Type.Scale),
-			charset, collation, spelling, columnKey(t, i), c.Extra(), allColumnPrivileges, c.Comment, catalog.EscapeExpression(c.Generated))
+			charset, collation, spelling, columnKey(t, i), c.Extra(), l.columnPrivileges(t), c.Comment, catalog.EscapeExpression(c.Generated))
 	}
 	return nil
 }
@@ -247,7 +251,8 @@ func (l *listing) cardinality(t *catalog.Table, _ *catalog.Index, _ int) uint64 
 
 func addView(l *listing, t *catalog.Table) error {
 	if v := t.View; v != nil {
-		l.add(theCatalog, t.Database, t.Name, v.Definition, cmp.Or(v.CheckOption, "NONE"), yesNo(l.isUpdatable(t)),
+		mayShow := l.session.Rights().RequireOn(t.Database, t.Name, account.Select|account.ShowView) == nil
+		l.add(theCatalog, t.Database, t.Name, choose(mayShow, v.Definition, ""), cmp.Or(v.CheckOption, "NONE"), yesNo(l.isUpdatable(t)),
 			v.DefinerUser+"@"+v.DefinerHost, choose(v.InvokerSecurity, "INVOKER", "DEFINER"), v.Collation.Charset(), v.Collation.Name())
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/sql/sysvar"
 	"github.com/percolite/percolite/sql/value"
@@ -95,7 +96,12 @@ func processesUpTo(width int) func(*listing) error {
 }
 
 // processes lists those that the session may see.
-func (l *listing) processes() []session.Process { return l.session.Server.Processes() }
+func (l *listing) processes() []session.Process {
+	rights := l.session.Rights()
+	return slices.DeleteFunc(l.session.Server.Processes(), func(p session.Process) bool {
+		return p.User != rights.User && !rights.Has(account.Process)
+	})
+}
 
 func hostOf(p *session.Process) string {
 	if p.Port == 0 {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
+	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/parse"
@@ -56,6 +57,8 @@ func (s *statement) run() error {
 		return s.describeTable()
 	case ast.ShowCreateDatabase:
 		return s.createDatabase()
+	case ast.ShowGrants, ast.ShowCreateUser:
+		return s.describeAccount()
 	case ast.ShowVariables:
 		return s.list("Variable_name, Value", variablesOf(s.GlobalScope))
 	case ast.ShowStatus:
@@ -132,6 +135,9 @@ func (s *statement) listDatabases() error {
 
 func (s *statement) findDatabase(name string) (*catalog.Database, error) {
 	name, err := s.session.DatabaseOr(name)
+	if err == nil {
+		err = s.session.RequireSightOf(name, "")
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -185,6 +191,9 @@ func (s *statement) mayMatch(name string) bool {
 
 func (s *statement) describeTable() error {
 	database, err := s.session.DatabaseOr(cmp.Or(s.DBName, s.ShowStmt.Table.Schema.O))
+	if err == nil {
+		err = s.session.RequireSightOf(database, s.ShowStmt.Table.Name.O)
+	}
 	if err != nil {
 		return err
 	}
@@ -199,7 +208,7 @@ func (s *statement) describeTable() error {
 	case t.View != nil:
 		s.begin("View, Create View, character_set_client, collation_connection")
 		s.add(t.Name, s.style().CreateView(t), t.View.Collation.Charset(), t.View.Collation.Name())
-		return nil
+		return s.session.Rights().RequireOn(database, t.Name, account.Select|account.ShowView)
 	case s.Tp == ast.ShowCreateView:
 		return sqlerr.WrongObject.New(database, t.Name, "VIEW")
 	}
@@ -223,7 +232,7 @@ func (s *statement) columns(t *catalog.Table) error {
 		nullable, key, byDefault := yesNo(!c.Type.NotNull), columnKey(t, i), c.DefaultText(s.session.Vars.Zone)
 		if s.Full {
 			_, collation := charsetOf(c.Type)
-			s.add(c.Name, c.Type.SQL(), collation, nullable, key, byDefault, c.Extra(), allColumnPrivileges, c.Comment)
+			s.add(c.Name, c.Type.SQL(), collation, nullable, key, byDefault, c.Extra(), s.columnPrivileges(t), c.Comment)
 		} else {
 			s.add(c.Name, c.Type.SQL(), nullable, key, byDefault, c.Extra())
 		}

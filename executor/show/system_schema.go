@@ -53,7 +53,7 @@ type SystemSchema struct {
 func NewSystemSchema() *SystemSchema {
 	return &SystemSchema{tables: sync.OnceValue(func() map[tableName]builtTable {
 		tables := map[tableName]builtTable{}
-		for _, t := range slices.Concat(schemaTables, constraintTables, serverTables, transactionTables, emptyTables) {
+		for _, t := range slices.Concat(schemaTables, accountTables, constraintTables, serverTables, transactionTables, emptyTables) {
 			tables[tableName{t.database, t.name}] = builtTable{defineTable(t.database, t.name, t.columns), t.fill}
 		}
 		return tables

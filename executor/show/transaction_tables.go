@@ -8,6 +8,7 @@ import (
 
 	"github.com/pingcap/tidb/pkg/parser"
 
+	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/sql/table"
 	"github.com/percolite/percolite/sql/value"
@@ -20,23 +21,33 @@ const trxColumns = `ID:uint, START_TIME:instant, CURRENT_SQL_DIGEST, CURRENT_SQL
 
 // transactionTables answer "who is blocking me?".
 var transactionTables = []systemTable{
-	{informationSchema, "TIDB_TRX", trxColumns, func(l *listing) error { return fillTransactions(l) }},
-	{informationSchema, "CLUSTER_TIDB_TRX", "INSTANCE, " + trxColumns, func(l *listing) error {
+	{informationSchema, "TIDB_TRX", trxColumns, monitoring(func(l *listing) error { return fillTransactions(l) })},
+	{informationSchema, "CLUSTER_TIDB_TRX", "INSTANCE, " + trxColumns, monitoring(func(l *listing) error {
 		globals := l.session.Server.Globals
 		return fillTransactions(l, globals.Named("bind_address").String()+":"+globals.Named("port").String())
-	}},
+	})},
 	{informationSchema, "DATA_LOCK_WAITS", `KEY:text, KEY_INFO:text, TRX_ID:uint, CURRENT_HOLDING_TRX_ID:uint, SQL_DIGEST,
-		SQL_DIGEST_TEXT:text, SESSION_ID:uint, HOLDING_SESSION_ID:uint`, fillLockWaits},
+		SQL_DIGEST_TEXT:text, SESSION_ID:uint, HOLDING_SESSION_ID:uint`, monitoring(fillLockWaits)},
 	{informationSchema, "DEADLOCKS", `DEADLOCK_ID:int, OCCUR_TIME:instant, RETRYABLE:int, TRY_LOCK_TRX_ID:uint, CURRENT_SQL_DIGEST,
-		CURRENT_SQL_DIGEST_TEXT:text, KEY:text, KEY_INFO:text, TRX_HOLDING_LOCK:uint, SESSION_ID:uint, IS_VICTIM:int`, fillDeadlocks},
+		CURRENT_SQL_DIGEST_TEXT:text, KEY:text, KEY_INFO:text, TRX_HOLDING_LOCK:uint, SESSION_ID:uint, IS_VICTIM:int`, monitoring(fillDeadlocks)},
 	{informationSchema, "INNODB_TRX", `trx_id:uint, trx_state, trx_started:datetime, trx_requested_lock_id, trx_wait_started:datetime,
 		trx_weight:uint, trx_mysql_thread_id:uint, trx_query, trx_operation_state, trx_tables_in_use:uint, trx_tables_locked:uint,
 		trx_lock_structs:uint, trx_lock_memory_bytes:uint, trx_rows_locked:uint, trx_rows_modified:uint, trx_concurrency_tickets:uint,
 		trx_isolation_level, trx_unique_checks:int, trx_foreign_key_checks:int, trx_last_foreign_key_error,
 		trx_adaptive_hash_latched:int, trx_adaptive_hash_timeout:uint, trx_is_read_only:int, trx_autocommit_non_locking:int,
-		trx_schedule_weight:uint`, fillInnoDBTransactions},
+		trx_schedule_weight:uint`, monitoring(fillInnoDBTransactions)},
 	{informationSchema, "GC_STATUS", `SAFE_POINT:uint, SAFE_POINT_TIME:instant, LAST_RUN_TIME:instant, HOLDING_TRX_ID:uint,
-		HOLDING_SESSION_ID:uint`, fillGCStatus},
+		HOLDING_SESSION_ID:uint`, monitoring(fillGCStatus)},
+}
+
+// monitoring keeps a table that shows other users' work for accounts with PROCESS.
+func monitoring(fill func(*listing) error) func(*listing) error {
+	return func(l *listing) error {
+		if err := l.session.Rights().Require(account.Process); err != nil {
+			return err
+		}
+		return fill(l)
+	}
 }
 
 // A clientTransaction is an open transaction with the connection that runs it.

@@ -71,6 +71,9 @@ func All() []*Variable { return sorted }
 // Type is the type of @@name.
 func (v *Variable) Type() *value.Type { return v.typ }
 
+// IsSwitch reports whether the variable is ON or OFF.
+func (v *Variable) IsSwitch() bool { return v.boolean }
+
 // Default is the value that the variable has in a new store.
 func (v *Variable) Default() value.Value { return v.initial }
 
