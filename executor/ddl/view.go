@@ -58,6 +58,9 @@ func (r *runner) defineView(stmt *ast.CreateViewStmt, n name) (*catalog.Table, e
 		view.CheckOption = stmt.CheckOption.String()
 	}
 	p, err := r.bound(plan.BindView(r.Session, r.request(stmt.Select), view))
+	if err == nil {
+		err = r.Authorize(p.Uses)
+	}
 	if err != nil {
 		return nil, err
 	}
