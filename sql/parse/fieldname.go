@@ -22,7 +22,7 @@ func FieldName(field *ast.SelectField) string {
 	if field.AsName.O != "" {
 		return fitName(field.AsName.O, maxAliasBytes)
 	}
-	if column, ok := bare(field.Expr).(*ast.ColumnNameExpr); ok {
+	if column, ok := bare(field.Expr).(*ast.ColumnNameExpr); ok && field.OriginalText() != "" {
 		return column.Name.Name.O
 	}
 	return fitName(field.OriginalText(), maxExpressionBytes)

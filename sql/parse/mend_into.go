@@ -167,14 +167,14 @@ func (a *rowAlias) Leave(node ast.Node) (ast.Node, bool) {
 	}
 	name, listed := reference.Name, a.insert.Columns
 	position, known := a.positions[name.Name.L]
-	switch qualified := name.Table.O == a.name; {
-	case known && (qualified || name.Table.O == "" && a.columns != nil):
+	switch mayBeAliased := name.Table.O == a.name || name.Table.O == ""; {
+	case known && mayBeAliased:
 		inserted := &InsertedValue{Position: position, Written: name}
 		if position < len(listed) {
 			inserted.Column = listed[position].Name
 		}
 		return inserted, true
-	case qualified && len(a.positions) == 0: // the alias has the table's columns
+	case mayBeAliased && len(a.positions) == 0: // the alias has the table's columns
 		return &InsertedValue{Column: name.Name, Written: name}, true
 	}
 	return node, true

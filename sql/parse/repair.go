@@ -59,7 +59,9 @@ func (r *repairer) Leave(node ast.Node) (ast.Node, bool) {
 	switch n := node.(type) {
 	case *Param:
 		if n.Index < 0 {
-			n.Index, _ = slices.BinarySearch(r.params, int32(r.tokenAt(int(n.offset))))
+			// In a window's frame the grammar gives the offset of the following word.
+			after, _ := slices.BinarySearch(r.params, int32(r.tokenAt(int(n.offset)))+1)
+			n.Index = after - 1
 			r.numbered++
 		}
 	case *ast.SelectStmt:

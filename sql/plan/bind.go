@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"strings"
+
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/sql/catalog"
@@ -77,6 +79,8 @@ type binder struct {
 	streamed []*source
 	// sourceRead is how tables are read where no locking clause applies.
 	sourceRead txn.Read
+	// setsVariables is false if no user variable can change while the statement runs.
+	setsVariables bool
 	// countsAll is set by SQL_CALC_FOUND_ROWS.
 	countsAll bool
 
@@ -112,7 +116,8 @@ type naming struct {
 func newBinder(env Environment, req Request) *binder {
 	return &binder{
 		naming: naming{Settings: req.Settings},
-		env:    env, params: req.Params, plan: &Plan{},
+		env:    env, params: req.Params, plan: &Plan{settings: req.Settings.Settings},
+		setsVariables: req.Statement != nil && strings.Contains(req.Statement.Text, ":="),
 	}
 }
 

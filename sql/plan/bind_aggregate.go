@@ -62,6 +62,11 @@ func (blk *block) readsRow(r reference) bool {
 	return r.block == blk && r.field != nil && !r.aggregated
 }
 
+// readsRowIn is readsRow for a reference in the span of e.
+func (blk *block) readsRowIn(e groupedExpr, r reference) bool {
+	return blk.readsRow(r) && (!r.inWindowKey || e.clause >= inWindowPartition)
+}
+
 func (b *binder) groupBy(blk *block) {
 	n := blk.node.GroupBy
 	if n == nil {
@@ -255,12 +260,12 @@ func (b *binder) aggregateOwner(s *scope, arguments []reference) *block {
 	}
 	var owner *block
 	for at := s; at != innermost.outer; at = at.outer {
-		if at.seesGroups() {
+		if at.clause >= inSelectList {
 			owner = at.block
 		}
 	}
-	if owner == nil && s.clause == inGroupBy && s.restated != nil {
-		refuse(errCannotGroupOn.New(s.restated.name))
+	if owner == nil {
+		s.refuseGroupingOn()
 	}
 	if owner == nil || slices.ContainsFunc(arguments, func(r reference) bool { return r.block == owner && r.field == nil }) {
 		refuse(errMisplacedAggregate.New())
@@ -268,16 +273,26 @@ func (b *binder) aggregateOwner(s *scope, arguments []reference) *block {
 	return owner
 }
 
+// refuseGroupingOn refuses a function over many rows in a select item that GROUP BY names.
+func (s *scope) refuseGroupingOn() {
+	if s.clause == inGroupBy && s.restated != nil {
+		refuse(errCannotGroupOn.New(s.restated.name))
+	}
+}
+
 // grouping binds GROUPING(), which has a bit for each argument that is set in the rows where it is rolled up.
 func (b *binder) grouping(s *scope, args []ast.ExprNode) expr.Expr {
 	blk := s.block
-	if blk.level == nil || !s.seesGroups() {
+	if s.refuseGroupingOn(); blk.level == nil || !s.seesGroups() {
 		refuse(errMisplacedAggregate.New())
 	}
 	first, result := len(b.references), b.constant(value.Int(0))
 	for i, arg := range args {
 		e := b.expr(s, arg)
 		position := slices.IndexFunc(blk.groups, func(key *groupKey) bool { return e == key.result || expr.Equal(e, key.expr) })
+		if _, constant := e.(*expr.Const); constant {
+			refuse(sqlerr.WrongArguments.New("GROUPING function"))
+		}
 		if position < 0 {
 			refuse(errGroupingArgument.New(i + 1))
 		}
@@ -307,7 +322,7 @@ func (b *binder) withAggregate(input Node, blk *block) Node {
 	}
 	for _, e := range blk.perGroup {
 		for _, r := range b.references[e.first:e.end] {
-			if blk.readsRow(r) && (r.outer || !blk.groupsBy(r.field)) {
+			if blk.readsRowIn(e, r) && (r.outer || !blk.groupsBy(r.field)) {
 				n.Carried = append(n.Carried, r.field.slot)
 			}
 		}
@@ -329,7 +344,7 @@ func (b *binder) checkGrouping(blk *block) {
 	var determined map[int]bool
 	for _, e := range blk.perGroup {
 		for _, r := range b.references[e.first:e.end] {
-			if !blk.readsRow(r) || blk.groupsBy(r.field) || e.clause == inOrderBy && blk.oneGroup() {
+			if !blk.readsRowIn(e, r) || blk.groupsBy(r.field) || e.clause == inOrderBy && blk.oneGroup() {
 				continue
 			}
 			if e.clause == inHaving && !blk.selects(r.field) {

@@ -18,6 +18,8 @@ type cte struct {
 	outer *scope
 	// running is set while the query of one declared RECURSIVE is being bound.
 	running *recursiveUnion
+	// shared is the [SetOperation.Shared] of its mentions, once one has needed it.
+	shared int
 }
 
 // A recursiveUnion is the state of binding a query that may mention itself.
@@ -77,7 +79,21 @@ func (b *binder) commonTable(def *cte, src *source) *relation {
 		b.expand(within, func() { q = b.query(def.node.Query, p) })
 	}
 	b.streamed = b.streamed[:streamed]
+	if d := dependenceOf(q.root, q.outputs()...); d.volatility == expr.Volatile && len(d.outer) == 0 {
+		q = b.computedOnce(def, q)
+	}
 	return b.tableOf(q, src, columnNames(q, def.node.ColNameList))
+}
+
+// computedOnce makes every mention of def yield the same rows, though q would give others each time.
+func (b *binder) computedOnce(def *cte, q *query) *query {
+	once := b.applyOperator(Union, true, []*query{q})
+	node := once.root.(*SetOperation)
+	if def.shared == 0 {
+		def.shared = node.Slots[0] + 1
+	}
+	node.Shared = def.shared
+	return once
 }
 
 func (b *binder) recursiveQuery(def *cte, p placement) *query {
@@ -130,7 +146,7 @@ func (b *binder) previousRound(def *cte, src *source) *relation {
 		r.node = &Recursion{Seed: &Branch{Root: r.seed.root}, Slots: b.newSlotList(len(r.seed.items))}
 		for _, e := range r.seed.outputs() {
 			r.node.Seed.Outputs = append(r.node.Seed.Outputs, materialized(e))
-			r.types = append(r.types, recursiveColumnType(e.Type()))
+			r.types = append(r.types, materializedType(e.Type()).WithNotNull(false))
 		}
 	}
 	r.mentioned, src.recursive = true, true
@@ -141,14 +157,6 @@ func (b *binder) previousRound(def *cte, src *source) *relation {
 		src.fields[i] = field{name: name, slot: round.Slots[i], typ: r.types[i], source: src}
 	}
 	return relationOf(round, src)
-}
-
-// recursiveColumnType is the type of the column that a seed of type t makes.
-func recursiveColumnType(t *value.Type) *value.Type {
-	if t.Code == value.TypeNull {
-		return value.VarcharType(0, value.CollationBinary)
-	}
-	return t.WithNotNull(false)
 }
 
 func (r *recursiveUnion) addStep(step setOperand, name string) {

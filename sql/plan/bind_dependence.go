@@ -21,6 +21,8 @@ type dependences struct {
 	found []determination
 	// defined are the slots that the tree sets. Any other is an outer query's, and so constant.
 	defined []int
+	// conditions hold for the rows of the node being visited, as far as they reach the top.
+	conditions []expr.Expr
 }
 
 // determinedByGroup returns the slots of a block's FROM clause that have one value in each group.
@@ -59,22 +61,18 @@ func (d *dependences) visit(node Node) {
 		d.table(n.TableRef)
 	case *Join:
 		d.join(n)
-	case *Values:
-		d.defined = append(d.defined, n.Slots...)
-	case *SetOperation:
-		d.defined = append(d.defined, n.Slots...)
-	case *Recursion:
-		d.defined = append(d.defined, n.Slots...)
-	case *PreviousRound:
-		d.defined = append(d.defined, n.Slots...)
-	default:
+	case *Filter, *Project, *Aggregate, *Window, *Sort, *Distinct, *Limit, *Lock:
 		d.over(node)
 	}
+	eachSet(node, func(slot int) { d.defined = append(d.defined, slot) })
 }
 
 // over visits a node that has one input.
 func (d *dependences) over(node Node) {
 	before := len(d.found)
+	if filter, ok := node.(*Filter); ok {
+		defer d.assume(filter.Conditions)()
+	}
 	d.visit(*node.Inputs()[0])
 	switch n := node.(type) {
 	case *Filter:
@@ -82,32 +80,51 @@ func (d *dependences) over(node Node) {
 	case *Project:
 		d.computed(n.Exprs, n.Slots)
 	case *Window:
-		d.defined = append(d.defined, n.CallSlots...)
+		var inputs []int
+		EachExpr(n, func(e expr.Expr) {
+			slots, _ := d.inputsOf(e)
+			inputs = append(inputs, slots...)
+		})
+		if inputs != nil {
+			d.add(inputs, n.CallSlots...)
+		}
 	case *Aggregate:
-		if n.Rollup {
-			d.found, d.defined = d.found[:before], slices.Concat(d.defined, n.GroupSlots, n.CallSlots, []int{n.LevelSlot})
+		if n.Rollup || len(n.GroupBy) == 0 {
+			d.found = d.found[:before]
 			return
 		}
 		d.computed(n.GroupBy, n.GroupSlots)
-		d.defined = append(d.defined, n.CallSlots...)
 		keepsNulls := slices.ContainsFunc(n.GroupBy, func(e expr.Expr) bool { return e.Type().NotNull })
 		d.found = append(d.found, determination{n.GroupSlots, slices.Concat(n.CallSlots, n.Carried), keepsNulls})
 	}
+}
+
+// assume adds conditions, until the function that it returns is called.
+func (d *dependences) assume(conditions []expr.Expr) (forget func()) {
+	before := d.conditions
+	d.conditions = slices.Concat(before, conditions)
+	return func() { d.conditions = before }
+}
+
+func (d *dependences) mayBeNull(ref *TableRef, column int) bool {
+	var slot slotSet
+	slot.add(ref.Base + column)
+	return !ref.Table.Columns[column].Type.NotNull &&
+		!slices.ContainsFunc(d.conditions, func(condition expr.Expr) bool { return rejectsNulls(condition, slot) })
 }
 
 func (d *dependences) add(from []int, to ...int) {
 	d.found = append(d.found, determination{from: from, to: to, keepsNulls: len(from) > 0})
 }
 
-// table adds the unique keys whose columns are NOT NULL, and the generated columns.
+// table adds the unique keys whose columns cannot be NULL, and the generated columns.
 func (d *dependences) table(ref *TableRef) {
-	t, first := ref.Table, len(d.defined)
-	for i := range t.Columns {
-		d.defined = append(d.defined, ref.Base+i)
+	t, all := ref.Table, make([]int, len(ref.Table.Columns))
+	for i := range all {
+		all[i] = ref.Base + i
 	}
-	all := slices.Clone(d.defined[first:])
 	for _, index := range t.Indexes {
-		nullable := slices.ContainsFunc(index.Parts, func(p catalog.IndexPart) bool { return !t.Columns[p.Column].Type.NotNull })
+		nullable := slices.ContainsFunc(index.Parts, func(p catalog.IndexPart) bool { return d.mayBeNull(ref, p.Column) })
 		if !index.Unique || nullable {
 			continue
 		}
@@ -139,7 +156,8 @@ func (d *dependences) inputsOf(e expr.Expr) (slots []int, decided bool) {
 	expr.Walk(e, func(e expr.Expr) bool {
 		switch e := e.(type) {
 		case *Subquery:
-			decided = false
+			outer := dependenceOf(e.Root, e.results()...).outer
+			slots = append(slots, slices.DeleteFunc(outer, func(slot int) bool { return !slices.Contains(d.defined, slot) })...)
 		case *expr.Column:
 			if slices.Contains(d.defined, e.Slot) {
 				slots = append(slots, e.Slot)
@@ -158,7 +176,6 @@ func (d *dependences) computed(exprs []expr.Expr, slots []int) {
 				d.add(slots[i:i+1], column.Slot)
 			}
 		}
-		d.defined = append(d.defined, slots[i])
 	}
 }
 
@@ -176,7 +193,7 @@ func (d *dependences) equalities(conditions []expr.Expr, report func(from []int,
 			other := unconverted(call.Args[1-i])
 			_, otherIsColumn := other.(*expr.Column)
 			from, decided := d.inputsOf(other)
-			if column, ok := unconverted(side).(*expr.Column); ok && decided && (otherIsColumn || from == nil) {
+			if column, ok := unconverted(side).(*expr.Column); ok && decided && (otherIsColumn || from == nil && !hasSubquery(other)) {
 				report(from, column.Slot)
 			}
 		}
@@ -198,8 +215,12 @@ func unconverted(e expr.Expr) expr.Expr {
 // join adds the dependences of a join. In an outer one, whether a row is matched
 // is decided by all the left columns of the condition, and only they determine right ones.
 func (d *dependences) join(n *Join) {
+	if n.Kind == InnerJoin {
+		defer d.assume(n.On)()
+	}
 	d.visit(n.Left)
 	leftFound, leftDefined := len(d.found), len(d.defined)
+	defer d.assume(n.On)()
 	d.visit(n.Right)
 	if n.Kind == InnerJoin {
 		d.equalities(n.On, func(from []int, to int) { d.add(from, to) })

@@ -62,7 +62,7 @@ func (b *binder) expr(s *scope, node ast.ExprNode) expr.Expr {
 	case *ast.ValuesExpr:
 		return b.proposedValue(s, n.Column.Name)
 	case *parse.InsertedValue:
-		return b.insertedValue(n)
+		return b.insertedValue(s, n)
 	case *parse.JSONValue:
 		return b.jsonValue(s, n)
 	case *ast.RowExpr:

@@ -10,7 +10,6 @@ import (
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
-	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/txn"
 )
 
@@ -69,7 +68,7 @@ func (b *binder) openTable(src *source, name *ast.TableName, mayBeWritten bool) 
 		asOf = b.expr(scopeOver(&relation{}, inFrom), name.AsOf.TsExpr)
 		b.plan.SingleUse = true
 	}
-	src.table = accepted(b.env.Table(TableName{Database: b.databaseOr(name.Schema.O), Name: name.Name.O, AsOf: asOf}))
+	src.table = accepted(b.env.Table(TableName{Database: b.databaseOr(name.Schema.O), Name: name.Name.O, AsOf: asOf, InView: len(b.views) > 0}))
 	src.database, src.use = src.table.Database, len(b.plan.Uses)
 	if len(b.views) > 0 {
 		src.within = b.views[0]
@@ -173,7 +172,7 @@ func (b *binder) tableOf(q *query, src *source, names []string) *relation {
 	src.fields = make([]field, len(names))
 	for i, name := range names {
 		e, shows := q.items[i].expr, q.items[i].field
-		if src.merged == nil {
+		if src.merged == nil && shows.stored() == nil {
 			e = materialized(e)
 		}
 		src.fields[i] = field{name: name, typ: e.Type(), source: src, shows: shows}
@@ -189,12 +188,4 @@ func (b *binder) tableOf(q *query, src *source, names []string) *relation {
 		r.scans, r.hasOuterJoin = slices.Clip(src.merged.from.scans), src.merged.from.hasOuterJoin
 	}
 	return r
-}
-
-// materialized is e as a temporary table would hold it.
-func materialized(e expr.Expr) expr.Expr {
-	if t := e.Type(); t.Code == value.TypeDecimal && t.Scale > 0 {
-		return &settled{e}
-	}
-	return e
 }

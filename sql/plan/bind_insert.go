@@ -184,18 +184,35 @@ func (in *insertion) proposed(column int) expr.Expr {
 	return &expr.Column{Slot: in.ProposedBase + column, Typ: c.Type, Name: "values(`" + c.Name + "`)"}
 }
 
-// proposedValue binds VALUES(column), which is NULL outside ON DUPLICATE KEY UPDATE.
+// proposedValue binds VALUES(column), which is NULL for all but the target's columns in ON DUPLICATE KEY UPDATE.
 func (b *binder) proposedValue(s *scope, name *ast.ColumnName) expr.Expr {
-	if b.upsert == nil {
+	in := b.upsert
+	if in == nil || in.isShadowed(s, name) {
 		b.column(s, name)
 		return b.constant(value.Null)
 	}
 	b.warn(errValuesDeprecated.New())
-	return b.upsert.proposed(b.upsert.columnOf(assignedField(b.upsert.block.from, name)))
+	return in.proposed(in.columnOf(assignedField(in.block.from, name)))
 }
 
-func (b *binder) insertedValue(n *parse.InsertedValue) expr.Expr {
+// isShadowed reports whether s is in a subquery of the statement that has a column of this name.
+func (in *insertion) isShadowed(s *scope, name *ast.ColumnName) bool {
+	for ; s != nil && s.block != in.block; s = s.outer {
+		if f, _ := s.from.find(name); f != nil {
+			return true
+		}
+	}
+	return false
+}
+
+func (b *binder) insertedValue(s *scope, n *parse.InsertedValue) expr.Expr {
 	in := b.upsert
+	if in.isShadowed(s, n.Written) {
+		return b.column(s, n.Written)
+	}
+	if f, _ := in.block.from.find(n.Written); f != nil {
+		refuse(errAmbiguous.New(spelling(n.Written), inValues))
+	}
 	if n.Column.O == "" {
 		return in.proposed(in.Columns[n.Position])
 	}

@@ -50,6 +50,10 @@ func (b *binder) listItems(blk *block, fields []*ast.SelectField) {
 			blk.items = append(blk.items, b.itemOf(blk, f))
 			continue
 		}
+		if blk.existential && f.WildCard.Table.O == "" && blk.node.Having == nil && blk.node.OrderBy == nil {
+			blk.items = append(blk.items, item{name: "1", node: parse.NewLiteral(value.Int(1))})
+			continue
+		}
 		for _, shown := range blk.from.star(f.WildCard) {
 			if !shown.invisible {
 				blk.items = append(blk.items, item{name: shown.name, named: true, field: shown})
@@ -90,7 +94,7 @@ func (b *binder) itemOf(blk *block, f *ast.SelectField) item {
 	}
 	if column, ok := parse.Bare(f.Expr).(*ast.ColumnNameExpr); ok {
 		it.field = blk.from.findOne(column.Name, inSelectList.String())
-		if !it.named && it.field != nil && it.field.source.scan == nil && it.field.source.table != nil {
+		if it.named = it.named || it.name == ""; !it.named && it.field != nil && it.field.source.merged != nil {
 			it.name = it.field.name
 		}
 		it.named = true
@@ -111,6 +115,9 @@ func (b *binder) bindItems(blk *block) {
 		default:
 			it.value = b.overGroups(s, b.expr(s, it.node), first, i+1)
 		}
+		blk.correlatedItems = blk.correlatedItems || slices.ContainsFunc(b.references[first:], func(r reference) bool {
+			return r.block == blk && r.outer
+		})
 		it.expr, it.aggregates, it.windowed = it.value, len(blk.calls) > calls, blk.windowCalls > windowCalls
 	}
 }
@@ -129,7 +136,7 @@ func (blk *block) findItem(name *ast.ColumnName, c clause) *item {
 				refuse(errAmbiguous.New(spelling(name), c))
 			}
 			byAlias = it
-		case it.field != nil && it.field.answersTo(name):
+		case it.field != nil && (it.field.answersTo(name) || blk.ordersUnion && it.field.shows != nil && it.field.shows.answersTo(name)):
 			ambiguous = ambiguous || byColumn != nil && byColumn.field != it.field
 			byColumn = it
 		}
@@ -150,6 +157,9 @@ func (b *binder) namedItem(blk *block, node ast.ExprNode, c clause) *item {
 		return &blk.items[positionIn(n, len(blk.items), c)]
 	case *ast.ColumnNameExpr:
 		it := blk.findItem(n.Name, c)
+		if c == inOrderBy && it != nil && n.Name.Table.O == "" && !strings.EqualFold(it.name, n.Name.Name.O) {
+			return nil
+		}
 		if it == nil || c != inGroupBy {
 			return it
 		}
@@ -237,7 +247,7 @@ func (b *binder) orderKey(blk *block, by *ast.ByItem, number int) expr.Expr {
 // refuseUnselected keeps SELECT DISTINCT from ordering by what differs between the rows that it merges.
 func (blk *block) refuseUnselected(references []reference, number int) {
 	for _, r := range references {
-		if blk.readsRow(r) && !r.anyValue && !blk.selects(r.field) {
+		if blk.readsRow(r) && !r.anyValue && !r.inWindowKey && !blk.selects(r.field) {
 			refuse(errOrderNotDistinct.New(number, r.field.fullName()))
 		}
 	}

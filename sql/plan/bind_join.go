@@ -32,18 +32,24 @@ func (b *binder) tables(blk *block, node ast.ResultSetNode, lateral *scope) *rel
 }
 
 func (b *binder) join(blk *block, n *ast.Join, lateral *scope) *relation {
-	left := b.tables(blk, n.Left, lateral)
-	if n.Tp != ast.RightJoin {
-		lateral = &scope{block: blk, from: left, clause: inFrom, outer: lateral}
+	// The side of an outer join that may have no row comes second, and may read the first.
+	firstNode, secondNode := n.Left, n.Right
+	if n.Tp == ast.RightJoin {
+		firstNode, secondNode = n.Right, n.Left
 	}
+	first := b.tables(blk, firstNode, lateral)
 	firstReference := len(b.references)
-	right := b.tables(blk, n.Right, lateral)
-	refuseSharedAliases(left, right)
+	second := b.tables(blk, secondNode, &scope{block: blk, from: first, clause: inFrom, outer: lateral})
+	refuseSharedAliases(first, second)
 
-	join := &Join{Straight: n.StraightJoin || blk.straight}
+	join := &Join{Left: first.node, Right: second.node, Straight: n.StraightJoin || blk.straight}
 	join.Lateral = slices.ContainsFunc(b.references[firstReference:], func(r reference) bool {
-		return r.field != nil && slices.Contains(left.sources, r.field.source)
+		return r.field != nil && slices.Contains(first.sources, r.field.source)
 	})
+	left, right := first, second
+	if n.Tp == ast.RightJoin {
+		left, right = second, first
+	}
 	r := &relation{
 		node:         join,
 		sources:      append(left.sources, right.sources...),
@@ -51,25 +57,21 @@ func (b *binder) join(blk *block, n *ast.Join, lateral *scope) *relation {
 		scans:        append(left.scans, right.scans...),
 		hasOuterJoin: left.hasOuterJoin || right.hasOuterJoin,
 	}
-	if n.Tp == ast.RightJoin {
-		left, right = right, left
-	}
-	join.Left, join.Right = left.node, right.node
 
 	s := &scope{block: blk, from: r, clause: inOn, outer: blk.outer}
 	if n.On != nil {
 		join.On = b.conditions(s, n.On.Expr)
 	} else if n.NaturalJoin || len(n.Using) > 0 {
-		pairs := commonColumns(n, left, right)
+		pairs := commonColumns(n, first, second)
 		b.resolved.noteJoin(n, pairs)
-		r.fields = coalescedFields(pairs, left, right)
+		r.fields = coalescedFields(pairs, first, second)
 		for _, pair := range pairs {
 			join.On = append(join.On, b.call(expr.OpEQ, b.readField(s, pair[0], false), b.readField(s, pair[1], false)))
 		}
 	}
 	if n.Tp == ast.LeftJoin || n.Tp == ast.RightJoin {
 		join.Kind, r.hasOuterJoin = LeftJoin, true
-		right.allowNulls()
+		second.allowNulls()
 	}
 	return r
 }
@@ -122,7 +124,7 @@ func coalescedFields(pairs [][2]*field, first, second *relation) []*field {
 	var fields []*field
 	paired := map[*field]bool{}
 	for _, pair := range pairs {
-		fields = append(fields, pair[0])
+		fields, pair[0].invisible = append(fields, pair[0]), false
 		paired[pair[0]], paired[pair[1]] = true, true
 	}
 	for _, f := range slices.Concat(first.fields, second.fields) {

@@ -67,7 +67,10 @@ func (b *binder) variable(s *scope, n *ast.VariableExpr) expr.Expr {
 		return expr.UserVariable(name, b.loadedTypes[name])
 	}
 	b.plan.SingleUse = true
-	return expr.UserVariable(name, b.env.UserVariableType(name))
+	if b.setsVariables {
+		return expr.UserVariable(name, b.env.UserVariableType(name))
+	}
+	return expr.SteadyUserVariable(name, b.env.UserVariableType(name))
 }
 
 func (b *binder) systemVariable(name string, n *ast.VariableExpr) expr.Expr {

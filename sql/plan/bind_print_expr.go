@@ -37,7 +37,7 @@ func (p *viewPrinter) special(e ast.ExprNode) string {
 	case *ast.AggregateFuncExpr:
 		return p.aggregate(n)
 	case *ast.WindowFuncExpr:
-		return p.call(n.Name, false, n.Args) + ") OVER " + p.window(&n.Spec) + " "
+		return p.call(n.Name, false, n.Args) + ") OVER " + p.window(&n.Spec) + textIf(!n.Spec.OnlyAlias, " ")
 	case *parse.JSONValue:
 		spelled := *n
 		spelled.Document = &verbatim{text: p.value(n.Document)}

@@ -62,13 +62,3 @@ func (r *resolutions) noteBlock(blk *block) {
 		r.blocks[blk.node] = blk
 	}
 }
-
-// mentions reports whether the query itself names t.
-func (r *resolutions) mentions(t *catalog.Table) bool {
-	for _, named := range r.tables {
-		if named == t {
-			return true
-		}
-	}
-	return false
-}

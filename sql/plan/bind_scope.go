@@ -42,7 +42,8 @@ type scope struct {
 	// inAggregate and inWindow are set within the arguments of such functions.
 	inAggregate, inWindow bool
 	// window names the window whose definition this is in.
-	window string
+	window       string
+	hidesAliases bool
 	// restated is the select item that is being bound again in place of its alias.
 	restated *item
 }
@@ -58,8 +59,8 @@ func (s *scope) seesGroups() bool { return s.clause >= inSelectList && !s.inAggr
 // seesAliases reports whether the select list's names are in sight, here or from a subquery.
 func (s *scope) seesAliases(fromSubquery bool) bool {
 	switch s.clause {
-	case inGroupBy, inHaving, inOrderBy:
-		return s.restated == nil
+	case inGroupBy, inHaving, inOrderBy, inWindowPartition, inWindowOrder:
+		return !s.hidesAliases
 	case inSelectList:
 		return fromSubquery && !s.inAggregate
 	}
@@ -75,6 +76,8 @@ type reference struct {
 	outer bool
 	// aggregated says that it is within an aggregate of block, and anyValue within ANY_VALUE.
 	aggregated, anyValue bool
+	// inWindowKey says that it is in a window's definition, which is no part of the expression around it.
+	inWindowKey bool
 }
 
 // column resolves a name, from the innermost query outwards.
@@ -95,6 +98,8 @@ func (b *binder) column(s *scope, name *ast.ColumnName) expr.Expr {
 		place = b.storedClause
 	} else if s.block.ordersUnion && name.Table.O != "" {
 		refuse(errTableInGlobalOrder.New(name.Table.O))
+	} else if s.outer == nil && len(s.from.sources) == 0 && name.Table.O != "" {
+		refuse(errUnknownTableIn.New(dotted(name.Schema.O, name.Table.O), place))
 	}
 	refuse(sqlerr.UnknownColumn.New(spelling(name), place))
 	return nil
@@ -109,7 +114,7 @@ func (b *binder) lookUp(at *scope, name *ast.ColumnName, fromSubquery bool) (*fi
 		return f, nil
 	}
 	it := at.block.findItem(name, at.clause)
-	if it != nil && it.field != nil {
+	if it != nil && it.field != nil && (it.value != nil || at.clause != inSelectList) {
 		return it.field, nil
 	}
 	return nil, it
@@ -158,7 +163,7 @@ func (b *binder) readField(at *scope, f *field, fromSubquery bool) expr.Expr {
 
 // readAlias returns the value, for use in s, of a select item that is in sight in the scope at.
 func (b *binder) readAlias(s, at *scope, it *item) expr.Expr {
-	if !at.seesGroups() {
+	if !at.seesGroups() || at.window != "" {
 		return b.restate(at, it)
 	}
 	fromSubquery := s.block != at.block
@@ -184,7 +189,7 @@ func (b *binder) restate(at *scope, it *item) (e expr.Expr) {
 		return b.readField(at, it.field, false)
 	}
 	again := *at
-	again.restated = it
+	again.restated, again.hidesAliases = it, true
 	b.expand(b.naming, func() { e = b.expr(&again, it.node) })
 	return e
 }

@@ -28,6 +28,8 @@ type placement struct {
 	unordered bool
 	// anonymous says that nothing outside the query reads the names of its columns.
 	anonymous bool
+	// existential says that only whether it has rows matters.
+	existential bool
 	// derived says that the query is a table of another, which locks its rows if it merges.
 	derived bool
 	// read is the locking clause that applies to the view whose query this is.
@@ -53,18 +55,14 @@ type block struct {
 	windowing
 	// merges says that the block is a derived table that only filters and projects.
 	merges bool
+	// correlatedItems says that a subquery of the select list reads the block's rows.
+	correlatedItems bool
 	// ordersUnion marks the block that stands for the ORDER BY of a set operation.
 	ordersUnion bool
 }
 
 func (blk *block) scope(c clause) *scope {
 	return &scope{block: blk, from: blk.from, clause: c, outer: blk.outer}
-}
-
-// alwaysOneRow reports whether the block has no clause that could drop its only row.
-func (blk *block) alwaysOneRow() bool {
-	n := blk.node
-	return n.From == nil && n.Where == nil && n.Having == nil && n.Limit == nil
 }
 
 func (q *query) outputs() []expr.Expr {
@@ -200,7 +198,7 @@ func (b *binder) withLimit(input Node, n *ast.Limit, top bool) Node {
 		return input
 	}
 	s := scopeOver(&relation{}, inValues)
-	limit := &Limit{Input: input, Count: b.expr(s, n.Count), CountsAll: top && b.countsAll}
+	limit := &Limit{Input: input, Count: b.expr(s, n.Count), CountsAll: top && b.countsAll, Outermost: top}
 	if n.Offset != nil {
 		limit.Offset = b.expr(s, n.Offset)
 	}

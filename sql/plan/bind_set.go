@@ -100,7 +100,14 @@ func (b *binder) applyOperator(kind SetKind, all bool, queries []*query) *query 
 		}
 		n.Branches = append(n.Branches, &Branch{Root: q.root, Outputs: rows[i]})
 	}
-	return queryOver(n, n.Slots, unifyColumns(rows), func(i int) string { return queries[0].items[i].name })
+	types := unifyColumns(rows)
+	for i, t := range types {
+		types[i] = materializedType(t)
+		for _, row := range rows {
+			row[i] = materialized(row[i])
+		}
+	}
+	return queryOver(n, n.Slots, types, func(i int) string { return queries[0].items[i].name })
 }
 
 // unifyColumns converts each column of rows, in place, to a type that holds all its values.
@@ -112,7 +119,7 @@ func unifyColumns(rows [][]expr.Expr) []*value.Type {
 		}
 		common[column] = accepted(value.CommonType("UNION", types...))
 		for _, row := range rows {
-			row[column] = materialized(expr.Convert(row[column], common[column]))
+			row[column] = expr.Convert(row[column], common[column])
 		}
 	}
 	return common
@@ -152,7 +159,7 @@ func (b *binder) finish(q *query, order *ast.OrderByClause, limit *ast.Limit, p 
 		for i := range names {
 			names[i] = q.items[i].name
 		}
-		blk := &block{placement: p, ordersUnion: true, from: b.tableOf(q, &source{}, names)}
+		blk := &block{placement: placement{outer: p.outer}, ordersUnion: true, from: b.tableOf(q, &source{}, names)}
 		b.listItems(blk, []*ast.SelectField{{WildCard: &ast.WildCardField{}}})
 		b.bindItems(blk)
 		b.orderBy(blk, order)

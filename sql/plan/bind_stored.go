@@ -10,19 +10,49 @@ import (
 
 // This file holds the expressions that stand for a value's passing through a table.
 
-// settled drops the hidden digits of a quotient, which a temporary table does not keep.
-type settled struct{ operand expr.Expr }
+// materialized is e as a temporary table would hold it.
+func materialized(e expr.Expr) expr.Expr {
+	t := materializedType(e.Type())
+	if t == e.Type() && (t.Code != value.TypeDecimal || t.Scale == 0) {
+		return e
+	}
+	return &settled{operand: e, typ: t}
+}
 
-func (s *settled) Type() *value.Type { return s.operand.Type() }
+// materializedType is the type of the column that a temporary table makes for values of type t.
+func materializedType(t *value.Type) *value.Type {
+	switch {
+	case t.Code == value.TypeNull:
+		return value.VarcharType(0, value.CollationBinary)
+	case t.HexLiteral || t.Boolean:
+		plain := *t
+		plain.HexLiteral, plain.Boolean = false, false
+		return &plain
+	}
+	return t
+}
+
+// settled drops what no table keeps: the hidden digits of a quotient, and a hex literal's being a number too.
+type settled struct {
+	operand expr.Expr
+	typ     *value.Type
+}
+
+func (s *settled) Type() *value.Type { return s.typ }
 
 func (s *settled) Eval(env *expr.Env) (value.Value, error) {
 	v, err := s.operand.Eval(env)
+	if v.IsHexLiteral() {
+		v = value.Bytes(v.Str())
+	}
 	return v.Settled(), err
 }
 
 func (s *settled) Children() []expr.Expr { return []expr.Expr{s.operand} }
 
-func (s *settled) WithChildren(children []expr.Expr) expr.Expr { return &settled{children[0]} }
+func (s *settled) WithChildren(children []expr.Expr) expr.Expr {
+	return &settled{operand: children[0], typ: s.typ}
+}
 
 func (s *settled) String() string { return s.operand.String() }
 

@@ -17,10 +17,15 @@ var oppositeTests = map[opcode.Op]string{
 }
 
 func (b *binder) subquery(s *scope, node ast.Node) *query {
+	return b.nestedQuery(node, placement{outer: s})
+}
+
+func (b *binder) nestedQuery(node ast.Node, p placement) *query {
 	if b.storedClause != "" {
 		refuse(ErrStoredSubquery)
 	}
-	return b.query(node, placement{outer: s, unordered: true, anonymous: true})
+	p.unordered, p.anonymous = true, true
+	return b.query(node, p)
 }
 
 func (q *query) ofWidth(n int) *query {
@@ -33,11 +38,10 @@ func (q *query) ofWidth(n int) *query {
 // scalarOf is one column of the only row of q.
 func scalarOf(q *query, column int) expr.Expr {
 	result := q.items[column].expr
-	t := result.Type()
-	if q.block == nil || !q.block.alwaysOneRow() {
-		t = t.WithNotNull(false)
+	if _, noClauses := q.root.(*Values); noClauses && q.block != nil {
+		return result
 	}
-	return &Subquery{Kind: Scalar, Root: q.root, Result: result, Typ: t}
+	return &Subquery{Kind: Scalar, Root: q.root, Result: result, Typ: result.Type().WithNotNull(false)}
 }
 
 // rowSubquery makes each column a scalar subquery of its own, so that the
@@ -56,13 +60,13 @@ func truthType(notNull bool) *value.Type {
 }
 
 func (b *binder) exists(s *scope, node ast.Node) expr.Expr {
-	return &Subquery{Kind: Exists, Root: b.subquery(s, node).root, Typ: truthType(true)}
+	return &Subquery{Kind: Exists, Root: b.nestedQuery(node, placement{outer: s, existential: true}).root, Typ: truthType(true)}
 }
 
 // forSome is left op ANY (node).
 func (b *binder) forSome(s *scope, left expr.Expr, op string, node ast.Node) expr.Expr {
 	q := b.subquery(s, node)
-	if q.limited && q.block != nil {
+	if q.limited {
 		refuse(sqlerr.Unsupported("LIMIT & IN/ALL/ANY/SOME subquery"))
 	}
 	width := 1

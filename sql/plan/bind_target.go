@@ -25,7 +25,7 @@ func (src *source) updatable() bool {
 }
 
 func (blk *block) updatable() bool {
-	return blk.merges && !blk.from.hasOuterJoin && slices.ContainsFunc(blk.from.sources, (*source).updatable)
+	return blk.merges && !blk.correlatedItems && !blk.from.hasOuterJoin && slices.ContainsFunc(blk.from.sources, (*source).updatable)
 }
 
 // isJoinView reports whether a table or an updatable view has more than one table beneath it.
@@ -161,12 +161,17 @@ func (b *binder) refuseReadsOfTarget(blk *block, path writePath, verb string) {
 			continue
 		}
 		switch named := path[0]; {
-		case src.within == nil:
-			refuse(errTargetIsRead.New(named.alias))
+		case src.use > named.use && src.use < named.use+named.uses && verb == "INSERT":
+			refuse(errNotInsertable.New(named.alias))
 		case src.use > named.use && src.use < named.use+named.uses:
 			refuse(errTableNotUpdatable.New(named.alias, verb))
-		default:
+		case verb == "INSERT" && src.alias != path.table().alias:
+		case src.within != nil && src.within != named.table:
 			refuse(errViewReadsTarget.New(src.within.Name, verb, named.alias))
+		case src.within == nil && named.scan == nil:
+			refuse(errViewReadsTarget.New(named.alias, verb, named.alias))
+		default:
+			refuse(errTargetIsRead.New(named.alias))
 		}
 	}
 }

@@ -73,7 +73,8 @@ func BindView(env Environment, req Request, view *catalog.View) (*Plan, error) {
 		}
 		database, name := b.databaseOr(definition.ViewName.Schema.O), definition.ViewName.Name.O
 
-		b.resolved = newResolutions()
+		// The mode of each query that reads the view decides whether its grouping is valid.
+		b.resolved, b.Mode = newResolutions(), b.Mode&^value.ModeOnlyFullGroupBy
 		q := b.query(req.Node, placement{first: true, derived: true})
 		b.checkViewTables(database, name)
 		b.checkViewOptions(view, q.block, database, name)
@@ -99,11 +100,8 @@ func (b *binder) checkViewTables(database, name string) {
 		switch t := use.Table; {
 		case t.Temporary:
 			refuse(errViewOfTemporary.New(use.Alias))
-		case t.Database != database || t.Name != name:
-		case b.resolved.mentions(t):
+		case t.Database == database && t.Name == name:
 			refuse(sqlerr.NoSuchTable.New(database, name))
-		default:
-			refuse(errViewRecursion.New(database, name))
 		}
 	}
 }

@@ -98,33 +98,25 @@ func (b *binder) window(blk *block, spec *ast.WindowSpec, name string) *Window {
 }
 
 func (b *binder) windowKeys(blk *block, list []*ast.ByItem, c clause, name string) []expr.SortKey {
-	s, keys := blk.scope(c), make([]expr.SortKey, len(list))
-	s.window = name
+	keys := make([]expr.SortKey, len(list))
 	for i, by := range list {
-		if _, ok := by.Expr.(*ast.PositionExpr); ok {
+		s := blk.scope(c)
+		s.window = name
+		switch parse.Bare(by.Expr).(type) {
+		case *ast.PositionExpr:
 			refuse(errWindowByPosition.New(name))
+		case *ast.ColumnNameExpr:
+			// MySQL takes an alias here only within a larger expression.
+			s.hidesAliases = true
 		}
 		first := len(b.references)
-		keys[i] = expr.SortKey{Expr: b.windowInput(s, by.Expr), Descending: by.Desc}
-		blk.perGroup = append(blk.perGroup, groupedExpr{c, i + 1, first, len(b.references)})
-	}
-	return keys
-}
-
-// windowInput binds an expression that a window reads from each row, which is a group if there are groups.
-func (b *binder) windowInput(s *scope, node ast.ExprNode) expr.Expr {
-	first := len(b.references)
-	e := b.expr(s, node)
-	key := s.block.groupKeyOf(e)
-	if key == nil {
-		return s.block.withGroupKeys(e)
-	}
-	for i := first; i < len(b.references); i++ {
-		if r := &b.references[i]; r.block == s.block {
-			r.aggregated = true
+		keys[i] = expr.SortKey{Expr: b.overGroups(s, b.expr(s, by.Expr), first, i+1), Descending: by.Desc}
+		for j := first; j < len(b.references); j++ {
+			r := &b.references[j]
+			r.inWindowKey = r.inWindowKey || r.block == blk
 		}
 	}
-	return key.result
+	return keys
 }
 
 func (b *binder) frame(blk *block, n *ast.FrameClause, order []expr.SortKey, name string) Frame {
@@ -227,7 +219,7 @@ func (b *binder) windowFunction(s *scope, n *ast.WindowFuncExpr) expr.Expr {
 	inner.inWindow = true
 	args := make([]expr.Expr, len(n.Args))
 	for i, arg := range n.Args {
-		args[i] = b.windowInput(&inner, arg)
+		args[i] = blk.withGroupKeys(b.expr(&inner, arg))
 	}
 	if countsRows(name, args) {
 		args = nil
@@ -248,6 +240,7 @@ func (b *binder) windowFunction(s *scope, n *ast.WindowFuncExpr) expr.Expr {
 }
 
 func checkWindowFunction(s *scope, n *ast.WindowFuncExpr, name string) {
+	s.refuseGroupingOn()
 	switch {
 	case n.Distinct:
 		refuse(sqlerr.Unsupported("<window function>(DISTINCT ..)"))
@@ -259,8 +252,6 @@ func checkWindowFunction(s *scope, n *ast.WindowFuncExpr, name string) {
 		refuse(sqlerr.Unsupported("group_concat as window function"))
 	case s.window != "":
 		refuse(errWindowInWindow.New(s.window))
-	case s.clause == inGroupBy && s.restated != nil:
-		refuse(errCannotGroupOn.New(s.restated.name))
 	case s.clause != inSelectList && s.clause != inOrderBy || s.inAggregate || s.inWindow:
 		refuse(errMisplacedWindow.New(name))
 	}

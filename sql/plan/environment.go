@@ -32,6 +32,8 @@ type TableName struct {
 	Database, Name string
 	// AsOf is the time of an AS OF TIMESTAMP clause, or nil.
 	AsOf expr.Expr
+	// InView is set for a name in a view, which never means a temporary table.
+	InView bool
 }
 
 // A VariableScope is the qualifier of a system variable.

@@ -170,6 +170,8 @@ type Limit struct {
 	Offset, Count expr.Expr
 	// CountsAll is SQL_CALC_FOUND_ROWS: the input is read to its end, and counted.
 	CountsAll bool
+	// Outermost marks the statement's own LIMIT, whose skipped rows count for FOUND_ROWS().
+	Outermost bool
 }
 
 // A Branch is a query whose Outputs have the types of the slots that it feeds.
@@ -194,6 +196,9 @@ type SetOperation struct {
 	All      bool
 	Branches []*Branch
 	Slots    []int
+	// Shared, unless zero, is the same for each mention of a common table expression that
+	// must be computed once, such as one of RAND(). It is the only branch, and takes no condition.
+	Shared int
 }
 
 // Recursion is a recursive common table expression. It yields the rows of Seed
