@@ -104,11 +104,11 @@ func (b *binder) target(path writePath, actions Actions) Target {
 		return t
 	}
 	t.Rules = accepted(CompileRules(table.table, b.Settings.Settings))
+	if len(path) > 1 {
+		t.View = path[0].table
+	}
 	if checks := b.viewChecks(path); len(checks) > 0 {
-		t.View, t.ViewCheck = path[0].table, checks[0]
-		if len(checks) > 1 {
-			t.ViewCheck = b.call(expr.OpAnd, checks...)
-		}
+		t.ViewCheck = b.call(expr.OpAnd, checks...)
 	}
 	return t
 }

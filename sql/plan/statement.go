@@ -68,7 +68,7 @@ type Query struct {
 type Target struct {
 	*TableRef
 	Rules *Rules
-	// ViewCheck, over the slots, is the WITH CHECK OPTION of the view named by View, or nil.
+	// View is the view that is written through, and ViewCheck, over the slots, its WITH CHECK OPTION. Either may be nil.
 	ViewCheck expr.Expr
 	View      *catalog.Table
 }
