@@ -21,9 +21,7 @@ type userVariable struct {
 	typ *value.Type
 }
 
-var unsetVariableType = &value.Type{
-	Code: value.TypeVarchar, Length: 16383, Collation: value.CollationBinary, Coercibility: value.CoercibilityColumn,
-}
+var unsetVariableType = value.TypeOf(value.Null, value.CollationBinary)
 
 func (u *userVariables) checkpoint() { u.before = nil }
 
@@ -60,7 +58,7 @@ func (s *Session) SetUserVariable(name string, v value.Value, t *value.Type) {
 	if _, saved := u.before[name]; !saved {
 		u.before[name] = old
 	}
-	if t.Code == value.TypeNull {
+	if t.Code == value.TypeNull && old.typ != nil {
 		u.values[name] = userVariable{typ: old.typ}
 		return
 	}

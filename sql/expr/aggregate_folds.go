@@ -105,13 +105,13 @@ func extremum(sign int) *aggregateFunction {
 	return folding(aggregateFunction{
 		prepare: func(_ Settings, a *Aggregate) error {
 			// An ENUM's names are compared, not its numbers.
-			a.Args[0] = Convert(a.Args[0], plainType(a.Args[0].Type()))
-			t := *a.Args[0].Type()
+			t := *plainType(a.Args[0].Type())
 			t.NotNull, t.Boolean, t.HexLiteral = false, false, false
+			a.Args[0] = Convert(a.Args[0], &t)
 			a.Typ, a.Distinct = &t, false
 			return nil
 		},
-		result: func(_ *Env, _ *Aggregate, acc *Accumulator) (value.Value, error) { return acc.value.Settled(), nil },
+		result: func(_ *Env, _ *Aggregate, acc *Accumulator) (value.Value, error) { return acc.value, nil },
 	}, func(a *Aggregate, best, next value.Value) (value.Value, error) {
 		if value.Compare(next, best, a.Typ)*sign > 0 {
 			return next, nil

@@ -16,7 +16,7 @@ var arithmeticOperators = map[string]builtin{
 	OpMod:    twoNumbers(bindMod),
 	"mod":    twoNumbers(bindMod),
 	OpIntDiv: custom(2, 2, bindIntDiv),
-	OpNeg:    takes(asNumber).define(bindNeg),
+	OpNeg:    custom(1, 1, bindNeg),
 }
 
 // twoNumbers is an operator whose operands are both DOUBLE, or else both exact.
@@ -225,6 +225,10 @@ func bindIntDiv(b *binding) (Expr, error) {
 }
 
 func bindNeg(b *binding) (Expr, error) {
+	if t := b.args[0].Type(); t.IsTemporal() || t.HexLiteral {
+		b.args[0] = toDouble(b.args[0])
+	}
+	b.args[0] = toNumber(b.args[0])
 	from := b.args[0].Type()
 	code := widestCode(from, from)
 	// MySQL negates as a DECIMAL each constant whose top bit is set, but for the literal 2^63.

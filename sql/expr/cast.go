@@ -19,7 +19,7 @@ func (s Settings) Cast(e Expr, to *value.Type) (Expr, error) {
 	}
 	if to.IsString() {
 		e = AsWritten(e)
-	} else if to.Code == value.TypeJSON && e.Type().Boolean {
+	} else if t := e.Type(); to.Code == value.TypeJSON && (t.Boolean || t.Code == value.TypeEnum || t.Code == value.TypeSet) {
 		e = toJSONValue(e)
 	}
 	from := e.Type()
@@ -34,7 +34,13 @@ func (s Settings) Cast(e Expr, to *value.Type) (Expr, error) {
 		t = target.WithNotNull(true)
 	}
 	pads := target.Code == value.TypeChar && target.Collation == value.CollationBinary
+	// A DOUBLE that is too large for an integer saturates, unless it was computed.
+	_, computed := e.(*Call)
+	overflows := computed && target.IsInteger() && from.Code == value.TypeDouble
 	c := newCall(opCast, t, singly(func(x invocation, v value.Value) (value.Value, error) {
+		if overflows && math.Abs(v.Double()) > math.MaxInt64 {
+			return value.Null, sqlerr.ValueOutOfRange.New("BIGINT", x.call.Args[0].String())
+		}
 		if pads && x.tooLarge(int64(target.Length)) {
 			return value.Null, nil
 		}
@@ -42,6 +48,18 @@ func (s Settings) Cast(e Expr, to *value.Type) (Expr, error) {
 	}), e)
 	c.detail = castTargetName(target)
 	return c, nil
+}
+
+var castFunctions = map[string]builtin{"convert": custom(2, 2, bindConvertUsing)}
+
+// bindConvertUsing is CONVERT(e USING charset), whose second argument is the name.
+func bindConvertUsing(b *binding) (Expr, error) {
+	name, _ := b.constant(1)
+	collation, ok := value.LookupCharset(name.Str())
+	if !ok {
+		return nil, sqlerr.UnknownCharset.New(name.Str())
+	}
+	return b.Cast(b.args[0], &value.Type{Code: value.TypeVarchar, Length: -1, Collation: collation})
 }
 
 // castTarget checks the type that a CAST names, and fills in what it leaves out.
@@ -121,7 +139,7 @@ func Collate(e Expr, name string) (Expr, error) {
 		return nil, sqlerr.OperandColumns.New(1)
 	}
 	from := e.Type()
-	if charset := from.TextCollation().Charset(); !from.IsNumber() && !from.IsTemporal() && charset != collation.Charset() {
+	if charset := from.TextCollation().Charset(); from.TextCoercibility() != value.CoercibilityNumeric && charset != collation.Charset() {
 		return nil, sqlerr.CollationMismatch.New(collation.Name(), charset)
 	}
 	t := value.StringType(from.CharLength(), collation, value.CoercibilityExplicit).WithNotNull(from.NotNull)

@@ -102,8 +102,11 @@ func (c coercion) convert(f func(Expr) Expr) {
 	}
 }
 
-// loneColumn returns the operand that is a column, if all the others are invariant.
+// loneColumn returns the operand that is a column, if all the others are invariant. CASE makes no such distinction.
 func (c coercion) loneColumn() *Column {
+	if c.op == OpCase {
+		return nil
+	}
 	var found *Column
 	for _, e := range c.operands {
 		if column, ok := e.(*Column); ok && found == nil {

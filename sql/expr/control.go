@@ -47,15 +47,12 @@ func plainType(t *value.Type) *value.Type {
 
 // choice takes pairs of a condition and a result, and then the result for when no condition holds.
 func choice(name string, args []Expr) (Expr, error) {
-	var results []Expr
-	for result := range resultsOf(args) {
-		results = append(results, *result)
-	}
+	results := resultsOf(args)
 	t, err := unify(name, results)
 	if err != nil {
 		return nil, err
 	}
-	for result := range resultsOf(args) {
+	for result := range resultPlaces(args) {
 		if t.Code == value.TypeDecimal {
 			// Not folded, so that AsWritten can undo it.
 			results[0] = newConversion(*result, t)
@@ -65,8 +62,15 @@ func choice(name string, args []Expr) (Expr, error) {
 	return newCall(name, t, compileChoice, args...), nil
 }
 
-// resultsOf yields the places of the results among the arguments of a choice.
-func resultsOf(args []Expr) iter.Seq[*Expr] {
+func resultsOf(args []Expr) (results []Expr) {
+	for result := range resultPlaces(args) {
+		results = append(results, *result)
+	}
+	return results
+}
+
+// resultPlaces yields the places of the results among the arguments of a choice.
+func resultPlaces(args []Expr) iter.Seq[*Expr] {
 	return func(yield func(*Expr) bool) {
 		for i := 1; i <= len(args); i += 2 {
 			if !yield(&args[min(i, len(args)-1)]) {
@@ -78,7 +82,7 @@ func resultsOf(args []Expr) iter.Seq[*Expr] {
 
 // AsWritten returns e for use as text or as a column sent to the client. There,
 // and nowhere else, a DECIMAL from IF or CASE has the scale of the branch that
-// gave it: IF(1, 0, 2.50) shows as 0.
+// gave it, so that IF(1, 0, 2.50) shows as 0, and one from a variable its own.
 func AsWritten(e Expr) Expr {
 	c, ok := e.(*Call)
 	if !ok || c.typ.Code != value.TypeDecimal {
@@ -86,10 +90,15 @@ func AsWritten(e Expr) Expr {
 	}
 	args := slices.Clone(c.Args)
 	switch c.Name {
+	case OpConvert:
+		if read, ok := args[0].(*Call); ok && read.Name == opVariable {
+			return read
+		}
+		return e
 	case opWith:
 		args[1] = AsWritten(args[1])
 	case OpCase, "if":
-		for result := range resultsOf(args) {
+		for result := range resultPlaces(args) {
 			if conversion, ok := (*result).(*Call); ok && conversion.Name == OpConvert {
 				*result = toDecimal(AsWritten(conversion.Args[0]))
 			}
@@ -209,11 +218,18 @@ func bindExtremeDate(b *binding, sign int) (Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	collation := b.Collation
 	for i, arg := range b.args {
+		if t.Code != value.TypeDate {
+			t = value.TemporalType(value.TypeDateTime, max(t.Scale, secondDigits(arg.Type())))
+		}
+		if arg.Type().Kind() == value.KindBytes {
+			collation = value.CollationBinary
+		}
 		b.args[i] = toDateOrZero(arg)
 	}
 	widest := value.TemporalType(value.TypeDateTime, value.MaxTimeScale)
-	return toString(Convert(b.call(widest, compileExtreme(sign, widest)), t), b.Collation), nil
+	return toString(Convert(b.call(widest, compileExtreme(sign, widest)), t), collation), nil
 }
 
 func compileExtreme(sign int, t *value.Type) compiler {

@@ -48,7 +48,7 @@ type Connection interface {
 	RowCount() int64
 	FoundRows() uint64
 
-	// UserVariable takes a lower-case name. One never set is a binary NULL.
+	// UserVariable takes a lower-case name. One never set has the type of NULL.
 	UserVariable(name string) (value.Value, *value.Type)
 	SetUserVariable(name string, v value.Value, t *value.Type)
 	// SystemVariable reads a variable by its lower-case name.

@@ -30,7 +30,7 @@ func (c *Call) String() string {
 		return "cast(" + args[0].String() + " as " + c.detail + ")"
 	case opCollate:
 		return "(" + args[0].String() + " collate " + c.detail + ")"
-	case opVariable:
+	case opVariable, opUnsetVariable:
 		return c.detail
 	case opAssign:
 		return "(" + c.detail + " := " + args[0].String() + ")"

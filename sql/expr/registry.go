@@ -13,7 +13,8 @@ import (
 // it is made from the families' tables, no entry of theirs may refer to it: to
 // build on another function, use [binding.apply].
 var builtins = mergeFamilies(
-	arithmeticOperators, bitOperators, logicalOperators, comparisonOperators, controlFunctions, informationFunctions,
+	arithmeticOperators, bitOperators, logicalOperators, comparisonOperators,
+	castFunctions, controlFunctions, informationFunctions,
 	stringFunctions, numericFunctions, regexpFunctions, hashFunctions, miscFunctions,
 	dateFunctions, jsonFunctions,
 )
@@ -63,7 +64,9 @@ func (s Settings) apply(name string, f builtin, args ...Expr) (Expr, error) {
 	if !f.takesRows && slices.ContainsFunc(args, isRow) {
 		return nil, sqlerr.OperandColumns.New(1)
 	}
-	return f.bind(&binding{Settings: s, name: name, args: slices.Clone(args), volatility: f.volatility})
+	args = slices.Clone(args)
+	s.typeUnsetVariables(name, args)
+	return f.bind(&binding{Settings: s, name: name, args: args, volatility: f.volatility})
 }
 
 func isRow(e Expr) bool {

@@ -1,23 +1,76 @@
 package expr
 
-import "github.com/percolite/percolite/sql/value"
+import (
+	"slices"
+	"strings"
 
-const opVariable, opAssign = "variable", ":="
+	"github.com/percolite/percolite/sql/value"
+)
 
-// UserVariable reads @name, converted to the type t that it had when bound.
-func UserVariable(name string, t *value.Type) Expr { return userVariable(name, t, Volatile) }
+const opVariable, opUnsetVariable, opAssign = "variable", "unset variable", ":="
 
-// SteadyUserVariable is UserVariable in a statement that assigns to none, where it is as good as a constant.
-func SteadyUserVariable(name string, t *value.Type) Expr { return userVariable(name, t, PerStatement) }
+// unsetVariableLength is the length of a variable whose value is not known yet.
+const unsetVariableLength = 16383
 
-func userVariable(name string, t *value.Type, volatility Volatility) Expr {
-	return variableCall(opVariable, "@"+name, t.WithNotNull(false), volatility, func(x invocation, _ []value.Value) (value.Value, error) {
+// UserVariable reads @name, converted to the type t that it had when bound. A
+// variable that was never set has the type of NULL, and takes one from its use.
+func UserVariable(name string, t *value.Type) Expr {
+	op := opVariable
+	if t.Code == value.TypeNull {
+		op, t = opUnsetVariable, value.VarcharType(unsetVariableLength, value.CollationBinary)
+	}
+	read := variableCall(op, "@"+name, t.WithNotNull(false), Volatile, func(x invocation, _ []value.Value) (value.Value, error) {
 		v, current := x.Connection.UserVariable(name)
 		if v.IsNull() || v.Kind() == t.Kind() && !t.IsString() {
 			return v, nil
 		}
 		return x.Convert(v, current, t)
 	})
+	if t.Code == value.TypeDecimal {
+		// The value has its own scale, which AsWritten shows.
+		return newConversion(read, t)
+	}
+	return read
+}
+
+// typeUnsetVariables gives each variable that was never set the type of the
+// operands that it meets, so that IFNULL(@n, 0) is an integer, or else makes it text.
+func (s Settings) typeUnsetVariables(name string, args []Expr) {
+	isUnset := func(e Expr) bool {
+		c, ok := e.(*Call)
+		return ok && c.Name == opUnsetVariable
+	}
+	if !slices.ContainsFunc(args, isUnset) {
+		return
+	}
+	t := value.VarcharType(unsetVariableLength, s.Collation)
+	for _, peer := range peersOf(name, args) {
+		if !isUnset(peer) && peer.Type().Code != value.TypeNull {
+			t = AsVariable(peer).Type()
+			break
+		}
+	}
+	for i, arg := range args {
+		if isUnset(arg) {
+			args[i] = UserVariable(strings.TrimPrefix(arg.String(), "@"), t)
+		}
+	}
+}
+
+// peersOf returns the arguments of a function that are expected to be alike.
+func peersOf(name string, args []Expr) []Expr {
+	if _, compares := relations[name]; compares {
+		return args
+	}
+	switch name {
+	case "if":
+		return args[1:]
+	case OpCase:
+		return resultsOf(args)
+	case OpAdd, OpSub, OpMul, OpDiv, OpMod, OpIn, OpBetween, "ifnull", "coalesce", "greatest", "least":
+		return args
+	}
+	return nil
 }
 
 // AssignUserVariable is @name := e.
@@ -31,13 +84,17 @@ func AssignUserVariable(name string, e Expr) Expr {
 
 // AsVariable converts e to what a user variable can hold: an integer, a DECIMAL, a DOUBLE or a string.
 func AsVariable(e Expr) Expr {
-	switch t := e.Type(); classOf(t) {
-	case classExact, classDouble:
-		return toNumber(e)
-	case classNull:
-		return toString(e, value.CollationBinary)
+	switch t := e.Type(); {
+	case t.Code == value.TypeDecimal:
+		return convertBy(e, value.DecimalType(value.MaxPrecision, value.MaxScale), func(_ *value.Context, v value.Value) value.Value {
+			return v.Decimal().Unhidden().Value()
+		})
+	case classOf(t) == classExact:
+		return Convert(e, value.BigIntType(numericType(t).Unsigned))
+	case classOf(t) == classDouble:
+		return Convert(e, value.DoubleType())
 	default:
-		return Convert(e, value.StringType(t.CharLength(), t.TextCollation(), value.CoercibilityColumn))
+		return newConversion(AsWritten(e), value.StringType(max(t.CharLength(), unsetVariableLength), t.TextCollation(), value.CoercibilityColumn))
 	}
 }
 

@@ -25,6 +25,11 @@ func FieldName(field *ast.SelectField) string {
 	if column, ok := bare(field.Expr).(*ast.ColumnNameExpr); ok && field.OriginalText() != "" {
 		return column.Name.Name.O
 	}
+	if call, ok := bare(field.Expr).(*ast.FuncCallExpr); ok && call.FnName.L == ast.NameConst && len(call.Args) > 0 {
+		if name, ok := call.Args[0].(*Literal); ok {
+			return fitName(name.Value.String(), maxAliasBytes)
+		}
+	}
 	return fitName(field.OriginalText(), maxExpressionBytes)
 }
 

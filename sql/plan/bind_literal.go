@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"math"
 	"strings"
 	"unicode/utf8"
 
@@ -62,15 +63,27 @@ func (b *binder) variable(s *scope, n *ast.VariableExpr) expr.Expr {
 	case n.IsSystem:
 		return b.systemVariable(name, n)
 	case n.Value != nil:
-		return expr.AssignUserVariable(name, b.expr(s, n.Value))
-	case b.loadedTypes[name] != nil:
-		return expr.UserVariable(name, b.loadedTypes[name])
+		assigned := b.expr(s, n.Value)
+		if b.env.UserVariableType(name).Code == value.TypeNull && b.loadedTypes[name] == nil {
+			b.noteLoaded(name, value.VarcharType(math.MaxUint16/4, b.Collation))
+		}
+		return expr.AssignUserVariable(name, assigned)
 	}
 	b.plan.SingleUse = true
+	if t := b.loadedTypes[name]; t != nil {
+		return expr.UserVariable(name, t)
+	}
 	if b.setsVariables {
 		return expr.UserVariable(name, b.env.UserVariableType(name))
 	}
 	return expr.SteadyUserVariable(name, b.env.UserVariableType(name))
+}
+
+func (b *binder) noteLoaded(name string, t *value.Type) {
+	if b.loadedTypes == nil {
+		b.loadedTypes = map[string]*value.Type{}
+	}
+	b.loadedTypes[name] = t
 }
 
 func (b *binder) systemVariable(name string, n *ast.VariableExpr) expr.Expr {

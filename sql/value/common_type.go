@@ -63,7 +63,8 @@ func commonNumber(types []*Type) *Type {
 		return &Type{Code: first.Code, Unsigned: first.Unsigned, Length: largestOf(types, func(t *Type) int { return t.Length })}
 	case anyCode(types, TypeFloat, TypeDouble):
 		common := &Type{Code: TypeFloat, Length: 12, Scale: min(scale, FreeScale)}
-		if anyCode(types, TypeDouble, TypeDecimal, TypeInt, TypeBit) {
+		// MySQL's table is lopsided: a BIGINT widens a FLOAT only if it comes first.
+		if anyCode(types, TypeDouble, TypeDecimal, TypeInt, TypeBit) || first.Code == TypeBigInt {
 			common.Code, common.Length = TypeDouble, doubleWidth
 		}
 		if common.Scale < FreeScale {

@@ -122,6 +122,9 @@ func (d Decimal) Show(scale int) Decimal {
 	return d
 }
 
+// Unhidden returns the same number, showing exactly the digits that it holds.
+func (d Decimal) Unhidden() Decimal { return d.Show(int(d.scale)) }
+
 // Sign returns -1, 0 or 1.
 func (d Decimal) Sign() int {
 	if d.wide != nil {
