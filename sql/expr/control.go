@@ -220,8 +220,12 @@ func bindExtremeDate(b *binding, sign int) (Expr, error) {
 	}
 	collation := b.Collation
 	for i, arg := range b.args {
+		scale := secondDigits(arg.Type())
+		if v, ok := b.constant(i); ok && !v.IsNull() {
+			scale = b.bindingEnv().ToDateTime(v).Scale()
+		}
 		if t.Code != value.TypeDate {
-			t = value.TemporalType(value.TypeDateTime, max(t.Scale, secondDigits(arg.Type())))
+			t = value.TemporalType(value.TypeDateTime, max(t.Scale, scale))
 		}
 		if arg.Type().Kind() == value.KindBytes {
 			collation = value.CollationBinary
@@ -229,7 +233,7 @@ func bindExtremeDate(b *binding, sign int) (Expr, error) {
 		b.args[i] = toDateOrZero(arg)
 	}
 	widest := value.TemporalType(value.TypeDateTime, value.MaxTimeScale)
-	return toString(Convert(b.call(widest, compileExtreme(sign, widest)), t), collation), nil
+	return toString(newConversion(b.call(widest, compileExtreme(sign, widest)), t), collation), nil
 }
 
 func compileExtreme(sign int, t *value.Type) compiler {

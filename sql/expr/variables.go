@@ -75,11 +75,18 @@ func peersOf(name string, args []Expr) []Expr {
 
 // AssignUserVariable is @name := e.
 func AssignUserVariable(name string, e Expr) Expr {
-	e = AsVariable(e)
-	return variableCall(opAssign, "@"+name, e.Type(), Volatile, func(x invocation, args []value.Value) (value.Value, error) {
-		x.Connection.SetUserVariable(name, args[0], x.call.typ)
-		return args[0], nil
-	}, e)
+	held, t := AsVariable(e), e.Type()
+	if t.Code != value.TypeDecimal {
+		t = held.Type()
+	}
+	return variableCall(opAssign, "@"+name, t, Volatile, func(x invocation, args []value.Value) (value.Value, error) {
+		v := args[0]
+		x.Connection.SetUserVariable(name, v, held.Type())
+		if v.Kind() == value.KindDecimal {
+			v = v.Decimal().Show(min(v.Scale(), t.Scale)).Value()
+		}
+		return v, nil
+	}, held)
 }
 
 // AsVariable converts e to what a user variable can hold: an integer, a DECIMAL, a DOUBLE or a string.
