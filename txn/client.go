@@ -11,6 +11,7 @@ import (
 type client struct {
 	store *Embedded
 	id    uint64
+	label string
 	owner *locktable.Owner
 	txn   transaction
 
@@ -40,8 +41,10 @@ func (c *client) Begin(ctx context.Context, opts Options) (Txn, error) {
 	return t, nil
 }
 
+func (c *client) SetLabel(text string) { c.label = text }
+
 func (c *client) LockName(ctx context.Context, name string, mode NameMode, timeout time.Duration) error {
-	return c.owner.LockName(name, mode.inTable(), locktable.Wait{Context: ctx, Timeout: timeout})
+	return c.owner.LockName(name, mode.inTable(), locktable.Wait{Context: ctx, Timeout: timeout, Label: c.label})
 }
 
 func (c *client) UnlockName(name string, mode NameMode) { c.owner.UnlockName(name, mode.inTable()) }

@@ -189,7 +189,7 @@ func (t *transaction) lockInTable(key []byte, intent Intent, wait Wait) error {
 }
 
 func (t *transaction) tableWait(wait Wait) locktable.Wait {
-	w := locktable.Wait{Context: t.statement.ctx, Timeout: t.statement.lockWait, Yield: t.opts.Optimistic}
+	w := locktable.Wait{Context: t.statement.ctx, Timeout: t.statement.lockWait, Yield: t.opts.Optimistic, Label: t.client.label}
 	if wait != WaitInLine {
 		w.Timeout = 0
 	}

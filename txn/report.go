@@ -28,6 +28,8 @@ type TxnReport struct {
 type WaitReport struct {
 	WaiterID, WaiterStartTS uint64
 	HolderID, HolderStartTS uint64
+	// WaiterLabel is what the waiter last passed to SetLabel.
+	WaiterLabel string
 	// Key is the key waited for, or the start of the range; nil for a named lock.
 	Key   []byte
 	Name  string

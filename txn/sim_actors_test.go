@@ -56,9 +56,10 @@ func (a *actor) collectGarbage() {
 		a.turn()
 		return a.ctx.Err()
 	}
+	lifeTime := []time.Duration{0, 300 * time.Millisecond, 5 * time.Second}[a.rng.IntN(3)]
+	settings := gc.Settings{LifeTime: lifeTime, MaxWaitTime: a.maxWait}
 	for a.turn() {
 		if a.oneIn(3) {
-			settings := gc.Settings{LifeTime: time.Duration(a.rng.IntN(3)) * 200 * time.Millisecond, MaxWaitTime: a.maxWait}
 			_, err := gc.Run(a.ctx, a.store, settings, pause)
 			a.expect("collecting garbage", err)
 		}

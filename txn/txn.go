@@ -32,6 +32,8 @@ type Store interface {
 // of the wait-for graph, so a cycle through both kinds of lock is a deadlock too.
 type Client interface {
 	Begin(ctx context.Context, opts Options) (Txn, error)
+	// SetLabel says what the client is doing, for reports of its waits.
+	SetLabel(text string)
 
 	// LockName takes a lock that lasts until the matching UnlockName; holds are
 	// counted by mode. A client never waits for itself. A negative timeout
@@ -120,7 +122,7 @@ type Loader interface {
 	Abort()
 }
 
-// A Span is the keys from Start up to, but not including, End.
+// A Span is the keys from Start up to, but not including, End, which must not be empty.
 type Span struct{ Start, End []byte }
 
 // A Mark is a state of a write buffer.

@@ -12,6 +12,7 @@ import (
 type Edge struct {
 	WaiterID, WaiterStartTS uint64
 	HolderID, HolderStartTS uint64
+	WaiterLabel             string
 	// Key is the key waited for, or the start of the range; nil for a name.
 	Key   []byte
 	Name  string
@@ -68,7 +69,7 @@ func edge(waiter, holder *Owner) Edge {
 	e := Edge{
 		WaiterID: waiter.id, WaiterStartTS: waiter.StartTS.Load(),
 		HolderID: holder.id, HolderStartTS: holder.StartTS.Load(),
-		Since: r.since,
+		WaiterLabel: r.label, Since: r.since,
 	}
 	if r.lock == nil {
 		e.Key = bytes.Clone(r.span.Start)

@@ -23,6 +23,8 @@ type Wait struct {
 	Timeout time.Duration
 	// Yield makes the requester the victim of any deadlock that it is caught in.
 	Yield bool
+	// Label describes the request in reports.
+	Label string
 }
 
 // A request is what an owner waits for: a lock, or if that is nil a range.
@@ -36,6 +38,7 @@ type request struct {
 
 	ticket uint64 // zero unless the owner is waiting
 	yield  bool
+	label  string
 	since  time.Time
 }
 
@@ -44,7 +47,8 @@ func (o *Owner) waiting() bool { return o.request.ticket != 0 }
 // await blocks until o's queued request is answered. It releases the table's mutex.
 func (t *Table) await(o *Owner, wait Wait) error {
 	t.tickets++
-	o.request.ticket, o.request.yield, o.request.since = t.tickets, wait.Yield, t.clock()
+	r := &o.request
+	r.ticket, r.yield, r.label, r.since = t.tickets, wait.Yield, wait.Label, t.clock()
 	t.waiters[o] = struct{}{}
 	t.endDeadlocks(o)
 	t.mu.Unlock()
