@@ -66,7 +66,10 @@ func (r *runner) alterTable(target *ast.TableName, specs []*ast.AlterTableSpec) 
 		r.result.AffectedRows = uint64(m.rows)
 	}
 	r.result.Info = fmt.Sprintf("Records: %d  Duplicates: 0  Warnings: %d", r.result.AffectedRows, r.Context.Count())
-	return nil
+	if old.Temporary || a.newName == nameOf(old) {
+		return nil
+	}
+	return r.followRename(nameOf(old), a.newName)
 }
 
 // open locks the table, its new name and its new parents.

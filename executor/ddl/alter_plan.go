@@ -23,6 +23,8 @@ var (
 	errNotSupportedBecause = sqlerr.Define(1846, "0A000", "%s is not supported. Reason: %s. Try %s.")
 )
 
+const changesType = "Cannot change column type INPLACE"
+
 // A requirement is the least ALGORITHM with which MySQL could make a change, and why it is no less.
 // It decides which requests are refused and how errors are worded, but not how we do the work.
 type requirement struct {
@@ -78,12 +80,12 @@ func (m *migration) compareColumns() {
 		switch {
 		case changesInPlace(from, to):
 		case widensInteger(from, to) && !c.isGenerated():
-			m.needs.raise(ast.AlgorithmTypeCopy, "Cannot change column type INPLACE")
+			m.needs.raise(ast.AlgorithmTypeCopy, changesType)
 		default:
-			m.rebuildFor(ast.AlgorithmTypeCopy, "Cannot change column type INPLACE")
+			m.rebuildFor(ast.AlgorithmTypeCopy, changesType)
 		}
 		if c.AutoIncrement && !c.old.AutoIncrement {
-			m.rebuildFor(ast.AlgorithmTypeCopy, "Cannot change column type INPLACE")
+			m.rebuildFor(ast.AlgorithmTypeCopy, changesType)
 			m.unrepeatable = true
 		}
 		if c.Generated != c.old.Generated && c.Generated != "" {
@@ -244,6 +246,9 @@ func (m *migration) checkRequest() error {
 	case m.algorithm == ast.AlgorithmTypeInstant && m.lock != 0 && m.lock != ast.LockTypeDefault:
 		return sqlerr.WrongUsage.New("ALGORITHM=INSTANT", "LOCK=NONE/SHARED/EXCLUSIVE")
 	case m.algorithm == ast.AlgorithmTypeInstant && m.needs.algorithm != ast.AlgorithmTypeInstant:
+		if m.needs.reason == changesType {
+			return refusal("ALGORITHM=INSTANT", "Need to rebuild the table to change column type", "ALGORITHM=COPY/INPLACE")
+		}
 		return refusal("ALGORITHM=INSTANT", m.needs.reason, "ALGORITHM=COPY/INPLACE")
 	case m.needs.algorithm != ast.AlgorithmTypeCopy:
 	case m.algorithm == ast.AlgorithmTypeInplace:

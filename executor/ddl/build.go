@@ -21,7 +21,9 @@ var (
 	errRowTooLarge    = sqlerr.Define(1118, "42000", "Row size too large. The maximum row size for the used table type, not counting BLOBs, "+
 		"is 65535. This includes storage overhead, check the manual. You have to change some columns to TEXT or BLOBs")
 	errNoPrimaryKey = sqlerr.Define(3750, "HY000", "Unable to create or change a table without a primary key, when the system variable "+
-		"'sql_require_primary_key' is set. Add a primary key to the table or unset this variable to avoid this message.")
+		"'sql_require_primary_key' is set. Add a primary key to the table or unset this variable to avoid this message. "+
+		"Note that tables without a primary key can cause performance problems in row-based replication, "+
+		"so please consult your DBA before changing this setting.")
 	errNoVisibleColumn = sqlerr.Define(4028, "HY000", "A table must have at least one visible column.")
 )
 

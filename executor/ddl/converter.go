@@ -123,7 +123,7 @@ func (c *converter) store(position int, v value.Value, from *value.Type) error {
 	}
 	// MySQL has a copy of its own for shortening a string within its type, which words the error differently.
 	if errTooLong.Matches(c.Context.Escalated()) && from.Code == column.Type.Code && from.Collation == column.Type.Collation &&
-		from.Code == value.TypeVarchar {
+		!from.IsLargeString() && from.IsString() {
 		return sqlerr.DataTruncated.New(column.Name, c.rows)
 	}
 	return c.Context.Escalated()

@@ -46,7 +46,7 @@ func (r *runner) createFromQuery(d *draft, stmt *ast.CreateTableStmt) error {
 		return err
 	}
 	q := p.Statement.(*plan.Query)
-	positions, err := d.addQueryColumns(p, q.Columns)
+	positions, err := d.addQueryColumns(p, q)
 	if err != nil {
 		return err
 	}
@@ -112,13 +112,13 @@ func (f filling) Run(t txn.Txn) (wire.Result, error) {
 }
 
 // addQueryColumns puts a query's columns after those that only the statement declares, and returns their positions.
-func (d *draft) addQueryColumns(p *plan.Plan, outputs []value.ResultColumn) (positions []int, err error) {
-	if len(outputs) > maxColumns {
+func (d *draft) addQueryColumns(p *plan.Plan, q *plan.Query) (positions []int, err error) {
+	if len(q.Columns) > maxColumns {
 		return nil, errTooManyColumns.New()
 	}
 	var selected []*column
-	for _, output := range outputs {
-		c := d.columnFor(p, output)
+	for i, output := range q.Columns {
+		c := d.columnFor(p, output, q.Outputs[i])
 		if declared := d.findColumn(output.Name); declared >= 0 {
 			c = d.columns[declared]
 			d.columns = slices.Delete(d.columns, declared, declared+1)
@@ -136,8 +136,12 @@ func (d *draft) addQueryColumns(p *plan.Plan, outputs []value.ResultColumn) (pos
 }
 
 // columnFor defines the column for one of a query's. That of a table keeps its type, default and comment.
-func (d *draft) columnFor(p *plan.Plan, output value.ResultColumn) *column {
+func (d *draft) columnFor(p *plan.Plan, output value.ResultColumn, e expr.Expr) *column {
 	c := &column{Column: catalog.Column{Name: output.Name, Type: storableType(output.Type)}}
+	// MySQL lets a function, unlike a literal, use the whole width of an INT.
+	if _, isCall := e.(*expr.Call); isCall && c.Type.Code == value.TypeBigInt && c.Type.Length <= 11 {
+		c.Type.Code = value.TypeInt
+	}
 	source := sourceColumn(p, output.Origin)
 	if source != nil {
 		c.Type, c.Comment, c.OnUpdateNow = source.Type.WithNotNull(output.Type.NotNull), source.Comment, source.OnUpdateNow

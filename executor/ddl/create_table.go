@@ -1,6 +1,8 @@
 package ddl
 
 import (
+	"cmp"
+
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/sql/catalog"
@@ -55,7 +57,7 @@ func (r *runner) claimName(d *draft, constraints []*ast.Constraint) error {
 		return nil
 	}
 	// Looking first spares CREATE TABLE IF NOT EXISTS a wait for the table's users.
-	if err := checkFree(r.Schema(), n); err != nil {
+	if err := cmp.Or(r.CheckListed(n.database, n.table), checkFree(r.Schema(), n)); err != nil {
 		return err
 	}
 	if err := r.lockTables(append(declaredParents(n.database, constraints...), n)...); err != nil {

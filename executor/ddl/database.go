@@ -70,7 +70,7 @@ func (r *runner) lockDatabase(database string) error {
 	if database == "mysql" {
 		return errSystemSchema.New(database)
 	}
-	if err := r.checkDatabaseName(database); err != nil {
+	if err := cmp.Or(r.checkDatabaseName(database), r.CheckNoTableLocks()); err != nil {
 		return err
 	}
 	return r.LockDatabase(database, txn.NameExclusive)

@@ -70,6 +70,11 @@ func (r *runner) dropTargets(stmt *ast.DropTableStmt) (targets []*catalog.Table,
 	if stmt.TemporaryKeyword == ast.TemporaryLocal {
 		return targets, r.reportMissing(rest, stmt.IfExists)
 	}
+	for _, n := range rest {
+		if err := r.CheckListed(n.database, n.table); err != nil {
+			return nil, err
+		}
+	}
 	if err := r.lockTables(rest...); err != nil {
 		return nil, err
 	}

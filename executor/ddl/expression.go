@@ -96,7 +96,7 @@ func (f inspector) Leave(n ast.Node) (ast.Node, bool) { return n, true }
 
 // screen refuses an expression that cannot be put to this use.
 func (u *use) screen(e ast.ExprNode, owner string) (err error) {
-	if _, isRow := withoutParentheses(e).(*ast.RowExpr); isRow {
+	if _, isRow := parse.Bare(e).(*ast.RowExpr); isRow {
 		return u.rowValue.New(owner)
 	}
 	e.Accept(inspector(func(n ast.Node) bool {
@@ -125,16 +125,6 @@ func (u *use) screenNode(n ast.Node, owner string) error {
 		}
 	}
 	return nil
-}
-
-func withoutParentheses(e ast.ExprNode) ast.ExprNode {
-	for {
-		parentheses, ok := e.(*ast.ParenthesesExpr)
-		if !ok {
-			return e
-		}
-		e = parentheses.Expr
-	}
 }
 
 // columnsNamedIn lists the columns that an expression reads, as it spells them.
@@ -249,7 +239,7 @@ func (r *runner) buildColumnExpressions(d *draft) error {
 
 // indexExpressionColumn makes the hidden generated column that holds a part's expression.
 func (r *runner) indexExpressionColumn(d *draft, index string, p part) (*column, error) {
-	if _, isColumn := withoutParentheses(p.expression).(*ast.ColumnNameExpr); isColumn {
+	if _, isColumn := parse.Bare(p.expression).(*ast.ColumnNameExpr); isColumn {
 		return nil, errIndexOnColumn.New()
 	}
 	c := &column{Column: catalog.Column{Role: catalog.RoleIndexExpr, Invisible: true}, old: p.hidden}

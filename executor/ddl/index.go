@@ -102,6 +102,10 @@ func findIndex(indexes []*index, name string) int {
 }
 
 func (r *runner) buildIndexes(d *draft) error {
+	// Many foreign keys may share one index, but finding which do takes quadratic time.
+	if len(d.indexes) > maxIndexes*maxIndexes {
+		return errTooManyIndexes.New(maxIndexes)
+	}
 	if d.dropSupersededIndexes(); len(d.indexes) > maxIndexes {
 		return errTooManyIndexes.New(maxIndexes)
 	}
@@ -196,7 +200,7 @@ func (d *draft) rank(i *index) int {
 }
 
 func (r *runner) warnIfRedundant(d *draft, i *index, earlier []*index) {
-	if i.old == nil && !i.Implicit && slices.ContainsFunc(earlier, func(other *index) bool {
+	if (i.old == nil || len(i.old.Parts) != len(i.Parts)) && !i.Implicit && slices.ContainsFunc(earlier, func(other *index) bool {
 		return other.Unique == i.Unique && other.Primary == i.Primary && !other.Implicit && slices.Equal(other.Parts, i.Parts)
 	}) {
 		r.Context.Warn(errRedundantIndex.New(i.Name, nameOf(&d.Table)))

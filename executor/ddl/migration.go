@@ -45,22 +45,26 @@ type migration struct {
 	changeLog *catalog.Table
 }
 
-func (m *migration) run() error {
-	var err error
+func (m *migration) run() (err error) {
+	settled := false
+	defer func() {
+		if !settled {
+			m.stopLogging()
+			m.abandon(m.scratch...)
+		}
+	}()
 	if m.rebuild || m.verify || len(m.indexes)+len(m.unprovenKeys) > 0 {
 		m.Context.Strict = m.strict()
-		if m.converter, err = m.newConverter(); err == nil {
-			err = m.migrateRows()
+		if m.converter, err = m.newConverter(); err != nil {
+			return err
+		}
+		if err := m.migrateRows(); err != nil {
+			return err
 		}
 	}
-	if err == nil {
-		err = m.publish()
-	}
+	err = m.publish()
 	// A commit of unknown outcome may have adopted the ranges; if not, the next start drops them.
-	if err != nil && !errors.Is(err, txn.ErrUndetermined) {
-		m.stopLogging()
-		m.abandon(m.scratch...)
-	}
+	settled = err == nil || errors.Is(err, txn.ErrUndetermined)
 	return err
 }
 

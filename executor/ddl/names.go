@@ -97,6 +97,9 @@ func (r *runner) openForChange(n name, others ...name) (*catalog.Table, error) {
 		// Its rows are read and replaced outside the session's transaction.
 		return t, r.Commit()
 	}
+	if err := r.CheckListed(n.database, n.table); err != nil {
+		return nil, err
+	}
 	if err := r.lockTables(append(others, n)...); err != nil {
 		return nil, err
 	}

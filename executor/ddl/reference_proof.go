@@ -39,20 +39,12 @@ func (p *referenceProof) addRow(row []value.Value) error {
 			return err
 		}
 		if parentOf(key) == nameOf(t) {
-			if err := p.addKey(number, t, parentColumns(t, key), row, fromParent); err != nil {
+			if err := p.addKey(number, t, key.ParentPositions(t), row, fromParent); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
-}
-
-func parentColumns(parent *catalog.Table, key *catalog.ForeignKey) []int {
-	columns := make([]int, len(key.ParentColumns))
-	for i, name := range key.ParentColumns {
-		columns[i] = parent.FindColumn(name)
-	}
-	return columns
 }
 
 func (p *referenceProof) addKey(number int, t *catalog.Table, columns []int, row []value.Value, side byte) error {
@@ -93,7 +85,7 @@ func (p *referenceProof) prove(snapshot txn.Txn) error {
 
 func (p *referenceProof) addParent(snapshot txn.Txn, number int, key *catalog.ForeignKey) error {
 	parent := parentOf(key).in(p.m.Schema())
-	columns, row := parentColumns(parent, key), make([]value.Value, len(parent.Columns))
+	columns, row := key.ParentPositions(parent), make([]value.Value, len(parent.Columns))
 	decoder := table.NewDecoder(parent, parent.Indexes[0], columns)
 	return p.m.scanRows(snapshot, parent, func(rowKey, stored []byte) error {
 		if err := decoder.Decode(rowKey, stored, p.m.Context.Zone, row); err != nil {

@@ -2,6 +2,7 @@ package ddl
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
@@ -21,19 +22,31 @@ func (r *runner) renameTables(stmt *ast.RenameTableStmt) error {
 		if err := cmp.Or(fromErr, toErr); err != nil {
 			return err
 		}
+		// A name that an earlier pair gave is as good as locked.
+		if err := r.CheckListed(from.database, from.table); err != nil && !slices.Contains(names, from) {
+			return err
+		}
 		names = append(names, from, to)
 	}
 	if err := r.lockTables(names...); err != nil {
 		return err
 	}
-	return r.apply(func(change *catalog.Change) error {
-		for i := 0; i < len(names); i += 2 {
-			if err := r.rename(change, names[i], names[i+1]); err != nil {
+	err := r.apply(func(change *catalog.Change) error {
+		for pair := range slices.Chunk(names, 2) {
+			if err := r.rename(change, pair[0], pair[1]); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
+	for i := 0; i < len(names) && err == nil; i += 2 {
+		err = r.followRename(names[i], names[i+1])
+	}
+	return err
+}
+
+func (r *runner) followRename(from, to name) error {
+	return r.FollowRename(from.database, from.table, to.database, to.table)
 }
 
 func (r *runner) rename(change *catalog.Change, from, to name) error {

@@ -1,6 +1,8 @@
 package ddl
 
 import (
+	"cmp"
+
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/sql/catalog"
@@ -12,7 +14,7 @@ import (
 // createView is CREATE VIEW, or ALTER VIEW if the view must exist.
 func (r *runner) createView(stmt *ast.CreateViewStmt, mustExist bool) error {
 	n, err := r.resolve(stmt.ViewName)
-	if err != nil {
+	if err = cmp.Or(err, r.CheckNoTableLocks()); err != nil {
 		return err
 	}
 	t, err := r.defineView(stmt, n)

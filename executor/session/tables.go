@@ -84,6 +84,7 @@ func (s *Session) Temporary(database, name string) *catalog.Table {
 
 // SetTemporary defines a temporary table, or forgets it if t is nil.
 func (s *Session) SetTemporary(database, name string, t *catalog.Table) {
+	s.noteTemporary(t != nil)
 	if t == nil {
 		delete(s.temporaries, tableName{database, name})
 		return

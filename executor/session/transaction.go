@@ -25,6 +25,8 @@ type transaction struct {
 	decided    bool
 	wrote      bool
 	savepoints []savepoint
+	// These are set by DDL on temporary tables, which commits nothing.
+	createdTemporary, droppedTemporary bool
 	// next is what SET TRANSACTION asked of the next transaction.
 	next Choices
 }
@@ -155,6 +157,7 @@ func (s *Session) End(commit, chain bool) error {
 	traits := s.traits()
 	s.tx.next = Choices{}
 	if !commit {
+		s.warnOfTemporaries()
 		s.Rollback()
 	} else if err := s.Commit(); err != nil {
 		return err

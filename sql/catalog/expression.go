@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -50,19 +51,6 @@ func (p *printer) print(pieces ...any) {
 	}
 }
 
-// bare strips parentheses and unary plus, which leave no trace.
-func bare(e ast.ExprNode) ast.ExprNode {
-	for {
-		if parentheses, ok := e.(*ast.ParenthesesExpr); ok {
-			e = parentheses.Expr
-		} else if unary, ok := e.(*ast.UnaryOperationExpr); ok && unary.Op == opcode.Plus {
-			e = unary.V
-		} else {
-			return e
-		}
-	}
-}
-
 func (p *printer) expression(e ast.ExprNode) {
 	if p.printSpecial(e) {
 		return
@@ -71,7 +59,7 @@ func (p *printer) expression(e ast.ExprNode) {
 		p.condition(e, false)
 		return
 	}
-	switch e := bare(e).(type) {
+	switch e := parse.Bare(e).(type) {
 	case *ast.ColumnNameExpr:
 		p.print(p.column(e.Name.Name.O))
 	case *parse.Literal:
@@ -113,6 +101,12 @@ var stringEscaper = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\x00", `\0`, "\n"
 
 func (p *printer) literal(l *parse.Literal) {
 	kind, text, collation := l.Value.Kind(), l.Value.Str(), l.Collation
+	if kind == value.KindDouble {
+		mantissa, exponent, _ := strings.Cut(strconv.FormatFloat(l.Value.Double(), 'e', -1, 64), "e")
+		power, _ := strconv.Atoi(exponent)
+		p.print(mantissa + "e" + strconv.Itoa(power))
+		return
+	}
 	if kind != value.KindText && kind != value.KindBytes {
 		p.restore(l)
 		return

@@ -25,7 +25,7 @@ var binaryPredicates = map[opcode.Op][2]string{
 
 // IsPredicate reports whether MySQL takes e to be boolean by its form, as a CHECK must be.
 func IsPredicate(e ast.ExprNode) bool {
-	switch e := bare(e).(type) {
+	switch e := parse.Bare(e).(type) {
 	case *ast.IsNullExpr, *ast.IsTruthExpr, *ast.BetweenExpr, *ast.PatternInExpr,
 		*ast.PatternLikeOrIlikeExpr, *ast.PatternRegexpExpr:
 		return true
@@ -51,9 +51,9 @@ func either(second bool, a, b string) string {
 // withoutNot strips the NOTs around e, each of which flips negated.
 func withoutNot(e ast.ExprNode, negated bool) (ast.ExprNode, bool) {
 	for {
-		not, ok := bare(e).(*ast.UnaryOperationExpr)
+		not, ok := parse.Bare(e).(*ast.UnaryOperationExpr)
 		if !ok || !IsPredicate(not) {
-			return bare(e), negated
+			return parse.Bare(e), negated
 		}
 		e, negated = not.V, !negated
 	}

@@ -3,6 +3,7 @@ package catalog
 import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
+	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/value"
 )
 
@@ -34,7 +35,7 @@ func (p *printer) printSpecial(e ast.ExprNode) bool {
 	if p.special == nil {
 		return false
 	}
-	text := p.special(bare(e))
+	text := p.special(parse.Bare(e))
 	p.print(text)
 	return text != ""
 }
@@ -45,7 +46,7 @@ func testsSubquery(e ast.ExprNode) bool {
 		if len(e.List) != 1 {
 			return e.Sel != nil
 		}
-		_, parenthesized := bare(e.List[0]).(*ast.SubqueryExpr)
+		_, parenthesized := parse.Bare(e.List[0]).(*ast.SubqueryExpr)
 		return parenthesized
 	case *ast.ExistsSubqueryExpr, *ast.CompareSubqueryExpr:
 		return true

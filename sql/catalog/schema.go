@@ -163,11 +163,11 @@ func (s *Schema) addTable(t *Table) {
 	s.byID[t.ID] = t
 	for _, key := range t.ForeignKeys {
 		parent := qualifiedName{key.ParentDatabase, key.ParentTable}
-		references := append(slices.Clone(s.references[parent]), Reference{t, key})
-		slices.SortFunc(references, func(a, b Reference) int {
+		references, added := s.references[parent], Reference{t, key}
+		i, _ := slices.BinarySearchFunc(references, added, func(a, b Reference) int {
 			return cmp.Or(cmp.Compare(a.Child.Database, b.Child.Database), cmp.Compare(a.Key.Name, b.Key.Name))
 		})
-		s.references[parent] = references
+		s.references[parent] = slices.Concat(references[:i], []Reference{added}, references[i:])
 	}
 }
 
