@@ -134,8 +134,8 @@ type columnTests struct {
 	// of its most telling equality, or 0, and others the product of the shares of the rest.
 	measurable    []expr.Expr
 	equal, others float64
-	// partner is the table that the equality joins it to, if any.
-	partner slotOrigin
+	// partnerRows is the size of the largest table that an equality joins it to, or 0.
+	partnerRows float64
 }
 
 // selectivity estimates the share of rows that meet all the conditions. own are
@@ -161,13 +161,13 @@ func (e *estimator) selectivity(conditions []expr.Expr, own slotSet, rows float6
 		switch {
 		case c.equal == 0:
 			share *= c.others * e.measure(c, own, rows)
-		case c.partner.ref == nil:
+		case c.partnerRows == 0:
 			share *= c.equal
 		default:
 			// The columns of a compound key are not independent: together they take
 			// no more values than the smaller of the two tables has rows.
 			joined *= c.equal
-			least = min(least, c.equal, 1/min(c.partner.rows(), max(rows, e.tableRows(c.slot))))
+			least = min(least, c.equal, 1/min(c.partnerRows, max(rows, e.tableRows(c.slot))))
 			share *= c.others * e.measure(c, own, rows)
 		}
 	}
@@ -188,10 +188,14 @@ func (e *estimator) addTest(c *columnTests, condition expr.Expr, own slotSet, ro
 		return
 	}
 	share := e.guess(condition, own, rows)
-	if _, outer, ok := asJoinEquality(condition, own); !ok {
+	_, outer, ok := asJoinEquality(condition, own)
+	if !ok {
 		c.others *= share
-	} else if share > c.equal {
-		c.equal, c.partner = share, e.originOf(outer)
+		return
+	}
+	c.equal = max(c.equal, share)
+	if partner := e.originOf(outer); partner.ref != nil {
+		c.partnerRows = max(c.partnerRows, partner.rows())
 	}
 }
 

@@ -95,7 +95,7 @@ func (o *optimizer) hold(in *joinInput, conditions []expr.Expr) candidate {
 		node:   &Materialize{Input: in.alone.node, Keys: keys, Probes: probes, Outer: in.outer, Rows: rows},
 		rows:   rows,
 		cost:   costHashProbe + rows*costEvaluate,
-		setup:  in.alone.total(in.runs) + in.runs*in.alone.rows*costHashInsert,
+		setup:  in.alone.total(in.runs) + in.runs*hashingCost(in.alone.rows),
 		single: in.alone.single,
 	}
 	return o.filter(held, rest)

@@ -316,4 +316,10 @@ const (
 	guessedRoundRows = 5
 )
 
+// hashingCost grows faster than the rows, since a large table misses the processor's cache and may spill.
+func hashingCost(rows float64) float64 {
+	const cachedRows = 200_000
+	return rows * costHashInsert * min(1+rows/cachedRows, 4)
+}
+
 func sortCost(rows float64) float64 { return rows * (0.1 + 0.03*math.Log2(rows+2)) }
