@@ -52,8 +52,8 @@ var dateFunctions = map[string]builtin{
 	"week":        strict(takes(asCalendarDate, asInt.optional()), givesInt(3), week),
 	"yearweek":    strict(takes(asCalendarDate, asInt.orElse(value.Int(0))), givesInt(7), yearWeek),
 	"extract":     custom(2, 2, bindExtract),
-	"dayname":     strict(takes(asCalendarDate), givesString(fixedLength(9)), dayName),
-	"monthname":   strict(takes(asDateTime), givesString(fixedLength(9)), monthName),
+	"dayname":     strict(takes(asCalendarDate), givesString(fixedLength(maxTimeName)), formattedAs("%W")),
+	"monthname":   strict(takes(asDateTime), givesString(fixedLength(maxTimeName)), formattedAs("%M")),
 
 	"date":        custom(1, 1, func(b *binding) (Expr, error) { return b.castTemporal(value.TypeDate, 0), nil }),
 	"time":        custom(1, 1, func(b *binding) (Expr, error) { return b.castTemporal(value.TypeTime, b.timeDigits(0)), nil }),

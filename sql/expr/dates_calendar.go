@@ -85,15 +85,17 @@ func yearWeek(_ invocation, args []value.Value) (value.Value, error) {
 	return value.Int(int64(year*100 + week)), nil
 }
 
-func dayName(x invocation, args []value.Value) (value.Value, error) {
-	return x.text(weekdayOf(args[0].DateTime()).String()), nil
-}
-
-func monthName(x invocation, args []value.Value) (value.Value, error) {
-	if month := args[0].DateTime().Month; month > 0 {
-		return x.text(time.Month(month).String()), nil
+// timeNames returns the names of months and days that lc_time_names chooses.
+func (x invocation) timeNames() (*value.TimeNames, error) {
+	names := stateOf[*value.TimeNames](x)
+	locale, err := value.Text("en_US"), error(nil)
+	if *names == nil && x.Connection != nil {
+		locale, err = x.Connection.SystemVariable("lc_time_names", false)
 	}
-	return value.Null, nil
+	if *names == nil && err == nil {
+		*names, err = value.LookupTimeNames(locale.Str())
+	}
+	return *names, err
 }
 
 func lastDay(x invocation, args []value.Value) (value.Value, error) {

@@ -2,26 +2,42 @@ package expr
 
 import (
 	"strings"
-	"time"
 
 	"github.com/percolite/percolite/sql/value"
 )
 
+// maxTimeName bounds the length of the name of a month or a day in any locale.
+const maxTimeName = 20
+
 var dateFormat = strict(takes(asDateTime, asText), givesString(formattedLength), func(x invocation, args []value.Value) (value.Value, error) {
-	return x.formatted(nil, args[1].Str(), args[0].DateTime(), true), nil
+	return x.formatDate(args[0], args[1].Str())
 })
+
+// formattedAs is a function that applies one format to its date.
+func formattedAs(format string) body {
+	return func(x invocation, args []value.Value) (value.Value, error) { return x.formatDate(args[0], format) }
+}
+
+func (x invocation) formatDate(date value.Value, format string) (value.Value, error) {
+	names, err := x.timeNames()
+	if err != nil {
+		return value.Null, err
+	}
+	return x.formatted(nil, format, date.DateTime(), names), nil
+}
 
 func formatTime(x invocation, args []value.Value) (value.Value, error) {
 	var sign []byte
 	if args[0].Duration() < 0 {
 		sign = []byte("-")
 	}
-	return x.formatted(sign, args[1].Str(), value.ClockOf(args[0].Duration()), false), nil
+	return x.formatted(sign, args[1].Str(), value.ClockOf(args[0].Duration()), nil), nil
 }
 
-// formatted makes the result of a format. It is NULL if the format is empty, or asks what d cannot tell.
-func (x invocation) formatted(buf []byte, format string, d value.DateTime, dated bool) value.Value {
-	buf, ok := appendFormatted(buf, format, d, dated)
+// formatted makes the result of a format. It is NULL if the format is empty, or
+// asks what d cannot tell. names is nil if d is a time without a date.
+func (x invocation) formatted(buf []byte, format string, d value.DateTime, names *value.TimeNames) value.Value {
+	buf, ok := appendFormatted(buf, format, d, names)
 	if !ok || format == "" || x.tooLarge(int64(len(buf))) {
 		return value.Null
 	}
@@ -36,7 +52,7 @@ var weekSpecifiers = map[byte]weekMode{
 	'U': 0, 'u': weekFromMonday, 'V': weekOfOwnYear, 'X': weekOfOwnYear, 'v': isoWeeks, 'x': isoWeeks,
 }
 
-func appendFormatted(buf []byte, format string, d value.DateTime, dated bool) (_ []byte, ok bool) {
+func appendFormatted(buf []byte, format string, d value.DateTime, names *value.TimeNames) (_ []byte, ok bool) {
 	for i := 0; i < len(format); i++ {
 		if format[i] != '%' || i+1 == len(format) {
 			buf = append(buf, format[i])
@@ -45,7 +61,7 @@ func appendFormatted(buf []byte, format string, d value.DateTime, dated bool) (_
 		i++
 		if n, width := numberSpecified(format[i], d); width > 0 {
 			buf = value.AppendPadded(buf, n, width)
-		} else if buf, ok = appendSpecified(buf, format[i], d, dated); !ok {
+		} else if buf, ok = appendSpecified(buf, format[i], d, names); !ok {
 			return nil, false
 		}
 	}
@@ -80,21 +96,21 @@ func numberSpecified(specifier byte, d value.DateTime) (n, width int) {
 	return 0, 0
 }
 
-// abbreviated is the length of a short name of a month or a day.
-const abbreviated = 3
-
 // appendSpecified serves the specifiers that numberSpecified does not. An unknown one stands for itself.
-func appendSpecified(buf []byte, specifier byte, d value.DateTime, dated bool) ([]byte, bool) {
+func appendSpecified(buf []byte, specifier byte, d value.DateTime, names *value.TimeNames) ([]byte, bool) {
+	dated := names != nil
 	hasWeekday := dated && (d.Year != 0 || d.Month != 0)
 	switch specifier {
-	case 'M':
-		return append(buf, time.Month(d.Month).String()...), d.Month > 0
-	case 'b':
-		return append(buf, time.Month(d.Month).String()[:abbreviated]...), d.Month > 0
-	case 'W':
-		return append(buf, weekdayOf(d).String()...), hasWeekday
-	case 'a':
-		return append(buf, weekdayOf(d).String()[:abbreviated]...), hasWeekday
+	case 'M', 'b':
+		if d.Month == 0 {
+			return nil, false
+		}
+		return append(buf, names.Month(d.Month, specifier == 'b')...), true
+	case 'W', 'a':
+		if !hasWeekday {
+			return nil, false
+		}
+		return append(buf, names.Day(weekdayOf(d), specifier == 'a')...), true
 	case 'w':
 		return value.AppendPadded(buf, int(weekdayOf(d)), 1), hasWeekday
 	case 'D':
@@ -109,7 +125,7 @@ func appendSpecified(buf []byte, specifier byte, d value.DateTime, dated bool) (
 	case 'p':
 		return append(buf, "AP"[d.Hour%24/12], 'M'), true
 	case 'r', 'T':
-		return appendFormatted(buf, compoundFormats[specifier], d, dated)
+		return appendFormatted(buf, compoundFormats[specifier], d, names)
 	}
 	return append(buf, specifier), true
 }

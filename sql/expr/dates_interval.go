@@ -229,7 +229,7 @@ func addTime(sign int64) builtin {
 		} else if b.args[0].Type().Code == value.TypeTime {
 			t = value.TemporalType(value.TypeTime, scale)
 		}
-		return b.call(t, timeAdder(sign)), nil
+		return b.addsTime(t, sign), nil
 	})
 }
 
@@ -239,11 +239,21 @@ func bindTimestamp(b *binding) (Expr, error) {
 	}
 	t := value.TemporalType(value.TypeDateTime, max(b.dateDigits(0), b.timeDigits(1)))
 	b.args[0] = toDateTime(b.args[0])
-	return b.call(t, timeAdder(+1)), nil
+	return b.addsTime(t, +1), nil
 }
 
-func timeAdder(sign int64) compiler {
-	return pairwise(func(x invocation, start, amount value.Value) (value.Value, error) {
+// dropComputedDate leaves only the time of day of a date that is not a column,
+// which is how MySQL reads it where either a time or a date may stand.
+func dropComputedDate(e Expr) Expr {
+	if _, isColumn := e.(*Column); hasDate(e) && !isColumn {
+		return toTime(e)
+	}
+	return e
+}
+
+func (b *binding) addsTime(t *value.Type, sign int64) Expr {
+	b.args[1] = dropComputedDate(b.args[1])
+	return b.call(t, pairwise(func(x invocation, start, amount value.Value) (value.Value, error) {
 		if start = x.ToTimeOrDateTime(start); start.IsNull() {
 			return value.Null, nil
 		}
@@ -262,7 +272,7 @@ func timeAdder(sign int64) compiler {
 			return value.Null, nil
 		}
 		return x.dateTime(d), nil
-	})
+	}))
 }
 
 // microsOf measures a TIME, or a date from the start of the calendar.
@@ -320,6 +330,9 @@ func bindExtract(b *binding) (Expr, error) {
 	u, err := b.intervalUnit(0)
 	if err != nil {
 		return nil, err
+	}
+	if u.hasTime() {
+		b.args[1] = dropComputedDate(b.args[1])
 	}
 	width := 1 + 2*int(u.last-u.first+1)
 	if u.first == fieldYear {

@@ -186,7 +186,7 @@ func (r *dateReader) name(part *int, count int, short bool, nameOf func(int) str
 			found++
 		}
 	}
-	return found == 1 && (!short || len(word) <= abbreviated)
+	return found == 1 && (!short || len(word) <= len("Jan"))
 }
 
 // resolve works out the hour and the day from the parts that only imply them.

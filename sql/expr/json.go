@@ -301,6 +301,3 @@ func jsonValid(_ invocation, args []value.Value) (value.Value, error) {
 		return value.Bool(v.Kind() == value.KindJSON), nil
 	}
 }
-
-// jsonStorageSize is the size of the binary form that a row holds.
-func jsonStorageSize(j value.JSON) int64 { return int64(len(j)) }

@@ -214,6 +214,7 @@ func checkCount(schema located, counted string, n int) (keyword string) {
 
 func (v *validator) checkArray(schema, doc located) (keyword string, inner *violation) {
 	items, additional := schema.member("items"), schema.member("additionalItems")
+	unique, seen := schema.member("uniqueItems").is(value.JSONTrue), map[string]bool{}
 	for i := range doc.Len() {
 		rule := items
 		switch {
@@ -228,11 +229,12 @@ func (v *validator) checkArray(schema, doc located) (keyword string, inner *viol
 		if inner = v.check(rule, doc.element(i)); inner != nil {
 			return "", inner
 		}
-	}
-	if schema.member("uniqueItems").is(value.JSONTrue) {
-		distinct := slices.CompactFunc(sortedElements(doc.JSON), func(a, b value.JSON) bool { return a.Compare(b) == 0 })
-		if len(distinct) < doc.Len() {
-			return "uniqueItems", nil
+		if unique {
+			key := string(doc.At(i).AppendKey(nil))
+			if seen[key] {
+				return "", &violation{"uniqueItems", schema.pointer, doc.element(i).pointer}
+			}
+			seen[key] = true
 		}
 	}
 	return checkCount(schema, "Items", doc.Len()), nil

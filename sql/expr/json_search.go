@@ -36,21 +36,18 @@ func jsonExtract(x invocation, args []value.Value) (value.Value, error) {
 	return x.document(value.NewJSONArray(found...))
 }
 
-// partAt returns the part of the first argument that the path in argument i selects, or the whole if there is no such argument.
-func (x invocation) partAt(args []value.Value, i int) (value.JSON, error) {
+// optionalPath is singlePath for an argument that may be left out, and then means the whole document.
+func (x invocation) optionalPath(args []value.Value, i int) (value.JSONPath, error) {
 	if i >= len(args) {
-		return args[0].JSON(), nil
+		return nil, nil
 	}
-	path, err := x.singlePath(args, i)
-	if err != nil {
-		return "", err
-	}
-	return path.First(args[0].JSON()), nil
+	return x.singlePath(args, i)
 }
 
 func jsonKeys(x invocation, args []value.Value) (value.Value, error) {
-	object, err := x.partAt(args, 1)
-	if object == "" || object.Type() != value.JSONObject {
+	path, err := x.optionalPath(args, 1)
+	object := path.ArraysOnly().First(args[0].JSON())
+	if err != nil || object == "" || object.Type() != value.JSONObject {
 		return value.Null, err
 	}
 	keys := make([]value.JSON, object.Len())
@@ -61,8 +58,9 @@ func jsonKeys(x invocation, args []value.Value) (value.Value, error) {
 }
 
 func jsonContainsAt(x invocation, args []value.Value) (value.Value, error) {
-	target, err := x.partAt(args, 2)
-	if target == "" {
+	path, err := x.optionalPath(args, 2)
+	target := path.First(args[0].JSON())
+	if err != nil || target == "" {
 		return value.Null, err
 	}
 	return value.Bool(jsonContains(target, args[1].JSON())), nil
@@ -83,16 +81,12 @@ func jsonContains(target, candidate value.JSON) bool {
 	return true
 }
 
-// jsonArrayContains looks for each scalar among the elements, and for each container inside one of its own type.
+// jsonArrayContains reports whether each candidate is one of the elements, or is contained in one.
 func jsonArrayContains(sorted, candidates []value.JSON) bool {
+	containers := slices.DeleteFunc(slices.Clone(sorted), func(element value.JSON) bool { return !element.IsContainer() })
 	for _, candidate := range candidates {
 		_, found := slices.BinarySearchFunc(sorted, candidate, value.JSON.Compare)
-		if !found && candidate.IsContainer() {
-			found = slices.ContainsFunc(sorted, func(element value.JSON) bool {
-				return element.Type() == candidate.Type() && jsonContains(element, candidate)
-			})
-		}
-		if !found {
+		if !found && !slices.ContainsFunc(containers, func(element value.JSON) bool { return jsonContains(element, candidate) }) {
 			return false
 		}
 	}
@@ -184,7 +178,7 @@ func jsonSearch(x invocation, args []value.Value) (_ value.Value, err error) {
 		if err != nil {
 			return value.Null, err
 		}
-		for _, match := range path.Select(args[0].JSON()) {
+		for _, match := range path.ArraysOnly().Select(args[0].JSON()) {
 			s.roots[match.Offset] = true
 		}
 	}

@@ -36,7 +36,7 @@ func JSONTableDocument(doc Expr) Expr {
 
 // JSONOrdinalityColumn is a column FOR ORDINALITY.
 func JSONOrdinalityColumn(slot int) JSONColumn {
-	return JSONColumn{slot, func(_ *Env, _ value.JSON, ordinal int) (value.Value, error) { return value.Uint(uint64(ordinal)), nil }}
+	return JSONColumn{slot, func(_ *Env, _ value.JSON, ordinal int) (value.Value, error) { return value.Int(int64(ordinal)), nil }}
 }
 
 // JSONExistsColumn is a column with EXISTS PATH.
@@ -100,12 +100,12 @@ func (s Settings) columnFallback(column *Column, clause JSONFallback) (fallback,
 func storeJSONIn(column *Column, ctx *value.Context, j value.JSON) (value.Value, error) {
 	to := column.Typ
 	switch {
+	case j.Type() == value.JSONNull:
+		return value.Null, nil
 	case to.Code == value.TypeJSON:
 		return j.Checked()
 	case j.IsContainer():
 		return value.Null, errJSONColumnScalar.New(column.Name)
-	case j.Type() == value.JSONNull:
-		return value.Null, nil
 	}
 	ctx, source := trial(ctx), sourceFor(to, j)
 	if to.IsNumber() {
@@ -121,36 +121,62 @@ func storeJSONIn(column *Column, ctx *value.Context, j value.JSON) (value.Value,
 	return v, err
 }
 
-// Rows sets the table's slots for each row that it makes of doc, and calls
-// yield, until that returns false.
-func (t *JSONTable) Rows(env *Env, doc value.JSON, yield func() bool) error {
-	t.clear(env)
-	_, _, err := t.rows(env, doc, yield)
-	return err
+// JSONRows is a position among the rows of a JSONTable.
+type JSONRows struct {
+	env     *Env
+	table   *JSONTable
+	matches []value.JSONMatch
+	// read counts the matches whose own columns have been computed.
+	read int
+	// nested goes through the clause that has its turn with the last match read, and waiting are those after it.
+	nested  *JSONRows
+	waiting []*JSONTable
 }
 
-// rows also reports whether there was any row, and whether yield wants more.
-func (t *JSONTable) rows(env *Env, doc value.JSON, yield func() bool) (some, more bool, err error) {
-	matches := t.Path.Select(doc)
-	for i, match := range matches {
-		for _, column := range t.Columns {
-			if env.Slots[column.Slot], err = column.read(env, match.Value, i+1); err != nil {
-				return true, false, err
-			}
-		}
-		multiplied := false
-		for _, nested := range t.Nested {
-			if some, more, err = nested.rows(env, match.Value, yield); !more {
-				return true, false, err
-			}
-			multiplied = multiplied || some
-			nested.clear(env)
-		}
-		if !multiplied && !yield() {
-			return true, false, nil
-		}
+// Rows starts before the first row that t makes of doc, which may be no document.
+func (t *JSONTable) Rows(env *Env, doc value.JSON) *JSONRows {
+	t.clear(env)
+	rows := &JSONRows{env: env, table: t}
+	if doc != "" {
+		rows.matches = t.Path.Select(doc)
 	}
-	return len(matches) > 0, true, nil
+	return rows
+}
+
+// Next sets the slots for the next row. After the last they are all NULL.
+func (r *JSONRows) Next() (bool, error) {
+	if ok, err := r.nextNested(); ok || err != nil {
+		return ok, err
+	}
+	if r.read == len(r.matches) {
+		r.table.clear(r.env)
+		return false, nil
+	}
+	r.read++
+	for _, column := range r.table.Columns {
+		v, err := column.read(r.env, r.matches[r.read-1].Value, r.read)
+		if err != nil {
+			return false, err
+		}
+		r.env.Slots[column.Slot] = v
+	}
+	// The match is a row even if no nested clause has one.
+	r.waiting = r.table.Nested
+	_, err := r.nextNested()
+	return err == nil, err
+}
+
+func (r *JSONRows) nextNested() (bool, error) {
+	for r.nested != nil || len(r.waiting) > 0 {
+		if r.nested == nil {
+			r.nested, r.waiting = r.waiting[0].Rows(r.env, r.matches[r.read-1].Value), r.waiting[1:]
+		}
+		if ok, err := r.nested.Next(); ok || err != nil {
+			return ok, err
+		}
+		r.nested = nil
+	}
+	return false, nil
 }
 
 func (t *JSONTable) clear(env *Env) {

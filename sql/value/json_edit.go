@@ -67,13 +67,23 @@ func (path JSONPath) InsertCell(j, part JSON) JSON {
 	})
 }
 
-// Remove drops the part that a non-empty path selects.
+// Remove drops the part that the path selects, unless that is the whole.
 func (path JSONPath) Remove(j JSON) JSON {
+	// Last legs that only take a value for an array of itself select that same value.
+	end, part := 0, j
+	for i, leg := range path {
+		if !leg.wraps(part) {
+			end = i + 1
+		}
+		if part = path[i : i+1].First(part); part == "" {
+			return j
+		}
+	}
+	if path = path[:end]; end == 0 {
+		return j
+	}
 	return path.updateParent(j, func(parent JSON, last jsonLeg) JSON {
 		from, to := last.span(parent)
-		if from >= to {
-			return parent
-		}
 		if parent.Type() == JSONObject {
 			from, to = 2*from, 2*to
 		}

@@ -35,14 +35,10 @@ func ParseJSONArgument(text string, argument int, function string) (JSON, error)
 }
 
 func (c *Context) convertJSON(v Value, from *Type) (Value, error) {
-	if v.spellsText() {
+	if v.kind == KindText {
 		return ParseJSON(v.s)
 	}
 	return JSONOf(v, from).Value(), nil
-}
-
-func (v Value) spellsText() bool {
-	return v.kind == KindText || v.kind == KindEnum || v.kind == KindSet
 }
 
 // storeJSON takes only JSON and its text, in any sql_mode.
@@ -52,7 +48,7 @@ func (c *Context) storeJSON(v Value, _ *Type, column string) (Value, error) {
 		return v, nil
 	case v.kind == KindBytes:
 		return Null, JSONFromBinary.New()
-	case !v.spellsText():
+	case v.kind != KindText && v.kind != KindEnum && v.kind != KindSet:
 		return Null, errJSONInColumn.New("not a JSON text, may need CAST", 0, column)
 	}
 	j, err := parseJSONText(v.s)

@@ -2,6 +2,7 @@ package value
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -29,6 +30,8 @@ type jsonLeg struct {
 	kind        jsonLegKind
 	key         string
 	first, last jsonIndex
+	// arraysOnly keeps a position from selecting a value that is no array.
+	arraysOnly bool
 }
 
 // A jsonIndex counts from the start of an array or, if negative, from its end: -1 is "last".
@@ -171,6 +174,15 @@ func (path JSONPath) SelectsMany() bool {
 	return false
 }
 
+// ArraysOnly returns the path as those functions take it for which a value does not stand for an array of itself.
+func (path JSONPath) ArraysOnly() JSONPath {
+	path = slices.Clone(path)
+	for i := range path {
+		path[i].arraysOnly = true
+	}
+	return path
+}
+
 // A JSONMatch is a part of a document that a path selects.
 type JSONMatch struct {
 	Value JSON
@@ -249,7 +261,7 @@ func (leg jsonLeg) clip(length int) (from, to int) {
 // wraps reports whether the leg selects j itself, as the only element of the array that j stands for.
 func (leg jsonLeg) wraps(j JSON) bool {
 	from, to := leg.clip(1)
-	return leg.indexes() && j.Type() != JSONArray && from < to
+	return leg.indexes() && !leg.arraysOnly && j.Type() != JSONArray && from < to
 }
 
 func (leg jsonLeg) appendMatches(matches []JSONMatch, m JSONMatch, seen map[int]bool) []JSONMatch {

@@ -133,7 +133,7 @@ func AppendPadded(buf []byte, n, width int) []byte {
 	if width == 2 && uint(n) < 100 {
 		return append(buf, byte('0'+n/10), byte('0'+n%10))
 	}
-	for limit := 10; width > 1; width, limit = width-1, limit*10 {
+	for limit := 10; width > 1 && n >= 0; width, limit = width-1, limit*10 {
 		if n < limit {
 			buf = append(buf, '0')
 		}

@@ -48,17 +48,25 @@ func (v Value) spellsTime() bool {
 	return v.kind == KindText || v.kind == KindBytes || v.kind == KindEnum || v.kind == KindSet
 }
 
-// temporalSource unwraps the string or the time in a JSON value. Other JSON gives NULL.
-func (c *Context) temporalSource(v Value) Value {
+// temporalSource unwraps JSON that is, or exactly spells, a time or else a date, as wanted. Other JSON gives NULL.
+func (c *Context) temporalSource(v Value, wantsTime bool) Value {
 	if v.kind != KindJSON {
 		return v
 	}
-	v = v.JSON().Scalar()
-	if v.kind != KindText && v.kind != KindDate && v.kind != KindDateTime && v.kind != KindTime {
+	r := timeReading{value: v.JSON().Scalar()}
+	switch {
+	case r.value.kind == KindText && wantsTime:
+		r = c.parseTime(r.value.s)
+		r.value = r.value.timePart()
+	case r.value.kind == KindText:
+		r = c.parseDateTime(r.value.s, c.Mode)
+	}
+	isDate := r.value.kind == KindDate || r.value.kind == KindDateTime
+	if r.flaw != timeFlawless || wantsTime && r.value.kind != KindTime || !wantsTime && !isDate {
 		c.BadData(InvalidJSONCast.New("DATE/TIME/DATETIME/TIMESTAMP"))
 		return Null
 	}
-	return v
+	return r.value
 }
 
 // readDateTime finds the KindDate or KindDateTime in anything but JSON. A value that is one already is not checked.
@@ -100,7 +108,7 @@ func (c *Context) ToCalendarDate(v Value) Value {
 }
 
 func (c *Context) toDateTime(v Value, rules Mode) Value {
-	if v = c.temporalSource(v); v.IsNull() {
+	if v = c.temporalSource(v, false); v.IsNull() {
 		return v
 	}
 	if v.spellsTime() {
@@ -124,7 +132,7 @@ func (c *Context) ToTime(v Value) Value { return c.ToTimeOrDateTime(v).timePart(
 
 // ToTimeOrDateTime is ToTime, except that a value which has a date keeps it.
 func (c *Context) ToTimeOrDateTime(v Value) Value {
-	if v = c.temporalSource(v); v.IsNull() {
+	if v = c.temporalSource(v, true); v.IsNull() {
 		return v
 	}
 	r := c.readTime(v)
@@ -192,7 +200,7 @@ type temporalStore struct {
 }
 
 func (c *Context) storeTemporal(v Value, to *Type, column string, row int) Value {
-	if v = c.temporalSource(v); v.IsNull() {
+	if v = c.temporalSource(v, to.Code == TypeTime); v.IsNull() {
 		return temporalFromOrdinal(0, to, nil)
 	}
 	s := temporalStore{c, v, to, column, row}

@@ -1,6 +1,7 @@
 package value
 
 import (
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -57,6 +58,9 @@ func scanDate(text string) (w writtenDate, ok bool) {
 	yearWidth, partWidth := datePartWidths(s.Rest)
 	yearDigits := 0
 	w.parts[partYear], yearDigits = s.Number(yearWidth)
+	if partWidth == 2 {
+		yearDigits = yearWidth
+	}
 	for w.count = 1; w.count < partCount; w.count++ {
 		if !w.skipDelimiters(&s) {
 			return w, false
@@ -85,7 +89,7 @@ func datePartWidths(text string) (year, others int) {
 	}
 	switch {
 	case run < len(text) && text[run] != '.':
-		return len(text), len(text)
+		return math.MaxInt, math.MaxInt
 	case run == 4 || run == 8 || run >= 14:
 		return 4, 2
 	}
@@ -94,7 +98,7 @@ func datePartWidths(text string) (year, others int) {
 
 // skipDelimiters moves on to the next part. White space may only come before the hour.
 func (w *writtenDate) skipDelimiters(s *TimeScanner) bool {
-	if w.count == partHour && s.Take('T') {
+	if w.count == partHour && s.DigitAt(1) && s.Take('T') {
 		return true
 	}
 	for !s.DigitAt(0) {
@@ -116,6 +120,9 @@ func (w *writtenDate) scanTail(s *TimeScanner) bool {
 		w.fraction, w.scale = s.fraction()
 	}
 	if s.Rest == "" || s.Rest[0] != '+' && s.Rest[0] != '-' {
+		if w.scale > 0 {
+			s.Punctuation()
+		}
 		return true
 	}
 	offset := strings.TrimRight(s.Rest, timeSpaces)
@@ -179,7 +186,7 @@ func (c *Context) parseTime(text string) timeReading {
 	clock, ok := scanClock(&s)
 	var fraction time.Duration
 	scale := 0
-	if s.Take('.') {
+	if (s.DigitAt(1) || s.Rest == ".") && s.Take('.') {
 		fraction, scale = s.fraction()
 	}
 	if !ok || len(s.Rest) == start || s.atExponent() {
@@ -289,7 +296,7 @@ func (c *Context) dateOfNumber(n Seconds, rules Mode) timeReading {
 	}
 	w.parts = [partCount]int{year, date / 100 % 100, date % 100, clock.Hour, clock.Minute, clock.Second}
 	r := c.checkWrittenDate(&w, rules)
-	if r.value.IsNull() || w.fraction != n.Fraction {
+	if r.value.IsNull() && n.Whole != 0 || w.fraction != n.Fraction {
 		r.flaw = timeTruncated
 	}
 	return r
