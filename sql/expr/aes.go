@@ -21,6 +21,7 @@ var (
 	errShortIV       = sqlerr.Define(1882, "HY000", "The initialization vector supplied to %s is too short. Must be at least %d bytes long")
 	errKDFName       = sqlerr.Define(3235, "HY000", "KDF method name is not valid. Please use hkdf or pbkdf2_hmac method name")
 	errKDFIterations = sqlerr.Define(3236, "HY000", "For KDF method pbkdf2_hmac iterations value less than 1000 or more than 65535 is not allowed due to security reasons. Please provide iterations >= 1000 and iterations < 65535")
+	errLongKey       = sqlerr.Define(3237, "HY000", "AES key size should be %d bytes length or secure KDF methods hkdf or pbkdf2_hmac should be used, please provide exact AES key size or use KDF methods for better security.")
 )
 
 // An aesCall is a key and an initialization vector, in the mode that block_encryption_mode names.
@@ -68,6 +69,9 @@ func newAESCall(x invocation, args []value.Value) (*aesCall, error) {
 		call.iv = []byte(args[2].Str()[:aes.BlockSize])
 	}
 	size, _ := strconv.Atoi(keyBits)
+	if encrypting := x.call.Name == "aes_encrypt"; encrypting && len(args) <= 3 && len(args[1].Str()) > size/8 {
+		x.Warn(errLongKey.New(size / 8))
+	}
 	key, err := deriveKey(args[1].Str(), size/8, args[min(3, len(args)):])
 	if err == nil {
 		call.block, err = aes.NewCipher(key)

@@ -84,6 +84,8 @@ func numericType(t *value.Type) *value.Type {
 		return t
 	case t.Code == value.TypeFloat:
 		return &value.Type{Code: value.TypeDouble, Length: t.Length, Scale: t.Scale}
+	case t.HexLiteral && !t.Unsigned:
+		return intType(t.Precision()+1, false)
 	case t.Code == value.TypeYear, t.Code == value.TypeBit, t.HexLiteral:
 		return intType(max(t.Precision(), 1), true)
 	case t.IsTemporal() && t.Scale > 0:

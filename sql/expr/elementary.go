@@ -12,7 +12,6 @@ type twofold struct{ hi, lo float64 }
 var (
 	twofoldOne    = twofold{hi: 1}
 	twofoldLn2    = twofold{math.Ln2, 2.3190468138462996e-17}
-	twofoldLn10   = twofold{math.Ln10, -2.1707562233822494e-16}
 	twofoldHalfPi = twofold{math.Pi / 2, 6.123233995736766e-17}
 )
 
@@ -88,7 +87,17 @@ func naturalLog(x float64) float64 { return twofoldLog(x).hi }
 
 func binaryLog(x float64) float64 { return twofoldLog(x).div(twofoldLn2).hi }
 
-func decimalLog(x float64) float64 { return twofoldLog(x).div(twofoldLn10).hi }
+// decimalLog is the one that the C library does not round correctly. It adds
+// these same terms, with log10(2) split so that the last product is exact.
+func decimalLog(x float64) float64 {
+	const log2High = 0x1.34413509f6p-2
+	mantissa, doublings := math.Frexp(x)
+	if x >= 1 {
+		mantissa, doublings = 2*mantissa, doublings-1
+	}
+	n := float64(doublings)
+	return float64(n*(math.Ln2/math.Ln10-log2High)) + float64(math.Log10E*naturalLog(mantissa)) + float64(n*log2High)
+}
 
 func power(x, y float64) float64 {
 	estimate := math.Pow(x, y)

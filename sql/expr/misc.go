@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
 )
 
@@ -30,6 +31,46 @@ var miscFunctions = map[string]builtin{
 	"is_ipv6":        strict1(asBytes, givesBool(), func(s string) bool { return parseInet(s).Is6() }),
 	"is_ipv4_compat": strict1(asAny, givesBool(), func(v value.Value) bool { return holdsIPv4(binaryInet(v)) }),
 	"is_ipv4_mapped": strict1(asAny, givesBool(), func(v value.Value) bool { return binaryInet(v).Is4In6() }),
+
+	"format_bytes":     inUnits(byteUnits),
+	"format_pico_time": inUnits(timeUnits),
+
+	"extractvalue": refused, "updatexml": refused, "load_file": refused, "icu_version": refused,
+	"statement_digest": refused, "statement_digest_text": refused, "validate_password_strength": refused,
+}
+
+// refused is a function of MySQL's that Percolite lacks.
+var refused = custom(0, unlimited, func(b *binding) (Expr, error) {
+	return nil, sqlerr.Unsupported(strings.ToUpper(b.name) + "()")
+})
+
+type sizeUnit struct {
+	size float64
+	name string
+}
+
+var (
+	byteUnits = []sizeUnit{{1, "bytes"}, {1 << 10, "KiB"}, {1 << 20, "MiB"}, {1 << 30, "GiB"}, {1 << 40, "TiB"}, {1 << 50, "PiB"}, {1 << 60, "EiB"}}
+	timeUnits = []sizeUnit{{1, "ps"}, {1e3, "ns"}, {1e6, "us"}, {1e9, "ms"}, {1e12, "s"}, {60e12, "min"}, {3600e12, "h"}, {86400e12, "d"}}
+)
+
+// inUnits writes an amount in the largest unit of which it has at least one.
+func inUnits(units []sizeUnit) builtin {
+	return strict1(asDouble, givesString(fixedLength(11)), func(amount float64) string {
+		unit := units[0]
+		for _, larger := range units {
+			if math.Abs(amount) >= larger.size {
+				unit = larger
+			}
+		}
+		switch amount /= unit.size; {
+		case unit == units[0]:
+			return fmt.Sprintf("%*d %s", min(len(unit.name)+1, 4), int(amount), unit.name)
+		case math.Abs(amount) >= 1e5:
+			return fmt.Sprintf("%.2e %s", amount, unit.name)
+		}
+		return fmt.Sprintf("%.2f %s", amount, unit.name)
+	})
 }
 
 const uuidBytes, uuidText = 16, 36

@@ -35,7 +35,7 @@ var numberStyles = []numberStyle{
 }
 
 func bindFormat(b *binding) (Expr, error) {
-	if err := b.convertArguments(takes(asNumber, asInt, asText.optional())); err != nil {
+	if err := b.convertArguments(takes(asMagnitude, asInt, asText.optional())); err != nil {
 		return nil, err
 	}
 	digits := b.lengthOf(0)

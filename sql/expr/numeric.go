@@ -16,13 +16,13 @@ import (
 var errLogarithm = sqlerr.Define(3020, "2201E", "Invalid argument for logarithm")
 
 var numericFunctions = map[string]builtin{
-	"abs":      takes(asNumber).define(bindAbs),
+	"abs":      takes(asMagnitude).define(bindAbs),
 	"sign":     strict1(asDouble, givesInt(21), func(f float64) int64 { return int64(cmp.Compare(f, 0)) }),
 	"ceil":     toWholeNumber(math.Ceil, value.Decimal.Ceil),
 	"ceiling":  toWholeNumber(math.Ceil, value.Decimal.Ceil),
 	"floor":    toWholeNumber(math.Floor, value.Decimal.Floor),
-	"round":    takes(asNumber, asInt.optional()).define(halfEven.bind),
-	"truncate": takes(asNumber, asInt).define(towardZero.bind),
+	"round":    takes(asMagnitude, asInt.optional()).define(halfEven.bind),
+	"truncate": takes(asMagnitude, asInt).define(towardZero.bind),
 
 	"sqrt":  realFunction(math.Sqrt),
 	"exp":   realFunction(exponential),
@@ -52,6 +52,14 @@ var numericFunctions = map[string]builtin{
 	"bin":       toBase(2),
 	"oct":       toBase(8),
 }
+
+// asMagnitude is as asNumber, except that a time or a hex literal is a DOUBLE.
+var asMagnitude = converted(func(e Expr) Expr {
+	if t := e.Type(); t.IsTemporal() || t.HexLiteral {
+		return toDouble(e)
+	}
+	return toNumber(e)
+}, itself)
 
 var (
 	powerFunction = strict(takes(asDouble, asDouble), givesDouble(), func(x invocation, args []value.Value) (value.Value, error) {

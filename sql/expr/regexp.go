@@ -45,11 +45,13 @@ func regexpFunction[R any](sig signature, r result[R], f func(x invocation, s *r
 		return f(x, s, args)
 	})
 	return custom(function.minArgs, function.maxArgs, func(b *binding) (Expr, error) {
-		subject, pattern := b.args[0].Type(), b.args[1].Type()
-		if subject.IsString() && pattern.IsString() && subject.Kind() != pattern.Kind() {
-			return nil, errRegexpCharsets.New(subject.Collation.Name(), pattern.Collation.Name(), b.name)
+		types := typesOf(b.args[:function.minArgs])
+		for _, t := range types {
+			if types[0].IsString() && t.IsString() && t.Kind() != types[0].Kind() {
+				return nil, errRegexpCharsets.New(types[0].Collation.Name(), t.Collation.Name(), b.name)
+			}
 		}
-		if _, err := value.ComparisonCollation(b.name, subject, pattern); err != nil {
+		if _, err := value.ComparisonCollation(b.name, types[:2]...); err != nil {
 			return nil, err
 		}
 		return function.bind(b)
@@ -108,12 +110,12 @@ func parseMatchType(letters string, c value.Collation) (value.RegexpOptions, boo
 	return options, true
 }
 
-// find looks for the given occurrence, from a character counted from 1. Spans then count from that character.
+// find looks for the given occurrence, from a character counted from 1.
 func (s *regexpSearch) find(position, occurrence int64) (found bool, err error) {
 	if position < 1 || position > int64(len(s.subject))+1 {
 		return false, errRegexpIndex.New()
 	}
-	s.Reset(s.subject[position-1:])
+	s.Reset(s.subject, int(position-1))
 	for found, err = s.Next(); found && occurrence > 1; occurrence-- {
 		found, err = s.Next()
 	}
@@ -130,10 +132,12 @@ func regexpInstr(_ invocation, s *regexpSearch, args []value.Value) (value.Value
 	switch {
 	case wantsEnd != 0 && wantsEnd != 1:
 		return value.Null, sqlerr.WrongArguments.New("regexp_instr: return_option must be 1 or 0.")
-	case position > int64(max(len(s.subject), 1)):
+	case position < 1 || position > int64(max(len(s.subject), 1)):
 		return value.Null, errRegexpIndex.New()
 	}
-	if found, err := s.find(position, args[3].Int()); !found {
+	// Unlike the others, this function cuts off what precedes the position.
+	s.subject = s.subject[position-1:]
+	if found, err := s.find(1, args[3].Int()); !found {
 		return value.Int(0), err
 	}
 	at, end := s.Span(0)
@@ -152,7 +156,7 @@ func regexpSubstr(x invocation, s *regexpSearch, args []value.Value) (value.Valu
 		return value.Null, err
 	}
 	start, end := s.Span(0)
-	return s.result(x, s.subject[position-1:][start:end]), nil
+	return s.result(x, s.subject[start:end]), nil
 }
 
 func regexpReplace(x invocation, s *regexpSearch, args []value.Value) (value.Value, error) {
@@ -164,14 +168,14 @@ func regexpReplace(x invocation, s *regexpSearch, args []value.Value) (value.Val
 	if !found || len(s.subject) == 0 {
 		return args[0], err
 	}
-	searched, copied := s.subject[position-1:], 0
-	out := append([]rune(nil), s.subject[:position-1]...)
+	var out []rune
+	copied := 0
 	for found {
 		start, end := s.Span(0)
-		out, copied = append(out, searched[copied:start]...), end
+		out, copied = append(out, s.subject[copied:start]...), end
 		for rest := template; rest != ""; {
 			var piece []rune
-			if piece, rest, err = s.expandFirst(rest, searched); err != nil || x.tooLarge(int64(len(out)+len(piece))) {
+			if piece, rest, err = s.expandFirst(rest); err != nil || x.tooLarge(int64(len(out)+len(piece))) {
 				return value.Null, err
 			}
 			out = append(out, piece...)
@@ -181,11 +185,11 @@ func regexpReplace(x invocation, s *regexpSearch, args []value.Value) (value.Val
 		}
 		found, err = s.Next()
 	}
-	return s.result(x, append(out, searched[copied:]...)), err
+	return s.result(x, append(out, s.subject[copied:]...)), err
 }
 
 // expandFirst returns the text of the first piece of a replacement: $n, ${name}, or literal characters.
-func (s *regexpSearch) expandFirst(template string, searched []rune) (piece []rune, rest string, err error) {
+func (s *regexpSearch) expandFirst(template string) (piece []rune, rest string, err error) {
 	if template[0] != '$' {
 		// A backslash makes the next character literal.
 		template = strings.TrimPrefix(template, `\`)
@@ -200,7 +204,7 @@ func (s *regexpSearch) expandFirst(template string, searched []rune) (piece []ru
 		return nil, "", err
 	}
 	start, end := s.Span(group)
-	return searched[start:end], rest, nil
+	return s.subject[start:end], rest, nil
 }
 
 // cutGroup reads a name in braces, or as many digits as still name a group.

@@ -81,7 +81,7 @@ func (r rounding) double(f float64, digits int) float64 {
 // toWholeNumber is FLOOR or CEILING. A DECIMAL gives an integer if one is sure to hold the result.
 func toWholeNumber(double func(float64) float64, decimal func(value.Decimal) value.Decimal) builtin {
 	const bigIntDigits = 18
-	return takes(asNumber).define(func(b *binding) (Expr, error) {
+	return takes(asMagnitude).define(func(b *binding) (Expr, error) {
 		from := b.args[0].Type()
 		t, digits := intType(21, from.Unsigned && from.IsInteger()), from.Length-from.Scale+min(from.Scale, 1)
 		if from.Code == value.TypeDouble {

@@ -23,7 +23,9 @@ func (b *binder) literal(n *parse.Literal) expr.Expr {
 	switch {
 	case n.Form == parse.FormBoolean:
 		return &expr.Const{Value: v, Typ: truthType(true)}
-	case n.Form != parse.FormPlain && n.Collation == 0:
+	case n.Form == parse.FormBit && n.Collation == 0:
+		v = value.BitLiteral(v.Str())
+	case n.Form == parse.FormHex && n.Collation == 0:
 		v = value.HexLiteral(v.Str())
 	case v.Kind() != value.KindText:
 	case collation == value.CollationBinary:

@@ -2,7 +2,6 @@ package value
 
 import (
 	"fmt"
-	"math"
 	"strings"
 
 	"github.com/percolite/percolite/sql/sqlerr"
@@ -19,20 +18,29 @@ func (c *Context) Cast(v Value, from, to *Type, name string) (Value, error) {
 		return c.castYear(v, to), nil
 	case to.IsInteger():
 		c.checkCastSign(v, to)
-	}
-	v, err := c.Convert(v, from, to)
-	switch {
-	case err != nil || v.IsNull():
 	case to.Code == TypeDecimal:
-		d, ok := v.Decimal().fit(to.Length, to.Scale)
-		if !ok {
-			c.BadData(sqlerr.ColumnOutOfRange.New(name, 1))
-		}
-		v = d.Value()
-	case to.Code == TypeChar:
-		v = c.castLength(v, to)
+		return c.castDecimal(v, from, to, name), nil
 	}
-	return v, err
+	converted, err := c.Convert(v, from, to)
+	switch {
+	case errCannotConvert.Matches(err):
+		c.ReportInvalidString(v.String(), to.Collation)
+		return Null, nil
+	case err == nil && to.Code == TypeChar:
+		return c.castLength(converted, to), nil
+	}
+	return converted, err
+}
+
+func (c *Context) castDecimal(v Value, from, to *Type, name string) Value {
+	if v.isString() && from.Coercibility != CoercibilityLiteral && scanNumeral(v.s).text == "" {
+		c.BadData(errIncorrectForColumn.New("DECIMAL", "0", "", -1))
+	}
+	d, ok := c.ToDecimal(v).fit(to.Length, to.Scale)
+	if !ok {
+		c.BadData(sqlerr.ColumnOutOfRange.New(name, 1))
+	}
+	return d.Value()
 }
 
 // checkCastSign warns when the integer in a string wraps around.
@@ -40,11 +48,11 @@ func (c *Context) checkCastSign(v Value, to *Type) {
 	if !v.isString() || v.IsHexLiteral() {
 		return
 	}
-	n, negative, _ := parseIntegerPrefix(v.s)
+	n, negative, clean := parseIntegerPrefix(v.s)
 	switch {
 	case to.Unsigned && negative && n != 0:
 		c.Warn(sqlerr.Unknown.New("Cast to unsigned converted negative integer to its positive complement"))
-	case !to.Unsigned && !negative && n < -1, !to.Unsigned && strings.TrimSpace(v.s) == fmt.Sprint(uint64(math.MaxUint64)):
+	case !to.Unsigned && !negative && n < 0 && clean:
 		c.Warn(sqlerr.Unknown.New("Cast to signed converted positive out-of-range integer to its negative complement"))
 	}
 }

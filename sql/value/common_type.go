@@ -62,7 +62,7 @@ func commonNumber(types []*Type) *Type {
 	case !first.IsNumber() && allTypes(types, func(t *Type) bool { return t.Code == first.Code }):
 		return &Type{Code: first.Code, Unsigned: first.Unsigned, Length: largestOf(types, func(t *Type) int { return t.Length })}
 	case anyCode(types, TypeFloat, TypeDouble):
-		common := &Type{Code: TypeFloat, Length: 12, Scale: min(scale, FreeScale)}
+		common := &Type{Code: TypeFloat, Length: floatWidth, Scale: min(scale, FreeScale)}
 		// MySQL's table is lopsided: a BIGINT widens a FLOAT only if it comes first.
 		if anyCode(types, TypeDouble, TypeDecimal, TypeInt, TypeBit) || first.Code == TypeBigInt {
 			common.Code, common.Length = TypeDouble, doubleWidth
@@ -107,19 +107,14 @@ func commonString(op string, types []*Type) (*Type, error) {
 	}
 	measure := (*Type).CharLength
 	if collation == CollationBinary {
-		measure = (*Type).MaxBytes
+		measure = func(t *Type) int { return t.CharLength() * t.TextCollation().MaxCharBytes() }
 	}
 	common := StringType(largestOf(types, measure), collation, coercibility)
 	switch {
-	case anyCode(types, TypeJSON, TypeLongText):
-		common.Code = TypeLongText
-	case anyCode(types, TypeMediumText):
-		common.Code = TypeMediumText
-	case anyCode(types, TypeText):
+	case common.Code != TypeVarchar:
+	case anyCode(types, TypeTinyText, TypeText):
 		common.Code = TypeText
-	case anyCode(types, TypeTinyText) && common.Code == TypeVarchar:
-		common.Code = TypeText
-	case anyCode(types, TypeChar) && !anyCode(types, TypeVarchar) && common.Code == TypeVarchar:
+	case anyCode(types, TypeChar) && !anyCode(types, TypeVarchar):
 		common.Code = TypeChar
 	}
 	return common, nil

@@ -8,7 +8,10 @@ import (
 	"github.com/percolite/percolite/sql/sqlerr"
 )
 
-var errInvalidString = sqlerr.Define(1300, "HY000", "Invalid %s character string: '%s'")
+var (
+	errInvalidString = sqlerr.Define(1300, "HY000", "Invalid %s character string: '%s'")
+	errCannotConvert = sqlerr.Define(3854, "HY000", "Cannot convert string '%s' from binary to %s")
+)
 
 // numeric returns the number that v stands for, of KindInt to KindDecimal, or else a string to read one from.
 func (c *Context) numeric(v Value) Value {
@@ -138,6 +141,15 @@ func (v Value) Printable() string {
 	return escapeBytes(v.s[:min(len(v.s), longestShown)])
 }
 
+// abbreviate spells out the first few bytes, for a message.
+func abbreviate(raw string) string {
+	const bytesShown = 6
+	if len(raw) > bytesShown {
+		return escapeBytes(raw[:bytesShown]) + "..."
+	}
+	return escapeBytes(raw)
+}
+
 func escapeBytes(raw string) string {
 	var text []byte
 	for _, b := range []byte(raw) {
@@ -174,7 +186,7 @@ func (c *Context) Convert(v Value, from, to *Type) (Value, error) {
 	case KindFloat:
 		return c.toFloat(v, to)
 	case KindText, KindBytes:
-		return c.toString(v, from, to.Collation), nil
+		return v.toString(from, to.Collation)
 	case KindDate, KindDateTime, KindTime:
 		return c.convertTemporal(v, to), nil
 	case KindJSON:
@@ -203,22 +215,21 @@ func (c *Context) toFloat(v Value, to *Type) (Value, error) {
 	return Float(float32(f)).WithScale(to.Scale), nil
 }
 
-// toString converts to a character set. Bytes that are not valid in it give NULL.
-func (c *Context) toString(v Value, from *Type, to Collation) Value {
+// toString converts to a character set. Characters that it lacks become '?'.
+func (v Value) toString(from *Type, to Collation) (Value, error) {
 	switch {
 	case to == CollationBinary:
-		return Bytes(v.ToBytes(from))
+		return Bytes(v.ToBytes(from)), nil
 	case !v.isBinary(from):
 		text, _ := to.Restrict(v.ToText())
-		return Text(text)
+		return Text(text), nil
 	}
 	raw := v.String()
 	text, valid := to.Decode(raw)
 	if !valid {
-		c.ReportInvalidString(raw, to)
-		return Null
+		return Null, errCannotConvert.New(abbreviate(raw), to.Charset())
 	}
-	return Text(text)
+	return Text(text), nil
 }
 
 // ReportInvalidString reports that raw is not a string of the collation's character set.

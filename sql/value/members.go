@@ -37,6 +37,13 @@ func (t *Type) memberIndex(name string) int {
 	return slices.IndexFunc(t.Members, func(member string) bool { return t.Collation.Compare(member, name) == 0 })
 }
 
+func (t *Type) trimName(name string) string {
+	if t.Collation == CollationBinary {
+		return name
+	}
+	return strings.TrimRight(name, " ")
+}
+
 // memberNumber reports whether v chooses members by number rather than by name.
 func (s *assignment) memberNumber(v Value) (uint64, bool) {
 	switch v.kind {
@@ -58,14 +65,14 @@ func (s *assignment) memberNames(v Value, from *Type) string {
 	if v.isBinary(from) {
 		text, _ = s.to.Collation.Decode(text)
 	}
-	return strings.TrimRight(text, " ")
+	return text
 }
 
 func (s *assignment) enum(v Value, from *Type) Value {
 	n, numbered := s.memberNumber(v)
 	valid := n != 0
 	if !numbered {
-		name := s.memberNames(v, from)
+		name := s.to.trimName(s.memberNames(v, from))
 		if i := s.to.memberIndex(name); i >= 0 {
 			return s.to.enumValue(uint64(i + 1))
 		}
@@ -101,7 +108,7 @@ func (t *Type) parseSet(list string) (mask uint64, valid bool) {
 		return 0, true
 	}
 	valid = true
-	for name := range strings.SplitSeq(list, ",") {
+	for name := range strings.SplitSeq(t.trimName(list), ",") {
 		if i := t.memberIndex(name); i >= 0 {
 			mask |= 1 << i
 		} else {

@@ -67,6 +67,8 @@ func (o RegexpOptions) flags() (flags icuregex.RegexpFlag) {
 type Regexp struct {
 	pattern *icuregex.Pattern
 	matcher *icuregex.Matcher
+	// resumeAt points to where the matcher takes its previous match to have ended.
+	resumeAt *int
 }
 
 // CompileRegexp compiles a pattern, or returns MySQL's error for it.
@@ -83,11 +85,11 @@ func CompileRegexp(pattern string, options RegexpOptions) (_ *Regexp, err error)
 		return nil, regexpCompileError(err)
 	}
 	matcher := icuregex.NewMatcher(compiled)
-	// The library has no setters for its limits, and its own time limit is a tenth of MySQL's.
+	// The library has no setters for where to start or for its limits, and its own time limit is a tenth of MySQL's.
 	fields := reflect.ValueOf(matcher).Elem()
 	*(*int32)(fields.FieldByName("timeLimit").Addr().UnsafePointer()) = regexpTimeLimit
 	*(*int)(fields.FieldByName("stack").FieldByName("stackLimit").Addr().UnsafePointer()) = regexpStackLimit
-	return &Regexp{compiled, matcher}, nil
+	return &Regexp{compiled, matcher, (*int)(fields.FieldByName("matchEnd").Addr().UnsafePointer())}, nil
 }
 
 // recoverRegexp turns into an error the panic with which the library meets what it lacks, such as \X.
@@ -108,8 +110,11 @@ func regexpCompileError(err error) error {
 	return errRegexpSyntax.New(failure.Line, failure.Offset)
 }
 
-// Reset starts a search of subject.
-func (r *Regexp) Reset(subject []rune) { r.matcher.Reset(subject) }
+// Reset starts a search of subject at an offset. Anchors and look-behind still see what precedes it.
+func (r *Regexp) Reset(subject []rune, from int) {
+	r.matcher.Reset(subject)
+	*r.resumeAt = from
+}
 
 // Next finds the next match.
 func (r *Regexp) Next() (found bool, err error) {

@@ -12,7 +12,7 @@ func TestRegexpReachesTheLibrarysPrivateFields(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		r.Reset([]rune(subject))
+		r.Reset([]rune(subject), 0)
 		_, err = r.Next()
 		return r, err
 	}

@@ -23,7 +23,7 @@ func (s *assignment) string(v Value, from *Type) Value {
 	restricted, firstLacking := s.to.Collation.Restrict(kept)
 	switch {
 	case firstLacking >= 0:
-		s.incorrectString(from.Collation.Encode(text[firstLacking:]))
+		s.incorrect("string", abbreviate(from.Collation.Encode(text[firstLacking:])))
 	case lost == "":
 	case strings.TrimLeft(lost, " \t\n\v\f\r") != "":
 		s.tooLong()
@@ -36,13 +36,17 @@ func (s *assignment) string(v Value, from *Type) Value {
 	return Text(restricted)
 }
 
-// stringForm is v's text. A floating-point number gives up digits to fit the column.
+// stringForm is v's text. A quotient shows its hidden digits, and a floating-point number gives up digits to fit.
 func (s *assignment) stringForm(v Value) string {
-	if v.kind != KindDouble && v.kind != KindFloat || s.to.IsLargeString() {
+	switch {
+	case v.kind == KindDecimal && int(v.exactScale()) > v.Scale():
+		return v.Decimal().Show(int(v.exactScale())).String()
+	case v.kind != KindDouble && v.kind != KindFloat:
 		return v.ToText()
+	case s.to.IsLargeString():
+		return Double(v.Double()).ToText()
 	}
-	text, _ := v.appendFloat(nil, s.to.Length)
-	return string(text)
+	return v.floatWithin(s.to.Length)
 }
 
 // decode reads bytes in the column's character set, as far as they are valid.
@@ -50,7 +54,7 @@ func (s *assignment) decode(raw string) string {
 	valid := s.to.Collation.ValidBytes(raw)
 	text, _ := s.to.Collation.Decode(raw[:valid])
 	if valid < len(raw) && s.room(text) == len(text) {
-		s.incorrectString(raw[valid:])
+		s.incorrect("string", abbreviate(raw[valid:]))
 	}
 	return text
 }
@@ -89,15 +93,5 @@ func (s *assignment) tooLong() {
 		s.BadData(errTooLongForColumn.New(s.column, s.row))
 	} else {
 		s.BadData(s.truncated())
-	}
-}
-
-// incorrectString reports the bytes from the first that the column cannot take.
-func (s *assignment) incorrectString(raw string) {
-	const bytesShown = 6
-	if len(raw) > bytesShown {
-		s.incorrect("string", escapeBytes(raw[:bytesShown])+"...")
-	} else {
-		s.incorrect("string", escapeBytes(raw))
 	}
 }

@@ -13,7 +13,8 @@ const (
 	doubleDigits = 17
 	// plainMagnitude is the power of ten, up or down, from which a number is shown with an exponent.
 	plainMagnitude = 15
-	// doubleWidth is the room that a DOUBLE has when an expression makes a string of it.
+	// floatWidth and doubleWidth are the room that the types have when an expression makes a string of them.
+	floatWidth  = 12
 	doubleWidth = 22
 )
 
@@ -40,7 +41,7 @@ func (v Value) AppendText(buf []byte) []byte {
 	case KindDecimal:
 		buf = v.Decimal().appendText(buf)
 	case KindFloat, KindDouble:
-		buf, _ = v.appendFloat(buf, math.MaxInt)
+		buf = v.appendFloat(buf, math.MaxInt)
 	case KindBit:
 		return appendBigEndian(buf, v.n, (v.Scale()+7)/8)
 	case KindDate, KindDateTime, KindTime:
@@ -71,11 +72,11 @@ func (v Value) displayed(t *Type) Value {
 }
 
 // appendFloat appends a FLOAT or DOUBLE, giving up significant digits to stay
-// within width characters. It reports false if no form is short enough.
-func (v Value) appendFloat(buf []byte, width int) ([]byte, bool) {
+// within width characters. If no form is short enough, it gives the shortest.
+func (v Value) appendFloat(buf []byte, width int) []byte {
 	f := v.Double()
 	if v.Scale() < FreeScale {
-		return appendFloatFixed(buf, f, v.Scale()), true
+		return appendFloatFixed(buf, f, v.Scale())
 	}
 	if math.Signbit(f) {
 		buf, f, width = append(buf, '-'), -f, width-1
@@ -89,17 +90,17 @@ func (v Value) appendFloat(buf []byte, width int) ([]byte, bool) {
 		digits, point := significantDigits(scratch[:0], f, limit)
 		plain := point > -plainMagnitude && (point <= plainMagnitude || point < len(digits))
 		if text := appendFixed(buf, digits, point); plain && len(text)-len(buf) <= width {
-			return text, true
+			return text
 		}
 		text := appendScientific(buf, digits, point)
 		switch {
 		case len(text)-len(buf) <= width:
-			return text, true
+			return text
 		case limit > 1:
-		case point <= 0 && width > 0:
-			return append(buf, '0'), true
+		case point <= 0 && point > -3 && width > 0:
+			return append(buf, '0')
 		default:
-			return text, false
+			return text
 		}
 	}
 }
@@ -137,12 +138,18 @@ func appendFloatFixed(buf []byte, f float64, scale int) []byte {
 }
 
 // ToText returns the string that a non-NULL v is inside an expression. It differs
-// from String in giving a DOUBLE less room.
+// from String in giving a FLOAT or DOUBLE less room.
 func (v Value) ToText() string {
-	if v.kind != KindDouble || v.fillWidth() != 0 {
-		return v.String()
+	switch {
+	case v.kind == KindDouble && v.fillWidth() == 0:
+		return v.floatWithin(doubleWidth)
+	case v.kind == KindFloat && v.fillWidth() == 0:
+		return v.floatWithin(floatWidth)
 	}
+	return v.String()
+}
+
+func (v Value) floatWithin(width int) string {
 	var scratch [32]byte
-	text, _ := v.appendFloat(scratch[:0], doubleWidth)
-	return string(text)
+	return string(v.appendFloat(scratch[:0], width))
 }

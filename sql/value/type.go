@@ -53,7 +53,7 @@ type Type struct {
 	Coercibility Coercibility `json:",omitempty"`
 	// Members are the names of an ENUM or SET.
 	Members []string `json:",omitempty"`
-	// HexLiteral marks the type of a [HexLiteral], which is BIGINT UNSIGNED beside a number.
+	// HexLiteral marks the type of a [HexLiteral], which beside a number is a BIGINT, Unsigned or not.
 	HexLiteral bool `json:"-"`
 	// Boolean marks the type of a predicate, whose 1 and 0 are true and false in JSON.
 	Boolean bool `json:"-"`

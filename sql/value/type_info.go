@@ -48,7 +48,7 @@ func TypeOf(v Value, c Collation) *Type {
 	case KindDecimal:
 		t.Code, t.Length, t.Scale = TypeDecimal, max(v.Decimal().integerDigits(), 1)+v.Scale(), v.Scale()
 	case KindFloat:
-		t.Code, t.Length, t.Scale = TypeFloat, 12, v.Scale()
+		t.Code, t.Length, t.Scale = TypeFloat, floatWidth, v.Scale()
 	case KindDouble:
 		t.Code, t.Length, t.Scale = TypeDouble, doubleWidth, v.Scale()
 	case KindText, KindEnum, KindSet:
@@ -56,7 +56,7 @@ func TypeOf(v Value, c Collation) *Type {
 		t.repertoire = repertoireOf(v.s)
 	case KindBytes:
 		t.Code, t.Length, t.Collation, t.Coercibility = TypeVarchar, len(v.s), CollationBinary, CoercibilityLiteral
-		t.HexLiteral = v.IsHexLiteral()
+		t.HexLiteral, t.Unsigned = v.IsHexLiteral(), v.detail == detailFlag
 	case KindBit:
 		t.Code, t.Length, t.Unsigned = TypeBit, v.Scale(), true
 	case KindDate, KindDateTime, KindTime:

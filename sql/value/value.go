@@ -47,6 +47,7 @@ type Value struct {
 //	number      |           | zero fill |   exact    |  scale  |
 //	TIMESTAMP   |              offset             |1|  scale  |
 //	hex literal |                                 |1|         |
+//	bit literal |                               |1|           |
 //
 // exact is the digits that a decimal holds after the point, which after a
 // division is more than it shows. The offset, in seconds east, pins a TIMESTAMP
@@ -54,11 +55,12 @@ type Value struct {
 type detail uint32
 
 const (
-	scaleMask   detail = 0xFF
-	detailFlag  detail = 1 << 8
-	exactShift         = 8
-	offsetShift        = 9
-	fillShift          = 16
+	scaleMask      detail = 0xFF
+	detailFlag     detail = 1 << 8
+	bitLiteralFlag detail = 1 << 9
+	exactShift            = 8
+	offsetShift           = 9
+	fillShift             = 16
 )
 
 func (v Value) exactScale() uint8 { return uint8(v.detail >> exactShift) }
@@ -113,11 +115,14 @@ func Text(s string) Value { return Value{kind: KindText, s: s} }
 // Bytes makes a binary string.
 func Bytes(s string) Value { return Value{kind: KindBytes, s: s} }
 
-// HexLiteral makes the value of x'41' or b'1000001': a binary string that is a
+// HexLiteral makes the value of x'41': a binary string that is a
 // big-endian unsigned integer wherever a number is wanted.
 func HexLiteral(raw string) Value { return Value{kind: KindBytes, detail: detailFlag, s: raw} }
 
-// IsHexLiteral reports whether v came from [HexLiteral].
+// BitLiteral makes the value of b'1000001', which is a hex literal but for being signed.
+func BitLiteral(raw string) Value { return Value{kind: KindBytes, detail: bitLiteralFlag, s: raw} }
+
+// IsHexLiteral reports whether v came from [HexLiteral] or [BitLiteral].
 func (v Value) IsHexLiteral() bool { return v.kind == KindBytes && v.detail != 0 }
 
 // Bit makes a BIT(width).
