@@ -14,12 +14,17 @@ const unsetVariableLength = 16383
 
 // UserVariable reads @name, converted to the type t that it had when bound. A
 // variable that was never set has the type of NULL, and takes one from its use.
-func UserVariable(name string, t *value.Type) Expr {
+func UserVariable(name string, t *value.Type) Expr { return userVariable(name, t, Volatile) }
+
+// SteadyUserVariable is UserVariable in a statement that assigns to none, where it is as good as a constant.
+func SteadyUserVariable(name string, t *value.Type) Expr { return userVariable(name, t, PerStatement) }
+
+func userVariable(name string, t *value.Type, volatility Volatility) Expr {
 	op := opVariable
 	if t.Code == value.TypeNull {
 		op, t = opUnsetVariable, value.VarcharType(unsetVariableLength, value.CollationBinary)
 	}
-	read := variableCall(op, "@"+name, t.WithNotNull(false), Volatile, func(x invocation, _ []value.Value) (value.Value, error) {
+	read := variableCall(op, "@"+name, t.WithNotNull(false), volatility, func(x invocation, _ []value.Value) (value.Value, error) {
 		v, current := x.Connection.UserVariable(name)
 		if v.IsNull() || v.Kind() == t.Kind() && !t.IsString() {
 			return v, nil
