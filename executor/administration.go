@@ -3,12 +3,15 @@ package executor
 import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
-	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
-	"github.com/percolite/percolite/sql/value"
 )
 
-var errUnknownThread = sqlerr.Define(1094, "HY000", "Unknown thread id: %d")
+var (
+	errUnknownThread = sqlerr.Define(1094, "HY000", "Unknown thread id: %d")
+	errNoSuchTrigger = sqlerr.Define(1360, "HY000", "Trigger does not exist")
+	errNoSuchEvent   = sqlerr.Define(1539, "HY000", "Unknown event '%s'")
+)
 
 func (r *request) kill(n *ast.KillStmt) error {
 	s := r.session
@@ -58,52 +61,26 @@ func (r *request) flush(n *ast.FlushStmt) error {
 	return sqlerr.Unsupported("this form of FLUSH")
 }
 
-func (r *request) analyze(n *ast.AnalyzeTableStmt) error {
-	if n.HistogramOperation != ast.HistogramOperationNop || len(n.PartitionNames)+len(n.IndexNames)+len(n.ColumnNames)+len(n.AnalyzeOpts) > 0 {
-		return sqlerr.Unsupported("ANALYZE TABLE with options")
-	}
-	return r.maintain("analyze", n.TableNames, func(t *catalog.Table) error {
-		return r.session.Server.Stats.Analyze(r.session.Cancel(), t)
-	})
-}
-
-// maintain runs an operation on each table in turn, and reports on each in a row or two.
-func (r *request) maintain(operation string, names []*ast.TableName, run func(*catalog.Table) error) error {
+// dropStoredProgram finds nothing to drop, since none can be made.
+func (r *request) dropStoredProgram(n *parse.DropStoredProgram) error {
 	s := r.session
-	var rows [][]value.Value
-	for _, name := range names {
-		database, err := s.DatabaseOr(name.Schema.O)
-		if err != nil {
-			return err
-		}
-		report := func(kind, text string) {
-			rows = append(rows, []value.Value{value.Text(database + "." + name.Name.O), value.Text(operation), value.Text(kind), value.Text(text)})
-		}
-		switch err := r.maintainOne(database, name.Name.O, run); {
-		case err == nil:
-			report("status", "OK")
-		case s.Fatal(err) != nil:
-			return err
-		default:
-			report("Error", sqlerr.From(err).Message)
-			report("status", "Operation failed")
-		}
+	database, err := s.DatabaseOr(n.Name.Schema.O)
+	if err == nil {
+		err = s.Commit()
 	}
-	return r.reply(textColumns("Table", "Op", "Msg_type", "Msg_text"), rows)
-}
-
-func (r *request) maintainOne(database, name string, run func(*catalog.Table) error) error {
-	s := r.session
-	if err := s.Commit(); err != nil {
-		return err
-	}
-	defer s.Rollback()
-	t, err := s.OpenTable(database, name, false)
 	if err != nil {
 		return err
 	}
-	if t.View != nil || t.System {
-		return sqlerr.WrongObject.New(database, name, "BASE TABLE")
+	missing := sqlerr.DoesNotExist.New(n.Kind, database+"."+n.Name.Name.O)
+	switch {
+	case n.Kind == "TRIGGER":
+		missing = errNoSuchTrigger.New()
+	case n.Kind == "EVENT" && !n.IfExists:
+		missing = errNoSuchEvent.New(n.Name.Name.O)
 	}
-	return run(t)
+	if !n.IfExists {
+		return missing
+	}
+	s.Context.Note(missing)
+	return nil
 }

@@ -100,7 +100,7 @@ const maxLoggedStatement = 2048
 func (c *connection) logIfSlow(text string, took time.Duration) {
 	if s := c.session; took >= s.Vars.LongQueryTime {
 		s.Server.Log.Warn("slow statement", "connection", s.ConnectionID(), "user", s.Account(), "database", s.Database(),
-			"seconds", took.Seconds(), "sql", session.Redact(text[:min(len(text), maxLoggedStatement)]))
+			"seconds", took.Seconds(), "sql", fmt.Sprintf("%.*s", maxLoggedStatement, session.Redact(text)))
 	}
 }
 

@@ -106,6 +106,12 @@ func (r *request) command() error {
 		return r.flush(n)
 	case *ast.AnalyzeTableStmt:
 		return r.analyze(n)
+	case *ast.OptimizeTableStmt:
+		return r.optimize(n)
+	case *parse.TableMaintenance:
+		return r.tableMaintenance(n)
+	case *parse.DropStoredProgram:
+		return r.dropStoredProgram(n)
 	case *ast.ShutdownStmt:
 		r.engine.shutdown()
 		return nil

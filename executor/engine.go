@@ -43,8 +43,8 @@ type Engine struct {
 	server   *session.Server
 	plans    sharedPlans
 	shutdown func()
-	// prepared counts the prepared statements of all connections.
-	prepared atomic.Int64
+	// preparedBytes estimates the memory of all connections' prepared statements.
+	preparedBytes atomic.Int64
 	// settingGlobal keeps the stored and the live global variables in step.
 	settingGlobal sync.Mutex
 }

@@ -18,6 +18,11 @@ import (
 var errUnsafeUpdate = sqlerr.Define(1175, "HY000",
 	"You are using safe update mode and you tried to update a table without a WHERE that uses a KEY column.")
 
+// maxRowBytes bounds the strings of one row of a result, each of which may be as large as a packet.
+const maxRowBytes = 256 << 20
+
+var errRowTooLarge = sqlerr.Define(3170, "HY000", "Memory capacity of %d bytes for one row exceeded.")
+
 // hasPlan reports whether a statement is one that package plan binds.
 func hasPlan(node ast.Node) bool {
 	switch node.(type) {
@@ -206,10 +211,15 @@ func (x *executable) nextRow() (bool, error) {
 	if more, err := x.root.Next(); !more || err != nil {
 		return false, err
 	}
+	size := 0
 	for i, output := range x.query.Outputs {
 		var err error
 		if x.row[i], err = output.Eval(&x.runtime.Env); err != nil {
 			return false, err
+		}
+		if size += len(x.row[i].Str()); size > maxRowBytes {
+			clear(x.row)
+			return false, errRowTooLarge.New(maxRowBytes)
 		}
 	}
 	return true, nil

@@ -16,14 +16,21 @@ import (
 	"github.com/percolite/percolite/sql/wire"
 )
 
-// maxParameters is the most that the protocol can count.
-const maxParameters = 65535
+const (
+	// maxParameters is the most that the protocol can count.
+	maxParameters = 65535
+	// maxPreparedBytes bounds the prepared statements of all connections. Each is
+	// charged for its text, and tokenBytes for the tree and plan of each token.
+	maxPreparedBytes = 512 << 20
+	tokenBytes       = 128
+)
 
 var (
 	errUnknownStatement = sqlerr.Define(1243, "HY000", "Unknown prepared statement handler (%s) given to %s")
 	errNotPreparable    = sqlerr.Define(1295, "HY000", "This command is not supported in the prepared statement protocol yet")
 	errTooManyParams    = sqlerr.Define(1390, "HY000", "Prepared statement contains too many placeholders")
 	errTooManyPrepared  = sqlerr.Define(1461, "42000", "Can't create more than max_prepared_stmt_count statements (current value: %d)")
+	errPreparedTooLarge = sqlerr.Define(1461, "42000", "Can't create more than %d bytes of prepared statements; close some")
 	errUnboundParameter = sqlerr.Define(1064, "42000",
 		"You have an error in your SQL syntax; check the manual that corresponds to your MySQL server version for the right syntax to use near '?'")
 )
@@ -73,21 +80,32 @@ func (c *connection) prepare(sql string) (*prepared, error) {
 	if p.columns, err = c.describe(stmt); err != nil {
 		return nil, err
 	}
-	if limit := c.session.Server.Globals.Settings().MaxPreparedStatements; c.engine.prepared.Add(1) > int64(limit) {
-		c.engine.prepared.Add(-1)
-		return nil, errTooManyPrepared.New(limit)
-	}
 	if c.statements == nil {
 		c.statements = map[*prepared]struct{}{}
 	}
 	c.statements[p] = struct{}{}
-	return p, nil
+	switch count, size := p.charge(1); {
+	case count > int64(c.session.Server.Globals.Settings().MaxPreparedStatements):
+		err = errTooManyPrepared.New(c.session.Server.Globals.Settings().MaxPreparedStatements)
+	case size > maxPreparedBytes:
+		err = errPreparedTooLarge.New(maxPreparedBytes)
+	default:
+		return p, nil
+	}
+	p.Close()
+	return nil, err
+}
+
+// charge adds the statement to the server's totals, or takes it off if sign is -1, and returns them.
+func (p *prepared) charge(sign int64) (count, size int64) {
+	e := p.conn.engine
+	return e.server.Counters.Prepared.Add(sign), e.preparedBytes.Add(sign * int64(len(p.stmt.Text)+tokenBytes*p.stmt.Tokens))
 }
 
 // describe checks a statement's names and returns its columns, taking its parameters for strings.
 func (c *connection) describe(stmt *parse.Statement) ([]value.ResultColumn, error) {
 	if !hasPlan(stmt.Node) {
-		return nil, nil
+		return c.describeShow(stmt.Node)
 	}
 	params := slices.Repeat([]value.Value{value.Text("")}, stmt.Params)
 	p, err := plan.Bind(session.Describer{Session: c.session}, c.bindRequest(stmt, stmt.Node, params))
@@ -113,7 +131,7 @@ func (p *prepared) Columns() []value.ResultColumn { return p.columns }
 func (p *prepared) Close() {
 	if _, open := p.conn.statements[p]; open {
 		delete(p.conn.statements, p)
-		p.conn.engine.prepared.Add(-1)
+		p.charge(-1)
 	}
 }
 

@@ -27,15 +27,21 @@ type change struct {
 	scope    parse.Scope
 	value    value.Value
 	typ      *value.Type
+	// labelled, unless zero, is the collation of SET NAMES, by which result columns are described.
+	labelled value.Collation
 }
 
 // set computes and checks every assignment before it makes any, as MySQL does.
 func (r *request) set(n *parse.Set) error {
 	var changes []change
+	size := 0
 	for _, a := range n.Assignments {
 		more, err := r.changesOf(a)
 		if err != nil {
 			return err
+		}
+		if size += len(more[0].value.Str()); size > maxRowBytes {
+			return errRowTooLarge.New(maxRowBytes)
 		}
 		changes = append(changes, more...)
 	}
@@ -100,7 +106,11 @@ func (r *request) charsetChanges(a parse.Assignment) ([]change, error) {
 		variable, _ := sysvar.Lookup(name)
 		return change{variable: variable, value: value.Text(text)}
 	}
-	return []change{to("character_set_client", charset), to("character_set_results", charset), to("collation_connection", collation.Name())}, nil
+	results := to("character_set_results", charset)
+	if a.Name == ast.SetNames {
+		results.labelled = collation
+	}
+	return []change{to("character_set_client", charset), results, to("collation_connection", collation.Name())}, nil
 }
 
 func (r *request) apply(changes []change) error {
@@ -116,7 +126,9 @@ func (r *request) applyOne(c change) error {
 	s := r.session
 	switch {
 	case c.variable == nil:
-		s.SetUserVariable(c.user, c.value, c.typ)
+		return s.SetUserVariable(c.user, c.value, c.typ)
+	case c.labelled != 0:
+		s.Vars.SetResults(c.labelled)
 		return nil
 	case c.scope >= parse.ScopeGlobal:
 		return r.engine.setGlobal(s.Cancel(), c.variable, c.value, c.scope == parse.ScopePersistOnly)
@@ -148,7 +160,9 @@ func (r *request) selectInto(n *parse.SelectInto) (wire.Result, error) {
 		return wire.Result{}, nil
 	}
 	for i, name := range n.Variables {
-		r.session.SetUserVariable(strings.ToLower(name), result.rows[0][i], result.columns[i].Type)
+		if err := r.session.SetUserVariable(strings.ToLower(name), result.rows[0][i], result.columns[i].Type); err != nil {
+			return wire.Result{}, err
+		}
 	}
 	if len(result.rows) > 1 {
 		return wire.Result{}, errTooManyRows.New()

@@ -8,6 +8,7 @@ import (
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/plan"
+	"github.com/percolite/percolite/sql/value"
 )
 
 // show computes a SHOW statement's rows, and applies its LIKE, WHERE and LIMIT as a query over them.
@@ -57,4 +58,23 @@ func (e listingEnvironment) Table(name plan.TableName) (*catalog.Table, error) {
 		return e.listing, nil
 	}
 	return e.Session.Table(name)
+}
+
+// describeShow returns the columns of a SHOW or DESCRIBE, and none for any other statement.
+func (c *connection) describeShow(node ast.StmtNode) ([]value.ResultColumn, error) {
+	if describe, ok := node.(*ast.ExplainStmt); ok {
+		node = describe.Stmt
+	}
+	n, ok := node.(*ast.ShowStmt)
+	if !ok {
+		return nil, nil
+	}
+	if err := c.session.AuthorizeStatement(n); err != nil {
+		return nil, err
+	}
+	listing, err := show.List(c.session, n)
+	if err != nil {
+		return nil, err
+	}
+	return listing.ResultColumns(), nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
+	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
@@ -57,15 +58,23 @@ func (r *Registry) CheckUse(a *Account, use *plan.Use) error {
 	if use.Via == nil {
 		return a.checkUse(use)
 	}
-	name := Name{use.Via.View.DefinerUser, use.Via.View.DefinerHost}
-	definer := r.Find(name)
-	if definer == nil {
-		return errNoDefiner.New(name)
+	definer, err := r.DefinerOf(use.Via.View)
+	if err != nil {
+		return err
 	}
 	if definer.checkUse(use) != nil {
 		return errInvalidView.New(use.Via.Database, use.Via.Name)
 	}
 	return nil
+}
+
+// DefinerOf returns the account whose privileges a view uses.
+func (r *Registry) DefinerOf(view *catalog.View) (*Account, error) {
+	name := Name{view.DefinerUser, view.DefinerHost}
+	if definer := r.Find(name); definer != nil {
+		return definer, nil
+	}
+	return nil, errNoDefiner.New(name)
 }
 
 func (a *Account) checkUse(use *plan.Use) error {

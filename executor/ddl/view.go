@@ -1,6 +1,9 @@
 package ddl
 
 import (
+	"slices"
+	"strings"
+
 	"cmp"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
@@ -54,14 +57,18 @@ func (r *runner) defineView(stmt *ast.CreateViewStmt, n name) (*catalog.Table, e
 		InvokerSecurity: stmt.Security == ast.SecurityInvoker, NamesColumns: len(stmt.Cols) > 0,
 	}
 	if stmt.Definer != nil && !stmt.Definer.CurrentUser {
-		view.DefinerUser, view.DefinerHost = stmt.Definer.Username, stmt.Definer.Hostname
+		view.DefinerUser, view.DefinerHost = stmt.Definer.Username, strings.ToLower(stmt.Definer.Hostname)
+		if _, err := r.Server.Accounts.DefinerOf(view); err != nil {
+			r.Context.Note(sqlerr.From(err))
+		}
 	}
 	if stmt.CheckOption != parse.CheckOptionNone {
 		view.CheckOption = stmt.CheckOption.String()
 	}
 	p, err := r.bound(plan.BindView(r.Session, r.request(stmt.Select), view))
 	if err == nil {
-		err = r.Authorize(p.Uses)
+		// What lies under another definer's view is checked at each use, so that a dump loads before its accounts exist.
+		err = r.Authorize(slices.DeleteFunc(slices.Clone(p.Uses), func(use plan.Use) bool { return use.Via != nil }))
 	}
 	if err != nil {
 		return nil, err

@@ -40,9 +40,9 @@ type Runtime struct {
 
 // Host is what operators may ask of the server.
 type Host interface {
-	// SystemRows computes a system table. equal holds, by column position, the
-	// values that conditions fix; rows that differ may be left out, and need not be.
-	SystemRows(t *catalog.Table, equal map[int]value.Value) ([][]value.Value, error)
+	// SystemRows computes at least these columns of a system table. equal holds, by column
+	// position, the values that conditions fix; rows that differ may be left out, and need not be.
+	SystemRows(t *catalog.Table, columns []int, equal map[int]value.Value) ([][]value.Value, error)
 	// SpillDirectory is where temporary files go.
 	SpillDirectory() string
 }

@@ -167,7 +167,7 @@ func (s *systemScan) Open() (err error) {
 			equal[fixed.Column] = v
 		}
 	}
-	s.rows, err = s.r.Host.SystemRows(s.node.Table, equal)
+	s.rows, err = s.r.Host.SystemRows(s.node.Table, s.node.Columns, equal)
 	return err
 }
 

@@ -16,8 +16,6 @@ type access struct {
 	cursor account.Cursor
 	// fixed, unless nil, stands in for the stored account: the server's own sessions use it.
 	fixed *account.Account
-	// underView is set once the running statement has found a view, whose tables it need not be able to see.
-	underView bool
 }
 
 // Rights returns the session's account as it is now.
@@ -54,22 +52,21 @@ func (s *Session) Authorize(uses []plan.Use) error {
 }
 
 // resolve finds a table for binding. It refuses a name that the account may not
-// know of before it looks, so that no error tells whether the table exists.
+// know of before it looks, so that no error tells whether the table exists. A
+// view's tables need not be known to its user, and are never temporary ones.
 func (s *Session) resolve(name plan.TableName, find func(database, name string) (*catalog.Table, error)) (*catalog.Table, error) {
 	database, err := s.DatabaseOr(name.Database)
 	if err != nil {
 		return nil, err
 	}
-	if !s.access.underView {
-		if err := s.RequireSightOf(database, name.Name); err != nil {
-			return nil, err
-		}
+	if name.InView {
+		temporaries := s.temporaries
+		s.temporaries = nil
+		defer func() { s.temporaries = temporaries }()
+	} else if err := s.RequireSightOf(database, name.Name); err != nil {
+		return nil, err
 	}
-	t, err := find(database, name.Name)
-	if err == nil && t.View != nil {
-		s.access.underView = true
-	}
-	return t, err
+	return find(database, name.Name)
 }
 
 // RequireSightOf fails unless the session may know of a table, or of a database if name is empty.
@@ -83,8 +80,14 @@ func (s *Session) RequireSightOf(database, name string) error {
 	return s.Rights().RequireSightOf(database, name)
 }
 
-// Redact removes the literals of a statement that may hold a password.
+// maxShownStatement is MySQL's limit in the process list. It also bounds the
+// recursion of the parser's lexer, which has no guard of its own.
+const maxShownStatement = 65535
+
+// Redact makes a statement fit to be shown to others: it is cut short, and loses
+// its literals if one may be a password.
 func Redact(statement string) string {
+	statement = strings.ToValidUTF8(statement[:min(len(statement), maxShownStatement)], "?")
 	if lower := strings.ToLower(statement); strings.Contains(lower, "identified") || strings.Contains(lower, "password") {
 		return parser.Normalize(statement, "ON")
 	}

@@ -30,7 +30,7 @@ func (s *Session) LockTables(tables []LockedTable) error {
 	})
 	for _, t := range tables {
 		if err := s.lockExplicitly(t); err != nil {
-			s.unlockExplicitTables()
+			s.ReleaseTableLocks()
 			return err
 		}
 	}
@@ -56,16 +56,14 @@ func (s *Session) lockExplicitly(t LockedTable) error {
 func (s *Session) HasTableLocks() bool { return s.locks.tables != nil }
 
 // ReleaseTableLocks ends LOCK TABLES, and keeps any global read lock.
-func (s *Session) ReleaseTableLocks() { s.unlockExplicitTables() }
-
-func (s *Session) unlockExplicitTables() {
+func (s *Session) ReleaseTableLocks() {
 	s.releaseLocks(&s.locks.explicit)
 	s.locks.tables = nil
 }
 
 // UnlockTables ends LOCK TABLES and any global read lock.
 func (s *Session) UnlockTables() {
-	s.unlockExplicitTables()
+	s.ReleaseTableLocks()
 	s.releaseLocks(&s.locks.readLock)
 }
 

@@ -120,7 +120,7 @@ func (s *Session) Admit(f *Footprint) (current bool, err error) {
 				return false, err
 			}
 		}
-		if !s.isCurrent(use.Table) {
+		if !s.isCurrent(use) {
 			return false, nil
 		}
 		if err := s.checkUse(use); err != nil {
@@ -130,8 +130,9 @@ func (s *Session) Admit(f *Footprint) (current bool, err error) {
 	return true, nil
 }
 
-func (s *Session) isCurrent(t *catalog.Table) bool {
-	if len(s.temporaries) > 0 || t.Temporary {
+func (s *Session) isCurrent(use *plan.Use) bool {
+	t := use.Table
+	if len(s.temporaries) > 0 && !use.InView || t.Temporary {
 		if temporary := s.Temporary(t.Database, t.Name); temporary != nil || t.Temporary {
 			return temporary == t
 		}
@@ -176,11 +177,11 @@ func (s *Session) AttachEnv(env *expr.Env) {
 }
 
 // SystemRows implements query.Host.
-func (s *Session) SystemRows(t *catalog.Table, equal map[int]value.Value) ([][]value.Value, error) {
+func (s *Session) SystemRows(t *catalog.Table, columns []int, equal map[int]value.Value) ([][]value.Value, error) {
 	if t == s.supplied.table {
 		return s.supplied.rows, nil
 	}
-	return s.Server.System.Rows(s, t, equal)
+	return s.Server.System.Rows(s, t, columns, equal)
 }
 
 // suppliedTable is a system table whose rows the running statement has already computed.

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/percolite/percolite/executor/account"
@@ -34,11 +35,19 @@ type Server struct {
 	// TempDirectory holds spilled rows.
 	TempDirectory string
 	Started       time.Time
+	Counters      Counters
 
 	mu       sync.Mutex
 	sessions map[uint64]*Session
 	// The totals below count since start-up; questions, only for closed sessions.
 	connections, questions uint64
+}
+
+// Counters are the figures of SHOW STATUS that belong to no session.
+type Counters struct {
+	// Prepared is the number of prepared statements now. The others count since start-up.
+	Prepared                                          atomic.Int64
+	FailedLogins, RefusedConnections, MostConnections atomic.Int64
 }
 
 // A SystemSchema holds the databases and tables that the server computes.
@@ -49,13 +58,15 @@ type SystemSchema interface {
 	// Tables lists a database's tables by name.
 	Tables(database string) []*catalog.Table
 	// Rows computes a table as s may see it; see query.Host.
-	Rows(s *Session, t *catalog.Table, equal map[int]value.Value) ([][]value.Value, error)
+	Rows(s *Session, t *catalog.Table, columns []int, equal map[int]value.Value) ([][]value.Value, error)
 }
 
 func (srv *Server) register(s *Session) error {
 	srv.mu.Lock()
 	defer srv.mu.Unlock()
-	if len(srv.sessions) >= srv.Globals.Settings().MaxConnections {
+	// One more is kept for an administrator, who may need it to end the others.
+	if spare := srv.Globals.Settings().MaxConnections - len(srv.sessions); spare < 0 || spare == 0 && !s.Rights().Has(account.Super|account.ConnectionAdmin) {
+		srv.Counters.RefusedConnections.Add(1)
 		return errTooManyConnections.New()
 	}
 	if srv.sessions == nil {
@@ -63,6 +74,7 @@ func (srv *Server) register(s *Session) error {
 	}
 	srv.sessions[s.ConnectionID()] = s
 	srv.connections++
+	srv.Counters.MostConnections.Store(max(srv.Counters.MostConnections.Load(), int64(len(srv.sessions))))
 	return nil
 }
 
@@ -72,7 +84,7 @@ func (srv *Server) unregister(s *Session) {
 	if srv.sessions[s.ConnectionID()] == s {
 		delete(srv.sessions, s.ConnectionID())
 	}
-	srv.questions += s.Process().Questions
+	srv.questions += s.unredactedProcess().Questions
 }
 
 // Session returns the open session with this id, or nil. Only its Process,

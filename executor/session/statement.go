@@ -38,7 +38,7 @@ func (s *Session) BeginStatement(text string) time.Time {
 	s.Context.Reset()
 	s.Context.Mode, s.Context.Zone, s.Context.Now = s.Vars.Mode, s.Vars.Zone, now
 	s.memory.Reset(s.Vars.MemoryQuota)
-	s.access.underView = false
+	s.store.SetLabel(text)
 	s.results.insertIDSet, s.results.keepConditions, s.results.keepRowCount = false, false, false
 	return started
 }
@@ -65,6 +65,7 @@ func (s *Session) EndStatement(rowCount int64, err error) error {
 		err = settleErr
 	}
 	s.SetStatementText("")
+	s.store.SetLabel("")
 	if !s.results.keepRowCount {
 		s.results.rowCount = rowCount
 	}
@@ -139,6 +140,9 @@ func (s *Session) runInTransaction(work Work, before *checkpoint) (wire.Result, 
 		result, err := work.Run(t)
 		if err == nil {
 			err = s.Context.Escalated()
+		}
+		if err == nil && s.Cancel().Err() != nil { // an interrupted SLEEP or GET_LOCK gives a value, not an error
+			err = context.Cause(s.Cancel())
 		}
 		if err == nil {
 			return result, nil

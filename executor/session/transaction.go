@@ -128,7 +128,7 @@ func (s *Session) Begin(c Choices) error {
 	if err := s.Commit(); err != nil {
 		return err
 	}
-	s.unlockExplicitTables()
+	s.ReleaseTableLocks()
 	s.tx.next = next
 	traits := s.traits()
 	traits.choose(&c)

@@ -13,6 +13,21 @@ import (
 // userVariables holds the @variables, and what they were when the statement began.
 type userVariables struct {
 	values, before map[string]userVariable
+	// bytes is the size of values.
+	bytes int
+}
+
+// maxUserVariableBytes bounds all the @variables of a connection.
+const maxUserVariableBytes = 256 << 20
+
+var errVariablesTooLarge = sqlerr.Define(3170, "HY000", "Memory capacity of %d bytes for user variables exceeded.")
+
+func (u *userVariables) put(name string, v userVariable) {
+	if old, known := u.values[name]; known {
+		u.bytes -= len(name) + old.value.MemorySize()
+	}
+	u.values[name] = v
+	u.bytes += len(name) + v.value.MemorySize()
 }
 
 type userVariable struct {
@@ -27,7 +42,7 @@ func (u *userVariables) checkpoint() { u.before = nil }
 
 func (u *userVariables) restore() {
 	for name, v := range u.before {
-		u.values[name] = v
+		u.put(name, v)
 	}
 }
 
@@ -46,8 +61,11 @@ func (s *Session) UserVariableType(name string) *value.Type {
 }
 
 // SetUserVariable implements expr.Connection.
-func (s *Session) SetUserVariable(name string, v value.Value, t *value.Type) {
+func (s *Session) SetUserVariable(name string, v value.Value, t *value.Type) error {
 	u := &s.users
+	if u.bytes+v.MemorySize()-u.values[name].value.MemorySize() > maxUserVariableBytes {
+		return errVariablesTooLarge.New(maxUserVariableBytes)
+	}
 	if u.values == nil {
 		u.values = map[string]userVariable{}
 	}
@@ -59,14 +77,15 @@ func (s *Session) SetUserVariable(name string, v value.Value, t *value.Type) {
 		u.before[name] = old
 	}
 	if t.Code == value.TypeNull && old.typ != nil {
-		u.values[name] = userVariable{typ: old.typ}
-		return
+		u.put(name, userVariable{typ: old.typ})
+		return nil
 	}
 	held := expr.AsVariable(&expr.Const{Value: v, Typ: t})
 	var env expr.Env
 	s.AttachEnv(&env)
 	v, _ = held.Eval(&env) // widening cannot fail
-	u.values[name] = userVariable{v, held.Type()}
+	u.put(name, userVariable{v, held.Type()})
+	return nil
 }
 
 // SystemVariableType implements plan.Environment.

@@ -98,7 +98,7 @@ func (system *SystemSchema) Tables(database string) []*catalog.Table {
 }
 
 // Rows implements session.SystemSchema.
-func (system *SystemSchema) Rows(s *session.Session, t *catalog.Table, equal map[int]value.Value) ([][]value.Value, error) {
+func (system *SystemSchema) Rows(s *session.Session, t *catalog.Table, _ []int, equal map[int]value.Value) ([][]value.Value, error) {
 	fill := system.tables()[tableName{t.Database, t.Name}].fill
 	if fill == nil {
 		return nil, nil

@@ -148,7 +148,7 @@ func fillLockWaits(l *listing) error {
 func fillDeadlocks(l *listing) error {
 	for _, deadlock := range l.session.Server.Store.Report().Deadlocks {
 		for _, wait := range deadlock.Cycle {
-			digest, text := digestOf("")
+			digest, text := digestOf(session.Redact(wait.WaiterLabel))
 			key, info := l.describeWait(&wait)
 			l.add(deadlock.ID, deadlock.At, 0, wait.WaiterStartTS, digest, text, key, info, wait.HolderStartTS,
 				wait.WaiterID, value.Bool(wait.WaiterID == deadlock.VictimID))

@@ -50,7 +50,7 @@ type Connection interface {
 
 	// UserVariable takes a lower-case name. One never set has the type of NULL.
 	UserVariable(name string) (value.Value, *value.Type)
-	SetUserVariable(name string, v value.Value, t *value.Type)
+	SetUserVariable(name string, v value.Value, t *value.Type) error
 	// SystemVariable reads a variable by its lower-case name.
 	SystemVariable(name string, global bool) (value.Value, error)
 	// MaxAllowedPacket bounds the size of a function's result.

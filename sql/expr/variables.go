@@ -86,7 +86,9 @@ func AssignUserVariable(name string, e Expr) Expr {
 	}
 	return variableCall(opAssign, "@"+name, t, Volatile, func(x invocation, args []value.Value) (value.Value, error) {
 		v := args[0]
-		x.Connection.SetUserVariable(name, v, held.Type())
+		if err := x.Connection.SetUserVariable(name, v, held.Type()); err != nil {
+			return value.Null, err
+		}
 		if v.Kind() == value.KindDecimal {
 			v = v.Decimal().Show(min(v.Scale(), t.Scale)).Value()
 		}

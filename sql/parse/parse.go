@@ -43,6 +43,8 @@ type Statement struct {
 	// Text is the statement as written, without a final semicolon.
 	Text   string
 	Params int
+	// Tokens is a measure of the tree's size.
+	Tokens int
 	// Warnings are those that MySQL raises while it parses, about deprecated spellings.
 	Warnings []*sqlerr.Error
 }
@@ -64,7 +66,7 @@ func (p *Parser) Parse(sql string, mode value.Mode) (*Statement, error) {
 		return nil, m.err
 	}
 	node.SetText(nil, sql)
-	return &Statement{Node: node, Text: sql, Params: len(m.params), Warnings: m.warnings}, nil
+	return &Statement{Node: node, Text: sql, Params: len(m.params), Tokens: len(m.tokens), Warnings: m.warnings}, nil
 }
 
 // recycle keeps the buffers of a small statement. After a large one it lets go

@@ -73,7 +73,7 @@ func (b *binder) openTable(src *source, name *ast.TableName, mayBeWritten bool) 
 	if len(b.views) > 0 {
 		src.within = b.views[0]
 	}
-	use := Use{Table: src.table, Alias: src.alias, Via: b.via}
+	use := Use{Table: src.table, Alias: src.alias, Via: b.via, InView: len(b.views) > 0}
 	if !mayBeWritten {
 		use.Actions = Reads
 	}

@@ -37,6 +37,8 @@ type Use struct {
 	Actions Actions
 	// Via is the innermost view with SQL SECURITY DEFINER through which it is reached, or nil.
 	Via *catalog.Table
+	// InView is set if a view names the table.
+	InView bool
 }
 
 // Actions is a set of things done to a table.

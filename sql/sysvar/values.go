@@ -132,10 +132,16 @@ func (s *Session) SetNamed(name string, val value.Value) { s.Set(byName[name], v
 
 // SetNames is SET NAMES with a collation.
 func (s *Session) SetNames(c value.Collation) {
-	charset := value.Text(c.Charset())
-	s.SetNamed("character_set_client", charset)
-	s.SetNamed("character_set_results", charset)
+	s.SetNamed("character_set_client", value.Text(c.Charset()))
 	s.SetNamed("collation_connection", value.Text(c.Name()))
+	s.SetResults(c)
+}
+
+// SetResults sets character_set_results by a collation. Columns are then described
+// by its id, from which older drivers work out their lengths in characters.
+func (s *Session) SetResults(c value.Collation) {
+	s.SetNamed("character_set_results", value.Text(c.Charset()))
+	s.Results = c
 }
 
 // Aliases names the variables that setting v sets too.
