@@ -12,8 +12,7 @@ type action struct {
 }
 
 func (s *Store) beginAction(startTS uint64) (action, error) {
-	latch := s.latch(startTS)
-	latch.Lock()
+	latch := s.takeLatch(startTS)
 	c, err := s.pointCursor()
 	if err != nil {
 		latch.Unlock()

@@ -14,11 +14,12 @@ import (
 
 // A data directory holds these, beside whatever the layers above keep there.
 const (
-	formatFile    = "FORMAT" // says that the directory is ours, and its format version
-	formatDraft   = "FORMAT.new"
-	lockFile      = "LOCK"
-	pebbleFolder  = "store"
-	loadingFolder = "loading" // tables that a Loader has yet to hand to Pebble
+	formatFile     = "FORMAT" // says that the directory is ours, and its format version
+	formatDraft    = "FORMAT.new"
+	lockFile       = "LOCK"
+	pebbleFolder   = "store"
+	stagingFolder  = "staging"           // tables that a Loader has yet to hand to Pebble, and checkpoints being copied
+	unfinishedFile = "UNFINISHED-BACKUP" // is there from a backup's first write until after its last
 )
 
 const (
@@ -39,11 +40,9 @@ func claimDirectory(disk vfs.FS, dir string) (io.Closer, error) {
 			return nil, err
 		}
 	}
-	lock, err := disk.Lock(disk.PathJoin(canonicalPath(disk, dir), lockFile))
-	if errors.As(err, new(*fs.PathError)) {
+	lock, err := lockDirectory(disk, dir)
+	if err != nil {
 		return nil, err
-	} else if err != nil {
-		return nil, errors.New("another server is using it")
 	}
 	if isNew {
 		if err := writeFormat(disk, dir); err != nil {
@@ -53,12 +52,26 @@ func claimDirectory(disk vfs.FS, dir string) (io.Closer, error) {
 	return lock, nil
 }
 
+// lockDirectory fails with a *fs.PathError if it cannot open the lock's file.
+func lockDirectory(disk vfs.FS, dir string) (io.Closer, error) {
+	lock, err := disk.Lock(disk.PathJoin(canonicalPath(disk, dir), lockFile))
+	if err != nil && !errors.As(err, new(*fs.PathError)) {
+		return nil, errors.New("another server is using it")
+	}
+	return lock, err
+}
+
+var errUnfinishedBackup = errors.New("it is a backup that did not finish")
+
 func inspectDirectory(disk vfs.FS, dir string) (isNew bool, err error) {
 	names, err := disk.List(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return true, nil
 	} else if err != nil {
 		return false, err
+	}
+	if slices.Contains(names, unfinishedFile) {
+		return false, errUnfinishedBackup
 	}
 	if slices.Contains(names, formatFile) {
 		return false, checkFormat(disk, dir)

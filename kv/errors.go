@@ -3,6 +3,8 @@ package kv
 import (
 	"errors"
 	"fmt"
+
+	"github.com/cockroachdb/pebble/v2"
 )
 
 var (
@@ -19,6 +21,14 @@ var (
 
 	errCorrupt = errors.New("corrupt record")
 )
+
+// DamagedFile returns the path of the file whose damage caused err, if that is its cause.
+func DamagedFile(err error) (path string, damaged bool) {
+	if info := pebble.ExtractDataCorruptionInfo(err); info != nil {
+		return info.Path, true
+	}
+	return "", false
+}
 
 // A LockedError refuses a write to a key that another transaction has prewritten.
 type LockedError struct{ Lock Lock }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+
+	"github.com/percolite/percolite/kv/span"
 )
 
 // A Row is what a key's columns hold at one timestamp, as the Percolator paper draws them.
@@ -30,7 +32,7 @@ func (s *Store) Inspect(key []byte) ([]Row, error) {
 	}
 	defer c.close()
 	rows := rowSet{}
-	for _, col := range []column{dataColumn, lockColumn, rollbackColumn, writeColumn} {
+	for _, col := range keyedColumns {
 		for ok := c.iter.SeekPrefixGE(c.encode(col, key, 0)); ok; ok = c.iter.Next() {
 			_, ts := splitKey(c.iter.Key())
 			value, err := c.iter.ValueAndErr()
@@ -51,6 +53,26 @@ func (s *Store) Inspect(key []byte) ([]Row, error) {
 	}
 	slices.SortFunc(sorted, func(a, b Row) int { return cmp.Compare(b.TS, a.TS) })
 	return sorted, nil
+}
+
+// KeysIn returns the first keys in sp, up to limit, that have a write record or a lock.
+func (s *Store) KeysIn(sp span.Span, limit int) ([][]byte, error) {
+	c, err := s.spanCursor(writeColumn, sp.Start, sp.End)
+	if err != nil {
+		return nil, err
+	}
+	defer c.close()
+	var keys [][]byte
+	for ok := c.iter.First(); ok && len(keys) < limit; ok = c.iter.NextPrefix() {
+		key, _ := splitKey(c.iter.Key())
+		keys = append(keys, bytes.Clone(key))
+	}
+	for _, lock := range s.LocksIn(sp, false, limit) {
+		keys = append(keys, lock.Key)
+	}
+	slices.SortFunc(keys, bytes.Compare)
+	keys = slices.CompactFunc(keys, bytes.Equal)
+	return keys[:min(len(keys), limit)], c.iter.Error()
 }
 
 type rowSet map[uint64]*Row

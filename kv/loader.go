@@ -71,11 +71,11 @@ func (l *Loader) Add(key, value []byte) error {
 
 func (l *Loader) startTable() error {
 	s := l.store
-	disk, folder := s.opts.FS, s.path(loadingFolder)
+	disk, folder := s.opts.FS, s.path(stagingFolder)
 	if err := disk.MkdirAll(folder, privateMode); err != nil {
 		return err
 	}
-	l.path = disk.PathJoin(folder, fmt.Sprintf("%d.sst", s.loadedTables.Add(1)))
+	l.path = disk.PathJoin(folder, fmt.Sprintf("%d.sst", s.staged.Add(1)))
 	f, err := disk.Create(l.path, vfs.WriteCategoryUnspecified)
 	if err != nil {
 		return err
@@ -90,7 +90,9 @@ func (l *Loader) ingestTable() error {
 	l.table = nil
 	err := table.Close()
 	if err == nil {
+		l.store.ingesting.Lock()
 		err = l.store.db.Ingest(context.Background(), []string{l.path})
+		l.store.ingesting.Unlock()
 	}
 	if err != nil {
 		return errors.Join(err, l.store.opts.FS.Remove(l.path))

@@ -3,6 +3,7 @@ package kv
 import (
 	"fmt"
 	"log/slog"
+	"math"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/bloom"
@@ -30,6 +31,7 @@ func (s *Store) pebbleOptions(memory int64) *pebble.Options {
 		// Each block records the timestamps in it, so that Sweep reads only what has changed.
 		BlockPropertyCollectors: cockroachkvs.BlockPropertyCollectors,
 
+		MaxOpenFiles:                s.opts.MaxOpenFiles,
 		CacheSize:                   memory,
 		MemTableSize:                uint64(min(max(memory/8, minMemTableSize), maxMemTableSize)),
 		MemTableStopWritesThreshold: 4,
@@ -45,6 +47,10 @@ func (s *Store) pebbleOptions(memory int64) *pebble.Options {
 				logger.Error("damaged file", "path", info.Path, "error", info.Details)
 			},
 		},
+	}
+	if s.opts.Offline {
+		// Compactions would move the whole directory into memory.
+		o.DisableAutomaticCompactions, o.L0StopWritesThreshold = true, math.MaxInt32
 	}
 	o.TargetFileSizes[0] = 8 << 20
 	o.Experimental.EnableColumnarBlocks = func() bool { return true }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/percolite/percolite/kv/span"
 )
@@ -17,8 +18,8 @@ const (
 	freeSpaceFloor = 512 << 20
 	// spaceCheckBytes may be written between two measurements of free space.
 	spaceCheckBytes = 256 << 10
-	// fullDiskPause slows Pebble's retries of a flush that found the disk full.
-	fullDiskPause = time.Second
+	// retryPause slows Pebble's retries of work that found the disk full or a file damaged.
+	retryPause = time.Second
 )
 
 // CheckSpace returns ErrDiskFull unless size more bytes fit above the floor.
@@ -26,23 +27,36 @@ func (s *Store) CheckSpace(size int64) error {
 	if s.writeAllowance.Add(-size) > 0 {
 		return nil
 	}
-	// A file system that cannot say how full it is gets the benefit of the doubt.
-	if usage, err := s.opts.FS.GetDiskUsage(s.opts.Dir); err == nil && usage.TotalBytes > 0 {
-		need := min(freeSpaceFloor, usage.TotalBytes/4) + uint64(size)
-		if usage.AvailBytes < need {
-			return fmt.Errorf("%w: %d MiB are free, and writing needs %d", ErrDiskFull, usage.AvailBytes>>20, need>>20)
-		}
+	if err := checkRoom(s.opts.FS, s.opts.Dir, size); err != nil {
+		return err
 	}
 	s.writeAllowance.Store(spaceCheckBytes)
 	return nil
 }
 
+func checkRoom(disk vfs.FS, dir string, size int64) error {
+	// A file system that cannot say how full it is gets the benefit of the doubt.
+	if usage, err := disk.GetDiskUsage(dir); err == nil && usage.TotalBytes > 0 {
+		need := min(freeSpaceFloor, usage.TotalBytes/4) + uint64(size)
+		if usage.AvailBytes < need {
+			return fmt.Errorf("%w: %d MiB are free, and writing needs %d", ErrDiskFull, usage.AvailBytes>>20, need>>20)
+		}
+	}
+	return nil
+}
+
+// FreeSpace returns the bytes that the disk has left, and whether it can tell.
+func (s *Store) FreeSpace() (uint64, bool) {
+	usage, err := s.opts.FS.GetDiskUsage(s.opts.Dir)
+	return usage.AvailBytes, err == nil
+}
+
 // backgroundError hears of a failed flush or compaction, which Pebble retries at once.
 func (s *Store) backgroundError(err error) {
 	s.opts.Logger.Error("background storage work failed", "error", err)
-	if errors.Is(err, syscall.ENOSPC) {
+	if errors.Is(err, syscall.ENOSPC) || pebble.IsCorruptionError(err) {
 		s.writeAllowance.Store(0)
-		time.Sleep(fullDiskPause)
+		time.Sleep(retryPause)
 	}
 }
 

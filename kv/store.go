@@ -2,6 +2,7 @@ package kv
 
 import (
 	"cmp"
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -32,6 +33,14 @@ type Options struct {
 	// Fatal is called once if the log fails. By default it ends the process. If it
 	// returns, the store refuses all further writes with ErrLogFailed.
 	Fatal func(error)
+	// MaxOpenFiles bounds the table files that are kept open. Zero chooses Pebble's default.
+	MaxOpenFiles int
+	// Offline leaves an existing directory as it is: what the store writes stays in memory.
+	Offline bool
+	// CopyOf, if set, is a store whose backup first fills the directory.
+	CopyOf *Store
+	// LatchWaited, if set, hears of each wait for a latch.
+	LatchWaited func(time.Duration)
 }
 
 const defaultMaxShortValue = 4 << 10
@@ -64,8 +73,11 @@ type Store struct {
 	// spare most searches for something that cannot be there.
 	newestCommit, newestRollback atomic.Uint64
 
-	writeAllowance atomic.Int64 // bytes that may be written before free space is measured again
-	loadedTables   atomic.Uint64
+	writeAllowance atomic.Int64  // bytes that may be written before free space is measured again
+	staged         atomic.Uint64 // numbers what is put in the staging folder
+	// ingesting keeps a loaded table from entering Pebble during a checkpoint, which lists
+	// the tables first and copies the log last, and so could get a commit without its table.
+	ingesting sync.Mutex
 
 	failOnce sync.Once
 	failed   chan struct{} // closed once the log has failed
@@ -83,7 +95,7 @@ func Open(opts Options) (*Store, error) {
 }
 
 func (s *Store) open() (err error) {
-	if s.dirLock, err = claimDirectory(s.opts.FS, s.opts.Dir); err != nil {
+	if s.dirLock, err = s.claim(); err != nil {
 		return err
 	}
 	if err := s.openPebble(); err != nil {
@@ -95,9 +107,21 @@ func (s *Store) open() (err error) {
 	return nil
 }
 
+func (s *Store) claim() (io.Closer, error) {
+	if s.opts.Offline {
+		return s.claimOffline()
+	}
+	if original := s.opts.CopyOf; original != nil {
+		if _, err := original.Backup(context.Background(), s.opts.FS, s.opts.Dir, func(_, _ int64) {}); err != nil {
+			return nil, err
+		}
+	}
+	return claimDirectory(s.opts.FS, s.opts.Dir)
+}
+
 func (s *Store) openPebble() (err error) {
 	disk := s.opts.FS
-	if err := disk.RemoveAll(s.path(loadingFolder)); err != nil {
+	if err := disk.RemoveAll(s.path(stagingFolder)); err != nil {
 		return err
 	}
 	if err := disk.MkdirAll(s.path(pebbleFolder), privateMode); err != nil {
@@ -117,6 +141,10 @@ func (s *Store) loadState() error {
 	if err != nil {
 		return err
 	}
+	if original := s.opts.CopyOf; original != nil {
+		// The stored ceiling is seconds ahead of the clock, and the copy need not be.
+		ceiling, s.opts.CopyOf = original.oracle.Last()+1, nil
+	}
 	s.oracle = tso.New(s.opts.Clock, ceiling, func(ts uint64) error { return s.saveMeta(metaCeiling, ts) })
 	s.safePoint.Store(safePoint)
 	s.newestCommit.Store(ceiling)
@@ -126,7 +154,16 @@ func (s *Store) loadState() error {
 
 // Close closes the store. No other call may be running.
 func (s *Store) Close() error {
-	return errors.Join(s.oracle.Close(), s.closeFiles())
+	return errors.Join(s.oracle.Close(), s.emptyLog(), s.closeFiles())
+}
+
+// emptyLog moves the log's contents into tables. A log that has lost its end looks like
+// one that a crash cut short, whereas any damage to a table is found.
+func (s *Store) emptyLog() error {
+	if s.opts.FS != vfs.Default || s.hasFailed() || checkRoom(s.opts.FS, s.opts.Dir, 0) != nil {
+		return nil //nolint:nilerr // the log has it all, and a flush would wait for room
+	}
+	return s.db.Flush()
 }
 
 func (s *Store) closeFiles() error {
@@ -136,6 +173,11 @@ func (s *Store) closeFiles() error {
 
 // Timestamp returns a fresh timestamp.
 func (s *Store) Timestamp() (uint64, error) { return s.oracle.Next() }
+
+// OracleOffset is how far ahead of the clock a fresh timestamp would be.
+func (s *Store) OracleOffset() time.Duration {
+	return max(tso.Physical(s.oracle.Last()).Sub(s.opts.Clock()), 0)
+}
 
 func (s *Store) path(name string) string { return s.opts.FS.PathJoin(s.opts.Dir, name) }
 
@@ -171,7 +213,11 @@ func (s *Store) fail(cause error) error {
 			s.opts.Fatal(cause)
 			return
 		}
-		s.opts.Logger.Error("the store has failed, and the process must end", "error", cause)
+		logger := s.opts.Logger
+		if !logger.Enabled(context.Background(), slog.LevelError) {
+			logger = slog.Default() // a program that embeds the store must not vanish without a word
+		}
+		logger.Error("the store has failed, and the process must end", "directory", s.opts.Dir, "error", cause)
 		os.Exit(1)
 	})
 	return fmt.Errorf("%w: %w", ErrLogFailed, cause)
@@ -179,10 +225,18 @@ func (s *Store) fail(cause error) error {
 
 const latchCount = 256
 
-// latch returns the mutex that the actions of a transaction hold.
-func (s *Store) latch(startTS uint64) *sync.Mutex {
+// takeLatch locks and returns the mutex that the actions of a transaction hold.
+func (s *Store) takeLatch(startTS uint64) *sync.Mutex {
 	// Most timestamps end in a small counter, so the high bits are mixed in.
-	return &s.latches[(startTS*0x9e3779b97f4a7c15>>32)%latchCount]
+	latch := &s.latches[(startTS*0x9e3779b97f4a7c15>>32)%latchCount]
+	if !latch.TryLock() {
+		started := time.Now()
+		latch.Lock()
+		if s.opts.LatchWaited != nil {
+			s.opts.LatchWaited(time.Since(started))
+		}
+	}
+	return latch
 }
 
 // raise makes v at least ts.

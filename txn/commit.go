@@ -23,6 +23,13 @@ func (t *transaction) Commit(ctx context.Context, protocols Protocols) error {
 		return t.usable()
 	}
 	t.statement.ctx = ctx
+	if observer := t.store.cfg.Observer; observer != nil && t.buffer.keys > 0 {
+		return t.commitObserved(protocols, observer)
+	}
+	return t.commitAndSettle(protocols)
+}
+
+func (t *transaction) commitAndSettle(protocols Protocols) error {
 	if err := t.commitAndEnd(protocols); err != nil {
 		return t.explain(err)
 	}
@@ -78,11 +85,22 @@ func (t *transaction) freesSpace() bool {
 	return true
 }
 
-func (t *transaction) decide(protocols Protocols) (commitTS uint64, err error) {
+// protocol returns the quickest of the allowed protocols that can take the writes.
+func (t *transaction) protocol(allowed Protocols) Protocol {
 	switch tuning := &t.store.tuning; {
-	case protocols.OnePhase && tuning.onePhase.admits(t.buffer):
+	case allowed.OnePhase && tuning.onePhase.admits(t.buffer):
+		return OnePhaseCommit
+	case allowed.Async && tuning.async.admits(t.buffer):
+		return AsyncCommit
+	}
+	return TwoPhaseCommit
+}
+
+func (t *transaction) decide(protocols Protocols) (commitTS uint64, err error) {
+	switch t.protocol(protocols) {
+	case OnePhaseCommit:
 		return t.commitOnePhase()
-	case protocols.Async && tuning.async.admits(t.buffer):
+	case AsyncCommit:
 		return t.commitAsync()
 	}
 	return t.commitTwoPhase()

@@ -37,6 +37,14 @@ type Config struct {
 	// of one key and value, and EntryCountLimit, unless zero, the number of its keys.
 	TotalSizeLimit, EntrySizeLimit, EntryCountLimit int64
 	Logger                                          *slog.Logger
+	// MaxOpenFiles bounds the data files that are kept open. Zero means a thousand.
+	MaxOpenFiles int
+	// Offline leaves an existing directory as it is: recovery and commits happen in memory.
+	Offline bool
+	// CopyOf, if set, makes the new store begin as a copy of that one.
+	CopyOf *Embedded
+	// Observer may be nil.
+	Observer Observer
 
 	// FS and Clock stand in for the disk and the time in tests.
 	FS    vfs.FS
@@ -88,14 +96,22 @@ func open(cfg Config, tuning tuning) (*Embedded, error) {
 	if err != nil {
 		return nil, err
 	}
-	store, err := kv.Open(kv.Options{
+	opts := kv.Options{
 		Dir: cfg.Dir, FS: cfg.FS, Clock: cfg.Clock, Logger: cfg.Logger, CacheSize: cfg.CacheSize,
-		MaxShortValue: tuning.maxShortValue, Fatal: tuning.fatal,
-	})
+		MaxShortValue: tuning.maxShortValue, Fatal: tuning.fatal, MaxOpenFiles: cfg.MaxOpenFiles, Offline: cfg.Offline,
+	}
+	if cfg.CopyOf != nil {
+		opts.CopyOf, cfg.CopyOf = cfg.CopyOf.kv, nil
+	}
+	if cfg.Observer != nil {
+		opts.LatchWaited = cfg.Observer.WaitedForLatch
+	}
+	store, err := kv.Open(opts)
 	if err != nil {
 		return nil, err
 	}
 	e := &Embedded{cfg: cfg, tuning: tuning, kv: store, locks: locktable.New(cfg.Clock), clients: map[*client]struct{}{}}
+	e.locks.Observer = cfg.Observer
 	// The crash ended every coordinator, so no lock needs time to expire.
 	if err := e.ResolveLocksBefore(kv.Latest); err != nil {
 		return nil, errors.Join(fmt.Errorf("recovering data directory %s: %w", cfg.Dir, err), store.Close())

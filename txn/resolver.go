@@ -33,8 +33,13 @@ func (e *Embedded) resolve(locks []kv.Lock, now uint64) (left int, err error) {
 		}
 		if status.State == kv.Running {
 			left += len(keys)
-		} else if err := e.kv.Resolve(keys, first.StartTS, status.CommitTS); err != nil {
+			continue
+		}
+		if err := e.kv.Resolve(keys, first.StartTS, status.CommitTS); err != nil {
 			return 0, err
+		}
+		if e.cfg.Observer != nil {
+			e.cfg.Observer.ResolvedLocks(len(keys), status.State == kv.Committed)
 		}
 	}
 	return left, nil

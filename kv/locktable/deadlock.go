@@ -10,19 +10,20 @@ import (
 // so only a new wait can close a cycle, and every cycle passes through the newest
 // waiter.
 
-// endDeadlocks fails one member of each cycle that o's new wait has closed.
-func (t *Table) endDeadlocks(o *Owner) {
-	for o.waiting() {
+// endDeadlocks fails one member of each cycle that o's new wait has closed, and counts them.
+func (t *Table) endDeadlocks(o *Owner) (found int) {
+	for ; o.waiting(); found++ {
 		t.searches++
 		cycle := t.findPath(o, o)
 		if cycle == nil {
-			return
+			break
 		}
 		slices.Reverse(cycle)
 		victim := slices.MinFunc(cycle, compareAsVictims)
 		t.recordDeadlock(cycle, victim)
 		t.refuse(victim, ErrDeadlock)
 	}
+	return found
 }
 
 // findPath returns, last first, a chain of waiters that starts at from and whose

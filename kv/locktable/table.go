@@ -24,6 +24,9 @@ import (
 
 // A Table is a set of locks with their queues.
 type Table struct {
+	// Observer may be set before the first request.
+	Observer Observer
+
 	clock func() time.Time
 
 	mu           sync.Mutex
@@ -36,6 +39,13 @@ type Table struct {
 	tickets      uint64 // numbers requests in order of arrival
 	searches     uint64 // numbers deadlock searches
 	deadlocks    []Deadlock
+}
+
+// An Observer times the requests that have to wait. It is called outside the table's mutex.
+type Observer interface {
+	// SearchedForDeadlock reports the search that each wait begins with, and the cycles that it ended.
+	SearchedForDeadlock(took time.Duration, found int)
+	WaitedForLock(took time.Duration)
 }
 
 // New returns an empty table. The clock only dates its reports.

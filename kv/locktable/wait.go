@@ -50,8 +50,13 @@ func (t *Table) await(o *Owner, wait Wait) error {
 	r := &o.request
 	r.ticket, r.yield, r.label, r.since = t.tickets, wait.Yield, wait.Label, t.clock()
 	t.waiters[o] = struct{}{}
-	t.endDeadlocks(o)
+	started := time.Now()
+	found := t.endDeadlocks(o)
 	t.mu.Unlock()
+	if t.Observer != nil {
+		t.Observer.SearchedForDeadlock(time.Since(started), found)
+		defer func() { t.Observer.WaitedForLock(time.Since(started)) }()
+	}
 
 	var expired <-chan time.Time
 	if wait.Timeout > 0 {

@@ -1,0 +1,70 @@
+package txn
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/percolite/percolite/kv"
+	"github.com/percolite/percolite/kv/span"
+)
+
+// A Backup describes a finished one. It holds every commit up to TS, and perhaps some later ones.
+type Backup struct {
+	TS   uint64
+	Size int64
+}
+
+// Backup makes dir a data directory with a copy of the store, while writers carry on.
+// Progress hears how many bytes have been copied.
+func (e *Embedded) Backup(ctx context.Context, dir string, progress func(done, total int64)) (Backup, error) {
+	ts := e.kv.Watermark()
+	size, err := e.kv.Backup(ctx, vfs.Default, filepath.Clean(dir), progress)
+	if err != nil {
+		return Backup{}, fmt.Errorf("cannot back up to %s: %w", dir, err)
+	}
+	return Backup{ts, size}, nil
+}
+
+// Verify checks the checksums of the files that hold sp, and the records of its keys.
+// It reports each fault, with its key if it has one, and stops if report fails.
+func (e *Embedded) Verify(ctx context.Context, sp Span, report func(key []byte, fault string) error) error {
+	return e.kv.Verify(ctx, span.Span(sp), report)
+}
+
+// DamagedFile returns the path of the file whose damage caused err, if that is its cause.
+func DamagedFile(err error) (path string, damaged bool) { return kv.DamagedFile(err) }
+
+// Health is the state of the engine under an embedded store.
+type Health struct {
+	// OracleOffset is how far timestamps are ahead of the clock.
+	OracleOffset time.Duration
+	// FreeBytes is negative if the disk cannot tell.
+	FreeBytes                                 int64
+	DiskBytes, MemtableBytes, CompactionDebt  uint64
+	Level0Files                               int64
+	ReadAmplification                         int
+	CacheBytes, CacheHits, CacheMisses        int64
+	LogBytesWritten                           uint64
+	Flushes, Compactions, CompactionsUnderway int64
+}
+
+// Health measures the store.
+func (e *Embedded) Health() Health {
+	m := e.kv.Metrics()
+	h := Health{
+		OracleOffset: e.kv.OracleOffset(), FreeBytes: -1,
+		DiskBytes: m.DiskSpaceUsage(), MemtableBytes: m.MemTable.Size, CompactionDebt: m.Compact.EstimatedDebt,
+		Level0Files: m.Levels[0].TablesCount, ReadAmplification: m.ReadAmp(),
+		CacheBytes: m.BlockCache.Size, CacheHits: m.BlockCache.Hits, CacheMisses: m.BlockCache.Misses,
+		LogBytesWritten: m.WAL.BytesWritten,
+		Flushes:         m.Flush.Count, Compactions: m.Compact.Count, CompactionsUnderway: m.Compact.NumInProgress,
+	}
+	if free, known := e.kv.FreeSpace(); known {
+		h.FreeBytes = int64(free)
+	}
+	return h
+}
