@@ -156,6 +156,18 @@ func (t *transaction) Lock(key []byte, read Read) error {
 	return err
 }
 
+func (t *transaction) Overtaken(key []byte) (bool, error) {
+	snapshot := t.snapshot.Load()
+	if snapshot == 0 {
+		return false, nil
+	}
+	err := t.store.kv.CheckUnchanged(key, snapshot)
+	if _, changed := errors.AsType[*kv.ConflictError](err); changed {
+		return true, nil
+	}
+	return false, err
+}
+
 // staleSince returns ErrStale, once a rerun's view would have the commit at ts.
 func (t *transaction) staleSince(ts uint64) error {
 	t.client.saw(ts)

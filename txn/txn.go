@@ -83,6 +83,10 @@ type Txn interface {
 	// and reads its snapshot.
 	GetLocked(key []byte, read Read) ([]byte, error)
 
+	// Overtaken reports whether a key that the transaction has locked has a commit
+	// after its snapshot. It is false if the snapshot is not yet taken.
+	Overtaken(key []byte) (bool, error)
+
 	// Put and Delete buffer a write. The caller has locked key, or a key that
 	// settles it, as a row does its entries in non-unique indexes. They can
 	// still wait, for a Serializable reader's range.

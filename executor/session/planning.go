@@ -31,6 +31,8 @@ func (s *Session) Table(name plan.TableName) (*catalog.Table, error) {
 		if err := s.travelForStatement(name.AsOf); err != nil {
 			return nil, err
 		}
+	} else if s.past.statement != 0 {
+		return nil, errMixedTimes.New()
 	}
 	return s.resolve(name, func(database, name string) (*catalog.Table, error) { return s.OpenTable(database, name, false) })
 }
@@ -166,7 +168,7 @@ func (s *Session) Ready(p *plan.Plan) (*Footprint, error) {
 
 // Attach points a runtime at the running statement, and at t unless it reads no stored table.
 func (s *Session) Attach(r *query.Runtime, t txn.Txn, params []value.Value) {
-	r.Txn, r.Memory, r.Host = t, &s.memory, s
+	r.Txn, r.Memory, r.Host = s.mendingIndexes(t), &s.memory, s
 	s.AttachEnv(&r.Env)
 	r.Env.Params = params
 }

@@ -36,8 +36,6 @@ func (s *Session) asOf() uint64 {
 		return s.past.statement
 	case s.tx.decided:
 		return s.tx.traits.asOf
-	case s.tx.next.AsOf != 0:
-		return s.tx.next.AsOf
 	}
 	return s.past.session
 }

@@ -25,6 +25,8 @@ type transaction struct {
 	decided    bool
 	wrote      bool
 	savepoints []savepoint
+	// overtaken is by table id, and nil in most transactions; see overtaken.go.
+	overtaken map[uint64]*overtakenRows
 	// These are set by DDL on temporary tables, which commits nothing.
 	createdTemporary, droppedTemporary bool
 	// next is what SET TRANSACTION asked of the next transaction.
@@ -219,9 +221,6 @@ func (s *Session) ChooseNext(c Choices) error {
 	}
 	if c.ReadOnly || c.ReadWrite {
 		next.ReadOnly, next.ReadWrite = c.ReadOnly, c.ReadWrite
-	}
-	if c.AsOf != 0 {
-		next.AsOf = c.AsOf
 	}
 	return nil
 }

@@ -230,7 +230,7 @@ func (w *Writer) lockRow(key []byte, read txn.Read, row []value.Value) (exists b
 
 func (w *Writer) putRow(row []value.Value) error {
 	w.val = table.AppendRowValue(w.val[:0], w.table, row)
-	if err := w.txn.Put(w.rowKey, w.val); err != nil {
+	if err := w.set(w.table.Indexes[0], w.rowKey, w.val); err != nil {
 		return err
 	}
 	w.txn.AddChangedRows(1)
@@ -238,7 +238,7 @@ func (w *Writer) putRow(row []value.Value) error {
 }
 
 func (w *Writer) deleteRow() error {
-	if err := w.txn.Delete(w.oldRowKey); err != nil {
+	if err := w.set(w.table.Indexes[0], w.oldRowKey, nil); err != nil {
 		return err
 	}
 	return w.noteChange(w.oldRowKey)
@@ -255,7 +255,7 @@ func (w *Writer) noteChange(rowKey []byte) error {
 // putEntry writes row's entry under w.key.
 func (w *Writer) putEntry(index *catalog.Index, row []value.Value) error {
 	w.val = table.AppendIndexValue(w.val[:0], w.table, index, row, w.rowKey)
-	return w.txn.Put(w.key, w.val)
+	return w.set(index, w.key, w.val)
 }
 
 // deleteEntry locks a unique value that it frees, so that whoever wants it waits for our outcome.
@@ -266,16 +266,25 @@ func (w *Writer) deleteEntry(index *catalog.Index, old []value.Value) error {
 			return err
 		}
 	}
-	return w.txn.Delete(w.oldKey)
+	return w.set(index, w.oldKey, nil)
+}
+
+// set writes a key of an index, or deletes it if val is nil.
+func (w *Writer) set(index *catalog.Index, key, val []byte) error {
+	if index.Unique || index == w.table.Indexes[0] {
+		if err := w.session.NoteWrite(w.table, index, key); err != nil {
+			return err
+		}
+	}
+	if val == nil {
+		return w.txn.Delete(key)
+	}
+	return w.txn.Put(key, val)
 }
 
 func (w *Writer) decode(key, stored []byte, row []value.Value) error {
 	if w.decoder == nil {
-		all := make([]int, len(w.table.Columns))
-		for i := range all {
-			all[i] = i
-		}
-		w.decoder = table.NewDecoder(w.table, w.table.Indexes[0], all)
+		w.decoder = table.NewRowDecoder(w.table)
 	}
 	return w.decoder.Decode(key, stored, w.env.Zone, row)
 }

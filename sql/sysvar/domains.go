@@ -121,3 +121,11 @@ func durationOf(v value.Value) time.Duration {
 func secondsOf(v value.Value) time.Duration { return time.Duration(v.Uint()) * time.Second }
 
 func isOn(v value.Value) bool { return v.Int() != 0 }
+
+// moments are times, or timestamps as numbers. The session reads them.
+var moments = domain{typ: textType, normalize: func(_ string, v value.Value, _ *sqlerr.Diagnostics) (value.Value, error) {
+	if v.IsNull() {
+		return value.Text(""), nil
+	}
+	return value.Text(v.String()), nil
+}}

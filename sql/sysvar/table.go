@@ -68,7 +68,7 @@ var transactions = []*Variable{
 	both("tidb_enable_1pc", onOff, on).sets(func(s *Settings, v value.Value) { s.OnePhaseCommit = isOn(v) }),
 	both("tidb_enable_async_commit", onOff, on).sets(func(s *Settings, v value.Value) { s.AsyncCommit = isOn(v) }),
 	both("tidb_retry_limit", between(0, math.MaxInt32), count(10)).sets(func(s *Settings, v value.Value) { s.RetryLimit = int(v.Uint()) }),
-	session("tidb_snapshot", anyText.orNull(), text("")),
+	session("tidb_snapshot", moments, text("")),
 	session("tidb_current_ts", anyCount, count(0)).fix(),
 	global("tidb_gc_run_interval", durations, text("10m0s")).sets(func(s *Settings, v value.Value) { s.GCRunInterval = durationOf(v) }),
 	global("tidb_gc_life_time", durations, text("10m0s")).sets(func(s *Settings, v value.Value) { s.GCLifeTime = durationOf(v) }),

@@ -31,6 +31,15 @@ type source struct {
 	shares bool
 }
 
+// NewRowDecoder prepares to decode every column of t's rows.
+func NewRowDecoder(t *catalog.Table) *Decoder {
+	all := make([]int, len(t.Columns))
+	for i := range all {
+		all[i] = i
+	}
+	return NewDecoder(t, t.Indexes[0], all)
+}
+
 // NewDecoder prepares to decode the columns at these positions, which the index must cover.
 func NewDecoder(t *catalog.Table, index *catalog.Index, columns []int) *Decoder {
 	d := &Decoder{clustered: index.ID == t.Indexes[0].ID, prefixLength: prefixLength(t, index)}

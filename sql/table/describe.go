@@ -1,9 +1,12 @@
 package table
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
+	"unicode"
 
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/value"
@@ -16,7 +19,8 @@ type KeyDescription struct {
 	Values []string
 }
 
-// Describe explains a key, if it belongs to a table of the schema. Collation weights are shown in hex.
+// Describe explains a key, if it belongs to a table of the schema. A key has only the weights of a
+// string, which are shown as some string that has them, or else in hex.
 // Values has one element for each of the index's parts that the key holds in full.
 func Describe(key []byte, schema *catalog.Schema) (KeyDescription, bool) {
 	tableID, indexID, rest, ok := catalog.CutIndexPrefix(key)
@@ -47,5 +51,51 @@ func describePart(part []byte, t *value.Type, inverted bool) string {
 			return v.String()
 		}
 	}
+	if t.IsString() {
+		if text, ok := spellWeights(part, t, inverted); ok {
+			return text
+		}
+	}
 	return fmt.Sprintf("0x%X", part)
+}
+
+// spellWeights looks for a string whose key is part.
+func spellWeights(part []byte, t *value.Type, inverted bool) (string, bool) {
+	const longestCode = 6
+	if part = slices.Clone(part); inverted {
+		for i := range part {
+			part[i] = ^part[i]
+		}
+	}
+	var text []rune
+	letters := lettersOf(t)
+	for rest, size := part[1:], 1; size <= min(longestCode, len(rest)); size++ {
+		if letter, ok := letters[string(rest[:size])]; ok {
+			text, rest, size = append(text, letter), rest[size:], 0
+		}
+	}
+	return string(text), bytes.Equal(value.AppendKey(nil, value.Text(string(text)), t), part)
+}
+
+// alphabets holds the result of lettersOf for each collation that was asked about.
+var alphabets sync.Map
+
+// lettersOf maps the weights of single characters back to them, preferring lower case.
+func lettersOf(t *value.Type) map[string]rune {
+	if known, ok := alphabets.Load(t.Collation); ok {
+		return known.(map[string]rune)
+	}
+	letters := map[string]rune{}
+	// A character is weighed before another, since a last space may weigh nothing.
+	last, _ := value.PrefixKeyRange("a", t)
+	for letter := rune(0xFFFF); letter >= ' '; letter-- {
+		key, _ := value.PrefixKeyRange(string(letter)+"a", t)
+		if len(key) > len(last) && unicode.IsPrint(letter) {
+			if code := string(key[1 : len(key)-len(last)+1]); letters[code] != unicode.ToLower(letter) {
+				letters[code] = letter
+			}
+		}
+	}
+	alphabets.Store(t.Collation, letters)
+	return letters
 }
