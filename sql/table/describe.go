@@ -80,7 +80,7 @@ func spellWeights(part []byte, t *value.Type, inverted bool) (string, bool) {
 // alphabets holds the result of lettersOf for each collation that was asked about.
 var alphabets sync.Map
 
-// lettersOf maps the weights of single characters back to them, preferring lower case.
+// lettersOf maps the weights of single characters back to them, preferring lower-case letters.
 func lettersOf(t *value.Type) map[string]rune {
 	if known, ok := alphabets.Load(t.Collation); ok {
 		return known.(map[string]rune)
@@ -91,7 +91,8 @@ func lettersOf(t *value.Type) map[string]rune {
 	for letter := rune(0xFFFF); letter >= ' '; letter-- {
 		key, _ := value.PrefixKeyRange(string(letter)+"a", t)
 		if len(key) > len(last) && unicode.IsPrint(letter) {
-			if code := string(key[1 : len(key)-len(last)+1]); letters[code] != unicode.ToLower(letter) {
+			code := string(key[1 : len(key)-len(last)+1])
+			if other := letters[code]; other != unicode.ToLower(letter) && (unicode.IsLetter(letter) || !unicode.IsLetter(other)) {
 				letters[code] = letter
 			}
 		}
