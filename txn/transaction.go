@@ -171,7 +171,7 @@ func (t *transaction) write(key, value []byte) error {
 	if err := t.writable(); err != nil {
 		return err
 	}
-	if err := t.checkLimits(key, value); err != nil {
+	if err := t.buffer.checkLimits(&t.store.cfg, key, value); err != nil {
 		return err
 	}
 	// Even a key that another lock settles is locked, so that range locks meet it.
@@ -185,17 +185,16 @@ func (t *transaction) write(key, value []byte) error {
 	return nil
 }
 
-func (t *transaction) checkLimits(key, value []byte) error {
-	cfg := &t.store.cfg
+func (b *buffer) checkLimits(cfg *Config, key, value []byte) error {
 	size := int64(len(key) + len(value))
-	switch total, count := t.buffer.bytes+size, int64(t.buffer.keys)+1; {
+	switch total, count := b.bytes+size, int64(b.keys)+1; {
 	case len(key) == 0:
 		return errEmpty
 	case size > cfg.EntrySizeLimit:
 		return &LimitError{EntrySizeLimit, size, cfg.EntrySizeLimit}
 	case total > cfg.TotalSizeLimit:
 		return &LimitError{TotalSizeLimit, total, cfg.TotalSizeLimit}
-	case cfg.EntryCountLimit > 0 && count > cfg.EntryCountLimit && !t.buffer.has(key):
+	case cfg.EntryCountLimit > 0 && count > cfg.EntryCountLimit && !b.has(key):
 		return &LimitError{EntryCountLimit, count, cfg.EntryCountLimit}
 	}
 	return nil

@@ -138,6 +138,8 @@ type Options struct {
 	Isolation  Isolation
 	// AsOf, unless zero, makes a read-only transaction at that timestamp.
 	AsOf uint64
+	// OneStatement promises that the only statement follows at once, so it may read at the start timestamp.
+	OneStatement bool
 }
 
 // Isolation is an isolation level.
@@ -169,6 +171,7 @@ type Read struct {
 	// ShareIfPresent makes GetLocked settle for a shared lock on a key that has a
 	// value, as the duplicate check of an INSERT does.
 	ShareIfPresent bool
+	Guess          Guess
 }
 
 // Intent is the lock that a reader means to take on what it finds.

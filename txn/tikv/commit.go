@@ -1,0 +1,128 @@
+package tikv
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/pingcap/kvproto/pkg/kvrpcpb"
+	"github.com/tikv/client-go/v2/tikvrpc"
+	"github.com/tikv/client-go/v2/tikvrpc/interceptor"
+
+	"github.com/percolite/percolite/txn"
+)
+
+func (t *transaction) Commit(ctx context.Context, protocols txn.Protocols) error {
+	defer t.Rollback() // frees the locks, unless client-go's commit has dealt with them
+	t.state.CompareAndSwap(running, committing)
+	if err := t.usable(); err != nil {
+		return err
+	}
+	t.statement.ctx = ctx
+	started, fence := time.Now(), &fence{member: t.store.member}
+	err := t.prepare()
+	if err == nil && t.buffer.Len() > 0 {
+		err = t.commitWrites(protocols, fence)
+	}
+	if observer := t.store.cfg.Observer; observer != nil && t.buffer.Len() > 0 {
+		if err == nil {
+			observer.Committed(fence.protocol(), time.Since(started))
+		} else if _, lost := errors.AsType[*txn.ConflictError](err); lost {
+			observer.Conflicted()
+		}
+	}
+	return err
+}
+
+// prepare takes the locks that are still missing.
+func (t *transaction) prepare() error {
+	if t.opts.Optimistic {
+		return t.validate()
+	}
+	if len(t.known) == 0 {
+		// Without a lock TiKV would take the transaction for optimistic, and check it for conflicts.
+		for key := range t.buffer.All() {
+			return t.learn([]string{string(key)}, txn.WaitInLine)
+		}
+	}
+	return nil
+}
+
+func (t *transaction) commitWrites(protocols txn.Protocols, fence *fence) (err error) {
+	for key, value := range t.buffer.All() {
+		if value == nil {
+			err = t.remote.Delete(storedKey(key))
+		} else {
+			err = t.remote.Set(storedKey(key), value)
+		}
+		if err != nil {
+			return translate(err)
+		}
+	}
+	t.remote.SetEnable1PC(protocols.OnePhase)
+	t.remote.SetEnableAsyncCommit(protocols.Async)
+	// An interruption from here on would only make the outcome unknown.
+	err = translate(t.remote.Commit(interceptor.WithRPCInterceptor(context.Background(), fence)))
+	if err != nil && fence.refused.Load() && !errors.Is(err, txn.ErrUndetermined) {
+		return txn.ErrNoLease
+	}
+	return err
+}
+
+// A fence sees the requests of one commit, and keeps its timestamp within the server's
+// lease. So a server that others have given up on cannot commit against the schema that it
+// knew. client-go's hook for this is not called again when a reader pushes the timestamp up.
+type fence struct {
+	member                      *member
+	refused, onePhase, twoPhase atomic.Bool
+}
+
+func (f *fence) Name() string { return "lease" }
+
+func (f *fence) Wrap(send interceptor.RPCInterceptorFunc) interceptor.RPCInterceptorFunc {
+	return func(target string, req *tikvrpc.Request) (*tikvrpc.Response, error) {
+		switch req.Type {
+		case tikvrpc.CmdPrewrite:
+			return f.prewrite(send, target, req)
+		case tikvrpc.CmdCommit:
+			return f.commit(send, target, req)
+		}
+		return send(target, req)
+	}
+}
+
+// prewrite bounds the timestamp that TiKV may choose. Past the bound, it falls back to two phases.
+func (f *fence) prewrite(send interceptor.RPCInterceptorFunc, target string, req *tikvrpc.Request) (*tikvrpc.Response, error) {
+	prewrite := req.Prewrite()
+	if !prewrite.TryOnePc && !prewrite.UseAsyncCommit {
+		return send(target, req)
+	}
+	if expiry := f.member.sight.Load().expiry; prewrite.MaxCommitTs == 0 || prewrite.MaxCommitTs > expiry {
+		prewrite.MaxCommitTs = expiry
+	}
+	resp, err := send(target, req)
+	f.onePhase.Store(replyOf[*kvrpcpb.PrewriteResponse](resp).GetOnePcCommitTs() != 0)
+	return resp, err
+}
+
+// commit refuses only a timestamp that was never sent, since a lease only grows.
+func (f *fence) commit(send interceptor.RPCInterceptorFunc, target string, req *tikvrpc.Request) (*tikvrpc.Response, error) {
+	if err := f.member.cover(context.Background(), req.Commit().CommitVersion); err != nil {
+		f.refused.Store(true)
+		return &tikvrpc.Response{Resp: &kvrpcpb.CommitResponse{Error: &kvrpcpb.KeyError{Abort: err.Error()}}}, nil
+	}
+	f.twoPhase.Store(true)
+	return send(target, req)
+}
+
+// protocol is the one that a successful commit took.
+func (f *fence) protocol() txn.Protocol {
+	switch {
+	case f.onePhase.Load():
+		return txn.OnePhaseCommit
+	case f.twoPhase.Load():
+		return txn.TwoPhaseCommit
+	}
+	return txn.AsyncCommit
+}

@@ -1,0 +1,88 @@
+package mock
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/tikv/client-go/v2/testutils"
+	"github.com/tikv/client-go/v2/tikvrpc"
+	"github.com/tikv/client-go/v2/util/async"
+	"github.com/tikv/pd/client/clients/tso"
+)
+
+// A Fault is what becomes of a request.
+type Fault int
+
+// StaleCommand and StaleRegion are TiKV's refusals. The others are failures of the network.
+const (
+	Deliver Fault = iota
+	LoseRequest
+	LoseReply
+	StaleCommand
+	StaleRegion
+)
+
+var errLost = errors.New("the mock network lost a message")
+
+// A Link carries one server's requests to the cluster.
+type Link struct {
+	*testutils.MockClient
+	cluster    *Cluster
+	name       string
+	inject     atomic.Pointer[func(*tikvrpc.Request) Fault]
+	timestamps atomic.Int64
+}
+
+// Inject has choose decide the fate of each request from now on. It may block, and is called concurrently.
+func (l *Link) Inject(choose func(*tikvrpc.Request) Fault) { l.inject.Store(&choose) }
+
+// Timestamps counts those that PD has given through the link.
+func (l *Link) Timestamps() int64 { return l.timestamps.Load() }
+
+// SendRequest implements client-go's Client.
+func (l *Link) SendRequest(ctx context.Context, addr string, req *tikvrpc.Request, timeout time.Duration) (*tikvrpc.Response, error) {
+	fault := Deliver
+	if choose := l.inject.Load(); choose != nil {
+		fault = (*choose)(req)
+	}
+	switch fault {
+	case LoseRequest:
+		return nil, errLost
+	case StaleCommand, StaleRegion:
+		return refuse(req, fault)
+	}
+	resp, err := l.cluster.serve(ctx, addr, req, timeout)
+	if fault == LoseReply {
+		return nil, errLost
+	}
+	return resp, err
+}
+
+// SendRequestAsync implements client-go's Client.
+func (l *Link) SendRequestAsync(ctx context.Context, addr string, req *tikvrpc.Request, done async.Callback[*tikvrpc.Response]) {
+	go func() { done.Schedule(l.SendRequest(ctx, addr, req, 0)) }()
+}
+
+// Close leaves the cluster running for its other servers.
+func (l *Link) Close() error { return nil }
+
+// placement is PD as one link sees it.
+type placement struct {
+	*clock
+	link *Link
+}
+
+func (p *placement) GetTS(ctx context.Context) (physical, logical int64, err error) {
+	p.link.timestamps.Add(1)
+	return p.clock.GetTS(ctx)
+}
+
+func (p *placement) GetTSAsync(ctx context.Context) tso.TSFuture {
+	return future(func() (int64, int64, error) { return p.GetTS(ctx) })
+}
+
+type future func() (physical, logical int64, err error)
+
+func (f future) Wait() (physical, logical int64, err error) { return f() }

@@ -1,0 +1,82 @@
+package tikv
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/url"
+	"strings"
+	"time"
+
+	pinglog "github.com/pingcap/log"
+	"github.com/tikv/client-go/v2/config"
+	"github.com/tikv/client-go/v2/txnkv"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/percolite/percolite/txn"
+)
+
+func init() { txn.Register("tikv", open) }
+
+// maxTransactionTime is how long client-go keeps a transaction's locks alive. It commits none that is older.
+const maxTransactionTime = 24 * time.Hour
+
+// open connects to tikv://pd1:2379,pd2:2379?ca=FILE&cert=FILE&key=FILE. The client's
+// settings and its logger are global, so a process can be in only one cluster.
+func open(ctx context.Context, location *url.URL, cfg txn.Config) (txn.Cluster, error) {
+	addresses, security, err := parseLocation(location)
+	if err != nil {
+		return nil, err
+	}
+	LogTo(cfg.Logger)
+	config.UpdateGlobal(func(c *config.Config) {
+		c.Security, c.MaxTxnTTL = security, uint64(maxTransactionTime.Milliseconds())
+	})
+	client, err := txnkv.NewClient(addresses)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to PD at %s: %w", location.Host, err)
+	}
+	return Join(ctx, client.KVStore, cfg, defaultTiming)
+}
+
+func parseLocation(location *url.URL) (addresses []string, security config.Security, err error) {
+	addresses = strings.Split(location.Host, ",")
+	for _, address := range addresses {
+		if _, _, err := net.SplitHostPort(address); err != nil {
+			return nil, security, fmt.Errorf("%q is not the host and port of a PD server", address)
+		}
+	}
+	if location.User != nil || strings.Trim(location.Path, "/") != "" {
+		return nil, security, errors.New("a tikv URL takes no user and no path")
+	}
+	files := map[string]*string{"ca": &security.ClusterSSLCA, "cert": &security.ClusterSSLCert, "key": &security.ClusterSSLKey}
+	for name, values := range location.Query() {
+		if files[name] == nil {
+			return nil, security, fmt.Errorf("a tikv URL takes the parameters ca, cert and key, not %q", name)
+		}
+		*files[name] = values[0]
+	}
+	// Given less, client-go would silently connect in the clear or without a certificate.
+	hasCert := security.ClusterSSLCert != ""
+	if hasCert != (security.ClusterSSLKey != "") || hasCert && security.ClusterSSLCA == "" {
+		return nil, security, errors.New("a certificate for the cluster needs its key and the cluster's CA too")
+	}
+	if _, err := security.ToTLSConfig(); err != nil {
+		return nil, security, fmt.Errorf("loading the cluster's TLS files: %w", err)
+	}
+	return addresses, security, nil
+}
+
+// LogTo sends client-go's warnings and errors to logger, or nowhere if that is nil.
+func LogTo(logger *slog.Logger) {
+	level, core := zap.NewAtomicLevelAt(zap.WarnLevel), zapcore.NewNopCore()
+	if logger != nil {
+		encoder := zapcore.NewConsoleEncoder(zapcore.EncoderConfig{MessageKey: "message", EncodeDuration: zapcore.StringDurationEncoder})
+		lines := slog.NewLogLogger(logger.With("from", "client-go").Handler(), slog.LevelWarn)
+		core = zapcore.NewCore(encoder, zapcore.AddSync(lines.Writer()), level)
+	}
+	pinglog.ReplaceGlobals(zap.New(core), &pinglog.ZapProperties{Core: core, Level: level})
+}

@@ -1,0 +1,167 @@
+package tikv
+
+import (
+	"bytes"
+
+	"github.com/percolite/percolite/kv/span"
+	"github.com/percolite/percolite/txn"
+)
+
+// A scan's pages grow, so that a small LIMIT reads little and a long scan makes few round trips.
+const (
+	firstPage, largestPage = 128, 8192
+	pageGrowth             = 4
+	// A page stops growing at about pageBytes.
+	pageBytes = 4 << 20
+)
+
+type entry struct{ key, value []byte }
+
+// scan returns the first limit entries of sp at ts, or all if there are fewer.
+func (s *store) scan(ts uint64, sp txn.Span, reverse bool, limit int) ([]entry, error) {
+	if span.Span(sp).Empty() {
+		return nil, nil
+	}
+	snapshot := s.kv.GetSnapshot(ts)
+	snapshot.SetScanBatchSize(limit)
+	from, to, iterate := storedKey(sp.Start), storedKey(sp.End), snapshot.Iter
+	if reverse {
+		from, to, iterate = to, from, snapshot.IterReverse
+	}
+	var page []entry
+	it, err := iterate(from, to)
+	for ; err == nil && it.Valid(); err = it.Next() {
+		if page = append(page, entry{plainKey(it.Key()), it.Value()}); len(page) == limit {
+			break
+		}
+	}
+	return page, translate(err)
+}
+
+// An iterator lays the transaction's own writes over pages of committed entries.
+type iterator struct {
+	txn     *transaction // nil once closed
+	span    span.Span
+	reverse bool
+	read    txn.Read
+	ts      uint64
+	leadsTo func(key, value []byte) ([]byte, error)
+
+	// page holds the committed entries not yet used, and rest lies beyond them.
+	page     []entry
+	rest     span.Span
+	pageSize int
+	// own is the next of the transaction's writes; its key is nil after the last.
+	own     entry
+	nextOwn func() (key, value []byte)
+
+	current   entry
+	exhausted bool
+	err       error
+}
+
+func (t *transaction) Scan(sp txn.Span, reverse bool, read txn.Read) (txn.Iterator, error) {
+	return t.ScanIndex(sp, reverse, read, nil)
+}
+
+func (t *transaction) ScanIndex(sp txn.Span, reverse bool, read txn.Read, leadsTo func(key, value []byte) ([]byte, error)) (txn.Iterator, error) {
+	if err := t.usable(); err != nil {
+		return nil, err
+	}
+	if len(sp.End) == 0 {
+		return nil, errEmpty
+	}
+	ts, err := t.timestampFor(read)
+	if err != nil {
+		return nil, err
+	}
+	whole := span.Span(sp).Clone()
+	it := &iterator{txn: t, span: whole, reverse: reverse, read: read, ts: ts, leadsTo: leadsTo, rest: whole, pageSize: firstPage}
+	it.nextOwn = t.buffer.Walk(txn.Span(whole), reverse, t.visibleWrites(read))
+	it.own.key, it.own.value = it.nextOwn()
+	return it, nil
+}
+
+func (it *iterator) Next() bool {
+	for it.txn != nil && it.err == nil && !it.exhausted {
+		if len(it.page) == 0 && !it.rest.Empty() {
+			it.err = it.turnPage()
+			continue
+		}
+		if it.exhausted = len(it.page) == 0 && it.own.key == nil; it.exhausted {
+			break
+		}
+		order := it.order()
+		if order >= 0 {
+			it.current, it.page = it.page[0], it.page[1:]
+		}
+		if order <= 0 {
+			it.current = it.own
+			it.own.key, it.own.value = it.nextOwn()
+		}
+		if it.current.value != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// order is negative if the transaction's own entry comes first, positive if the
+// committed one does, and zero if they have the same key.
+func (it *iterator) order() int {
+	switch {
+	case it.own.key == nil:
+		return 1
+	case len(it.page) == 0:
+		return -1
+	case it.reverse:
+		return bytes.Compare(it.page[0].key, it.own.key)
+	}
+	return bytes.Compare(it.own.key, it.page[0].key)
+}
+
+func (it *iterator) turnPage() (err error) {
+	t := it.txn
+	if it.page, err = t.store.scan(it.ts, txn.Span(it.rest), it.reverse, it.pageSize); err != nil {
+		return err
+	}
+	if err := t.usable(); err != nil {
+		return err
+	}
+	if len(it.page) < it.pageSize {
+		it.rest = span.Span{}
+		return it.prefetch()
+	}
+	last := it.page[len(it.page)-1]
+	it.rest = it.rest.Past(it.rest.Through(last.key, it.reverse), it.reverse)
+	it.pageSize = max(firstPage, min(it.pageSize*pageGrowth, largestPage, pageBytes/(len(last.key)+len(last.value))))
+	return it.prefetch()
+}
+
+func (it *iterator) prefetch() (err error) {
+	if it.leadsTo == nil {
+		return nil
+	}
+	keys := make([][]byte, len(it.page))
+	for i, e := range it.page {
+		if keys[i], err = it.leadsTo(e.key, e.value); err != nil {
+			return err
+		}
+	}
+	return it.txn.Prefetch(keys, it.read)
+}
+
+func (it *iterator) Key() []byte   { return it.current.key }
+func (it *iterator) Value() []byte { return it.current.value }
+func (it *iterator) Err() error    { return it.err }
+
+func (it *iterator) Close() {
+	if t := it.txn; t != nil && t.opts.Optimistic && it.read.Constraint {
+		if it.exhausted {
+			t.noteSpan(it.span)
+		} else if it.current.key != nil {
+			t.noteSpan(it.span.Through(it.current.key, it.reverse))
+		}
+	}
+	it.txn = nil
+}
