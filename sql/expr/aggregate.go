@@ -93,6 +93,7 @@ func (s Settings) Aggregate(a Aggregate) (*Aggregate, error) {
 		return nil, sqlerr.OperandColumns.New(1)
 	}
 	a.Args = slices.Clone(a.Args)
+	typeMarkers(a.Name, a.Args)
 	if err := a.fn.prepare(s, &a); err != nil {
 		return nil, err
 	}

@@ -75,7 +75,9 @@ func (c *Call) link() *Call {
 			c.operands[i] = Once(arg)
 		}
 	}
-	c.eval = c.compile(c)
+	if c.eval = c.compile(c); mayBeLarge(c.typ) {
+		c.eval = metered(c, c.eval)
+	}
 	return c
 }
 

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"slices"
 	"strings"
@@ -77,7 +78,9 @@ func (s Settings) coerce(op string, operands ...Expr) ([]Expr, error) {
 	present := classesOf(operands...)
 	column := c.column()
 	switch {
-	case present.has(classJSON):
+	case present.has(classJSON) && op == OpCase && present.within(classJSON, classString):
+		return operands, c.asStrings()
+	case present.has(classJSON) && op != OpCase:
 		c.convert(toJSONValue)
 	case present.within(classString):
 		return operands, c.asStrings()
@@ -153,24 +156,30 @@ func (c coercion) asDates() (err error) {
 		if !refusesBadDates || !hasCollation(e.Type()) || !isInvariant(e) {
 			return toDateOrZero(e)
 		}
-		date := toValidDate(e, typeName)
+		date := toValidDate(e, typeName, c.loneColumn())
 		if isLiteral(date) {
-			_, err = date.Eval(c.bindingEnv())
+			if _, failure := date.Eval(c.bindingEnv()); !errors.Is(failure, impatient.Err()) {
+				err = failure
+			}
 		}
 		return date
 	})
 	return err
 }
 
-// toValidDate reads a string as a date, or fails.
-func toValidDate(e Expr, typeName string) Expr {
+// toValidDate reads a string as a date, or fails. A strict statement fails as if storing it in the column, if any.
+func toValidDate(e Expr, typeName string, column *Column) Expr {
 	t := value.TemporalType(value.TypeDateTime, value.MaxTimeScale).WithNotNull(e.Type().NotNull)
 	return newCall(OpConvert, t, singly(func(x invocation, v value.Value) (value.Value, error) {
 		date := x.ToDateTime(v)
-		if date.IsNull() || !date.DateTime().AllowedBy(x.Mode) {
-			return date, errIncorrectConstant.New(typeName, v.String())
+		switch {
+		case !date.IsNull() && date.DateTime().AllowedBy(x.Mode):
+			return date, nil
+		case x.Strict && column != nil:
+			name := strings.Trim(column.Name[strings.LastIndexByte(column.Name, '.')+1:], "`")
+			return date, value.BadTimeInColumn.New(strings.ToLower(typeName), v.String(), name, 1)
 		}
-		return date, nil
+		return date, errIncorrectConstant.New(typeName, v.String())
 	}), e)
 }
 
@@ -267,7 +276,7 @@ func toExact(e Expr) Expr {
 	}
 	// Past these magnitudes, no such column tells two numbers apart.
 	const tiny, huge = 1e-16, 1e20
-	return convertBy(e, value.DecimalType(value.MaxPrecision, value.MaxScale), func(ctx *value.Context, v value.Value) value.Value {
+	return convertBy(e, widestDecimal(), func(ctx *value.Context, v value.Value) value.Value {
 		f := ctx.ToDouble(v)
 		if size := math.Abs(f); size > huge || size < tiny && size != 0 {
 			v = value.Double(math.Copysign(min(max(size, tiny), huge), f))
@@ -283,7 +292,7 @@ func toExact(e Expr) Expr {
 func toYear(e Expr) Expr {
 	const pivot = 70
 	quoted := hasCollation(e.Type())
-	return convertBy(toExact(e), value.DecimalType(value.MaxPrecision, value.MaxScale), func(_ *value.Context, v value.Value) value.Value {
+	return convertBy(toExact(e), widestDecimal(), func(_ *value.Context, v value.Value) value.Value {
 		d := v.Decimal()
 		switch n, ok := d.Int64(); {
 		case !ok || n < 0 || n > 99 || n == 0 && !quoted:

@@ -187,7 +187,7 @@ func bindBetween(b *binding) (Expr, error) {
 
 // warnedJSONText reads JSON as text, for the operators in which MySQL warns that it does.
 func warnedJSONText(e Expr, feature string) Expr {
-	t := toString(e, value.CollationUTF8Bin).Type()
+	t := value.StringType(e.Type().CharLength(), value.CollationUTF8Bin, value.CoercibilityColumn)
 	return convertBy(e, t, func(ctx *value.Context, v value.Value) value.Value {
 		ctx.Warn(sqlerr.Unsupported(feature))
 		return value.Text(v.String())
@@ -239,12 +239,14 @@ func bindLike(b *binding) (Expr, error) {
 			return nil, err
 		}
 	}
-	return b.call(booleanType(all(b.args[:2], isNotNull)), leniently(func(_ invocation, args []value.Value) (value.Value, error) {
+	return b.call(booleanType(all(b.args[:2], isNotNull)), leniently(func(x invocation, args []value.Value) (value.Value, error) {
 		escape, err := escapeCharacter(args[2])
 		if err != nil || args[0].IsNull() || args[1].IsNull() {
 			return value.Null, err
 		}
-		return value.Bool(collation.Like(args[0].Str(), args[1].Str(), escape)), nil
+		pace := x.pace()
+		matches := collation.LikePaced(&pace, args[0].Str(), args[1].Str(), escape)
+		return value.Bool(matches), pace.Err
 	})), nil
 }
 

@@ -101,9 +101,7 @@ func toNumber(e Expr) Expr {
 	case t == e.Type():
 		return e
 	case t.Code == value.TypeDouble:
-		return convertBy(e, t, func(ctx *value.Context, v value.Value) value.Value {
-			return value.Double(ctx.ToDouble(v)).WithScale(t.Scale)
-		})
+		return doubleOf(e, t)
 	default:
 		return Convert(e, t)
 	}
@@ -114,7 +112,7 @@ func toSigned(e Expr) Expr {
 		return e
 	}
 	unsigned := numericType(e.Type()).Kind() == value.KindUint
-	return convertBy(e, value.BigIntType(false), func(ctx *value.Context, v value.Value) value.Value {
+	return convertNumber(e, value.BigIntType(false), func(ctx *value.Context, v value.Value) value.Value {
 		n := ctx.ToInt(v)
 		if n < 0 && unsigned {
 			n = math.MaxInt64
@@ -127,7 +125,7 @@ func toBits(e Expr) Expr {
 	if e.Type().IsInteger() {
 		return e
 	}
-	return convertBy(e, value.BigIntType(true), func(ctx *value.Context, v value.Value) value.Value {
+	return convertNumber(e, value.BigIntType(true), func(ctx *value.Context, v value.Value) value.Value {
 		return value.Uint(uint64(ctx.ToInt(v)))
 	})
 }
@@ -136,9 +134,7 @@ func toDouble(e Expr) Expr {
 	if e.Type().Code == value.TypeDouble {
 		return e
 	}
-	return convertBy(e, value.DoubleType(), func(ctx *value.Context, v value.Value) value.Value {
-		return value.Double(ctx.ToDouble(v))
-	})
+	return doubleOf(e, value.DoubleType())
 }
 
 // toDecimal keeps all the digits of a string or a DOUBLE, so such values vary in scale.
@@ -146,7 +142,7 @@ func toDecimal(e Expr) Expr {
 	if e.Type().Code == value.TypeDecimal {
 		return e
 	}
-	t := value.DecimalType(value.MaxPrecision, value.MaxScale)
+	t := widestDecimal()
 	if n := numericType(e.Type()); n.Code != value.TypeDouble {
 		t = value.DecimalType(n.Precision(), n.Scale)
 	}
@@ -173,6 +169,9 @@ func toDateTime(e Expr) Expr {
 	if t := e.Type(); t.IsTemporal() && t.Code != value.TypeTime {
 		return e
 	}
+	if chosen := chosenAs(e, toDateTime); chosen != nil {
+		return chosen
+	}
 	return convertBy(e, value.TemporalType(value.TypeDateTime, secondDigits(e.Type())), (*value.Context).ToDateTime)
 }
 
@@ -180,12 +179,15 @@ func toTime(e Expr) Expr {
 	if e.Type().Code == value.TypeTime {
 		return e
 	}
+	if chosen := chosenAs(e, toTime); chosen != nil {
+		return chosen
+	}
 	return convertBy(e, value.TemporalType(value.TypeTime, secondDigits(e.Type())), (*value.Context).ToTime)
 }
 
 // secondDigits is the most digits after the point that t's values have when read as times.
 func secondDigits(t *value.Type) int {
-	if hasCollation(t) || t.Code == value.TypeJSON {
+	if hasCollation(t) && !t.HexLiteral || t.Code == value.TypeJSON {
 		return value.MaxTimeScale
 	}
 	return min(t.Scale, value.MaxTimeScale)

@@ -49,8 +49,8 @@ var dateFunctions = map[string]builtin{
 	"second":      datePart(asClock, givesInt(3), func(d value.DateTime) int { return d.Second }),
 	"microsecond": datePart(asClock, givesInt(21), func(d value.DateTime) int { return d.Micro }),
 	"time_to_sec": datePart(asTime, givesInt(10), func(span time.Duration) int { return int(span / time.Second) }),
-	"week":        strict(takes(asCalendarDate, asInt.optional()), givesInt(3), week),
-	"yearweek":    strict(takes(asCalendarDate, asInt.orElse(value.Int(0))), givesInt(7), yearWeek),
+	"week":        lenient(takes(asCalendarDate, asInt.optional()), givesInt(3), week),
+	"yearweek":    lenient(takes(asCalendarDate, asInt.orElse(value.Int(0))), givesInt(7), yearWeek),
 	"extract":     custom(2, 2, bindExtract),
 	"dayname":     strict(takes(asCalendarDate), givesString(fixedLength(maxTimeName)), formattedAs("%W")),
 	"monthname":   strict(takes(asDateTime), givesString(fixedLength(maxTimeName)), formattedAs("%M")),
@@ -103,8 +103,8 @@ func toCalendarDate(e Expr) Expr {
 // writtenDigits is the scale of e as a time. That of a string is known only if it is a literal.
 func writtenDigits(e Expr, read func(*value.Context, value.Value) value.Value) int {
 	if hasCollation(e.Type()) && isLiteral(e) {
-		env := Env{Context: &value.Context{Zone: time.UTC}}
-		if v, err := e.Eval(&env); err == nil && !v.IsNull() {
+		env := Settings{}.bindingEnv()
+		if v, err := e.Eval(env); err == nil && !v.IsNull() {
 			if v = read(env.Context, v); !v.IsNull() {
 				return v.Scale()
 			}

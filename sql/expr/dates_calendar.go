@@ -70,8 +70,11 @@ func (m weekMode) number(d value.DateTime) int {
 	return week
 }
 
-// week takes the date, and the mode unless it is the connection's default_week_format.
+// week takes the date, and the mode unless it is the connection's default_week_format. A NULL mode is 0.
 func week(x invocation, args []value.Value) (mode value.Value, err error) {
+	if args[0].IsNull() {
+		return value.Null, nil
+	}
 	if len(args) > 1 {
 		mode = args[1]
 	} else if x.Connection != nil {
@@ -81,6 +84,9 @@ func week(x invocation, args []value.Value) (mode value.Value, err error) {
 }
 
 func yearWeek(_ invocation, args []value.Value) (value.Value, error) {
+	if args[0].IsNull() {
+		return value.Null, nil
+	}
 	year, week := (weekMode(args[1].Int()) | weekOfOwnYear).locate(args[0].DateTime())
 	return value.Int(int64(year*100 + week)), nil
 }

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"math"
 	"strings"
 
 	"github.com/percolite/percolite/sql/value"
@@ -37,7 +38,7 @@ func formatTime(x invocation, args []value.Value) (value.Value, error) {
 // formatted makes the result of a format. It is NULL if the format is empty, or
 // asks what d cannot tell. names is nil if d is a time without a date.
 func (x invocation) formatted(buf []byte, format string, d value.DateTime, names *value.TimeNames) value.Value {
-	buf, ok := appendFormatted(buf, format, d, names)
+	buf, ok := appendFormatted(buf, format, d, names, x.maxPacket())
 	if !ok || format == "" || x.tooLarge(int64(len(buf))) {
 		return value.Null
 	}
@@ -52,8 +53,9 @@ var weekSpecifiers = map[byte]weekMode{
 	'U': 0, 'u': weekFromMonday, 'V': weekOfOwnYear, 'X': weekOfOwnYear, 'v': isoWeeks, 'x': isoWeeks,
 }
 
-func appendFormatted(buf []byte, format string, d value.DateTime, names *value.TimeNames) (_ []byte, ok bool) {
-	for i := 0; i < len(format); i++ {
+// appendFormatted leaves off soon after limit bytes.
+func appendFormatted(buf []byte, format string, d value.DateTime, names *value.TimeNames, limit int) (_ []byte, ok bool) {
+	for i := 0; i < len(format) && len(buf) <= limit; i++ {
 		if format[i] != '%' || i+1 == len(format) {
 			buf = append(buf, format[i])
 			continue
@@ -125,7 +127,7 @@ func appendSpecified(buf []byte, specifier byte, d value.DateTime, names *value.
 	case 'p':
 		return append(buf, "AP"[d.Hour%24/12], 'M'), true
 	case 'r', 'T':
-		return appendFormatted(buf, compoundFormats[specifier], d, names)
+		return appendFormatted(buf, compoundFormats[specifier], d, names, math.MaxInt)
 	}
 	return append(buf, specifier), true
 }

@@ -14,6 +14,8 @@ type Settings struct {
 	// Collation is collation_connection.
 	Collation             value.Collation
 	DivPrecisionIncrement int
+	// Strict is as in [sqlerr.Diagnostics]. It follows from the statement and the mode.
+	Strict bool
 }
 
 // An Env is the state of one execution of a statement.

@@ -40,6 +40,8 @@ type Const struct {
 type Param struct {
 	Index int
 	Typ   *value.Type
+	// Marker is set for a ? that a client wrote. The others stand for literals, so that statements can share a plan.
+	Marker bool
 }
 
 // Type implements Expr.

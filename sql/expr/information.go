@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"context"
 	"math"
 	"strings"
 	"time"
@@ -109,8 +108,8 @@ func bindBenchmark(b *binding) (Expr, error) {
 			return value.Null, nil
 		}
 		for range count.Int() {
-			if x.Cancel.Err() != nil {
-				return value.Null, context.Cause(x.Cancel)
+			if err := x.interruption(); err != nil {
+				return value.Null, err
 			}
 			if _, err := x.call.Args[1].Eval(x.Env); err != nil {
 				return value.Null, err

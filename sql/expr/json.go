@@ -50,7 +50,7 @@ var jsonFunctions = map[string]builtin{
 	"json_schema_valid":             strict(takes(asJSON, asJSON), givesBool(), jsonSchemaValid),
 	"json_schema_validation_report": strict(takes(asJSON, asJSON), givesJSON(), jsonSchemaReport),
 
-	"json_pretty":       strict1(asJSON, givesJSONText(fixedLength(math.MaxUint32)), value.JSON.Pretty),
+	"json_pretty":       strict(takes(asJSON), givesJSONText(fixedLength(math.MaxUint32)), jsonPretty),
 	"json_storage_size": strict1(asJSON, givesInt(21), jsonStorageSize),
 	// A change rewrites the whole document, so none has unused room.
 	"json_storage_free": strict1(asJSON, givesInt(21), func(value.JSON) int64 { return 0 }),
@@ -102,7 +102,7 @@ func (b *binding) jsonDocument(arg Expr) Expr {
 			return v, nil
 		case v.Kind() == value.KindBytes:
 			return value.Null, value.JSONFromBinary.New()
-		case !hasCollation(t):
+		case !t.IsString():
 			return value.Null, errNotJSON.New(position, function)
 		}
 		j, err := value.ParseJSONArgument(v.Str(), position, function)
@@ -201,6 +201,12 @@ type parsedPath struct {
 
 // path parses the path in argument i, unless it is the same as for the row before.
 func (x invocation) path(args []value.Value, i int) (value.JSONPath, error) {
+	// Each path may cost a pass over the document.
+	if len(args[0].Str()) >= largeResult {
+		if err := x.interruption(); err != nil {
+			return nil, err
+		}
+	}
 	paths := stateOf[[]parsedPath](x)
 	if *paths == nil {
 		*paths = make([]parsedPath, len(args))
@@ -245,8 +251,12 @@ func quotedLength(b *binding) int {
 	return min(len(`\u0000`)*lengthOfArg(0)(b)+len(`""`), math.MaxUint32)
 }
 
-func jsonQuote(_ invocation, args []value.Value) (value.Value, error) {
-	return value.Text(value.NewJSONString(args[0].Str()).String()), nil
+func jsonQuote(x invocation, args []value.Value) (value.Value, error) {
+	return x.boundedText(value.NewJSONString(args[0].Str()).String()), nil
+}
+
+func jsonPretty(x invocation, args []value.Value) (value.Value, error) {
+	return x.boundedText(args[0].JSON().Pretty(x.maxPacket())), nil
 }
 
 func bindJSONUnquote(b *binding) (Expr, error) {

@@ -74,17 +74,16 @@ func jsonRemove(x invocation, args []value.Value) (value.Value, error) {
 }
 
 func deprecatedJSONMerge(x invocation, args []value.Value) (value.Value, error) {
-	if warned := stateOf[bool](x); !*warned {
-		*warned = true
-		x.Warn(warnJSONMergeIsOld.New())
-	}
+	x.warnOnce(warnJSONMergeIsOld)
 	return jsonMergePreserve(x, args)
 }
 
 func jsonMergePreserve(x invocation, args []value.Value) (value.Value, error) {
-	merged := args[0].JSON()
+	merged, pace := args[0].JSON(), x.pace()
 	for _, arg := range args[1:] {
-		merged = mergePreserving(merged, arg.JSON())
+		if merged = mergePreserving(merged, arg.JSON()); x.tooLarge(int64(len(merged))) || !pace.Step(len(merged)) {
+			return value.Null, pace.Err
+		}
 	}
 	return x.document(merged)
 }
@@ -106,8 +105,11 @@ func mergePreserving(a, b value.JSON) value.JSON {
 
 // jsonMergePatch is NULL after a NULL argument, until a patch replaces the whole document.
 func jsonMergePatch(x invocation, args []value.Value) (value.Value, error) {
-	merged := args[0].JSON()
+	merged, pace := args[0].JSON(), x.pace()
 	for _, arg := range args[1:] {
+		if x.tooLarge(int64(len(merged))) || !pace.Step(len(merged)) {
+			return value.Null, pace.Err
+		}
 		if patch := arg.JSON(); arg.IsNull() || patch.Type() != value.JSONObject {
 			merged = patch
 		} else if merged != "" {

@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"regexp"
@@ -86,8 +85,8 @@ func (v *validator) check(schema, doc located) *violation {
 	defer func() { v.steps-- }()
 	if v.steps > maxSchemaSteps {
 		v.err = value.JSONTooDeep.New()
-	} else if v.Cancel != nil && v.Cancel.Err() != nil {
-		v.err = context.Cause(v.Cancel)
+	} else if v.err == nil {
+		v.err = v.interruption()
 	}
 	if v.err != nil || !schema.is(value.JSONObject) {
 		return nil

@@ -63,18 +63,22 @@ func jsonContainsAt(x invocation, args []value.Value) (value.Value, error) {
 	if err != nil || target == "" {
 		return value.Null, err
 	}
-	return value.Bool(jsonContains(target, args[1].JSON())), nil
+	pace := x.pace()
+	found := jsonContains(&pace, target, args[1].JSON())
+	return value.Bool(found), pace.Err
 }
 
-func jsonContains(target, candidate value.JSON) bool {
+func jsonContains(pace *value.Pace, target, candidate value.JSON) bool {
 	switch {
+	case !pace.Step(len(target)):
+		return false
 	case target.Type() == value.JSONArray:
-		return jsonArrayContains(sortedElements(target), candidate.Elements())
+		return jsonArrayContains(pace, sortedElements(target), candidate.Elements())
 	case target.Type() != value.JSONObject || candidate.Type() != value.JSONObject:
 		return target.Compare(candidate) == 0
 	}
 	for i := range candidate.Len() {
-		if member := target.Member(candidate.Key(i)); member == "" || !jsonContains(member, candidate.At(i)) {
+		if member := target.Member(candidate.Key(i)); member == "" || !jsonContains(pace, member, candidate.At(i)) {
 			return false
 		}
 	}
@@ -82,11 +86,11 @@ func jsonContains(target, candidate value.JSON) bool {
 }
 
 // jsonArrayContains reports whether each candidate is one of the elements, or is contained in one.
-func jsonArrayContains(sorted, candidates []value.JSON) bool {
+func jsonArrayContains(pace *value.Pace, sorted, candidates []value.JSON) bool {
 	containers := slices.DeleteFunc(slices.Clone(sorted), func(element value.JSON) bool { return !element.IsContainer() })
 	for _, candidate := range candidates {
 		_, found := slices.BinarySearchFunc(sorted, candidate, value.JSON.Compare)
-		if !found && !slices.ContainsFunc(containers, func(element value.JSON) bool { return jsonContains(element, candidate) }) {
+		if !found && !slices.ContainsFunc(containers, func(element value.JSON) bool { return jsonContains(pace, element, candidate) }) {
 			return false
 		}
 	}
@@ -152,6 +156,9 @@ type stringSearch struct {
 	roots map[int]bool
 	steps []string
 	found []value.JSON
+	// room is the bytes that the result may yet take.
+	room int
+	pace value.Pace
 }
 
 // jsonSearch takes a document, 'one' or 'all', a pattern, an escape character, and paths to search under.
@@ -182,12 +189,15 @@ func jsonSearch(x invocation, args []value.Value) (_ value.Value, err error) {
 			s.roots[match.Offset] = true
 		}
 	}
-	s.visit(value.JSONMatch{Value: args[0].JSON()}, false)
+	s.room, s.pace = x.maxPacket(), x.pace()
+	if s.visit(value.JSONMatch{Value: args[0].JSON()}, false); s.pace.Err != nil {
+		return value.Null, s.pace.Err
+	}
 	switch len(s.found) {
 	case 0:
 		return value.Null, nil
 	case 1:
-		return s.found[0].Value(), nil
+		return x.document(s.found[0])
 	}
 	return x.document(value.NewJSONArray(s.found...))
 }
@@ -195,10 +205,11 @@ func jsonSearch(x invocation, args []value.Value) (_ value.Value, err error) {
 func (s *stringSearch) visit(part value.JSONMatch, inRoot bool) {
 	j := part.Value
 	inRoot = inRoot || s.roots[part.Offset]
-	if inRoot && j.Type() == value.JSONString && value.CollationUTF8Bin.Like(j.Str(), s.pattern, s.escape) {
-		s.found = append(s.found, value.NewJSONString("$"+strings.Join(s.steps, "")))
+	if inRoot && j.Type() == value.JSONString && value.CollationUTF8Bin.LikePaced(&s.pace, j.Str(), s.pattern, s.escape) {
+		path := value.NewJSONString("$" + strings.Join(s.steps, ""))
+		s.found, s.room = append(s.found, path), s.room-len(path)
 	}
-	for i := 0; i < j.Len() && (s.every || len(s.found) == 0); i++ {
+	for i := 0; i < j.Len() && (s.every || len(s.found) == 0) && s.room >= 0 && s.pace.Step(1); i++ {
 		s.steps = append(s.steps, j.PathStep(i))
 		s.visit(part.Child(i), inRoot)
 		s.steps = s.steps[:len(s.steps)-1]

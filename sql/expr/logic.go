@@ -1,10 +1,13 @@
 package expr
 
-import "github.com/percolite/percolite/sql/value"
+import (
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
 
 var logicalOperators = map[string]builtin{
-	OpAnd:     custom(1, unlimited, func(b *binding) (Expr, error) { return conjunction(b.args...), nil }),
-	OpOr:      custom(1, unlimited, func(b *binding) (Expr, error) { return disjunction(b.args...), nil }),
+	OpAnd:     custom(1, unlimited, func(b *binding) (Expr, error) { return conjunction(conditions(b.args)...), nil }),
+	OpOr:      custom(1, unlimited, func(b *binding) (Expr, error) { return disjunction(conditions(b.args)...), nil }),
 	OpNot:     predicate(1, singly(func(x invocation, v value.Value) (value.Value, error) { return value.Bool(!x.IsTrue(v)), nil })),
 	OpXor:     predicate(2, pairwise(exclusiveOr)),
 	OpIsNull:  test(func(_ *Env, v value.Value) bool { return v.IsNull() }),
@@ -12,10 +15,32 @@ var logicalOperators = map[string]builtin{
 	OpIsFalse: test(func(env *Env, v value.Value) bool { return !v.IsNull() && !env.IsTrue(v) }),
 }
 
+var warnJSONCondition = sqlerr.Define(3986, "HY000", "Evaluating a JSON value in SQL boolean context does an implicit "+
+	"comparison against JSON integer 0; if this is not what you want, consider converting JSON to a SQL numeric type with JSON_VALUE RETURNING")
+
+// AsCondition returns e for use as a truth value. JSON is true unless it is the number 0, even if it is JSON's false.
+func AsCondition(e Expr) Expr {
+	if e.Type().Code != value.TypeJSON {
+		return e
+	}
+	zero := value.JSONOf(value.Int(0), nil)
+	return newPredicate("json condition", singly(func(x invocation, v value.Value) (value.Value, error) {
+		x.warnOnce(warnJSONCondition)
+		return value.Bool(v.JSON().Compare(zero) != 0), nil
+	}), e)
+}
+
+func conditions(args []Expr) []Expr {
+	for i, arg := range args {
+		args[i] = AsCondition(arg)
+	}
+	return args
+}
+
 // predicate is a truth value that is NULL only if an operand is.
 func predicate(operands int, compile compiler) builtin {
 	return custom(operands, operands, func(b *binding) (Expr, error) {
-		return newPredicate(b.name, compile, b.args...), nil
+		return newPredicate(b.name, compile, conditions(b.args)...), nil
 	})
 }
 
@@ -30,6 +55,9 @@ func exclusiveOr(x invocation, a, b value.Value) (value.Value, error) {
 // test is a truth value that is never NULL.
 func test(holds func(env *Env, v value.Value) bool) builtin {
 	return custom(1, 1, func(b *binding) (Expr, error) {
+		if b.name != OpIsNull {
+			b.args[0] = AsCondition(b.args[0])
+		}
 		return b.call(booleanType(true), func(c *Call) evaluator {
 			operand := c.operands[0]
 			return func(env *Env) (value.Value, error) {

@@ -1,7 +1,11 @@
 package expr
 
 import (
+	"cmp"
+	"context"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
@@ -42,7 +46,10 @@ func regexpFunction[R any](sig signature, r result[R], f func(x invocation, s *r
 		if err := s.prepare(x, args[0].Str(), args[1].Str(), args[len(args)-1].Str()); err != nil {
 			return value.Null, err
 		}
-		return f(x, s, args)
+		if len(s.subject) < longSubject {
+			return f(x, s, args)
+		}
+		return s.watched(x, func() (value.Value, error) { return f(x, s, args) })
 	})
 	return custom(function.minArgs, function.maxArgs, func(b *binding) (Expr, error) {
 		types := typesOf(b.args[:function.minArgs])
@@ -56,6 +63,23 @@ func regexpFunction[R any](sig signature, r result[R], f func(x invocation, s *r
 		}
 		return function.bind(b)
 	})
+}
+
+// longSubject is the length from which a search within the time limit can still take long.
+const longSubject = 1 << 12
+
+// watched runs a search that ends early if its statement does.
+func (s *regexpSearch) watched(x invocation, search func() (value.Value, error)) (value.Value, error) {
+	if err := x.interruption(); err != nil {
+		return value.Null, err
+	}
+	unwatch := context.AfterFunc(x.lifetime(), s.Abandon)
+	v, err := search()
+	if !unwatch() {
+		s.Regexp = nil
+		return value.Null, x.interruption()
+	}
+	return v, err
 }
 
 func (s *regexpSearch) prepare(x invocation, subject, pattern, matchType string) error {
@@ -73,8 +97,9 @@ func (s *regexpSearch) prepare(x invocation, subject, pattern, matchType string)
 		}
 		s.Regexp, s.pattern, s.matchType = compiled, pattern, matchType
 	}
-	s.subject = s.subject[:0]
-	for _, r := range s.characters(subject) {
+	subject = s.characters(subject)
+	s.subject = slices.Grow(s.subject[:0], utf8.RuneCountInString(subject))
+	for _, r := range subject {
 		s.subject = append(s.subject, r)
 	}
 	return nil
@@ -87,8 +112,8 @@ func (s *regexpSearch) characters(text string) string {
 	return text
 }
 
-func (s *regexpSearch) result(x invocation, chars []rune) value.Value {
-	return x.text(s.charset.Encode(string(chars)))
+func (s *regexpSearch) result(x invocation, text string) value.Value {
+	return x.boundedText(s.charset.Encode(text))
 }
 
 func parseMatchType(letters string, c value.Collation) (value.RegexpOptions, bool) {
@@ -156,7 +181,7 @@ func regexpSubstr(x invocation, s *regexpSearch, args []value.Value) (value.Valu
 		return value.Null, err
 	}
 	start, end := s.Span(0)
-	return s.result(x, s.subject[start:end]), nil
+	return s.result(x, string(s.subject[start:end])), nil
 }
 
 func regexpReplace(x invocation, s *regexpSearch, args []value.Value) (value.Value, error) {
@@ -168,28 +193,30 @@ func regexpReplace(x invocation, s *regexpSearch, args []value.Value) (value.Val
 	if !found || len(s.subject) == 0 {
 		return args[0], err
 	}
-	var out []rune
-	copied := 0
+	var out strings.Builder
+	copied, pace := 0, x.pace()
 	for found {
 		start, end := s.Span(0)
-		out, copied = append(out, s.subject[copied:start]...), end
+		out.WriteString(string(s.subject[copied:start]))
+		copied = end
 		for rest := template; rest != ""; {
-			var piece []rune
-			if piece, rest, err = s.expandFirst(rest); err != nil || x.tooLarge(int64(len(out)+len(piece))) {
+			var piece string
+			if piece, rest, err = s.expandFirst(rest); err != nil || x.tooLarge(int64(out.Len()+len(piece))) {
 				return value.Null, err
 			}
-			out = append(out, piece...)
+			out.WriteString(piece)
 		}
-		if occurrence != 0 {
+		if occurrence != 0 || !pace.Step(len(template)) {
 			break
 		}
 		found, err = s.Next()
 	}
-	return s.result(x, append(out, s.subject[copied:]...)), err
+	out.WriteString(string(s.subject[copied:]))
+	return s.result(x, out.String()), cmp.Or(err, pace.Err)
 }
 
 // expandFirst returns the text of the first piece of a replacement: $n, ${name}, or literal characters.
-func (s *regexpSearch) expandFirst(template string) (piece []rune, rest string, err error) {
+func (s *regexpSearch) expandFirst(template string) (piece, rest string, err error) {
 	if template[0] != '$' {
 		// A backslash makes the next character literal.
 		template = strings.TrimPrefix(template, `\`)
@@ -197,14 +224,14 @@ func (s *regexpSearch) expandFirst(template string) (piece []rune, rest string, 
 		if at := strings.IndexAny(template[min(1, end):], `$\`); at >= 0 {
 			end = at + 1
 		}
-		return []rune(template[:end]), template[end:], nil
+		return template[:end], template[end:], nil
 	}
 	group, rest, err := s.cutGroup(template[1:])
 	if err != nil {
-		return nil, "", err
+		return "", "", err
 	}
 	start, end := s.Span(group)
-	return s.subject[start:end], rest, nil
+	return string(s.subject[start:end]), rest, nil
 }
 
 // cutGroup reads a name in braces, or as many digits as still name a group.

@@ -3,6 +3,7 @@ package expr
 import (
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/percolite/percolite/sql/sqlerr"
@@ -59,14 +60,27 @@ var errExpressionSize = sqlerr.Define(1436, "HY000", "Thread stack overrun: an e
 // apply types a call of f under the given name.
 func (s Settings) apply(name string, f builtin, args ...Expr) (Expr, error) {
 	if len(args) < f.minArgs || len(args) > f.maxArgs {
-		return nil, sqlerr.WrongArgumentCount.New(name)
+		return nil, wrongArgumentCount(name)
 	}
 	if !f.takesRows && slices.ContainsFunc(args, isRow) {
 		return nil, sqlerr.OperandColumns.New(1)
 	}
 	args = slices.Clone(args)
 	s.typeUnsetVariables(name, args)
+	typeMarkers(name, args)
 	return f.bind(&binding{Settings: s, name: name, args: args, volatility: f.volatility})
+}
+
+// keywordFunctions have their arguments spelled out in MySQL's grammar.
+var keywordFunctions = strings.Fields(`ascii charset coalesce collation current_user database date day format hour if
+	insert_func left log microsecond minute month quarter repeat replace reverse right row_count schema second time
+	timestamp truncate user week year`)
+
+func wrongArgumentCount(name string) error {
+	if slices.Contains(keywordFunctions, name) {
+		return sqlerr.Syntax.New(")", 1)
+	}
+	return sqlerr.WrongArgumentCount.New(name)
 }
 
 func isRow(e Expr) bool {
@@ -143,7 +157,9 @@ func (b *binding) constant(i int) (value.Value, bool) {
 
 // bindingEnv evaluates literals while a statement is bound.
 func (s Settings) bindingEnv() *Env {
-	return &Env{Context: &value.Context{Mode: s.Mode, Zone: time.UTC}}
+	ctx := &value.Context{Mode: s.Mode, Zone: time.UTC}
+	ctx.Strict = s.Strict
+	return &Env{Context: ctx, Cancel: impatient}
 }
 
 // isLiteral reports whether e is made of constants and immutable calls.
@@ -172,26 +188,6 @@ func stringValue(t *value.Type, s string) value.Value {
 		return value.Bytes(s)
 	}
 	return value.Text(s)
-}
-
-// defaultMaxPacket bounds the results that are computed without a connection.
-const defaultMaxPacket = 64 << 20
-
-func (x invocation) maxPacket() int {
-	if x.Connection == nil {
-		return defaultMaxPacket
-	}
-	return x.Connection.MaxAllowedPacket()
-}
-
-// tooLarge reports, with a warning, that a result of this many bytes must be NULL.
-func (x invocation) tooLarge(size int64) bool {
-	limit := x.maxPacket()
-	if size <= int64(limit) {
-		return false
-	}
-	x.BadData(sqlerr.ResultTooLarge.New(x.call.Name, limit))
-	return true
 }
 
 // outOfRange is the error for a result that overflows the named type.

@@ -1,6 +1,9 @@
 package expr
 
-import "github.com/percolite/percolite/sql/value"
+import (
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
 
 // scannedNotes is how many notes are found by a scan, which for so few is faster than a map.
 const scannedNotes = 8
@@ -15,6 +18,8 @@ type Scratch struct {
 	stack []value.Value
 	// subject is the value of the innermost opWith in progress.
 	subject value.Value
+	// built is the bytes of all counted results, and held the sum of the notes' sizes.
+	built, held int
 }
 
 // A note is what one call keeps.
@@ -23,6 +28,8 @@ type note struct {
 	known bool
 	value value.Value
 	state any
+	// size is that of the latest counted result.
+	size int
 }
 
 // Clear ends an execution.
@@ -31,7 +38,7 @@ func (s *Scratch) Clear() {
 		*s = Scratch{}
 	}
 	clear(s.notes)
-	s.notes = s.notes[:0]
+	s.notes, s.built, s.held = s.notes[:0], 0, 0
 	s.pop(0)
 }
 
@@ -70,6 +77,14 @@ func stateOf[T any](x invocation) *T {
 		n.state = state
 	}
 	return state
+}
+
+// warnOnce raises a warning that is about the call itself, however many rows it serves.
+func (x invocation) warnOnce(warning sqlerr.Kind) {
+	if warned := stateOf[bool](x); !*warned {
+		*warned = true
+		x.Warn(warning.New())
+	}
 }
 
 // Once returns an expression to evaluate in place of e: if e has one value

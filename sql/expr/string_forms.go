@@ -87,8 +87,10 @@ func toBase64(x invocation, args []value.Value) (value.Value, error) {
 	return x.text(lines.String() + rest), nil
 }
 
+var blankRemover = strings.NewReplacer(" ", "", "\t", "", "\v", "", "\f", "")
+
 func fromBase64(_ invocation, args []value.Value) (value.Value, error) {
-	if raw, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(args[0].Str()), "")); err == nil {
+	if raw, err := base64.StdEncoding.DecodeString(blankRemover.Replace(args[0].Str())); err == nil {
 		return value.Bytes(string(raw)), nil
 	}
 	return value.Null, nil
@@ -126,10 +128,7 @@ func bindChar(b *binding) (Expr, error) {
 		if valid {
 			return x.text(text), nil
 		}
-		if x.ReportInvalidString(v.Str(), c); x.Mode.Has(value.ModeStrict) {
-			return value.Null, nil
-		}
-		return x.text(v.Str()[:c.ValidBytes(v.Str())]), nil
+		return x.InvalidString(v.Str(), c), nil
 	})), nil
 }
 
@@ -153,7 +152,8 @@ func quote(x invocation, args []value.Value) (value.Value, error) {
 // soundex is the original algorithm, which drops vowels before it drops repeats, and has no limit on length.
 func soundex(c value.Collation, s string) string {
 	const codes = "01230120022455012623010202" // of A to Z
-	var key []rune
+	var first rune
+	var digits []byte
 	var last byte
 	for _, r := range s {
 		code := byte('0')
@@ -163,16 +163,16 @@ func soundex(c value.Collation, s string) string {
 		case r < 0xC0 || c == value.CollationBinary:
 			continue
 		}
-		if key == nil {
-			key, last = append(key, r), code
+		if first == 0 {
+			first, last = r, code
 		} else if code != '0' && code != last {
-			key, last = append(key, rune(code)), code
+			digits, last = append(digits, code), code
 		}
 	}
-	if key == nil {
+	if first == 0 {
 		return ""
 	}
-	return string(key) + strings.Repeat("0", max(4-len(key), 0))
+	return string(first) + string(digits) + strings.Repeat("0", max(3-len(digits), 0))
 }
 
 func makeSet(x invocation, args []value.Value) (value.Value, error) {
@@ -224,7 +224,7 @@ func bindWeightString(b *binding) (Expr, error) {
 	t := value.StringType(longestWeight*max(length, b.lengthOf(0)), value.CollationBinary, value.CoercibilityLiteral)
 	call := b.call(t, singly(func(x invocation, v value.Value) (value.Value, error) {
 		c, s := x.collationOf(0), v.Str()
-		if x.tooLarge(int64(max(length, len(s))) * 2) {
+		if x.tooLarge(int64(max(length, len(s))) * longestWeight) {
 			return value.Null, nil
 		}
 		if sized {

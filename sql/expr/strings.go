@@ -49,7 +49,7 @@ var stringFunctions = mergeFamilies(stringForms, map[string]builtin{
 	"locate":      locateFunction,
 	"position":    locateFunction,
 	"instr":       strict(takes(asString, asLikeFirst), givesInt(11), instr).neverNull(),
-	"strcmp":      comparingStrings(givesInt(2), func(c value.Collation, a, b string) int64 { return int64(c.Compare(a, b)) }),
+	"strcmp":      comparingStrings(givesInt(2), strcmp),
 	"find_in_set": comparingStrings(givesInt(3), findInSet),
 	"field":       custom(2, unlimited, bindField),
 	"elt":         takes(asInt, asString.repeated()).define(bindElt),
@@ -59,8 +59,8 @@ var (
 	byteLength        = strict1(asBytes, givesInt(10), func(s string) int64 { return int64(len(s)) })
 	charLength        = strict1Collated(givesInt(10), func(c value.Collation, s string) int64 { return int64(c.Length(s)) })
 	substringFunction = strict(takes(asString, asInt, asInt.optional()), givesString(substringLength), substring)
-	lowerFunction     = strict1Collated(givesString(lengthOfArg(0)), changingCase(unicode.ToLower))
-	upperFunction     = strict1Collated(givesString(lengthOfArg(0)), changingCase(unicode.ToUpper))
+	lowerFunction     = strict1Collated(givesString(lengthOfArg(0)), changingCase(unicode.ToLower, unicode.TurkishCase.ToLower))
+	upperFunction     = strict1Collated(givesString(lengthOfArg(0)), changingCase(unicode.ToUpper, unicode.TurkishCase.ToUpper))
 	locateFunction    = strict(takes(asLikeFirst, asString, asInt.optional()), givesInt(11), locate).neverNull()
 
 	// asLikeFirst is a string that takes the collation of the asString argument and has no say in it.
@@ -258,10 +258,15 @@ func trim(s, cut, side string) string {
 	return s
 }
 
-func changingCase(change func(rune) rune) func(value.Collation, string) string {
+// changingCase applies one mapping, or another under the collations that keep the dot on an i.
+func changingCase(usual, turkish func(rune) rune) func(value.Collation, string) string {
 	return func(c value.Collation, s string) string {
 		if c == value.CollationBinary {
 			return s
+		}
+		change := usual
+		if strings.HasSuffix(c.Name(), "_turkish_ci") && c.MaxCharBytes() > 1 {
+			change = turkish
 		}
 		return strings.Map(func(r rune) rune {
 			if changed := change(r); r < utf8.RuneSelf || c.HasCasePair(r, changed) {
@@ -273,14 +278,13 @@ func changingCase(change func(rune) rune) func(value.Collation, string) string {
 }
 
 func reverse(c value.Collation, s string) string {
-	if c.Length(s) == len(s) {
-		raw := []byte(s)
-		slices.Reverse(raw)
-		return string(raw)
+	reversed := make([]byte, len(s))
+	for s != "" {
+		size := c.Offset(s, 1)
+		copy(reversed[len(s)-size:], s[:size])
+		s = s[size:]
 	}
-	chars := []rune(s)
-	slices.Reverse(chars)
-	return string(chars)
+	return string(reversed)
 }
 
 func locate(x invocation, args []value.Value) (value.Value, error) {
@@ -288,31 +292,30 @@ func locate(x invocation, args []value.Value) (value.Value, error) {
 	if len(args) > 2 {
 		from = asCount(args[2])
 	}
-	return positionOf(x.collationOf(1), args[0].Str(), args[1].Str(), from), nil
+	return x.positionOf(x.collationOf(1), args[0].Str(), args[1].Str(), from)
 }
 
 func instr(x invocation, args []value.Value) (value.Value, error) {
-	return positionOf(x.collationOf(0), args[1].Str(), args[0].Str(), 1), nil
+	return x.positionOf(x.collationOf(0), args[1].Str(), args[0].Str(), 1)
 }
 
 // positionOf counts characters from 1, and gives 0 if sought is not there.
-func positionOf(c value.Collation, sought, s string, from int) value.Value {
+func (x invocation) positionOf(c value.Collation, sought, s string, from int) (value.Value, error) {
 	if from < 1 || from > 1 && from-1 > c.Length(s) {
-		return value.Int(0)
+		return value.Int(0), nil
 	}
 	s = s[c.Offset(s, from-1):]
-	at := c.Index(s, sought)
+	pace := x.pace()
+	at := c.Index(&pace, s, sought)
 	if at < 0 {
-		return value.Int(0)
+		return value.Int(0), pace.Err
 	}
-	return value.Int(int64(from + c.Length(s[:at])))
+	return value.Int(int64(from + c.Length(s[:at]))), nil
 }
 
 // comparingStrings is a function of two strings that needs a collation to compare them by.
-func comparingStrings(r result[int64], f func(c value.Collation, a, b string) int64) builtin {
-	compare := infallible(takes(asString, asString), r.typeOf, pairwise(func(x invocation, a, b value.Value) (value.Value, error) {
-		return value.Int(f(x.collationOf(0), a.Str(), b.Str())), nil
-	}))
+func comparingStrings(r result[int64], f func(x invocation, a, b value.Value) (value.Value, error)) builtin {
+	compare := infallible(takes(asString, asString), r.typeOf, pairwise(f))
 	return custom(2, 2, func(b *binding) (Expr, error) {
 		if _, err := value.ComparisonCollation(b.name, typesOf(b.args)...); err != nil {
 			return nil, err
@@ -321,18 +324,22 @@ func comparingStrings(r result[int64], f func(c value.Collation, a, b string) in
 	})
 }
 
-func findInSet(c value.Collation, sought, list string) int64 {
-	if list == "" {
-		return 0
-	}
-	position := int64(0)
-	for member := range strings.SplitSeq(list, ",") {
-		// Trailing spaces count here, whatever the collation.
-		if position++; c.Compare(member+",", sought+",") == 0 {
-			return position
+func strcmp(x invocation, a, b value.Value) (value.Value, error) {
+	return value.Int(int64(x.collationOf(0).Compare(a.Str(), b.Str()))), nil
+}
+
+func findInSet(x invocation, sought, list value.Value) (value.Value, error) {
+	// Trailing spaces count here, whatever the collation, so both sides end in a comma.
+	wanted, position, pace := sought.Str()+",", int64(0), x.pace()
+	for member := range strings.SplitSeq(list.Str(), ",") {
+		if position++; list.Str() == "" || !pace.Step(len(wanted)) {
+			break
+		}
+		if x.collationOf(0).Compare(member+",", wanted) == 0 {
+			return value.Int(position), nil
 		}
 	}
-	return 0
+	return value.Int(0), pace.Err
 }
 
 // bindField compares all as strings if they all are, as exact numbers if they all are, and otherwise as DOUBLE.
@@ -375,4 +382,15 @@ func bindElt(b *binding) (Expr, error) {
 			return c.operands[n.Int()].Eval(env)
 		}
 	}), nil
+}
+
+// Padded returns a stored column as PAD_CHAR_TO_FULL_LENGTH reads it.
+func (s Settings) Padded(column *Column) Expr {
+	t := column.Typ
+	if !s.Mode.Has(value.ModePadCharToFullLength) || t.Code != value.TypeChar || t.Kind() != value.KindText {
+		return column
+	}
+	return newCall("padded", t, singly(func(_ invocation, v value.Value) (value.Value, error) {
+		return value.Text(v.Str() + strings.Repeat(" ", max(t.Length-t.Collation.Length(v.Str()), 0))), nil
+	}), column)
 }

@@ -100,7 +100,7 @@ func AssignUserVariable(name string, e Expr) Expr {
 func AsVariable(e Expr) Expr {
 	switch t := e.Type(); {
 	case t.Code == value.TypeDecimal:
-		return convertBy(e, value.DecimalType(value.MaxPrecision, value.MaxScale), func(_ *value.Context, v value.Value) value.Value {
+		return convertBy(e, widestDecimal(), func(_ *value.Context, v value.Value) value.Value {
 			return v.Decimal().Unhidden().Value()
 		})
 	case classOf(t) == classExact:

@@ -24,8 +24,7 @@ func (c *Context) Cast(v Value, from, to *Type, name string) (Value, error) {
 	converted, err := c.Convert(v, from, to)
 	switch {
 	case errCannotConvert.Matches(err):
-		c.ReportInvalidString(v.String(), to.Collation)
-		return Null, nil
+		return c.InvalidString(v.String(), to.Collation), nil
 	case err == nil && to.Code == TypeChar:
 		return c.castLength(converted, to), nil
 	}

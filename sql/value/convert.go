@@ -39,7 +39,7 @@ func (c *Context) ToInt(v Value) int64 {
 	if v.kind == KindInt || v.kind == KindUint {
 		return v.Int()
 	}
-	switch v = c.numeric(v); v.kind {
+	switch v = c.numeric(c.wholeSeconds(v)); v.kind {
 	case KindFloat, KindDouble:
 		n, _ := roundToInt(v.Double())
 		return n
@@ -232,11 +232,16 @@ func (v Value) toString(from *Type, to Collation) (Value, error) {
 	return Text(text), nil
 }
 
-// ReportInvalidString reports that raw is not a string of the collation's character set.
-func (c *Context) ReportInvalidString(raw string, in Collation) {
+// InvalidString warns that raw is not a string of the collation's character set.
+// It returns what is valid of it, or in strict mode NULL.
+func (c *Context) InvalidString(raw string, in Collation) Value {
 	const bytesShown = 3
-	raw = raw[in.ValidBytes(raw):]
-	c.BadData(errInvalidString.New(in.Charset(), fmt.Sprintf("%X", raw[:min(len(raw), bytesShown)])))
+	valid := in.ValidBytes(raw)
+	c.Warn(errInvalidString.New(in.Charset(), fmt.Sprintf("%X", raw[valid:min(len(raw), valid+bytesShown)])))
+	if c.Mode.Has(ModeStrict) {
+		return Null
+	}
+	return Text(raw[:valid])
 }
 
 // isBinary reports whether the string form of v, of type t, is bytes rather than characters.

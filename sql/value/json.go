@@ -279,7 +279,7 @@ func JSONOf(v Value, t *Type) JSON {
 	case KindFloat, KindDouble:
 		return JSON(binary.BigEndian.AppendUint64([]byte{byte(JSONDouble)}, v.n))
 	case KindDecimal:
-		return JSONDecimal.with(v.String())
+		return JSONDecimal.with(v.Decimal().Unhidden().String())
 	case KindDate:
 		return JSONDate.withVarint(v.Int())
 	case KindTime:

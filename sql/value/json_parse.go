@@ -15,9 +15,13 @@ var (
 	// JSONFromBinary is raised for a binary string where JSON text belongs.
 	JSONFromBinary = sqlerr.Define(3144, "22032", "Cannot create a JSON value from a string with CHARACTER SET 'binary'.")
 
+	errJSONTooBig     = sqlerr.Define(3150, "22032", "The JSON value is too big to be stored in a JSON column.")
 	errJSONInColumn   = sqlerr.Define(3140, "22032", `Invalid JSON text: "%s" at position %d in value for column '%s'.`)
 	errJSONInArgument = sqlerr.Define(3141, "22032", `Invalid JSON text in argument %d to function %s: "%s" at position %d.`)
 )
+
+// maxJSONValues bounds the memory that reading a text takes, which is many times the size of its shortest values.
+const maxJSONValues = 5_000_000
 
 // ParseJSON makes a KindJSON from its text, as CAST does.
 func ParseJSON(text string) (Value, error) {
@@ -70,6 +74,8 @@ func (e *jsonSyntaxError) Error() string { return e.reason }
 type jsonParser struct {
 	text string
 	pos  int
+	// values counts those begun.
+	values int
 }
 
 func parseJSONText(text string) (JSON, error) {
@@ -125,7 +131,10 @@ func (p *jsonParser) digits() bool {
 // value reads one value that lies inside depth containers.
 func (p *jsonParser) value(depth int) (JSON, error) {
 	p.skipSpace()
+	p.values++
 	switch c := p.peek(); {
+	case p.values > maxJSONValues:
+		return "", errJSONTooBig.New()
 	case (c == '[' || c == '{') && depth == MaxJSONDepth:
 		return "", JSONTooDeep.New()
 	case p.take('['):

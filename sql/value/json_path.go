@@ -12,6 +12,9 @@ import (
 
 var errJSONPath = sqlerr.Define(3143, "42000", "Invalid JSON path expression. The error is around character position %d.")
 
+// maxJSONLegs is more than it takes to reach any part of the deepest document.
+const maxJSONLegs = 2 * MaxJSONDepth
+
 // A JSONPath selects parts of a document. The empty path, $, selects the whole.
 type JSONPath []jsonLeg
 
@@ -54,7 +57,7 @@ func ParseJSONPath(text string) (JSONPath, error) {
 	var path JSONPath
 	for p.skipSpace(); p.pos < len(text); p.skipSpace() {
 		leg, ok := p.leg()
-		if !ok {
+		if !ok || len(path) == maxJSONLegs {
 			return nil, errJSONPath.New(p.pos)
 		}
 		path = append(path, leg)

@@ -4,17 +4,19 @@ import (
 	"bytes"
 	"encoding/base64"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 )
 
-func (v Value) appendJSONText(buf []byte) []byte { return v.JSON().appendText(buf, "") }
+func (v Value) appendJSONText(buf []byte) []byte { return v.JSON().appendText(buf, "", math.MaxInt) }
 
 // String returns the text of j on one line.
-func (j JSON) String() string { return string(j.appendText(nil, "")) }
+func (j JSON) String() string { return string(j.appendText(nil, "", math.MaxInt)) }
 
 // Pretty returns the text of j with each element and member on a line of its own.
-func (j JSON) Pretty() string { return string(j.appendText(nil, "\n")) }
+// It leaves off soon after limit bytes.
+func (j JSON) Pretty(limit int) string { return string(j.appendText(nil, "\n", limit)) }
 
 // Unquoted returns the characters of a string, a time or an opaque value, and the text of anything else.
 func (j JSON) Unquoted() string {
@@ -33,7 +35,7 @@ func (j JSON) Unquoted() string {
 }
 
 // appendText prints j. margin is the line break and indentation of j's own line, or empty to print on one line.
-func (j JSON) appendText(buf []byte, margin string) []byte {
+func (j JSON) appendText(buf []byte, margin string, limit int) []byte {
 	switch j.Type() {
 	case JSONNull:
 		return append(buf, "null"...)
@@ -50,14 +52,14 @@ func (j JSON) appendText(buf []byte, margin string) []byte {
 		}
 		return buf
 	case JSONArray:
-		return append(j.appendContents(append(buf, '['), margin), ']')
+		return append(j.appendContents(append(buf, '['), margin, limit), ']')
 	case JSONObject:
-		return append(j.appendContents(append(buf, '{'), margin), '}')
+		return append(j.appendContents(append(buf, '{'), margin, limit), '}')
 	}
 	return appendJSONQuoted(buf, j.Unquoted())
 }
 
-func (j JSON) appendContents(buf []byte, margin string) []byte {
+func (j JSON) appendContents(buf []byte, margin string, limit int) []byte {
 	count := j.Len()
 	if count == 0 {
 		return buf
@@ -68,14 +70,14 @@ func (j JSON) appendContents(buf []byte, margin string) []byte {
 		separator = "," + inner
 	}
 	buf = append(buf, inner...)
-	for i := range count {
+	for i := 0; i < count && len(buf) <= limit; i++ {
 		if i > 0 {
 			buf = append(buf, separator...)
 		}
 		if j.Type() == JSONObject {
 			buf = append(appendJSONQuoted(buf, j.Key(i)), ": "...)
 		}
-		buf = j.At(i).appendText(buf, inner)
+		buf = j.At(i).appendText(buf, inner, limit)
 	}
 	return append(buf, margin...)
 }

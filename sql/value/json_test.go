@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"math"
 	"strings"
 	"testing"
 	"time"
@@ -70,7 +71,7 @@ func FuzzJSONText(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if !json.Valid([]byte(first)) || mustParseJSON(t, a.String()) != a || mustParseJSON(t, a.Pretty()) != a {
+		if !json.Valid([]byte(first)) || mustParseJSON(t, a.String()) != a || mustParseJSON(t, a.Pretty(math.MaxInt)) != a {
 			t.Fatalf("%q was read as %s", first, a)
 		}
 		b, err := parseJSONText(second)

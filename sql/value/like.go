@@ -1,6 +1,7 @@
 package value
 
 import (
+	"context"
 	"strings"
 	"unicode/utf8"
 )
@@ -39,9 +40,13 @@ func (r *collationRules) skipUnlike(text string, c byte) string {
 
 // Like matches text against a LIKE pattern, one character against one: trailing
 // spaces count, and 'ß' is not like 'ss'. A negative escape means none.
-//
-// Only the latest % is ever retried, so the time is at most the product of the lengths.
 func (c Collation) Like(text, pattern string, escape rune) bool {
+	return c.LikePaced(&Pace{Cancel: context.Background()}, text, pattern, escape)
+}
+
+// LikePaced is Like for strings that may be long. Only the latest % is ever
+// retried, so the time is at most the product of the lengths.
+func (c Collation) LikePaced(pace *Pace, text, pattern string, escape rune) bool {
 	r := c.rules()
 	var retryText, retryPattern string
 	for {
@@ -63,7 +68,7 @@ func (c Collation) Like(text, pattern string, escape rune) bool {
 				continue
 			}
 		}
-		if retryPattern == "" {
+		if retryPattern == "" || !pace.Step(1+len(retryPattern)-len(pattern)) {
 			return false
 		}
 		retryText = retryText[r.charSize(retryText):]
@@ -84,12 +89,10 @@ func (r *collationRules) nextInPattern(pattern string, escape rune) (literal, re
 		first, _ = utf8.DecodeRuneInString(pattern)
 	}
 	switch {
-	case first == '%':
-		return "", pattern[1:]
 	case first == escape && size < len(pattern):
 		pattern = pattern[size:]
 		size = r.charSize(pattern)
-	case first == '_':
+	case first == '%' || first == '_':
 		return "", pattern[1:]
 	}
 	return pattern[:size], pattern[size:]
@@ -97,12 +100,12 @@ func (r *collationRules) nextInPattern(pattern string, escape rune) (literal, re
 
 // Index returns the offset in text of the first run of bytes, as many as sought
 // has, that is equal to it under the collation; or -1. That is how LOCATE searches.
-func (c Collation) Index(text, sought string) int {
+func (c Collation) Index(pace *Pace, text, sought string) int {
 	r := c.rules()
 	if r.bytewise || sought == "" {
 		return strings.Index(text, sought)
 	}
-	for at := 0; at+len(sought) <= len(text); at += r.charSize(text[at:]) {
+	for at := 0; at+len(sought) <= len(text) && pace.Step(len(sought)); at += r.charSize(text[at:]) {
 		end := at + len(sought)
 		if r.charset.maxCharBytes == 1 {
 			end = at + c.Offset(text[at:], c.Length(sought))

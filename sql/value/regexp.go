@@ -69,6 +69,8 @@ type Regexp struct {
 	matcher *icuregex.Matcher
 	// resumeAt points to where the matcher takes its previous match to have ended.
 	resumeAt *int
+	// end points to where it takes the subject to end.
+	end *int
 }
 
 // CompileRegexp compiles a pattern, or returns MySQL's error for it.
@@ -89,7 +91,8 @@ func CompileRegexp(pattern string, options RegexpOptions) (_ *Regexp, err error)
 	fields := reflect.ValueOf(matcher).Elem()
 	*(*int32)(fields.FieldByName("timeLimit").Addr().UnsafePointer()) = regexpTimeLimit
 	*(*int)(fields.FieldByName("stack").FieldByName("stackLimit").Addr().UnsafePointer()) = regexpStackLimit
-	return &Regexp{compiled, matcher, (*int)(fields.FieldByName("matchEnd").Addr().UnsafePointer())}, nil
+	field := func(name string) *int { return (*int)(fields.FieldByName(name).Addr().UnsafePointer()) }
+	return &Regexp{compiled, matcher, field("matchEnd"), field("activeLimit")}, nil
 }
 
 // recoverRegexp turns into an error the panic with which the library meets what it lacks, such as \X.
@@ -115,6 +118,14 @@ func (r *Regexp) Reset(subject []rune, from int) {
 	r.matcher.Reset(subject)
 	*r.resumeAt = from
 }
+
+// Abandon hurries a search to a meaningless end. Unlike the other methods it is for another goroutine to call.
+//
+// The library's time limit counts backtracking alone, and it cannot be cancelled.
+// But it rereads the end of the subject at every step, and reads a word whole.
+//
+//go:norace
+func (r *Regexp) Abandon() { *r.end = 0 }
 
 // Next finds the next match.
 func (r *Regexp) Next() (found bool, err error) {

@@ -93,7 +93,7 @@ func (t *Type) IntegerRange() (low int64, high uint64) {
 func (s *assignment) integer(v Value) Value {
 	n, negative, ok := v.n, v.kind == KindInt && v.Int() < 0, true
 	if v.kind != KindInt && v.kind != KindUint {
-		n, negative, ok = s.roundToInteger(s.number(v))
+		n, negative, ok = s.roundToInteger(s.number(s.wholeSeconds(v)))
 	}
 	switch low, high := s.to.IntegerRange(); {
 	case negative && (!ok || s.to.Unsigned || int64(n) < low):
@@ -223,7 +223,7 @@ func (s *assignment) bit(v Value, from *Type) Value {
 	var n uint64
 	ok := true
 	switch v.kind {
-	case KindInt, KindUint, KindBit:
+	case KindInt, KindUint, KindBit, KindEnum, KindSet:
 		n = v.n
 	case KindFloat, KindDouble:
 		signed, _ := roundToInt(math.Trunc(v.Double()))

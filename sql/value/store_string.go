@@ -36,15 +36,16 @@ func (s *assignment) string(v Value, from *Type) Value {
 	return Text(restricted)
 }
 
-// stringForm is v's text. A quotient shows its hidden digits, and a floating-point number gives up digits to fit.
+// stringForm is v's text. A quotient shows its hidden digits, a BIT its number, and a
+// floating-point number gives up digits to fit.
 func (s *assignment) stringForm(v Value) string {
 	switch {
 	case v.kind == KindDecimal && int(v.exactScale()) > v.Scale():
 		return v.Decimal().Show(int(v.exactScale())).String()
-	case v.kind != KindDouble && v.kind != KindFloat:
+	case v.kind == KindBit:
+		return Uint(v.n).String()
+	case v.kind != KindDouble && v.kind != KindFloat, s.to.IsLargeString():
 		return v.ToText()
-	case s.to.IsLargeString():
-		return Double(v.Double()).ToText()
 	}
 	return v.floatWithin(s.to.Length)
 }

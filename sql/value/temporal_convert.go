@@ -9,8 +9,9 @@ import (
 var (
 	// DateOverflow is raised when arithmetic or rounding leaves the calendar.
 	DateOverflow = sqlerr.Define(1441, "22008", "Datetime function: %s field overflow")
+	// BadTimeInColumn is raised in strict mode for what is no value of a temporal column.
+	BadTimeInColumn = sqlerr.Define(1292, "22007", "Incorrect %s value: '%.128s' for column '%s' at row %d")
 
-	errTemporalInColumn = sqlerr.Define(1292, "22007", "Incorrect %s value: '%.128s' for column '%s' at row %d")
 	errSkippedTimestamp = sqlerr.Define(1299, "HY000", "Invalid TIMESTAMP value in column '%s' at row %d")
 	errTemporalLiteral  = sqlerr.Define(1525, "HY000", "Incorrect %s value: '%.128s'")
 )
@@ -41,6 +42,19 @@ func (c *Context) fitDateTime(v Value, scale int) Value {
 		return Timestamp(v.Instant(c.Zone).Add(fitted-fraction), scale)
 	}
 	return d.Value(scale)
+}
+
+// wholeSeconds fits a time to no fraction, so that the carry of rounding reaches the minute. Other values stay.
+func (c *Context) wholeSeconds(v Value) Value {
+	switch v.kind {
+	case KindTime:
+		return Time(c.FitTime(v.Duration(), 0), 0)
+	case KindDateTime:
+		if fitted := c.fitDateTime(v, 0); !fitted.IsNull() {
+			return fitted
+		}
+	}
+	return v
 }
 
 // spellsTime reports whether a date or a time is read from the characters of v, not from its number.
@@ -111,14 +125,14 @@ func (c *Context) toDateTime(v Value, rules Mode) Value {
 	if v = c.temporalSource(v, false); v.IsNull() {
 		return v
 	}
-	if v.spellsTime() {
-		rules |= c.Mode & (ModeNoZeroDate | ModeAllowInvalidDates)
+	if rules |= c.Mode & ModeAllowInvalidDates; v.spellsTime() {
+		rules |= c.Mode & ModeNoZeroDate
 	}
 	r := c.readDateTime(v, rules)
 	switch {
 	case r.value.IsNull():
 		c.BadData(sqlerr.IncorrectValue.New("datetime", v.String()))
-	case r.flaw == timeFlawless || !v.spellsTime():
+	case r.flaw == timeFlawless:
 	case r.value.kind == KindDate:
 		c.BadData(sqlerr.TruncatedValue.New("date", v.String()))
 	default:
@@ -234,7 +248,7 @@ func (s *temporalStore) complaint(lenient sqlerr.Kind) *sqlerr.Error {
 	case TypeTime:
 		name = "time"
 	}
-	return errTemporalInColumn.New(name, s.source.String(), s.column, s.row)
+	return BadTimeInColumn.New(name, s.source.String(), s.column, s.row)
 }
 
 func (s *temporalStore) fitTime() timeReading {

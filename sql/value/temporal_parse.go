@@ -266,7 +266,7 @@ func (c *Context) ToSeconds(v Value) Seconds {
 	case KindFloat, KindDouble:
 		s.Rest = strconv.FormatFloat(v.Double(), 'f', 9, 64)
 	default:
-		s.Rest = c.ToDecimal(v).Value().String()
+		s.Rest = c.ToDecimal(v).Unhidden().String()
 	}
 	n := Seconds{Negative: s.Take('-')}
 	n.Whole, _ = s.Number(len(s.Rest))

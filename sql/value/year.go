@@ -47,7 +47,7 @@ func (c *Context) castYear(v Value, to *Type) Value {
 	written := v.isString() && !v.IsHexLiteral()
 	if written {
 		if digits, _ := cutDigitRun(skipSpace(v.s)); digits == "" {
-			c.BadData(errWrongYear.New(v.Printable()))
+			c.Warn(errWrongYear.New(v.Printable()))
 			return Null
 		}
 	}
