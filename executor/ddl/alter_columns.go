@@ -164,7 +164,7 @@ func (a *alteration) convertColumns() error {
 		}
 		c.Type = new(*from)
 		if c.Type.Collation = a.d.Collation; from.IsLargeString() {
-			c.Type.Length = min(from.MaxBytes()/from.Collation.MaxCharBytes(), maxLargeStringBytes/c.Type.Collation.MaxCharBytes())
+			c.Type.Length = min(from.MaxBytes()/from.Collation.MaxCharBytes(), catalog.MaxLargeStringBytes/c.Type.Collation.MaxCharBytes())
 		}
 		if err := a.completeType(c.Type, c.Name); err != nil {
 			return err

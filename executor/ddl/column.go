@@ -133,7 +133,7 @@ func (c *column) setAutomaticValues(onUpdate ast.ExprNode) error {
 	case c.OnUpdateNow && c.isGenerated():
 		return sqlerr.WrongUsage.New("ON UPDATE", "generated column")
 	case c.AutoIncrement && !c.Type.IsInteger():
-		return errColumnSpecifier.New(c.Name)
+		return catalog.ErrColumnSpecifier.New(c.Name)
 	case c.OnUpdateNow && !isNowFor(onUpdate, c.Type):
 		return errInvalidOnUpdate.New(c.Name)
 	}

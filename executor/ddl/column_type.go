@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
@@ -13,69 +14,37 @@ import (
 
 // MySQL's limits on types.
 const (
-	maxDisplayWidth     = 255
-	maxCharLength       = 255
-	maxVarcharBytes     = 65535
-	maxLargeStringBytes = math.MaxUint32
-	maxBits             = 64
-	maxTimeScale        = 6
-	maxSetMembers       = 64
-	maxEnumMembers      = 65535
-	maxMemberLength     = 255
+	maxVarcharBytes = 65535
+	maxSetMembers   = 64
+	maxEnumMembers  = 65535
+	maxMemberLength = 255
 	// maxComputedVarchar is the longest VARCHAR that MySQL makes to hold an expression.
 	maxComputedVarchar = 512
 )
 
 var (
-	errColumnSpecifier   = sqlerr.Define(1063, "42000", "Incorrect column specifier for column '%s'")
-	errColumnTooLong     = sqlerr.Define(1074, "42000", "Column length too big for column '%s' (max = %d); use BLOB or TEXT instead")
 	errTooManySetMembers = sqlerr.Define(1097, "HY000", "Too many strings for column %s and SET")
 	errConverted         = sqlerr.Define(1246, "HY000", "Converting column '%s' from %s to %s")
 	errDuplicateMember   = sqlerr.Define(1291, "HY000", "Column '%s' has duplicated value '%.64s' in %s")
 	errIllegalMember     = sqlerr.Define(1367, "22007", "Illegal %s '%.192s' value found during parsing")
-	errDisplayWidth      = sqlerr.Define(1439, "42000", "Display width out of range for column '%s' (max = %d)")
 	errDeprecated        = sqlerr.Define(1681, "HY000", "%s")
-	errInvalidSize       = sqlerr.Define(3013, "HY000", "Invalid size for column '%s'.")
 	errTooManyMembers    = sqlerr.Define(3504, "HY000", "Too many enumeration values for column %s.")
 	errMemberTooLong     = sqlerr.Define(3505, "HY000", "Too long enumeration/set value for column %s.")
 )
 
-// displayWidths are those of the integer types when none is given: signed, then unsigned.
-var displayWidths = map[value.Code][2]int{
-	value.TypeTinyInt: {4, 3}, value.TypeSmallInt: {6, 5}, value.TypeMediumInt: {9, 8},
-	value.TypeInt: {11, 10}, value.TypeBigInt: {20, 20},
-}
-
 // completeType fills in what a declaration leaves out, and checks its limits. A string's collation is set already.
 func (r *runner) completeType(t *value.Type, column string) error {
-	switch {
-	case t.IsNumber():
+	if t.IsNumber() {
 		r.warnOfDeprecations(t)
-		t.Unsigned = t.Unsigned || t.Zerofill
-		return completeNumber(t, column)
-	case t.IsTemporal():
-		if t.Scale > maxTimeScale {
-			return sqlerr.TooBigPrecision.New(t.Scale, column, maxTimeScale)
-		}
-		t.Length = t.CharLength()
-		return nil
 	}
-	t.Scale = 0
-	switch t.Code {
-	case value.TypeBit:
-		t.Unsigned = true
-		if t.Length == 0 {
-			return errInvalidSize.New(column)
-		} else if t.Length > maxBits {
-			return errDisplayWidth.New(column, maxBits)
-		}
-	case value.TypeYear, value.TypeJSON:
-		t.Length = t.CharLength()
-	case value.TypeEnum, value.TypeSet:
-		t.Length = t.CharLength()
+	if err := catalog.CompleteType(t, column); err != nil {
+		return err
+	}
+	if t.Members != nil {
 		return r.checkMembers(t, column)
-	default:
-		return r.completeString(t, column)
+	}
+	if t.Code == value.TypeVarchar && t.MaxBytes() > maxVarcharBytes {
+		return r.convertLongVarchar(t, column)
 	}
 	return nil
 }
@@ -98,74 +67,17 @@ func (r *runner) warnOfDeprecations(t *value.Type) {
 		"UNSIGNED for decimal and floating point data types is deprecated and support for it will be removed in a future release.")
 }
 
-func completeNumber(t *value.Type, column string) error {
+func (r *runner) convertLongVarchar(t *value.Type, column string) error {
 	switch {
-	case t.IsInteger():
-		t.Scale = 0
-		if widths := displayWidths[t.Code]; t.Length <= 0 && t.Unsigned {
-			t.Length = widths[1]
-		} else if t.Length <= 0 {
-			t.Length = widths[0]
-		}
-	case t.Code == value.TypeDecimal:
-		if t.Scale = max(t.Scale, 0); t.Length <= 0 && t.Scale == 0 {
-			t.Length = 10
-		}
-	case t.Scale == parse.Unspecified && t.Length != parse.Unspecified:
-		return errColumnSpecifier.New(column)
-	case t.Scale == parse.Unspecified:
-		if t.Length, t.Scale = value.DoubleType().Length, value.FreeScale; t.Code == value.TypeFloat {
-			t.Length = value.TypeOf(value.Float(0), 0).Length
-		}
-		return nil
+	case r.strict():
+		return catalog.ErrColumnTooLong.New(column, maxVarcharBytes/t.Collation.MaxCharBytes())
+	case t.Collation == value.CollationBinary:
+		r.Context.Note(errConverted.New(column, "VARBINARY", "BLOB"))
+	default:
+		r.Context.Note(errConverted.New(column, "VARCHAR", "TEXT"))
 	}
-	switch {
-	case t.Scale > value.MaxScale:
-		return sqlerr.TooBigScale.New(t.Scale, column, value.MaxScale)
-	case t.Code == value.TypeDecimal && t.Length > value.MaxPrecision:
-		return sqlerr.TooBigPrecision.New(t.Length, column, value.MaxPrecision)
-	case t.Length < t.Scale:
-		return sqlerr.ScaleOverPrecision.New(column)
-	case t.Length > maxDisplayWidth || t.Length == 0:
-		return errDisplayWidth.New(column, maxDisplayWidth)
-	}
+	catalog.FitLargeString(t, t.MaxBytes())
 	return nil
-}
-
-func (r *runner) completeString(t *value.Type, column string) error {
-	charBytes := t.Collation.MaxCharBytes()
-	switch {
-	case t.Length > maxLargeStringBytes || t.Length < parse.Unspecified:
-		return errDisplayWidth.New(column, maxLargeStringBytes)
-	case t.Code == value.TypeChar && t.Length == parse.Unspecified:
-		t.Length = 1
-	case t.Code == value.TypeChar && t.Length > maxCharLength:
-		return errColumnTooLong.New(column, maxCharLength)
-	case t.Code == value.TypeVarchar && t.Length*charBytes > maxVarcharBytes:
-		if r.strict() {
-			return errColumnTooLong.New(column, maxVarcharBytes/charBytes)
-		}
-		if t.Collation == value.CollationBinary {
-			r.Context.Note(errConverted.New(column, "VARBINARY", "BLOB"))
-		} else {
-			r.Context.Note(errConverted.New(column, "VARCHAR", "TEXT"))
-		}
-		fitLargeString(t, t.Length*charBytes)
-	case t.IsLargeString() && t.Length > 0:
-		fitLargeString(t, t.Length*charBytes)
-	case t.IsLargeString():
-		t.Length = t.MaxBytes()
-	}
-	return nil
-}
-
-// fitLargeString makes t the smallest TEXT or BLOB that holds size bytes.
-func fitLargeString(t *value.Type, size int) {
-	t.Code = value.TypeTinyText
-	for t.Code < value.TypeLongText && t.MaxBytes() < size {
-		t.Code++
-	}
-	t.Length = t.MaxBytes()
 }
 
 func (r *runner) checkMembers(t *value.Type, column string) error {
@@ -208,14 +120,14 @@ func storableType(of *value.Type) *value.Type {
 	switch {
 	case t.Code == value.TypeNull:
 		return value.VarcharType(0, value.CollationBinary)
-	case t.Code == value.TypeBigInt && t.Length < displayWidths[value.TypeInt][1]:
+	case t.Code == value.TypeBigInt && t.Length < len("4294967295"):
 		t.Code, t.Length = value.TypeInt, max(t.Length, 2)
 	case t.Code == value.TypeDouble && t.Scale < value.FreeScale:
-		t.Length = min(max(t.Length, t.Scale), maxDisplayWidth)
-	case t.Code == value.TypeChar && t.Length > maxCharLength && t.Length <= maxComputedVarchar:
+		t.Length = min(max(t.Length, t.Scale), catalog.MaxDisplayWidth)
+	case t.Code == value.TypeChar && t.Length > catalog.MaxCharLength && t.Length <= maxComputedVarchar:
 		t.Code = value.TypeVarchar
 	case t.IsString() && !t.IsLargeString() && t.Length > maxComputedVarchar:
-		fitLargeString(t, max(t.MaxBytes(), maxCharLength+1))
+		catalog.FitLargeString(t, max(t.MaxBytes(), catalog.MaxCharLength+1))
 	case t.IsLargeString():
 		t.Length = t.MaxBytes()
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
+	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
@@ -54,23 +55,7 @@ func (c *collationChoice) setCharset(charset string) error {
 
 // resolve returns the collation that was chosen, or else fallback.
 func (c collationChoice) resolve(fallback value.Collation) (value.Collation, error) {
-	var known bool
-	if c.charset != "" {
-		if fallback, known = value.LookupCharset(c.charset); !known {
-			return 0, sqlerr.UnknownCharset.New(c.charset)
-		}
-	}
-	if c.collation == "" {
-		return fallback, nil
-	}
-	collation, known := value.LookupCollation(parse.CharsetName(strings.ToLower(c.collation)))
-	if !known {
-		return 0, sqlerr.UnknownCollation.New(c.collation)
-	}
-	if c.charset != "" && collation.Charset() != fallback.Charset() {
-		return 0, sqlerr.CollationMismatch.New(collation.Name(), c.charset)
-	}
-	return collation, nil
+	return catalog.ResolveCollation(c.charset, c.collation, fallback)
 }
 
 // applyOptions sets a draft's table options.

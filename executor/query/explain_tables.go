@@ -83,6 +83,8 @@ func (l *stepLister) list(n plan.Node, block selectBlock) {
 		l.steps = append(l.steps, stepOf(n, block))
 	case *plan.Values:
 		l.steps = append(l.steps, &tableStep{selectID: block.id, selectType: block.kind, extra: []string{"No tables used"}})
+	case *plan.JSONTable:
+		l.steps = append(l.steps, &tableStep{selectID: block.id, selectType: block.kind, table: n.Alias, access: "ALL", extra: []string{"Table function: json_table"}})
 	case *plan.PreviousRound:
 		l.steps = append(l.steps, &tableStep{selectID: block.id, selectType: block.kind, extra: []string{"Recursive"}})
 	case *plan.SetOperation, *plan.Recursion:

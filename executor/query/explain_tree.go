@@ -110,6 +110,8 @@ func describeNode(n plan.Node) string {
 		return describeScan(n)
 	case *plan.Values:
 		return "Rows fetched before execution"
+	case *plan.JSONTable:
+		return "Table function json_table as " + n.Alias
 	case *plan.Filter:
 		return "Filter: " + describeExprs(n.Conditions, " and ")
 	case *plan.Gate:

@@ -30,7 +30,7 @@ type Runtime struct {
 	Txn    txn.Txn
 	Memory *Quota
 	Host   Host
-	// FoundRows is set by a Limit that counts all.
+	// FoundRows is set to the rows that the statement's own Limit read.
 	FoundRows uint64
 
 	runtimeState

@@ -114,7 +114,8 @@ func (c *recursion) Close() {
 	c.memory.release()
 }
 
-type previousRound struct {
+// A bufferReader yields the rows of a rowBuffer into slots of its own.
+type bufferReader struct {
 	*Runtime
 	slots    []int
 	rows     *rowBuffer
@@ -122,15 +123,15 @@ type previousRound struct {
 }
 
 func (r *Runtime) newPreviousRound(n *plan.PreviousRound) Operator {
-	return &previousRound{Runtime: r, slots: n.Slots, rows: r.rounds[n.Of]}
+	return &bufferReader{Runtime: r, slots: n.Slots, rows: r.rounds[n.Of]}
 }
 
-func (p *previousRound) Open() error {
+func (p *bufferReader) Open() error {
 	p.position = 0
 	return nil
 }
 
-func (p *previousRound) Next() (bool, error) {
+func (p *bufferReader) Next() (bool, error) {
 	if p.position == p.rows.len() {
 		return false, nil
 	}
@@ -139,7 +140,7 @@ func (p *previousRound) Next() (bool, error) {
 	return true, p.checkCancel()
 }
 
-func (p *previousRound) Close() {}
+func (p *bufferReader) Close() {}
 
 // A rowBuffer holds copies of some slots in memory.
 type rowBuffer struct {

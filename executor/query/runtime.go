@@ -17,6 +17,8 @@ type runtimeState struct {
 	subqueries map[*plan.Subquery]*subqueryRun
 	// holders keep rows from one opening to the next, until the execution ends.
 	holders []*materialize
+	// shared holds the tables that are computed once, by plan.SetOperation.Shared.
+	shared map[int]*sharedRows
 	// measures is nil unless the run is for EXPLAIN ANALYZE.
 	measures map[plan.Node]*measure
 }
@@ -42,6 +44,8 @@ func (r *Runtime) newOperator(n plan.Node) Operator {
 		return r.newScan(n)
 	case *plan.Values:
 		return &valuesOperator{r: r, node: n}
+	case *plan.JSONTable:
+		return &jsonTableScan{r: r, node: n}
 	case *plan.Filter:
 		return &filter{Operator: r.Build(n.Input), env: &r.Env, conditions: n.Conditions}
 	case *plan.Gate:
@@ -82,6 +86,9 @@ func (r *Runtime) Finish() {
 	}
 	for _, holder := range r.holders {
 		holder.release()
+	}
+	for _, rows := range r.shared {
+		rows.forget()
 	}
 	r.Env.Scratch.Clear()
 }

@@ -11,6 +11,8 @@ import (
 func (r *Runtime) newSetOperation(n *plan.SetOperation) Operator {
 	all, columns := r.newConcatenation(n.Branches, n.Slots), branchColumns(n.Branches[0], n.Slots)
 	switch {
+	case n.Shared != 0:
+		return r.newSharedTable(n, all)
 	case n.Kind != plan.Union:
 		return &setComparison{Runtime: r, node: n, input: all, columns: columns, sorter: sorter{runtime: r}, counts: make([]int, len(n.Branches))}
 	case n.All:

@@ -178,15 +178,15 @@ func (s *sorter) mergeRuns() error {
 }
 
 func (s *sorter) next() (bool, error) {
-	s.position++
 	if s.merger == nil {
-		if s.position > len(s.batch.entries) {
+		if s.position == len(s.batch.entries) {
 			return false, nil
 		}
-		s.key, s.row = s.batch.at(s.position - 1)
+		s.key, s.row = s.batch.at(s.position)
+		s.position++
 		return true, s.runtime.checkCancel()
 	}
-	if s.position > 1 && s.merger.first() != nil {
+	if s.position++; s.position > 1 && s.merger.first() != nil {
 		if err := s.merger.advance(); err != nil {
 			return false, err
 		}

@@ -141,7 +141,7 @@ func (l *limit) Next() (bool, error) {
 			}
 		}
 	}
-	if l.node.CountsAll {
+	if l.node.Outermost {
 		l.r.FoundRows = l.read
 	}
 	return false, nil

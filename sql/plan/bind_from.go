@@ -18,8 +18,8 @@ const maxTableColumns = 4096
 
 // tableSource binds one name of a FROM clause. lateral sees the tables to its left.
 func (b *binder) tableSource(blk *block, n *ast.TableSource, lateral *scope) *relation {
-	if _, ok := n.Source.(*parse.JSONTable); ok {
-		refuse(sqlerr.Unsupported("JSON_TABLE"))
+	if function, ok := n.Source.(*parse.JSONTable); ok {
+		return b.jsonTable(function, n.AsName.O, lateral)
 	}
 	name, named := n.Source.(*ast.TableName)
 	if !named {

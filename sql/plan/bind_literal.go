@@ -127,12 +127,5 @@ func (b *binder) jsonValue(s *scope, n *parse.JSONValue) expr.Expr {
 	if n.Returning != nil {
 		returning = castType(n.Returning, value.CollationUTF8Bin)
 	}
-	fallback := func(n parse.JSONFallback) expr.JSONFallback {
-		f := expr.JSONFallback{Error: n.Fail}
-		if n.Default != nil {
-			f.Default = b.expr(s, n.Default)
-		}
-		return f
-	}
-	return accepted(b.JSONValue(b.expr(s, n.Document), b.constant(value.Text(n.Path)), returning, fallback(n.OnEmpty), fallback(n.OnError)))
+	return accepted(b.JSONValue(b.expr(s, n.Document), b.constant(value.Text(n.Path)), returning, b.jsonFallback(n.OnEmpty), b.jsonFallback(n.OnError)))
 }

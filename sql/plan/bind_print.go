@@ -169,6 +169,11 @@ func (p *viewPrinter) tables(node ast.ResultSetNode) string {
 
 func (p *viewPrinter) table(n *ast.TableSource) string {
 	alias := " " + parse.QuoteName(n.AsName.O)
+	if function, ok := n.Source.(*parse.JSONTable); ok {
+		spelled := *function
+		spelled.Document = &verbatim{text: p.value(function.Document)}
+		return accepted(parse.Restore(&spelled)) + alias
+	}
 	name, named := n.Source.(*ast.TableName)
 	if !named {
 		return textIf(n.Lateral, "lateral ") + "(" + p.query(n.Source, nil) + ")" + alias + textIf(len(n.ColumnNames) > 0, " "+nameList(n.ColumnNames))

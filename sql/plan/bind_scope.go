@@ -14,6 +14,7 @@ type clause uint8
 const (
 	inValues clause = iota
 	inFrom
+	inTableFunction
 	inOn
 	inWhere
 	inGroupBy
@@ -27,7 +28,7 @@ const (
 
 func (c clause) String() string {
 	return [...]string{
-		"field list", "from clause", "on clause", "where clause", "group statement", "order clause",
+		"field list", "from clause", "a table function argument", "on clause", "where clause", "group statement", "order clause",
 		"field list", "having clause", "order clause", "window partition by", "window order by",
 	}[c]
 }

@@ -52,6 +52,14 @@ type Values struct {
 	Slots []int
 }
 
+// JSONTable yields, into Slots, the rows that Table makes of Document.
+type JSONTable struct {
+	Alias    string
+	Document expr.Expr
+	Table    *expr.JSONTable
+	Slots    []int
+}
+
 // Filter keeps the rows for which all conditions are true.
 type Filter struct {
 	Input      Node
@@ -236,6 +244,9 @@ func (n *Scan) Inputs() []*Node { return nil }
 
 // Inputs implements Node.
 func (n *Values) Inputs() []*Node { return nil }
+
+// Inputs implements Node.
+func (n *JSONTable) Inputs() []*Node { return nil }
 
 // Inputs implements Node.
 func (n *Filter) Inputs() []*Node { return []*Node{&n.Input} }

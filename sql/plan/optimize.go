@@ -240,7 +240,7 @@ func (o *optimizer) planSetOperation(n *SetOperation, d demand) candidate {
 	pushed := make([][]expr.Expr, len(n.Branches))
 	var above []expr.Expr
 	for _, condition := range d.conditions {
-		if !holdsForWholeGroups(condition, own, own) || !pushIntoBranches(n, condition, pushed) {
+		if n.Shared != 0 || !holdsForWholeGroups(condition, own, own) || !pushIntoBranches(n, condition, pushed) {
 			above = append(above, condition)
 		}
 	}

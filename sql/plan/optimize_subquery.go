@@ -20,7 +20,7 @@ func (o *optimizer) planSubqueriesUnder(n Node, loops float64) (rows float64) {
 		evaluated = left * o.planSubqueriesUnder(n.Right, loops*left)
 	case *Materialize:
 		evaluated = max(o.planSubqueriesUnder(n.Input, 1)/loops, 2)
-	case *PreviousRound:
+	case *PreviousRound, *JSONTable:
 		return guessedRoundRows * guessedRounds
 	default:
 		for _, input := range n.Inputs() {

@@ -90,6 +90,8 @@ func eachSet(n Node, visit func(slot int)) {
 		visit(n.KeySlot)
 	case *Values:
 		each(n.Slots...)
+	case *JSONTable:
+		each(n.Slots...)
 	case *Project:
 		each(n.Slots...)
 	case *Aggregate:

@@ -64,6 +64,8 @@ func EachExpr(n Node, f func(expr.Expr)) {
 		for _, row := range n.Rows {
 			visit.all(row...)
 		}
+	case *JSONTable:
+		visit.all(n.Document)
 	case *Filter:
 		visit.all(n.Conditions...)
 	case *Gate:

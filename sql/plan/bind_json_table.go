@@ -1,0 +1,91 @@
+package plan
+
+import (
+	"math"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/parse"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+// jsonTable binds JSON_TABLE. lateral sees the tables to its left.
+func (b *binder) jsonTable(n *parse.JSONTable, alias string, lateral *scope) *relation {
+	s := scopeOver(&relation{}, inTableFunction)
+	s.outer = lateral
+	node, src := &JSONTable{Alias: alias, Document: expr.JSONTableDocument(b.expr(s, n.Document))}, &source{alias: alias}
+	if hasSubquery(node.Document) {
+		refuse(sqlerr.WrongArguments.New("JSON_TABLE"))
+	}
+	node.Table = b.jsonColumns(src, n.Path, n.Columns)
+	for _, f := range src.fields {
+		node.Slots = append(node.Slots, f.slot)
+	}
+	return relationOf(node, src)
+}
+
+// jsonColumns binds one COLUMNS clause, and adds its columns to src.
+func (b *binder) jsonColumns(src *source, path string, columns []parse.JSONColumn) *expr.JSONTable {
+	t := &expr.JSONTable{Path: accepted(value.ParseJSONPath(path))}
+	for _, c := range columns {
+		switch c.Kind {
+		case parse.JSONColumnNested:
+			t.Nested = append(t.Nested, b.jsonColumns(src, c.Path, c.Nested))
+		case parse.JSONColumnOrdinality:
+			t.Columns = append(t.Columns, expr.JSONOrdinalityColumn(b.addField(src, c.Name, value.BigIntType(false)).Slot))
+		case parse.JSONColumnExists:
+			t.Columns = append(t.Columns, expr.JSONExistsColumn(b.addField(src, c.Name, b.jsonColumnType(c)), accepted(value.ParseJSONPath(c.Path))))
+		default:
+			column, path := b.addField(src, c.Name, b.jsonColumnType(c)), accepted(value.ParseJSONPath(c.Path))
+			t.Columns = append(t.Columns, accepted(b.JSONPathColumn(column, path, b.jsonFallback(c.OnEmpty), b.jsonFallback(c.OnError))))
+		}
+	}
+	return t
+}
+
+func (b *binder) addField(src *source, name string, t *value.Type) *expr.Column {
+	wanted := &ast.ColumnName{Name: ast.CIStr{O: name}}
+	for i := range src.fields {
+		if src.fields[i].answersTo(wanted) {
+			refuse(sqlerr.DuplicateColumn.New(name))
+		}
+	}
+	if !isColumnName(name) {
+		refuse(errWrongColumnName.New(name))
+	}
+	if len(src.fields) == maxTableColumns {
+		refuse(errTooManyColumns.New())
+	}
+	column := b.newColumn(t, name)
+	src.fields = append(src.fields, field{name: name, slot: column.Slot, typ: t, source: src})
+	return column
+}
+
+func (b *binder) jsonColumnType(c parse.JSONColumn) *value.Type {
+	t := c.Type.Type
+	if t.IsString() || t.Members != nil {
+		t.Collation, t.Coercibility = accepted(catalog.ResolveCollation(c.Type.Charset, c.Type.CollationName, b.Collation)), value.CoercibilityColumn
+		if c.Type.BinaryCollation && c.Type.CollationName == "" {
+			t.Collation = t.Collation.Bin()
+		}
+	}
+	if err := catalog.CompleteType(&t, c.Name); err != nil {
+		refuse(err)
+	}
+	if t.Code == value.TypeVarchar && t.MaxBytes() > math.MaxUint16 {
+		refuse(catalog.ErrColumnTooLong.New(c.Name, math.MaxUint16/t.Collation.MaxCharBytes()))
+	}
+	return &t
+}
+
+// jsonFallback binds an ON EMPTY or ON ERROR clause, whose default is a literal.
+func (b *binder) jsonFallback(n parse.JSONFallback) expr.JSONFallback {
+	f := expr.JSONFallback{Error: n.Fail}
+	if n.Default != nil {
+		f.Default = b.expr(scopeOver(&relation{}, inValues), n.Default)
+	}
+	return f
+}
