@@ -1,0 +1,154 @@
+package main
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+)
+
+// A database is a connection that works in a database of its own, which it drops when it is closed.
+type database struct {
+	pool *sql.DB
+	conn *sql.Conn
+	name string
+}
+
+func openDatabase(ctx context.Context, port, name string, setup []string) (*database, error) {
+	cfg := mysql.NewConfig()
+	cfg.User, cfg.Net, cfg.Addr = "root", "tcp", "127.0.0.1:"+port
+	cfg.Collation, cfg.ReadTimeout = "utf8mb4_0900_ai_ci", time.Minute
+	connector, err := mysql.NewConnector(cfg)
+	if err != nil {
+		return nil, err
+	}
+	d := &database{pool: sql.OpenDB(connector), name: name}
+	if d.conn, err = d.pool.Conn(ctx); err != nil {
+		return nil, errors.Join(err, d.pool.Close())
+	}
+	prelude := []string{"CREATE DATABASE " + name + " CHARACTER SET utf8mb4", "USE " + name}
+	if err := d.exec(ctx, append(prelude, setup...)...); err != nil {
+		return nil, errors.Join(err, d.close(ctx))
+	}
+	return d, nil
+}
+
+func (d *database) exec(ctx context.Context, statements ...string) error {
+	for _, statement := range statements {
+		if _, err := d.conn.ExecContext(ctx, statement); err != nil {
+			return fmt.Errorf("%s: %w", statement, err)
+		}
+	}
+	return nil
+}
+
+func (d *database) close(ctx context.Context) error {
+	return errors.Join(d.exec(ctx, "ROLLBACK", "DROP DATABASE "+d.name), d.conn.Close(), d.pool.Close())
+}
+
+// An answer is the classes of a result's columns and its rows, or an error's number.
+type answer struct {
+	classes []string
+	rows    []string
+	refusal *mysql.MySQLError
+}
+
+func (a answer) equal(b answer) bool {
+	if a.refusal != nil || b.refusal != nil {
+		return a.refusal != nil && b.refusal != nil && a.refusal.Number == b.refusal.Number
+	}
+	return slices.Equal(a.classes, b.classes) && slices.Equal(a.rows, b.rows)
+}
+
+func (a answer) failsWith(numbers ...uint16) bool {
+	return a.refusal != nil && slices.Contains(numbers, a.refusal.Number)
+}
+
+// describe shows a from the first row in which it differs from other.
+func (a answer) describe(other answer) string {
+	if a.refusal != nil {
+		return a.refusal.Error()
+	}
+	same := 0
+	for same < min(len(a.rows), len(other.rows)) && a.rows[same] == other.rows[same] {
+		same++
+	}
+	return fmt.Sprintf("%v, %d rows, from row %d: %.200s", a.classes, len(a.rows), same+1, strings.Join(a.rows[same:min(same+3, len(a.rows))], "; "))
+}
+
+// ask returns an error only if the server gave no answer.
+func (d *database) ask(ctx context.Context, s statement, prepared bool) (answer, error) {
+	a, err := d.read(ctx, s, prepared)
+	if refusal, ok := errors.AsType[*mysql.MySQLError](err); ok {
+		return answer{refusal: refusal}, nil
+	}
+	if err != nil {
+		return a, fmt.Errorf("%s: %w", s.text(), err)
+	}
+	if !s.ordered {
+		slices.Sort(a.rows)
+	}
+	return a, nil
+}
+
+func (d *database) read(ctx context.Context, s statement, prepared bool) (a answer, err error) {
+	text, args := s.text(), []any(nil)
+	if prepared {
+		// The driver prepares a statement that has arguments.
+		text, args = s.prepared()
+	}
+	rows, err := d.conn.QueryContext(ctx, text, args...)
+	if err != nil {
+		return a, err
+	}
+	defer func() { err = errors.Join(err, rows.Err(), rows.Close()) }()
+	types, err := rows.ColumnTypes()
+	cells, targets := make([]sql.NullString, len(types)), make([]any, len(types))
+	for i, t := range types {
+		a.classes, targets[i] = append(a.classes, classOf(t.DatabaseTypeName())), &cells[i]
+	}
+	for err == nil && rows.Next() {
+		err = rows.Scan(targets...)
+		row := make([]string, len(cells))
+		for i, cell := range cells {
+			row[i] = render(cell, a.classes[i], s.folded)
+		}
+		a.rows = append(a.rows, strings.Join(row, " | "))
+	}
+	return a, err
+}
+
+// classOf merges the types that differ only in length.
+func classOf(name string) string {
+	switch {
+	case strings.HasSuffix(name, "INT") && strings.HasPrefix(name, "UNSIGNED"):
+		return "uint"
+	case strings.HasSuffix(name, "INT"):
+		return "int"
+	case strings.HasSuffix(name, "CHAR"), strings.HasSuffix(name, "TEXT"), name == "ENUM", name == "SET":
+		return "text"
+	case strings.HasSuffix(name, "BINARY"), strings.HasSuffix(name, "BLOB"):
+		return "bytes"
+	}
+	return strings.ToLower(name)
+}
+
+func render(cell sql.NullString, class string, folded bool) string {
+	switch {
+	case !cell.Valid:
+		return "NULL"
+	case cell.String == "-0" && (class == "double" || class == "float"):
+		return "0" // it equals 0, so either may stand for both
+	case class == "text" && folded:
+		return strconv.Quote(strings.ReplaceAll(strings.ToLower(strings.TrimRight(cell.String, " ")), "é", "e"))
+	case class == "text", class == "bytes", class == "bit":
+		return strconv.Quote(cell.String)
+	}
+	return cell.String
+}
