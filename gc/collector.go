@@ -43,7 +43,7 @@ type Status struct {
 
 // A Collector runs collections in the background.
 type Collector struct {
-	store    *txn.Embedded
+	store    txn.Store
 	settings func() Settings
 	logger   *slog.Logger
 	wake     chan struct{}
@@ -56,7 +56,7 @@ type Collector struct {
 
 // Start starts a collector, whose first run comes after one interval. It calls
 // settings from its own goroutine.
-func Start(store *txn.Embedded, settings func() Settings, logger *slog.Logger) *Collector {
+func Start(store txn.Store, settings func() Settings, logger *slog.Logger) *Collector {
 	ctx, cancel := context.WithCancel(context.Background())
 	c := &Collector{
 		store: store, settings: settings, logger: cmp.Or(logger, slog.New(slog.DiscardHandler)),
@@ -82,10 +82,13 @@ func (c *Collector) Wake() {
 
 // Status describes the collector.
 func (c *Collector) Status() Status {
+	if cluster, shared := c.store.(txn.Cluster); shared {
+		return statusOfCluster(cluster)
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	status := c.status
-	status.SafePoint = c.store.KV().SafePoint()
+	status.SafePoint = c.store.(*txn.Embedded).KV().SafePoint()
 	return status
 }
 
@@ -105,8 +108,15 @@ func (c *Collector) loop(ctx context.Context) {
 	}
 }
 
+func (c *Collector) run(ctx context.Context) (Result, error) {
+	if cluster, shared := c.store.(txn.Cluster); shared {
+		return runInCluster(ctx, cluster, c.settings())
+	}
+	return Run(ctx, c.store.(*txn.Embedded), c.settings(), pacer(ctx))
+}
+
 func (c *Collector) runOnce(ctx context.Context) {
-	result, err := Run(ctx, c.store, c.settings(), pacer(ctx))
+	result, err := c.run(ctx)
 	if err != nil {
 		if ctx.Err() == nil {
 			c.logger.Error("garbage collection failed", "error", err)

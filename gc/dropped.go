@@ -13,7 +13,7 @@ const rangesAtOnce = 1024
 
 // removeDroppedRanges removes the ranges that were dropped at or before safePoint,
 // and returns how many.
-func removeDroppedRanges(ctx context.Context, store *txn.Embedded, safePoint uint64, pause func() error) (int, error) {
+func removeDroppedRanges(ctx context.Context, store txn.Store, safePoint uint64, pause func() error, removeSpans func(*span.Set) error) (int, error) {
 	client := store.Connect(0)
 	defer client.Close()
 	var due []txn.DroppedRange
@@ -33,7 +33,7 @@ func removeDroppedRanges(ctx context.Context, store *txn.Embedded, safePoint uin
 		if err := pause(); err != nil {
 			return removed, err
 		}
-		if err := remove(ctx, store, client, ranges); err != nil {
+		if err := remove(ctx, client, ranges, removeSpans); err != nil {
 			return removed, err
 		}
 		removed += len(ranges)
@@ -55,7 +55,7 @@ func claim(ctx context.Context, client txn.Client, ranges []txn.DroppedRange) (c
 	return claimed, err
 }
 
-func remove(ctx context.Context, store *txn.Embedded, client txn.Client, ranges []txn.DroppedRange) error {
+func remove(ctx context.Context, client txn.Client, ranges []txn.DroppedRange, removeSpans func(*span.Set) error) error {
 	if len(ranges) == 0 {
 		return nil
 	}
@@ -63,7 +63,7 @@ func remove(ctx context.Context, store *txn.Embedded, client txn.Client, ranges 
 	for _, r := range ranges {
 		spans.Add(span.Span(r.Span))
 	}
-	if err := store.KV().RemoveSpans(&spans); err != nil {
+	if err := removeSpans(&spans); err != nil {
 		return err
 	}
 	return inTransaction(ctx, client, txn.Options{}, func(t txn.Txn) error {

@@ -31,7 +31,7 @@ func Run(ctx context.Context, store *txn.Embedded, settings Settings, pause func
 		}},
 		{"resolving old locks", func() error { return store.ResolveLocksBefore(r.SafePoint) }},
 		{"removing dropped ranges", func() error {
-			r.Ranges, err = removeDroppedRanges(ctx, store, r.SafePoint, pause)
+			r.Ranges, err = removeDroppedRanges(ctx, store, r.SafePoint, pause, store.KV().RemoveSpans)
 			return err
 		}},
 		{"removing old versions", func() error {

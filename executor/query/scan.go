@@ -20,6 +20,8 @@ type scan struct {
 	ranges   []plan.KeyRange
 	iterator txn.Iterator
 	rowKey   []byte
+	// prefetched counts the ranges, from the next on, that prefetch has dealt with.
+	prefetched int
 }
 
 func (r *Runtime) newScan(n *plan.Scan) Operator {
@@ -39,6 +41,7 @@ func (r *Runtime) newScan(n *plan.Scan) Operator {
 func (s *scan) Open() (err error) {
 	s.Close()
 	s.ranges, err = s.builder.Ranges(s.node, &s.r.Env)
+	s.prefetched = 0
 	return err
 }
 
@@ -67,6 +70,11 @@ func (s *scan) Next() (found bool, err error) {
 
 // beginRange reads the next range if it is one key, and otherwise opens an iterator on it.
 func (s *scan) beginRange() (found bool, err error) {
+	if len(s.ranges) > 1 {
+		if err := s.prefetch(); err != nil {
+			return false, err
+		}
+	}
 	var next plan.KeyRange
 	if last := len(s.ranges) - 1; s.node.Reverse {
 		next, s.ranges = s.ranges[last], s.ranges[:last]
@@ -74,7 +82,7 @@ func (s *scan) beginRange() (found bool, err error) {
 		next, s.ranges = s.ranges[0], s.ranges[1:]
 	}
 	if !next.Whole {
-		iterator, err := s.r.Txn.Scan(next.Span, s.node.Reverse, s.node.Read)
+		iterator, err := s.open(next.Span)
 		if err == nil {
 			s.iterator = iterator
 		}

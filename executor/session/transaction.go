@@ -110,7 +110,7 @@ func (s *Session) Txn() (txn.Txn, error) {
 	}
 	s.enterTransaction()
 	traits := s.tx.traits
-	opts := txn.Options{Optimistic: traits.optimistic, Isolation: traits.isolation, AsOf: s.asOf()}
+	opts := txn.Options{Optimistic: traits.optimistic, Isolation: traits.isolation, AsOf: s.asOf(), OneStatement: !s.tx.open}
 	if opts.Isolation == txn.Serializable && !s.tx.open && !s.tx.wrote {
 		// A lone read is serialized at its snapshot, and needs no locks.
 		opts.Isolation = txn.RepeatableRead

@@ -120,7 +120,7 @@ func (w *Writer) holdParent(parent *catalog.Table, index *catalog.Index, values 
 	}
 	prefix := entryPrefix(parent, index, values)
 	if index.Unique && len(index.Parts) == len(values) {
-		stored, err := w.txn.GetLocked(prefix, guard)
+		stored, err := w.txn.GetLocked(prefix, guardParent)
 		return stored != nil, err
 	}
 	parents, err := w.family.writerOf(parent)

@@ -26,9 +26,11 @@ import (
 
 var (
 	// A duplicate stays locked for share, and a free key exclusively.
-	checkUnique = txn.Read{Intent: txn.ForUpdate, Constraint: true, ShareIfPresent: true}
+	checkUnique = txn.Read{Intent: txn.ForUpdate, Constraint: true, ShareIfPresent: true, Guess: txn.GuessAbsent}
+	claimUnique = txn.Read{Intent: txn.ForUpdate, Constraint: true, Guess: txn.GuessAbsent}
 	claim       = txn.Read{Intent: txn.ForUpdate, Constraint: true}
 	guard       = txn.Read{Intent: txn.ForShare, Constraint: true}
+	guardParent = txn.Read{Intent: txn.ForShare, Constraint: true, Guess: txn.GuessPresent}
 )
 
 // A Writer writes the rows of one table. It can serve many statements.
@@ -81,7 +83,7 @@ func (w *Writer) Insert(row []value.Value) error {
 // InsertOrFind adds a complete row, unless it shares a unique key with another:
 // then it locks the first such row and reads it into existing.
 func (w *Writer) InsertOrFind(row, existing []value.Value) (found bool, err error) {
-	index, stored, err := w.claimKeys(row, claim)
+	index, stored, err := w.claimKeys(row, claimUnique)
 	if err != nil {
 		return false, err
 	}

@@ -3,7 +3,7 @@
 //
 // A change of schema is one commit and then one atomic publish, so it is all or
 // nothing across a crash. Data too large for that commit is first written to a
-// scratch range, which the commit adopts and which start-up otherwise drops.
+// scratch range, which the commit adopts and which is otherwise dropped once its server is gone.
 // Changes take turns; readers of the schema never wait. The catalog takes no
 // metadata locks: its callers keep transactions away from what they change.
 //
@@ -14,7 +14,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -32,16 +31,18 @@ const (
 
 // A Catalog publishes the newest schema. It is safe for concurrent use.
 type Catalog struct {
-	store  txn.Store
-	schema atomic.Pointer[Schema]
+	store txn.Store
+	// cluster is the store, if other servers share it.
+	cluster txn.Cluster
+	schema  atomic.Pointer[Schema]
 
 	// changing is held from the start of a change until it is published. It
 	// settles the keys of the schema, which are so written without locks.
 	changing sync.Mutex
 
 	// Every change records these, so an id under which anything is stored is never issued again.
-	nextTableID atomic.Uint64
-	nextIndexID atomic.Uint32
+	idsMu sync.Mutex
+	next  nextIDs
 
 	countersMu sync.RWMutex
 	counters   map[counterID]*Counter
@@ -50,63 +51,75 @@ type Catalog struct {
 // nextIDs is the stored form of the id counters.
 type nextIDs struct {
 	Table uint64
-	Index uint32
+	Index uint64
 }
 
 // Open loads the schema, making the database test in a new store, and drops what unfinished DDL left behind.
 func Open(ctx context.Context, store txn.Store) (*Catalog, error) {
-	c := &Catalog{store: store, counters: map[counterID]*Counter{}}
+	c := &Catalog{store: store, next: nextIDs{Table: 1, Index: firstLateIndexID}, counters: map[counterID]*Counter{}}
+	if err := c.open(ctx); err != nil {
+		return nil, fmt.Errorf("opening the catalog: %w", err)
+	}
+	return c, nil
+}
+
+func (c *Catalog) open(ctx context.Context) error {
 	var isNew bool
-	var leftovers []txn.Span
 	err := c.read(ctx, func(t txn.Txn) error {
 		schema, err := Load(t)
 		if err != nil {
 			return err
 		}
 		c.schema.Store(schema.seal())
-		if isNew, err = c.loadNextIDs(t); err != nil {
-			return err
-		}
-		return scanRecords(t, recordScratch, func(start, end []byte) error {
-			leftovers = append(leftovers, txn.Span{Start: slices.Clone(start), End: slices.Clone(end)})
-			return nil
-		})
+		isNew, err = c.loadNextIDs(t)
+		return err
 	})
+	if cluster, shared := c.store.(txn.Cluster); shared && err == nil {
+		err = c.share(ctx, cluster)
+	}
 	if err == nil && isNew {
 		err = c.Apply(ctx, func(change *Change) error {
-			change.PutDatabase(&Database{Name: "test", Collation: value.CollationDefault})
-			return nil
+			if isNew, err = c.loadNextIDs(change.txn); isNew { // unless another server came first
+				change.PutDatabase(&Database{Name: "test", Collation: value.CollationDefault})
+			}
+			return err
 		})
 	}
-	if err == nil {
-		err = c.DropScratch(leftovers...)
-	}
 	if err != nil {
-		return nil, fmt.Errorf("opening the catalog: %w", err)
+		return err
 	}
-	return c, nil
+	return c.DropLeftovers(ctx)
 }
 
+// loadNextIDs raises the id counters to their stored values.
 func (c *Catalog) loadNextIDs(t txn.Txn) (isNew bool, err error) {
-	next := nextIDs{Table: 1, Index: firstLateIndexID}
 	stored, err := t.Get(recordKey(recordNextIDs, nil), txn.Read{})
-	if stored != nil {
-		err = json.Unmarshal(stored, &next)
+	if stored == nil {
+		return err == nil, err
 	}
-	c.nextTableID.Store(next.Table)
-	c.nextIndexID.Store(next.Index)
-	return stored == nil, err
+	var next nextIDs
+	err = json.Unmarshal(stored, &next)
+	c.idsMu.Lock()
+	defer c.idsMu.Unlock()
+	c.next = nextIDs{max(c.next.Table, next.Table), max(c.next.Index, next.Index)}
+	return false, err
+}
+
+func (c *Catalog) nextIDs() nextIDs {
+	c.idsMu.Lock()
+	defer c.idsMu.Unlock()
+	return c.next
 }
 
 // Schema returns the newest schema. It takes no lock.
 func (c *Catalog) Schema() *Schema { return c.schema.Load() }
 
 // NewTableID returns an id that no table has had.
-func (c *Catalog) NewTableID() uint64 { return c.nextTableID.Add(1) - 1 }
+func (c *Catalog) NewTableID() uint64 { return c.issue(&c.next.Table) }
 
 // NewIndexID returns an id for an index that is added to an existing table. A table cannot
 // count these itself: a failed build leaves its definition alone, but GC will clear the id's range.
-func (c *Catalog) NewIndexID() uint32 { return c.nextIndexID.Add(1) - 1 }
+func (c *Catalog) NewIndexID() uint32 { return uint32(c.issue(&c.next.Index)) }
 
 // DropScratch hands scratch ranges to GC, such as the [TableSpan] of a temporary table. It cannot be interrupted.
 func (c *Catalog) DropScratch(spans ...txn.Span) error {

@@ -24,6 +24,13 @@ type Change struct {
 // Apply runs edit, commits what it did and publishes the new schema. If edit
 // fails, nothing changes. Other changes wait meanwhile, so edit should be brief.
 func (c *Catalog) Apply(ctx context.Context, edit func(*Change) error) error {
+	if c.cluster != nil {
+		return c.cluster.Change(ctx, schemaSubject, func() error { return c.apply(ctx, edit) })
+	}
+	return c.apply(ctx, edit)
+}
+
+func (c *Catalog) apply(ctx context.Context, edit func(*Change) error) error {
 	c.changing.Lock()
 	defer c.changing.Unlock()
 	change := &Change{catalog: c}
@@ -32,7 +39,7 @@ func (c *Catalog) Apply(ctx context.Context, edit func(*Change) error) error {
 		if err := edit(change); err != nil {
 			return err
 		}
-		change.putJSON(recordKey(recordNextIDs, nil), nextIDs{c.nextTableID.Load(), c.nextIndexID.Load()})
+		change.putJSON(recordKey(recordNextIDs, nil), c.nextIDs())
 		return change.err
 	})
 	if err != nil {
@@ -101,6 +108,7 @@ func (ch *Change) PutTable(t *Table) {
 		ch.keep(errors.New("the table's name is taken, or its database is missing"))
 		return
 	}
+	ch.dropDeadChangeLog(t)
 	ch.stampIfZero(&t.BuiltAt)
 	for _, index := range t.Indexes {
 		ch.stampIfZero(&index.BuiltAt)
@@ -142,14 +150,16 @@ func (ch *Change) DropRange(span txn.Span) {
 }
 
 // ReserveScratch notes a range that is about to get data which no published
-// definition owns. It is dropped at the next start unless a change adopts it.
+// definition owns. It is dropped once this server is gone, unless a change adopts it.
 func (ch *Change) ReserveScratch(span txn.Span) {
 	ch.put(recordKey(recordScratch, span.Start), span.End)
+	ch.ownScratch(span)
 }
 
-// AdoptScratch keeps a range from being dropped at the next start: a definition now owns it.
+// AdoptScratch keeps a range from being dropped: a definition now owns it.
 func (ch *Change) AdoptScratch(span txn.Span) {
 	ch.keep(ch.txn.Delete(recordKey(recordScratch, span.Start)))
+	ch.disownScratch(span)
 }
 
 // DropScratch hands a scratch range to GC.
@@ -160,6 +170,10 @@ func (ch *Change) DropScratch(span txn.Span) {
 
 // SetCounter makes next the next value of one of the catalog's counters, which nobody may be taking from.
 func (ch *Change) SetCounter(counter *Counter, next uint64) {
+	if ch.catalog.cluster != nil {
+		ch.restartShared(counter, next)
+		return
+	}
 	ch.keep(counter.save(ch.txn, next))
 	ch.committed = append(ch.committed, func() { counter.reset(next) })
 }

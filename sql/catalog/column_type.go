@@ -11,21 +11,21 @@ import (
 
 // MySQL's limits on types.
 const (
-	MaxDisplayWidth = 255
-	MaxCharLength = 255
+	MaxDisplayWidth     = 255
+	MaxCharLength       = 255
 	MaxLargeStringBytes = math.MaxUint32
-	maxBits = 64
+	maxBits             = 64
 )
 
 // The errors of [CompleteType] that other checks of a column give too.
 var (
-	ErrColumnSpecifier   = sqlerr.Define(1063, "42000", "Incorrect column specifier for column '%s'")
-	ErrColumnTooLong     = sqlerr.Define(1074, "42000", "Column length too big for column '%s' (max = %d); use BLOB or TEXT instead")
+	ErrColumnSpecifier = sqlerr.Define(1063, "42000", "Incorrect column specifier for column '%s'")
+	ErrColumnTooLong   = sqlerr.Define(1074, "42000", "Column length too big for column '%s' (max = %d); use BLOB or TEXT instead")
 )
 
 var (
-	errDisplayWidth      = sqlerr.Define(1439, "42000", "Display width out of range for column '%s' (max = %d)")
-	errInvalidSize       = sqlerr.Define(3013, "HY000", "Invalid size for column '%s'.")
+	errDisplayWidth = sqlerr.Define(1439, "42000", "Display width out of range for column '%s' (max = %d)")
+	errInvalidSize  = sqlerr.Define(3013, "HY000", "Invalid size for column '%s'.")
 )
 
 // displayWidths are those of the integer types when none is given: signed, then unsigned.
@@ -143,4 +143,3 @@ func FitLargeString(t *value.Type, size int) {
 	}
 	t.Length = t.MaxBytes()
 }
-

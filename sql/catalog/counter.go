@@ -12,7 +12,10 @@ import (
 	"github.com/percolite/percolite/txn"
 )
 
-var errCounterExhausted = sqlerr.Define(1467, "HY000", "Failed to read auto-increment value from storage engine")
+var (
+	errCounterExhausted = sqlerr.Define(1467, "HY000", "Failed to read auto-increment value from storage engine")
+	errCounterDamaged   = errors.New("a table's stored counter is damaged")
+)
 
 // The bounds on how many values a counter usually reserves at once.
 const (
@@ -31,6 +34,8 @@ type Counter struct {
 	mu sync.Mutex
 	// next is zero until the ceiling has been read.
 	next, ceiling uint64
+	// block takes their place in a cluster.
+	block block
 }
 
 type counterID struct {
@@ -70,6 +75,9 @@ func (c *Catalog) forgetCounters(tableID uint64) {
 
 // Close gives back unused auto-increment values. No counter may be in use.
 func (c *Catalog) Close() error {
+	if c.cluster != nil {
+		return nil // other servers may have reserved above them
+	}
 	c.countersMu.Lock()
 	defer c.countersMu.Unlock()
 	return c.write(context.Background(), func(t txn.Txn) error {
@@ -95,24 +103,39 @@ func (c *Counter) giveBack(t txn.Txn) error {
 
 // Take reserves n values of the series offset, offset+step, ... and returns the first.
 func (c *Counter) Take(n, step, offset uint64) (first uint64, err error) {
+	if c.catalog.cluster != nil {
+		return c.takeShared(n, step, offset)
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if err := c.load(); err != nil {
 		return 0, err
 	}
+	first, next, err := series(c.next, n, step, offset)
+	if err != nil {
+		return 0, err
+	}
+	return first, c.advance(next)
+}
+
+// series returns the first of n values of the series, from next on, and what follows the last.
+func series(next, n, step, offset uint64) (first, after uint64, err error) {
 	if offset > step {
 		offset = step // MySQL ignores such an offset
 	}
-	first, carry := bits.Add64(c.next, (step+offset-c.next%step)%step, 0)
+	first, carry := bits.Add64(next, (step+offset-next%step)%step, 0)
 	high, span := bits.Mul64(max(n, 1)-1, step)
 	if carry != 0 || high != 0 || span >= math.MaxUint64-first {
-		return 0, errCounterExhausted.New()
+		return 0, 0, errCounterExhausted.New()
 	}
-	return first, c.advance(first + span + 1)
+	return first, first + span + 1, nil
 }
 
 // Observe makes later values larger than used.
 func (c *Counter) Observe(used uint64) error {
+	if c.catalog.cluster != nil {
+		return c.observeShared(used)
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if err := c.load(); err != nil || used < c.next {
@@ -123,18 +146,23 @@ func (c *Counter) Observe(used uint64) error {
 
 // Peek returns the next value.
 func (c *Counter) Peek() (uint64, error) {
+	if c.catalog.cluster != nil {
+		return c.peekShared()
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	err := c.load()
 	return c.next, err
 }
 
+func (c *Counter) key() []byte { return noteKey(c.id.table, c.id.note) }
+
 func (c *Counter) load() error {
 	if c.next != 0 {
 		return nil
 	}
 	return c.catalog.read(context.Background(), func(t txn.Txn) error {
-		stored, err := t.Get(noteKey(c.id.table, c.id.note), txn.Read{})
+		stored, err := t.Get(c.key(), txn.Read{})
 		switch {
 		case err != nil:
 			return err
@@ -143,7 +171,7 @@ func (c *Counter) load() error {
 		case len(stored) == 8:
 			c.next = max(binary.BigEndian.Uint64(stored), 1)
 		default:
-			return errors.New("a table's stored counter is damaged")
+			return errCounterDamaged
 		}
 		c.ceiling = c.next
 		return nil
@@ -173,7 +201,7 @@ func (c *Counter) reserve(next uint64) uint64 {
 }
 
 func (c *Counter) save(t txn.Txn, ceiling uint64) error {
-	return t.Put(noteKey(c.id.table, c.id.note), binary.BigEndian.AppendUint64(nil, ceiling))
+	return t.Put(c.key(), binary.BigEndian.AppendUint64(nil, ceiling))
 }
 
 func (c *Counter) reset(next uint64) {

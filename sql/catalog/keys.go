@@ -20,6 +20,7 @@ const (
 //
 //	m d name      a Database, as JSON
 //	m n           the next table and index ids, as JSON
+//	m o start     in a cluster, the id of the member that owns a scratch range
 //	m s start     a scratch range; the value is its end
 //	m t id        a Table, as JSON
 //
@@ -30,10 +31,11 @@ const (
 //	t id FF r     the same for the hidden row id
 //	t id FF x     the definition of a dropped table, as JSON
 const (
-	recordDatabase = 'd'
-	recordNextIDs  = 'n'
-	recordScratch  = 's'
-	recordTable    = 't'
+	recordDatabase     = 'd'
+	recordNextIDs      = 'n'
+	recordScratchOwner = 'o'
+	recordScratch      = 's'
+	recordTable        = 't'
 
 	notesMarker       = 0xFF
 	noteAutoIncrement = 'a'

@@ -34,13 +34,17 @@ type Reference struct {
 	Key   *ForeignKey
 }
 
-// Load reads the schema as t's snapshot sees it.
-func Load(t txn.Txn) (*Schema, error) {
-	s := &Schema{
+func newSchema() *Schema {
+	return &Schema{
 		databases:  map[string]*namespace{},
 		byID:       map[uint64]*Table{},
 		references: map[qualifiedName][]Reference{},
 	}
+}
+
+// Load reads the schema as t's snapshot sees it.
+func Load(t txn.Txn) (*Schema, error) {
+	s := newSchema()
 	err := scanRecords(t, recordDatabase, func(_, val []byte) error {
 		database := new(Database)
 		if err := json.Unmarshal(val, database); err != nil {

@@ -39,7 +39,7 @@ type Table struct {
 	Temporary bool  `json:"-"`
 	// ChangeLog, unless zero, is the id of an index-like range in which writers note
 	// the key of each row that they change, while DDL reads the table without a lock.
-	ChangeLog uint32 `json:"-"`
+	ChangeLog uint32 `json:",omitempty"`
 	// System marks a table whose rows the server computes on each read.
 	System bool `json:"-"`
 }
