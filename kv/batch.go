@@ -66,13 +66,21 @@ func (b *batch) note(err error) {
 // putData stores m's value in the data column, unless it is short enough for the
 // record that points to it. It returns what that record must say.
 func (b *batch) putData(m Mutation, startTS uint64) (op, []byte) {
+	op, value := b.store.recordOf(m)
+	if op == opPut {
+		b.set(dataColumn, m.Key, startTS, m.Value)
+	}
+	return op, value
+}
+
+// recordOf returns what the lock and write records of m say.
+func (s *Store) recordOf(m Mutation) (op, []byte) {
 	switch {
 	case m.Value == nil:
 		return opDelete, nil
-	case len(m.Value) <= b.store.opts.MaxShortValue:
+	case len(m.Value) <= s.opts.MaxShortValue:
 		return opPutHere, m.Value
 	}
-	b.set(dataColumn, m.Key, startTS, m.Value)
 	return opPut, nil
 }
 

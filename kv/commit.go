@@ -6,7 +6,7 @@ package kv
 // Commit fails with ErrRolledBack.
 //
 // The record is durable once the watermark reaches the timestamp returned. Until
-// Resolve gets to them, the other keys keep their locks, which lead readers here.
+// CommitSecondaries gets to them, the other keys keep their locks, which lead readers here.
 //
 // A repeat finds the write record, and returns the same timestamp.
 func (s *Store) Commit(primary []byte, startTS uint64) (commitTS uint64, err error) {
@@ -30,6 +30,26 @@ func (s *Store) Commit(primary []byte, startTS uint64) (commitTS uint64, err err
 		return 0, err
 	}
 	return commitTS, a.decide()
+}
+
+// CommitSecondaries is Resolve for the coordinator of a committed transaction, which
+// still has the values at hand and need not read them back from the locks.
+//
+// A repeat finds the locks gone, and does nothing.
+func (s *Store) CommitSecondaries(mutations []Mutation, startTS, commitTS uint64) error {
+	a, err := s.beginAction(startTS)
+	if err != nil {
+		return err
+	}
+	defer a.end()
+	for _, m := range mutations {
+		if a.holds(m.Key) {
+			op, value := s.recordOf(m)
+			a.putWrite(m, writeRecord{op, startTS, commitTS, value})
+			a.deleteLock(m.Key)
+		}
+	}
+	return a.apply()
 }
 
 // commitKey swaps the transaction's lock on key for a write record.

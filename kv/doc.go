@@ -4,7 +4,7 @@
 // Each action has a file, and says what a second call does:
 //
 //	prewrite.go           store the data and the locks
-//	commit.go             swap the primary's lock for a write record, which decides
+//	commit.go             swap the primary's lock for a write record, which decides; then the others
 //	resolve.go            roll other locks forward or back, once that is decided
 //	rollback.go           give up, and bar a late prewrite
 //	check_status.go       ask a primary for its transaction's fate

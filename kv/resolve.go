@@ -3,8 +3,8 @@ package kv
 // Resolve carries a decided transaction's fate to keys: it swaps each of its locks
 // for a write record at commitTS or, if that is zero, for a rollback record.
 //
-// The coordinator calls it for its secondaries, and so does anyone who meets one
-// of them first. Nothing is synced, since the fate can be learned again.
+// Anyone who meets such a lock before its coordinator has dealt with it calls this.
+// Nothing is synced, since the fate can be learned again.
 //
 // A repeat finds the locks gone, and does nothing.
 func (s *Store) Resolve(keys [][]byte, startTS, commitTS uint64) error {

@@ -93,7 +93,7 @@ func (t *transaction) resolveInBackground(commitTS uint64) {
 			if e.reach(stepSecondary, startTS) != nil {
 				return
 			}
-			if err := e.kv.Resolve(keysOf(batch), startTS, commitTS); err != nil {
+			if err := e.kv.CommitSecondaries(batch, startTS, commitTS); err != nil {
 				e.cfg.Logger.Error("cannot commit secondary keys", "start_ts", startTS, "error", err)
 				return
 			}
