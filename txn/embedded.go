@@ -18,7 +18,6 @@ import (
 
 // The values that a Config's zero fields stand for.
 const (
-	DefaultCacheSize      = 256 << 20
 	DefaultTotalSizeLimit = 1 << 30
 	DefaultEntrySizeLimit = 64 << 20
 )
@@ -31,7 +30,7 @@ type Config struct {
 	// Dir is the data directory. With InMemory it is unused, and nothing outlives Close.
 	Dir      string
 	InMemory bool
-	// CacheSize bounds the caches and memtables, which fill on demand.
+	// CacheSize bounds the caches and memtables, which fill on demand. Zero chooses by the machine.
 	CacheSize int64
 	// TotalSizeLimit bounds the bytes that a transaction writes, EntrySizeLimit those
 	// of one key and value, and EntryCountLimit, unless zero, the number of its keys.
@@ -137,7 +136,7 @@ func (cfg Config) withDefaults() (Config, error) {
 	}
 	cfg.FS = cmp.Or(cfg.FS, vfs.Default)
 	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
-	cfg.CacheSize = cmp.Or(cfg.CacheSize, DefaultCacheSize)
+	cfg.CacheSize = cmp.Or(cfg.CacheSize, defaultCacheSize(cfg.InMemory))
 	cfg.TotalSizeLimit = cmp.Or(cfg.TotalSizeLimit, DefaultTotalSizeLimit)
 	cfg.EntrySizeLimit = cmp.Or(cfg.EntrySizeLimit, DefaultEntrySizeLimit)
 	return cfg, nil

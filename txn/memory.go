@@ -1,0 +1,21 @@
+package txn
+
+import "github.com/KimMachineGun/automemlimit/memlimit"
+
+// MachineMemory returns the bytes of memory that the container or else the machine
+// has, or zero if the system does not say.
+func MachineMemory() int64 {
+	bytes, _ := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)()
+	return int64(bytes)
+}
+
+// The cache of a store in memory only spares decoding, so it is as small as any gets by default.
+const smallestDefaultCache = 64 << 20
+
+// defaultCacheSize leaves most of the memory to transactions, queries and the system's own cache of files.
+func defaultCacheSize(inMemory bool) int64 {
+	if inMemory {
+		return smallestDefaultCache
+	}
+	return max(MachineMemory()/8, smallestDefaultCache)
+}
