@@ -3,6 +3,7 @@ package executor
 import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
+	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
 )
@@ -27,7 +28,7 @@ func (r *request) kill(n *ast.KillStmt) error {
 	if victim == nil {
 		return errUnknownThread.New(id)
 	}
-	if err := s.Rights().CheckKill(id, victim.Client.User); err != nil {
+	if err := s.Rights().CheckKill(id, new(account.Cursor).Current(s.Server.Accounts, victim.Login)); err != nil && victim != s {
 		return err
 	}
 	switch {

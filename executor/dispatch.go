@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -32,6 +33,9 @@ func (c *connection) raise(stmt *parse.Statement) {
 func (c *connection) run(r *request) (wire.Result, error) {
 	c.raise(r.stmt)
 	if err := c.session.AuthorizeStatement(r.stmt.Node); err != nil {
+		if errors.Is(err, account.ErrNoRule) {
+			err = r.unsupported()
+		}
 		return wire.Result{}, err
 	}
 	switch n := r.stmt.Node.(type) {
@@ -116,6 +120,11 @@ func (r *request) command() error {
 		r.engine.shutdown()
 		return nil
 	}
+	return r.unsupported()
+}
+
+// unsupported names the statement by its first words.
+func (r *request) unsupported() error {
 	words := strings.Fields(strings.ToUpper(r.stmt.Text[:min(len(r.stmt.Text), 64)]))
 	return sqlerr.Unsupported(strings.Join(words[:min(len(words), 2)], " "))
 }

@@ -1,7 +1,10 @@
 package executor
 
 import (
+	"cmp"
+	"math"
 	"slices"
+	"time"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
@@ -55,7 +58,33 @@ func (c *connection) compile(stmt *parse.Statement, node ast.Node, params []valu
 	if err != nil {
 		return nil, err
 	}
-	return c.ready(p)
+	return c.readyStatement(p, node)
+}
+
+// readyStatement is ready for the plan of a whole statement, whose hints it applies.
+func (c *connection) readyStatement(p *plan.Plan, node ast.Node) (*executable, error) {
+	x, err := c.ready(p)
+	if err == nil {
+		x.timeLimit = hintedTimeLimit(node)
+	}
+	return x, err
+}
+
+// hintedTimeLimit reads MAX_EXECUTION_TIME from the first SELECT of a query.
+func hintedTimeLimit(node ast.Node) time.Duration {
+	switch n := node.(type) {
+	case *ast.SetOprStmt:
+		return hintedTimeLimit(n.SelectList)
+	case *ast.SetOprSelectList:
+		return hintedTimeLimit(n.Selects[0])
+	case *ast.SelectStmt:
+		for _, hint := range n.TableHints {
+			if milliseconds, ok := hint.HintData.(uint64); ok && hint.HintName.L == "max_execution_time" {
+				return time.Duration(min(milliseconds, math.MaxUint32)) * time.Millisecond
+			}
+		}
+	}
+	return 0
 }
 
 // A rowSink takes the rows of a query. A wire.Output is one.
@@ -96,7 +125,7 @@ func (x *executable) execute(params []value.Value, out wire.Output) (wire.Result
 	if x.query == nil {
 		return x.executeChange(params)
 	}
-	if limit := s.Vars.MaxExecutionTime; limit > 0 && !x.footprint.Writes {
+	if limit := cmp.Or(x.timeLimit, s.Vars.MaxExecutionTime); limit > 0 {
 		defer s.LimitTime(limit)()
 	}
 	limit := s.Vars.SelectLimit

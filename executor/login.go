@@ -1,8 +1,13 @@
 package executor
 
 import (
+	"fmt"
+	"strings"
+	"time"
+
 	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/executor/session"
+	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/wire"
 )
@@ -17,9 +22,20 @@ var (
 func (e *Engine) Credential(user, host string) (wire.Credential, bool) {
 	a := e.server.Accounts.Match(user, host)
 	if a == nil {
-		return wire.Credential{}, false
+		return wire.Credential{Plugin: e.server.Accounts.DecoyPlugin(user)}, false
 	}
 	return wire.Credential{Plugin: a.Plugin, Hash: string(a.Hash)}, true
+}
+
+// LoginTime implements wire.Handler.
+func (e *Engine) LoginTime() time.Duration {
+	return time.Duration(e.server.Globals.Named("connect_timeout").Uint()) * time.Second
+}
+
+// LoginFailed implements wire.Handler.
+func (e *Engine) LoginFailed(client wire.Client, err error) {
+	e.server.Counters.FailedLogins.Add(1)
+	e.server.Log.Debug("login failed", "user", client.User, "host", client.Host, "error", err)
 }
 
 // Open implements wire.Handler.
@@ -77,10 +93,17 @@ func (e *Engine) RunScript(script string) error {
 	s.Elevate()
 	c := &connection{engine: e, session: s}
 	defer c.Close()
-	for script != "" && err == nil {
-		_, script, err = c.Query(script, true, discard{})
+	for number := 1; strings.TrimSpace(script) != ""; number++ {
+		var statement string
+		statement, script = parse.Split(script, s.Vars.Mode)
+		if _, _, err := c.Query(statement, false, discard{}); err != nil {
+			if sqlerr.Syntax.Matches(err) && session.Redact(statement) != statement {
+				err = sqlerr.Syntax.New("(a statement that may hold a password)", 1)
+			}
+			return fmt.Errorf("statement %d: %w", number, err)
+		}
 	}
-	return err
+	return nil
 }
 
 // manageAccounts commits the open transaction, as DDL does, and changes accounts.

@@ -5,6 +5,7 @@ import (
 	"hash/maphash"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/sql/catalog"
@@ -31,6 +32,8 @@ type compiled struct {
 	// indexes are the secondary ones that it reads, and statistics those of plan.Uses that chose them.
 	indexes    []*catalog.Index
 	statistics []*plan.TableStatistics
+	// timeLimit, unless zero, is a hint's replacement for max_execution_time.
+	timeLimit time.Duration
 	// reusable is false if it suits this execution alone, and shareable if it suits this connection alone.
 	reusable, shareable bool
 }

@@ -73,7 +73,7 @@ func (c *connection) compileShape(shape string, params []value.Value) (*executab
 	if p.SingleUse {
 		return nil, nil
 	}
-	return c.ready(p)
+	return c.readyStatement(p, stmt.Node)
 }
 
 func (c *connection) parseAndRun(sql string, out wire.Output) (wire.Result, error) {

@@ -9,6 +9,7 @@ package account
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/value"
@@ -77,17 +78,24 @@ func (a *Account) Has(anyOf Privileges) bool { return a.On("", "")&anyOf != 0 }
 
 // SeesTable reports whether the account may know that a table exists.
 func (a *Account) SeesTable(database, table string) bool {
-	return database == informationSchema || database == performanceSchema || a.On(database, table)&tableLevel&^GrantOption != 0
+	return isPublic(database) || a.On(database, table)&tableLevel&^GrantOption != 0
+}
+
+// OnColumns returns the privileges on a table that concern its columns. An account without any may not list them.
+func (a *Account) OnColumns(database, table string) Privileges {
+	if isPublic(database) {
+		return Select
+	}
+	return a.On(database, table) & columnLevel
 }
 
 // SeesDatabase reports whether the account may select a database.
 func (a *Account) SeesDatabase(database string) bool {
-	return database == informationSchema || database == performanceSchema ||
+	return isPublic(database) ||
 		slices.ContainsFunc(a.Grants, func(g Grant) bool { return g.covers(database) && g.Privileges&databaseLevel&^GrantOption != 0 })
 }
 
-// Anyone may read these two databases, whose tables show each account what it may see.
-const (
-	informationSchema = "information_schema"
-	performanceSchema = "performance_schema"
-)
+// isPublic reports whether anyone may read a database, because its tables show each account only what it may see.
+func isPublic(database string) bool {
+	return strings.EqualFold(database, "information_schema") || database == "performance_schema"
+}

@@ -175,7 +175,7 @@ func (a *Account) GrantStatements() []string {
 	}
 	global := Grant{Privileges: a.at(Level{})}
 	statements := []string{statement(strings.Join((global.Privileges&staticPrivileges&^GrantOption).Names(), ", "), global)}
-	if dynamic := global.Privileges &^ staticPrivileges; dynamic != 0 {
+	if dynamic := global.Privileges.Dynamic(); dynamic != 0 {
 		statements = append(statements, statement(strings.Join(dynamic.Names(), ","), global))
 	}
 	for _, g := range a.Grants {

@@ -44,12 +44,16 @@ const (
 	DropRole
 
 	// MySQL calls the rest dynamic.
+	AllowNonexistentDefiner
 	BackupAdmin
 	ConnectionAdmin
+	FlushPrivileges
+	FlushStatus
 	FlushTables
 	SessionVariablesAdmin
 	SetAnyDefiner
 	ShowRoutine
+	SystemUser
 	SystemVariablesAdmin
 	endOfPrivileges
 )
@@ -57,8 +61,9 @@ const (
 // The privileges that can be granted at each level.
 const (
 	allPrivileges    = endOfPrivileges - 1
-	staticPrivileges = BackupAdmin - 1
-	tableLevel       = Select | Insert | Update | Delete | Create | Drop | GrantOption | References | Index | Alter | CreateView | ShowView | Trigger
+	staticPrivileges = AllowNonexistentDefiner - 1
+	columnLevel      = Select | Insert | Update | References
+	tableLevel       = columnLevel | Delete | Create | Drop | GrantOption | Index | Alter | CreateView | ShowView | Trigger
 	databaseLevel    = tableLevel | CreateTemporaryTables | LockTables | Execute | CreateRoutine | AlterRoutine | Event
 )
 
@@ -67,7 +72,8 @@ var privilegeNames = []string{
 	"REFERENCES", "INDEX", "ALTER", "SHOW DATABASES", "SUPER", "CREATE TEMPORARY TABLES", "LOCK TABLES", "EXECUTE",
 	"REPLICATION SLAVE", "REPLICATION CLIENT", "CREATE VIEW", "SHOW VIEW", "CREATE ROUTINE", "ALTER ROUTINE", "CREATE USER",
 	"EVENT", "TRIGGER", "CREATE TABLESPACE", "CREATE ROLE", "DROP ROLE",
-	"BACKUP_ADMIN", "CONNECTION_ADMIN", "FLUSH_TABLES", "SESSION_VARIABLES_ADMIN", "SET_ANY_DEFINER", "SHOW_ROUTINE", "SYSTEM_VARIABLES_ADMIN",
+	"ALLOW_NONEXISTENT_DEFINER", "BACKUP_ADMIN", "CONNECTION_ADMIN", "FLUSH_PRIVILEGES", "FLUSH_STATUS", "FLUSH_TABLES",
+	"SESSION_VARIABLES_ADMIN", "SET_ANY_DEFINER", "SHOW_ROUTINE", "SYSTEM_USER", "SYSTEM_VARIABLES_ADMIN",
 }
 
 func privilegeNamed(name string) (Privileges, bool) {
@@ -85,6 +91,12 @@ func (p Privileges) Names() []string {
 	}
 	return names
 }
+
+// All lists every privilege.
+func All() Privileges { return allPrivileges }
+
+// Dynamic keeps those that have no column in mysql.user.
+func (p Privileges) Dynamic() Privileges { return p &^ staticPrivileges }
 
 // MarshalJSON stores names, so that the bits are free to change.
 func (p Privileges) MarshalJSON() ([]byte, error) { return json.Marshal(p.Names()) }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"hash/maphash"
 	"maps"
 	"slices"
 	"sync"
@@ -144,6 +145,20 @@ func (r *Registry) Match(user, host string) (best *Account) {
 	}
 	return best
 }
+
+// DecoyPlugin returns the plugin that an unknown user is asked for. It is that of some
+// account, and the same each time, so that the question does not tell who exists.
+func (r *Registry) DecoyPlugin(user string) string {
+	plugin, best := defaultPlugin, uint64(0)
+	for name, a := range *r.current.Load() {
+		if rank := maphash.Comparable(decoySeed, [...]string{user, name.User, name.Host}); rank >= best {
+			plugin, best = a.Plugin, rank
+		}
+	}
+	return plugin
+}
+
+var decoySeed = maphash.MakeSeed()
 
 // A Cursor finds one account quickly for as long as no account changes.
 type Cursor struct {

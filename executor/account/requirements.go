@@ -2,118 +2,21 @@ package account
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
+	"github.com/pingcap/tidb/pkg/parser/auth"
 
-	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/parse"
-	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
 )
 
 // This file is the one place that says which privileges a statement requires.
 
-var (
-	errDatabaseDenied = sqlerr.Define(1044, "42000", "Access denied for user %s to database '%s'")
-	errTableDenied    = sqlerr.Define(1142, "42000", "%s command denied to user %s for table '%s'")
-	errNotOwner       = sqlerr.Define(1095, "HY000", "You are not owner of thread %d")
-	errNeedsPrivilege = sqlerr.Define(1227, "42000", "Access denied; you need (at least one of) the %s privilege(s) for this operation")
-	errInvalidView    = sqlerr.Define(1356, "HY000",
-		"View '%s.%s' references invalid table(s) or column(s) or function(s) or definer/invoker of view lack rights to use them")
-	errNoDefiner = sqlerr.Define(1449, "HY000", "The user specified as a definer (%s) does not exist")
-)
-
-// Require fails unless the account has one of the privileges on the whole server.
-func (a *Account) Require(anyOf Privileges) error {
-	if a.Has(anyOf) {
-		return nil
-	}
-	return errNeedsPrivilege.New(strings.Join(anyOf.Names(), " or "))
-}
-
-// RequireOn fails unless the account has all of the privileges on a table, or on a database if table is empty.
-func (a *Account) RequireOn(database, table string, all Privileges) error {
-	missing := all &^ a.On(database, table)
-	switch {
-	case missing == 0:
-		return nil
-	case table == "" || missing&^tableLevel != 0:
-		return errDatabaseDenied.New(a.Name, database)
-	}
-	return errTableDenied.New(strings.TrimSuffix(strings.Join(missing.Names(), ", "), " OPTION"), a.Name, table)
-}
-
-// RequireSightOf fails unless the account may know of a table, or of a database if table is empty.
-func (a *Account) RequireSightOf(database, table string) error {
-	if table == "" && a.SeesDatabase(database) || table != "" && a.SeesTable(database, table) {
-		return nil
-	}
-	return a.RequireOn(database, table, Select)
-}
-
-// CheckUse authorizes one table of a plan: for the definer of the view that it is reached through, or else for a.
-func (r *Registry) CheckUse(a *Account, use *plan.Use) error {
-	if use.Via == nil {
-		return a.checkUse(use)
-	}
-	definer, err := r.DefinerOf(use.Via.View)
-	if err != nil {
-		return err
-	}
-	if definer.checkUse(use) != nil {
-		return errInvalidView.New(use.Via.Database, use.Via.Name)
-	}
-	return nil
-}
-
-// DefinerOf returns the account whose privileges a view uses.
-func (r *Registry) DefinerOf(view *catalog.View) (*Account, error) {
-	name := Name{view.DefinerUser, view.DefinerHost}
-	if definer := r.Find(name); definer != nil {
-		return definer, nil
-	}
-	return nil, errNoDefiner.New(name)
-}
-
-func (a *Account) checkUse(use *plan.Use) error {
-	t := use.Table
-	if t.System && use.Actions.Writes() {
-		return errDatabaseDenied.New(a.Name, t.Database)
-	}
-	if t.Temporary || t.Database == informationSchema || t.Database == performanceSchema {
-		return nil
-	}
-	var needed Privileges
-	for _, rule := range [...]struct {
-		action    plan.Actions
-		privilege Privileges
-	}{{plan.Inserts, Insert}, {plan.Updates, Update}, {plan.Deletes, Delete}, {plan.Reads, Select}} {
-		if use.Actions&rule.action != 0 {
-			needed |= rule.privilege
-		}
-	}
-	if needed == 0 {
-		needed = Select
-	}
-	held := a.On(t.Database, t.Name)
-	if use.Actions&plan.LocksForUpdate != 0 && (held|needed)&(Update|Delete|LockTables) == 0 {
-		return errTableDenied.New("SELECT with locking clause", a.Name, t.Name)
-	}
-	if needed&^held == 0 {
-		return nil
-	}
-	return a.RequireOn(t.Database, t.Name, needed)
-}
-
-// CheckKill lets an account end its own user's connections, and an administrator anyone's.
-func (a *Account) CheckKill(id uint64, owner string) error {
-	if owner == a.User || a.Has(ConnectionAdmin|Super) {
-		return nil
-	}
-	return errNotOwner.New(id)
-}
+// ErrNoRule refuses, even to root, a kind of statement whose requirements this file does not give.
+var ErrNoRule = errors.New("no rule says who may run this statement")
 
 // A checker collects the first requirement of a statement that is not met.
 type checker struct {
@@ -155,10 +58,12 @@ func (c *checker) tables(all Privileges, names ...*ast.TableName) {
 
 // CheckStatement authorizes all of a statement but the tables that its plans use, which pass through CheckUse.
 func (a *Account) CheckStatement(actor *Actor, node ast.Node, isTemporary func(database, name string) bool) error {
+	if needsNothing(node) {
+		return nil
+	}
 	c := checker{Actor: actor, account: a, isTemporary: isTemporary}
-	if !c.definition(node) && !c.administration(node) && !c.accounts(node) && !needsNothing(node) {
-		// A kind of statement that nobody has thought about is for administrators.
-		c.global(Super)
+	if !c.definition(node) && !c.inspection(node) && !c.administration(node) && !c.accounts(node) {
+		return ErrNoRule
 	}
 	return c.err
 }
@@ -166,10 +71,10 @@ func (a *Account) CheckStatement(actor *Actor, node ast.Node, isTemporary func(d
 func needsNothing(node ast.Node) bool {
 	switch node.(type) {
 	case *ast.SelectStmt, *ast.SetOprStmt, *ast.InsertStmt, *ast.UpdateStmt, *ast.DeleteStmt, *ast.NonTransactionalDMLStmt,
-		*ast.ExplainStmt, *ast.DoStmt, *ast.PrepareStmt, *ast.ExecuteStmt, *ast.DeallocateStmt,
+		*ast.DoStmt, *ast.PrepareStmt, *ast.ExecuteStmt, *ast.DeallocateStmt,
 		*parse.Begin, *ast.CommitStmt, *ast.RollbackStmt, *ast.SavepointStmt, *ast.ReleaseSavepointStmt, *ast.UnlockTablesStmt,
 		*parse.Empty, *parse.DropStoredProgram,
-		*ast.UseStmt, *ast.KillStmt, *ast.ShowStmt: // these depend on what they find
+		*ast.UseStmt, *ast.KillStmt: // see RequireSightOf and CheckKill
 		return true
 	}
 	return false
@@ -261,6 +166,47 @@ func (c *checker) createView(n *ast.CreateViewStmt, replaces bool) {
 	}
 	if c.NameOf(n.Definer) != c.Name {
 		c.global(Super | SetAnyDefiner)
+		c.target(n.Definer)
+		if c.Accounts.Find(c.NameOf(n.Definer)) == nil {
+			c.global(Super | AllowNonexistentDefiner)
+		}
+	}
+}
+
+// inspection covers SHOW and EXPLAIN. What they list is filtered by SeesDatabase, SeesTable and OnColumns.
+func (c *checker) inspection(node ast.Node) bool {
+	switch n := node.(type) {
+	case *ast.ExplainStmt:
+		c.inspection(n.Stmt) // DESCRIBE holds a SHOW
+	case *ast.ShowStmt:
+		c.show(n)
+	default:
+		return false
+	}
+	return true
+}
+
+func (c *checker) show(n *ast.ShowStmt) {
+	switch n.Tp {
+	case ast.ShowTables, ast.ShowTableStatus, ast.ShowCreateDatabase, ast.ShowTriggers, ast.ShowEvents:
+		if database := cmp.Or(n.DBName, c.Database); database != "" {
+			c.note(c.account.RequireSightOf(database, ""))
+		}
+	case ast.ShowColumns, ast.ShowIndex, ast.ShowCreateTable, ast.ShowCreateView:
+		database, name := cmp.Or(n.DBName, n.Table.Schema.O, c.Database), n.Table.Name.O
+		switch {
+		case database == "" || c.isTemporary(database, name):
+		case n.Tp == ast.ShowColumns && c.account.OnColumns(database, name) == 0:
+			c.note(c.account.RequireOn(database, name, Select))
+		default:
+			c.note(c.account.RequireSightOf(database, name))
+		}
+	case ast.ShowGrants, ast.ShowCreateUser:
+		if c.NameOf(n.User) != c.Name {
+			c.note(c.account.RequireOn("mysql", "", Select))
+		}
+	case ast.ShowMasterStatus, ast.ShowBinlogStatus, ast.ShowReplicaStatus:
+		c.global(Super | ReplicationClient)
 	}
 }
 
@@ -305,12 +251,11 @@ func (c *checker) administration(node ast.Node) bool {
 	return true
 }
 
+// flushPrivileges each stand in for RELOAD in one kind of FLUSH.
+var flushPrivileges = map[ast.FlushStmtType]Privileges{ast.FlushTables: FlushTables, ast.FlushPrivileges: FlushPrivileges, ast.FlushStatus: FlushStatus}
+
 func (c *checker) flush(n *ast.FlushStmt) {
-	if n.Tp != ast.FlushTables {
-		c.global(Reload)
-		return
-	}
-	c.global(Reload | FlushTables)
+	c.global(Reload | flushPrivileges[n.Tp])
 	if n.ReadLock {
 		c.tables(Select|LockTables, n.Tables...)
 	}
@@ -318,8 +263,18 @@ func (c *checker) flush(n *ast.FlushStmt) {
 
 func (c *checker) accounts(node ast.Node) bool {
 	switch n := node.(type) {
-	case *ast.CreateUserStmt, *ast.DropUserStmt, *ast.RenameUserStmt:
+	case *ast.CreateUserStmt:
 		c.global(CreateUser)
+	case *ast.DropUserStmt:
+		c.global(CreateUser)
+		for _, id := range n.UserList {
+			c.target(id)
+		}
+	case *ast.RenameUserStmt:
+		c.global(CreateUser)
+		for _, pair := range n.UserToUsers {
+			c.target(pair.OldUser)
+		}
 	case *ast.AlterUserStmt:
 		// Anyone may change their own password, and nothing else.
 		if !alterOptions(n).isEmpty() || slices.ContainsFunc(specsOf(n), func(spec *ast.UserSpec) bool {
@@ -327,24 +282,41 @@ func (c *checker) accounts(node ast.Node) bool {
 		}) {
 			c.global(CreateUser)
 		}
+		c.targets(n.Specs)
 	case *ast.SetPwdStmt:
 		if c.NameOf(n.User) != c.Name {
 			c.global(CreateUser)
 		}
+		c.target(n.User)
 	case *ast.GrantStmt:
 		c.delegation(n.Privs, n.ObjectType, n.Level)
+		c.targets(n.Users)
 	case *ast.RevokeStmt:
 		if revokesEverything(n) {
 			c.global(CreateUser)
 		} else {
 			c.delegation(n.Privs, n.ObjectType, n.Level)
 		}
+		c.targets(n.Users)
 	case *parse.LenientRevoke:
 		return c.accounts(n.Revoke)
 	default:
 		return false
 	}
 	return true
+}
+
+// target keeps an account with SYSTEM_USER, such as root, from being taken over by one that only manages users.
+func (c *checker) target(id *auth.UserIdentity) {
+	if a := c.Accounts.Find(c.NameOf(id)); a != nil && a.Has(SystemUser) {
+		c.global(SystemUser)
+	}
+}
+
+func (c *checker) targets(specs []*ast.UserSpec) {
+	for _, spec := range specs {
+		c.target(spec.User)
+	}
 }
 
 // delegation requires whoever grants or revokes to hold those privileges, with GRANT OPTION.
@@ -354,6 +326,8 @@ func (c *checker) delegation(privileges []*ast.PrivElem, object ast.ObjectTypeTy
 	switch {
 	case err != nil:
 		c.note(err)
+	case strings.EqualFold(g.Database, "information_schema"):
+		c.note(errDatabaseDenied.New(c.Name, g.Database))
 	case g.Database == "":
 		if needed&^c.account.On("", "") != 0 {
 			c.note(errNeedsPrivilege.New("GRANT OPTION"))

@@ -34,7 +34,8 @@ var (
 
 // An Actor is the connection that runs a statement.
 type Actor struct {
-	Name Name
+	Name     Name
+	Accounts *Registry
 	// Database is the selected one, or empty.
 	Database    string
 	Diagnostics *sqlerr.Diagnostics

@@ -31,7 +31,7 @@ func (s *Session) Elevate() { s.access.fixed = account.Administrator() }
 
 // Actor describes the session to package account.
 func (s *Session) Actor() account.Actor {
-	return account.Actor{Name: s.Login, Database: s.database, Diagnostics: &s.Context.Diagnostics}
+	return account.Actor{Name: s.Login, Accounts: s.Server.Accounts, Database: s.database, Diagnostics: &s.Context.Diagnostics}
 }
 
 // AuthorizeStatement checks the privileges that a statement needs beyond those of its plans.
@@ -73,9 +73,6 @@ func (s *Session) resolve(name plan.TableName, find func(database, name string) 
 func (s *Session) RequireSightOf(database, name string) error {
 	if s.Temporary(database, name) != nil {
 		return nil
-	}
-	if db := s.Server.System.Database(database); db != nil {
-		database = db.Name
 	}
 	return s.Rights().RequireSightOf(database, name)
 }

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"crypto/rsa"
 	"crypto/sha1"
@@ -30,15 +31,14 @@ const (
 // credential returns that of the client's account. An unknown user gets a decoy
 // that no password matches, and so fails at the same step and pace as a known one.
 func (c *conn) credential() Credential {
-	if credential, ok := c.server.config.Handler.Credential(c.client.User, c.client.Host); ok {
-		return credential
+	credential, known := c.server.config.Handler.Credential(c.client.User, c.client.Host)
+	if !known {
+		return Credential{Plugin: cmp.Or(credential.Plugin, PluginSHA2), Hash: decoyHash}
 	}
-	return decoy()
+	return credential
 }
 
-func decoy() Credential {
-	return Credential{Plugin: PluginSHA2, Hash: sha2Prefix + strings.Repeat("!", sha2HashLength-len(sha2Prefix))}
-}
+var decoyHash = sha2Prefix + strings.Repeat("!", sha2HashLength-len(sha2Prefix))
 
 // A challenge is a client's first response to a salt, and the means to ask it for more.
 type challenge struct {
@@ -116,7 +116,7 @@ func (v *verifier) provesInFull(c *challenge) (bool, error) {
 	}
 	password, hash := bytes.TrimSuffix(password, []byte{0}), c.credential.Hash
 	if hash == "" {
-		hash = decoy().Hash
+		hash = decoyHash
 	}
 	if !CheckPassword(PluginSHA2, hash, string(password)) {
 		return false, nil
@@ -173,11 +173,7 @@ func (c *conn) changeUser(d *decoder) error {
 	}
 	ch := &challenge{
 		client: &c.client, credential: c.credential(), salt: []byte(rand.Text()[:saltSize]),
-		send: func(payload []byte) error {
-			c.send(payload)
-			return c.flush()
-		},
-		receive: func() ([]byte, error) { return c.read(phaseReading, loginBytes) },
+		send: c.sendNow, receive: func() ([]byte, error) { return c.read(phaseReading, loginBytes) },
 	}
 	err := ch.send([]byte("\xfe" + ch.credential.Plugin + "\x00" + string(ch.salt) + "\x00"))
 	if err == nil {
@@ -187,6 +183,7 @@ func (c *conn) changeUser(d *decoder) error {
 		err = c.server.verifier.verify(ch)
 	}
 	if err != nil {
+		c.server.config.Handler.LoginFailed(c.client, err)
 		return err
 	}
 	c.closeSession()

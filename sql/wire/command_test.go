@@ -21,21 +21,25 @@ type rawClient struct {
 	stream
 }
 
-func (f *fixture) dial(t *testing.T) *rawClient {
+// greet connects, and reads the greeting.
+func (f *fixture) greet(t *testing.T) *rawClient {
 	socket, err := net.Dial("tcp", f.address)
 	must(t, err)
 	t.Cleanup(func() { _ = socket.Close() })
 	c := &rawClient{t, stream{transport: socket, in: bufio.NewReader(socket), pool: &f.server.buffers}}
 	c.next()
-	response := binary.LittleEndian.AppendUint32(nil, mysql.CLIENT_PROTOCOL_41|mysql.CLIENT_SECURE_CONNECTION|mysql.CLIENT_PLUGIN_AUTH)
-	c.reply(string(response) + strings.Repeat("\x00", 28) + "root\x00\x00" + PluginSHA2 + "\x00")
+	return c
+}
+
+func (f *fixture) dial(t *testing.T) *rawClient {
+	c := f.greet(t)
+	c.reply(loginResponse("root", 0))
 	equal(t, c.next()[0], mysql.OK_HEADER)
 	return c
 }
 
 func (c *rawClient) reply(payload string) {
-	c.send([]byte(payload))
-	must(c.t, c.flush())
+	must(c.t, c.sendNow([]byte(payload)))
 }
 
 func (c *rawClient) command(code byte, payload string) {
@@ -150,6 +154,16 @@ func TestIdleClientIsToldWhyItIsDropped(t *testing.T) {
 	c.next()
 	c.sequence = 0
 	equal(t, c.errorNumber(), 4031)
+}
+
+func TestClientThatStopsReadingIsDropped(t *testing.T) {
+	f := start(t)
+	c := f.dial(t)
+	c.command(mysql.COM_QUERY, "hurried")
+	c.next()
+	// A hundred gigabytes: the statement can end only by being held up, and then timed out.
+	c.command(mysql.COM_QUERY, "rows 1000000000")
+	equal(t, (<-f.closed).User, "root")
 }
 
 // A scriptedSocket reads a fixed input, and counts the writes that it discards.

@@ -66,9 +66,7 @@ func (c *conn) contain(work func()) {
 		if cause := recover(); cause != nil {
 			c.server.config.Logger.Error("connection closed by a panic",
 				"connection", c.client.ID, "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
-			if c.in != nil {
-				c.sayGoodbye(sqlerr.Unknown.New("Internal error; the server's log has the details"))
-			}
+			c.sayGoodbye(sqlerr.Unknown.New("Internal error; the server's log has the details"))
 		}
 	}()
 	work()
@@ -173,6 +171,12 @@ func (c *conn) dispatch(d *decoder) error {
 			return err
 		}
 		c.acknowledge(nil)
+	case mysql.COM_PROCESS_KILL: // MariaDB's tools and older drivers still send these three
+		c.query(fmt.Sprint("KILL ", d.fixed(4)))
+	case mysql.COM_PROCESS_INFO:
+		c.query("SHOW PROCESSLIST")
+	case mysql.COM_SHUTDOWN:
+		c.query("SHUTDOWN")
 	case mysql.COM_QUIT:
 		return io.EOF
 	default:

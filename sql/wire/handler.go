@@ -14,7 +14,12 @@ import (
 // A Handler is the engine behind a server. It is safe for concurrent use.
 type Handler interface {
 	// Credential finds the account that user would be when connecting from host.
+	// If there is none, it may still name the plugin that the user is to be asked for.
 	Credential(user, host string) (Credential, bool)
+	// LoginTime is how long a client may take to log in.
+	LoginTime() time.Duration
+	// LoginFailed notes a connection that ended without a session.
+	LoginFailed(Client, error)
 	// Open starts a session for a client that has proved its identity.
 	Open(Client) (Session, error)
 }
@@ -38,6 +43,7 @@ type Client struct {
 	// Local is set for loopback and sockets, and Secure for TLS and sockets.
 	Local, Secure bool
 	TLSCipher     string
+	TLSVersion    uint16
 	Database      string
 	Collation     value.Collation
 

@@ -6,8 +6,8 @@ import (
 	"crypto/tls"
 	"encoding/binary"
 	"errors"
+	"io"
 	"net"
-	"os"
 	"reflect"
 	"time"
 
@@ -18,13 +18,13 @@ import (
 	"github.com/percolite/percolite/sql/value"
 )
 
-// What a client may take before it has logged in.
 const (
-	loginTime  = 10 * time.Second
+	// loginBytes is all that a client may send before it has logged in.
 	loginBytes = 128 << 10
-	// maxLogins bounds the handshakes under way, as each can make go-mysql
-	// reserve a whole frame. A client needs a slot only once it has answered the greeting.
-	maxLogins = 32
+	// maxLogins bounds the handshakes under way.
+	maxLogins = 4096
+	// A response to the greeting that ends after its fixed fields asks for TLS.
+	fixedResponseSize = 32
 )
 
 // capabilities is what the greeting offers, besides TLS.
@@ -34,47 +34,51 @@ const capabilities = mysql.CLIENT_LONG_PASSWORD | mysql.CLIENT_FOUND_ROWS | mysq
 	mysql.CLIENT_MULTI_STATEMENTS | mysql.CLIENT_MULTI_RESULTS | mysql.CLIENT_PS_MULTI_RESULTS |
 	mysql.CLIENT_PLUGIN_AUTH | mysql.CLIENT_CONNECT_ATTRS | mysql.CLIENT_PLUGIN_AUTH_LENENC_CLIENT_DATA
 
-// newHandshaker sets up go-mysql, which greets, upgrades to TLS and agrees on a plugin.
+// newHandshaker sets up go-mysql, which greets, reads the response and agrees on a plugin.
 //
-// It always gets a TLS configuration: without one it would buffer its reads, and
-// demand an RSA key at once. It always greets with caching_sha2_password, since
+// It gets a TLS configuration that it never uses, since without one it would demand
+// an RSA key at once. It always greets with caching_sha2_password, since
 // MariaDB's connector has a race when it is made to switch to that.
-func newHandshaker(config Config) *server.Server {
-	deferred := &tls.Config{
-		Certificates:       make([]tls.Certificate, 1),
-		GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) { return config.TLS, nil },
-	}
-	return server.NewServerWithAuth(config.Version, uint8(value.CollationDefault), PluginSHA2, nil, deferred, loginProvider{})
+func newHandshaker(version string) *server.Server {
+	unused := &tls.Config{Certificates: make([]tls.Certificate, 1)}
+	return server.NewServerWithAuth(version, uint8(value.CollationDefault), PluginSHA2, nil, unused, loginProvider{})
 }
 
-// A login is one connection's handshake. To go-mysql it is the socket, whose
-// reads it bounds and whose greeting it corrects, and also the source of accounts.
+// A login is one connection's handshake. To go-mysql it is the source of accounts,
+// and also the socket: the library reserves whatever length a header claims, so it
+// is handed only whole packets that the connection has already read and decrypted.
 type login struct {
 	net.Conn
 	server.EmptyHandler
 	conn       *conn
 	credential Credential
-	deadline   time.Time
+	// unread is the rest of the frame that go-mysql is reading, and sequence the number that it expects next.
+	unread   []byte
+	sequence byte
 
-	greeted, holdsSlot, finished bool
-	received                     int
+	greeted, answered bool
+	received          int
 }
 
 // login authenticates the client and opens its session.
 func (c *conn) login() error {
-	l := &login{Conn: c.socket, conn: c, deadline: time.Now().Add(loginTime)}
-	defer l.finish()
-	if err := c.setDeadline(l.deadline); err != nil {
+	handler := c.server.config.Handler
+	c.in = bufio.NewReaderSize(c.socket, inputBufferSize)
+	underWay := c.server.logins.Add(1)
+	defer c.server.logins.Add(-1)
+	if err := c.setDeadline(time.Now().Add(handler.LoginTime())); err != nil {
 		return err
 	}
-	library, err := c.server.handshaker.NewCustomizedConn(l, l, l)
-	if err != nil {
+	if underWay > maxLogins {
+		c.sayGoodbye(errTooManyLogins.New())
+		return errTooManyLogins.New()
+	}
+	l := &login{Conn: c.socket, conn: c}
+	if _, err := c.server.handshaker.NewCustomizedConn(l, l, l); err != nil {
+		handler.LoginFailed(c.client, err)
+		c.sayGoodbye(c.err)
 		return err
 	}
-	if secured, ok := library.Conn.Conn.(*tls.Conn); ok {
-		c.transport = secured
-	}
-	c.in = bufio.NewReaderSize(c.transport, inputBufferSize)
 	return c.setDeadline(time.Time{})
 }
 
@@ -87,39 +91,92 @@ func (c *conn) setDeadline(deadline time.Time) error {
 	return err
 }
 
-func (l *login) finish() {
-	if l.finished = true; l.holdsSlot {
-		<-l.conn.server.logins
+// receive reads a packet, unless it claims more than is left of loginBytes.
+func (l *login) receive() ([]byte, error) {
+	c := l.conn
+	if header, err := c.in.Peek(headerSize); err == nil {
+		if l.received += headerSize + frameLength(header); l.received > loginBytes {
+			c.sequence, c.err = header[3]+1, errBadHandshake.New()
+		}
 	}
+	return c.read(phaseLogin, loginBytes)
+}
+
+// receiveResponse reads the answer to the greeting, over TLS if the client asks for that.
+func (l *login) receiveResponse() ([]byte, error) {
+	c := l.conn
+	response, err := l.receive()
+	if len(response) == fixedResponseSize && binary.LittleEndian.Uint32(response)&mysql.CLIENT_SSL != 0 && c.server.config.TLS != nil {
+		if c.err = c.startTLS(); c.err != nil {
+			return nil, c.err
+		}
+		response, err = l.receive()
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(response) <= fixedResponseSize {
+		c.err = errBadHandshake.New()
+		return nil, c.err
+	}
+	// Nothing uses the attributes, and go-mysql panics on truncated ones.
+	binary.LittleEndian.PutUint32(response, binary.LittleEndian.Uint32(response)&^mysql.CLIENT_CONNECT_ATTRS)
+	return response, nil
+}
+
+// A resumedSocket gives back the bytes that were read ahead before it reads more.
+type resumedSocket struct {
+	net.Conn
+	input io.Reader
+}
+
+func (s resumedSocket) Read(p []byte) (int, error) { return s.input.Read(p) }
+
+func (c *conn) startTLS() error {
+	ahead, _ := c.in.Peek(c.in.Buffered())
+	secured := tls.Server(resumedSocket{c.socket, io.MultiReader(bytes.NewReader(bytes.Clone(ahead)), c.socket)}, c.server.config.TLS)
+	if err := secured.Handshake(); err != nil {
+		return err
+	}
+	state := secured.ConnectionState()
+	c.client.Secure, c.client.TLSCipher, c.client.TLSVersion = true, tls.CipherSuiteName(state.CipherSuite), state.Version
+	c.transport = secured
+	c.in.Reset(secured)
+	return nil
 }
 
 func (l *login) Read(p []byte) (int, error) {
-	n, err := l.Conn.Read(p)
-	if l.finished || err != nil {
-		return n, err
-	}
-	first := l.received == 0
-	if l.received += n; l.received > loginBytes || first && n >= headerSize && frameLength(p) > loginBytes {
-		return 0, errBadHandshake.New()
-	}
-	if !l.holdsSlot {
-		select {
-		case l.conn.server.logins <- struct{}{}:
-			l.holdsSlot = true
-		case <-time.After(time.Until(l.deadline)):
-			return 0, os.ErrDeadlineExceeded
+	if len(l.unread) == 0 {
+		receive := l.receive
+		if !l.answered {
+			l.answered, receive = true, l.receiveResponse
 		}
+		packet, err := receive()
+		if err != nil {
+			return 0, err
+		}
+		l.unread = append(binary.LittleEndian.AppendUint32(nil, uint32(len(packet))|uint32(l.sequence)<<24), packet...)
 	}
+	n := copy(p, l.unread)
+	l.unread = l.unread[n:]
 	return n, nil
 }
 
-func (l *login) Write(p []byte) (int, error) {
+// Write takes one whole frame.
+func (l *login) Write(frame []byte) (int, error) {
 	if !l.greeted {
 		l.greeted = true
-		l.correctGreeting(p)
+		l.correctGreeting(frame)
 	}
-	return l.Conn.Write(p)
+	l.sequence = frame[3] + 1
+	if l.conn.err != nil {
+		return 0, l.conn.err
+	}
+	return len(frame), l.conn.sendNow(frame[headerSize:])
 }
+
+// Close leaves the socket to the connection, which may have a last word to say.
+func (l *login) Close() error { return nil }
 
 // correctGreeting sets the fields that go-mysql has no option for. After the
 // version come the id (4 bytes), salt (9), low flags (2), collation (1), status (2) and high flags (2).
@@ -163,9 +220,7 @@ func (l *login) OnAuthSuccess(library *server.Conn) error {
 	return nil
 }
 
-func (l *login) OnAuthFailure(_ *server.Conn, err error) {
-	l.conn.server.config.Logger.Debug("login failed", "user", l.conn.client.User, "host", l.conn.client.Host, "error", err)
-}
+func (*login) OnAuthFailure(*server.Conn, error) {}
 
 func libraryError(err error) error {
 	e := sqlerr.From(err)
@@ -180,26 +235,15 @@ func (loginProvider) Validate(plugin string) bool {
 }
 
 func (loginProvider) Authenticate(library *server.Conn, _ string, response []byte) error {
-	socket := library.Conn.Conn
-	secured, isTLS := socket.(*tls.Conn)
-	if isTLS {
-		socket = secured.NetConn()
-	}
-	l, ok := socket.(*login)
+	l, ok := library.Conn.Conn.(*login)
 	if !ok {
 		return errors.New("wire: a handshake on a foreign socket")
-	}
-	if isTLS {
-		l.conn.client.Secure, l.conn.client.TLSCipher = true, tls.CipherSuiteName(secured.ConnectionState().CipherSuite)
 	}
 	err := l.conn.server.verifier.verify(&challenge{
 		client: &l.conn.client, credential: l.credential, response: response,
 		// go-mysql does not export the salt, and draws a new one when it switches plugin.
 		salt: reflect.ValueOf(library).Elem().FieldByName("salt").Bytes(),
-		send: func(payload []byte) error {
-			return library.WritePacket(append(make([]byte, headerSize), payload...))
-		},
-		receive: library.ReadPacket,
+		send: l.conn.sendNow, receive: l.receive,
 	})
 	if err != nil {
 		return libraryError(err)

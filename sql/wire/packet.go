@@ -152,6 +152,12 @@ func (s *stream) putHeader(header []byte, length int) {
 // send adds a packet to the response.
 func (s *stream) send(payload []byte) { s.end(append(s.begin(), payload...)) }
 
+// sendNow sends a packet that the client must answer.
+func (s *stream) sendNow(payload []byte) error {
+	s.send(payload)
+	return s.flush()
+}
+
 func (s *stream) write(frames []byte) {
 	s.flushes++
 	if s.err == nil {

@@ -42,8 +42,8 @@ type Server struct {
 	config     Config
 	handshaker *server.Server
 	verifier   *verifier
-	// logins has a slot for each handshake in progress.
-	logins chan struct{}
+	// logins counts the handshakes in progress.
+	logins atomic.Int32
 	// buffers holds the *[]byte of responses, so that an idle connection has none.
 	buffers sync.Pool
 	lastID  atomic.Uint32
@@ -65,9 +65,8 @@ func NewServer(config Config) *Server {
 	}
 	s := &Server{
 		config:     config,
-		handshaker: newHandshaker(config),
+		handshaker: newHandshaker(config.Version),
 		verifier:   newVerifier(config.RSAKey),
-		logins:     make(chan struct{}, maxLogins),
 		listeners:  map[net.Listener]struct{}{},
 		conns:      map[*conn]struct{}{},
 	}

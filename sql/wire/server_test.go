@@ -3,16 +3,11 @@ package wire
 import (
 	"bytes"
 	"context"
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/tls"
-	"crypto/x509"
 	"database/sql"
 	"errors"
 	"fmt"
 	"io"
-	"math/big"
 	"net"
 	"strconv"
 	"strings"
@@ -39,6 +34,9 @@ func (e *fakeEngine) Credential(user, _ string) (Credential, bool) {
 	credential, ok := found.(Credential)
 	return credential, ok
 }
+
+func (e *fakeEngine) LoginTime() time.Duration  { return time.Minute }
+func (e *fakeEngine) LoginFailed(Client, error) {}
 
 func (e *fakeEngine) Open(client Client) (Session, error) {
 	if client.Database == "absent" {
@@ -91,6 +89,9 @@ func (s *fakeSession) run(text string, params []value.Value, out Output) (Result
 		return Result{AffectedRows: uint64(n)}, err
 	case "impatient":
 		s.state.IdleTimeout = time.Millisecond
+		return Result{}, nil
+	case "hurried":
+		s.state.WriteTimeout = time.Millisecond
 		return Result{}, nil
 	case "wait":
 		s.engine.waiting <- struct{}{}
@@ -151,18 +152,18 @@ type fixture struct {
 	address string
 }
 
+func testTLS(t testing.TB) *tls.Config {
+	pem, err := NewCertificate()
+	must(t, err)
+	certificate, err := tls.X509KeyPair(pem, pem)
+	must(t, err)
+	return &tls.Config{Certificates: []tls.Certificate{certificate}}
+}
+
 func start(t *testing.T) *fixture {
 	engine := &fakeEngine{waiting: make(chan struct{}), closed: make(chan Client, 16)}
 	engine.setPassword(t, "root", PluginSHA2, "")
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	must(t, err)
-	template := &x509.Certificate{SerialNumber: big.NewInt(1)}
-	certificate, err := x509.CreateCertificate(rand.Reader, template, template, &key.PublicKey, key)
-	must(t, err)
-	server := NewServer(Config{
-		Handler: engine, Version: "8.4.0-test", TempDir: t.TempDir(),
-		TLS: &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: key}}},
-	})
+	server := NewServer(Config{Handler: engine, Version: "8.4.0-test", TempDir: t.TempDir(), TLS: testTLS(t)})
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	served := make(chan error)
@@ -178,7 +179,7 @@ func (f *fixture) open(t *testing.T, account, options string) *sql.DB {
 	return db
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
