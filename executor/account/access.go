@@ -10,6 +10,7 @@ import (
 
 var (
 	errDatabaseDenied = sqlerr.Define(1044, "42000", "Access denied for user %s to database '%s'")
+	errGrantDenied    = sqlerr.Define(1045, "28000", "Access denied for user %s (using password: %s)")
 	errTableDenied    = sqlerr.Define(1142, "42000", "%s command denied to user %s for table '%s'")
 	errNotOwner       = sqlerr.Define(1095, "HY000", "You are not owner of thread %d")
 	errNeedsPrivilege = sqlerr.Define(1227, "42000", "Access denied; you need (at least one of) the %s privilege(s) for this operation")
@@ -32,7 +33,7 @@ func (a *Account) RequireOn(database, table string, all Privileges) error {
 	switch {
 	case missing == 0:
 		return nil
-	case table == "" || missing&^tableLevel != 0:
+	case table == "" || missing&^TableLevel != 0:
 		return errDatabaseDenied.New(a.Name, database)
 	}
 	return errTableDenied.New(strings.TrimSuffix(strings.Join(missing.Names(), ", "), " OPTION"), a.Name, table)

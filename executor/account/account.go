@@ -30,7 +30,7 @@ type Account struct {
 	Hash       []byte `json:",omitempty"`
 	Locked     bool   `json:",omitempty"`
 	RequireTLS bool   `json:",omitempty"`
-	// Grants are sorted by level, and none is empty.
+	// Grants are sorted by level, the most specific pattern of databases first, and none is empty.
 	Grants []Grant `json:",omitempty"`
 }
 
@@ -49,15 +49,18 @@ type Grant struct {
 
 // Administrator is the account under which the server runs its own statements.
 func Administrator() *Account {
-	return &Account{Name: Name{"root", "localhost"}, Plugin: defaultPlugin, Grants: []Grant{{Privileges: allPrivileges}}}
+	return &Account{Name: Name{"root", "localhost"}, Plugin: defaultPlugin, Grants: []Grant{{Privileges: AllPrivileges}}}
 }
 
 // On returns the privileges that apply to a table, to a database if table is
-// empty, or to the server if both are.
+// empty, or to the server if both are. Of the patterns that match the database, only the first counts.
 func (a *Account) On(database, table string) (held Privileges) {
+	matched := false
 	for i := range a.Grants {
-		if g := &a.Grants[i]; g.covers(database) && (g.Table == "" || g.Table == table) {
-			held |= g.Privileges
+		g := &a.Grants[i]
+		isPattern := g.depth() == 1
+		if (!isPattern || !matched) && (g.Table == "" || g.Table == table) && g.covers(database) {
+			held, matched = held|g.Privileges, matched || isPattern
 		}
 	}
 	return held
@@ -78,7 +81,7 @@ func (a *Account) Has(anyOf Privileges) bool { return a.On("", "")&anyOf != 0 }
 
 // SeesTable reports whether the account may know that a table exists.
 func (a *Account) SeesTable(database, table string) bool {
-	return isPublic(database) || a.On(database, table)&tableLevel&^GrantOption != 0
+	return isPublic(database) || a.On(database, table)&TableLevel&^GrantOption != 0
 }
 
 // OnColumns returns the privileges on a table that concern its columns. An account without any may not list them.
@@ -92,7 +95,7 @@ func (a *Account) OnColumns(database, table string) Privileges {
 // SeesDatabase reports whether the account may select a database.
 func (a *Account) SeesDatabase(database string) bool {
 	return isPublic(database) ||
-		slices.ContainsFunc(a.Grants, func(g Grant) bool { return g.covers(database) && g.Privileges&databaseLevel&^GrantOption != 0 })
+		slices.ContainsFunc(a.Grants, func(g Grant) bool { return g.covers(database) && g.Privileges&DatabaseLevel&^GrantOption != 0 })
 }
 
 // isPublic reports whether anyone may read a database, because its tables show each account only what it may see.

@@ -3,6 +3,7 @@ package account
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -24,14 +25,27 @@ var (
 func (l Level) grantable() Privileges {
 	switch {
 	case l.Database == "":
-		return allPrivileges
+		return AllPrivileges
 	case l.Table == "":
-		return databaseLevel
+		return DatabaseLevel
 	}
-	return tableLevel
+	return TableLevel
 }
 
 func (l Level) depth() int { return min(len(l.Database), 1) + min(len(l.Table), 1) }
+
+// literalPrefix is the position of the first wildcard in a pattern of databases, or else above any such.
+func (l Level) literalPrefix() int {
+	for i := 0; i < len(l.Database) && l.Table == ""; i++ {
+		switch l.Database[i] {
+		case '\\':
+			i++
+		case '%', '_':
+			return i
+		}
+	}
+	return math.MaxInt
+}
 
 func (l Level) String() string {
 	quote := func(name string) string {
@@ -152,14 +166,18 @@ func (a *Account) setGrant(level Level, privileges Privileges) {
 		a.Grants = append(a.Grants, Grant{level, privileges})
 	}
 	slices.SortFunc(a.Grants, func(x, y Grant) int {
-		return cmp.Or(cmp.Compare(x.depth(), y.depth()), cmp.Compare(x.Database, y.Database), cmp.Compare(x.Table, y.Table))
+		return cmp.Or(cmp.Compare(x.depth(), y.depth()), cmp.Compare(y.literalPrefix(), x.literalPrefix()),
+			cmp.Compare(x.Database, y.Database), cmp.Compare(x.Table, y.Table))
 	})
 }
 
 // Lookup returns the account that SHOW GRANTS or SHOW CREATE USER names.
-func (r *Registry) Lookup(name Name) (*Account, error) {
+func (r *Registry) Lookup(name Name, show ast.ShowStmtType) (*Account, error) {
 	if a := r.Find(name); a != nil {
 		return a, nil
+	}
+	if show == ast.ShowCreateUser {
+		return nil, errOperationFailed.New("SHOW CREATE USER", name)
 	}
 	return nil, errNoSuchGrant.New(name.User, name.Host)
 }

@@ -60,11 +60,11 @@ const (
 
 // The privileges that can be granted at each level.
 const (
-	allPrivileges    = endOfPrivileges - 1
+	AllPrivileges    = endOfPrivileges - 1
 	staticPrivileges = AllowNonexistentDefiner - 1
 	columnLevel      = Select | Insert | Update | References
-	tableLevel       = columnLevel | Delete | Create | Drop | GrantOption | Index | Alter | CreateView | ShowView | Trigger
-	databaseLevel    = tableLevel | CreateTemporaryTables | LockTables | Execute | CreateRoutine | AlterRoutine | Event
+	TableLevel       = columnLevel | Delete | Create | Drop | GrantOption | Index | Alter | CreateView | ShowView | Trigger
+	DatabaseLevel    = TableLevel | CreateTemporaryTables | LockTables | Execute | CreateRoutine | AlterRoutine | Event
 )
 
 var privilegeNames = []string{
@@ -91,9 +91,6 @@ func (p Privileges) Names() []string {
 	}
 	return names
 }
-
-// All lists every privilege.
-func All() Privileges { return allPrivileges }
 
 // Dynamic keeps those that have no column in mysql.user.
 func (p Privileges) Dynamic() Privileges { return p &^ staticPrivileges }

@@ -284,8 +284,8 @@ func (c *checker) accounts(node ast.Node) bool {
 		}
 		c.targets(n.Specs)
 	case *ast.SetPwdStmt:
-		if c.NameOf(n.User) != c.Name {
-			c.global(CreateUser)
+		if c.NameOf(n.User) != c.Name && !c.account.Has(CreateUser) {
+			c.note(errDatabaseDenied.New(c.Name, "mysql"))
 		}
 		c.target(n.User)
 	case *ast.GrantStmt:
@@ -330,7 +330,7 @@ func (c *checker) delegation(privileges []*ast.PrivElem, object ast.ObjectTypeTy
 		c.note(errDatabaseDenied.New(c.Name, g.Database))
 	case g.Database == "":
 		if needed&^c.account.On("", "") != 0 {
-			c.note(errNeedsPrivilege.New("GRANT OPTION"))
+			c.note(errGrantDenied.New(c.Name, map[bool]string{true: "YES", false: "NO"}[len(c.account.Hash) > 0]))
 		}
 	case g.Table == "" && strings.ContainsAny(g.Database, `%_\`):
 		// A pattern may reach further than one that it matches, so only the same pattern will do.

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/pingcap/tidb/pkg/parser"
@@ -81,12 +82,18 @@ func (s *Session) RequireSightOf(database, name string) error {
 // recursion of the parser's lexer, which has no guard of its own.
 const maxShownStatement = 65535
 
+var passwordClause = regexp.MustCompile(`^set password| identified`)
+
 // Redact makes a statement fit to be shown to others: it is cut short, and loses
 // its literals if one may be a password.
 func Redact(statement string) string {
 	statement = strings.ToValidUTF8(statement[:min(len(statement), maxShownStatement)], "?")
 	if lower := strings.ToLower(statement); strings.Contains(lower, "identified") || strings.Contains(lower, "password") {
-		return parser.Normalize(statement, "ON")
+		statement = parser.Normalize(statement, "ON")
+		// A password that lacks its quotes would pass for a name.
+		if at := passwordClause.FindStringIndex(statement); at != nil {
+			return statement[:at[1]] + " ..."
+		}
 	}
 	return statement
 }

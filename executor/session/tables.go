@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
 )
+
+var errNoSystemTable = sqlerr.Define(1109, "42S02", "Unknown table '%s' in information_schema")
 
 type tableName struct{ database, name string }
 
@@ -48,8 +51,11 @@ func (s *Session) FindTable(database, name string) (*catalog.Table, error) {
 }
 
 func (s *Session) noSuchTable(database, name string) error {
-	if s.FindDatabase(database) == nil {
+	switch db := s.FindDatabase(database); {
+	case db == nil:
 		return sqlerr.UnknownDatabase.New(database)
+	case db.Name == "information_schema":
+		return errNoSystemTable.New(strings.ToUpper(name))
 	}
 	return sqlerr.NoSuchTable.New(database, name)
 }

@@ -2,25 +2,31 @@ package show
 
 import "github.com/percolite/percolite/sql/catalog"
 
-const ofConstraint = "CONSTRAINT_CATALOG:exact, CONSTRAINT_SCHEMA:exact, CONSTRAINT_NAME, "
+const (
+	ofConstraint       = "CONSTRAINT_CATALOG:exact!, CONSTRAINT_SCHEMA:exact!, CONSTRAINT_NAME:64, "
+	referentialActions = "NO ACTION|RESTRICT|CASCADE|SET NULL|SET DEFAULT!"
+)
 
 // constraintTables describe keys and checks.
 var constraintTables = []systemTable{
-	{informationSchema, "TABLE_CONSTRAINTS", ofConstraint + "TABLE_SCHEMA:exact, TABLE_NAME:exact, CONSTRAINT_TYPE:exact, ENFORCED",
+	{informationSchema, "TABLE_CONSTRAINTS", ofConstraint + "TABLE_SCHEMA:exact!, TABLE_NAME:exact!, CONSTRAINT_TYPE:exact!, ENFORCED:exact!",
 		eachTable(addConstraints)},
-	{informationSchema, "KEY_COLUMN_USAGE", ofConstraint + ofTable + `COLUMN_NAME, ORDINAL_POSITION:uint,
-		POSITION_IN_UNIQUE_CONSTRAINT:uint, REFERENCED_TABLE_SCHEMA:exact, REFERENCED_TABLE_NAME:exact, REFERENCED_COLUMN_NAME`,
+	{informationSchema, "TABLE_CONSTRAINTS_EXTENSIONS", ofConstraint + "TABLE_NAME:exact!, " + ofAttributes, eachTable(func(l *listing, t *catalog.Table) error {
+		for _, index := range t.DeclaredIndexes() {
+			l.add(theCatalog, t.Database, index.Name, t.Name)
+		}
+		return nil
+	})},
+	{informationSchema, "KEY_COLUMN_USAGE", ofConstraint + ofTable + `COLUMN_NAME:64, ORDINAL_POSITION:uint32!,
+		POSITION_IN_UNIQUE_CONSTRAINT:uint32, REFERENCED_TABLE_SCHEMA:exact, REFERENCED_TABLE_NAME:exact, REFERENCED_COLUMN_NAME:64`,
 		eachTable(addKeyColumns)},
-	{informationSchema, "REFERENTIAL_CONSTRAINTS", ofConstraint + `UNIQUE_CONSTRAINT_CATALOG:exact, UNIQUE_CONSTRAINT_SCHEMA:exact,
-		UNIQUE_CONSTRAINT_NAME, MATCH_OPTION, UPDATE_RULE, DELETE_RULE, TABLE_NAME:exact, REFERENCED_TABLE_NAME:exact`,
-		eachTable(addReferences)},
-	{informationSchema, "CHECK_CONSTRAINTS", ofConstraint + "CHECK_CLAUSE:text", eachTable(addChecks)},
+	{informationSchema, "REFERENTIAL_CONSTRAINTS", ofConstraint + `UNIQUE_CONSTRAINT_CATALOG:exact!, UNIQUE_CONSTRAINT_SCHEMA:exact!,
+		UNIQUE_CONSTRAINT_NAME:64, MATCH_OPTION:NONE|PARTIAL|FULL!, UPDATE_RULE:` + referentialActions + ", DELETE_RULE:" + referentialActions +
+		", TABLE_NAME:exact!, REFERENCED_TABLE_NAME:exact!", eachTable(addReferences)},
+	{informationSchema, "CHECK_CONSTRAINTS", ofConstraint + "CHECK_CLAUSE:text!", eachTable(addChecks)},
 }
 
 func uniqueIndexes(t *catalog.Table) (unique []*catalog.Index) {
-	if len(t.Indexes) == 0 {
-		return nil
-	}
 	for _, index := range t.DeclaredIndexes() {
 		if index.Unique {
 			unique = append(unique, index)

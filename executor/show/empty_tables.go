@@ -21,14 +21,34 @@ var emptyTables = []systemTable{
 		MAX_DATA_LENGTH, INDEX_LENGTH, DATA_FREE:int, CREATE_TIME, UPDATE_TIME, CHECK_TIME, CHECKSUM, STATUS, EXTRA`},
 	{database: informationSchema, name: "COLUMN_STATISTICS", columns: "SCHEMA_NAME, TABLE_NAME, COLUMN_NAME, HISTOGRAM:json"},
 	{database: informationSchema, name: "COLUMN_PRIVILEGES", columns: "GRANTEE, " + ofTable + "COLUMN_NAME, PRIVILEGE_TYPE, IS_GRANTABLE"},
-	{database: informationSchema, name: "PLUGINS", columns: `PLUGIN_NAME, PLUGIN_VERSION, PLUGIN_STATUS, PLUGIN_TYPE, PLUGIN_TYPE_VERSION,
-		PLUGIN_LIBRARY, PLUGIN_LIBRARY_VERSION, PLUGIN_AUTHOR, PLUGIN_DESCRIPTION, PLUGIN_LICENSE, LOAD_OPTION`},
 	{database: informationSchema, name: "ST_GEOMETRY_COLUMNS", columns: ofTable + "COLUMN_NAME, SRS_NAME, SRS_ID:uint, GEOMETRY_TYPE_NAME"},
+	{database: informationSchema, name: "ST_SPATIAL_REFERENCE_SYSTEMS", columns: `SRS_NAME, SRS_ID:uint32, ORGANIZATION,
+		ORGANIZATION_COORDSYS_ID:uint32, DEFINITION, DESCRIPTION`},
+	{database: informationSchema, name: "ST_UNITS_OF_MEASURE", columns: "UNIT_NAME, UNIT_TYPE, CONVERSION_FACTOR:double, DESCRIPTION"},
+	{database: informationSchema, name: "VIEW_ROUTINE_USAGE", columns: ofTable + "SPECIFIC_CATALOG, SPECIFIC_SCHEMA, SPECIFIC_NAME"},
+	{database: informationSchema, name: "TABLESPACES_EXTENSIONS", columns: "TABLESPACE_NAME, ENGINE_ATTRIBUTE:json"},
+	{database: informationSchema, name: "OPTIMIZER_TRACE", columns: "QUERY, TRACE, MISSING_BYTES_BEYOND_MAX_MEM_SIZE:int32, INSUFFICIENT_PRIVILEGES:int32"},
+	{database: informationSchema, name: "RESOURCE_GROUPS", columns: `RESOURCE_GROUP_NAME, RESOURCE_GROUP_TYPE, RESOURCE_GROUP_ENABLED:int32,
+		VCPU_IDS:bytes, THREAD_PRIORITY:int32`},
+	{database: informationSchema, name: "APPLICABLE_ROLES", columns: ofRole},
+	{database: informationSchema, name: "ADMINISTRABLE_ROLE_AUTHORIZATIONS", columns: ofRole},
+	{database: informationSchema, name: "ENABLED_ROLES", columns: "ROLE_NAME, ROLE_HOST, IS_DEFAULT, IS_MANDATORY"},
+	{database: informationSchema, name: "ROLE_TABLE_GRANTS", columns: ofGrantor + ofTable + "PRIVILEGE_TYPE, IS_GRANTABLE"},
+	{database: informationSchema, name: "ROLE_COLUMN_GRANTS", columns: ofGrantor + ofTable + "COLUMN_NAME, PRIVILEGE_TYPE, IS_GRANTABLE"},
+	{database: informationSchema, name: "ROLE_ROUTINE_GRANTS", columns: ofGrantor + `SPECIFIC_CATALOG, SPECIFIC_SCHEMA, SPECIFIC_NAME,
+		ROUTINE_CATALOG, ROUTINE_SCHEMA, ROUTINE_NAME, PRIVILEGE_TYPE, IS_GRANTABLE`},
+	{database: mysqlSchema, name: "columns_priv", columns: "Host, Db, User, Table_name, Column_name, Timestamp:timestamp, Column_priv"},
+	{database: mysqlSchema, name: "procs_priv", columns: "Host, Db, User, Routine_name, Routine_type, Grantor, Proc_priv, Timestamp:timestamp"},
+	{database: mysqlSchema, name: "proxies_priv", columns: "Host, User, Proxied_host, Proxied_user, With_grant:int32, Grantor, Timestamp:timestamp"},
+	{database: mysqlSchema, name: "role_edges", columns: "FROM_HOST, FROM_USER, TO_HOST, TO_USER, WITH_ADMIN_OPTION"},
+	{database: mysqlSchema, name: "default_roles", columns: "HOST, USER, DEFAULT_ROLE_HOST, DEFAULT_ROLE_USER"},
 	{database: mysqlSchema, name: "help_topic", columns: "help_topic_id:uint, name, help_category_id:uint, description:text, example:text, url:text"},
 }
 
 const (
 	ofValue = `DATA_TYPE, CHARACTER_MAXIMUM_LENGTH:int, CHARACTER_OCTET_LENGTH:int, NUMERIC_PRECISION:uint, NUMERIC_SCALE:uint,
 		DATETIME_PRECISION:uint, CHARACTER_SET_NAME, COLLATION_NAME, DTD_IDENTIFIER`
+	ofRole    = "USER, HOST, GRANTEE, GRANTEE_HOST, ROLE_NAME, ROLE_HOST, IS_GRANTABLE, IS_DEFAULT, IS_MANDATORY"
+	ofGrantor = "GRANTOR, GRANTOR_HOST, GRANTEE, GRANTEE_HOST, "
 	ofProgram = "CHARACTER_SET_CLIENT, COLLATION_CONNECTION, DATABASE_COLLATION"
 )

@@ -29,38 +29,20 @@ func (l *Listing) ResultColumns() []value.ResultColumn {
 	return columns
 }
 
-const collationSystemBin value.Collation = 83 // utf8mb3_bin
-
-// columnTypes are the types that a list of columns can name. Without one, a column is a string that ignores case.
-var columnTypes = map[string]*value.Type{
-	"":          value.VarcharType(2048, value.CollationSystem),
-	"exact":     value.VarcharType(2048, collationSystemBin),
-	"text":      {Code: value.TypeLongText, Length: 1<<32 - 1, Collation: value.CollationUTF8Bin, Coercibility: value.CoercibilityColumn},
-	"int":       value.BigIntType(false),
-	"uint":      value.BigIntType(true),
-	"double":    value.DoubleType(),
-	"datetime":  {Code: value.TypeDateTime, Length: 19},
-	"timestamp": {Code: value.TypeTimestamp, Length: 19},
-	"instant":   {Code: value.TypeTimestamp, Length: 26, Scale: 6},
-	"json":      {Code: value.TypeJSON},
-}
-
-// defineTable reads a list of columns such as "NAME:exact, ROWS:uint, COMMENT".
-func defineTable(database, name, columns string) *catalog.Table {
-	t := &catalog.Table{Database: database, Name: name, Collation: value.CollationSystem, System: true}
-	for column := range strings.SplitSeq(columns, ",") {
-		columnName, typeName, _ := strings.Cut(strings.TrimSpace(column), ":")
-		t.Columns = append(t.Columns, &catalog.Column{ID: uint32(len(t.Columns) + 1), Name: columnName, Type: columnTypes[typeName]})
-	}
-	return t
-}
-
 // A listing is a Listing being filled for a session.
 type listing struct {
 	Listing
 	session *session.Session
-	// onlyDatabase and onlyTable, unless empty, are the only ones whose rows are wanted.
-	onlyDatabase, onlyTable string
+	// onlyDatabase and onlyTable, unless empty, are the only ones whose rows are wanted,
+	// and onlyParent the only table whose referring keys are.
+	onlyDatabase, onlyTable, onlyParent string
+	// unread names the columns that the query does not look at.
+	unread map[string]bool
+}
+
+// reads reports whether any of some costly columns must be computed.
+func (l *listing) reads(columns ...string) bool {
+	return slices.ContainsFunc(columns, func(name string) bool { return !l.unread[name] })
 }
 
 // narrow notes a condition column = v, which spares a look at thousands of tables.
@@ -73,6 +55,8 @@ func (l *listing) narrow(column string, v value.Value) {
 		l.onlyDatabase = name
 	case "TABLE_NAME":
 		l.onlyTable = name
+	case "REFERENCED_TABLE_NAME":
+		l.onlyParent = name
 	}
 }
 
@@ -98,6 +82,10 @@ func (l *listing) cell(cell any, t *value.Type) value.Value {
 	case value.Value:
 		return c
 	case string:
+		if t.Code == value.TypeEnum {
+			member, _ := l.session.Context.Store(value.Text(c), columnTypes["exact"], t, "", 0) // only members are listed
+			return member
+		}
 		return value.Text(c)
 	case int:
 		return integer(int64(c))
@@ -121,7 +109,7 @@ func (l *listing) databases() []*catalog.Database {
 	all := slices.Concat(systemDatabases, l.session.Schema().Databases())
 	rights := l.session.Rights()
 	all = slices.DeleteFunc(all, func(db *catalog.Database) bool {
-		return l.onlyDatabase != "" && !strings.EqualFold(db.Name, l.onlyDatabase) ||
+		return l.onlyDatabase != "" && db.Name != l.onlyDatabase ||
 			!rights.SeesDatabase(db.Name) && !rights.Has(account.ShowDatabases)
 	})
 	slices.SortFunc(all, func(a, b *catalog.Database) int { return strings.Compare(a.Name, b.Name) })
@@ -131,18 +119,19 @@ func (l *listing) databases() []*catalog.Database {
 // tablesOf lists, by name, the tables and views of a database that the session may see.
 func (l *listing) tablesOf(database string) []*catalog.Table {
 	var all []*catalog.Table
-	if system := l.session.Server.System; system.Database(database) != nil {
+	switch system, schema := l.session.Server.System, l.session.Schema(); {
+	case system.Database(database) != nil:
 		all = system.Tables(database)
-	} else {
-		all = l.session.Schema().Tables(database)
+	case l.onlyTable == "":
+		all = schema.Tables(database)
+	case schema.Table(database, l.onlyTable) != nil:
+		all = append(all, schema.Table(database, l.onlyTable))
 	}
-	var wanted []*catalog.Table
-	for _, t := range all {
-		if (l.onlyTable == "" || strings.EqualFold(t.Name, l.onlyTable)) && l.session.Rights().SeesTable(database, t.Name) {
-			wanted = append(wanted, t)
-		}
-	}
-	return wanted
+	rights := l.session.Rights()
+	return slices.DeleteFunc(all, func(t *catalog.Table) bool {
+		return l.onlyTable != "" && t.Name != l.onlyTable || !rights.SeesTable(database, t.Name) ||
+			l.onlyParent != "" && !slices.ContainsFunc(t.ForeignKeys, func(key *catalog.ForeignKey) bool { return key.ParentTable == l.onlyParent })
+	})
 }
 
 // eachTable makes the fill function that calls add for every table and view.

@@ -5,28 +5,33 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
+
+	"github.com/pingcap/tidb/pkg/parser"
 
 	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/sql/sysvar"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/wire"
+	"github.com/percolite/percolite/txn"
 )
 
 const (
-	processColumns  = "ID:uint, USER, HOST, DB, COMMAND, TIME:int, STATE, INFO:text"
-	variableColumns = "VARIABLE_NAME, VARIABLE_VALUE"
+	processColumns  = "ID:uint!, USER:32!, HOST:261!, DB:64, COMMAND:16!, TIME:int32!, STATE, INFO:fulltext"
+	variableColumns = "VARIABLE_NAME:64!, VARIABLE_VALUE:1024"
 )
 
 // serverTables describe the server's abilities and state.
 var serverTables = []systemTable{
-	{informationSchema, "CHARACTER_SETS", "CHARACTER_SET_NAME, DEFAULT_COLLATE_NAME, DESCRIPTION, MAXLEN:uint", func(l *listing) error {
+	{informationSchema, "CHARACTER_SETS", "CHARACTER_SET_NAME, DEFAULT_COLLATE_NAME, DESCRIPTION, MAXLEN:uint32", func(l *listing) error {
 		for _, c := range defaultCollations() {
 			l.add(c.Charset(), c.Name(), charsetDescriptions[c.Charset()], c.MaxCharBytes())
 		}
 		return nil
 	}},
-	{informationSchema, "COLLATIONS", "COLLATION_NAME, CHARACTER_SET_NAME, ID:uint, IS_DEFAULT, IS_COMPILED, SORTLEN:uint, PAD_ATTRIBUTE", fillCollations},
+	{informationSchema, "COLLATIONS", "COLLATION_NAME, CHARACTER_SET_NAME, ID:uint, IS_DEFAULT, IS_COMPILED, SORTLEN:uint32, PAD_ATTRIBUTE", fillCollations},
 	{informationSchema, "COLLATION_CHARACTER_SET_APPLICABILITY", "COLLATION_NAME, CHARACTER_SET_NAME", func(l *listing) error {
 		for _, c := range value.Collations() {
 			l.add(c.Name(), c.Charset())
@@ -34,12 +39,29 @@ var serverTables = []systemTable{
 		return nil
 	}},
 	{informationSchema, "ENGINES", "ENGINE, SUPPORT, COMMENT, TRANSACTIONS, XA, SAVEPOINTS", fillEngines},
+	{informationSchema, "PLUGINS", `PLUGIN_NAME, PLUGIN_VERSION, PLUGIN_STATUS, PLUGIN_TYPE, PLUGIN_TYPE_VERSION, PLUGIN_LIBRARY,
+		PLUGIN_LIBRARY_VERSION, PLUGIN_AUTHOR, PLUGIN_DESCRIPTION, PLUGIN_LICENSE, LOAD_OPTION`, func(l *listing) error {
+		for _, p := range plugins {
+			l.add([]any{p.name, "1.0", "ACTIVE", p.kind, "1.0", 10: "FORCE"}...)
+		}
+		return nil
+	}},
+	{informationSchema, "KEYWORDS", "WORD:128, RESERVED:int32", func(l *listing) error {
+		for _, keyword := range parser.Keywords {
+			l.add(keyword.Word, value.Bool(keyword.Reserved))
+		}
+		return nil
+	}},
 	{informationSchema, "PROCESSLIST", processColumns, processesUpTo(0)},
 	{performanceSchema, "processlist", processColumns, processesUpTo(0)},
 	{performanceSchema, "global_variables", variableColumns, variablesOf(true)},
 	{performanceSchema, "session_variables", variableColumns, variablesOf(false)},
-	{performanceSchema, "global_status", variableColumns, fillStatus},
-	{performanceSchema, "session_status", variableColumns, fillStatus},
+	{performanceSchema, "global_status", variableColumns, statusOf(true)},
+	{performanceSchema, "session_status", variableColumns, statusOf(false)},
+}
+
+var plugins = []struct{ name, kind string }{
+	{wire.PluginSHA2, "AUTHENTICATION"}, {wire.PluginNative, "AUTHENTICATION"}, {"InnoDB", "STORAGE ENGINE"},
 }
 
 var charsetDescriptions = map[string]string{
@@ -62,10 +84,20 @@ func defaultCollations() []value.Collation {
 
 func fillCollations(l *listing) error {
 	for _, c := range collationsByName() {
-		pads := c.Compare("a", "a ") == 0
-		l.add(c.Name(), c.Charset(), int(c), choose(isDefault(c), "Yes", ""), "Yes", value.Uint(value.Bool(pads).Uint()), choose(pads, "PAD SPACE", "NO PAD"))
+		l.add(c.Name(), c.Charset(), int(c), choose(isDefault(c), "Yes", ""), "Yes", sortLength(c), choose(c.PadSpace(), "PAD SPACE", "NO PAD"))
 	}
 	return nil
+}
+
+// sortLength is MySQL's estimate of the weights of one character.
+func sortLength(c value.Collation) int {
+	switch name := c.Name(); {
+	case c.IsBin() || strings.Contains(name, "_general_") || c.MaxCharBytes() == 1:
+		return 1
+	case !c.PadSpace():
+		return 0
+	}
+	return 8
 }
 
 func fillEngines(l *listing) error {
@@ -83,7 +115,7 @@ func processesUpTo(width int) func(*listing) error {
 				command, state = "Query", cmp.Or(p.State, "executing")
 			}
 			if wait, waiting := waits[p.ID]; waiting {
-				state = "Waiting for " + choose(wait.Key != nil, "row lock", "metadata lock")
+				state = waitingState(wait)
 			}
 			if width > 0 {
 				text = fmt.Sprintf("%.*s", width, text)
@@ -93,6 +125,22 @@ func processesUpTo(width int) func(*listing) error {
 		}
 		return nil
 	}
+}
+
+// waitingState words a wait as MySQL does, which has no words for a row lock.
+func waitingState(wait *txn.WaitReport) string {
+	if wait.Key != nil {
+		return "Waiting for row lock"
+	}
+	switch kind, _, _ := strings.Cut(session.DescribeLock(wait.Name), " "); kind {
+	case "table":
+		return "Waiting for table metadata lock"
+	case "database":
+		return "Waiting for schema metadata lock"
+	case "user":
+		return "User lock"
+	}
+	return "Waiting for global read lock"
 }
 
 // processes lists those that the session may see.
@@ -119,26 +167,4 @@ func variablesOf(global bool) func(*listing) error {
 		}
 		return nil
 	}
-}
-
-func fillStatus(l *listing) error {
-	srv := l.session.Server
-	connections, questions := srv.Totals()
-	processes, running := srv.Processes(), 0
-	for _, p := range processes {
-		if p.Statement != "" {
-			running++
-		}
-	}
-	uptime := int(time.Since(srv.Started).Seconds())
-	for _, status := range []struct {
-		name  string
-		value any
-	}{
-		{"Connections", connections}, {"Queries", questions}, {"Questions", questions}, {"Ssl_cipher", l.session.Client.TLSCipher},
-		{"Threads_connected", len(processes)}, {"Threads_running", running}, {"Uptime", uptime},
-	} {
-		l.add(status.name, fmt.Sprint(status.value))
-	}
-	return nil
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
-	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/parse"
@@ -20,18 +19,17 @@ type statement struct {
 	*ast.ShowStmt
 }
 
-const programStatus = `Db, Name, Type, Language, Definer, Modified:datetime, Created:datetime, Security_type, Comment,
+const programStatus = `Db, Name, Type, Language, Definer, Modified:timestamp, Created:timestamp, Security_type, Comment,
 	character_set_client, collation_connection, Database Collation`
 
 // emptyListings are the columns of the statements that list things which Percolite does not have.
 var emptyListings = map[ast.ShowStmtType]string{
-	ast.ShowTriggers: `Trigger, Event, Table, Statement, Timing, Created:datetime, sql_mode, Definer, character_set_client,
+	ast.ShowTriggers: `Trigger, Event, Table, Statement, Timing, Created:timestamp, sql_mode, Definer, character_set_client,
 		collation_connection, Database Collation`,
 	ast.ShowEvents: `Db, Name, Definer, Time zone, Type, Execute at:datetime, Interval value, Interval field, Starts:datetime,
 		Ends:datetime, Status, Originator:uint, character_set_client, collation_connection, Database Collation`,
 	ast.ShowProcedureStatus: programStatus,
 	ast.ShowFunctionStatus:  programStatus,
-	ast.ShowPlugins:         "Name, Status, Type, Library, License",
 	ast.ShowOpenTables:      "Database, Table, In_use:int, Name_locked:int",
 	ast.ShowProfiles:        "Query_ID:uint, Duration:double, Query",
 	ast.ShowMasterStatus:    "File, Position:uint, Binlog_Do_DB, Binlog_Ignore_DB, Executed_Gtid_Set",
@@ -46,7 +44,22 @@ func List(s *session.Session, n *ast.ShowStmt) (*Listing, error) {
 }
 
 func (s *statement) run() error {
+	if s.Extended {
+		return sqlerr.Unsupported("SHOW EXTENDED")
+	}
 	switch s.Tp {
+	case ast.ShowTriggers, ast.ShowEvents:
+		if _, err := s.findDatabase(s.DBName); err != nil {
+			return err
+		}
+	case ast.ShowPrivileges:
+		return s.list("Privilege!, Context!, Comment!", fillPrivileges)
+	case ast.ShowPlugins:
+		s.begin("Name!, Status!, Type!, Library, License")
+		for _, p := range plugins {
+			s.add(p.name, "ACTIVE", p.kind)
+		}
+		return nil
 	case ast.ShowWarnings, ast.ShowErrors:
 		return s.conditions()
 	case ast.ShowDatabases:
@@ -60,21 +73,21 @@ func (s *statement) run() error {
 	case ast.ShowGrants, ast.ShowCreateUser:
 		return s.describeAccount()
 	case ast.ShowVariables:
-		return s.list("Variable_name, Value", variablesOf(s.GlobalScope))
+		return s.list("Variable_name:64!, Value:1024", variablesOf(s.GlobalScope))
 	case ast.ShowStatus:
-		return s.list("Variable_name, Value", fillStatus)
+		return s.list("Variable_name:64!, Value:1024", statusOf(s.GlobalScope))
 	case ast.ShowProcessList:
 		width := 100
 		if s.Full {
 			width = 0
 		}
-		return s.list("Id:uint, User, Host, db, Command, Time:int, State, Info:text", processesUpTo(width))
+		return s.list("Id:int!, User:32!, Host:261!, db:64, Command:16!, Time:int32!, State, Info:"+choose(s.Full, "fulltext", "100"), processesUpTo(width))
 	case ast.ShowEngines:
 		return s.list("Engine, Support, Comment, Transactions, XA, Savepoints", fillEngines)
 	case ast.ShowCollation:
-		return s.list("Collation, Charset, Id:uint, Default, Compiled, Sortlen:uint, Pad_attribute", fillCollations)
+		return s.list("Collation, Charset, Id:uint, Default, Compiled, Sortlen:uint32, Pad_attribute", fillCollations)
 	case ast.ShowCharset:
-		s.begin("Charset, Description, Default collation, Maxlen:uint")
+		s.begin("Charset, Description, Default collation, Maxlen:uint32")
 		for _, c := range defaultCollations() {
 			s.add(c.Charset(), charsetDescriptions[c.Charset()], c.Name(), c.MaxCharBytes())
 		}
@@ -108,7 +121,7 @@ func (s *statement) nameFirstColumn(name string) {
 }
 
 func (s *statement) conditions() error {
-	s.begin("Level, Code:uint, Message")
+	s.begin("Level:7!, Code:uint32!, Message:512!")
 	for _, c := range s.session.Conditions() {
 		if s.Tp == ast.ShowWarnings || c.Level == sqlerr.LevelError {
 			s.add(c.Level.String(), int(c.Err.Code), strings.ToValidUTF8(c.Err.Message, "?"))
@@ -125,7 +138,7 @@ func (s *statement) conditions() error {
 }
 
 func (s *statement) listDatabases() error {
-	s.begin("Database:exact")
+	s.begin("Database:exact!")
 	s.nameFirstColumn("Database")
 	for _, db := range s.databases() {
 		s.add(db.Name)
@@ -135,9 +148,6 @@ func (s *statement) listDatabases() error {
 
 func (s *statement) findDatabase(name string) (*catalog.Database, error) {
 	name, err := s.session.DatabaseOr(name)
-	if err == nil {
-		err = s.session.RequireSightOf(name, "")
-	}
 	if err != nil {
 		return nil, err
 	}
@@ -147,112 +157,10 @@ func (s *statement) findDatabase(name string) (*catalog.Database, error) {
 	return nil, sqlerr.UnknownDatabase.New(name)
 }
 
-func (s *statement) listTables() error {
-	db, err := s.findDatabase(s.DBName)
-	if err != nil {
-		return err
-	}
-	if s.Tp == ast.ShowTableStatus {
-		return s.tableStatuses(db)
-	}
-	s.begin("Tables:exact" + choose(s.Full, ", Table_type", ""))
-	s.nameFirstColumn("Tables_in_" + db.Name)
-	for _, t := range s.tablesOf(db.Name) {
-		s.add([]any{t.Name, tableType(t)}[:len(s.Listing.Table.Columns)]...)
-	}
-	return nil
-}
-
-func (s *statement) tableStatuses(db *catalog.Database) error {
-	s.begin(`Name:exact, Engine, Version:int, Row_format, Rows:uint, Avg_row_length:uint, Data_length:uint, Max_data_length:uint,
-		Index_length:uint, Data_free:uint, Auto_increment:uint, Create_time:timestamp, Update_time:datetime, Check_time:datetime,
-		Collation, Checksum:int, Create_options, Comment`)
-	for _, t := range s.tablesOf(db.Name) {
-		// Dump tools ask about each of thousands of tables in turn.
-		if !s.mayMatch(t.Name) {
-			continue
-		}
-		status, err := s.tableStatus(t)
-		if err != nil {
-			return err
-		}
-		s.add(append([]any{t.Name}, status...)...)
-	}
-	return nil
-}
-
-func (s *statement) mayMatch(name string) bool {
-	if s.Pattern == nil {
-		return true
-	}
-	pattern, literal := s.Pattern.Pattern.(*parse.Literal)
-	return !literal || value.CollationSystem.Like(name, pattern.GetString(), rune(s.Pattern.Escape))
-}
-
-func (s *statement) describeTable() error {
-	database, err := s.session.DatabaseOr(cmp.Or(s.DBName, s.ShowStmt.Table.Schema.O))
-	if err == nil {
-		err = s.session.RequireSightOf(database, s.ShowStmt.Table.Name.O)
-	}
-	if err != nil {
-		return err
-	}
-	t, err := s.session.FindTable(database, s.ShowStmt.Table.Name.O)
-	switch {
-	case err != nil:
-		return err
-	case s.Tp == ast.ShowColumns:
-		return s.columns(t)
-	case s.Tp == ast.ShowIndex:
-		return s.indexes(t)
-	case t.View != nil:
-		s.begin("View, Create View, character_set_client, collation_connection")
-		s.add(t.Name, s.style().CreateView(t), t.View.Collation.Charset(), t.View.Collation.Name())
-		return s.session.Rights().RequireOn(database, t.Name, account.Select|account.ShowView)
-	case s.Tp == ast.ShowCreateView:
-		return sqlerr.WrongObject.New(database, t.Name, "VIEW")
-	}
-	next, err := s.nextID(t)
-	s.begin("Table, Create Table:text")
-	s.add(t.Name, s.style().CreateTable(t, next))
-	return err
-}
-
-func (s *statement) columns(t *catalog.Table) error {
-	columns, err := s.columnsOf(t)
-	if err != nil {
-		return err
-	}
-	s.begin(choose(s.Full, "Field, Type:text, Collation, Null, Key, Default:text, Extra, Privileges, Comment:text",
-		"Field, Type:text, Null, Key, Default:text, Extra"))
-	for i, c := range columns {
-		if s.Column != nil && !value.CollationSystem.Like(c.Name, s.Column.Name.O, '\\') {
-			continue
-		}
-		nullable, key, byDefault := yesNo(!c.Type.NotNull), columnKey(t, i), c.DefaultText(s.session.Vars.Zone)
-		if s.Full {
-			_, collation := charsetOf(c.Type)
-			s.add(c.Name, c.Type.SQL(), collation, nullable, key, byDefault, c.Extra(), s.columnPrivileges(t), c.Comment)
-		} else {
-			s.add(c.Name, c.Type.SQL(), nullable, key, byDefault, c.Extra())
-		}
-	}
-	return nil
-}
-
-func (s *statement) indexes(t *catalog.Table) error {
-	s.begin(`Table, Non_unique:int, Key_name, Seq_in_index:uint, Column_name, Collation, Cardinality:int, Sub_part:int, Packed,
-		Null, Index_type, Comment, Index_comment, Visible, Expression:text`)
-	s.eachIndexPart(t, func(index *catalog.Index, cells []any) {
-		s.add(append([]any{t.Name, nonUnique(index)}, cells...)...)
-	})
-	return nil
-}
-
 func (s *statement) createDatabase() error {
 	db, err := s.findDatabase(s.DBName)
 	if err == nil {
-		s.begin("Database, Create Database")
+		s.begin("Database:64!, Create Database:1024!")
 		s.add(db.Name, s.style().CreateDatabase(db, s.IfNotExists))
 	}
 	return err

@@ -53,7 +53,7 @@ type SystemSchema struct {
 func NewSystemSchema() *SystemSchema {
 	return &SystemSchema{tables: sync.OnceValue(func() map[tableName]builtTable {
 		tables := map[tableName]builtTable{}
-		for _, t := range slices.Concat(schemaTables, accountTables, constraintTables, serverTables, transactionTables, emptyTables) {
+		for _, t := range slices.Concat(schemaTables, viewTables, accountTables, constraintTables, serverTables, transactionTables, emptyTables) {
 			tables[tableName{t.database, t.name}] = builtTable{defineTable(t.database, t.name, t.columns), t.fill}
 		}
 		return tables
@@ -98,12 +98,15 @@ func (system *SystemSchema) Tables(database string) []*catalog.Table {
 }
 
 // Rows implements session.SystemSchema.
-func (system *SystemSchema) Rows(s *session.Session, t *catalog.Table, _ []int, equal map[int]value.Value) ([][]value.Value, error) {
+func (system *SystemSchema) Rows(s *session.Session, t *catalog.Table, columns []int, equal map[int]value.Value) ([][]value.Value, error) {
 	fill := system.tables()[tableName{t.Database, t.Name}].fill
 	if fill == nil {
 		return nil, nil
 	}
-	l := &listing{Listing: Listing{Table: t}, session: s}
+	l := &listing{Listing: Listing{Table: t}, session: s, unread: map[string]bool{}}
+	for position, c := range t.Columns {
+		l.unread[c.Name] = !slices.Contains(columns, position)
+	}
 	for position, v := range equal {
 		l.narrow(t.Columns[position].Name, v)
 	}

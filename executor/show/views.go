@@ -1,13 +1,28 @@
 package show
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
-	"github.com/percolite/percolite/executor/session"
+	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/plan"
+	"github.com/percolite/percolite/sql/value"
 )
+
+// viewTables describe views.
+var viewTables = []systemTable{
+	{informationSchema, "VIEWS", ofTable + `VIEW_DEFINITION:fulltext, CHECK_OPTION:NONE|LOCAL|CASCADED, IS_UPDATABLE:NO|YES, DEFINER:288,
+		SECURITY_TYPE:exact, CHARACTER_SET_CLIENT:64!, COLLATION_CONNECTION:64!`, eachTable(addView)},
+	{informationSchema, "VIEW_TABLE_USAGE", `VIEW_CATALOG:exact!, VIEW_SCHEMA:exact!, VIEW_NAME:exact!, TABLE_CATALOG:exact!,
+		TABLE_SCHEMA:exact!, TABLE_NAME:exact!`, func(l *listing) error {
+		l.onlyDatabase, l.onlyTable = "", "" // here those name the tables that are used
+		return eachTable(addUsedTables)(l)
+	}},
+}
 
 func (l *listing) describeView(t *catalog.Table) (*plan.Query, error) {
 	p, err := l.session.DescribeTable(t.Database, t.Name)
@@ -17,17 +32,45 @@ func (l *listing) describeView(t *catalog.Table) (*plan.Query, error) {
 	return p.Statement.(*plan.Query), nil
 }
 
-// isUpdatable asks the binder whether some column of a view can be assigned.
-func (l *listing) isUpdatable(t *catalog.Table) bool {
-	for _, c := range t.Columns {
-		update := &ast.UpdateStmt{
-			TableRefs: parse.SelectAll(t.Database, t.Name).From,
-			List:      []*ast.Assignment{{Column: &ast.ColumnName{Name: ast.NewCIStr(c.Name)}, Expr: &ast.DefaultExpr{}}},
-		}
-		request := plan.Request{Statement: &parse.Statement{Node: update}, Node: update, Settings: l.session.PlanSettings()}
-		if _, err := plan.Bind(session.Describer{Session: l.session}, request); err == nil {
-			return true
+// requireDefinitionOf fails unless the session may see what a view is made of.
+func (l *listing) requireDefinitionOf(view *catalog.Table) error {
+	return l.session.Rights().RequireOn(view.Database, view.Name, account.Select|account.ShowView)
+}
+
+func addView(l *listing, t *catalog.Table) error {
+	if v := t.View; v != nil {
+		l.add(theCatalog, t.Database, t.Name, choose(l.requireDefinitionOf(t) == nil, v.Query, ""), cmp.Or(v.CheckOption, "NONE"), yesNo(v.Updatable),
+			v.DefinerUser+"@"+v.DefinerHost, choose(v.InvokerSecurity, "INVOKER", "DEFINER"), v.Collation.Charset(), v.Collation.Name())
+	}
+	return nil
+}
+
+func addUsedTables(l *listing, t *catalog.Table) error {
+	if t.View == nil || l.requireDefinitionOf(t) != nil {
+		return nil
+	}
+	query, err := parse.New().Parse(t.View.Query, value.DefaultMode)
+	if err != nil {
+		return err
+	}
+	var used tableCollector
+	query.Node.Accept(&used)
+	for _, name := range used {
+		if l.session.Rights().SeesTable(name.database, name.name) {
+			l.add(theCatalog, t.Database, t.Name, theCatalog, name.database, name.name)
 		}
 	}
-	return false
+	return nil
 }
+
+// A tableCollector lists the tables of a view's query, where only a common table expression lacks a database.
+type tableCollector []tableName
+
+func (c *tableCollector) Enter(node ast.Node) (ast.Node, bool) {
+	if t, ok := node.(*ast.TableName); ok && t.Schema.O != "" && !slices.Contains(*c, tableName{t.Schema.O, t.Name.O}) {
+		*c = append(*c, tableName{t.Schema.O, t.Name.O})
+	}
+	return node, false
+}
+
+func (*tableCollector) Leave(node ast.Node) (ast.Node, bool) { return node, true }

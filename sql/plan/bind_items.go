@@ -94,13 +94,24 @@ func (b *binder) itemOf(blk *block, f *ast.SelectField) item {
 	}
 	if column, ok := parse.Bare(f.Expr).(*ast.ColumnNameExpr); ok {
 		it.field = blk.from.findOne(column.Name, inSelectList.String())
-		if it.named = it.named || it.name == ""; !it.named && it.field != nil && it.field.source.merged != nil {
+		if it.named = it.named || it.name == ""; !it.named && it.field != nil && it.field.source.namesItsColumns() {
 			it.name = it.field.name
 		}
 		it.named = true
 	}
 	return it
 }
+
+// namesItsColumns reports whether a result spells a column as the source does, rather than as the query does.
+func (src *source) namesItsColumns() bool {
+	return src.merged != nil || src.table != nil && src.table.System && slices.Contains(dictionaryViews, src.table.Name)
+}
+
+// dictionaryViews are the tables of information_schema that are views in MySQL.
+var dictionaryViews = strings.Fields(`CHARACTER_SETS CHECK_CONSTRAINTS COLLATIONS COLLATION_CHARACTER_SET_APPLICABILITY COLUMNS
+	COLUMNS_EXTENSIONS COLUMN_STATISTICS EVENTS FILES KEYWORDS KEY_COLUMN_USAGE PARAMETERS PARTITIONS REFERENTIAL_CONSTRAINTS ROUTINES
+	SCHEMATA SCHEMATA_EXTENSIONS STATISTICS TABLES TABLES_EXTENSIONS TABLE_CONSTRAINTS TABLE_CONSTRAINTS_EXTENSIONS TRIGGERS
+	USER_ATTRIBUTES VIEWS VIEW_ROUTINE_USAGE VIEW_TABLE_USAGE`)
 
 func (b *binder) bindItems(blk *block) {
 	s := blk.scope(inSelectList)

@@ -117,6 +117,16 @@ func TestBinaryValuesRoundTrip(t *testing.T) {
 	}
 }
 
+func TestNullParameterNeedsNoType(t *testing.T) {
+	c := start(t).dial(t)
+	c.command(mysql.COM_STMT_PREPARE, "echo ?")
+	c.untilEOF()
+	c.command(mysql.COM_STMT_EXECUTE, firstStatement+"\x00\x01\x00\x00\x00\x01\x00")
+	c.untilEOF()
+	rows, _ := c.untilEOF()
+	equal(t, rows[0], "\x00\x04")
+}
+
 func TestBadCommandsLeaveTheConnectionUsable(t *testing.T) {
 	c := start(t).dial(t)
 	c.command(mysql.COM_STMT_PREPARE, "echo ?")

@@ -29,13 +29,16 @@ func (p *prepared) decodeParams(d *decoder) error {
 	if d.short {
 		return errMalformedPacket.New()
 	}
-	valid := len(p.types) == 2*len(p.params)
+	valid := true
 	for i := 0; valid && i < len(p.params); i++ {
-		code, unsigned := p.types[2*i], p.types[2*i+1]&mysql.PARAM_UNSIGNED != 0
-		if data, sent := p.longData[i]; sent {
-			p.params[i] = stringParam(code, string(data))
-		} else if nulls[i/8]&(1<<(i%8)) == 0 {
-			p.params[i], valid = d.param(code, unsigned)
+		switch data, sent := p.longData[i]; {
+		case !sent && nulls[i/8]&(1<<(i%8)) != 0:
+		case len(p.types) == 0: // a client may leave them out while every parameter is NULL
+			valid = false
+		case sent:
+			p.params[i] = stringParam(p.types[2*i], string(data))
+		default:
+			p.params[i], valid = d.param(p.types[2*i], p.types[2*i+1]&mysql.PARAM_UNSIGNED != 0)
 		}
 	}
 	switch {

@@ -1,0 +1,176 @@
+package executor_test
+
+import (
+	"fmt"
+	goast "go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/go-sql-driver/mysql"
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite"
+	"github.com/percolite/percolite/executor/account"
+	"github.com/percolite/percolite/sql/parse"
+	"github.com/percolite/percolite/sql/value"
+)
+
+const fixture = `
+	DROP DATABASE IF EXISTS d; DROP DATABASE IF EXISTS fresh; DROP USER IF EXISTS other, fresh;
+	CREATE DATABASE d; CREATE USER other;
+	CREATE TABLE d.t (a INT PRIMARY KEY, b INT, KEY (b)); INSERT INTO d.t VALUES (1, 1), (2, 2);
+	CREATE TABLE d.u (a INT); INSERT INTO d.u VALUES (1);
+	CREATE TABLE d.dropped (a INT); DROP TABLE d.dropped;
+	CREATE VIEW d.v AS SELECT * FROM d.t; CREATE SQL SECURITY INVOKER VIEW d.invoker AS SELECT * FROM d.t;
+	GRANT DELETE ON d.t TO other`
+
+// refusals are the errors that say that a privilege is missing.
+var refusals = []string{"error 1044", "error 1045", "error 1095", "error 1142", "error 1227", "error 1345", "error 1356"}
+
+// A privilegeCase is one line of testdata/accounts/privileges.txt.
+type privilegeCase struct {
+	refusal, statement string
+	grants             []string
+	fails              bool
+}
+
+func readPrivilegeCases(t *testing.T) (cases []privilegeCase) {
+	text, err := os.ReadFile(filepath.Join("..", "testdata", "accounts", "privileges.txt"))
+	check(t, err)
+	for line := range strings.Lines(string(text)) {
+		if fields := strings.SplitN(line, "|", 3); len(fields) == 3 && line[0] != '#' {
+			c := privilegeCase{refusal: strings.TrimSpace(fields[0]), grants: strings.FieldsFunc(strings.TrimSpace(fields[1]), func(r rune) bool { return r == ';' })}
+			c.statement, c.fails = strings.CutPrefix(strings.TrimSpace(fields[2]), "! ")
+			cases = append(cases, c)
+		}
+	}
+	return cases
+}
+
+func TestPrivileges(t *testing.T) {
+	mysql.RegisterReaderHandler("empty", func() io.Reader { return strings.NewReader("") })
+	s := startServer(t, percolite.Config{})
+	for _, c := range readPrivilegeCases(t) {
+		s.root.run(fixture)
+		other := s.connect(t, "other", "")
+		statement := strings.NewReplacer("{other}", other.ask("SELECT CONNECTION_ID()"), "{root}", s.root.ask("SELECT CONNECTION_ID()")).Replace(c.statement)
+		if c.refusal != "ok" {
+			for _, prepared := range []bool{false, true} {
+				if got := s.attempt(t, nil, statement, prepared); got != "error "+c.refusal && got != "error 1295" {
+					t.Errorf("%s\nwithout privileges: got %q, want error %s", statement, got, c.refusal)
+				}
+			}
+		}
+		for i, lacking := range c.grants {
+			if got := s.attempt(t, slices.Delete(slices.Clone(c.grants), i, i+1), statement, false); !slices.Contains(refusals, got) {
+				t.Errorf("%s\nwithout %s: got %q", statement, lacking, got)
+			}
+		}
+		if got := s.attempt(t, c.grants, statement, false); slices.Contains(refusals, got) || strings.HasPrefix(got, "error") != c.fails {
+			t.Errorf("%s\nwith its privileges: got %q", statement, got)
+		}
+		other.close()
+	}
+	<-s.Done()
+}
+
+// attempt runs a statement as a new account with just these grants.
+func (s *server) attempt(t *testing.T, grants []string, statement string, prepared bool) string {
+	s.root.run("DROP USER IF EXISTS tested; CREATE USER tested")
+	for _, grant := range grants {
+		// Only with CREATE can a privilege be granted on a table that does not exist.
+		privilege, level, _ := strings.Cut(strings.TrimSpace(grant), " ON ")
+		if level == "d.fresh" || level == "d.missing" {
+			s.root.run("GRANT CREATE, " + privilege + " ON " + level + " TO tested")
+			if !slices.ContainsFunc(grants, func(g string) bool { return strings.TrimSpace(g) == "CREATE ON "+level }) {
+				s.root.run("REVOKE CREATE ON " + level + " FROM tested")
+			}
+		} else {
+			s.root.run("GRANT " + grant + " TO tested")
+		}
+	}
+	c := s.connect(t, "tested", "")
+	defer c.close()
+	if !prepared {
+		return c.ask(statement)
+	}
+	stmt, err := c.PrepareContext(t.Context(), statement)
+	if err != nil {
+		return describe(err)
+	}
+	defer func() { _ = stmt.Close() }()
+	return render(stmt.QueryContext(t.Context()))
+}
+
+// TestEveryStatementKindHasAPrivilegeCase fails for a kind that the executor's code names and privileges.txt does not.
+func TestEveryStatementKindHasAPrivilegeCase(t *testing.T) {
+	covered := map[string]bool{}
+	for _, c := range readPrivilegeCases(t) {
+		stmt, err := parse.New().Parse(strings.NewReplacer("{", "", "}", "").Replace(c.statement), value.DefaultMode)
+		check(t, err)
+		covered[fmt.Sprintf("%T", stmt.Node)] = true
+	}
+	kinds := statementKinds(t)
+	if len(kinds) < len(covered) {
+		t.Errorf("found only %d kinds of statement in the code: %v", len(kinds), kinds)
+	}
+	for kind, file := range kinds {
+		if !covered[kind] {
+			t.Errorf("%s handles %s, which needs a rule in account/requirements.go and a line in privileges.txt", file, kind)
+		}
+	}
+}
+
+// statementKinds finds the statements in the type switches of the executor and its sub-packages.
+func statementKinds(t *testing.T) map[string]string {
+	own, _ := filepath.Glob("*.go")
+	below, _ := filepath.Glob(filepath.Join("*", "*.go"))
+	ours := parsersOwnStatements(t)
+	kinds := map[string]string{}
+	inspect(t, append(own, below...), func(file string, node goast.Node) {
+		if clause, ok := node.(*goast.CaseClause); ok {
+			for _, e := range clause.List {
+				if kind := types.ExprString(e); ours[kind] || strings.HasPrefix(kind, "*ast.") && strings.HasSuffix(kind, "Stmt") {
+					kinds[kind] = file
+				}
+			}
+		}
+	})
+	return kinds
+}
+
+// parsersOwnStatements finds the types of package parse that embed its statement.
+func parsersOwnStatements(t *testing.T) map[string]bool {
+	files, _ := filepath.Glob(filepath.Join("..", "sql", "parse", "*.go"))
+	names := map[string]bool{}
+	inspect(t, files, func(_ string, node goast.Node) {
+		if spec, ok := node.(*goast.TypeSpec); ok && strings.HasPrefix(types.ExprString(spec.Type), "struct{statement") {
+			names["*parse."+spec.Name.Name] = true
+		}
+	})
+	return names
+}
+
+func inspect(t *testing.T, files []string, visit func(file string, node goast.Node)) {
+	for _, file := range files {
+		tree, err := parser.ParseFile(token.NewFileSet(), file, nil, parser.SkipObjectResolution)
+		check(t, err)
+		for node := range goast.Preorder(tree) {
+			visit(file, node)
+		}
+	}
+}
+
+func TestStatementWithoutARuleIsRefusedToRoot(t *testing.T) {
+	err := account.Administrator().CheckStatement(&account.Actor{}, &ast.RestartStmt{}, nil)
+	if err != account.ErrNoRule {
+		t.Errorf("got %v", err)
+	}
+}

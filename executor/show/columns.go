@@ -1,0 +1,108 @@
+package show
+
+import (
+	"strings"
+
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/value"
+)
+
+// columnsOf returns a table's columns; those of a view have the types that its query gives them now.
+func (l *listing) columnsOf(t *catalog.Table) ([]*catalog.Column, error) {
+	var columns []*catalog.Column
+	if t.View == nil {
+		for _, c := range t.Columns {
+			if c.Role == catalog.RoleUser {
+				columns = append(columns, c)
+			}
+		}
+		return columns, nil
+	}
+	query, err := l.describeView(t)
+	if err != nil {
+		return nil, err
+	}
+	for i, result := range query.Columns {
+		column := *t.Columns[i]
+		if column.Type.SQL() != result.Type.SQL() { // a default can be read only as the type that it was stored for
+			column.Default = nil
+		}
+		column.Type = result.Type
+		columns = append(columns, &column)
+	}
+	return columns, nil
+}
+
+func (l *listing) columnPrivileges(t *catalog.Table) string {
+	return strings.ToLower(strings.Join(l.session.Rights().OnColumns(t.Database, t.Name).Names(), ","))
+}
+
+// listedColumns is columnsOf for a listing of many tables, in which a broken view is only a warning.
+func (l *listing) listedColumns(t *catalog.Table) []*catalog.Column {
+	if l.session.Rights().OnColumns(t.Database, t.Name) == 0 {
+		return nil
+	}
+	columns, err := l.columnsOf(t)
+	if err != nil {
+		l.session.Context.Warn(l.session.Explain(err))
+	}
+	return columns
+}
+
+func addColumns(l *listing, t *catalog.Table) error {
+	privileges := l.columnPrivileges(t)
+	for i, c := range l.listedColumns(t) {
+		spelling := c.Type.SQL()
+		dataType, _, _ := strings.Cut(strings.Replace(spelling, "(", " ", 1), " ")
+		characters, octets := lengthsOf(c.Type)
+		precision, scale := digitsOf(c.Type)
+		charset, collation := charsetOf(c.Type)
+		l.add(theCatalog, t.Database, t.Name, c.Name, i+1, c.DefaultText(l.session.Vars.Zone), yesNo(!c.Type.NotNull), dataType,
+			characters, octets, precision, scale, when(c.Type.IsTemporal() && c.Type.Code != value.TypeDate, c.Type.Scale),
+			charset, collation, spelling, t.ColumnKey(i), c.Extra(), privileges, c.Comment, catalog.EscapeExpression(c.Generated))
+	}
+	return nil
+}
+
+func charsetOf(t *value.Type) (charset, collation any) {
+	if t.Collation == 0 || t.Collation == value.CollationBinary || t.Code == value.TypeJSON {
+		return nil, nil
+	}
+	return t.Collation.Charset(), t.Collation.Name()
+}
+
+var largeStringBytes = map[value.Code]int64{
+	value.TypeTinyText: 1<<8 - 1, value.TypeText: 1<<16 - 1, value.TypeMediumText: 1<<24 - 1, value.TypeLongText: 1<<32 - 1,
+}
+
+func lengthsOf(t *value.Type) (characters, octets any) {
+	switch {
+	case t.IsLargeString():
+		return largeStringBytes[t.Code], largeStringBytes[t.Code]
+	case t.IsString(), t.Code == value.TypeEnum, t.Code == value.TypeSet:
+		return t.Length, t.Length * t.Collation.MaxCharBytes()
+	}
+	return nil, nil
+}
+
+var integerDigits = map[value.Code]int{
+	value.TypeTinyInt: 3, value.TypeSmallInt: 5, value.TypeMediumInt: 7, value.TypeInt: 10, value.TypeBigInt: 19,
+}
+
+func digitsOf(t *value.Type) (precision, scale any) {
+	switch {
+	case t.Code == value.TypeBigInt && t.Unsigned:
+		return 20, 0
+	case t.IsInteger():
+		return integerDigits[t.Code], 0
+	case t.Code == value.TypeBit:
+		return t.Length, nil
+	case t.Code == value.TypeFloat && t.Scale == value.FreeScale:
+		return 12, nil
+	case t.Code == value.TypeDouble && t.Scale == value.FreeScale:
+		return 22, nil
+	case t.IsNumber():
+		return t.Length, t.Scale
+	}
+	return nil, nil
+}

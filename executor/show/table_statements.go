@@ -1,0 +1,137 @@
+package show
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/parse"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+func (s *statement) listTables() error {
+	db, err := s.findDatabase(s.DBName)
+	if err != nil {
+		return err
+	}
+	s.onlyTable = s.soleMatch()
+	if s.Tp == ast.ShowTableStatus {
+		return s.tableStatuses(db)
+	}
+	s.begin("Tables:exact!" + choose(s.Full, ", Table_type:"+tableTypes, ""))
+	s.nameFirstColumn("Tables_in_" + db.Name)
+	if db.Name == mysqlSchema && s.Pattern == nil && !s.Full {
+		// mysqldump --all-databases dumps what this lists. Loading that could not
+		// succeed here, and would replace the grant tables of a real MySQL.
+		return nil
+	}
+	for _, t := range s.tablesOf(db.Name) {
+		s.add([]any{t.Name, tableType(t)}[:len(s.Listing.Table.Columns)]...)
+	}
+	return nil
+}
+
+func (s *statement) tableStatuses(db *catalog.Database) error {
+	s.begin(`Name:exact!, Engine:64, Version:int32, Row_format:` + rowFormats + `, Rows:uint, Avg_row_length:uint, Data_length:uint, Max_data_length:uint,
+		Index_length:uint, Data_free:uint, Auto_increment:uint, Create_time:timestamp!, Update_time:datetime, Check_time:datetime,
+		Collation, Checksum:int, Create_options, Comment:2048`)
+	for _, t := range s.tablesOf(db.Name) {
+		if !s.mayMatch(t.Name) {
+			continue
+		}
+		status, err := s.tableStatus(t)
+		if err != nil {
+			return err
+		}
+		s.add(append([]any{t.Name}, status...)...)
+	}
+	return nil
+}
+
+// soleMatch returns the only name that the LIKE pattern can match, if it has no
+// wildcard. Dump tools ask about each of thousands of tables in that way.
+func (s *statement) soleMatch() string {
+	if s.Pattern == nil {
+		return ""
+	}
+	pattern, literal := s.Pattern.Pattern.(*parse.Literal)
+	if !literal || s.Pattern.Escape != '\\' || strings.ContainsAny(withoutEscaped.Replace(pattern.GetString()), `%_\`) {
+		return ""
+	}
+	return strings.ReplaceAll(pattern.GetString(), `\`, "")
+}
+
+var withoutEscaped = strings.NewReplacer(`\_`, "", `\%`, "")
+
+func (s *statement) mayMatch(name string) bool {
+	if s.Pattern == nil {
+		return true
+	}
+	pattern, literal := s.Pattern.Pattern.(*parse.Literal)
+	return !literal || collationSystemBin.Like(name, pattern.GetString(), rune(s.Pattern.Escape))
+}
+
+func (s *statement) describeTable() error {
+	database, err := s.session.DatabaseOr(cmp.Or(s.DBName, s.ShowStmt.Table.Schema.O))
+	if err != nil {
+		return err
+	}
+	t, err := s.session.FindTable(database, s.ShowStmt.Table.Name.O)
+	switch {
+	case err != nil:
+		return err
+	case s.Tp == ast.ShowColumns:
+		return s.columns(t)
+	case s.Tp == ast.ShowIndex:
+		return s.indexes(t)
+	case t.View != nil:
+		s.begin("View:64!, Create View:1024!, character_set_client:32!, collation_connection:32!")
+		s.add(t.Name, s.style().CreateView(t), t.View.Collation.Charset(), t.View.Collation.Name())
+		if _, err := s.describeView(t); err != nil {
+			s.session.Context.Warn(s.session.Explain(err))
+		} else if _, err := s.session.Server.Accounts.DefinerOf(t.View); err != nil {
+			s.session.Context.Note(sqlerr.From(err))
+		}
+		return s.requireDefinitionOf(t)
+	case s.Tp == ast.ShowCreateView:
+		return sqlerr.WrongObject.New(database, t.Name, "VIEW")
+	}
+	next, err := s.nextID(t)
+	s.begin("Table:64!, Create Table:1024!")
+	s.add(t.Name, s.style().CreateTable(t, next))
+	return err
+}
+
+func (s *statement) columns(t *catalog.Table) error {
+	columns, err := s.columnsOf(t)
+	if err != nil {
+		return err
+	}
+	s.begin(choose(s.Full, "Field:64, Type:text!, Collation:64, Null:3!, Key:"+columnKeys+", Default:text, Extra, Privileges:154, Comment:text!",
+		"Field:64, Type:text!, Null:3!, Key:"+columnKeys+", Default:text, Extra"))
+	for i, c := range columns {
+		if s.Column != nil && !value.CollationSystem.Like(c.Name, s.Column.Name.O, '\\') {
+			continue
+		}
+		nullable, key, byDefault := yesNo(!c.Type.NotNull), t.ColumnKey(i), c.DefaultText(s.session.Vars.Zone)
+		if s.Full {
+			_, collation := charsetOf(c.Type)
+			s.add(c.Name, c.Type.SQL(), collation, nullable, key, byDefault, c.Extra(), s.columnPrivileges(t), c.Comment)
+		} else {
+			s.add(c.Name, c.Type.SQL(), nullable, key, byDefault, c.Extra())
+		}
+	}
+	return nil
+}
+
+func (s *statement) indexes(t *catalog.Table) error {
+	s.begin(`Table:exact!, Non_unique:int32!, Key_name:64, Seq_in_index:uint32!, Column_name:64, Collation:1, Cardinality:int, Sub_part:int,
+		Packed:null, Null:3!, Index_type:exact!, Comment:8!, Index_comment:2048!, Visible:3!, Expression:text`)
+	s.eachIndexPart(t, func(index *catalog.Index, cells []any) {
+		s.add(append([]any{t.Name, nonUnique(index)}, cells...)...)
+	})
+	return nil
+}
