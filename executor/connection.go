@@ -22,8 +22,8 @@ type connection struct {
 	// statements are all the prepared ones, and named those that PREPARE made.
 	statements map[*prepared]struct{}
 	named      map[string]*prepared
-	// sentRows is set once the running statement has begun a result set.
-	sentRows bool
+	// sentRows is set once the running statement has begun a result set, and preparing if it is only prepared.
+	sentRows, preparing bool
 
 	// Buffers that statements reuse.
 	key    []byte
@@ -69,7 +69,7 @@ func (c *connection) Query(sql string, multi bool, out wire.Output) (result wire
 func (c *connection) statement(text string, run func() (wire.Result, error)) (wire.Result, error) {
 	s := c.session
 	started := s.BeginStatement(text)
-	c.sentRows = false
+	c.sentRows, c.preparing = false, false
 	result, err := c.contain(run)
 	rowCount := int64(result.AffectedRows)
 	if c.sentRows {
@@ -78,6 +78,12 @@ func (c *connection) statement(text string, run func() (wire.Result, error)) (wi
 	err = s.EndStatement(rowCount, err)
 	if s.Server.Globals.Settings().SlowQueryLog {
 		c.logIfSlow(text, time.Since(started))
+	}
+	if m := c.engine.metrics; m != nil {
+		if c.preparing {
+			text = ""
+		}
+		m.Ran(text, time.Since(started), err)
 	}
 	return result, err
 }

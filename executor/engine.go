@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/percolite/percolite/executor/account"
+	"github.com/percolite/percolite/executor/metrics"
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/executor/show"
 	"github.com/percolite/percolite/executor/stats"
@@ -34,6 +35,8 @@ type Config struct {
 	// TempDirectory holds spilled rows.
 	TempDirectory string
 	Log           *slog.Logger
+	// Metrics may be nil.
+	Metrics *metrics.Metrics
 	// Shutdown is called by the SHUTDOWN statement, and must not block.
 	Shutdown func()
 }
@@ -43,6 +46,7 @@ type Engine struct {
 	server   *session.Server
 	plans    sharedPlans
 	shutdown func()
+	metrics  *metrics.Metrics
 	// preparedBytes estimates the memory of all connections' prepared statements.
 	preparedBytes atomic.Int64
 	// settingGlobal keeps the stored and the live global variables in step.
@@ -55,7 +59,7 @@ func Start(ctx context.Context, cfg Config) (*Engine, error) {
 		Store: cfg.Store, Globals: sysvar.NewGlobals(), System: show.NewSystemSchema(),
 		Log: cfg.Log, TempDirectory: cfg.TempDirectory, Started: time.Now(),
 	}
-	e := &Engine{server: srv, shutdown: cfg.Shutdown}
+	e := &Engine{server: srv, shutdown: cfg.Shutdown, metrics: cfg.Metrics}
 	if err := e.loadGlobals(ctx, cfg.Variables); err != nil {
 		return nil, err
 	}
@@ -70,7 +74,15 @@ func Start(ctx context.Context, cfg Config) (*Engine, error) {
 		return nil, errors.Join(fmt.Errorf("loading statistics: %w", err), srv.Catalog.Close())
 	}
 	srv.Collector = gc.Start(cfg.Store, e.gcSettings, cfg.Log)
+	if e.metrics != nil {
+		e.metrics.Watch(srv)
+	}
 	return e, nil
+}
+
+// FollowCounters makes an engine on a copy of original's store go on with the same auto-increment values.
+func (e *Engine) FollowCounters(original *Engine) {
+	e.server.Catalog.FollowCounters(original.server.Catalog)
 }
 
 func (e *Engine) gcSettings() gc.Settings {
@@ -80,7 +92,14 @@ func (e *Engine) gcSettings() gc.Settings {
 
 // Close ends background work. Every connection must be closed first.
 func (e *Engine) Close() error {
+	if e.metrics != nil {
+		e.metrics.Watch(nil)
+	}
 	e.server.Collector.Stop()
 	e.server.Stats.Stop()
-	return e.server.Catalog.Close()
+	// On a full disk the counters keep their ceilings, as they would after a crash.
+	if err := e.server.Catalog.Close(); !errors.Is(err, txn.ErrDiskFull) {
+		return err
+	}
+	return nil
 }

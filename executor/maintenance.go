@@ -52,7 +52,7 @@ func (r *request) tableMaintenance(n *parse.TableMaintenance) error {
 		return r.maintain("repair", n.Tables, func(*catalog.Table) error { return nil },
 			message{"note", "The storage engine for the table doesn't support repair"})
 	}
-	return sqlerr.Unsupported("CHECK TABLE")
+	return r.maintain("check", n.Tables, r.checkTable, statusOK)
 }
 
 // maintain runs an operation on each table in turn, and reports for each its failure, or else success.
@@ -65,10 +65,16 @@ func (r *request) maintain(operation string, names []*ast.TableName, run func(*c
 			return err
 		}
 		messages := success
-		if err := r.withTable(database, name.Name.O, run); err != nil {
-			if s.Fatal(err) != nil {
-				return err
-			}
+		if err = r.withTable(database, name.Name.O, run); operation == "check" && sqlerr.WrongObject.Matches(err) {
+			err = r.checkView(database, name.Name.O)
+		}
+		switch {
+		case err == nil:
+		case s.Fatal(err) != nil:
+			return err
+		case isCorrupt(err):
+			messages = []message{{"Error", sqlerr.From(err).Message}, {"error", "Corrupt"}}
+		default:
 			messages = []message{{"Error", sqlerr.From(err).Message}, {"status", "Operation failed"}}
 		}
 		for _, m := range messages {

@@ -55,6 +55,7 @@ func (c *connection) Prepare(sql string) (wire.Statement, error) {
 	var p *prepared
 	_, err := c.statement(sql, func() (_ wire.Result, err error) {
 		c.session.PassOver()
+		c.preparing = true
 		p, err = c.prepare(sql)
 		return wire.Result{}, err
 	})

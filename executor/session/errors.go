@@ -12,6 +12,7 @@ import (
 
 var (
 	errDiskFull      = sqlerr.Define(1021, "HY000", "The disk is nearly full: writes are refused until there is room again")
+	errDamagedFile   = sqlerr.Define(1033, "HY000", "Incorrect information in file: '%s'. It is damaged; restore a backup")
 	errLockTimeout   = sqlerr.Define(1205, "HY000", "Lock wait timeout exceeded; try restarting transaction")
 	errDeadlock      = sqlerr.Define(1213, "40001", "Deadlock found when trying to get lock; try restarting transaction")
 	errNoWait        = sqlerr.Define(3572, "HY000", "Statement aborted because lock(s) could not be acquired immediately and NOWAIT is set.")
@@ -67,6 +68,9 @@ func (s *Session) Explain(err error) *sqlerr.Error {
 	}
 	if e, ok := errors.AsType[*txn.LimitError](err); ok {
 		return explainLimit(e)
+	}
+	if path, damaged := txn.DamagedFile(err); damaged {
+		return errDamagedFile.New(path)
 	}
 	return sqlerr.From(err)
 }

@@ -48,6 +48,8 @@ type Counters struct {
 	// Prepared is the number of prepared statements now. The others count since start-up.
 	Prepared                                          atomic.Int64
 	FailedLogins, RefusedConnections, MostConnections atomic.Int64
+	// A statement is run again if a row was newer than its view, or if its optimistic commit lost.
+	StaleRetries, ConflictRetries atomic.Int64
 }
 
 // A SystemSchema holds the databases and tables that the server computes.

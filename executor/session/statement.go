@@ -125,6 +125,7 @@ func (s *Session) Run(work Work) (wire.Result, error) {
 		if err := backOff(s.Cancel(), conflicts); err != nil {
 			return result, err
 		}
+		s.Server.Counters.ConflictRetries.Add(1)
 		s.restore(&before)
 	}
 }
@@ -151,6 +152,7 @@ func (s *Session) runInTransaction(work Work, before *checkpoint) (wire.Result, 
 		if !errors.Is(err, txn.ErrStale) {
 			return result, err
 		}
+		s.Server.Counters.StaleRetries.Add(1)
 		s.restore(before)
 	}
 }

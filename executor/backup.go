@@ -1,0 +1,59 @@
+package executor
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/txn"
+)
+
+var errBackupFailed = sqlerr.Define(8124, "HY000", "Backup failed: %v")
+
+func (r *request) backup(n *ast.BRIEStmt) error {
+	s := r.session
+	dir, err := backupDirectory(n)
+	if err != nil {
+		return err
+	}
+	store, ok := s.Server.Store.(*txn.Embedded)
+	if !ok {
+		return sqlerr.Unsupported("BACKUP of a store other than the embedded one")
+	}
+	backup, err := store.Backup(s.Cancel(), dir, func(done, total int64) {
+		s.SetProgress(fmt.Sprintf("copying: %d of %d MiB", done>>20, total>>20))
+	})
+	if err != nil {
+		if s.Cancel().Err() != nil {
+			return err
+		}
+		return errBackupFailed.New(err)
+	}
+	s.Server.Log.Info("backed up", "directory", dir, "bytes", backup.Size, "user", s.Account())
+	columns := append(textColumns("Destination"),
+		value.ResultColumn{Name: "Size", Type: value.BigIntType(true)}, value.ResultColumn{Name: "BackupTS", Type: value.BigIntType(true)})
+	return r.reply(columns, [][]value.Value{{value.Text(localScheme + dir), value.Uint(uint64(backup.Size)), value.Uint(backup.TS)}})
+}
+
+const localScheme = "local://"
+
+func backupDirectory(n *ast.BRIEStmt) (string, error) {
+	dir, local := strings.CutPrefix(n.Storage, localScheme)
+	switch {
+	case n.Kind != ast.BRIEKindBackup:
+		return "", sqlerr.Unsupported(n.Kind.String())
+	case len(n.Schemas)+len(n.Tables) > 0:
+		return "", sqlerr.Unsupported("BACKUP of less than DATABASE *")
+	case len(n.Options) > 0:
+		return "", sqlerr.Unsupported("BACKUP with options")
+	case !local:
+		return "", sqlerr.Unsupported("BACKUP to anything but 'local://DIR'")
+	case dir == "":
+		return "", errBackupFailed.New("no directory follows local://")
+	}
+	return filepath.Abs(dir)
+}

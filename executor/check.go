@@ -1,0 +1,58 @@
+package executor
+
+import (
+	"strings"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/executor/check"
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/sqlerr"
+)
+
+var errInconsistent = sqlerr.Define(8223, "HY000", "data inconsistency in table %s.%s: %s")
+
+// isCorrupt reports whether CHECK TABLE has found a bad table or view, as opposed to none.
+func isCorrupt(err error) bool {
+	const invalidView = 1356
+	return errInconsistent.Matches(err) || sqlerr.From(err).Code == invalidView
+}
+
+// adminCheck is ADMIN CHECK TABLE, which answers as in TiDB: with no rows, or with an error.
+func (r *request) adminCheck(n *ast.AdminStmt) error {
+	if n.Tp != ast.AdminCheckTable {
+		return sqlerr.Unsupported("this form of ADMIN")
+	}
+	for _, name := range n.Tables {
+		database, err := r.session.DatabaseOr(name.Schema.O)
+		if err == nil {
+			err = r.withTable(database, name.Name.O, r.checkTable)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *request) checkTable(t *catalog.Table) error {
+	s := r.session
+	snapshot, err := s.Txn()
+	if err != nil {
+		return err
+	}
+	s.SetProgress("checking " + t.Name)
+	checker := check.Checker{Context: s.Cancel(), Store: s.Server.Store, Txn: snapshot, Schema: s.Schema()}
+	result, err := checker.Table(t)
+	if err != nil || len(result.Faults) == 0 {
+		return err
+	}
+	s.Server.Log.Error("damaged table", "database", t.Database, "table", t.Name, "faults", result.Faults)
+	return errInconsistent.New(t.Database, t.Name, strings.Join(result.Faults, "; "))
+}
+
+// checkView binds a view, which fails if what it names is gone.
+func (r *request) checkView(database, name string) error {
+	_, err := r.session.DescribeTable(database, name)
+	return err
+}
