@@ -11,7 +11,8 @@ var errNeedsRootPassword = errors.New("refusing to listen beyond loopback while 
 	"set MYSQL_ROOT_PASSWORD on the first start, or start on loopback and run ALTER USER root@localhost IDENTIFIED BY '...'")
 
 // listen binds the addresses. It reports whether other machines can reach one.
-func (s *Server) listen(cfg *Config) (public bool, err error) {
+func (s *Server) listen() (public bool, err error) {
+	cfg := &s.cfg
 	if cfg.Addr != "" {
 		listener, err := net.Listen("tcp", cfg.Addr)
 		if err != nil {

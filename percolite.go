@@ -1,4 +1,12 @@
-// Package percolite runs a MySQL 8.4-compatible database inside a Go program.
+// Package percolite runs a MySQL 8.4-compatible database inside a Go program or test.
+//
+//	server, err := percolite.Start(percolite.Config{}) // in memory, with no socket
+//	...
+//	defer server.Close()
+//	rows, err := server.DB().Query("SELECT ...")
+//
+// Any number of servers can run in one process, and share nothing. If a server on disk
+// cannot write or sync its log, it ends the process: only a restart can tell what was kept.
 //
 // It is the only package of this module that other programs may import.
 package percolite
@@ -14,7 +22,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/percolite/percolite/executor"
+	"github.com/percolite/percolite/executor/metrics"
 	"github.com/percolite/percolite/sql/sysvar"
 	"github.com/percolite/percolite/sql/wire"
 	"github.com/percolite/percolite/txn"
@@ -33,31 +44,43 @@ type Config struct {
 	Socket string
 	// TLS replaces the self-signed certificate that the server makes for itself.
 	TLS *tls.Config
-	// RootPassword is given to root if the data is new. Without one, root can
-	// log in only from this machine, and Addr must be on loopback.
+	// RootPassword is given to root if the data is new, and is what DB and DSN log in with.
+	// Without one, root can log in only from this machine, and Addr must be on loopback.
 	RootPassword string
 	// InitSQL is run with every privilege at each start, before any connection is accepted.
 	InitSQL string
 	// Variables are global system variables for this run, by name.
 	Variables map[string]string
-	// CacheSize is the bytes of memory for caching data. Zero chooses by the machine's memory.
+	// CacheSize bounds the bytes of memory for caching data, which fill on demand. Zero means 256 MiB.
 	CacheSize int64
 	// These bound one transaction's writes. Zero means 1 GiB, 64 MiB and no bound.
 	TxnTotalSizeLimit, TxnEntrySizeLimit, TxnEntryCountLimit int64
 	// Logger receives the server's log. If it is nil, nothing is logged.
 	Logger *slog.Logger
+	// Metrics has the server's metrics until Close. If it is nil, none are kept.
+	Metrics prometheus.Registerer
+
+	// original is the server that this one is a clone of.
+	original *Server
+	// adjustStore lets tests put faults under the store.
+	adjustStore func(*txn.Config)
 }
 
 // A Server is a running database. It is safe for concurrent use.
 type Server struct {
+	cfg       Config
 	listeners []net.Listener
 	addr      string
 	store     *txn.Embedded
+	metrics   *metrics.Metrics
 	engine    *executor.Engine
 	wire      *wire.Server
 	serving   sync.WaitGroup
+	client    client
 
-	closing  sync.Once
+	// lifetime is held by Close, and shared by the calls that need the store to stay open.
+	lifetime sync.RWMutex
+	closed   bool
 	closeErr error
 	done     chan struct{}
 }
@@ -67,9 +90,13 @@ func Start(cfg Config) (*Server, error) {
 	if cfg.Logger == nil {
 		cfg.Logger = slog.New(slog.DiscardHandler)
 	}
-	s := &Server{done: make(chan struct{})}
-	if err := s.start(&cfg); err != nil {
-		_ = s.Close() // the first error is the one to report
+	cfg.Variables = maps.Clone(cfg.Variables)
+	s := &Server{cfg: cfg, done: make(chan struct{})}
+	s.lifetime.Lock() // InitSQL may say SHUTDOWN
+	defer s.lifetime.Unlock()
+	if err := s.start(); err != nil {
+		s.closed = true
+		_ = s.stop() // the first error is the one to report
 		return nil, err
 	}
 	for _, listener := range s.listeners {
@@ -83,82 +110,149 @@ func Start(cfg Config) (*Server, error) {
 }
 
 // start listens first, so that a refusal to serve leaves a new directory unmade.
-func (s *Server) start(cfg *Config) error {
-	public, err := s.listen(cfg)
+func (s *Server) start() error {
+	cfg := &s.cfg
+	public, err := s.listen()
 	if err != nil {
 		return err
 	}
 	if public && cfg.RootPassword == "" && cfg.InitSQL == "" && isNew(cfg.Dir) {
 		return errNeedsRootPassword
 	}
-	if err := s.open(cfg); err != nil {
-		return err
+	if cfg.Metrics != nil {
+		s.metrics = metrics.New()
 	}
-	if public && !s.engine.RootHasPassword() {
-		return errNeedsRootPassword
-	}
-	return nil
-}
-
-func (s *Server) open(cfg *Config) (err error) {
-	s.store, err = txn.Open(txn.Config{
-		Dir: cfg.Dir, InMemory: cfg.Dir == "", CacheSize: cfg.CacheSize, Logger: cfg.Logger,
-		TotalSizeLimit: cfg.TxnTotalSizeLimit, EntrySizeLimit: cfg.TxnEntrySizeLimit, EntryCountLimit: cfg.TxnEntryCountLimit,
-	})
-	if err != nil {
+	files := shareFiles(openFileLimit())
+	if err := s.openStore(files); err != nil {
 		return err
 	}
 	temp, err := tempDirectory(cfg.Dir)
 	if err != nil {
 		return err
 	}
-	host, port, _ := net.SplitHostPort(s.addr)
-	variables := map[string]string{"datadir": cfg.Dir, "tmpdir": temp, "socket": cfg.Socket, "bind_address": host, "port": "0" + port}
-	variables["system_time_zone"], _ = time.Now().Zone()
-	maps.Copy(variables, cfg.Variables)
-	s.engine, err = executor.Start(context.Background(), executor.Config{
-		Store: s.store, Variables: variables, RootPassword: cfg.RootPassword, TempDirectory: temp, Log: cfg.Logger,
-		Shutdown: func() { go s.Close() }, //nolint:errcheck // later calls of Close return the same error
-	})
-	if err != nil {
+	if err := s.startEngine(temp); err != nil {
 		return err
 	}
-	if cfg.InitSQL != "" {
-		if err := s.engine.RunScript(cfg.InitSQL); err != nil {
-			return fmt.Errorf("running the initial SQL: %w", err)
-		}
+	if public && !s.engine.RootHasPassword() {
+		return errNeedsRootPassword
 	}
 	if cfg.TLS == nil {
 		if cfg.TLS, err = ownTLS(cfg.Dir); err != nil {
 			return fmt.Errorf("loading the TLS certificate: %w", err)
 		}
 	}
-	s.wire = wire.NewServer(wire.Config{Handler: s.engine, Version: sysvar.Version, TLS: cfg.TLS, TempDir: temp, Logger: cfg.Logger})
+	s.wire = wire.NewServer(wire.Config{
+		Handler: s.engine, Version: sysvar.Version, TLS: cfg.TLS, TempDir: temp, Logger: cfg.Logger,
+	})
+	return s.registerMetrics()
+}
+
+func (s *Server) openStore(files fileShares) (err error) {
+	cfg := &s.cfg
+	store := txn.Config{
+		Dir: cfg.Dir, InMemory: cfg.Dir == "", CacheSize: cfg.CacheSize, Logger: cfg.Logger, MaxOpenFiles: files.tables,
+		TotalSizeLimit: cfg.TxnTotalSizeLimit, EntrySizeLimit: cfg.TxnEntrySizeLimit, EntryCountLimit: cfg.TxnEntryCountLimit,
+	}
+	if s.metrics != nil {
+		store.Observer = s.metrics
+	}
+	if cfg.original != nil {
+		store.CopyOf = cfg.original.store
+	}
+	if cfg.adjustStore != nil {
+		cfg.adjustStore(&store)
+	}
+	s.store, err = txn.Open(store)
+	return err
+}
+
+func (s *Server) startEngine(temp string) (err error) {
+	cfg := &s.cfg
+	host, port, _ := net.SplitHostPort(s.addr)
+	variables := map[string]string{"datadir": cfg.Dir, "tmpdir": temp, "socket": cfg.Socket, "bind_address": host, "port": "0" + port}
+	variables["system_time_zone"], _ = time.Now().Zone()
+	maps.Copy(variables, cfg.Variables)
+	s.engine, err = executor.Start(context.Background(), executor.Config{
+		Store: s.store, Variables: variables, RootPassword: cfg.RootPassword, TempDirectory: temp, Log: cfg.Logger, Metrics: s.metrics,
+		Shutdown: func() { go s.Close() }, //nolint:errcheck // later calls of Close return the same error
+	})
+	if err != nil {
+		return err
+	}
+	if cfg.original != nil {
+		s.engine.FollowCounters(cfg.original.engine)
+		cfg.original = nil
+	}
+	if cfg.InitSQL != "" {
+		if err := s.engine.RunScript(cfg.InitSQL); err != nil {
+			return fmt.Errorf("running the initial SQL: %w", err)
+		}
+		cfg.InitSQL = ""
+	}
 	return nil
 }
+
+func (s *Server) registerMetrics() error {
+	if s.metrics == nil {
+		return nil
+	}
+	if err := s.cfg.Metrics.Register(s.metrics); err != nil {
+		s.metrics = nil // unregistering them would remove those that they clash with
+		return fmt.Errorf("registering the metrics: %w", err)
+	}
+	return nil
+}
+
+// Clone starts an independent server, in memory, with a copy of all that s has committed:
+// schema, rows, accounts and global variables. It takes time in proportion to the data,
+// and s may be in use meanwhile. If s listens on TCP, the clone does so on a free port
+// of loopback. It does not run InitSQL again, and keeps no metrics.
+func (s *Server) Clone() (*Server, error) {
+	s.lifetime.RLock()
+	defer s.lifetime.RUnlock()
+	if s.closed {
+		return nil, errClosed
+	}
+	cfg := s.cfg
+	cfg.original, cfg.Dir, cfg.Socket, cfg.Metrics = s, "", "", nil
+	if cfg.Addr != "" {
+		cfg.Addr = "127.0.0.1:0"
+	}
+	return Start(cfg)
+}
+
+var errClosed = errors.New("percolite: the server is closed")
 
 // Done is closed once the server has stopped, by Close or by the SHUTDOWN statement.
 func (s *Server) Done() <-chan struct{} { return s.done }
 
-// Close lets running statements finish for a few seconds, rolls back open
+// Close lets running statements finish for five seconds, rolls back open
 // transactions, and closes the data. It may be called more than once.
 func (s *Server) Close() error {
-	s.closing.Do(func() {
-		defer close(s.done)
-		s.closeErr = s.stop()
-	})
+	s.lifetime.Lock()
+	defer s.lifetime.Unlock()
+	if !s.closed {
+		s.closed, s.closeErr = true, s.stop()
+		close(s.done)
+	}
 	return s.closeErr
 }
 
 func (s *Server) stop() (err error) {
 	if s.wire != nil {
+		if s.metrics != nil {
+			s.cfg.Metrics.Unregister(s.metrics)
+		}
 		ctx, cancel := context.WithTimeout(context.Background(), drainTime)
 		defer cancel()
-		_ = s.wire.Shutdown(ctx) // statements that outlast the drain are aborted, which loses nothing acknowledged
+		if err := s.wire.Shutdown(ctx); err != nil {
+			return err // the store must stay open under the statement, and has all that was acknowledged
+		}
 	}
 	for _, listener := range s.listeners {
 		_ = listener.Close() // Serve has closed those that it was given
 	}
+	s.client.close()
 	s.serving.Wait()
 	if s.engine != nil {
 		err = s.engine.Close()

@@ -1,0 +1,5 @@
+//go:build !unix
+
+package percolite
+
+func openFileLimit() int { return plentyOfFiles }
