@@ -9,39 +9,50 @@ import (
 	"os"
 	"os/signal"
 	"strconv"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/percolite/percolite"
+	"github.com/percolite/percolite/cmd/sqlserver/internal/status"
 	"github.com/percolite/percolite/sql/sysvar"
-	"github.com/spf13/pflag"
+)
+
+const (
+	defaultDataDirectory = "./percolite-data"
+	defaultPort          = 4000
+	loopback             = "127.0.0.1"
 )
 
 type serveOptions struct {
-	config                     percolite.Config
-	bindAddress                string
-	port                       uint16
-	certificate, key, initFile string
+	config                               percolite.Config
+	bindAddress, statusBindAddress       string
+	port, statusPort                     uint16
+	certificate, key                     string
+	defaultsFile, initFile, setupScripts string
 }
 
 func newServeCommand() *cobra.Command {
 	var o serveOptions
 	cmd := &cobra.Command{
-		Use:           "sqlserver",
-		Short:         "Percolite, a MySQL-compatible database with Percolator transactions",
+		Use:   "sqlserver",
+		Short: "Percolite, a MySQL-compatible database with Percolator transactions",
+		Long: "Percolite, a MySQL-compatible database with Percolator transactions.\n\n" +
+			"With no command it serves. Any global variable is a flag too, such as --sql-mode.",
 		Args:          cobra.NoArgs,
 		SilenceUsage:  true,
 		SilenceErrors: true,
+		PreRunE:       func(cmd *cobra.Command, _ []string) error { return o.configure(cmd) },
 		RunE:          func(cmd *cobra.Command, _ []string) error { return o.serve(cmd) },
 	}
+	addDataDirectoryFlag(cmd, &o.config.Dir, "data directory, made if it does not exist")
 	flags := cmd.Flags()
-	flags.StringVar(&o.config.Dir, "datadir", "./percolite-data", "data directory, made if it does not exist")
-	flags.StringVar(&o.bindAddress, "bind-address", "127.0.0.1", "address to listen on")
-	flags.Uint16Var(&o.port, "port", 4000, "TCP port to listen on; 0 picks a free one")
+	flags.StringVar(&o.bindAddress, "bind-address", loopback, "address to listen on")
+	flags.Uint16Var(&o.port, "port", defaultPort, "TCP port to listen on; 0 picks a free one")
 	flags.StringVar(&o.config.Socket, "socket", "", "Unix socket to listen on as well")
-	flags.Var((*byteSize)(&o.config.CacheSize), "cache-size", "memory for caching data, such as 512M (default: by the machine's memory)")
+	flags.Uint16Var(&o.statusPort, "status-port", 0, "HTTP port for /healthz, /metrics and the status page (default: none)")
+	flags.StringVar(&o.statusBindAddress, "status-bind-address", loopback, "address of --status-port")
+	flags.Var((*byteSize)(&o.config.CacheSize), "cache-size", "most memory for caching data (default 256M)")
 	o.config.TxnTotalSizeLimit, o.config.TxnEntrySizeLimit = 1<<30, 64<<20
 	flags.Var((*byteSize)(&o.config.TxnTotalSizeLimit), "txn-total-size-limit", "most bytes that one transaction may write")
 	flags.Var((*byteSize)(&o.config.TxnEntrySizeLimit), "txn-entry-size-limit", "most bytes in one row or index entry")
@@ -49,43 +60,39 @@ func newServeCommand() *cobra.Command {
 	flags.StringVar(&o.certificate, "ssl-cert", "", "TLS certificate in PEM (default: a self-signed one in the data directory)")
 	flags.StringVar(&o.key, "ssl-key", "", "private key of --ssl-cert in PEM")
 	cmd.MarkFlagsRequiredTogether("ssl-cert", "ssl-key")
-	flags.StringVar(&o.initFile, "init-file", "", "SQL to run with every privilege before accepting connections")
-	o.addVariableFlags(flags)
+	flags.StringVar(&o.defaultsFile, defaultsFileFlag, "", "option file whose [mysqld] section gives the flags that are not given here")
+	flags.StringVar(&o.initFile, "init-file", "", "SQL to run with every privilege at each start, before accepting connections")
+	flags.StringVar(&o.setupScripts, "initdb-dir", "", "on the first start, apply MYSQL_DATABASE, MYSQL_USER and MYSQL_PASSWORD, and run this folder's SQL files")
+	o.config.Variables = map[string]string{}
+	addVariableFlags(flags, o.config.Variables)
 	return cmd
 }
 
-// variableHelp describes the global variables that --help lists. The others are flags too.
-var variableHelp = map[string]string{
-	"require_secure_transport": "refuse TCP connections without TLS",
-	"secure_file_priv":         "the only directory whose files LOAD DATA and SELECT ... INTO OUTFILE may reach (default: none)",
+func addDataDirectoryFlag(cmd *cobra.Command, dir *string, usage string) {
+	cmd.Flags().StringVar(dir, "datadir", defaultDataDirectory, usage)
+	_ = cmd.MarkFlagDirname("datadir") // it fails only for a flag that does not exist
 }
 
-// addVariableFlags makes a flag of each global variable that has none of its own.
-func (o *serveOptions) addVariableFlags(flags *pflag.FlagSet) {
-	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		return pflag.NormalizedName(strings.ReplaceAll(name, "_", "-"))
-	})
-	o.config.Variables = map[string]string{}
-	for _, v := range sysvar.All() {
-		if v.Scope&sysvar.GlobalScope == 0 || flags.Lookup(v.Name) != nil || v.Name == "version" {
-			continue
-		}
-		flags.Func(v.Name, variableHelp[v.Name], func(text string) error {
-			o.config.Variables[v.Name] = text
-			_, err := v.Parse(text)
-			return err
-		})
-		flag := flags.Lookup(v.Name)
-		flag.Hidden = variableHelp[v.Name] == ""
-		if v.IsSwitch() {
-			flag.NoOptDefVal = "ON"
+func joinHostPort(host string, port uint16) string {
+	return net.JoinHostPort(host, strconv.Itoa(int(port)))
+}
+
+// configure completes o.config from the option file, the environment and the files that flags name.
+func (o *serveOptions) configure(cmd *cobra.Command) (err error) {
+	o.config.Logger = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+	if o.defaultsFile != "" {
+		if err := applyDefaultsFile(o.defaultsFile, cmd.Flags(), o.config.Logger); err != nil {
+			return fmt.Errorf("option file %s: %w", o.defaultsFile, err)
 		}
 	}
-}
-
-// readFiles loads what the flags name.
-func (o *serveOptions) readFiles() error {
-	if o.certificate != "" {
+	if o.config.Dir == "" {
+		return errors.New("--datadir must name a directory")
+	}
+	if o.bindAddress == "*" {
+		o.bindAddress = ""
+	}
+	o.config.Addr = joinHostPort(o.bindAddress, o.port)
+	if o.certificate != "" && o.key != "" {
 		certificate, err := tls.LoadX509KeyPair(o.certificate, o.key)
 		if err != nil {
 			return fmt.Errorf("loading --ssl-cert and --ssl-key: %w", err)
@@ -93,33 +100,42 @@ func (o *serveOptions) readFiles() error {
 		o.config.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}}
 	}
 	if o.initFile != "" {
-		script, err := os.ReadFile(o.initFile)
-		if err != nil {
-			return err
+		if o.config.InitSQL, err = readSQL(o.initFile); err != nil {
+			return fmt.Errorf("reading --init-file: %w", err)
 		}
-		o.config.InitSQL = strings.TrimPrefix(string(script), "\ufeff")
 	}
-	return nil
+	o.config.RootPassword, err = environment("MYSQL_ROOT_PASSWORD")
+	return err
 }
 
-func (o *serveOptions) serve(cmd *cobra.Command) error {
-	if o.config.Dir == "" {
-		return errors.New("--datadir must name a directory")
+func (o *serveOptions) serve(cmd *cobra.Command) (err error) {
+	log := o.config.Logger
+	var statusPort *status.Port
+	if cmd.Flags().Changed("status-port") {
+		if statusPort, err = status.Listen(joinHostPort(o.statusBindAddress, o.statusPort), log); err != nil {
+			return fmt.Errorf("--status-port: %w", err)
+		}
+		defer statusPort.Close()
+		o.config.Metrics = statusPort.Registry()
 	}
-	if err := o.readFiles(); err != nil {
+	if err := setUpIfNew(o.config, o.setupScripts); err != nil {
 		return err
 	}
-	o.config.RootPassword = os.Getenv("MYSQL_ROOT_PASSWORD")
 	ctx, stopListening := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stopListening()
-	log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
-	o.config.Logger, o.config.Addr = log, net.JoinHostPort(o.bindAddress, strconv.Itoa(int(o.port)))
 	server, err := percolite.Start(o.config)
 	if err != nil {
 		return err
 	}
+	if statusPort != nil {
+		statusPort.Serve(ctx, server)
+		log.Info("status port ready", "url", "http://"+statusPort.Addr())
+	}
 	log.Info("ready", "version", sysvar.Version, "address", server.Addr(), "datadir", o.config.Dir)
 	host, port, _ := net.SplitHostPort(server.Addr())
+	if net.ParseIP(host).IsUnspecified() {
+		host = loopback
+	}
 	_, _ = fmt.Fprintf(cmd.OutOrStdout(), "Connect with: mysql -h %s -P %s -u root test\n", host, port)
 
 	select {

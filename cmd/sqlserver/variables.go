@@ -1,0 +1,52 @@
+package main
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/percolite/percolite/sql/sysvar"
+)
+
+// variableHelp describes the global variables that --help lists. The others are flags too.
+var variableHelp = map[string]string{
+	"max_connections":          "most connections at once (default 4096)",
+	"require_secure_transport": "refuse TCP connections without TLS",
+	"secure_file_priv":         "the only directory whose files LOAD DATA and SELECT ... INTO OUTFILE may reach (default: none)",
+	"slow_query_log":           "log the statements that take --long-query-time",
+	"long_query_time":          "seconds from which a statement is slow (default 10)",
+}
+
+// normalizeFlag accepts the spellings that mysqld does.
+func normalizeFlag(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+	name = strings.ReplaceAll(name, "_", "-")
+	if name == "default-time-zone" {
+		name = "time-zone"
+	}
+	return pflag.NormalizedName(name)
+}
+
+// addVariableFlags makes a flag of each global variable that has none of its own.
+func addVariableFlags(flags *pflag.FlagSet, values map[string]string) {
+	flags.SetNormalizeFunc(normalizeFlag)
+	for _, v := range sysvar.All() {
+		if v.Scope&sysvar.GlobalScope == 0 || flags.Lookup(v.Name) != nil || v.Name == "version" {
+			continue
+		}
+		flags.Func(v.Name, variableHelp[v.Name], func(text string) error {
+			var size byteSize
+			if v.Type().IsNumber() && size.Set(text) == nil {
+				text = strconv.FormatInt(int64(size), 10)
+			}
+			values[v.Name] = text
+			_, err := v.Parse(text)
+			return err
+		})
+		flag := flags.Lookup(v.Name)
+		flag.Hidden = variableHelp[v.Name] == ""
+		if v.IsSwitch() {
+			flag.NoOptDefVal = "ON"
+		}
+	}
+}
