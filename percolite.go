@@ -142,7 +142,7 @@ func (s *Server) start() error {
 		}
 	}
 	s.wire = wire.NewServer(wire.Config{
-		Handler: s.engine, Version: sysvar.Version, TLS: cfg.TLS, TempDir: temp, Logger: cfg.Logger,
+		Handler: s.engine, Version: sysvar.Version, TLS: cfg.TLS, TempDir: temp, Logger: cfg.Logger, MaxSockets: files.sockets,
 	})
 	return s.registerMetrics()
 }

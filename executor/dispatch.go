@@ -116,6 +116,10 @@ func (r *request) command() error {
 		return r.tableMaintenance(n)
 	case *parse.DropStoredProgram:
 		return r.dropStoredProgram(n)
+	case *ast.AdminStmt:
+		return r.adminCheck(n)
+	case *ast.BRIEStmt:
+		return r.backup(n)
 	case *ast.ShutdownStmt:
 		r.engine.shutdown()
 		return nil

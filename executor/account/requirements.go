@@ -243,6 +243,11 @@ func (c *checker) administration(node ast.Node) bool {
 		}
 	case *ast.FlushStmt:
 		c.flush(n)
+	case *ast.AdminStmt:
+		c.tables(Select, n.Tables...)
+		return n.Tp == ast.AdminCheckTable
+	case *ast.BRIEStmt:
+		c.global(BackupAdmin | Super)
 	case *ast.ShutdownStmt:
 		c.global(Shutdown)
 	default:

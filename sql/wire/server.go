@@ -33,6 +33,8 @@ type Config struct {
 	RSAKey func() (*rsa.PrivateKey, error)
 	// TempDir holds the rows of large cursors. If it is empty, the system's is used.
 	TempDir string
+	// MaxSockets, unless zero, bounds the connections that Serve accepts, logged in or not.
+	MaxSockets int
 	// Logger may be nil.
 	Logger *slog.Logger
 }
@@ -83,6 +85,7 @@ func (s *Server) Serve(listener net.Listener) error {
 	for !s.closing.Load() {
 		socket, err := listener.Accept()
 		switch {
+		case err == nil && s.turnAway(socket):
 		case err == nil:
 			if c := s.register(socket); c != nil {
 				go c.serve()
