@@ -72,6 +72,8 @@ type claim struct {
 	// Name is not a string, since JSON would mend one that is not UTF-8.
 	Name []byte
 	Mode txn.NameMode
+	// Asked is the Unix millisecond at which it was made.
+	Asked int64
 	// Since is the revision at which it became active, or zero while it is queued.
 	Since uint64
 }

@@ -86,7 +86,7 @@ func (c *client) lockEverywhere(ctx context.Context, l nameLock, until deadline)
 	m := c.store.member
 	ctx, stop := c.untilDeadlock(ctx)
 	defer stop()
-	id := m.stake(claim{Owner: c.ownerID, Client: c.id, Name: []byte(l.name), Mode: l.mode})
+	id := m.stake(claim{Owner: c.ownerID, Client: c.id, Name: []byte(l.name), Mode: l.mode, Asked: time.Now().UnixMilli()})
 	defer func() {
 		if err != nil {
 			m.withdraw(id)

@@ -59,6 +59,22 @@ func (s *store) nameWaits() (waits []txn.WaitReport) {
 		w.HolderID = s.identify(ownerID(edge.HolderID))
 		waits = append(waits, w)
 	}
+	b := s.member.latest()
+	for i := range b.Claims {
+		c := &b.Claims[i]
+		if _, isTurn := c.subject(); isTurn || c.Owner.member() != s.member.self.ID {
+			continue
+		}
+		w := txn.WaitReport{WaiterID: c.Client, Name: string(c.Name), Since: time.UnixMilli(c.Asked)}
+		if b.blocked(c.ID) { // the holder is in its own server's report
+			waits = append(waits, w)
+		} else if c.Since == 0 {
+			for _, blocker := range b.blockers(c) {
+				w.HolderID = blocker.Client
+				waits = append(waits, w)
+			}
+		}
+	}
 	return waits
 }
 

@@ -16,8 +16,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/pingcap/failpoint"
 	"github.com/tikv/client-go/v2/testutils"
 	clientgo "github.com/tikv/client-go/v2/tikv"
+	"github.com/tikv/client-go/v2/util"
 	"github.com/tikv/client-go/v2/util/codec"
 	pd "github.com/tikv/pd/client"
 
@@ -44,9 +46,18 @@ type Cluster struct {
 	written atomic.Pointer[[]byte]
 }
 
+// prepareClient silences client-go, and keeps it from dialling a store to check on it after a failed request.
+var prepareClient = sync.OnceValue(func() error {
+	tikv.LogTo(nil)
+	util.EnableFailpoints()
+	return failpoint.Enable("tikvclient/injectLiveness", `return("reachable")`)
+})
+
 // New starts an empty cluster of three stores and one region.
 func New() (*Cluster, error) {
-	tikv.LogTo(nil)
+	if err := prepareClient(); err != nil {
+		return nil, err
+	}
 	rpc, regions, placement, err := testutils.NewMockTiKV("", nil)
 	if err != nil {
 		return nil, err

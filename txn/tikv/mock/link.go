@@ -3,6 +3,8 @@ package mock
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -15,13 +17,15 @@ import (
 // A Fault is what becomes of a request.
 type Fault int
 
-// StaleCommand and StaleRegion are TiKV's refusals. The others are failures of the network.
+// The faults. client-go retries after all but the last two, which end its attempts as a long outage would.
 const (
 	Deliver Fault = iota
-	LoseRequest
-	LoseReply
 	StaleCommand
 	StaleRegion
+	LoseRequest
+	LoseReply
+	Cut
+	CutAfterDelivery
 )
 
 var errLost = errors.New("the mock network lost a message")
@@ -38,6 +42,27 @@ type Link struct {
 // Inject has choose decide the fate of each request from now on. It may block, and is called concurrently.
 func (l *Link) Inject(choose func(*tikvrpc.Request) Fault) { l.inject.Store(&choose) }
 
+// Shake makes about one request in every so many fail in a way that a retry mends,
+// and as often splits a region under a write.
+func (l *Link) Shake(seed uint64, every int) {
+	var mu sync.Mutex
+	random := rand.New(rand.NewPCG(seed, 0))
+	// Losses are the rarer, since client-go waits a tenth of a second after each.
+	faults := []Fault{StaleCommand, StaleCommand, StaleCommand, StaleRegion, StaleRegion, StaleRegion, LoseRequest, LoseReply}
+	l.Inject(func(req *tikvrpc.Request) Fault {
+		mu.Lock()
+		split, draw := random.IntN(every) == 0, random.IntN(every*len(faults))
+		mu.Unlock()
+		if split && req.IsTxnWriteRequest() {
+			l.cluster.Split()
+		}
+		if draw < len(faults) && (req.IsTxnWriteRequest() || req.Type == tikvrpc.CmdGet || req.Type == tikvrpc.CmdBatchGet || req.Type == tikvrpc.CmdScan) {
+			return faults[draw]
+		}
+		return Deliver
+	})
+}
+
 // Timestamps counts those that PD has given through the link.
 func (l *Link) Timestamps() int64 { return l.timestamps.Load() }
 
@@ -50,12 +75,17 @@ func (l *Link) SendRequest(ctx context.Context, addr string, req *tikvrpc.Reques
 	switch fault {
 	case LoseRequest:
 		return nil, errLost
+	case Cut:
+		return nil, context.Canceled
 	case StaleCommand, StaleRegion:
 		return refuse(req, fault)
 	}
 	resp, err := l.cluster.serve(ctx, addr, req, timeout)
-	if fault == LoseReply {
+	switch fault {
+	case LoseReply:
 		return nil, errLost
+	case CutAfterDelivery:
+		return nil, context.Canceled
 	}
 	return resp, err
 }
