@@ -129,13 +129,9 @@ func (in *insert) insertRow(values []expr.Expr) error {
 
 // buildRow fills the target's slots: the values given, then the defaults and generated columns, which may read them.
 func (in *insert) buildRow(values []expr.Expr) error {
-	t := in.target
-	if in.readsRow {
-		if err := in.presetRow(); err != nil {
-			return err
-		}
+	if err := in.beginRow(); err != nil {
+		return err
 	}
-	clear(in.given)
 	for i, e := range values {
 		if e != nil {
 			in.given[in.Columns[i]] = true
@@ -144,12 +140,23 @@ func (in *insert) buildRow(values []expr.Expr) error {
 			}
 		}
 	}
+	return in.completeRow()
+}
+
+func (in *insert) beginRow() error {
+	if clear(in.given); in.readsRow {
+		return in.presetRow()
+	}
+	return nil
+}
+
+func (in *insert) completeRow() error {
 	for position, given := range in.given {
 		if err := in.completeColumn(position, given); err != nil {
 			return err
 		}
 	}
-	return t.AssignRowID(t.row)
+	return in.target.AssignRowID(in.target.row)
 }
 
 // presetRow gives each column the value that it shows to an expression that reads it before it is set.

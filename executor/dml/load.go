@@ -1,0 +1,249 @@
+package dml
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"unicode/utf8"
+
+	"github.com/percolite/percolite/executor/flatfile"
+	"github.com/percolite/percolite/executor/query"
+	"github.com/percolite/percolite/executor/session"
+	"github.com/percolite/percolite/sql/plan"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/wire"
+	"github.com/percolite/percolite/txn"
+)
+
+var (
+	errFixedLarge    = sqlerr.Define(1084, "42000", "You can't use fixed rowlength with BLOBs; please use 'fields terminated by'")
+	errTooFewFields  = sqlerr.Define(1261, "01000", "Row %d doesn't contain data for all columns")
+	errTooManyFields = sqlerr.Define(1262, "01000", "Row %d was truncated; it contained more data than there were input columns")
+	errNullField     = sqlerr.Define(1263, "22004", "Column set to default value; NULL supplied to NOT NULL column '%s' at row %d")
+	errNotInCharset  = sqlerr.Define(1300, "HY000", "Invalid %s character string: '%.64s'")
+	errFixedVariable = sqlerr.Define(1409, "HY000", "Can't load value from file with fixed size rows to variable")
+	errStrayReturn   = sqlerr.Define(1105, "HY000",
+		`Line %d of the file ends in a carriage return, which was read as data. For a file saved on Windows, add LINES TERMINATED BY '\r\n'`)
+)
+
+// progressRows is the number of rows between reports to the process list.
+const progressRows = 1 << 14
+
+// A Load is LOAD DATA. It inserts a row for each line of a file, in one transaction or in several.
+type Load struct {
+	in     *insert
+	fields []plan.LoadField
+	widths []int
+	// text is the type of every field.
+	text   *value.Type
+	format flatfile.Format
+	lines  *flatfile.Reader
+	// warnedOfReturn is set once a stray carriage return has been reported.
+	warnedOfReturn bool
+}
+
+// NewLoad prepares a statement from [plan.BindLoad], whose fields have the type text.
+func NewLoad(s *session.Session, r *query.Runtime, p *plan.Insert, fields []plan.LoadField, text *value.Type, format flatfile.Format) (*Load, error) {
+	l := &Load{in: newInsert(runner{session: s, runtime: r}, p), fields: fields, text: text, format: format}
+	for _, field := range fields {
+		switch {
+		case !format.IsFixedWidth():
+			l.widths = append(l.widths, 0)
+		case field.Column < 0:
+			return nil, errFixedVariable.New()
+		case p.Table.Columns[field.Column].Type.IsLargeString() && format.LineEnd == "":
+			return nil, errFixedLarge.New()
+		default:
+			l.widths = append(l.widths, min(flatfile.Width(p.Table.Columns[field.Column].Type), s.Vars.MaxAllowedPacket))
+		}
+	}
+	return l, nil
+}
+
+// Open begins on a file, and passes the lines to ignore.
+func (l *Load) Open(file io.Reader, ignored uint64) error {
+	l.lines = flatfile.NewReader(file, l.format, l.in.session.Vars.MaxAllowedPacket)
+	if l.text.Collation != value.CollationBinary {
+		l.lines.SkipByteOrderMark()
+	}
+	for range ignored {
+		if err := l.lines.Skip(l.widths); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Insert loads up to limit lines in the runtime's transaction, and reports whether any may be left.
+func (l *Load) Insert(limit int64) (more bool, err error) {
+	in := l.in
+	in.begin()
+	in.target.Begin(in.runtime.Txn)
+	for range limit {
+		if cancel := in.runtime.Env.Cancel; cancel.Err() != nil {
+			return false, context.Cause(cancel)
+		}
+		line, err := l.lines.Next(l.widths)
+		if number := l.lines.StrayReturn; number != 0 && !l.warnedOfReturn {
+			in.session.Context.Warn(errStrayReturn.New(number))
+			l.warnedOfReturn = true
+		}
+		if errors.Is(err, io.EOF) {
+			return false, nil
+		}
+		if err == nil {
+			err = l.insertLine(line)
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// insertLine runs again for one line that met a newer row. The whole statement cannot, since its file is read once.
+func (l *Load) insertLine(line []flatfile.Field) error {
+	in, s := l.in, l.in.session
+	if in.counts.records++; in.counts.records%progressRows == 0 {
+		s.SetProgress(fmt.Sprintf("loading: %d rows", in.counts.records))
+	}
+	in.target.RowNumber = int(in.counts.records)
+	for t := in.runtime.Txn; ; t.BeginStatement(s.Cancel(), s.Vars.RowLockWait) {
+		mark, counts, diagnostics := t.Mark(), in.counts, s.Context.Diagnostics
+		err := l.buildRow(line)
+		if err == nil {
+			_, err = in.attempt(in.writeRow)
+		}
+		if err == nil && l.lines.Excess {
+			s.Context.BadData(errTooManyFields.New(in.counts.records))
+			return s.Context.Escalated()
+		}
+		if !errors.Is(err, txn.ErrStale) {
+			return err
+		}
+		t.RollbackTo(mark)
+		in.counts, s.Context.Diagnostics = counts, diagnostics
+	}
+}
+
+// buildRow sets the columns and variables from the fields, and then the columns of the SET clause.
+func (l *Load) buildRow(line []flatfile.Field) error {
+	in, t := l.in, l.in.target
+	if err := in.beginRow(); err != nil {
+		return err
+	}
+	for i, field := range l.fields {
+		if i >= len(line) {
+			l.setMissing(field)
+		} else if err := l.setField(field, line[i]); err != nil {
+			return err
+		}
+	}
+	for i, e := range in.Rows[0] {
+		position := in.Columns[i]
+		if in.given[position] = e != nil; e == nil {
+			continue
+		}
+		v, err := e.Eval(t.env)
+		if err == nil {
+			err = l.setColumn(position, v, e.Type())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	l.replaceNulls()
+	return in.completeRow()
+}
+
+func (l *Load) setField(field plan.LoadField, read flatfile.Field) (err error) {
+	v := value.Null
+	if !read.Null {
+		if v, err = l.decode(read.Text); err != nil {
+			return err
+		}
+	}
+	if field.Column < 0 {
+		l.in.session.SetUserVariable(field.Variable, v, l.text)
+		return nil
+	}
+	return l.setColumn(field.Column, v, l.text)
+}
+
+// setColumn lets any column hold NULL for now, since the SET clause may read that and replace it.
+func (l *Load) setColumn(position int, v value.Value, from *value.Type) error {
+	t := l.in.target
+	if l.in.given[position] = true; v.IsNull() {
+		t.row[position] = v
+		return nil
+	}
+	return t.Set(t.row, position, v, from)
+}
+
+func (l *Load) replaceNulls() {
+	t := l.in.target
+	for position, column := range t.Table.Columns {
+		if !l.in.given[position] || !t.row[position].IsNull() || !column.Type.NotNull {
+			continue
+		}
+		switch t.row[position] = column.Type.Zero(); {
+		case column.AutoIncrement:
+			l.in.given[position] = false
+		case column.Type.Code == value.TypeTimestamp:
+			t.row[position] = t.now(column.Type)
+		default:
+			t.env.BadData(errNullField.New(column.Name, t.RowNumber))
+		}
+	}
+}
+
+// setMissing stands in for a field that the line lacks. A column gets not its default, but NULL or its type's zero.
+func (l *Load) setMissing(field plan.LoadField) {
+	t := l.in.target
+	if field.Column < 0 {
+		l.in.session.SetUserVariable(field.Variable, value.Null, l.text)
+		return
+	}
+	column, v := t.Table.Columns[field.Column], value.Null
+	switch {
+	case column.Type.NotNull && column.Type.Code == value.TypeTimestamp:
+		v = t.now(column.Type)
+	case column.Type.NotNull, l.format.IsFixedWidth(), column.Default != nil && column.Default.Constant != nil:
+		v = column.Type.Zero()
+	}
+	t.row[field.Column], l.in.given[field.Column] = v, true
+	t.env.BadData(errTooFewFields.New(t.RowNumber))
+}
+
+// decode turns a field into a value. A broken character is left for its column to judge,
+// but a byte that can begin none shows that the file is in another character set.
+func (l *Load) decode(raw string) (value.Value, error) {
+	switch charset := l.text.Collation; {
+	case charset == value.CollationBinary:
+		return value.Bytes(raw), nil
+	case charset.MaxCharBytes() == 1:
+		raw, _ = charset.Decode(raw)
+	case !utf8.ValidString(raw):
+		for i, r := range raw {
+			if r == utf8.RuneError && (raw[i] < 0xC2 || raw[i] > 0xF7) {
+				return value.Null, errNotInCharset.New(charset.Charset(), raw[:i])
+			}
+		}
+	}
+	return value.Text(raw), nil
+}
+
+// Lines counts the lines that have been read, apart from the ignored ones.
+func (l *Load) Lines() int64 { return l.in.counts.records }
+
+// Finish reports on all the lines that were loaded.
+func (l *Load) Finish() wire.Result {
+	c, result := &l.in.counts, l.in.finish()
+	result.Info = fmt.Sprintf("Records: %d  Deleted: %d  Skipped: %d  Warnings: %d",
+		c.records, c.deleted, c.records-c.inserted, l.in.session.Context.Count())
+	return result
+}
