@@ -142,7 +142,7 @@ func (r *request) applyOne(c change) error {
 
 func (r *request) selectInto(n *parse.SelectInto) (wire.Result, error) {
 	if n.File != nil {
-		return wire.Result{}, sqlerr.Unsupported("SELECT ... INTO OUTFILE")
+		return r.selectIntoFile(n)
 	}
 	x, err := r.compile(r.stmt, n.Query, r.params)
 	if err != nil {

@@ -1,6 +1,7 @@
 package dml
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -17,6 +18,8 @@ type insert struct {
 	*plan.Insert
 	target *target
 	ids    idAllocator
+	// listed is the number of rows after VALUES, or 0 if they come from elsewhere.
+	listed int
 	// readsRow is set if a value may read a column of the row being built.
 	readsRow bool
 	// given marks the columns of the current row that have a value.
@@ -35,7 +38,9 @@ type insertCounts struct {
 func newInsert(r runner, p *plan.Insert) *insert {
 	r.ignore = p.Ignore
 	in := &insert{runner: r, Insert: p, target: r.newTarget(&p.Target), given: make([]bool, len(p.Table.Columns))}
-	in.ids.target = in.target
+	if in.ids.target = in.target; p.Select == nil {
+		in.listed = len(p.Rows) + p.Literals.Len()
+	}
 	for _, row := range p.Rows {
 		in.readsRow = in.readsRow || p.Select == nil && slices.ContainsFunc(row, readsColumn)
 	}
@@ -63,7 +68,7 @@ func (in *insert) Run() (wire.Result, error) {
 	if in.source != nil {
 		err = in.eachSourceRow(in)
 	} else {
-		in.ids.expected = uint64(len(in.Rows))
+		in.ids.expected = uint64(in.listed)
 		err = in.insertValues()
 	}
 	if err != nil {
@@ -81,9 +86,18 @@ func (in *insert) start() {
 
 func (in *insert) insertValues() error {
 	for _, values := range in.Rows {
-		if cancel := in.runtime.Env.Cancel; cancel.Err() != nil {
-			return context.Cause(cancel)
+		if err := in.insertRow(values); err != nil {
+			return err
 		}
+	}
+	if in.Literals.Len() > 0 {
+		return in.insertLiterals()
+	}
+	return nil
+}
+
+func (in *insert) insertLiterals() error {
+	for values := range in.Literals.All() {
 		if err := in.insertRow(values); err != nil {
 			return err
 		}
@@ -111,20 +125,31 @@ func (in *insert) finish() wire.Result {
 	if id, set := in.session.InsertIDSet(); set {
 		result.InsertID = id
 	}
-	if in.source != nil || len(in.Rows) > 1 {
+	if in.listed != 1 {
 		result.Info = fmt.Sprintf("Records: %d  Duplicates: %d  Warnings: %d", c.records, duplicates, in.session.Context.Count())
 	}
 	return result
 }
 
 func (in *insert) insertRow(values []expr.Expr) error {
-	in.counts.records++
-	in.target.RowNumber = int(in.counts.records)
+	if err := in.countRow(); err != nil {
+		return err
+	}
 	if err := in.buildRow(values); err != nil {
 		return err
 	}
 	_, err := in.attempt(in.writeRow)
 	return err
+}
+
+// countRow moves on to the next row, unless the statement has been killed.
+func (in *insert) countRow() error {
+	if cancel := in.runtime.Env.Cancel; cancel.Err() != nil {
+		return context.Cause(cancel)
+	}
+	in.counts.records++
+	in.target.RowNumber = int(in.counts.records)
+	return nil
 }
 
 // buildRow fills the target's slots: the values given, then the defaults and generated columns, which may read them.
@@ -189,8 +214,8 @@ func (in *insert) setGiven(position int, e expr.Expr) error {
 			return nil
 		}
 		// A lone row gets an error even outside strict mode.
-		if column.Type.NotNull && !in.Ignore && in.source == nil && len(in.Rows) == 1 {
-			return sqlerr.NullInColumn.New(column.Name)
+		if column.Type.NotNull && !in.Ignore && in.listed == 1 {
+			return cmp.Or(t.env.Escalated(), error(sqlerr.NullInColumn.New(column.Name)))
 		}
 	}
 	return t.Set(t.row, position, v, e.Type())

@@ -1,7 +1,6 @@
 package dml
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -84,9 +83,6 @@ func (l *Load) Insert(limit int64) (more bool, err error) {
 	in.begin()
 	in.target.Begin(in.runtime.Txn)
 	for range limit {
-		if cancel := in.runtime.Env.Cancel; cancel.Err() != nil {
-			return false, context.Cause(cancel)
-		}
 		line, err := l.lines.Next(l.widths)
 		if number := l.lines.StrayReturn; number != 0 && !l.warnedOfReturn {
 			in.session.Context.Warn(errStrayReturn.New(number))
@@ -108,10 +104,12 @@ func (l *Load) Insert(limit int64) (more bool, err error) {
 // insertLine runs again for one line that met a newer row. The whole statement cannot, since its file is read once.
 func (l *Load) insertLine(line []flatfile.Field) error {
 	in, s := l.in, l.in.session
-	if in.counts.records++; in.counts.records%progressRows == 0 {
+	if err := in.countRow(); err != nil {
+		return err
+	}
+	if in.counts.records%progressRows == 0 {
 		s.SetProgress(fmt.Sprintf("loading: %d rows", in.counts.records))
 	}
-	in.target.RowNumber = int(in.counts.records)
 	for t := in.runtime.Txn; ; t.BeginStatement(s.Cancel(), s.Vars.RowLockWait) {
 		mark, counts, diagnostics := t.Mark(), in.counts, s.Context.Diagnostics
 		err := l.buildRow(line)

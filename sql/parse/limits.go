@@ -38,7 +38,7 @@ func (s *source) tokenize() error {
 	scan := scanner{sql: s.sql, mode: s.mode}
 	var groups [16]group
 	count := meter{groups: append(groups[:0], group{open: -1})}
-	ended := false
+	ended, listed := false, false
 	for t := scan.next(); t.kind != tokenEnd; t = scan.next() {
 		if t.kind == tokenSymbol && s.sql[t.start] == ';' && len(s.tokens) > 0 {
 			ended = true
@@ -55,6 +55,11 @@ func (s *source) tokenize() error {
 		count.add(s, i)
 		if err := count.check(len(s.tokens)); err != nil {
 			return err
+		}
+		if !listed && len(count.groups) == 1 && s.isAny(i, "VALUES", "VALUE") && s.isAny(0, "INSERT", "REPLACE") {
+			s.literalRows, listed = findLiteralRows(scan), true
+		} else if s.literalRows != nil && scan.at == s.literalRows.start.at {
+			scan = s.literalRows.end
 		}
 	}
 	for _, unclosed := range count.groups[1:] {

@@ -1,14 +1,13 @@
 package parse
 
 import (
-	"strconv"
 	"unicode/utf8"
 
 	"github.com/percolite/percolite/sql/value"
 )
 
-// maxLifted bounds the memory that Parameterize takes before any limit of Parse applies.
-const maxLifted = 1 << 20
+// maxLifted is the most literals to lift. A statement with more rarely recurs, and is mostly [LiteralRows].
+const maxLifted = 1024
 
 // Parameterize appends to shape the statement with '?' for the literals whose
 // values cannot change its result columns, and to params those literals.
@@ -168,23 +167,12 @@ func (l *lifter) keyword(word string) {
 
 // literal reads the literal that starts with t, if it is one to lift, and passes it.
 func (l *lifter) literal(t token) (v value.Value, ok bool) {
-	ahead, text := l.scanner, l.sql[t.start:t.end]
-	if text == "-" && isDigit(ahead.peek(0)) {
-		digits := ahead.next()
-		t.kind, text = digits.kind, l.sql[t.start:digits.end]
-	}
-	switch t.kind {
-	case tokenInteger:
-		n, err := strconv.ParseInt(text, 10, 64)
-		v, ok = value.Int(n), err == nil
-	case tokenDecimal:
-		var d value.Decimal
-		if d, ok = value.ParseDecimal(text); ok {
-			v = d.Value()
-		}
-	case tokenString:
-		text = unquote(text, !l.mode.Has(value.ModeNoBackslashEscapes))
+	ahead := l.scanner
+	if t.kind == tokenString {
+		text := unquote(l.sql[t.start:t.end], !l.mode.Has(value.ModeNoBackslashEscapes))
 		v, ok = value.Text(text), utf8.ValidString(text)
+	} else if v, ok = ahead.signedNumber(t); ok {
+		ok = v.Kind() == value.KindInt || ahead.last.kind == tokenDecimal
 	}
 	if ok = ok && ahead.endsLiteral(); ok {
 		l.scanner = ahead

@@ -45,6 +45,8 @@ type Statement struct {
 	Params int
 	// Tokens is a measure of the tree's size.
 	Tokens int
+	// LiteralRows, unless nil, follow the one row that the tree of an INSERT then has.
+	LiteralRows *LiteralRows
 	// Warnings are those that MySQL raises while it parses, about deprecated spellings.
 	Warnings []*sqlerr.Error
 }
@@ -62,11 +64,14 @@ func (p *Parser) Parse(sql string, mode value.Mode) (*Statement, error) {
 		return nil, err
 	}
 	node := m.statement()
+	if insert, ok := node.(*ast.InsertStmt); m.literalRows != nil && (!ok || insert.Select != nil || insert.Setlist || len(insert.Lists) != 1) {
+		m.reject(m.find(0, "VALUES", "VALUE"))
+	}
 	if m.err != nil {
 		return nil, m.err
 	}
 	node.SetText(nil, sql)
-	return &Statement{Node: node, Text: sql, Params: len(m.params), Tokens: len(m.tokens), Warnings: m.warnings}, nil
+	return &Statement{Node: node, Text: sql, Params: len(m.params), Tokens: len(m.tokens), LiteralRows: m.literalRows, Warnings: m.warnings}, nil
 }
 
 // recycle keeps the buffers of a small statement. After a large one it lets go

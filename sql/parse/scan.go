@@ -219,19 +219,23 @@ func (s *scanner) word() tokenKind {
 func (s *scanner) quoted(kind tokenKind) tokenKind {
 	quote := s.sql[s.at]
 	escapes := kind == tokenString && !s.mode.Has(value.ModeNoBackslashEscapes)
-	for s.at++; s.at < len(s.sql); s.at++ {
-		switch c := s.sql[s.at]; {
-		case c == '\\' && escapes, c == quote && s.peek(1) == quote:
-			s.at++
-		case c == quote:
-			s.at++
-			return kind
-		case c == 0 && kind == tokenQuoted:
+	for s.at++; ; {
+		n := strings.IndexByte(s.sql[s.at:], quote)
+		if n < 0 {
+			s.at = len(s.sql)
+			return tokenInvalid
+		}
+		passed := s.sql[s.at:][:n]
+		switch s.at += n + 1; {
+		case kind == tokenQuoted && strings.IndexByte(passed, 0) >= 0:
 			return tokenInvalid // which also keeps users from writing a marker
+		case escapes && (n-len(strings.TrimRight(passed, `\`)))%2 == 1:
+		case s.peek(0) == quote:
+			s.at++
+		default:
+			return kind
 		}
 	}
-	s.at = len(s.sql)
-	return tokenInvalid
 }
 
 // quotedBits scans x'..' or b'..', whose digits come in groups of the given size.

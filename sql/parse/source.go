@@ -17,6 +17,8 @@ type source struct {
 	tokens []token
 	// params lists the tokens that are '?'.
 	params []int32
+	// literalRows, unless nil, are a stretch of sql that has no tokens.
+	literalRows *LiteralRows
 }
 
 func (s *source) kind(i int) tokenKind {

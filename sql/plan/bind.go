@@ -39,7 +39,9 @@ func Bind(env Environment, req Request) (*Plan, error) {
 	return newBinder(env, req).run(func(b *binder) Statement {
 		switch node := req.Node.(type) {
 		case *ast.InsertStmt:
-			return b.insert(node)
+			in := b.insert(node)
+			in.Literals = LiteralRows{req.Statement.LiteralRows, b.Collation}
+			return in
 		case *ast.UpdateStmt:
 			return b.update(node)
 		case *ast.DeleteStmt:

@@ -19,10 +19,19 @@ func (b *binder) constant(v value.Value) expr.Expr {
 }
 
 func (b *binder) literal(n *parse.Literal) expr.Expr {
-	v, collation := n.Value, cmp.Or(n.Collation, b.Collation)
+	if n.Form == parse.FormBoolean {
+		return &expr.Const{Value: n.Value, Typ: truthType(true)}
+	}
+	v, collation := literalValue(n, b.Collation)
+	if v.Kind() == value.KindText && n.Collation != 0 && !utf8.ValidString(v.Str()) {
+		refuse(errInvalidString.New(collation.Charset(), v.Str()))
+	}
+	return &expr.Const{Value: v, Typ: value.TypeOf(v, collation)}
+}
+
+func literalValue(n *parse.Literal, connection value.Collation) (value.Value, value.Collation) {
+	v, collation := n.Value, cmp.Or(n.Collation, connection)
 	switch {
-	case n.Form == parse.FormBoolean:
-		return &expr.Const{Value: v, Typ: truthType(true)}
 	case n.Form == parse.FormBit && n.Collation == 0:
 		v = value.BitLiteral(v.Str())
 	case n.Form == parse.FormHex && n.Collation == 0:
@@ -30,14 +39,12 @@ func (b *binder) literal(n *parse.Literal) expr.Expr {
 	case v.Kind() != value.KindText:
 	case collation == value.CollationBinary:
 		v = value.Bytes(v.Str())
-	case n.Collation != 0 && !utf8.ValidString(v.Str()):
-		refuse(errInvalidString.New(collation.Charset(), v.Str()))
 	case n.Collation == 0 && collation.MaxCharBytes() < utf8.UTFMax && utf8.ValidString(v.Str()):
 		// The connection's character set may lack some of the characters.
 		text, _ := collation.Decode(collation.Encode(v.Str()))
 		v = value.Text(text)
 	}
-	return &expr.Const{Value: v, Typ: value.TypeOf(v, collation)}
+	return v, collation
 }
 
 // refuseInDefinition refuses a variable or a parameter in text that the schema keeps.

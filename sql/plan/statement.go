@@ -87,6 +87,8 @@ type Insert struct {
 	// Columns are the positions that each of Rows gives values for. A nil value is DEFAULT.
 	Columns []int
 	Rows    [][]expr.Expr
+	// Literals follow Rows.
+	Literals LiteralRows
 	// Select, unless nil, makes the only one of Rows be inserted once for each of its rows.
 	Select          Node
 	Replace, Ignore bool

@@ -1,0 +1,14 @@
+package session
+
+import "github.com/percolite/percolite/sql/wire"
+
+// RunOnce is [Session.Run] for work that reads a stream, and so must never
+// return txn.ErrStale. If it loses at commit, that is its error.
+func (s *Session) RunOnce(work Work) (wire.Result, error) {
+	before := s.checkpoint()
+	result, err := s.runInTransaction(work, &before)
+	if err != nil || s.tx.open {
+		return result, err
+	}
+	return result, s.commitWrites()
+}
