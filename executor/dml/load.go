@@ -148,13 +148,16 @@ func (l *Load) buildRow(line []flatfile.Field) error {
 		}
 		v, err := e.Eval(t.env)
 		if err == nil {
-			err = l.setColumn(position, v, e.Type())
+			err = l.setComputed(position, v, e.Type())
 		}
 		if err != nil {
 			return err
 		}
 	}
 	l.replaceNulls()
+	for position, rule := range t.Rules.Generated {
+		in.given[position] = in.given[position] && rule == nil // a field for a generated column is passed over
+	}
 	return in.completeRow()
 }
 
@@ -182,15 +185,26 @@ func (l *Load) setColumn(position int, v value.Value, from *value.Type) error {
 	return t.Set(t.row, position, v, from)
 }
 
+func (l *Load) setComputed(position int, v value.Value, from *value.Type) error {
+	if t := l.in.target; position != t.autoIncrement {
+		return t.Set(t.row, position, v, from)
+	}
+	return l.setColumn(position, v, from)
+}
+
+// replaceNulls settles the NOT NULL columns that were given NULL, or that have neither a value nor a default.
 func (l *Load) replaceNulls() {
 	t := l.in.target
 	for position, column := range t.Table.Columns {
-		if !l.in.given[position] || !t.row[position].IsNull() || !column.Type.NotNull {
+		given := l.in.given[position]
+		if !column.Type.NotNull || given && !t.row[position].IsNull() || !given && column.Default != nil {
 			continue
 		}
 		switch t.row[position] = column.Type.Zero(); {
-		case column.AutoIncrement:
+		case column.AutoIncrement, column.Generated != "":
 			l.in.given[position] = false
+		case !given:
+			l.in.given[position] = column.Type.Code != value.TypeEnum // unlike INSERT, without a warning
 		case column.Type.Code == value.TypeTimestamp:
 			t.row[position] = t.now(column.Type)
 		default:
@@ -231,6 +245,7 @@ func (l *Load) decode(raw string) (value.Value, error) {
 				return value.Null, errNotInCharset.New(charset.Charset(), raw[:i])
 			}
 		}
+		return value.Bytes(raw), nil
 	}
 	return value.Text(raw), nil
 }

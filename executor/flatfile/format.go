@@ -51,7 +51,10 @@ func Width(t *value.Type) int {
 	if t.IsString() {
 		return t.MaxBytes()
 	}
-	return t.CharLength() * max(t.Collation.MaxCharBytes(), 1)
+	if t.Members != nil {
+		return t.CharLength() * t.Collation.MaxCharBytes()
+	}
+	return t.CharLength()
 }
 
 // A letter of escapeLetters, after the escape character, stands for the byte at its place in escapedBytes.
