@@ -146,7 +146,7 @@ func (a *alteration) editTable(spec *ast.AlterTableSpec) error {
 		ast.AlterTableRenameTable, ast.AlterTableWithValidation, ast.AlterTableWithoutValidation:
 		// These belong to other passes. Generated columns are always validated.
 	default:
-		return sqlerr.Unsupported("this form of ALTER TABLE")
+		return unsupported(spec)
 	}
 	return nil
 }

@@ -52,6 +52,8 @@ func compareConstraintNames(a, b string) int {
 }
 
 func (r *runner) buildChecks(d *draft) error {
+	// Checks are numbered as they were written, whether in a column's definition or beside it.
+	slices.SortStableFunc(d.checks, func(a, b *check) int { return cmp.Compare(a.position(), b.position()) })
 	names := namer{prefix: d.Name + checkInfix}
 	for _, c := range d.checks {
 		if c.condition == nil {
@@ -71,6 +73,14 @@ func (r *runner) buildChecks(d *draft) error {
 	}
 	sortConstraints(&d.Table)
 	return nil
+}
+
+// position is where the statement defines the check, or -1.
+func (c *check) position() int {
+	if c.condition == nil {
+		return -1
+	}
+	return c.condition.OriginTextPosition()
 }
 
 func (d *draft) screenCheck(c *check) error {

@@ -100,7 +100,7 @@ func (r *runner) readAttribute(d *draft, c *column, a *attributes, option *ast.C
 	case ast.ColumnOptionReference, ast.ColumnOptionColumnFormat, ast.ColumnOptionStorage:
 		// MySQL gives these no effect either.
 	default:
-		err = sqlerr.Unsupported("this column attribute")
+		err = unsupported(option)
 	}
 	return err
 }

@@ -16,7 +16,6 @@ import (
 var (
 	errInvalidNull = sqlerr.Define(1138, "22004", "Invalid use of NULL value")
 	errZeroDate    = sqlerr.Define(1292, "22007", "Incorrect %s value: '%s' for column '%s' at row %d")
-	errTooLong     = sqlerr.Define(1406, "22001", "Data too long for column '%s' at row %d")
 )
 
 // A converter turns stored rows of a migration's old table into rows of the new one, and those into entries.
@@ -41,6 +40,12 @@ func (m *migration) newConverter() (*converter, error) {
 		migration: m, writer: write.New(m.Session, m.to, m.rules), nextID: max(m.d.autoIncrement, 1),
 		old: make([]value.Value, len(m.from.Columns)), row: make([]value.Value, width),
 		sources: make([]int, width), fills: make([]value.Value, width),
+	}
+	if m.d.autoIncrement == 0 && m.from.AutoIncrementColumn() >= 0 {
+		var err error
+		if c.nextID, err = m.catalog.AutoIncrement(m.from).Peek(); err != nil {
+			return nil, err
+		}
 	}
 	c.writer.Begin(nil)
 	var read []int
@@ -109,7 +114,7 @@ func (c *converter) carryOver(position int) error {
 		return errInvalidNull.New()
 	case v.IsNull() && to.NotNull:
 		c.Context.BadData(sqlerr.DataTruncated.New(column.Name, c.rows))
-		c.row[position] = to.Zero()
+		c.row[position] = write.Blank(to)
 	default:
 		return c.store(position, v, from)
 	}

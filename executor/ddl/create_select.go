@@ -148,7 +148,7 @@ func (d *draft) columnFor(p *plan.Plan, output value.ResultColumn, e expr.Expr) 
 		c.Default, c.OwnCollation = source.Default, source.OwnCollation || c.Type.Collation != d.Collation
 	}
 	takesZero := !c.Type.IsLargeString() && c.Type.Code != value.TypeJSON && (!c.Type.IsTemporal() || c.Type.Code == value.TypeTime)
-	if c.Type.NotNull && takesZero && (source == nil || source.AutoIncrement) {
+	if takesZero && (source == nil && c.Type.NotNull || source != nil && source.AutoIncrement) {
 		c.Default = &catalog.Default{Constant: storedForm(c.Type.Zero(), c.Type)}
 	}
 	return c

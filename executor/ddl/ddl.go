@@ -114,6 +114,15 @@ func (r *runner) abandon(spans ...txn.Span) {
 	}
 }
 
+// unsupported is error 1235 for a clause, which it quotes.
+func unsupported(clause ast.Node) error {
+	text, err := parse.Restore(clause)
+	if err != nil {
+		return err
+	}
+	return sqlerr.Unsupported(text)
+}
+
 func (r *runner) strict() bool { return r.Vars.Mode.Has(value.ModeStrict) }
 
 // failIfStrict returns err in strict mode, and otherwise records it at the level.

@@ -81,7 +81,7 @@ func (r *runner) addIndex(d *draft, c *ast.Constraint) (err error) {
 func (r *runner) applyIndexOptions(i *index, option *ast.IndexOption) (err error) {
 	switch {
 	case option.Tp > ast.IndexTypeHash, option.ParserName.O != "", option.Condition != nil, option.Global, option.SplitOpt != nil:
-		return sqlerr.Unsupported("this index option")
+		return unsupported(option)
 	case option.Tp == ast.IndexTypeHash:
 		r.Context.Note(errNoHashIndexes.New())
 	case option.Tp == ast.IndexTypeBtree:

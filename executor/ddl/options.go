@@ -80,6 +80,10 @@ func (r *runner) applyOptions(d *draft, options []*ast.TableOption) (err error) 
 			if !strings.EqualFold(option.StrValue, "N") {
 				err = sqlerr.Unsupported("encryption")
 			}
+		case ast.TableOptionRowFormat:
+			if option.UintValue != ast.RowFormatFixed || !slices.ContainsFunc(options, namesOtherEngine) {
+				err = d.keepHint(option)
+			}
 		default:
 			err = d.keepHint(option)
 		}
@@ -89,6 +93,10 @@ func (r *runner) applyOptions(d *draft, options []*ast.TableOption) (err error) 
 	}
 	d.Collation, err = choice.resolve(d.Collation)
 	return err
+}
+
+func namesOtherEngine(option *ast.TableOption) bool {
+	return option.Tp == ast.TableOptionEngine && !strings.EqualFold(option.StrValue, "InnoDB")
 }
 
 // checkEngine accepts the engines whose tables differ from ours only in promising less.
@@ -126,6 +134,7 @@ var hints = []hint{
 var unshownHints = []ast.TableOptionType{
 	ast.TableOptionPackKeys, ast.TableOptionStatsPersistent, ast.TableOptionTablespace, ast.TableOptionStorageMedia,
 	ast.TableOptionInsertMethod, ast.TableOptionPassword, ast.TableOptionConnection, ast.TableOptionAutoextendSize,
+	ast.TableOptionSecondaryEngineNull, ast.TableOptionTableCheckSum,
 }
 
 var rowFormats = map[uint64]string{
@@ -140,7 +149,7 @@ func (d *draft) keepHint(option *ast.TableOption) error {
 	case slices.Contains(unshownHints, option.Tp):
 		return nil
 	case rank < 0:
-		return sqlerr.Unsupported("this table option")
+		return unsupported(option)
 	case option.Tp == ast.TableOptionRowFormat && option.UintValue == ast.RowFormatFixed:
 		return errEngineLacksOption.New(d.Name)
 	case option.Tp == ast.TableOptionRowFormat:

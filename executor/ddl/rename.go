@@ -52,7 +52,7 @@ func (r *runner) followRename(from, to name) error {
 func (r *runner) rename(change *catalog.Change, from, to name) error {
 	schema := change.Schema()
 	old, err := existing(schema, from)
-	if err = cmp.Or(err, checkFree(schema, to)); err != nil {
+	if err = cmp.Or(checkFree(schema, to), err); err != nil {
 		return err
 	}
 	if old.View != nil && from.database != to.database {

@@ -49,14 +49,15 @@ func (a *idAllocator) assign() error {
 			return nil
 		}
 	}
-	if a.left == 0 {
+	reserves := a.left == 0
+	if reserves {
 		if err := a.reserve(); err != nil {
 			return err
 		}
 	}
 	id := a.next
 	a.next, a.left, a.generated = a.next+step, a.left-1, true
-	// Past the column's range the largest value repeats, and fails as a duplicate.
+	// Past the column's range the largest value repeats, and fails as a duplicate, unless the range ends among the reserved ids.
 	column := t.Table.Columns[t.autoIncrement]
 	if id == math.MaxUint64 || id == 0 {
 		return errCounterExhausted.New()
@@ -64,6 +65,9 @@ func (a *idAllocator) assign() error {
 	var clamping value.Context
 	var err error
 	t.row[t.autoIncrement], err = clamping.Store(value.Uint(id), idType, column.Type, column.Name, t.RowNumber)
+	if clamping.Count() > 0 && !reserves {
+		return errCounterExhausted.New()
+	}
 	return err
 }
 

@@ -6,12 +6,16 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/percolite/percolite/executor/write"
+	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/sql/wire"
 )
+
+var errViewNoDefault = sqlerr.Define(1423, "HY000", "Field of view '%s.%s' underlying table doesn't have a default value")
 
 type insert struct {
 	runner
@@ -23,12 +27,16 @@ type insert struct {
 	// readsRow is set if a value may read a column of the row being built.
 	readsRow bool
 	// given marks the columns of the current row that have a value.
-	given  []bool
-	counts insertCounts
+	given []bool
+	// reported marks the columns that have been said to lack a value, which a statement says once.
+	reported []bool
+	counts   insertCounts
 }
 
 type insertCounts struct {
 	records, inserted, deleted int64
+	// refused are the records that failed a check, which MySQL's summary leaves out.
+	refused int64
 	// Of the duplicates that ON DUPLICATE KEY UPDATE met, it changed updated.
 	met, updated int64
 	// lastID is the AUTO_INCREMENT value of the last row written.
@@ -38,6 +46,7 @@ type insertCounts struct {
 func newInsert(r runner, p *plan.Insert) *insert {
 	r.ignore = p.Ignore
 	in := &insert{runner: r, Insert: p, target: r.newTarget(&p.Target), given: make([]bool, len(p.Table.Columns))}
+	in.reported = make([]bool, len(in.given))
 	if in.ids.target = in.target; p.Select == nil {
 		in.listed = len(p.Rows) + p.Literals.Len()
 	}
@@ -82,6 +91,7 @@ func (in *insert) start() {
 	in.target.Begin(in.runtime.Txn)
 	in.counts = insertCounts{}
 	in.ids.reset()
+	clear(in.reported)
 }
 
 func (in *insert) insertValues() error {
@@ -109,6 +119,7 @@ func (in *insert) handleRow() error { return in.insertRow(in.Rows[0]) }
 
 func (in *insert) finish() wire.Result {
 	c := &in.counts
+	c.records -= c.refused
 	in.session.Server.Stats.Record(in.Table, c.inserted+c.updated, c.inserted-c.deleted)
 	result := wire.Result{AffectedRows: uint64(c.inserted + c.deleted + 2*c.updated), InsertID: c.lastID}
 	duplicates := c.deleted + c.updated
@@ -158,7 +169,9 @@ func (in *insert) buildRow(values []expr.Expr) error {
 		return err
 	}
 	for i, e := range values {
-		if e != nil {
+		if e == nil && write.LacksDefault(in.Table.Columns[in.Columns[i]]) {
+			in.reported[in.Columns[i]] = false // each DEFAULT is reported
+		} else if e != nil {
 			in.given[in.Columns[i]] = true
 			if err := in.setGiven(in.Columns[i], e); err != nil {
 				return err
@@ -217,6 +230,10 @@ func (in *insert) setGiven(position int, e expr.Expr) error {
 		if column.Type.NotNull && !in.Ignore && in.listed == 1 {
 			return cmp.Or(t.env.Escalated(), error(sqlerr.NullInColumn.New(column.Name)))
 		}
+		if column.Type.NotNull && in.wasReported(position) {
+			t.row[position] = write.Blank(column.Type)
+			return nil
+		}
 	}
 	return t.Set(t.row, position, v, e.Type())
 }
@@ -231,14 +248,29 @@ func (in *insert) completeColumn(position int, given bool) error {
 		return nil
 	case t.Rules.Generated[position] != nil:
 		return t.Generate(t.row, position)
+	case !write.LacksDefault(t.Table.Columns[position]):
+	case in.wasReported(position):
+		t.row[position] = t.Table.Columns[position].Type.Zero()
+		return nil
+	case t.View != nil:
+		t.env.BadData(errViewNoDefault.New(t.View.Database, t.View.Name))
+		t.row[position] = t.Table.Columns[position].Type.Zero()
+		return nil
 	}
 	return t.SetDefault(t.row, position)
+}
+
+// wasReported marks a column as reported, and returns whether it was already.
+func (in *insert) wasReported(position int) (was bool) {
+	was, in.reported[position] = in.reported[position], true
+	return was
 }
 
 func (in *insert) writeRow() (err error) {
 	t := in.target
 	// A row that fails its checks uses up no id.
 	if err := t.check(); err != nil {
+		in.counts.refused++
 		return err
 	}
 	if err := in.ids.assign(); err != nil {
@@ -276,6 +308,9 @@ func (in *insert) replaceRow() error {
 			return err
 		}
 		// MySQL does not count the deletion of a row that it replaces with itself.
+		if t.rowID >= 0 {
+			t.row[t.rowID] = t.old[t.rowID]
+		}
 		if !slices.EqualFunc(t.old, t.row, value.Identical) || !in.replacesInPlace() {
 			in.counts.deleted++
 		}
@@ -287,12 +322,12 @@ func (in *insert) replaceRow() error {
 
 // replacesInPlace reports whether MySQL would turn the replacement of a row into an update of it.
 func (in *insert) replacesInPlace() bool {
-	for _, index := range in.Table.Indexes[1:] {
-		if index.Unique {
-			return false
-		}
-	}
-	return len(in.session.Schema().References(in.Table.Database, in.Table.Name)) == 0
+	// A row meets itself in the first key that it has a value for, which must be the table's last unique one.
+	keys := slices.DeleteFunc(in.Table.DeclaredIndexes(), func(index *catalog.Index) bool { return !index.Unique })
+	met := slices.IndexFunc(keys, func(index *catalog.Index) bool {
+		return !slices.ContainsFunc(index.Parts, func(part catalog.IndexPart) bool { return in.target.row[part.Column].IsNull() })
+	})
+	return met == len(keys)-1 && len(in.session.Schema().References(in.Table.Database, in.Table.Name)) == 0
 }
 
 func (in *insert) updateDuplicate() error {

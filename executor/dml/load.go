@@ -9,6 +9,7 @@ import (
 	"github.com/percolite/percolite/executor/flatfile"
 	"github.com/percolite/percolite/executor/query"
 	"github.com/percolite/percolite/executor/session"
+	"github.com/percolite/percolite/executor/write"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
@@ -200,7 +201,7 @@ func (l *Load) replaceNulls() {
 		if !column.Type.NotNull || given && !t.row[position].IsNull() || !given && column.Default != nil {
 			continue
 		}
-		switch t.row[position] = column.Type.Zero(); {
+		switch t.row[position] = write.Blank(column.Type); {
 		case column.AutoIncrement, column.Generated != "":
 			l.in.given[position] = false
 		case !given:

@@ -154,6 +154,9 @@ func (t *target) assign(assignments []plan.Assignment) (changed bool, err error)
 }
 
 func (t *target) assignOne(a plan.Assignment) error {
+	if t.Rules.Generated[a.Column] != nil {
+		return nil // only DEFAULT can be assigned, and the column is computed last
+	}
 	if a.Value == nil {
 		return t.SetDefault(t.row, a.Column)
 	}

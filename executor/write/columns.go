@@ -9,6 +9,22 @@ import (
 
 var errNoDefault = sqlerr.Define(1364, "HY000", "Field '%s' doesn't have a default value")
 
+// Blank is what a NOT NULL column of type t holds in place of NULL: its zero, or an ENUM's empty string.
+func Blank(t *value.Type) value.Value {
+	if t.Code != value.TypeEnum {
+		return t.Zero()
+	}
+	var lenient value.Context
+	v, _ := lenient.Store(value.Int(0), value.BigIntType(false), t, "", 0)
+	return v
+}
+
+// LacksDefault reports whether it is bad data to give a column no value.
+func LacksDefault(c *catalog.Column) bool {
+	return c.Default == nil && (c.Type.NotNull || c.NoDefault) && c.Generated == "" && !c.AutoIncrement &&
+		c.Role == catalog.RoleUser && c.Type.Code != value.TypeEnum
+}
+
 // Set fits v, of type from, to a column of row. NULL in a NOT NULL column is bad
 // data, and becomes the type's zero.
 func (w *Writer) Set(row []value.Value, position int, v value.Value, from *value.Type) (err error) {
@@ -18,7 +34,7 @@ func (w *Writer) Set(row []value.Value, position int, v value.Value, from *value
 		v, err = w.env.Store(v, from, column.Type, column.Name, w.RowNumber)
 	case column.Type.NotNull:
 		w.env.BadData(sqlerr.NullInColumn.New(column.Name))
-		v = column.Type.Zero()
+		v = Blank(column.Type)
 	}
 	row[position] = v
 	return err
@@ -34,10 +50,7 @@ func (w *Writer) SetDefault(row []value.Value, position int) error {
 	if !column.Type.NotNull && !column.NoDefault || column.Generated != "" {
 		return nil
 	}
-	if column.Type.Code == value.TypeEnum {
-		return w.Set(row, position, value.Int(1), value.BigIntType(false))
-	}
-	if !column.AutoIncrement {
+	if LacksDefault(column) {
 		w.env.BadData(errNoDefault.New(column.Name))
 	}
 	row[position] = column.Type.Zero()

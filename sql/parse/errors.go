@@ -23,6 +23,8 @@ var (
 	errMultipleInto   = sqlerr.Define(3953, "HY000", "Multiple INTO clauses in one query block.")
 	errDeprecated     = sqlerr.Define(1287, "HY000", "'%s' is deprecated and will be removed in a future release. Please use %s instead")
 	errNational       = sqlerr.Define(3720, "HY000", "NATIONAL/NCHAR/NVARCHAR implies the character set UTF8MB3, which will be replaced by UTF8MB4 in a future release. Please consider using CHAR(x) CHARACTER SET UTF8MB4 in order to be unambiguous.")
+	errDelayed        = sqlerr.Define(3005, "HY000", "%s DELAYED is no longer supported. The statement was converted to %[1]s.")
+	errLockedTwice    = sqlerr.Define(3569, "HY000", "Table %s appears in multiple locking clauses.")
 	errExplainFormat  = sqlerr.Define(1791, "HY000", "Unknown EXPLAIN format name: '%s'")
 )
 

@@ -1,7 +1,7 @@
 package parse
 
 import (
-	"strings"
+	"slices"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 )
@@ -81,23 +81,38 @@ func (s *source) startsLock(i int) bool {
 }
 
 // A lockClause is the tokens of FOR strength [OF tables] [wait].
-type lockClause struct{ start, tables, wait, end int }
+type lockClause struct {
+	tables, wait, end int
+	// names are the last tokens of the tables' names.
+	names []int
+	kind  ast.SelectLockType
+}
 
 func (m *mender) lockClause(start int) lockClause {
 	c := m.cursor(start + 2)
-	clause := lockClause{start: start, tables: c.at}
+	clause := lockClause{tables: c.at}
 	if c.accept("OF") {
 		c.list(func() {
 			if c.take(m.isName(c.at)); m.is(c.at, ".") && m.isName(c.at+1) {
 				c.at += 2
 			}
-			if c.accept(".", "*") {
+			if clause.names = append(clause.names, c.at-1); c.accept(".", "*") {
 				m.drop(c.at-2, c.at)
 			}
 		})
 	}
 	clause.wait = c.at
-	_ = c.accept("SHARE", "MODE") || c.accept("NOWAIT") || c.accept("SKIP", "LOCKED")
+	kinds := [...]ast.SelectLockType{ast.SelectLockForShare, ast.SelectLockForShareNoWait, ast.SelectLockForShareSkipLocked}
+	if m.is(start+1, "UPDATE") {
+		kinds = [...]ast.SelectLockType{ast.SelectLockForUpdate, ast.SelectLockForUpdateNoWait, ast.SelectLockForUpdateSkipLocked}
+	}
+	switch clause.kind = kinds[0]; {
+	case c.accept("SHARE", "MODE"):
+	case c.accept("NOWAIT"):
+		clause.kind = kinds[1]
+	case c.accept("SKIP", "LOCKED"):
+		clause.kind = kinds[2]
+	}
 	c.require(!m.is(c.at, "WAIT"))
 	clause.end = c.at
 	return clause
@@ -105,21 +120,42 @@ func (m *mender) lockClause(start int) lockClause {
 
 // mendLock merges the locking clauses that start at token i, and moves them into a query in parentheses.
 func (m *mender) mendLock(i int) {
-	first := m.lockClause(i)
-	last := first
+	clauses := []lockClause{m.lockClause(i)}
+	last := clauses[0]
 	for m.err == nil && m.startsLock(last.end) {
 		next := m.lockClause(last.end)
-		if !m.is(last.tables, "OF") || !m.is(next.tables, "OF") || !strings.EqualFold(m.text(i+1), m.text(next.start+1)) ||
-			!strings.EqualFold(m.text(last.wait), m.text(next.wait)) && (last.wait < last.end || next.wait < next.end) {
-			m.unsupported("locking clauses that differ in strength or in waiting")
+		if last.names == nil || next.names == nil {
+			m.fail(errLockedTwice.New(m.unquoted(append(slices.Concat(last.names, next.names), m.firstTableBefore(i))[0])))
 		}
 		m.drop(last.wait, next.tables)
 		m.replace(next.tables, ",")
-		last = next
+		clauses, last = append(clauses, next), next
+	}
+	if slices.ContainsFunc(clauses, func(c lockClause) bool { return c.kind != last.kind }) {
+		m.markLockKinds(clauses)
 	}
 	if end := m.parenthesizedBlockBefore(i); end >= 0 && m.err == nil {
 		m.insertBefore(end, m.render("", i, last.end, ""))
 		m.drop(i, last.end)
+	}
+}
+
+// firstTableBefore returns the token after the FROM of the block that token i is in.
+func (m *mender) firstTableBefore(i int) int { return m.find(m.link(i)+1, "FROM") + 1 }
+
+// markLockKinds has each table of the merged clauses remember the kind of its own; see [LockTypeOf].
+func (m *mender) markLockKinds(clauses []lockClause) {
+	if m.isAny(0, "CREATE", "ALTER") {
+		m.unsupported("locking clauses of different kinds in a definition")
+	}
+	for _, clause := range clauses {
+		for _, name := range clause.names {
+			m.replace(name, mark(m, func(table *ast.TableName) ast.Node {
+				table.Name = ast.NewCIStr(m.unquoted(name))
+				table.SetOriginTextPosition(-int(clause.kind))
+				return table
+			}))
+		}
 	}
 }
 

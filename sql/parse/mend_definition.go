@@ -10,11 +10,11 @@ import (
 func (m *mender) mendDefinition() {
 	kind := m.objectKind()
 	switch {
-	case m.isAny(kind, "IGNORE", "GLOBAL"): // ALTER IGNORE TABLE and GLOBAL TEMPORARY are TiDB's
+	case m.isAny(kind, "IGNORE", "GLOBAL", "HYPO"): // ALTER IGNORE TABLE, GLOBAL TEMPORARY and HYPO INDEX are TiDB's
 		m.reject(kind)
 	case m.is(kind, "INDEX"):
 		m.rejectIf(kind + 1)
-		m.rejectPartialIndex(kind, len(m.tokens))
+		m.rejectIndexExtensions(kind, len(m.tokens))
 	case m.is(0, "DROP"):
 	case m.is(kind, "VIEW"):
 		m.mendView(kind)
@@ -55,7 +55,7 @@ func (m *mender) refusePartitioning(from int) {
 	}
 }
 
-// mendStorageOptions respells two options that only tell an engine how to lay out its files.
+// mendStorageOptions respells two options that only tell an engine how to lay out its files, and refuses those of other servers.
 func (m *mender) mendStorageOptions(from int) {
 	for i := from; i < len(m.tokens) && !m.is(i, "SELECT"); i++ {
 		value := m.skip(i+1, "=")
@@ -63,13 +63,27 @@ func (m *mender) mendStorageOptions(from int) {
 			m.replace(i, "SECONDARY_ENGINE_ATTRIBUTE")
 		} else if m.is(i, "AUTOEXTEND_SIZE") && m.kind(value) == tokenInteger {
 			m.replace(value, QuoteName(m.text(value)))
+		} else if m.is(i, "ROW_FORMAT") && strings.HasPrefix(strings.ToUpper(m.text(value)), "TOKUDB") ||
+			m.follows(i, "FORCE", "AUTO_INCREMENT") || m.isAny(i, "IGNORE", "REPLACE") && i == len(m.tokens)-1 {
+			m.reject(i + 1)
 		}
 	}
 }
 
-func (m *mender) rejectPartialIndex(from, to int) {
-	if where := m.find(from, "WHERE", ","); where < to && m.is(where, "WHERE") {
-		m.reject(where)
+// rejectIndexExtensions refuses what only TiDB lets follow a key's columns, or a column's PRIMARY KEY or UNIQUE.
+func (m *mender) rejectIndexExtensions(from, to int) {
+	for i := from; i < to; i = m.after(i) {
+		isOption := m.isAny(i-1, ")", "KEY", "UNIQUE") && !m.isAny(i+1, "(", "USING", "TYPE", "ON") && i > from+1
+		if m.is(i, "WHERE") || isOption && m.isAny(i, "CLUSTERED", "NONCLUSTERED", "GLOBAL", "LOCAL") {
+			m.reject(i)
+		}
+	}
+}
+
+// rejectQualifier refuses a table's name before that of the column at token i.
+func (m *mender) rejectQualifier(i int) {
+	if m.is(i+1, ".") {
+		m.reject(i + 1)
 	}
 }
 
@@ -107,6 +121,9 @@ func (m *mender) mendView(kind int) {
 
 func (m *mender) mendAlteration(from, to int) {
 	target := m.skip(from+1, "COLUMN")
+	if m.isAny(from, "DROP", "CHANGE", "ALTER") {
+		m.rejectQualifier(target)
+	}
 	switch {
 	case m.is(from, "ADD") && m.is(target, "("):
 		m.mendTableElements(target + 1)
@@ -122,7 +139,7 @@ func (m *mender) mendAlteration(from, to int) {
 		})
 	case m.is(from, "DROP"):
 		m.rejectIf(target)
-		m.rejectIf(target + 1)
+		m.rejectIf(m.skip(target+1, "KEY"))
 	case m.is(from, "ALTER") && m.follows(target+1, "SET", "DEFAULT", "("):
 		m.keepParentheses(target + 3)
 		m.parenthesize(target+3, m.after(target+3))
@@ -153,7 +170,7 @@ func (m *mender) mendTableElements(first int) {
 
 func (m *mender) mendTableElement(from, to int) {
 	m.rejectIf(from)
-	m.rejectPartialIndex(from, to)
+	m.rejectIndexExtensions(from, to)
 	i, symbol := m.skip(from, "CONSTRAINT"), ""
 	if i > from && m.isName(i) {
 		i, symbol = i+1, m.unquoted(i)
@@ -168,6 +185,8 @@ func (m *mender) mendTableElement(from, to int) {
 		if name := m.skip(m.skip(i+1, "KEY"), "INDEX"); m.isName(name) {
 			m.drop(from, i)
 		}
+	case m.follows(i, "FOREIGN", "KEY", "IF"):
+		m.reject(i + 2)
 	case m.follows(i, "FOREIGN", "KEY") && symbol == "" && m.isName(i+2):
 		index := m.unquoted(i + 2)
 		m.replace(i+2, mark(m, func(key *ast.Constraint) ast.Node {
@@ -188,9 +207,14 @@ func (m *mender) mendColumn(name, to int) {
 	if m.kind(name) == tokenWord && m.isName(name) { // some of TiDB's keywords would start another clause
 		m.replace(name, QuoteName(m.text(name)))
 	}
+	m.rejectQualifier(name)
 	m.mendType(name + 1)
 	for i := name + 2; i < to; i = m.after(i) {
 		switch {
+		case m.isAny(i, "AS", "GENERATED") && m.is(i-1, "NULL"), m.is(i, "CURRENT_DATE"):
+			m.reject(i)
+		case m.follows(i, "NOT", "SECONDARY"): // there is no secondary engine to keep it from
+			m.drop(i, i+2)
 		case m.is(i, "DEFAULT") && !m.isAny(i-1, "SET", "SERIAL", "STORAGE", "COLUMN_FORMAT"):
 			m.mendDefault(i + 1)
 		case m.is(i, "UNICODE") && (i == name+2 || m.is(i-1, ")")):
@@ -217,7 +241,7 @@ func (m *mender) mendDefault(i int) {
 	case m.isAny(i, "DATE", "TIME", "TIMESTAMP") && m.kind(i+1) == tokenString:
 		m.drop(i, i+1) // the column's own type reads the string
 	case m.isAny(i, "NOW", "CURRENT_TIMESTAMP", "LOCALTIME", "LOCALTIMESTAMP"):
-	case m.is(i+1, "("), m.is(i, "CURRENT_DATE"):
+	case m.is(i+1, "("), m.isName(i) && !m.isIntroducer(i):
 		m.reject(i)
 	}
 }

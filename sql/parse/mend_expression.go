@@ -146,6 +146,16 @@ func (m *mender) mendCast(open int) {
 	}
 	as := m.find(open+1, "AS", ",")
 	m.mendCastType(as+1, m.link(open))
+	if last := m.link(open) - 1; m.is(as+1, "CHAR") && m.is(last, "BINARY") && !m.isAny(last-1, "SET", "CHARSET") {
+		// The attribute asks for the _bin collation, where the grammar would give bytes.
+		charset := "utf8mb4"
+		if m.drop(last, last+1); m.isAny(last-2, "SET", "CHARSET") {
+			charset = m.unquoted(last - 1)
+		} else {
+			m.replace(last, "CHARACTER SET "+charset)
+		}
+		m.insertAfter(last+1, "COLLATE "+m.quoteString(charset+"_bin"))
+	}
 	if at := m.find(open+2, "AT"); at < as && m.follows(at, "AT", "TIME", "ZONE") {
 		zone := m.cursor(m.skip(at+3, "INTERVAL")).string()
 		if zone != "+00:00" && !strings.EqualFold(zone, "UTC") {

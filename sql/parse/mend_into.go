@@ -15,7 +15,9 @@ func (m *mender) mendInto() {
 		if !m.is(i, "INTO") || m.err != nil {
 			continue
 		}
-		if found {
+		if m.isAny(i-1, "INSERT", "REPLACE") {
+			m.reject(i - 1)
+		} else if found {
 			m.fail(errMultipleInto.New())
 		}
 		found = true

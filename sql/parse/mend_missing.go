@@ -5,7 +5,7 @@ import "strings"
 // missingFeatures names the feature that a statement belongs to by its first
 // words. The options of CREATE and ALTER that precede the object's kind are left out.
 var missingFeatures = byPrefix(map[string]string{
-	"stored procedures":  "CREATE PROCEDURE, ALTER PROCEDURE, SHOW CREATE PROCEDURE, SHOW PROCEDURE CODE",
+	"stored procedures":  "CALL, CREATE PROCEDURE, ALTER PROCEDURE, SHOW CREATE PROCEDURE, SHOW PROCEDURE CODE",
 	"stored functions":   "CREATE FUNCTION, CREATE AGGREGATE, ALTER FUNCTION, SHOW CREATE FUNCTION, SHOW FUNCTION CODE",
 	"triggers":           "CREATE TRIGGER, SHOW CREATE TRIGGER",
 	"events":             "CREATE EVENT, ALTER EVENT, SHOW CREATE EVENT",

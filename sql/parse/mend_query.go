@@ -1,6 +1,8 @@
 package parse
 
 import (
+	"strings"
+
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/sql/sqlerr"
@@ -17,10 +19,27 @@ func (m *mender) mendTokens() {
 		case t.edited:
 		case t.kind == tokenWord:
 			m.mendWord(i)
+		case t.kind == tokenHint:
+			m.refuseSettings(m.text(i))
 		case t.kind == tokenSymbol:
 			m.mendSymbol(i)
 		case t.kind == tokenString && m.kind(i+1) == tokenString && m.isIntroducer(i-1):
 			m.joinStrings(i)
+		}
+	}
+}
+
+// refuseSettings refuses a SET_VAR hint, unless its variable only tunes MySQL and so cannot change a result.
+func (m *mender) refuseSettings(hint string) {
+	s := scanner{sql: strings.ToLower(hint[len("/*+"):])}
+	for t := s.next(); t.kind != tokenEnd; t = s.next() {
+		if s.sql[t.start:t.end] != "set_var" || !s.accept('(') {
+			continue
+		}
+		t = s.next()
+		name := s.sql[t.start:t.end]
+		if !strings.HasSuffix(name, "_size") && !strings.HasPrefix(name, "optimizer_") && !tuningVariables[name] {
+			m.unsupported("the hint SET_VAR(" + name + ")")
 		}
 	}
 }
@@ -57,6 +76,8 @@ func (m *mender) mendWord(i int) {
 	word := buf.upper(m.text(i))
 	if unusedReserved[string(word)] {
 		m.reject(i)
+	} else if strings.HasPrefix(m.text(i), "0X") {
+		m.replace(i, QuoteName(m.text(i))) // only "0x" starts a number
 	} else if !m.mendClauseWord(i, word) {
 		m.mendExpressionWord(i, word)
 	}
@@ -131,6 +152,10 @@ func (m *mender) mendExpressionWord(i int, word []byte) {
 	case "ESCAPE":
 		if m.endsOperand(i-1) && m.isAny(m.beforeOperand(i-1), "LIKE", "BINARY") {
 			m.mendEscape(i + 1)
+		}
+	case "NEXT":
+		if m.follows(i+1, "VALUE", "FOR") && m.isName(i+3) && !m.is(i+3, "SHARE") {
+			m.reject(i + 2)
 		}
 	case "MEMBER":
 		if m.is(i+1, "(") && m.isAny(0, "SELECT", "DO") && m.endsOperand(i-1) && !m.is(i-1, ")") {

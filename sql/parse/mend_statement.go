@@ -18,9 +18,11 @@ func (m *mender) mendStatement() ast.StmtNode {
 		m.mendInto()
 		return nil
 	case "INSERT":
+		m.warnOfDelayed()
 		m.mendRowAlias(0)
 		return nil
 	case "UPDATE", "DELETE", "REPLACE":
+		m.warnOfDelayed()
 		m.mendModifiers(0)
 		return nil
 	case "COMMIT", "ROLLBACK":
@@ -29,6 +31,12 @@ func (m *mender) mendStatement() ast.StmtNode {
 	}
 	m.refuseMissingFeature()
 	return m.mendCommand()
+}
+
+func (m *mender) warnOfDelayed() {
+	if m.is(1, "DELAYED") {
+		m.warn(errDelayed.New(strings.ToUpper(m.text(0))))
+	}
 }
 
 func (m *mender) mendCommand() ast.StmtNode {
@@ -249,6 +257,10 @@ func (m *mender) mendLoadData() {
 	}
 	for i := 2; i < len(m.tokens); i = m.after(i) {
 		switch {
+		case m.is(i, "FROM") && m.isAny(i+1, "LOCAL", "INFILE"):
+			m.drop(i, i+1)
+		case m.is(i, "WITH"), m.follows(i, "DEFINED", "NULL"), m.is(i, "FORMAT") && m.is(i-2, "INFILE"): // these are TiDB's
+			m.reject(i)
 		case m.is(i, "ROWS") && m.is(i-2, "IGNORE"):
 			m.replace(i, "LINES")
 		case m.is(i, "CHARSET") && m.kind(i+1) != tokenSymbol && !m.is(i-1, "TABLE"):

@@ -89,6 +89,8 @@ func markerName(node ast.Node) string {
 		return n.FnName.O
 	case *ast.TableSource:
 		return n.AsName.O
+	case *ast.TableName:
+		return n.Name.O
 	case *ast.ColumnOption:
 		return n.ConstraintName
 	case *ast.Constraint:

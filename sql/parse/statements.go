@@ -37,6 +37,14 @@ func ForeignKeyIndexName(key *ast.Constraint) string {
 	return key.InColumnName // the grammar leaves this field unused, so the mend keeps the name there
 }
 
+// LockTypeOf returns how one of the tables after OF is locked, since a block's locking clauses are merged into one.
+func LockTypeOf(clause *ast.SelectLockInfo, table *ast.TableName) ast.SelectLockType {
+	if kept := table.OriginTextPosition(); kept < 0 { // nothing else uses a table's position, so the mend keeps it there
+		return ast.SelectLockType(-kept)
+	}
+	return clause.LockType
+}
+
 // Empty is a statement of nothing but comments. It succeeds.
 type Empty struct{ statement }
 

@@ -38,6 +38,11 @@ var unusedReserved = wordSet(`
 
 var timeUnits = wordSet("MICROSECOND SECOND MINUTE HOUR DAY WEEK MONTH QUARTER YEAR")
 
+// tuningVariables are those that SET_VAR may name besides the sizes of buffers and the optimizer's settings.
+var tuningVariables = wordSet(`
+	big_tables eq_range_index_dive_limit internal_tmp_mem_storage_engine max_length_for_sort_data max_seeks_for_key
+	sql_buffer_result unique_checks windowing_use_high_precision`)
+
 var spatialTypes = wordSet(`
 	GEOMETRY POINT LINESTRING POLYGON MULTIPOINT MULTILINESTRING MULTIPOLYGON GEOMETRYCOLLECTION GEOMCOLLECTION`)
 

@@ -36,10 +36,16 @@ func (blk *block) lockingClause() *ast.SelectLockInfo {
 // readOf returns how the block's locking clause, or that over its view, has src read.
 func (blk *block) readOf(src *source) txn.Read {
 	n := blk.lockingClause()
-	if n == nil || len(n.Tables) > 0 && !slices.ContainsFunc(n.Tables, src.isNamedBy) {
+	if n == nil {
 		return blk.read
 	}
-	read, known := lockingReads[n.LockType]
+	kind := n.LockType
+	if named := slices.IndexFunc(n.Tables, src.isNamedBy); named >= 0 {
+		kind = parse.LockTypeOf(n, n.Tables[named])
+	} else if len(n.Tables) > 0 {
+		return blk.read
+	}
+	read, known := lockingReads[kind]
 	if !known {
 		refuse(sqlerr.Unsupported("FOR UPDATE WAIT"))
 	}
