@@ -126,9 +126,9 @@ func (c *converter) store(position int, v value.Value, from *value.Type) error {
 	if err := c.writer.Set(c.row, position, v, from); err != nil {
 		return err
 	}
-	// MySQL has a copy of its own for shortening a string within its type, which words the error differently.
-	if errTooLong.Matches(c.Context.Escalated()) && from.Code == column.Type.Code && from.Collation == column.Type.Collation &&
-		!from.IsLargeString() && from.IsString() {
+	// MySQL has a copy of its own for shortening a string within its type, which words the error differently and spares no spaces.
+	if to := column.Type; c.Context.Strict && from.Code == to.Code && from.Collation == to.Collation &&
+		from.IsString() && !from.IsLargeString() && len(c.row[position].Str()) < len(v.Str()) {
 		return sqlerr.DataTruncated.New(column.Name, c.rows)
 	}
 	return c.Context.Escalated()
