@@ -97,7 +97,7 @@ func (r *runner) readAttribute(d *draft, c *column, a *attributes, option *ast.C
 		d.addCheck(option.ConstraintName, option.Expr, option.Enforced, c.Name)
 	case parse.ColumnOptionVisible, parse.ColumnOptionInvisible:
 		c.Invisible = option.Tp == parse.ColumnOptionInvisible
-	case ast.ColumnOptionReference, ast.ColumnOptionColumnFormat, ast.ColumnOptionStorage:
+	case ast.ColumnOptionReference, ast.ColumnOptionColumnFormat, ast.ColumnOptionStorage, ast.ColumnOptionSecondaryEngineAttribute:
 		// MySQL gives these no effect either.
 	default:
 		err = unsupported(option)

@@ -342,8 +342,9 @@ func (in *insert) updateDuplicate() error {
 	if err := t.update(); err != nil {
 		return err
 	}
-	in.counts.updated++
-	in.noteID()
+	if in.counts.updated++; in.source == nil {
+		in.noteID()
+	}
 	return nil
 }
 

@@ -157,6 +157,10 @@ func (m *mender) mendExpressionWord(i int, word []byte) {
 		if m.follows(i+1, "VALUE", "FOR") && m.isName(i+3) && !m.is(i+3, "SHARE") {
 			m.reject(i + 2)
 		}
+	case "N":
+		if m.isIntroducer(i) {
+			m.warn(errNational.New())
+		}
 	case "MEMBER":
 		if m.is(i+1, "(") && m.isAny(0, "SELECT", "DO") && m.endsOperand(i-1) && !m.is(i-1, ")") {
 			m.insertAfter(i, "OF")
