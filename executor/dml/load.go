@@ -136,9 +136,14 @@ func (l *Load) buildRow(line []flatfile.Field) error {
 		return err
 	}
 	for i, field := range l.fields {
-		if i >= len(line) {
-			l.setMissing(field)
-		} else if err := l.setField(field, line[i]); err != nil {
+		read := flatfile.Field{Null: true}
+		if i < len(line) {
+			read = line[i]
+		} else if field.Column >= 0 {
+			l.setMissing(field.Column)
+			continue
+		}
+		if err := l.setField(field, read); err != nil {
 			return err
 		}
 	}
@@ -170,8 +175,7 @@ func (l *Load) setField(field plan.LoadField, read flatfile.Field) (err error) {
 		}
 	}
 	if field.Column < 0 {
-		l.in.session.SetUserVariable(field.Variable, v, l.text)
-		return nil
+		return l.in.session.SetUserVariable(field.Variable, v, l.text)
 	}
 	return l.setColumn(field.Column, v, l.text)
 }
@@ -215,20 +219,16 @@ func (l *Load) replaceNulls() {
 }
 
 // setMissing stands in for a field that the line lacks. A column gets not its default, but NULL or its type's zero.
-func (l *Load) setMissing(field plan.LoadField) {
+func (l *Load) setMissing(position int) {
 	t := l.in.target
-	if field.Column < 0 {
-		l.in.session.SetUserVariable(field.Variable, value.Null, l.text)
-		return
-	}
-	column, v := t.Table.Columns[field.Column], value.Null
+	column, v := t.Table.Columns[position], value.Null
 	switch {
 	case column.Type.NotNull && column.Type.Code == value.TypeTimestamp:
 		v = t.now(column.Type)
 	case column.Type.NotNull, l.format.IsFixedWidth(), column.Default != nil && column.Default.Constant != nil:
 		v = column.Type.Zero()
 	}
-	t.row[field.Column], l.in.given[field.Column] = v, true
+	t.row[position], l.in.given[position] = v, true
 	t.env.BadData(errTooFewFields.New(t.RowNumber))
 }
 
