@@ -109,7 +109,7 @@ func (r *Runtime) limitBounds(n *plan.Limit) (offset, end uint64, err error) {
 			bounds[i] = uint64(r.Env.ToInt(v))
 		}
 		if v.Kind() != value.KindUint && int64(bounds[i]) < 0 {
-			return 0, 0, sqlerr.WrongArguments.New("EXECUTE")
+			return 0, 0, sqlerr.ValueOutOfRange.New("unsigned integer", "EXECUTE")
 		}
 	}
 	if n.Count == nil {

@@ -5,12 +5,13 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 )
 
-// Errors that depend on the plan, and so prove nothing when only one side has them.
 const (
-	errOutOfRange  = 1690 // raised by a row that another plan never evaluates
+	errOutOfRange  = 1690
 	errMemoryQuota = 8175
 )
 
@@ -19,10 +20,8 @@ type tally struct {
 	agreed int
 	// refused are those of agreed that gave the same error on both sides, and empty those that gave no rows.
 	refused, empty int
-	// overflowed were out of range on one side only.
-	overflowed int
-	// unstable are those for which MySQL's own plans give different answers, one of which is ours.
-	unstable    int
+	// excused counts, by cause, the differences that the docs list.
+	excused     map[string]int
 	differences []difference
 }
 
@@ -34,8 +33,15 @@ type difference struct {
 func (d difference) String() string { return fmt.Sprintf("seed %d: %s;\n%s", d.seed, d.sql, d.sides) }
 
 func (t *tally) String() string {
-	return fmt.Sprintf("%d agreed (%d on an error, %d on no rows), %d overflowed on one side, %d agreed with another plan of MySQL's, %d differed",
-		t.agreed, t.refused, t.empty, t.overflowed, t.unstable, len(t.differences))
+	var text strings.Builder
+	excused := 0
+	for _, cause := range slices.Sorted(maps.Keys(t.excused)) {
+		fmt.Fprintf(&text, "%6d %s\n", t.excused[cause], cause)
+		excused += t.excused[cause]
+	}
+	fmt.Fprintf(&text, "%d agreed (%d on an error, %d on no rows), %d differed for a known cause, %d for none",
+		t.agreed, t.refused, t.empty, excused, len(t.differences))
+	return text.String()
 }
 
 // A round is the databases and the queries of one seed.
@@ -80,8 +86,11 @@ func (r *round) ask(s *side, query statement) (answer, error) {
 	return s.database.ask(r.ctx, query, s.prepared)
 }
 
-// record counts the outcome of comparing two sides.
-func (r *round) record(query statement, first, second *side, a, b answer) {
+// record counts the outcome of comparing two sides. cause is what would explain a difference, if anything does.
+func (r *round) record(query statement, first, second *side, a, b answer, cause string) {
+	if a.failsWith(errOutOfRange) || b.failsWith(errOutOfRange) {
+		cause = "overflow in a row that only one plan evaluates"
+	}
 	switch t := r.tally; {
 	case a.equal(b):
 		if t.agreed++; a.refusal != nil {
@@ -89,8 +98,8 @@ func (r *round) record(query statement, first, second *side, a, b answer) {
 		} else if len(a.rows) == 0 {
 			t.empty++
 		}
-	case a.failsWith(errOutOfRange) || b.failsWith(errOutOfRange):
-		t.overflowed++
+	case cause != "":
+		t.excused[cause]++
 	default:
 		sides := fmt.Sprintf("    %s: %s\n    %s: %s", first.name, a.describe(b), second.name, b.describe(a))
 		t.differences = append(t.differences, difference{r.seed, query.text(), sides})
@@ -120,7 +129,7 @@ func (r *round) againstItself(port string) error {
 		if err != nil {
 			return err
 		}
-		r.record(query, plain, other, want, got)
+		r.record(query, plain, other, want, got, "")
 	}
 	return nil
 }
@@ -141,18 +150,17 @@ func (r *round) againstMySQL(port, mysqlPort string) error {
 			return err
 		}
 		want, err := r.ask(theirs, query)
-		second := want
+		second, cause := want, ""
 		if err == nil && !got.equal(want) {
 			second, err = r.ask(theirsPlain, query)
+			if cause = knownCause(query.text(), want, got); got.equal(second) {
+				cause = "MySQL's plans disagree, and one gives our answer"
+			}
 		}
 		if err != nil {
 			return err
 		}
-		if !got.equal(want) && got.equal(second) {
-			r.tally.unstable++
-		} else {
-			r.record(query, theirs, ours, want, got)
-		}
+		r.record(query, theirs, ours, want, got, cause)
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"math/big"
 	"slices"
 	"strconv"
 	"strings"
@@ -117,17 +118,18 @@ func (d *database) read(ctx context.Context, s statement, prepared bool) (a answ
 		err = rows.Scan(targets...)
 		row := make([]string, len(cells))
 		for i, cell := range cells {
-			row[i] = render(cell, a.classes[i], s.folded)
+			row[i] = render(cell, types[i].DatabaseTypeName(), s.folded)
 		}
 		a.rows = append(a.rows, strings.Join(row, " | "))
 	}
 	return a, err
 }
 
-// classOf merges the types that differ only in length.
+// classOf merges the types that differ only in length. MySQL turns a YEAR or a BIT into an unsigned
+// integer in some plans and not in others, so those are merged too.
 func classOf(name string) string {
 	switch {
-	case strings.HasSuffix(name, "INT") && strings.HasPrefix(name, "UNSIGNED"):
+	case strings.HasSuffix(name, "INT") && strings.HasPrefix(name, "UNSIGNED"), name == "YEAR", name == "BIT":
 		return "uint"
 	case strings.HasSuffix(name, "INT"):
 		return "int"
@@ -139,15 +141,17 @@ func classOf(name string) string {
 	return strings.ToLower(name)
 }
 
-func render(cell sql.NullString, class string, folded bool) string {
-	switch {
+func render(cell sql.NullString, typeName string, folded bool) string {
+	switch class := classOf(typeName); {
 	case !cell.Valid:
 		return "NULL"
+	case typeName == "BIT":
+		return new(big.Int).SetBytes([]byte(cell.String)).String()
 	case cell.String == "-0" && (class == "double" || class == "float"):
 		return "0" // it equals 0, so either may stand for both
 	case class == "text" && folded:
 		return strconv.Quote(strings.ReplaceAll(strings.ToLower(strings.TrimRight(cell.String, " ")), "é", "e"))
-	case class == "text", class == "bytes", class == "bit":
+	case class == "text", class == "bytes":
 		return strconv.Quote(cell.String)
 	}
 	return cell.String

@@ -37,7 +37,7 @@ func main() {
 	if *mysqlPort != "" {
 		check = func(r *round) error { return r.againstMySQL(*port, *mysqlPort) }
 	}
-	var total tally
+	total := tally{excused: map[string]int{}}
 	var err error
 	for left, next := *queries, *seed; left > 0 && err == nil; left, next = left-queriesPerSeed, next+1 {
 		err = runRound(context.Background(), next, min(left, queriesPerSeed), &total, check)

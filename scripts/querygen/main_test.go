@@ -9,7 +9,7 @@ import (
 func TestOneAnswerHoweverAsked(t *testing.T) {
 	const seeds, queries = 8, 200
 	port := testserver.Start(t, nil)
-	var total tally
+	total := tally{excused: map[string]int{}}
 	for seed := range uint64(seeds) {
 		if err := runRound(t.Context(), seed+1, queries, &total, func(r *round) error { return r.againstItself(port) }); err != nil {
 			t.Fatal(err)

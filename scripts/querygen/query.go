@@ -105,7 +105,7 @@ func (g *generator) query(s scope, r request) string {
 		return g.grouped(b, r)
 	case form < 8 && !slices.Contains(r.kinds, kindJSON):
 		return g.sorted(strings.Replace(g.mergeable(b, r), "SELECT", "SELECT DISTINCT", 1), r)
-	case form < 11:
+	case form < 9 || form < 11 && !r.unlimited:
 		return b.selecting(named(r.kinds, func(k kind) string {
 			if g.percent(40) {
 				return g.expression(b.flat(), k, 0)

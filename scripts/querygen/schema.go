@@ -130,6 +130,9 @@ func newColumn(c chance, position int, collation string) column {
 		col.columnType = columnTypes[0]
 	}
 	col.name = fmt.Sprintf("%c%d", col.kind, position)
+	if strings.HasPrefix(col.sql, "BIT") {
+		col.name = fmt.Sprint("bit", position)
+	}
 	if col.collated {
 		if c.percent(10) {
 			collation = pick(c, collations)

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -130,7 +131,7 @@ func (b *binder) derivedTable(blk *block, n *ast.TableSource, lateral *scope) *r
 	}
 	p := placement{outer: blk.outer, derived: true}
 	if n.Lateral {
-		p.outer = lateral
+		p.outer = cmp.Or(lateral, scopeOver(&relation{}, inFrom))
 	}
 	streamed := len(b.streamed)
 	q := b.query(n.Source, p)

@@ -225,6 +225,10 @@ func (b *binder) orderBy(blk *block, n *ast.OrderByClause) {
 	}
 	for i, by := range n.Items {
 		key := b.orderKey(blk, by, i+1)
+		if t := key.Type(); blk.level != nil && t.Members != nil {
+			// A rollup turns the members of an ENUM or a SET into plain text.
+			key = expr.Convert(key, value.StringType(t.CharLength(), t.Collation, t.Coercibility))
+		}
 		if _, constant := key.(*expr.Const); !constant {
 			blk.order = append(blk.order, expr.SortKey{Expr: key, Descending: by.Desc})
 		}

@@ -112,7 +112,26 @@ func (r *relation) findOne(name *ast.ColumnName, place string) *field {
 	if ambiguous {
 		refuse(errAmbiguous.New(spelling(name), place))
 	}
+	if f == nil && name.Name.L == "_rowid" {
+		return r.rowID(name)
+	}
 	return f
+}
+
+// rowID returns the column that _rowid stands for: a table's clustered key, if that is one integer.
+func (r *relation) rowID(name *ast.ColumnName) *field {
+	for _, src := range r.sources {
+		named := len(r.sources) == 1 && name.Table.O == "" || src.answersTo(name.Schema.O, name.Table.O)
+		if !named || src.scan == nil || src.table.System || len(src.table.Indexes[0].Parts) != 1 {
+			continue
+		}
+		for i := range src.fields {
+			if f := &src.fields[i]; f.position() == src.table.Indexes[0].Parts[0].Column && f.typ.IsInteger() {
+				return f
+			}
+		}
+	}
+	return nil
 }
 
 // spelling is a column's name as it was written, without quotes.

@@ -58,6 +58,9 @@ func operatorBefore(node ast.Node) *ast.SetOprType {
 
 // combine applies the operators: INTERSECT first, and then the others from the left.
 func (b *binder) combine(operands []setOperand) *query {
+	if len(operands) > 2 {
+		unifyOperands(operands)
+	}
 	var terms []setOperand
 	for start, end := 0, 1; start < len(operands); start, end = end, end+1 {
 		for end < len(operands) && operands[end].kind == Intersect {
@@ -74,6 +77,22 @@ func (b *binder) combine(operands []setOperand) *query {
 		}
 	}
 	return b.combineFromLeft(terms)
+}
+
+// unifyOperands gives the operands the types of the whole result, so that a value is converted only once.
+func unifyOperands(operands []setOperand) {
+	rows := make([][]expr.Expr, len(operands))
+	for i, operand := range operands {
+		if rows[i] = operand.outputs(); len(rows[i]) != len(rows[0]) {
+			refuse(errBranchWidths.New())
+		}
+	}
+	unifyColumns(rows)
+	for i, row := range rows {
+		for column, e := range row {
+			operands[i].items[column].expr = e
+		}
+	}
 }
 
 func (b *binder) combineFromLeft(operands []setOperand) *query {
@@ -118,6 +137,9 @@ func unifyColumns(rows [][]expr.Expr) []*value.Type {
 			types[i] = row[column].Type()
 		}
 		common[column] = accepted(value.CommonType("UNION", types...))
+		if common[column].IsString() && common[column].Coercibility == value.CoercibilityNone {
+			refuse(errUnionCollations.New())
+		}
 		for _, row := range rows {
 			row[column] = expr.Convert(row[column], common[column])
 		}

@@ -3,8 +3,11 @@ package plan
 import (
 	"time"
 
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/value"
 )
 
@@ -30,6 +33,28 @@ func materializedType(t *value.Type) *value.Type {
 		return &plain
 	}
 	return t
+}
+
+// stagedItem is a select item as it leaves the temporary table by which MySQL groups, or computes a
+// window or a derived table. There a YEAR or a BIT is an unsigned integer, unless it comes
+// straight from a column, and the text of an aggregate is as coercible as a column's.
+func stagedItem(it *item) expr.Expr {
+	t := it.expr.Type()
+	call, aggregated := parse.Bare(it.node).(*ast.AggregateFuncExpr)
+	switch {
+	case aggregated && t.IsString():
+		column := *t
+		column.Coercibility = value.CoercibilityColumn
+		return &settled{operand: it.expr, typ: &column}
+	case t.Code != value.TypeYear && t.Code != value.TypeBit, it.field.stored() != nil, aggregated && isName(call.Args[0]):
+		return it.expr
+	}
+	return expr.Convert(it.expr, value.BigIntType(true).WithNotNull(t.NotNull))
+}
+
+func isName(node ast.ExprNode) bool {
+	_, ok := parse.Bare(node).(*ast.ColumnNameExpr)
+	return ok
 }
 
 // settled drops what no table keeps: the hidden digits of a quotient, and a hex literal's being a number too.

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A knownDifference is a fault or a limit of MySQL 8.4 that Percolite does not copy. docs/compatibility.md
+// lists them. Such queries are still generated: they nearly always agree, and are checked against Percolite itself.
+type knownDifference struct {
+	cause string
+	// query, unless nil, matches the queries that can meet it, and shows the answers that show it.
+	query *regexp.Regexp
+	shows func(mysql, ours answer) bool
+}
+
+var knownDifferences = []knownDifference{
+	{cause: "MySQL refuses a window function in an IN subquery", shows: refusesWith("contained window functions")},
+	{cause: "MySQL refuses an IN subquery that groups by an expression", shows: refusesWith("of HAVING clause is not in GROUP BY")},
+	{cause: "MySQL pads a decimal only if its plan has a temporary table", shows: differInZeros},
+	{cause: "MySQL converts latin1 twice in a grouped MIN or MAX", shows: func(mysql, _ answer) bool {
+		return slices.ContainsFunc(mysql.rows, func(row string) bool { return strings.Contains(strings.ToLower(row), "ã") })
+	}},
+	wrongRows("MySQL misses a TIME in a list that mixes types", `\.[hc]\d (NOT )?IN \((TIME|'\d\d:|NULL, )`),
+	wrongRows("MySQL misses a date written as a number in a list that mixes types", `IN \([^()]*20200301`),
+	wrongRows("MySQL reads a BIT as bytes in IF, CASE and their kin", `(IF|CASE|COALESCE|GREATEST|LEAST|LAG).*\.bit\d|\.bit\d.*(UNION|INTERSECT|EXCEPT)|(UNION|INTERSECT|EXCEPT).*\.bit\d`),
+	wrongRows("MySQL takes a row comparison to reject the NULLs of an outer join", `(LEFT|RIGHT) JOIN.*(\) < \(|\) IN \(\()`),
+	wrongRows("MySQL mishandles INTERSECT and EXCEPT in a subquery that runs again", `(IN|ANY|ALL|EXISTS|LATERAL) \(SELECT.*(INTERSECT|EXCEPT)`),
+	wrongRows("MySQL drops DISTINCT and GROUP BY from an EXISTS that has an OFFSET", `EXISTS \(SELECT.*OFFSET`),
+	wrongRows("MySQL keeps the rows of a LATERAL table that it should compute again", `LATERAL \(SELECT.*(GROUP BY|LIMIT)`),
+	wrongRows("MySQL pushes an IN test beneath ROLLUP", `(IN|ANY|ALL) \(SELECT.*ROLLUP`),
+}
+
+func refusesWith(message string) func(mysql, ours answer) bool {
+	return func(mysql, _ answer) bool {
+		return mysql.refusal != nil && strings.Contains(mysql.refusal.Message, message)
+	}
+}
+
+func wrongRows(cause, query string) knownDifference {
+	return knownDifference{cause, regexp.MustCompile(query), func(mysql, ours answer) bool {
+		return mysql.refusal == nil && ours.refusal == nil && slices.Equal(mysql.classes, ours.classes)
+	}}
+}
+
+var trailingZeros = regexp.MustCompile(`\.0+\b|(\.\d*[1-9])0+\b`)
+
+func differInZeros(mysql, ours answer) bool {
+	trimmed := func(a answer) answer {
+		a.rows = slices.Clone(a.rows)
+		for i, row := range a.rows {
+			a.rows[i] = trailingZeros.ReplaceAllString(row, "$1")
+		}
+		slices.Sort(a.rows)
+		return a
+	}
+	return len(strings.Join(mysql.rows, "")) != len(strings.Join(ours.rows, "")) && trimmed(mysql).equal(trimmed(ours))
+}
+
+// knownCause returns what may explain two answers that differ, or nothing.
+func knownCause(query string, mysql, ours answer) string {
+	for _, known := range knownDifferences {
+		if (known.query == nil || known.query.MatchString(query)) && known.shows(mysql, ours) {
+			return known.cause
+		}
+	}
+	return ""
+}
