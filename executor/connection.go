@@ -19,6 +19,7 @@ type connection struct {
 	engine  *Engine
 	session *session.Session
 	plans   localPlans
+	recent  [4]recalled
 	// statements are all the prepared ones, and named those that PREPARE made.
 	statements map[*prepared]struct{}
 	named      map[string]*prepared

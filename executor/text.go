@@ -4,6 +4,8 @@ import (
 	"hash/maphash"
 	"time"
 
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/sql/wire"
@@ -77,7 +79,7 @@ func (c *connection) compileShape(shape string, params []value.Value) (*executab
 }
 
 func (c *connection) parseAndRun(sql string, out wire.Output) (wire.Result, error) {
-	stmt, err := c.parse(sql)
+	stmt, err := c.parseOrRecall(sql)
 	if err != nil {
 		return wire.Result{}, err
 	}
@@ -85,4 +87,32 @@ func (c *connection) parseAndRun(sql string, out wire.Output) (wire.Result, erro
 		return wire.Result{}, errUnboundParameter.New()
 	}
 	return c.run(&request{connection: c, stmt: stmt, out: out})
+}
+
+// A recalled statement is one that has no plan to cache, and that clients repeat around each transaction.
+type recalled struct {
+	sql  string
+	mode value.Mode
+	stmt *parse.Statement
+}
+
+const longestRecalled = 64
+
+func (c *connection) parseOrRecall(sql string) (*parse.Statement, error) {
+	mode := c.session.Vars.Mode
+	for _, r := range c.recent {
+		if r.stmt != nil && r.sql == sql && r.mode == mode {
+			return r.stmt, nil
+		}
+	}
+	stmt, err := c.parse(sql)
+	if err != nil || len(sql) > longestRecalled {
+		return stmt, err
+	}
+	switch stmt.Node.(type) {
+	case *parse.Begin, *ast.CommitStmt, *ast.RollbackStmt, *parse.SetTransaction, *parse.Set:
+		copy(c.recent[1:], c.recent[:])
+		c.recent[0] = recalled{sql, mode, stmt}
+	}
+	return stmt, nil
 }

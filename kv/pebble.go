@@ -23,7 +23,7 @@ const (
 func (s *Store) pebbleOptions(memory int64) *pebble.Options {
 	logger := s.opts.Logger
 	o := &pebble.Options{
-		FS:                 s.opts.FS,
+		FS:                 tableBufferingFS{s.opts.FS},
 		FormatMajorVersion: pebble.FormatTableFormatV6,
 		Comparer:           &cockroachkvs.Comparer,
 		KeySchema:          cockroachkvs.KeySchema.Name,
