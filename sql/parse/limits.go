@@ -5,10 +5,10 @@ import "github.com/percolite/percolite/sql/sqlerr"
 // The limits on one statement. TiDB's parser has none, and walks its own tree
 // recursively, so all but maxTreeDepth are checked before it runs.
 const (
-	maxTokens = 8_000_000
+	maxTokens = 4_000_000
 	// maxCostlyTokens leaves out the literals and commas of VALUES rows and IN
 	// lists, whose nodes are a tenth of the size of others.
-	maxCostlyTokens = 1_000_000
+	maxCostlyTokens = 500_000
 	maxParentheses  = 4000
 	// maxTreeDepth does not limit chains of AND, OR or UNION.
 	maxTreeDepth = 10_000
@@ -77,6 +77,7 @@ func (c *meter) add(s *source, i int) {
 	}
 	cheap := inner.list && (t.isLiteral() || t.kind == tokenParam || s.is(i, "NULL"))
 	switch {
+	case t.isLiteral():
 	case s.is(i, "("):
 		row := s.isAny(i-1, "VALUES", "VALUE") || c.closedRow && s.follows(i-2, ")", ",")
 		list := row || s.is(i-1, "IN") || inner.list && s.isAny(i-1, "(", ",")
