@@ -43,6 +43,8 @@ func (c *connection) run(r *request) (wire.Result, error) {
 		return r.executeNamed(n)
 	case *parse.SelectInto:
 		return r.selectInto(n)
+	case *ast.LoadDataStmt:
+		return r.loadData(n)
 	}
 	switch node := r.stmt.Node; {
 	case hasPlan(node):

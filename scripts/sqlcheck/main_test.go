@@ -33,3 +33,12 @@ func TestCasesPrepared(t *testing.T) { checkEach(t, "cases/*.txt", "cases", "-bi
 func TestOwnFeatures(t *testing.T) { checkEach(t, "percolite/*.txt", "cases") }
 
 func TestSQLLogic(t *testing.T) { checkEach(t, "sqllogictest/*.test", "slt") }
+
+// TestFiles covers the statements that reach the server's files. MySQL gave its answers with each name made absolute.
+func TestFiles(t *testing.T) {
+	port := testserver.Start(t, map[string]string{"secure_file_priv": t.TempDir()})
+	total, err := run([]string{"cases", "-port", port, filepath.Join("..", "..", "testdata", "files")})
+	if err != nil || total.failed > 0 || total.passed == 0 {
+		t.Errorf("%v; error: %v", total, err)
+	}
+}
