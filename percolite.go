@@ -38,6 +38,9 @@ const drainTime = 5 * time.Second
 type Config struct {
 	// Dir is the data directory, which is made if need be. If it is empty, the data lives in memory.
 	Dir string
+	// Store, unless empty, is the URL of a cluster that keeps the data instead, and Dir must
+	// then be empty. Only sqlserver links a client for one; see docs/cluster.md.
+	Store string
 	// Addr is the TCP address to listen on, if any. Port 0 picks a free port.
 	Addr string
 	// Socket is the path of a Unix socket to listen on, if any.
@@ -71,7 +74,7 @@ type Server struct {
 	cfg       Config
 	listeners []net.Listener
 	addr      string
-	store     *txn.Embedded
+	store     txn.Store
 	metrics   *metrics.Metrics
 	engine    *executor.Engine
 	wire      *wire.Server
@@ -116,7 +119,7 @@ func (s *Server) start() error {
 	if err != nil {
 		return err
 	}
-	if public && cfg.RootPassword == "" && cfg.InitSQL == "" && isNew(cfg.Dir) {
+	if public && cfg.RootPassword == "" && cfg.InitSQL == "" && cfg.Store == "" && isNew(cfg.Dir) {
 		return errNeedsRootPassword
 	}
 	if cfg.Metrics != nil {
@@ -143,11 +146,12 @@ func (s *Server) start() error {
 	}
 	s.wire = wire.NewServer(wire.Config{
 		Handler: s.engine, Version: sysvar.Version, TLS: cfg.TLS, TempDir: temp, Logger: cfg.Logger, MaxSockets: files.sockets,
+		NextID: s.engine.ConnectionIDs(),
 	})
 	return s.registerMetrics()
 }
 
-func (s *Server) openStore(files fileShares) (err error) {
+func (s *Server) openStore(files fileShares) error {
 	cfg := &s.cfg
 	store := txn.Config{
 		Dir: cfg.Dir, InMemory: cfg.Dir == "", CacheSize: cfg.CacheSize, Logger: cfg.Logger, MaxOpenFiles: files.tables,
@@ -156,14 +160,32 @@ func (s *Server) openStore(files fileShares) (err error) {
 	if s.metrics != nil {
 		store.Observer = s.metrics
 	}
+	if cfg.Store != "" {
+		return s.joinCluster(store)
+	}
 	if cfg.original != nil {
-		store.CopyOf = cfg.original.store
+		store.CopyOf = cfg.original.store.(*txn.Embedded)
 	}
 	if cfg.adjustStore != nil {
 		cfg.adjustStore(&store)
 	}
-	s.store, err = txn.Open(store)
+	embedded, err := txn.Open(store)
+	if err == nil {
+		s.store = embedded
+	}
 	return err
+}
+
+func (s *Server) joinCluster(store txn.Config) error {
+	if s.cfg.Dir != "" || s.cfg.original != nil {
+		return errors.New("a server on a cluster has no data directory, and cannot be cloned")
+	}
+	cluster, err := txn.OpenCluster(context.Background(), s.cfg.Store, store)
+	if err != nil {
+		return err
+	}
+	s.store = cluster
+	return txn.CheckWhole(context.Background(), cluster)
 }
 
 func (s *Server) startEngine(temp string) (err error) {
@@ -223,7 +245,7 @@ func (s *Server) Clone() (*Server, error) {
 
 var errClosed = errors.New("percolite: the server is closed")
 
-// Done is closed once the server has stopped, by Close or by the SHUTDOWN statement.
+// Done is closed once the server has stopped, by Close, by the SHUTDOWN statement, or by eviction from its cluster.
 func (s *Server) Done() <-chan struct{} { return s.done }
 
 // Close lets running statements finish for five seconds, rolls back open

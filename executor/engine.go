@@ -27,7 +27,7 @@ import (
 
 // Config is what an engine is made from.
 type Config struct {
-	Store *txn.Embedded
+	Store txn.Store
 	// Variables are global values for this run. They override those that SET GLOBAL stored.
 	Variables map[string]string
 	// RootPassword is given to root if the store is new.
@@ -51,6 +51,10 @@ type Engine struct {
 	preparedBytes atomic.Int64
 	// settingGlobal keeps the stored and the live global variables in step.
 	settingGlobal sync.Mutex
+	// storedGlobals are the stored values when they were last read.
+	storedGlobals map[string]string
+	// membership is nil unless the store is a cluster.
+	membership *membership
 }
 
 // Start loads the schema and the global variables, and starts background work.
@@ -60,11 +64,20 @@ func Start(ctx context.Context, cfg Config) (*Engine, error) {
 		Log: cfg.Log, TempDirectory: cfg.TempDirectory, Started: time.Now(),
 	}
 	e := &Engine{server: srv, shutdown: cfg.Shutdown, metrics: cfg.Metrics}
+	cluster, shared := cfg.Store.(txn.Cluster)
+	if shared {
+		e.membership = &membership{cluster: cluster}
+	}
 	if err := e.loadGlobals(ctx, cfg.Variables); err != nil {
 		return nil, err
 	}
 	var err error
-	if srv.Accounts, err = account.Open(ctx, srv.Transact, cfg.RootPassword); err != nil {
+	if shared {
+		srv.Accounts, err = account.OpenShared(ctx, cluster, srv.Transact, cfg.RootPassword)
+	} else {
+		srv.Accounts, err = account.Open(ctx, srv.Transact, cfg.RootPassword)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("loading accounts: %w", err)
 	}
 	if srv.Catalog, err = catalog.Open(ctx, cfg.Store); err != nil {
@@ -73,7 +86,14 @@ func Start(ctx context.Context, cfg Config) (*Engine, error) {
 	if srv.Stats, err = stats.Start(cfg.Store, srv.Catalog, cfg.Log); err != nil {
 		return nil, errors.Join(fmt.Errorf("loading statistics: %w", err), srv.Catalog.Close())
 	}
+	e.settingGlobal.Lock() // another server may be changing the collector's settings
 	srv.Collector = gc.Start(cfg.Store, e.gcSettings, cfg.Log)
+	e.settingGlobal.Unlock()
+	if shared {
+		if err := e.startMembership(ctx); err != nil {
+			return nil, errors.Join(err, e.Close())
+		}
+	}
 	if e.metrics != nil {
 		e.metrics.Watch(srv)
 	}
@@ -95,6 +115,7 @@ func (e *Engine) Close() error {
 	if e.metrics != nil {
 		e.metrics.Watch(nil)
 	}
+	e.membership.end()
 	e.server.Collector.Stop()
 	e.server.Stats.Stop()
 	// On a full disk the counters keep their ceilings, as they would after a crash.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/sysvar"
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/txn"
@@ -18,36 +19,72 @@ const (
 
 func globalKey(name string) []byte { return append([]byte{catalog.KeyspaceGlobals}, name...) }
 
+// In a cluster the stored values are a subject, so SET GLOBAL returns once every server has the new one.
+const globalsSubject = "globals"
+
 // loadGlobals applies the stored values, and then the overrides.
-func (e *Engine) loadGlobals(ctx context.Context, overrides map[string]string) error {
-	globals := e.server.Globals
-	err := e.server.Transact(ctx, func(t txn.Txn) error {
-		stored, err := t.Scan(txn.Span{Start: globalKey(""), End: []byte{catalog.KeyspaceGlobals + 1}}, false, txn.Read{})
-		if err != nil {
-			return err
-		}
-		defer stored.Close()
-		for stored.Next() {
-			if err := restoreGlobal(globals, string(stored.Key()[1:]), stored.Value()); err != nil {
-				return err
-			}
-		}
-		return stored.Err()
-	})
+func (e *Engine) loadGlobals(ctx context.Context, overrides map[string]string) (err error) {
+	if e.membership != nil {
+		err = e.membership.cluster.Follow(ctx, globalsSubject, e.applyStoredGlobals)
+	} else {
+		err = e.applyStoredGlobals(ctx)
+	}
 	if err != nil {
 		return fmt.Errorf("loading global variables: %w", err)
 	}
 	for name, text := range overrides {
-		if err := globals.Configure(name, text); err != nil {
+		if err := e.server.Globals.Configure(name, text); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func restoreGlobal(globals *sysvar.Globals, name string, stored []byte) error {
+func (e *Engine) readGlobals(ctx context.Context) (map[string]string, error) {
+	values := map[string]string{}
+	return values, e.server.Transact(ctx, func(t txn.Txn) error {
+		stored, err := t.Scan(txn.Span{Start: globalKey(""), End: []byte{catalog.KeyspaceGlobals + 1}}, false, txn.Read{})
+		if err != nil {
+			return err
+		}
+		defer stored.Close()
+		for stored.Next() {
+			values[string(stored.Key()[1:])] = string(stored.Value())
+		}
+		return stored.Err()
+	})
+}
+
+// applyStoredGlobals applies only what has changed since the last time, and so keeps other overrides.
+func (e *Engine) applyStoredGlobals(ctx context.Context) error {
+	e.settingGlobal.Lock()
+	defer e.settingGlobal.Unlock()
+	values, err := e.readGlobals(ctx)
+	if err != nil {
+		return err
+	}
+	globals := e.server.Globals
+	for name := range e.storedGlobals {
+		if v, err := sysvar.Lookup(name); err == nil && values[name] == "" {
+			globals.Set(v, v.Default())
+		}
+	}
+	for name, stored := range values {
+		if stored != e.storedGlobals[name] {
+			if err := restoreGlobal(globals, name, stored); err != nil {
+				return err
+			}
+		}
+	}
+	if e.storedGlobals = values; e.server.Collector != nil {
+		e.server.Collector.Wake()
+	}
+	return nil
+}
+
+func restoreGlobal(globals *sysvar.Globals, name, stored string) error {
 	if stored[0] == storedText {
-		return globals.Configure(name, string(stored[1:]))
+		return globals.Configure(name, stored[1:])
 	}
 	v, err := sysvar.Lookup(name)
 	if err == nil {
@@ -58,6 +95,21 @@ func restoreGlobal(globals *sysvar.Globals, name string, stored []byte) error {
 
 // setGlobal stores a validated value, and makes it current unless it is only for the next start.
 func (e *Engine) setGlobal(ctx context.Context, v *sysvar.Variable, val value.Value, nextStartOnly bool) error {
+	if e.membership == nil {
+		return e.setGlobalHere(ctx, v, val, nextStartOnly)
+	}
+	if nextStartOnly {
+		return sqlerr.Unsupported("SET PERSIST_ONLY on TiKV")
+	}
+	return e.membership.cluster.Change(ctx, globalsSubject, func() error {
+		if err := e.setGlobalHere(ctx, v, val, false); err != nil {
+			return err
+		}
+		return e.applyStoredGlobals(context.WithoutCancel(ctx))
+	})
+}
+
+func (e *Engine) setGlobalHere(ctx context.Context, v *sysvar.Variable, val value.Value, nextStartOnly bool) error {
 	e.settingGlobal.Lock()
 	defer e.settingGlobal.Unlock()
 	err := e.server.Transact(ctx, func(t txn.Txn) error {

@@ -28,8 +28,10 @@ type Transactor func(ctx context.Context, work func(txn.Txn) error) error
 // A Registry holds the accounts.
 type Registry struct {
 	transact Transactor
-	editing  sync.Mutex
-	current  atomic.Pointer[accounts]
+	// cluster is nil unless other servers share the accounts.
+	cluster txn.Cluster
+	editing sync.Mutex
+	current atomic.Pointer[accounts]
 }
 
 type accounts map[Name]*Account
@@ -109,6 +111,13 @@ func (all accounts) saveChanges(t txn.Txn, before accounts) error {
 
 // edit lets change replace entries in a copy of the accounts, then stores and publishes all or none of that.
 func (r *Registry) edit(ctx context.Context, change func(accounts) error) error {
+	if r.cluster != nil {
+		return r.cluster.Change(ctx, subject, func() error { return r.editHere(ctx, change) })
+	}
+	return r.editHere(ctx, change)
+}
+
+func (r *Registry) editHere(ctx context.Context, change func(accounts) error) error {
 	r.editing.Lock()
 	defer r.editing.Unlock()
 	before := *r.current.Load()

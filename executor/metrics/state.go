@@ -20,7 +20,9 @@ func (m *Metrics) Watch(server *session.Server) {
 // Describe implements prometheus.Collector. It must be called while a server is watched.
 func (m *Metrics) Describe(out chan<- *prometheus.Desc) {
 	prometheus.DescribeByCollect(m, out)
-	m.errors.Describe(out) // it has no series until the first error
+	// These have no series until the first error.
+	m.errors.Describe(out)
+	out <- regionErrors
 }
 
 // Collect implements prometheus.Collector.
@@ -40,7 +42,14 @@ func (m *Metrics) Collect(out chan<- prometheus.Metric) {
 	if store, ok := m.server.Store.(*txn.Embedded); ok {
 		r.storage(store.Health())
 	}
+	if cluster, ok := m.server.Store.(txn.Cluster); ok {
+		for kind, count := range cluster.RegionErrors() {
+			out <- prometheus.MustNewConstMetric(regionErrors, prometheus.CounterValue, float64(count), kind)
+		}
+	}
 }
+
+var regionErrors = prometheus.NewDesc(prefix+"tikv_region_errors_total", "Requests that reached a wrong or unready region.", []string{"type"}, nil)
 
 // A reading sends the state at one time.
 type reading struct {

@@ -16,6 +16,8 @@ var (
 	errLockTimeout   = sqlerr.Define(1205, "HY000", "Lock wait timeout exceeded; try restarting transaction")
 	errDeadlock      = sqlerr.Define(1213, "40001", "Deadlock found when trying to get lock; try restarting transaction")
 	errNoWait        = sqlerr.Define(3572, "HY000", "Statement aborted because lock(s) could not be acquired immediately and NOWAIT is set.")
+	errUndetermined  = sqlerr.Define(1105, "40003", "The outcome of the commit is unknown: it may have succeeded. Check before you try again")
+	errNoLease       = sqlerr.Define(8027, "HY000", "This server's lease on the cluster has run out; the transaction was rolled back")
 	errTooLarge      = sqlerr.Define(8004, "HY000", "Transaction is too large: %s. Raise %s, or split the work with BATCH or tidb_dml_batch_size")
 	errEntryTooLarge = sqlerr.Define(8025, "HY000", "Entry too large, the max entry size is %d, the size of data is %d")
 	errTooOld        = sqlerr.Define(9006, "HY000", "GC life time is shorter than transaction duration: the snapshot is older than the safe point")
@@ -27,6 +29,8 @@ var sentinels = []struct {
 	err  error
 	kind sqlerr.Kind
 }{
+	{txn.ErrUndetermined, errUndetermined},
+	{txn.ErrNoLease, errNoLease},
 	{txn.ErrLockTimeout, errLockTimeout},
 	{txn.ErrDeadlock, errDeadlock},
 	{txn.ErrLocked, errNoWait},
@@ -39,7 +43,8 @@ var sentinels = []struct {
 var ErrBroken = errors.New("internal error; the transaction was rolled back")
 
 func endsTransaction(err error) bool {
-	return errors.Is(err, txn.ErrDeadlock) || errors.Is(err, txn.ErrSnapshotTooOld) || errors.Is(err, ErrBroken)
+	return errors.Is(err, txn.ErrDeadlock) || errors.Is(err, txn.ErrSnapshotTooOld) || errors.Is(err, txn.ErrNoLease) ||
+		errors.Is(err, ErrBroken)
 }
 
 // Fatal returns err if it came from the store or an interruption, and nil if it is a fault in the statement's text.
@@ -59,6 +64,9 @@ func (s *Session) Explain(err error) *sqlerr.Error {
 		if errors.Is(err, sentinel.err) {
 			return sentinel.kind.New()
 		}
+	}
+	if errors.Is(err, txn.ErrNoSerializable) {
+		return sqlerr.From(sqlerr.Unsupported("SERIALIZABLE on TiKV"))
 	}
 	if errors.Is(err, txn.ErrFutureRead) {
 		return errInvalidAsOf.New("cannot read the future")

@@ -23,6 +23,8 @@ type results struct {
 	conditionCount int
 	// keepConditions is set by a statement that reports them, and both by one that is only prepared.
 	keepConditions, keepRowCount bool
+	// rerunning is set while a statement is run again after txn.ErrStale.
+	rerunning bool
 	// fixedTime is the timestamp variable, or zero to follow the clock.
 	fixedTime time.Time
 }
@@ -136,9 +138,16 @@ func (s *Session) runInTransaction(work Work, before *checkpoint) (wire.Result, 
 		return wire.Result{}, err
 	}
 	mark := t.Mark()
-	for {
+	batcher, batches := t.(txn.Batcher)
+	for s.results.rerunning = false; ; s.results.rerunning = true {
 		t.BeginStatement(s.Cancel(), s.Vars.RowLockWait)
+		if batches {
+			batcher.Defer()
+		}
 		result, err := work.Run(t)
+		if batches {
+			err = batcher.Confirm(err)
+		}
 		if err == nil {
 			err = s.Context.Escalated()
 		}
@@ -156,6 +165,9 @@ func (s *Session) runInTransaction(work Work, before *checkpoint) (wire.Result, 
 		s.restore(before)
 	}
 }
+
+// Rerunning reports whether the statement is being run again, having met a newer row.
+func (s *Session) Rerunning() bool { return s.results.rerunning }
 
 // backOff sleeps for a random part of a span that doubles from 1 ms to 128 ms.
 func backOff(ctx context.Context, attempt int) error {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/pingcap/tidb/pkg/parser"
 
@@ -21,11 +22,8 @@ const trxColumns = `ID:uint, START_TIME:instant, CURRENT_SQL_DIGEST, CURRENT_SQL
 
 // transactionTables answer "who is blocking me?".
 var transactionTables = []systemTable{
-	{informationSchema, "TIDB_TRX", trxColumns, monitoring(func(l *listing) error { return fillTransactions(l) })},
-	{informationSchema, "CLUSTER_TIDB_TRX", "INSTANCE, " + trxColumns, monitoring(func(l *listing) error {
-		globals := l.session.Server.Globals
-		return fillTransactions(l, globals.Named("bind_address").String()+":"+globals.Named("port").String())
-	})},
+	{informationSchema, "TIDB_TRX", trxColumns, monitoring(fillTransactions)},
+	{informationSchema, "CLUSTER_TIDB_TRX", "INSTANCE, " + trxColumns, monitoring(fillClusterTransactions)},
 	{informationSchema, "DATA_LOCK_WAITS", `KEY:text, KEY_INFO:text, TRX_ID:uint, CURRENT_HOLDING_TRX_ID:uint, SQL_DIGEST,
 		SQL_DIGEST_TEXT:text, SESSION_ID:uint, HOLDING_SESSION_ID:uint`, monitoring(fillLockWaits)},
 	{informationSchema, "DEADLOCKS", `DEADLOCK_ID:int, OCCUR_TIME:instant, RETRYABLE:int, TRY_LOCK_TRX_ID:uint, CURRENT_SQL_DIGEST,
@@ -70,20 +68,20 @@ func waitsByClient(report txn.Report) map[uint64]*txn.WaitReport {
 	return waits
 }
 
-func (l *listing) processesByID() map[uint64]session.Process {
+func processesByID(srv *session.Server) map[uint64]session.Process {
 	processes := map[uint64]session.Process{}
-	for _, p := range l.processes() {
+	for _, p := range srv.Processes() {
 		processes[p.ID] = p
 	}
 	return processes
 }
 
-func (l *listing) clientTransactions() []clientTransaction {
-	report := l.session.Server.Store.Report()
-	waits, processes := waitsByClient(report), l.processesByID()
+func clientTransactions(srv *session.Server) []clientTransaction {
+	report := srv.Store.Report()
+	waits, processes := waitsByClient(report), processesByID(srv)
 	var open []clientTransaction
 	for _, t := range report.Transactions {
-		if p, visible := processes[t.ClientID]; visible {
+		if p, found := processes[t.ClientID]; found {
 			open = append(open, clientTransaction{t, p, waits[t.ClientID]})
 		}
 	}
@@ -99,20 +97,43 @@ func digestOf(statement string) (digest, text any) {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(shape))), shape
 }
 
-func fillTransactions(l *listing, leading ...any) error {
-	for _, t := range l.clientTransactions() {
-		state := choose(t.process.Statement == "", "Idle", "Running")
-		var waitingSince, waited any
-		if t.wait != nil {
-			state, waitingSince, waited = "LockWaiting", t.wait.Since, max(l.session.Context.Now.Sub(t.wait.Since).Seconds(), 0)
-		} else if t.Committing {
-			state = "Committing"
+// A transactionRow is a row of TIDB_TRX, in a form that servers can pass to each other.
+type transactionRow struct {
+	txn.TxnReport
+	User, Database, State string
+	// Digest and Shape are those of the running statement, if there is one.
+	Digest, Shape string
+	WaitingSince  time.Time
+}
+
+func transactionRows(srv *session.Server) (rows []transactionRow) {
+	for _, t := range clientTransactions(srv) {
+		row := transactionRow{TxnReport: t.TxnReport, User: t.process.User, Database: t.process.Database, State: "Idle"}
+		if digest, text := digestOf(t.process.Statement); digest != nil {
+			row.State, row.Digest, row.Shape = "Running", digest.(string), text.(string)
 		}
-		digest, text := digestOf(t.process.Statement)
-		l.add(append(leading[:len(leading):len(leading)], t.StartTS, tso.Physical(t.StartTS), digest, text, state, waitingSince,
-			t.BufferKeys, t.BufferBytes, t.ClientID, t.process.User, t.process.Database, nil, nil, waited)...)
+		if t.wait != nil {
+			row.State, row.WaitingSince = "LockWaiting", t.wait.Since
+		} else if t.Committing {
+			row.State = "Committing"
+		}
+		rows = append(rows, row)
 	}
+	return rows
+}
+
+func fillTransactions(l *listing) error {
+	l.addTransactions(transactionRows(l.session.Server))
 	return nil
+}
+
+func (l *listing) addTransactions(rows []transactionRow, leading ...any) {
+	for _, t := range rows {
+		running, waiting := t.Digest != "", !t.WaitingSince.IsZero()
+		waited := max(l.session.Context.Now.Sub(t.WaitingSince).Seconds(), 0)
+		l.add(append(leading[:len(leading):len(leading)], t.StartTS, tso.Physical(t.StartTS), when(running, t.Digest), when(running, t.Shape),
+			t.State, when(waiting, t.WaitingSince), t.BufferKeys, t.BufferBytes, t.ClientID, t.User, t.Database, nil, nil, when(waiting, waited))...)
+	}
 }
 
 var isolationNames = map[txn.Isolation]string{
@@ -120,7 +141,7 @@ var isolationNames = map[txn.Isolation]string{
 }
 
 func fillInnoDBTransactions(l *listing) error {
-	for _, t := range l.clientTransactions() {
+	for _, t := range clientTransactions(l.session.Server) {
 		state := choose(t.Committing, "COMMITTING", "RUNNING")
 		var requested, waitingSince any
 		if t.wait != nil {
@@ -136,7 +157,7 @@ func fillInnoDBTransactions(l *listing) error {
 }
 
 func fillLockWaits(l *listing) error {
-	processes := l.processesByID()
+	processes := processesByID(l.session.Server)
 	for _, wait := range l.session.Server.Store.Report().Waits {
 		digest, text := digestOf(processes[wait.WaiterID].Statement)
 		key, info := l.describeWait(&wait)

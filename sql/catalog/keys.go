@@ -14,6 +14,8 @@ const (
 	KeyspaceSchema     = 'm'
 	KeyspaceStatistics = 's'
 	KeyspaceTables     = 't'
+	// KeyspaceTransactions is where the servers of a cluster show each other theirs.
+	KeyspaceTransactions = 'x'
 )
 
 // The catalog's records:

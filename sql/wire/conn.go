@@ -41,7 +41,7 @@ type conn struct {
 
 func newConn(s *Server, socket net.Conn) *conn {
 	c := &conn{server: s, socket: socket, stream: stream{transport: socket, pool: &s.buffers}}
-	c.client = Client{ID: s.lastID.Add(1), Host: "localhost", Local: true, Secure: true, Disconnect: c.disconnect}
+	c.client = Client{ID: s.config.NextID(), Host: "localhost", Local: true, Secure: true, Disconnect: c.disconnect}
 	if peer, ok := socket.RemoteAddr().(*net.TCPAddr); ok {
 		c.client.Host, c.client.Port = peer.IP.String(), peer.Port
 		c.client.Local, c.client.Secure = peer.IP.IsLoopback(), false

@@ -35,6 +35,8 @@ type Config struct {
 	TempDir string
 	// MaxSockets, unless zero, bounds the connections that Serve accepts, logged in or not.
 	MaxSockets int
+	// NextID, unless nil, numbers the connections in place of a count from 1.
+	NextID func() uint32
 	// Logger may be nil.
 	Logger *slog.Logger
 }
@@ -48,7 +50,6 @@ type Server struct {
 	logins atomic.Int32
 	// buffers holds the *[]byte of responses, so that an idle connection has none.
 	buffers sync.Pool
-	lastID  atomic.Uint32
 	closing atomic.Bool
 
 	mu        sync.Mutex
@@ -62,6 +63,10 @@ type Server struct {
 
 // NewServer makes a server. It starts no goroutine.
 func NewServer(config Config) *Server {
+	if config.NextID == nil {
+		var last atomic.Uint32
+		config.NextID = func() uint32 { return last.Add(1) }
+	}
 	if config.Logger == nil {
 		config.Logger = slog.New(slog.DiscardHandler)
 	}

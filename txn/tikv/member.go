@@ -99,6 +99,11 @@ func (m *member) join(ctx context.Context) error {
 func (m *member) leave() error {
 	m.stop(txn.ErrNoLease)
 	m.work.Wait()
+	select {
+	case <-m.evicted:
+		return txn.ErrNoLease
+	default:
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), m.store.timing.Heartbeat+time.Second)
 	defer cancel()
 	_, err := m.transact(ctx, func(b *board, _ uint64) error {
@@ -215,7 +220,7 @@ func (m *member) post(b *board) {
 	b.setClaims(m.self.ID, m.claims)
 }
 
-// transact applies edit to the newest board, which it may do several times, and stores any change.
+// transact applies edit to the newest board, and stores any change. It may do so twice, if it cannot tell that it has.
 // Its transactions are optimistic, so that a server that dies in one holds up the others only briefly.
 func (m *member) transact(ctx context.Context, edit func(b *board, now uint64) error) (*board, error) {
 	for attempt := 0; ; attempt++ {
@@ -228,7 +233,7 @@ func (m *member) transact(ctx context.Context, edit func(b *board, now uint64) e
 			return nil, err
 		}
 		b, err := editBoard(ctx, t, edit)
-		if !tikverr.IsErrWriteConflict(err) {
+		if !tikverr.IsErrWriteConflict(err) && !tikverr.IsErrorUndetermined(err) {
 			return b, err
 		}
 		time.Sleep(rand.N(time.Millisecond << min(attempt, 6)))

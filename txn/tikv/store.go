@@ -185,4 +185,5 @@ func (s *store) ApproximateSize(span txn.Span) (uint64, error) {
 	return size + uint64(len(regions)-1)*typicalRegionSize, nil
 }
 
+// Close returns ErrNoLease if the server was evicted.
 func (s *store) Close() error { return errors.Join(s.member.leave(), s.kv.Close()) }
