@@ -111,12 +111,8 @@ func (l *Loader) Finish() error {
 	if l.last == nil {
 		return nil
 	}
-	if err := l.head.applyDurably(); err != nil {
-		return err
-	}
-	l.store.cache.forget(l.span.Contains)
-	l.store.dead.forget(l.span)
-	return nil
+	// Nobody has read the span, so no cache knows it as empty.
+	return l.head.applyDurably()
 }
 
 // Abort ends the load, which may leave some entries behind. After Finish it does nothing.
