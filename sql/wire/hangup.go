@@ -2,21 +2,16 @@ package wire
 
 import (
 	"net"
-	"syscall"
 	"time"
 )
 
 // hungUp reports whether either end has closed a connection. It reads nothing and does not block.
 func hungUp(socket net.Conn) bool {
-	system, ok := socket.(syscall.Conn)
+	system, ok := socket.(*lingeringSocket)
 	if !ok {
 		// A pipe has no descriptor to ask, but refuses deadlines once either end is closed.
 		return socket.SetWriteDeadline(time.Time{}) != nil
 	}
-	raw, err := system.SyscallConn()
-	if err != nil {
-		return true
-	}
 	closed := false
-	return raw.Control(func(fd uintptr) { closed = peerClosed(fd) }) != nil || closed
+	return system.descriptor.Control(func(fd uintptr) { closed = peerClosed(fd) }) != nil || closed
 }

@@ -51,9 +51,13 @@ func (s *Server) watch(stop <-chan struct{}) {
 			return
 		case now := <-ticker.C:
 			conns = s.connections(conns[:0])
+			busy := 0
 			for _, c := range conns {
-				c.inspect(now)
+				if c.inspect(now); c.seen.time.Equal(now) || phase(c.seen.step)%phaseCount == phaseRunning {
+					busy++
+				}
 			}
+			s.noteBusy(busy)
 			clear(conns)
 		}
 	}

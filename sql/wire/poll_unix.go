@@ -10,3 +10,7 @@ func peerClosed(fd uintptr) bool {
 	n, err := unix.Poll(polled, 0)
 	return err == nil && n > 0 && polled[0].Revents&(pollPeerClosed|unix.POLLHUP|unix.POLLERR) != 0
 }
+
+func awaitInput(fd uintptr) {
+	_, _ = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, lingerMilliseconds)
+}
