@@ -48,12 +48,24 @@ func parseUnder(mode value.Mode, sql string) (*parse.Statement, error) {
 // decode turns text in the client's character set into UTF-8. Bytes that are
 // not valid UTF-8 pass unchanged, since a string literal may hold binary data.
 func (c *connection) decode(raw string) string {
-	if client := c.session.Vars.Client; client.MaxCharBytes() == 1 && client != value.CollationBinary {
-		if text, valid := client.Decode(raw); valid {
+	if c.mustDecode() {
+		if text, valid := c.session.Vars.Client.Decode(raw); valid {
 			return text
 		}
 	}
 	return raw
+}
+
+func (c *connection) decodeStatement(raw string) string {
+	if vars := &c.session.Vars; c.mustDecode() {
+		return parse.Decode(raw, vars.Client, vars.Mode)
+	}
+	return raw
+}
+
+func (c *connection) mustDecode() bool {
+	client := c.session.Vars.Client
+	return client.MaxCharBytes() == 1 && client != value.CollationBinary
 }
 
 // Query implements wire.Session.
@@ -61,7 +73,7 @@ func (c *connection) Query(sql string, multi bool, out wire.Output) (result wire
 	if multi {
 		sql, rest = parse.Split(sql, c.session.Vars.Mode)
 	}
-	sql = c.decode(sql)
+	sql = c.decodeStatement(sql)
 	result, err = c.statement(sql, func() (wire.Result, error) { return c.runText(sql, out) })
 	return result, rest, err
 }

@@ -51,7 +51,7 @@ type prepared struct {
 
 // Prepare implements wire.Session.
 func (c *connection) Prepare(sql string) (wire.Statement, error) {
-	sql = c.decode(sql)
+	sql = c.decodeStatement(sql)
 	var p *prepared
 	_, err := c.statement(sql, func() (_ wire.Result, err error) {
 		c.session.PassOver()

@@ -1,6 +1,7 @@
 package executor_test
 
 import (
+	"errors"
 	"fmt"
 	goast "go/ast"
 	"go/parser"
@@ -170,7 +171,7 @@ func inspect(t *testing.T, files []string, visit func(file string, node goast.No
 
 func TestStatementWithoutARuleIsRefusedToRoot(t *testing.T) {
 	err := account.Administrator().CheckStatement(&account.Actor{}, &ast.RestartStmt{}, nil)
-	if err != account.ErrNoRule {
+	if !errors.Is(err, account.ErrNoRule) {
 		t.Errorf("got %v", err)
 	}
 }
