@@ -127,13 +127,22 @@ func compileChoice(c *Call) evaluator {
 
 func bindSimpleCase(b *binding) (Expr, error) {
 	return withSubject(b.args[0], func(subject Expr) (Expr, error) {
-		args := b.args[1:]
+		args, compared := b.args[1:], []Expr{subject}
 		for i := 0; i < len(args)-1; i += 2 {
-			operands, err := b.coerce(OpCase, subject, args[i])
+			compared = append(compared, args[i])
+		}
+		// Strings all meet in one collation.
+		if classesOf(compared...).within(classString) {
+			if _, err := b.coerce(OpCase, compared...); err != nil {
+				return nil, err
+			}
+		}
+		for i, candidate := range compared[1:] {
+			operands, err := b.coerce(OpCase, compared[0], candidate)
 			if err != nil {
 				return nil, err
 			}
-			args[i] = newComparison(OpEQ, operands...)
+			args[2*i] = newComparison(OpEQ, operands...)
 		}
 		return choice(OpCase, args)
 	})

@@ -222,6 +222,13 @@ func (x invocation) path(args []value.Value, i int) (value.JSONPath, error) {
 	return last.path, nil
 }
 
+// selected returns the parts of j that a path selects.
+func (env *Env) selected(path value.JSONPath, j value.JSON) ([]value.JSONMatch, error) {
+	pace := env.pace()
+	matches := path.Select(&pace, j)
+	return matches, pace.Err
+}
+
 // singlePath is path where wildcards and ranges are not allowed.
 func (x invocation) singlePath(args []value.Value, i int) (value.JSONPath, error) {
 	path, err := x.path(args, i)

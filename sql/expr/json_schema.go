@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -169,7 +170,27 @@ func (v *validator) matches(pattern, text string) bool {
 		compiled, _ = regexp.Compile(pattern)
 		v.patterns[pattern] = compiled
 	}
-	return compiled == nil || compiled.MatchString(text)
+	if compiled == nil {
+		return true
+	}
+	subject := &pacedReader{strings.NewReader(text), v.pace(), len(pattern)}
+	found := compiled.MatchReader(subject)
+	v.err = cmp.Or(v.err, subject.pace.Err)
+	return found
+}
+
+// A pacedReader ends its text early if the statement ends. Matching a character costs up to the length of the pattern.
+type pacedReader struct {
+	text *strings.Reader
+	pace value.Pace
+	cost int
+}
+
+func (r *pacedReader) ReadRune() (rune, int, error) {
+	if !r.pace.Step(r.cost) {
+		return 0, 0, r.pace.Err
+	}
+	return r.text.ReadRune()
 }
 
 // violatesBound compares a number with the schema's bound of that name. side is -1 for a lower bound and +1 for an upper.

@@ -23,7 +23,11 @@ func jsonExtract(x invocation, args []value.Value) (value.Value, error) {
 		if len(args) == 2 && !path.SelectsMany() {
 			return path.First(args[0].JSON()).Value(), nil
 		}
-		for _, match := range path.Select(args[0].JSON()) {
+		matches, err := x.selected(path, args[0].JSON())
+		if err != nil {
+			return value.Null, err
+		}
+		for _, match := range matches {
 			found, size = append(found, match.Value), size+len(match.Value)
 		}
 		if x.tooLarge(int64(size)) {
@@ -140,8 +144,8 @@ func jsonContainsPath(x invocation, args []value.Value) (value.Value, error) {
 		if err != nil {
 			return value.Null, err
 		}
-		if found := path.First(args[0].JSON()) != ""; found != every {
-			return value.Bool(found), nil
+		if matches, err := x.selected(path, args[0].JSON()); err != nil || len(matches) > 0 != every {
+			return value.Bool(!every), err
 		}
 	}
 	return value.Bool(every), nil
@@ -177,6 +181,7 @@ func jsonSearch(x invocation, args []value.Value) (_ value.Value, err error) {
 	if s.every, err = x.wantsAll(args[1]); err != nil || args[2].IsNull() {
 		return value.Null, err
 	}
+	s.room, s.pace = x.maxPacket(), x.pace()
 	for i := escapeArg + 1; i < len(args); i++ {
 		if args[i].IsNull() {
 			return value.Null, nil
@@ -185,11 +190,10 @@ func jsonSearch(x invocation, args []value.Value) (_ value.Value, err error) {
 		if err != nil {
 			return value.Null, err
 		}
-		for _, match := range path.ArraysOnly().Select(args[0].JSON()) {
+		for _, match := range path.ArraysOnly().Select(&s.pace, args[0].JSON()) {
 			s.roots[match.Offset] = true
 		}
 	}
-	s.room, s.pace = x.maxPacket(), x.pace()
 	if s.visit(value.JSONMatch{Value: args[0].JSON()}, false); s.pace.Err != nil {
 		return value.Null, s.pace.Err
 	}

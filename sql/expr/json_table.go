@@ -43,7 +43,11 @@ func JSONOrdinalityColumn(slot int) JSONColumn {
 func JSONExistsColumn(column *Column, path value.JSONPath) JSONColumn {
 	from := booleanType(true)
 	return JSONColumn{column.Slot, func(env *Env, row value.JSON, _ int) (value.Value, error) {
-		return env.Store(value.Bool(path.First(row) != ""), from, column.Typ, column.Name, 1)
+		matches, err := env.selected(path, row)
+		if err != nil {
+			return value.Null, err
+		}
+		return env.Store(value.Bool(len(matches) > 0), from, column.Typ, column.Name, 1)
 	}}
 }
 
@@ -55,8 +59,12 @@ func (s Settings) JSONPathColumn(column *Column, path value.JSONPath, onEmpty, o
 	}
 	ifError, err := s.columnFallback(column, onError)
 	return JSONColumn{column.Slot, func(env *Env, row value.JSON, _ int) (value.Value, error) {
+		matches, err := env.selected(path, row)
+		if err != nil {
+			return value.Null, err
+		}
 		var found []value.JSON
-		for _, match := range path.Select(row) {
+		for _, match := range matches {
 			found = append(found, match.Value)
 		}
 		if len(found) == 0 {
@@ -126,6 +134,8 @@ type JSONRows struct {
 	env     *Env
 	table   *JSONTable
 	matches []value.JSONMatch
+	// err is why the matches are not known.
+	err error
 	// read counts the matches whose own columns have been computed.
 	read int
 	// nested goes through the clause that has its turn with the last match read, and waiting are those after it.
@@ -138,13 +148,16 @@ func (t *JSONTable) Rows(env *Env, doc value.JSON) *JSONRows {
 	t.clear(env)
 	rows := &JSONRows{env: env, table: t}
 	if doc != "" {
-		rows.matches = t.Path.Select(doc)
+		rows.matches, rows.err = env.selected(t.Path, doc)
 	}
 	return rows
 }
 
 // Next sets the slots for the next row. After the last they are all NULL.
 func (r *JSONRows) Next() (bool, error) {
+	if r.err != nil {
+		return false, r.err
+	}
 	if ok, err := r.nextNested(); ok || err != nil {
 		return ok, err
 	}

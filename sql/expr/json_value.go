@@ -135,7 +135,9 @@ func (v *jsonValueCall) evaluate(x invocation, doc value.Value) (value.Value, er
 		}
 		doc = j.Value()
 	}
-	switch matches := v.path.Select(doc.JSON()); {
+	switch matches, err := x.selected(v.path, doc.JSON()); {
+	case err != nil:
+		return value.Null, err
 	case len(matches) == 0:
 		return v.onEmpty.instead(errNoJSONValue.New())
 	case len(matches) > 1:

@@ -8,7 +8,8 @@ import (
 )
 
 // Two limits bound what functions build. No result passes max_allowed_packet,
-// and the results that an execution holds together do not pass its memory quota.
+// and the results that an execution holds together do not pass half its
+// memory quota. The other half is for the operators.
 const (
 	// defaultMaxPacket and defaultQuota serve what is computed without a connection.
 	defaultMaxPacket = 64 << 20
@@ -94,7 +95,7 @@ func (x invocation) charge(size int) error {
 	}
 	n := s.note(x.call)
 	s.held, n.size = s.held+size-n.size, size
-	if s.held > uncountedBytes && s.held > x.quota() {
+	if s.held > uncountedBytes && s.held > x.quota()/2 {
 		return sqlerr.MemoryQuota.New()
 	}
 	return nil

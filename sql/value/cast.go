@@ -51,7 +51,7 @@ func (c *Context) checkCastSign(v Value, to *Type) {
 	switch {
 	case to.Unsigned && negative && n != 0:
 		c.Warn(sqlerr.Unknown.New("Cast to unsigned converted negative integer to its positive complement"))
-	case !to.Unsigned && !negative && n < 0 && clean:
+	case !to.Unsigned && !negative && n < 0 && (clean || n != -1):
 		c.Warn(sqlerr.Unknown.New("Cast to signed converted positive out-of-range integer to its negative complement"))
 	}
 }

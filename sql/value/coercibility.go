@@ -101,7 +101,8 @@ func (c claim) absorbs(other claim) bool {
 	case c.coercibility < other.coercibility:
 		return mine >= repertoireBMP || theirs == repertoireBytes || other.ascii || other.coercibility >= CoercibilitySystem
 	}
-	return mine >= repertoireBMP && mine > theirs || other.ascii && !c.ascii && theirs != repertoireBytes
+	return mine >= repertoireBMP && mine > theirs || theirs == repertoireASCII && mine != repertoireBytes ||
+		other.ascii && !c.ascii && theirs != repertoireBytes
 }
 
 func (c claim) withinCharset(other claim) (claim, bool) {

@@ -204,7 +204,7 @@ func (m JSONMatch) Child(i int) JSONMatch {
 }
 
 // Select returns the parts of j that the path selects, each once.
-func (path JSONPath) Select(j JSON) []JSONMatch {
+func (path JSONPath) Select(pace *Pace, j JSON) []JSONMatch {
 	matches := []JSONMatch{{Value: j}}
 	for _, leg := range path {
 		var next []JSONMatch
@@ -215,21 +215,15 @@ func (path JSONPath) Select(j JSON) []JSONMatch {
 		for _, m := range matches {
 			next = leg.appendMatches(next, m, seen)
 		}
-		if matches = next; len(matches) == 0 {
+		if matches = next; len(matches) == 0 || !pace.Step(len(matches)) {
 			break
 		}
 	}
 	return matches
 }
 
-// First returns the first part of j that the path selects, or no document.
+// First returns the part of j that a path without wildcards or ranges selects, or no document.
 func (path JSONPath) First(j JSON) JSON {
-	if path.SelectsMany() {
-		if matches := path.Select(j); len(matches) > 0 {
-			return matches[0].Value
-		}
-		return ""
-	}
 	for _, leg := range path {
 		if from, to := leg.span(j); from < to {
 			j = j.At(from)

@@ -85,7 +85,7 @@ func FuzzJSONText(f *testing.F) {
 		if err != nil {
 			return
 		}
-		for _, m := range path.Select(a) {
+		for _, m := range path.Select(&Pace{Cancel: t.Context()}, a) {
 			if !strings.HasPrefix(string(a[m.Offset:]), string(m.Value)) {
 				t.Fatalf("%s is not at offset %d of %s", m.Value, m.Offset, a)
 			}

@@ -1,6 +1,7 @@
 package value
 
 import (
+	"strings"
 	"math"
 
 	"github.com/percolite/percolite/sql/sqlerr"
@@ -136,7 +137,8 @@ func (s *assignment) roundToInteger(v Value) (n uint64, negative, ok bool) {
 // integerFromString rounds the number in a string, and reports whether there was one.
 func (s *assignment) integerFromString(v Value) (Decimal, bool) {
 	n := scanNumeral(v.s)
-	if n.text == "" {
+	// Of white space, only blanks and tabs may lead an integer.
+	if n.text == "" || isSpace(strings.TrimLeft(v.s, " \t")[0]) {
 		s.incorrect("integer", v.Printable())
 		return Decimal{}, false
 	}
