@@ -189,7 +189,8 @@ func replace(x invocation, args []value.Value) (value.Value, error) {
 
 func insert(x invocation, args []value.Value) (value.Value, error) {
 	c, s, position := x.collationOf(0), args[0].Str(), asCount(args[1])
-	if position < 1 || position > c.Length(s) {
+	// MySQL checks the position against the length in bytes.
+	if position < 1 || position > len(c.Encode(s)) {
 		return args[0], nil
 	}
 	start, end := c.Offset(s, position-1), len(s)
@@ -348,9 +349,6 @@ func bindField(b *binding) (Expr, error) {
 		return e.Type().Code == value.TypeNull || !hasCollation(e.Type()) && numericType(e.Type()).Code != value.TypeDouble
 	}
 	if all(b.args, func(e Expr) bool { return !e.Type().IsNumber() && e.Type().Code != value.TypeBit }) {
-		if _, err := value.ComparisonCollation(b.name, typesOf(b.args)...); err != nil {
-			return nil, err
-		}
 		sig = takes(asString.repeated())
 	} else if all(b.args, exact) {
 		sig = takes(asNumber.repeated())

@@ -102,9 +102,6 @@ func commonInteger(types []*Type, digits int) *Type {
 
 func commonString(op string, types []*Type) (*Type, error) {
 	collation, coercibility, err := CommonCollation(op, types...)
-	if op == "UNION" && (err != nil && len(types) != 2 || coercibility == CoercibilityNone) {
-		err = errMixOfMany.New(op)
-	}
 	if err != nil {
 		return nil, err
 	}
