@@ -7,6 +7,7 @@ import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/sql/parse"
+	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/sql/wire"
 )
@@ -68,7 +69,9 @@ func (c *connection) compileShape(shape string, params []value.Value) (*executab
 	if err != nil || !hasPlan(stmt.Node) || len(stmt.Warnings) > 0 {
 		return nil, nil //nolint:nilerr // see above
 	}
-	p, err := c.bind(stmt, stmt.Node, params)
+	request := c.bindRequest(stmt, stmt.Node, params)
+	request.Lifted = true
+	p, err := plan.Bind(c.session, request)
 	if err != nil {
 		return nil, c.session.Fatal(err)
 	}

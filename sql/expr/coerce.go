@@ -153,6 +153,9 @@ func (c coercion) asDates() (err error) {
 	}
 	_, refusesBadDates := relations[c.op]
 	c.convert(func(e Expr) Expr {
+		if isMarker(e) {
+			return toDateTime(e)
+		}
 		if !refusesBadDates || !hasCollation(e.Type()) || !isInvariant(e) {
 			return toDateOrZero(e)
 		}

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"context"
+	"os"
 	"time"
 
 	"github.com/percolite/percolite/sql/value"
@@ -57,6 +58,8 @@ type Connection interface {
 	SystemVariable(name string, global bool) (value.Value, error)
 	// MaxAllowedPacket bounds the size of a function's result.
 	MaxAllowedPacket() int
+	// OpenFile opens one of the server's files, if the account may read it.
+	OpenFile(name string) (*os.File, error)
 
 	// GetLock and the three after it serve GET_LOCK and its family. A negative timeout waits for ever.
 	GetLock(name string, timeout time.Duration) (acquired bool, err error)

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"io"
 	"math"
 	"strings"
 	"time"
@@ -44,6 +45,7 @@ var informationFunctions = map[string]builtin{
 	"last_insert_id": takes(asBits.optional()).define(bindLastInsertID),
 	"benchmark":      takes(asInt, asAny).define(bindBenchmark).volatile(),
 	"sleep":          lenient(takes(asDouble), givesInt(21), sleep).volatile(),
+	"load_file":      strict(takes(asBytes), givesBytes(fixedLength(unknownLength)), loadFile).volatile(),
 
 	"get_lock":     lockFunction(takes(asText, asInt), givesInt(1), getLock),
 	"release_lock": lockFunction(takes(asText), givesInt(1), releaseLock),
@@ -135,6 +137,20 @@ func sleep(x invocation, args []value.Value) (value.Value, error) {
 	case <-x.Cancel.Done():
 		return value.Int(1), nil
 	}
+}
+
+// loadFile gives NULL for a file that cannot be read, whatever the reason.
+func loadFile(x invocation, args []value.Value) (value.Value, error) {
+	file, err := x.Connection.OpenFile(args[0].Str())
+	if err != nil {
+		return value.Null, nil //nolint:nilerr // see above
+	}
+	defer file.Close() //nolint:errcheck // it was only read
+	var content strings.Builder
+	if _, err := io.Copy(&content, io.LimitReader(file, int64(x.maxPacket())+1)); err != nil {
+		return value.Null, nil //nolint:nilerr // see above
+	}
+	return x.boundedText(content.String()), nil
 }
 
 func secondsAsDuration(seconds float64) time.Duration {

@@ -38,7 +38,7 @@ var miscFunctions = map[string]builtin{
 	// MySQL rates every password 0 unless a component is installed, and there are none here.
 	"validate_password_strength": strict1(asText, givesInt(10), func(string) int64 { return 0 }),
 
-	"extractvalue": refused, "updatexml": refused, "load_file": refused, "icu_version": refused, "roles_graphml": refused,
+	"extractvalue": refused, "updatexml": refused, "icu_version": refused, "roles_graphml": refused,
 	"statement_digest": refused, "statement_digest_text": refused, "ps_current_thread_id": refused, "ps_thread_id": refused,
 	"gtid_subset": refused, "gtid_subtract": refused, "wait_for_executed_gtid_set": refused,
 	"source_pos_wait": refused, "master_pos_wait": refused,

@@ -63,10 +63,20 @@ func doubleOf(e Expr, t *value.Type) Expr {
 	})
 }
 
-// convertNumber is convertBy for reading a number, of which a TEXT or BLOB column gives what it can without complaint.
+// convertNumber is convertBy for reading a number, which some strings give as best they can, without complaint.
 func convertNumber(e Expr, t *value.Type, f func(ctx *value.Context, v value.Value) value.Value) Expr {
-	if column, ok := e.(*Column); !ok || !column.Typ.IsLargeString() {
+	if !readsQuietly(e) {
 		return convertBy(e, t, f)
 	}
 	return convertBy(e, t, func(_ *value.Context, v value.Value) value.Value { return f(&value.Context{}, v) })
+}
+
+func readsQuietly(e Expr) bool {
+	switch e := e.(type) {
+	case *Column:
+		return e.Typ.IsLargeString()
+	case *Call:
+		return e.typ.IsString() && (e.Name == "coalesce" || e.Name == "ifnull")
+	}
+	return false
 }

@@ -54,6 +54,17 @@ func converted[T any](convert func(Expr) Expr, read func(value.Value) T) param[T
 
 func (b *binding) agreedString(arg Expr) Expr { return toString(arg, b.collation) }
 
+// losslessString is agreedString, but fails rather than let a character become a '?' that could match.
+func (b *binding) losslessString(arg Expr) Expr {
+	agreed, from, to := b.agreedString(arg), arg.Type(), b.collation
+	if from.Kind() != value.KindText || to == value.CollationBinary || from.Collation.Charset() == to.Charset() {
+		return agreed
+	}
+	return fold(newCall(OpConvert, agreed.Type(), singly(func(_ invocation, v value.Value) (value.Value, error) {
+		return v, value.CheckConvertible(v.Str(), from.Collation, to)
+	}), arg))
+}
+
 func (b *binding) ownString(arg Expr) Expr {
 	if t := arg.Type(); hasCollation(t) || t.Code == value.TypeJSON || t.Code == value.TypeBit {
 		return toString(arg, t.TextCollation())

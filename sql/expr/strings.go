@@ -64,7 +64,7 @@ var (
 	locateFunction    = strict(takes(asLikeFirst, asString, asInt.optional()), givesInt(11), locate).neverNull()
 
 	// asLikeFirst is a string that takes the collation of the asString argument and has no say in it.
-	asLikeFirst = param[string]{parameter{convert: (*binding).agreedString}, value.Value.Str}
+	asLikeFirst = param[string]{parameter{convert: (*binding).losslessString}, value.Value.Str}
 )
 
 // strict1Collated is as [strict1], for a function of a string and its collation.
@@ -349,7 +349,7 @@ func bindField(b *binding) (Expr, error) {
 		return e.Type().Code == value.TypeNull || !hasCollation(e.Type()) && numericType(e.Type()).Code != value.TypeDouble
 	}
 	if all(b.args, func(e Expr) bool { return !e.Type().IsNumber() && e.Type().Code != value.TypeBit }) {
-		sig = takes(asString.repeated())
+		sig = takes(asString, asLikeFirst.repeated())
 	} else if all(b.args, exact) {
 		sig = takes(asNumber.repeated())
 	}

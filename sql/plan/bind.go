@@ -31,20 +31,26 @@ type Request struct {
 	Node      ast.Node
 	Params    []*value.Type
 	Settings  Settings
+	// Lifted says that the parameters stand for literals of the statement that the client sent.
+	Lifted bool
 }
 
 // Bind resolves the names and types of a query, INSERT, REPLACE, UPDATE or DELETE.
 // Its INTO clause is left to the caller. The plan must be optimized before it runs.
 func Bind(env Environment, req Request) (*Plan, error) {
 	return newBinder(env, req).run(func(b *binder) Statement {
+		strict := b.Mode.Has(value.ModeStrict)
 		switch node := req.Node.(type) {
 		case *ast.InsertStmt:
+			b.Strict = strict && !node.IgnoreErr
 			in := b.insert(node)
 			in.Literals = LiteralRows{req.Statement.LiteralRows, b.Collation}
 			return in
 		case *ast.UpdateStmt:
+			b.Strict = strict && !node.IgnoreErr
 			return b.update(node)
 		case *ast.DeleteStmt:
+			b.Strict = strict && !node.IgnoreErr
 			return b.delete(node)
 		}
 		if _, copies := req.Statement.Node.(*ast.CreateTableStmt); copies {
@@ -72,6 +78,7 @@ type binder struct {
 	naming
 	env    Environment
 	params []*value.Type
+	lifted bool
 	plan   *Plan
 
 	// references logs each column and aggregate as it is bound. The part of the log
@@ -119,7 +126,7 @@ type naming struct {
 func newBinder(env Environment, req Request) *binder {
 	return &binder{
 		naming: naming{Settings: req.Settings},
-		env:    env, params: req.Params, plan: &Plan{settings: req.Settings.Settings},
+		env:    env, params: req.Params, lifted: req.Lifted, plan: &Plan{settings: req.Settings.Settings},
 		setsVariables: req.Statement != nil && strings.Contains(req.Statement.Text, ":="),
 	}
 }

@@ -136,7 +136,11 @@ func (b *binder) conditions(s *scope, node ast.ExprNode) []expr.Expr {
 	if node == nil {
 		return nil
 	}
-	return b.exprs(s, chainOf(opcode.LogicAnd, node)...)
+	parts := b.exprs(s, chainOf(opcode.LogicAnd, node)...)
+	for i, part := range parts {
+		parts[i] = expr.AsCondition(part)
+	}
+	return parts
 }
 
 func comparesRows(op opcode.Op) bool {

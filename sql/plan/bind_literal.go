@@ -62,7 +62,7 @@ func (b *binder) parameter(n *parse.Param) expr.Expr {
 	if n.Index >= len(b.params) {
 		refuse(sqlerr.Syntax.New("?", 1))
 	}
-	return &expr.Param{Index: n.Index, Typ: b.params[n.Index]}
+	return &expr.Param{Index: n.Index, Typ: b.params[n.Index], Marker: !b.lifted}
 }
 
 func (b *binder) variable(s *scope, n *ast.VariableExpr) expr.Expr {

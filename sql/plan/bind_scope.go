@@ -152,6 +152,9 @@ func (b *binder) readField(at *scope, f *field, fromSubquery bool) expr.Expr {
 		b.plan.Uses[f.source.use].Actions |= Reads
 	}
 	column := &expr.Column{Slot: f.slot, Typ: f.typ, Name: f.quotedName()}
+	if padded := b.Padded(column); f.source.table != nil && padded != expr.Expr(column) {
+		return padded
+	}
 	if !at.block.groupsMakeNulls || !at.seesGroups() {
 		return column
 	}

@@ -129,3 +129,11 @@ var moments = domain{typ: textType, normalize: func(_ string, v value.Value, _ *
 	}
 	return value.Text(v.String()), nil
 }}
+
+var timeLocales = textOf(func(_, text string) (string, error) {
+	names, err := value.LookupTimeNames(text)
+	if err != nil {
+		return "", err
+	}
+	return names.Locale, nil
+})

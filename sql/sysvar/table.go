@@ -41,7 +41,7 @@ var behaviour = []*Variable{
 	both("group_concat_max_len", between(4, math.MaxUint64), count(1024)),
 	both("cte_max_recursion_depth", between(0, math.MaxUint32), count(1000)),
 	both("default_week_format", between(0, 7), count(0)),
-	both("lc_time_names", anyText, text("en_US")).pin(),
+	both("lc_time_names", timeLocales, text("en_US")),
 	both("block_encryption_mode", oneOf(cipherModes()...), text("aes-128-ecb")),
 	both("explain_format", oneOf("TRADITIONAL", "TRADITIONAL_STRICT", "JSON", "TREE"), text("TRADITIONAL")),
 	both("tidb_dml_batch_size", between(0, math.MaxInt32), count(0)),

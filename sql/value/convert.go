@@ -10,7 +10,7 @@ import (
 
 var (
 	errInvalidString = sqlerr.Define(1300, "HY000", "Invalid %s character string: '%s'")
-	errCannotConvert = sqlerr.Define(3854, "HY000", "Cannot convert string '%s' from binary to %s")
+	errCannotConvert = sqlerr.Define(3854, "HY000", "Cannot convert string '%s' from %s to %s")
 )
 
 // numeric returns the number that v stands for, of KindInt to KindDecimal, or else a string to read one from.
@@ -227,9 +227,17 @@ func (v Value) toString(from *Type, to Collation) (Value, error) {
 	raw := v.String()
 	text, valid := to.Decode(raw)
 	if !valid {
-		return Null, errCannotConvert.New(abbreviate(raw), to.Charset())
+		return Null, errCannotConvert.New(abbreviate(raw), "binary", to.Charset())
 	}
 	return Text(text), nil
+}
+
+// CheckConvertible fails if text, of one character set, has characters that another lacks.
+func CheckConvertible(text string, from, to Collation) error {
+	if to.firstLacking(text) < 0 {
+		return nil
+	}
+	return errCannotConvert.New(abbreviate(from.Encode(text)), from.Charset(), to.Charset())
 }
 
 // InvalidString warns that raw is not a string of the collation's character set.
