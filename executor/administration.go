@@ -4,6 +4,7 @@ import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/executor/account"
+	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
 )
@@ -24,22 +25,26 @@ func (r *request) kill(n *ast.KillStmt) error {
 	if !ids[0].IsNull() {
 		id = uint64(s.Context.ToInt(ids[0]))
 	}
-	victim := s.Server.Session(id)
-	if victim == nil {
-		return errUnknownThread.New(id)
-	}
-	if err := s.Rights().CheckKill(id, new(account.Cursor).Current(s.Server.Accounts, victim.Login)); err != nil && victim != s {
-		return err
-	}
-	switch {
-	case victim == s:
+	switch victim := s.Server.Session(id); victim {
+	case nil:
+		return r.engine.killElsewhere(s, id, n.Query)
+	case s:
 		if !n.Query {
 			s.CloseAfterReply()
 		}
 		return sqlerr.Interrupted.New()
-	case n.Query:
-		victim.Interrupt()
 	default:
+		return killAs(s.Rights(), victim, n.Query)
+	}
+}
+
+func killAs(killer *account.Account, victim *session.Session, queryOnly bool) error {
+	if err := killer.CheckKill(victim.ConnectionID(), new(account.Cursor).Current(victim.Server.Accounts, victim.Login)); err != nil {
+		return err
+	}
+	if queryOnly {
+		victim.Interrupt()
+	} else {
 		victim.Kill()
 	}
 	return nil

@@ -25,6 +25,9 @@ func (e *Engine) startMembership(ctx context.Context) error {
 	if err := show.ShareTransactions(ctx, m.cluster, e.server); err != nil {
 		return err
 	}
+	if err := m.cluster.Follow(ctx, killSubject, e.answerKills); err != nil {
+		return err
+	}
 	ctx, m.stop = context.WithCancel(context.Background())
 	m.work.Go(func() { e.outlive(ctx, m.cluster) })
 	return nil
@@ -59,21 +62,22 @@ func (e *Engine) outlive(ctx context.Context, cluster txn.Cluster) {
 	}
 }
 
-// ConnectionIDs returns nil outside a cluster. In one, it returns a source of ids that no
-// other server gives, so that a KILL which reaches the wrong server hits nothing.
+// A connection id has its server's slot above a count. Some drivers take it for signed.
+const idsPerServer = (math.MaxInt32 + 1) / txn.MaxServers
+
+// ConnectionIDs returns nil outside a cluster. In one, it returns a source of ids that no other server gives.
 func (e *Engine) ConnectionIDs() func() uint32 {
 	if e.membership == nil {
 		return nil
 	}
-	const perServer = (math.MaxInt32 + 1) / txn.MaxServers // some drivers take ids for signed
-	first := uint32(e.membership.cluster.Self().Slot) * perServer
+	first := uint32(e.membership.cluster.Self().Slot) * idsPerServer
 	var mu sync.Mutex
 	var last uint32
 	return func() uint32 {
 		mu.Lock()
 		defer mu.Unlock()
 		for {
-			if last = last%(perServer-1) + 1; e.server.Session(uint64(first+last)) == nil {
+			if last = last%(idsPerServer-1) + 1; e.server.Session(uint64(first+last)) == nil {
 				return first + last
 			}
 		}

@@ -28,9 +28,27 @@ type idAllocator struct {
 	given, generated bool
 	// first is the first generated id that was inserted.
 	first uint64
+	// reserved lists the batches, so that a statement that is run again uses the same ids and leaves no gap.
+	reserved []idBatch
 }
 
-func (a *idAllocator) reset() { *a = idAllocator{target: a.target} }
+type idBatch struct {
+	// asked is how many ids the statement wanted, and count how many it has from first on.
+	asked, first, count uint64
+	forced              bool
+}
+
+func (a *idAllocator) reset() {
+	if a.rewind(idAllocator{target: a.target}); !a.target.session.Rerunning() {
+		a.reserved = a.reserved[:0]
+	}
+}
+
+// rewind returns to an earlier state, and keeps the batches reserved since.
+func (a *idAllocator) rewind(to idAllocator) {
+	to.reserved = a.reserved
+	*a = to
+}
 
 // assign gives the current row an id, unless it has one.
 func (a *idAllocator) assign() error {
@@ -82,16 +100,19 @@ func (a *idAllocator) reserve() (err error) {
 			n -= uint64(a.target.RowNumber) - 1
 		}
 	}
-	a.batches++
-	if forced := s.Vars.InsertID; forced != 0 {
-		s.Vars.SetNamed("insert_id", value.Uint(0))
-		a.next, a.left = forced, math.MaxUint32
-		a.forced = true
-		return nil
+	if a.batches == len(a.reserved) || a.reserved[a.batches].asked != n {
+		batch := idBatch{asked: n, count: n}
+		if forced := s.Vars.InsertID; forced != 0 {
+			s.Vars.SetNamed("insert_id", value.Uint(0))
+			batch.first, batch.count, batch.forced = forced, math.MaxUint32, true
+		} else if batch.first, err = s.Server.Catalog.AutoIncrement(a.target.Table).Take(n, s.Vars.AutoIncrementStep, s.Vars.AutoIncrementOffset); err != nil {
+			return err
+		}
+		a.reserved = append(a.reserved[:a.batches], batch)
 	}
-	a.next, err = s.Server.Catalog.AutoIncrement(a.target.Table).Take(n, s.Vars.AutoIncrementStep, s.Vars.AutoIncrementOffset)
-	a.left = n
-	return err
+	batch := a.reserved[a.batches]
+	a.next, a.left, a.forced, a.batches = batch.first, batch.count, batch.forced, a.batches+1
+	return nil
 }
 
 // giveBack lets the next row have the id of one that was not inserted.

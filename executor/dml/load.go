@@ -83,12 +83,11 @@ func (l *Load) Insert(limit int64) (more bool, err error) {
 	in := l.in
 	in.begin()
 	in.target.Begin(in.runtime.Txn)
+	if _, batches := in.runtime.Txn.(txn.Batcher); batches {
+		return l.insertGroups(limit)
+	}
 	for range limit {
-		line, err := l.lines.Next(l.widths)
-		if number := l.lines.StrayReturn; number != 0 && !l.warnedOfReturn {
-			in.session.Context.Warn(errStrayReturn.New(number))
-			l.warnedOfReturn = true
-		}
+		line, err := l.nextLine()
 		if errors.Is(err, io.EOF) {
 			return false, nil
 		}
@@ -102,25 +101,46 @@ func (l *Load) Insert(limit int64) (more bool, err error) {
 	return true, nil
 }
 
+func (l *Load) nextLine() ([]flatfile.Field, error) {
+	line, err := l.lines.Next(l.widths)
+	if number := l.lines.StrayReturn; number != 0 && !l.warnedOfReturn {
+		l.in.session.Context.Warn(errStrayReturn.New(number))
+		l.warnedOfReturn = true
+	}
+	return line, err
+}
+
+func (l *Load) countLine() error {
+	err := l.in.countRow()
+	if records := l.in.counts.records; records%progressRows == 0 {
+		l.in.session.SetProgress(fmt.Sprintf("loading: %d rows", records))
+	}
+	return err
+}
+
+// writeLine inserts a line, which had more fields than the statement if excess is set.
+func (l *Load) writeLine(line []flatfile.Field, excess bool) error {
+	in := l.in
+	err := l.buildRow(line)
+	if err == nil {
+		_, err = in.attempt(in.writeRow)
+	}
+	if err == nil && excess {
+		in.session.Context.BadData(errTooManyFields.New(in.counts.records))
+		return in.session.Context.Escalated()
+	}
+	return err
+}
+
 // insertLine runs again for one line that met a newer row. The whole statement cannot, since its file is read once.
 func (l *Load) insertLine(line []flatfile.Field) error {
 	in, s := l.in, l.in.session
-	if err := in.countRow(); err != nil {
+	if err := l.countLine(); err != nil {
 		return err
-	}
-	if in.counts.records%progressRows == 0 {
-		s.SetProgress(fmt.Sprintf("loading: %d rows", in.counts.records))
 	}
 	for t := in.runtime.Txn; ; t.BeginStatement(s.Cancel(), s.Vars.RowLockWait) {
 		mark, counts, diagnostics := t.Mark(), in.counts, s.Context.Diagnostics
-		err := l.buildRow(line)
-		if err == nil {
-			_, err = in.attempt(in.writeRow)
-		}
-		if err == nil && l.lines.Excess {
-			s.Context.BadData(errTooManyFields.New(in.counts.records))
-			return s.Context.Escalated()
-		}
+		err := l.writeLine(line, l.lines.Excess)
 		if !errors.Is(err, txn.ErrStale) {
 			return err
 		}

@@ -12,3 +12,10 @@ func (s *Session) RunOnce(work Work) (wire.Result, error) {
 	}
 	return result, s.commitWrites()
 }
+
+// RunPart runs a part of such work that can be run again, as a statement of the same transaction.
+func (s *Session) RunPart(work Work) error {
+	before := s.checkpoint()
+	_, err := s.runInTransaction(work, &before)
+	return err
+}

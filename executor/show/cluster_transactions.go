@@ -28,7 +28,7 @@ type serverTransactions struct {
 }
 
 func transactionsKey(member txn.Member) []byte {
-	return []byte{catalog.KeyspaceTransactions, byte(member.Slot)}
+	return []byte{catalog.KeyspaceMessages, 't', byte(member.Slot)}
 }
 
 func ownTransactions(srv *session.Server) serverTransactions {

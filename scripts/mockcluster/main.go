@@ -1,7 +1,7 @@
-// Command mockcluster serves one in-process TiKV cluster through a server on each of
-// the given ports of loopback, until it is interrupted. Nothing is kept.
+// Command mockcluster serves an in-process TiKV cluster until it is interrupted, and keeps nothing.
+// The first port gives its connections in turn to a server on each of the others.
 //
-//	go run ./scripts/mockcluster [-shake N] 4001 4002
+//	go run ./scripts/mockcluster [-shake N] 4000 4001 4002
 package main
 
 import (
@@ -10,13 +10,12 @@ import (
 	"flag"
 	"fmt"
 	"log/slog"
-	"net"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/percolite/percolite"
-	"github.com/percolite/percolite/txn/tikv/mock"
+	"github.com/percolite/percolite/scripts/testcluster"
 )
 
 func main() {
@@ -28,29 +27,21 @@ func main() {
 	}
 }
 
-func serve(ports []string, shake int) (err error) {
-	if len(ports) == 0 {
-		return errors.New("name at least one port")
+func serve(ports []string, shake int) error {
+	if len(ports) < 2 {
+		return errors.New("name a port for all servers, and then one for each")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	cluster, err := mock.New()
+	cluster, err := testcluster.Start(percolite.Config{Logger: slog.Default()}, ports[0], ports[1:]...)
 	if err != nil {
 		return err
 	}
-	for i, port := range ports {
-		link := cluster.NewLink()
-		server, startErr := percolite.Start(percolite.Config{Store: link.URL(), Addr: net.JoinHostPort("127.0.0.1", port), Logger: slog.With("port", port)})
-		if startErr != nil {
-			return startErr
-		}
-		defer func() { err = errors.Join(err, server.Close()) }()
-		if shake > 0 {
-			link.Shake(uint64(i), shake)
-		}
-		fmt.Println("serving on", server.Addr())
+	if shake > 0 {
+		cluster.Shake(shake)
 	}
+	fmt.Println("serving on ports", ports)
 	<-ctx.Done()
-	fmt.Println("regions:", cluster.Regions())
-	return nil
+	fmt.Println("regions at the end:", cluster.Regions())
+	return cluster.Close()
 }

@@ -14,8 +14,8 @@ const (
 	KeyspaceSchema     = 'm'
 	KeyspaceStatistics = 's'
 	KeyspaceTables     = 't'
-	// KeyspaceTransactions is where the servers of a cluster show each other theirs.
-	KeyspaceTransactions = 'x'
+	// KeyspaceMessages is where the servers of a cluster ask and answer each other.
+	KeyspaceMessages = 'x'
 )
 
 // The catalog's records:
