@@ -1,0 +1,180 @@
+package percolite
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
+
+	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/wire"
+	"github.com/percolite/percolite/txn"
+)
+
+func onDisk(disk vfs.FS, dir string) Config {
+	return Config{Dir: dir, adjustStore: func(store *txn.Config) { store.FS = disk }}
+}
+
+// fill makes table t with 2,000 rows that do not compress.
+var fill = []string{
+	"CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, pad VARBINARY(500), KEY (pad(8)))",
+	"INSERT INTO t (pad) WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000) " +
+		"SELECT RANDOM_BYTES(500) FROM n, (SELECT 1 UNION SELECT 2) AS two",
+}
+
+// A fillableDisk claims to have as much room as the test says.
+type fillableDisk struct {
+	vfs.FS
+	free atomic.Uint64
+}
+
+func (d *fillableDisk) GetDiskUsage(string) (vfs.DiskUsage, error) {
+	return vfs.DiskUsage{TotalBytes: 1 << 40, AvailBytes: d.free.Load()}, nil
+}
+
+func TestNearlyFullDisk(t *testing.T) {
+	disk := &fillableDisk{FS: vfs.Default}
+	disk.free.Store(1 << 39)
+	cfg := onDisk(disk, t.TempDir())
+	s := start(t, cfg)
+	run(t, s.DB(), append(fill, "CREATE TABLE old AS SELECT * FROM t", "CREATE TABLE log AS SELECT * FROM t", "CREATE DATABASE d", "CREATE TABLE d.t (a INT)")...)
+
+	disk.free.Store(1 << 20)
+	for _, write := range []string{"UPDATE t SET pad = REVERSE(pad)", "INSERT INTO t (pad) VALUES ('x')", "CREATE INDEX i ON t (pad)", "CREATE TABLE u (a INT)"} {
+		expectError(t, s.DB(), write, 1021, "disk is nearly full")
+	}
+	run(t, s.DB(), "DROP TABLE old", "DROP DATABASE d", "TRUNCATE log", "DROP INDEX pad ON t", "DELETE FROM t WHERE id = 1")
+	expect(t, s.DB(), "SELECT COUNT(*) FROM t", "1999")
+
+	must(0, s.Close())
+	s = start(t, cfg)
+	expect(t, s.DB(), "SELECT COUNT(*) FROM t", "1999")
+	expectError(t, s.DB(), "INSERT INTO t (pad) VALUES ('x')", 1021, "disk is nearly full")
+	disk.free.Store(1 << 39)
+	run(t, s.DB(), "INSERT INTO t (pad) VALUES ('x')", "ADMIN CHECK TABLE t")
+}
+
+// The test runs itself again, as a program that embeds a server whose log fails.
+func TestFailedLogEndsTheProcess(t *testing.T) {
+	const faultVariable, dirVariable = "PERCOLITE_TEST_FAULT", "PERCOLITE_TEST_DIR"
+	faults := map[string]errorfs.OpKind{"write": errorfs.OpFileWrite, "sync": errorfs.OpFileSyncData}
+	if kind, isChild := faults[os.Getenv(faultVariable)]; isChild {
+		var failing atomic.Bool
+		db := start(t, onDisk(errorfs.Wrap(vfs.Default, errorfs.InjectorFunc(func(op errorfs.Op) error {
+			if failing.Load() && op.Kind == kind && strings.HasSuffix(op.Path, ".log") {
+				return errorfs.ErrInjected
+			}
+			return nil
+		})), os.Getenv(dirVariable))).DB()
+		run(t, db, "CREATE TABLE t (a INT PRIMARY KEY)", "INSERT INTO t VALUES (1)")
+		failing.Store(true)
+		_, err := db.Exec("INSERT INTO t VALUES (2)")
+		fmt.Println("answered:", err)
+		return
+	}
+	for fault := range faults {
+		dir := t.TempDir()
+		child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+		child.Env = append(os.Environ(), faultVariable+"="+fault, dirVariable+"="+dir)
+		output, err := child.CombinedOutput()
+		if err == nil || bytes.Contains(output, []byte("answered")) || !bytes.Contains(output, []byte("the process must end")) {
+			t.Errorf("after a failed %s: %v\n%s", fault, err, output)
+		}
+		expect(t, start(t, Config{Dir: dir}).DB(), "SELECT MIN(a) FROM t", "1")
+	}
+}
+
+// Each file in turn has a byte changed at several places, is cut short, or is lost.
+func TestDamagedFileIsNamedAndGivesNoWrongRow(t *testing.T) {
+	const query = "SELECT CONCAT(COUNT(*), ' ', SUM(CRC32(CONCAT(id, pad)))) FROM t"
+	sound, want := t.TempDir(), ""
+	s := start(t, Config{Dir: sound})
+	run(t, s.DB(), fill...)
+	must(0, s.DB().QueryRow(query).Scan(&want))
+	must(0, s.Close())
+
+	damages := map[string]func(path string, contents []byte) error{
+		"cut":  func(path string, contents []byte) error { return os.WriteFile(path, contents[:len(contents)/2], 0o600) },
+		"lost": func(path string, _ []byte) error { return os.Remove(path) },
+	}
+	for _, thousandth := range []int{0, 300, 900, 990, 999} {
+		damages[fmt.Sprint("changed at ", thousandth)] = func(path string, contents []byte) error {
+			contents[len(contents)*thousandth/1000] ^= 0x10
+			return os.WriteFile(path, contents, 0o600)
+		}
+	}
+	noticed := 0
+	for _, file := range must(os.ReadDir(filepath.Join(sound, "store"))) {
+		for how, damage := range damages {
+			if must(file.Info()).Size() == 0 && how != "lost" {
+				continue
+			}
+			t.Run(file.Name()+" "+how, func(t *testing.T) {
+				dir := t.TempDir()
+				must(0, os.CopyFS(dir, os.DirFS(sound)))
+				path := filepath.Join(dir, "store", file.Name())
+				must(0, damage(path, must(os.ReadFile(path))))
+				if err := readAndCheck(t, dir, query, want); err != nil {
+					if noticed++; !strings.Contains(err.Error(), file.Name()) {
+						t.Errorf("the error does not name the file: %v", err)
+					}
+				}
+			})
+		}
+	}
+	if noticed < len(damages) {
+		t.Errorf("only %d kinds of damage were noticed", noticed)
+	}
+}
+
+func readAndCheck(t *testing.T, dir, query, want string) error {
+	s, err := Start(Config{Dir: dir})
+	if err != nil {
+		return err
+	}
+	db, got := closeAtEnd(t, s).DB(), ""
+	if err := db.QueryRow(query).Scan(&got); err != nil {
+		return err
+	}
+	if got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	_, err = db.Exec("ADMIN CHECK TABLE t")
+	return err
+}
+
+// explosive is an output that panics in the middle of a statement.
+type explosive struct{ wire.Output }
+
+func (explosive) Columns([]value.ResultColumn) error { return nil }
+func (explosive) Row([]value.Value) error            { panic("boom") }
+
+func TestPanicFailsOnlyItsTransaction(t *testing.T) {
+	s := start(t, Config{InitSQL: "USE test; CREATE TABLE t (id INT PRIMARY KEY, v INT); INSERT INTO t VALUES (1, 0), (2, 0)"})
+	bystander := must(s.DB().Conn(t.Context()))
+	run(t, bystander, "BEGIN", "UPDATE t SET v = 2 WHERE id = 2")
+
+	victim := must(s.engine.Open(wire.Client{ID: 99, User: "root", Host: "localhost", Local: true, Database: "test", Disconnect: func() {}}))
+	defer victim.Close()
+	query := func(statement string) error {
+		_, _, err := victim.Query(statement, false, explosive{})
+		return err
+	}
+	must(0, query("BEGIN"))
+	must(0, query("UPDATE t SET v = 1 WHERE id = 1"))
+	if err := query("SELECT * FROM t"); err == nil || !strings.Contains(err.Error(), "rolled back") || victim.State().InTransaction {
+		t.Errorf("the panic gave %v, and left %+v", err, victim.State())
+	}
+	must(0, query("COMMIT"))
+	expect(t, bystander, "SELECT v FROM t WHERE id = 1 FOR UPDATE NOWAIT", "0")
+	run(t, bystander, "COMMIT")
+	must(0, query("INSERT INTO t VALUES (3, 3)"))
+	expect(t, s.DB(), "SELECT GROUP_CONCAT(v ORDER BY id) FROM t", "0,2,3")
+}
