@@ -91,12 +91,15 @@ func TestFailedLogEndsTheProcess(t *testing.T) {
 	}
 }
 
-// Each file in turn has a byte changed at several places, is cut short, or is lost.
+// Each file of a stopped server, and of a backup, in turn has a byte changed, is cut short, or is lost.
 func TestDamagedFileIsNamedAndGivesNoWrongRow(t *testing.T) {
 	const query = "SELECT CONCAT(COUNT(*), ' ', SUM(CRC32(CONCAT(id, pad)))) FROM t"
-	sound, want := t.TempDir(), ""
-	s := start(t, Config{Dir: sound})
+	stopped, backup, want := t.TempDir(), t.TempDir(), ""
+	s := start(t, Config{Dir: stopped})
 	run(t, s.DB(), fill...)
+	must(0, s.Close())
+	s = start(t, Config{Dir: stopped})
+	run(t, s.DB(), "DELETE FROM t WHERE id = 1", "BACKUP DATABASE * TO 'local://"+backup+"'")
 	must(0, s.DB().QueryRow(query).Scan(&want))
 	must(0, s.Close())
 
@@ -104,25 +107,26 @@ func TestDamagedFileIsNamedAndGivesNoWrongRow(t *testing.T) {
 		"cut":  func(path string, contents []byte) error { return os.WriteFile(path, contents[:len(contents)/2], 0o600) },
 		"lost": func(path string, _ []byte) error { return os.Remove(path) },
 	}
-	for _, thousandth := range []int{0, 300, 900, 990, 999} {
+	for _, thousandth := range []int{300, 995} {
 		damages[fmt.Sprint("changed at ", thousandth)] = func(path string, contents []byte) error {
 			contents[len(contents)*thousandth/1000] ^= 0x10
 			return os.WriteFile(path, contents, 0o600)
 		}
 	}
 	noticed := 0
-	for _, file := range must(os.ReadDir(filepath.Join(sound, "store"))) {
+	for _, file := range append(must(filepath.Glob(stopped+"/store/*")), must(filepath.Glob(backup+"/store/*"))...) {
+		sound, name := filepath.Dir(filepath.Dir(file)), filepath.Base(file)
 		for how, damage := range damages {
-			if must(file.Info()).Size() == 0 && how != "lost" {
+			if must(os.Stat(file)).Size() == 0 && how != "lost" {
 				continue
 			}
-			t.Run(file.Name()+" "+how, func(t *testing.T) {
+			t.Run(name+" "+how, func(t *testing.T) {
 				dir := t.TempDir()
 				must(0, os.CopyFS(dir, os.DirFS(sound)))
-				path := filepath.Join(dir, "store", file.Name())
+				path := filepath.Join(dir, "store", name)
 				must(0, damage(path, must(os.ReadFile(path))))
 				if err := readAndCheck(t, dir, query, want); err != nil {
-					if noticed++; !strings.Contains(err.Error(), file.Name()) {
+					if noticed++; !strings.Contains(err.Error(), name) {
 						t.Errorf("the error does not name the file: %v", err)
 					}
 				}

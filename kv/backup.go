@@ -39,7 +39,11 @@ func (s *Store) Backup(ctx context.Context, disk vfs.FS, dir string, progress fu
 	if err := c.copyFolder(); err != nil {
 		return 0, errors.Join(err, disk.RemoveAll(c.target))
 	}
-	return c.done, finishBackup(disk, dir)
+	inventory, err := takeInventory(s.opts.FS, checkpoint, true)
+	if err != nil {
+		return 0, err
+	}
+	return c.done, finishBackup(disk, dir, inventory)
 }
 
 // checkpoint links Pebble's tables, which never change, into folder, and copies its log there.
@@ -101,7 +105,10 @@ func markUnfinished(disk vfs.FS, dir string) error {
 	return disk.RemoveAll(disk.PathJoin(dir, pebbleFolder))
 }
 
-func finishBackup(disk vfs.FS, dir string) error {
+func finishBackup(disk vfs.FS, dir, inventory string) error {
+	if err := writeDurably(disk, dir, inventoryFile, inventory); err != nil {
+		return err
+	}
 	if err := writeFormat(disk, dir); err != nil {
 		return err
 	}

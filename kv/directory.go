@@ -15,7 +15,8 @@ import (
 // A data directory holds these, beside whatever the layers above keep there.
 const (
 	formatFile     = "FORMAT" // says that the directory is ours, and its format version
-	formatDraft    = "FORMAT.new"
+	formatDraft    = formatFile + draftSuffix
+	inventoryFile  = "INVENTORY" // see inventory.go
 	lockFile       = "LOCK"
 	pebbleFolder   = "store"
 	stagingFolder  = "staging"           // tables that a Loader has yet to hand to Pebble, and checkpoints being copied
@@ -25,6 +26,7 @@ const (
 const (
 	formatVersion = 1
 	formatLine    = "Percolite data directory, format %d\n"
+	draftSuffix   = ".new"
 	privateMode   = 0o700
 )
 
@@ -132,16 +134,21 @@ func canonicalPath(disk vfs.FS, dir string) string {
 }
 
 func writeFormat(disk vfs.FS, dir string) error {
-	draft := disk.PathJoin(dir, formatDraft)
+	return writeDurably(disk, dir, formatFile, fmt.Sprintf(formatLine, formatVersion))
+}
+
+// writeDurably makes a file appear whole or not at all.
+func writeDurably(disk vfs.FS, dir, name, contents string) error {
+	draft := disk.PathJoin(dir, name+draftSuffix)
 	f, err := disk.Create(draft, vfs.WriteCategoryUnspecified)
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(f, formatLine, formatVersion)
+	_, err = f.Write([]byte(contents))
 	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
 		return err
 	}
-	if err := disk.Rename(draft, disk.PathJoin(dir, formatFile)); err != nil {
+	if err := disk.Rename(draft, disk.PathJoin(dir, name)); err != nil {
 		return err
 	}
 	return syncDirectory(disk, dir)

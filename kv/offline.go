@@ -32,7 +32,10 @@ func (s *Store) claimOffline() (io.Closer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.opts.FS, err = newOverlay(disk, s.path(pebbleFolder)); err != nil {
+	if err = checkFiles(disk, s.opts.Dir); err == nil {
+		s.opts.FS, err = newOverlay(disk, s.path(pebbleFolder))
+	}
+	if err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
 	return lock, nil

@@ -124,6 +124,9 @@ func (s *Store) claim() (io.Closer, error) {
 
 func (s *Store) openPebble() (err error) {
 	disk := s.opts.FS
+	if err := useInventory(disk, s.opts.Dir); err != nil {
+		return err
+	}
 	if err := disk.RemoveAll(s.path(stagingFolder)); err != nil {
 		return err
 	}
@@ -157,16 +160,25 @@ func (s *Store) loadState() error {
 
 // Close closes the store. No other call may be running.
 func (s *Store) Close() error {
-	return errors.Join(s.oracle.Close(), s.emptyLog(), s.closeFiles())
+	err := s.oracle.Close()
+	// On a full disk a flush would wait for room, and the log has it all.
+	if err != nil || s.opts.FS != vfs.Default || checkRoom(s.opts.FS, s.opts.Dir, 0) != nil {
+		return errors.Join(err, s.closeFiles())
+	}
+	return errors.Join(s.comeToRest(), s.dirLock.Close())
 }
 
-// emptyLog moves the log's contents into tables. A log that has lost its end looks like
-// one that a crash cut short, whereas any damage to a table is found.
-func (s *Store) emptyLog() error {
-	if s.opts.FS != vfs.Default || s.hasFailed() || checkRoom(s.opts.FS, s.opts.Dir, 0) != nil {
-		return nil //nolint:nilerr // the log has it all, and a flush would wait for room
+// comeToRest closes Pebble with no log to replay, and leaves an inventory.
+func (s *Store) comeToRest() error {
+	s.cursors.expire()
+	if err := errors.Join(s.db.Flush(), s.db.Close()); err != nil {
+		return err
 	}
-	return s.db.Flush()
+	inventory, err := takeInventory(s.opts.FS, s.path(pebbleFolder), false)
+	if err != nil {
+		return err
+	}
+	return writeDurably(s.opts.FS, s.opts.Dir, inventoryFile, inventory)
 }
 
 func (s *Store) closeFiles() error {

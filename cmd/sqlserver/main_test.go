@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"database/sql"
 	"fmt"
@@ -36,7 +37,9 @@ func must[T any](v T, err error) T {
 }
 
 func command(t *testing.T, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(t.Context(), must(os.Executable()), args...)
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute) // in case a server starts that should not
+	t.Cleanup(cancel)
+	cmd := exec.CommandContext(ctx, must(os.Executable()), args...)
 	cmd.Env = []string{asSQLServer + "=1"}
 	return cmd
 }

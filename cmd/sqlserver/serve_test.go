@@ -119,7 +119,7 @@ func TestOptionFile(t *testing.T) {
 
 	for contents, want := range map[string]string{
 		"[mysqld]\npid-file = x\nport = 0\nno_such_thing": "unknown options in [mysqld]: pid-file, no_such_thing",
-		"[mysqld]\nport = many":                           `"many" for "--port"`,
+		"[mysqld]\ncache-size = many":                     `"many" for "--cache-size"`,
 		"[mysqld]\ndatadir":                               "datadir needs a value",
 		"[mysqld]\nssl-cert = x":                          "ssl-key",
 		"[mysql]\nport = 0":                               "no [mysqld] section",
