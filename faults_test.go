@@ -51,7 +51,8 @@ func TestNearlyFullDisk(t *testing.T) {
 		expectError(t, s.DB(), write, 1021, "disk is nearly full")
 	}
 	run(t, s.DB(), "DROP TABLE old", "DROP DATABASE d", "TRUNCATE log", "DROP INDEX pad ON t", "DELETE FROM t WHERE id = 1")
-	expect(t, s.DB(), "SELECT COUNT(*) FROM t", "1999")
+	run(t, s.DB(), "SET GLOBAL tidb_gc_life_time = '1s'")
+	expect(t, s.DB(), "SELECT CONCAT(COUNT(*), ' ', @@tidb_gc_life_time) FROM t", "1999 1s")
 
 	must(0, s.Close())
 	s = start(t, cfg)

@@ -54,7 +54,8 @@ type Config struct {
 	InitSQL string
 	// Variables are global system variables for this run, by name.
 	Variables map[string]string
-	// CacheSize bounds the bytes of memory for caching data, which fill on demand. Zero means 256 MiB.
+	// CacheSize bounds the bytes of memory for caching data, which fill on demand. Zero means
+	// an eighth of the machine's memory, or 64 MiB if the data is in memory.
 	CacheSize int64
 	// These bound one transaction's writes. Zero means 1 GiB, 64 MiB and no bound.
 	TxnTotalSizeLimit, TxnEntrySizeLimit, TxnEntryCountLimit int64
@@ -100,7 +101,7 @@ func Start(cfg Config) (*Server, error) {
 	if err := s.start(); err != nil {
 		s.closed = true
 		_ = s.stop() // the first error is the one to report
-		return nil, err
+		return nil, txn.NameDamage(err)
 	}
 	for _, listener := range s.listeners {
 		s.serving.Go(func() {

@@ -2,6 +2,7 @@ package executor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/percolite/percolite/sql/catalog"
@@ -127,7 +128,10 @@ func (e *Engine) setGlobalHere(ctx context.Context, v *sysvar.Variable, val valu
 		}
 		return storeGlobal(t, v.Name, val.AppendText([]byte{storedText}))
 	})
-	if err != nil || nextStartOnly {
+	if errors.Is(err, txn.ErrDiskFull) && !nextStartOnly {
+		// The settings of garbage collection are how an operator gets room back.
+		e.server.Log.Warn("the disk is nearly full, so a variable is set for this run only", "variable", v.Name)
+	} else if err != nil || nextStartOnly {
 		return err
 	}
 	before := e.gcSettings()

@@ -30,6 +30,14 @@ func DamagedFile(err error) (path string, damaged bool) {
 	return "", false
 }
 
+// NameDamage replaces an error that a damaged file caused with one that names the file.
+func NameDamage(err error) error {
+	if path, damaged := DamagedFile(err); damaged {
+		return fmt.Errorf("file %s is damaged", path)
+	}
+	return err
+}
+
 // A LockedError refuses a write to a key that another transaction has prewritten.
 type LockedError struct{ Lock Lock }
 

@@ -89,10 +89,7 @@ func Open(opts Options) (*Store, error) {
 	opts.MaxShortValue = cmp.Or(opts.MaxShortValue, defaultMaxShortValue)
 	s := &Store{opts: opts, cache: newVersionCache(opts.CacheSize / 2), failed: make(chan struct{})}
 	if err := s.open(); err != nil {
-		if path, damaged := DamagedFile(err); damaged {
-			err = fmt.Errorf("file %s is damaged", path)
-		}
-		return nil, fmt.Errorf("cannot use data directory %s: %w", opts.Dir, err)
+		return nil, fmt.Errorf("cannot use data directory %s: %w", opts.Dir, NameDamage(err))
 	}
 	return s, nil
 }

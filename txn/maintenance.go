@@ -38,6 +38,9 @@ func (e *Embedded) Verify(ctx context.Context, sp Span, report func(key []byte, 
 // DamagedFile returns the path of the file whose damage caused err, if that is its cause.
 func DamagedFile(err error) (path string, damaged bool) { return kv.DamagedFile(err) }
 
+// NameDamage replaces an error that a damaged file caused with one that names the file.
+func NameDamage(err error) error { return kv.NameDamage(err) }
+
 // Health is the state of the engine under an embedded store.
 type Health struct {
 	// OracleOffset is how far timestamps are ahead of the clock.

@@ -52,7 +52,7 @@ func newServeCommand() *cobra.Command {
 	flags.StringVar(&o.config.Socket, "socket", "", "Unix socket to listen on as well")
 	flags.Uint16Var(&o.statusPort, "status-port", 0, "HTTP port for /healthz, /metrics and the status page (default: none)")
 	flags.StringVar(&o.statusBindAddress, "status-bind-address", loopback, "address of --status-port")
-	flags.Var((*byteSize)(&o.config.CacheSize), "cache-size", "most memory for caching data (default 256M)")
+	flags.Var((*byteSize)(&o.config.CacheSize), "cache-size", "most memory for caching data (default: an eighth of the machine's)")
 	o.config.TxnTotalSizeLimit, o.config.TxnEntrySizeLimit = 1<<30, 64<<20
 	flags.Var((*byteSize)(&o.config.TxnTotalSizeLimit), "txn-total-size-limit", "most bytes that one transaction may write")
 	flags.Var((*byteSize)(&o.config.TxnEntrySizeLimit), "txn-entry-size-limit", "most bytes in one row or index entry")

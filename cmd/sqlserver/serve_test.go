@@ -13,6 +13,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/spf13/pflag"
 )
 
 func TestRefusalsAreOneLineAndChangeNothing(t *testing.T) {
@@ -164,4 +166,13 @@ func TestFirstStartFollowsTheMySQLImage(t *testing.T) {
 	refuse(t, container(halfDone), "did not finish")
 	writeFile(scripts, "4.sh", "")
 	refuse(t, container(t.TempDir()), "4.sh: only .sql and .sql.gz")
+}
+
+func TestManualHasEveryFlag(t *testing.T) {
+	manual := string(must(os.ReadFile("../../docs/operations.md")))
+	newServeCommand().Flags().VisitAll(func(flag *pflag.Flag) {
+		if !flag.Hidden && !strings.Contains(manual, "`--"+flag.Name) {
+			t.Errorf("the manual lacks --%s", flag.Name)
+		}
+	})
 }

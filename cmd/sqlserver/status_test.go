@@ -10,6 +10,7 @@ import (
 // get fetches a URL as "user:password", or anonymously.
 func get(t *testing.T, url, account string, adjust ...func(*http.Request)) (code int, body string) {
 	request := must(http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil))
+	request.Close = true
 	if user, password, given := strings.Cut(account, ":"); given {
 		request.SetBasicAuth(user, password)
 	}

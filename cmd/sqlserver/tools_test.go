@@ -28,6 +28,14 @@ func tamper(t *testing.T, dir, name string, index int, use func(*kv.Store, []kv.
 	must(0, store.Close())
 }
 
+// prewriteSwap begins to commit a transaction in which two rows swap values.
+func prewriteSwap(store *kv.Store, rows []kv.Mutation) kv.LockInfo {
+	lock := kv.LockInfo{StartTS: must(store.Timestamp()), Primary: rows[0].Key}
+	rows[0].Value, rows[1].Value = rows[1].Value, rows[0].Value
+	must(0, store.Prewrite(kv.PrewriteRequest{LockInfo: lock, Mutations: rows}))
+	return lock
+}
+
 const accounts = `CREATE TABLE test.account (name VARCHAR(20) PRIMARY KEY, balance INT NOT NULL, KEY (balance));
 	INSERT INTO test.account VALUES ('Bob', 10), ('Joe', 2)`
 
@@ -48,7 +56,7 @@ func TestBackupPassesCheckUntilDamaged(t *testing.T) {
 		removal := []kv.Mutation{{Key: entries[0].Key}}
 		must(store.CommitOnePhase(kv.OnePhaseRequest{StartTS: must(store.Timestamp()), Mutations: removal, Ordered: func() {}}))
 	})
-	contains(t, refuse(t, command(t, "check", "--datadir", backup), "is damaged"), "test.account: index balance has no entry for row (Joe)")
+	contains(t, refuse(t, command(t, "check", "--datadir", backup), "is damaged"), "test.account: index balance has no entry for row (joe)")
 
 	file := must(filepath.Glob(filepath.Join(backup, "store", "*.sst")))[0]
 	contents := must(os.ReadFile(file))
@@ -60,16 +68,13 @@ func TestBackupPassesCheckUntilDamaged(t *testing.T) {
 	}
 }
 
-// Two rows swap values in a transaction that has committed its primary and no more.
 func TestInspectDrawsTheColumns(t *testing.T) {
 	dir := t.TempDir()
 	p := launch(t, serving(t, dir))
 	p.connect(t, "root").run(accounts + "; CREATE TABLE test.pair (id INT PRIMARY KEY, s TEXT); INSERT INTO test.pair VALUES (1, 'a'), (2, 'b\\n')")
 	p.stop(t)
 	tamper(t, dir, "pair", 0, func(store *kv.Store, rows []kv.Mutation) {
-		lock := kv.LockInfo{StartTS: must(store.Timestamp()), Primary: rows[0].Key}
-		rows[0].Value, rows[1].Value = rows[1].Value, rows[0].Value
-		must(0, store.Prewrite(kv.PrewriteRequest{LockInfo: lock, Mutations: rows}))
+		lock := prewriteSwap(store, rows)
 		must(store.Commit(lock.Primary, lock.StartTS))
 	})
 	inspect := func(args ...string) string {

@@ -19,7 +19,7 @@ func withSnapshot(ctx context.Context, dir string, use func(*txn.Embedded, txn.T
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(nameDamage(err), store.Close()) }()
+	defer func() { err = errors.Join(txn.NameDamage(err), store.Close()) }()
 	client := store.Connect(0)
 	defer client.Close()
 	snapshot, err := client.Begin(ctx, txn.Options{})
@@ -31,13 +31,6 @@ func withSnapshot(ctx context.Context, dir string, use func(*txn.Embedded, txn.T
 		return fmt.Errorf("loading the schema: %w", err)
 	}
 	return use(store, snapshot, schema)
-}
-
-func nameDamage(err error) error {
-	if path, damaged := txn.DamagedFile(err); damaged {
-		return fmt.Errorf("file %s is damaged", path)
-	}
-	return err
 }
 
 // Check prints a verdict on the storage and on each table, and fails if any is bad.
@@ -69,7 +62,7 @@ type verdicts struct {
 func (v *verdicts) print(subject, success string, result check.Result, err error) {
 	lines := result.Faults
 	if err != nil {
-		lines = append(lines, nameDamage(err).Error())
+		lines = append(lines, txn.NameDamage(err).Error())
 	}
 	if len(lines) == 0 {
 		lines = []string{success}

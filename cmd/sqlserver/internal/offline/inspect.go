@@ -49,7 +49,7 @@ func Inspect(ctx context.Context, request Inspection, out io.Writer) (err error)
 	if in.store, err = kv.OpenOffline(request.Dir); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(nameDamage(err), in.store.Close()) }()
+	defer func() { err = errors.Join(txn.NameDamage(err), in.store.Close()) }()
 	keys, err := in.store.KeysIn(span.Span{Start: prefix, End: table.AppendPrefixEnd(nil, prefix)}, int(request.Limit))
 	if err != nil {
 		return err
