@@ -116,6 +116,8 @@ func describeNode(n plan.Node) string {
 		return "Filter: " + describeExprs(n.Conditions, " and ")
 	case *plan.Gate:
 		return "One-time filter: " + describeExprs(n.Conditions, " and ")
+	case *plan.Gather:
+		return fmt.Sprintf("Gather %d parts of %s", len(n.Bounds)-1, n.Scan.Alias)
 	case *plan.Join:
 		return describeJoin(n)
 	case *plan.Materialize:
@@ -207,9 +209,7 @@ func describeMaterialize(n *plan.Materialize) string {
 }
 
 func describeAggregate(n *plan.Aggregate) string {
-	calls := joinStrings(n.Calls, ", ", func(call *expr.Aggregate) string {
-		return call.Name + "(" + describeExprs(call.Args, ", ") + ")"
-	})
+	calls := joinStrings(n.Calls, ", ", (*expr.Aggregate).String)
 	kind := "Hash aggregate"
 	switch {
 	case len(n.GroupBy) == 0:

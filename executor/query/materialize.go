@@ -28,6 +28,9 @@ type materialize struct {
 }
 
 func (r *Runtime) newMaterialize(n *plan.Materialize) Operator {
+	if r.part != nil {
+		return &materialize{r: r, node: n, built: true, matches: r.part.held[n].matches.reader()}
+	}
 	m := &materialize{r: r, node: n, input: r.Build(n.Input)}
 	m.matches.r, m.unknown.r, m.all.r = r, r, r
 	r.holders = append(r.holders, m)

@@ -7,6 +7,8 @@
 package query
 
 import (
+	"context"
+
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/value"
@@ -43,6 +45,10 @@ type Host interface {
 	// SystemRows computes at least these columns of a system table. equal holds, by column
 	// position, the values that conditions fix; rows that differ may be left out, and need not be.
 	SystemRows(t *catalog.Table, columns []int, equal map[int]value.Value) ([][]value.Value, error)
+	// SharesSnapshot reports whether t's plain reads are those of any transaction with its snapshot.
+	SharesSnapshot(t txn.Txn) bool
+	// ReadAt runs read in a transaction of its own that sees a snapshot. Any goroutine may call it.
+	ReadAt(ctx context.Context, ts uint64, read func(txn.Txn) error) error
 	// SpillDirectory is where temporary files go.
 	SpillDirectory() string
 }

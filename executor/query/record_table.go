@@ -143,6 +143,15 @@ func (t *recordTable) next() (row string, ok bool, err error) {
 	return "", false, nil
 }
 
+// reader returns a finished table with a cursor of its own, for another goroutine. It must not be released.
+func (t *recordTable) reader() recordTable {
+	reader := recordTable{count: t.count, chunks: t.chunks, entries: t.entries, buckets: t.buckets}
+	if t.file != nil {
+		reader.file = &recordFile{file: t.file.file, blocks: t.file.blocks}
+	}
+	return reader
+}
+
 func (t *recordTable) releaseMemory() {
 	t.memory.release()
 	t.chunks, t.entries, t.buckets, t.cursor = nil, nil, nil, 0

@@ -19,6 +19,8 @@ type runtimeState struct {
 	holders []*materialize
 	// shared holds the tables that are computed once, by plan.SetOperation.Shared.
 	shared map[int]*sharedRows
+	// part is set in a runtime that serves a gather.
+	part *gatherPart
 	// measures is nil unless the run is for EXPLAIN ANALYZE.
 	measures map[plan.Node]*measure
 }
@@ -47,6 +49,9 @@ func (r *Runtime) newOperator(n plan.Node) Operator {
 	case *plan.JSONTable:
 		return &jsonTableScan{r: r, node: n}
 	case *plan.Filter:
+		if scan, ok := n.Input.(*plan.Scan); ok && r.measures == nil && isWorthStaging(scan, n.Conditions) {
+			return r.newStagedScan(scan, n.Conditions)
+		}
 		return &filter{Operator: r.Build(n.Input), env: &r.Env, conditions: n.Conditions}
 	case *plan.Gate:
 		return &gate{input: r.Build(n.Input), env: &r.Env, conditions: n.Conditions}
@@ -56,6 +61,8 @@ func (r *Runtime) newOperator(n plan.Node) Operator {
 		return &join{r: r, node: n, left: r.Build(n.Left), right: r.Build(n.Right)}
 	case *plan.Materialize:
 		return r.newMaterialize(n)
+	case *plan.Gather:
+		return &gather{r: r, node: n, serial: r.Build(n.Input)}
 	case *plan.Limit:
 		return &limit{r: r, node: n, input: r.Build(n.Input)}
 	case *plan.Lock:

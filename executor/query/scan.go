@@ -12,6 +12,8 @@ type scan struct {
 	r       *Runtime
 	node    *plan.Scan
 	decoder *table.Decoder
+	// stages come before decoder, which then reads only the columns that they leave.
+	stages []scanStage
 	// secondary is set if the entries are not the rows, and fetches if the rows must be read too.
 	secondary, fetches bool
 
@@ -28,19 +30,15 @@ func (r *Runtime) newScan(n *plan.Scan) Operator {
 	if n.Table.System {
 		return &systemScan{r: r, node: n}
 	}
-	s := &scan{r: r, node: n, secondary: n.Index != n.Table.Indexes[0]}
-	s.fetches = s.secondary && (n.Locks || !n.IsCovering())
-	if s.fetches {
-		s.decoder = table.NewDecoder(n.Table, n.Table.Indexes[0], n.Columns)
-	} else {
-		s.decoder = table.NewDecoder(n.Table, n.Index, n.Columns)
-	}
-	return s
+	return r.newStagedScan(n, nil)
 }
 
 func (s *scan) Open() (err error) {
 	s.Close()
 	s.ranges, err = s.builder.Ranges(s.node, &s.r.Env)
+	if part := s.r.part; part != nil && part.scan == s.node && err == nil {
+		s.ranges[0].Span = part.span
+	}
 	s.prefetched = 0
 	return err
 }
@@ -120,7 +118,7 @@ func (s *scan) get(key []byte) (val []byte, err error) {
 // load sets the slots from an entry of the index.
 func (s *scan) load(key, val []byte) (found bool, err error) {
 	if !s.secondary {
-		return true, s.decode(key, val, key)
+		return s.decode(key, val, key)
 	}
 	if s.fetches || s.node.NeedsKey {
 		if s.rowKey, err = table.AppendRowKeyOfEntry(s.rowKey[:0], s.node.Table, s.node.Index, key, val); err != nil {
@@ -130,7 +128,7 @@ func (s *scan) load(key, val []byte) (found bool, err error) {
 	if s.fetches {
 		return s.fetch()
 	}
-	return true, s.decode(key, val, s.rowKey)
+	return s.decode(key, val, s.rowKey)
 }
 
 // fetch sets the slots from the row at rowKey.
@@ -139,15 +137,25 @@ func (s *scan) fetch() (found bool, err error) {
 	if row == nil {
 		return false, err
 	}
-	return true, s.decode(s.rowKey, row, s.rowKey)
+	return s.decode(s.rowKey, row, s.rowKey)
 }
 
-func (s *scan) decode(key, val, rowKey []byte) error {
+// decode sets the slots, unless a stage rejects the row first.
+func (s *scan) decode(key, val, rowKey []byte) (found bool, err error) {
 	env := &s.r.Env
 	if s.node.NeedsKey {
 		env.Slots[s.node.KeySlot] = value.Bytes(string(rowKey))
 	}
-	return s.decoder.Decode(key, val, env.Zone, env.Slots[s.node.Base:])
+	row := env.Slots[s.node.Base:]
+	for i := range s.stages {
+		if err := s.stages[i].decoder.Decode(key, val, env.Zone, row); err != nil {
+			return false, err
+		}
+		if ok, err := allHold(s.stages[i].conditions, env); !ok {
+			return false, err
+		}
+	}
+	return true, s.decoder.Decode(key, val, env.Zone, row)
 }
 
 func (s *scan) Close() {

@@ -21,8 +21,11 @@ import (
 )
 
 const (
-	// smallTable is the number of rows below which a table is not worth sampling, or storing statistics for.
-	smallTable = 200
+	// smallTable is the number of rows below which any plan will do. Such a table is only
+	// counted, so that its plans, and the order of its rows, do not depend on when that happens.
+	smallTable = 20
+	// fewChanges is the least number of changed rows that makes a sample stale.
+	fewChanges = 200
 	// guessedRowSize turns bytes on disk into rows, until a table has been counted.
 	guessedRowSize = 100
 )

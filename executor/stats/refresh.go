@@ -15,7 +15,7 @@ const (
 )
 
 // staleAfter is how many changed rows make a new sample worth taking.
-func (s *tableState) staleAfter() int64 { return max(smallTable, s.sampled.Load()/10) }
+func (s *tableState) staleAfter() int64 { return max(fewChanges, s.sampled.Load()/10) }
 
 func (k *Keeper) wakeUp() {
 	select {

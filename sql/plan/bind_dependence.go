@@ -193,7 +193,7 @@ func (d *dependences) equalities(conditions []expr.Expr, report func(from []int,
 			other := unconverted(call.Args[1-i])
 			_, otherIsColumn := other.(*expr.Column)
 			from, decided := d.inputsOf(other)
-			if column, ok := unconverted(side).(*expr.Column); ok && decided && (otherIsColumn || from == nil && !hasSubquery(other)) {
+			if column, ok := unconverted(side).(*expr.Column); ok && decided && (otherIsColumn || from == nil && !HasSubquery(other)) {
 				report(from, column.Slot)
 			}
 		}

@@ -17,7 +17,7 @@ func (b *binder) jsonTable(n *parse.JSONTable, alias string, lateral *scope) *re
 	s := scopeOver(&relation{}, inTableFunction)
 	s.outer = lateral
 	node, src := &JSONTable{Alias: alias, Document: expr.JSONTableDocument(b.expr(s, n.Document))}, &source{alias: alias}
-	if hasSubquery(node.Document) {
+	if HasSubquery(node.Document) {
 		refuse(sqlerr.WrongArguments.New("JSON_TABLE"))
 	}
 	node.Table = b.jsonColumns(src, n.Path, n.Columns)

@@ -108,7 +108,7 @@ func impliedOn(or expr.Expr, own slotSet) expr.Expr {
 	for i, arm := range arms {
 		terms := slices.DeleteFunc(operandsOf(nil, expr.OpAnd, arm), func(e expr.Expr) bool {
 			inside, outside := slotsRead(e, own)
-			return !inside || outside || hasSubquery(e)
+			return !inside || outside || HasSubquery(e)
 		})
 		if len(terms) == 0 {
 			return nil

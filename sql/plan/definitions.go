@@ -22,7 +22,7 @@ func definitionsOf(slots []int, exprs []expr.Expr) definitions { return definiti
 // isCopyable reports whether e may be evaluated again elsewhere.
 func isCopyable(e expr.Expr) bool {
 	_, bare := e.(*expr.Column)
-	return bare || sizeOf(e) <= maxGrowth && !isVolatile(e) && !hasSubquery(e)
+	return bare || sizeOf(e) <= maxGrowth && !isVolatile(e) && !HasSubquery(e)
 }
 
 func sizeOf(e expr.Expr) int {

@@ -224,9 +224,15 @@ func (g *joinGraph) addSemiJoin(condition expr.Expr, drive bool) bool {
 		return false
 	}
 	in := newJoinInput(s.Root, g.demand.loops)
-	in.kind = kind
-	if s.Kind == Any {
-		in.on = conjunctsOf(nil, s.Result)
+	if filter, ok := s.Root.(*Filter); ok && len(in.outer) > 0 && readsOneTable(filter) {
+		// As a plain table, it is hashed or looked up once it is known how many rows come before it.
+		in = newJoinInput(filter.Input, g.demand.loops)
+		for _, condition := range filter.Conditions {
+			in.on = conjunctsOf(in.on, condition)
+		}
+	}
+	if in.kind = kind; s.Kind == Any {
+		in.on = conjunctsOf(in.on, s.Result)
 	}
 	g.inputs = append(g.inputs, in)
 	if keys := in.drivingKeys(); drive && keys != nil {

@@ -66,7 +66,7 @@ func (g *joinGraph) carryOver(condition expr.Expr, from, to *expr.Column) {
 	target := g.owner(to.Slot)
 	_, _, links := asInterchangeable(condition)
 	for i, arg := range args {
-		if reads := g.inputsRead(arg); i != at && (reads&target != 0 || reads != 0 && !links || hasSubquery(arg)) {
+		if reads := g.inputsRead(arg); i != at && (reads&target != 0 || reads != 0 && !links || HasSubquery(arg)) {
 			return
 		}
 	}

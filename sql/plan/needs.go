@@ -83,6 +83,8 @@ func (w *needs) node(n Node) {
 		n.Kept = w.readFrom(n.Input)
 	case *Distinct:
 		n.Kept = w.readFrom(n.Input)
+	case *Gather:
+		n.Kept = w.readFrom(n.Input)
 	case *Materialize:
 		n.Kept = w.readFrom(n.Input)
 	}

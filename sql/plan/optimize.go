@@ -71,6 +71,9 @@ func Optimize(p *Plan, c Conditions) error {
 		o.planSubqueriesUnder(best.node, 1)
 	}
 	EachStatementExpr(p.Statement, func(e expr.Expr) { o.planSubqueriesIn(e, rows) })
+	if query, ok := p.Statement.(*Query); ok && slices.ContainsFunc(bound.scans, o.isLarge) {
+		o.addGathers(query)
+	}
 	p.indexes = findNeeds(p.Statement).secondaryIndexes()
 	return nil
 }

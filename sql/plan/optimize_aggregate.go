@@ -124,7 +124,7 @@ func (o *optimizer) planExtremes(n *Aggregate, loops float64) (all candidate, ok
 // readsOneTable reports whether n is a Scan, perhaps filtered by conditions that may be evaluated twice.
 func readsOneTable(n Node) bool {
 	if filter, ok := n.(*Filter); ok {
-		if slices.ContainsFunc(filter.Conditions, isVolatile) || slices.ContainsFunc(filter.Conditions, hasSubquery) {
+		if slices.ContainsFunc(filter.Conditions, isVolatile) || slices.ContainsFunc(filter.Conditions, HasSubquery) {
 			return false
 		}
 		n = filter.Input

@@ -113,7 +113,7 @@ func asSemiJoin(condition expr.Expr) (s *Subquery, kind JoinKind, ok bool) {
 	if !ok || s.Kind == Scalar || s.planned || isVolatile(s) {
 		return nil, kind, false
 	}
-	if s.Kind == Any && (hasSubquery(s.Result) || kind == AntiJoin && !every(conjunctsOf(nil, s.Result), isNeverUnknown)) {
+	if s.Kind == Any && (HasSubquery(s.Result) || kind == AntiJoin && !every(conjunctsOf(nil, s.Result), isNeverUnknown)) {
 		return nil, kind, false
 	}
 	return s, kind, true

@@ -69,6 +69,22 @@ type Gate struct {
 	Conditions []expr.Expr
 }
 
+// Gather yields the rows of its input, in their order. It may have several goroutines compute them,
+// each for a part of one scan. Input only filters, projects and joins that scan's rows.
+type Gather struct {
+	Input Node
+	Scan  *Scan
+	// Bounds are the keys at which the parts begin, and then the end of the last.
+	Bounds [][]byte
+	// Held are the tables that Input probes, which are built once for all parts.
+	Held []*Materialize
+	// Kept are the slots of Input that are read above.
+	Kept []int
+}
+
+// Inputs implements Node.
+func (n *Gather) Inputs() []*Node { return []*Node{&n.Input} }
+
 // Inputs implements Node.
 func (n *Materialize) Inputs() []*Node { return []*Node{&n.Input} }
 

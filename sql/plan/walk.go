@@ -128,7 +128,8 @@ func EachSubquery(e expr.Expr, visit func(*Subquery)) {
 	}
 }
 
-func hasSubquery(e expr.Expr) (found bool) {
+// HasSubquery reports whether e holds one.
+func HasSubquery(e expr.Expr) (found bool) {
 	EachSubquery(e, func(*Subquery) { found = true })
 	return found
 }

@@ -1,0 +1,257 @@
+package query
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"sync"
+
+	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/plan"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/txn"
+)
+
+const (
+	maxWorkers = 8
+	// A part that is ahead of the reader may fill batchesAhead batches of batchBytes, and then waits.
+	batchBytes, batchesAhead = 64 << 10, 48
+	// partsAhead is how many parts for each worker may be begun and not yet read.
+	partsAhead = 2
+)
+
+// gather has workers run its input for one part of a scan each, and yields their rows part by
+// part. Rows, warnings and errors therefore come in the same order as from a single goroutine.
+//
+// Each worker has its own runtime, and its own transaction on the statement's snapshot.
+// They share only the plan, the parameters and finished hash tables, none of which change.
+type gather struct {
+	r    *Runtime
+	node *plan.Gather
+	// serial is the input in this goroutine. It builds the hash tables, and does all the work if crew is nil.
+	serial Operator
+	crew   *crew
+	memory charge
+
+	// The reader is at row of batch, in the part that has number current.
+	current, row int
+	batch        *rowBatch
+}
+
+// A crew is the workers of one opening of a gather.
+type crew struct {
+	// parts has a channel for the batches of each, and begin the numbers of those that may be begun.
+	parts  []chan *rowBatch
+	begin  chan int
+	issued int
+	spare  chan *rowBatch
+	ctx    context.Context
+	stop   context.CancelCauseFunc
+	done   sync.WaitGroup
+}
+
+// A rowBatch is rows of the slots that a Gather keeps. The last of a part has its warnings, and any error.
+type rowBatch struct {
+	values     []value.Value
+	rows, size int
+	last       bool
+	raised     sqlerr.Diagnostics
+	err        error
+}
+
+// A gatherPart is what a worker's operators do differently.
+type gatherPart struct {
+	scan *plan.Scan
+	span txn.Span
+	held map[*plan.Materialize]*materialize
+}
+
+// workerPanic carries a panic to the connection's goroutine, which contains it.
+type workerPanic struct{ error }
+
+func (g *gather) Open() error {
+	g.Close()
+	r, workers := g.r, min(runtime.GOMAXPROCS(0), maxWorkers)
+	if workers == 1 || r.measures != nil || r.Env.Strict || !r.Host.SharesSnapshot(r.Txn) {
+		return g.serial.Open()
+	}
+	held := map[*plan.Materialize]*materialize{}
+	for _, m := range r.holders {
+		if slices.Contains(g.node.Held, m.node) {
+			if held[m.node] = m; !m.isCurrent() {
+				if err := m.build(); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	if !g.memory.try(r.Memory, workers*partsAhead*batchesAhead*batchBytes, sortShare) {
+		return g.serial.Open()
+	}
+	g.start(workers, held)
+	return nil
+}
+
+func (g *gather) start(workers int, held map[*plan.Materialize]*materialize) {
+	parts := len(g.node.Bounds) - 1
+	c := &crew{parts: make([]chan *rowBatch, parts), begin: make(chan int, parts), spare: make(chan *rowBatch, workers*batchesAhead)}
+	c.ctx, c.stop = context.WithCancelCause(g.r.Env.Cancel)
+	for range workers * partsAhead {
+		c.issuePart()
+	}
+	ts, host := g.r.Txn.ReadTS(txn.Plain), g.r.Host
+	for range workers {
+		w := g.r.forWorker(c.ctx, &gatherPart{scan: g.node.Scan, held: held})
+		c.done.Go(func() {
+			defer func() {
+				if cause := recover(); cause != nil {
+					c.stop(workerPanic{fmt.Errorf("%v\n%s", cause, debug.Stack())})
+				}
+			}()
+			if err := host.ReadAt(c.ctx, ts, func(t txn.Txn) error { return c.work(w, t, g.node) }); err != nil {
+				c.stop(err)
+			}
+		})
+	}
+	g.crew, g.current, g.row, g.batch = c, 0, 0, &rowBatch{}
+}
+
+func (r *Runtime) forWorker(ctx context.Context, part *gatherPart) *Runtime {
+	settings := *r.Env.Context
+	settings.Diagnostics = sqlerr.Diagnostics{}
+	w := &Runtime{Env: expr.Env{
+		Context: &settings, Cancel: ctx, Slots: make([]value.Value, len(r.Env.Slots)), Params: r.Env.Params, Connection: r.Env.Connection,
+	}}
+	w.part = part
+	return w
+}
+
+func (c *crew) issuePart() {
+	if c.issued == len(c.parts) {
+		return
+	}
+	c.parts[c.issued] = make(chan *rowBatch, batchesAhead)
+	c.begin <- c.issued
+	if c.issued++; c.issued == len(c.parts) {
+		close(c.begin)
+	}
+}
+
+// work runs parts until there are no more, or the crew is stopped.
+func (c *crew) work(w *Runtime, t txn.Txn, n *plan.Gather) error {
+	w.Txn = t
+	input := w.Build(n.Input)
+	for {
+		select {
+		case <-c.ctx.Done():
+			return nil
+		case number, more := <-c.begin:
+			if !more {
+				return nil
+			}
+			w.part.span = txn.Span{Start: n.Bounds[number], End: n.Bounds[number+1]}
+			if err := c.runPart(w, input, n.Kept, c.parts[number]); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (c *crew) runPart(w *Runtime, input Operator, kept []int, out chan<- *rowBatch) error {
+	batch := c.newBatch()
+	send := func() error {
+		select {
+		case out <- batch:
+			batch = c.newBatch()
+			return nil
+		case <-c.ctx.Done():
+			return context.Cause(c.ctx)
+		}
+	}
+	err := eachRow(input, func() error {
+		batch.values = w.appendSlots(batch.values, kept)
+		batch.rows++
+		if batch.size += 1 + memorySize(batch.values[len(batch.values)-len(kept):]); batch.size < batchBytes {
+			return nil
+		}
+		return send()
+	})
+	batch.last, batch.raised, batch.err = true, w.Env.Diagnostics, err
+	w.Env.Diagnostics = sqlerr.Diagnostics{}
+	return send()
+}
+
+func (c *crew) newBatch() *rowBatch {
+	select {
+	case batch := <-c.spare:
+		*batch = rowBatch{values: batch.values[:0]}
+		return batch
+	default:
+		return &rowBatch{}
+	}
+}
+
+func (g *gather) Next() (bool, error) {
+	if g.crew == nil {
+		return g.serial.Next()
+	}
+	for g.row == g.batch.rows {
+		if more, err := g.nextBatch(); !more {
+			return false, err
+		}
+	}
+	g.r.setSlots(g.node.Kept, g.batch.values[g.row*len(g.node.Kept):])
+	g.row++
+	return true, nil
+}
+
+func (g *gather) nextBatch() (more bool, err error) {
+	c, read := g.crew, g.batch
+	if read.last {
+		g.repeatWarnings(&read.raised)
+		if read.last = false; read.err != nil {
+			return false, read.err
+		}
+		g.current++
+		c.issuePart()
+	}
+	if g.current == len(c.parts) {
+		return false, nil
+	}
+	select {
+	case g.batch = <-c.parts[g.current]:
+		g.row = 0
+	case <-c.ctx.Done():
+		if cause, panicked := context.Cause(c.ctx).(workerPanic); panicked {
+			panic(cause.error)
+		}
+		return false, context.Cause(c.ctx)
+	}
+	select {
+	case c.spare <- read:
+	default:
+	}
+	return true, nil
+}
+
+// repeatWarnings raises a worker's warnings in the statement. Those that it only counted are counted here too.
+func (g *gather) repeatWarnings(raised *sqlerr.Diagnostics) {
+	kept := raised.Conditions()
+	for i := range raised.Count() {
+		condition := kept[min(i, len(kept)-1)]
+		g.r.Env.Add(condition.Level, condition.Err)
+	}
+}
+
+func (g *gather) Close() {
+	if g.crew != nil {
+		g.crew.stop(nil)
+		g.crew.done.Wait()
+		g.crew, g.batch = nil, nil
+	}
+	g.memory.release()
+	g.serial.Close()
+}

@@ -1,0 +1,55 @@
+package query
+
+import (
+	"slices"
+
+	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/plan"
+	"github.com/percolite/percolite/sql/table"
+)
+
+// A scanStage decodes the columns that some conditions are the first to read, and
+// checks them. A row that fails costs no more decoding.
+type scanStage struct {
+	decoder    *table.Decoder
+	conditions []expr.Expr
+}
+
+// isWorthStaging leaves out short scans, and subqueries, whose reads could overwrite the row being decoded.
+func isWorthStaging(n *plan.Scan, conditions []expr.Expr) bool {
+	const leastRows = 500
+	return n.Rows >= leastRows && !n.Table.System && !slices.ContainsFunc(conditions, plan.HasSubquery)
+}
+
+// newStagedScan reads the rows of a stored table that meet conditions.
+func (r *Runtime) newStagedScan(n *plan.Scan, conditions []expr.Expr) Operator {
+	s := &scan{r: r, node: n, secondary: n.Index != n.Table.Indexes[0]}
+	source, undecoded := n.Index, n.Columns
+	if s.fetches = s.secondary && (n.Locks || !n.IsCovering()); s.fetches {
+		source = n.Table.Indexes[0]
+	}
+	for _, condition := range conditions {
+		var needed []int
+		undecoded = slices.DeleteFunc(slices.Clone(undecoded), func(column int) bool {
+			read := readsSlot(condition, n.Base+column)
+			if read {
+				needed = append(needed, column)
+			}
+			return read
+		})
+		if needed != nil || s.stages == nil {
+			s.stages = append(s.stages, scanStage{decoder: table.NewDecoder(n.Table, source, needed)})
+		}
+		last := &s.stages[len(s.stages)-1]
+		last.conditions = append(last.conditions, condition)
+	}
+	s.decoder = table.NewDecoder(n.Table, source, undecoded)
+	return s
+}
+
+func readsSlot(e expr.Expr, slot int) bool {
+	if column, ok := e.(*expr.Column); ok {
+		return column.Slot == slot
+	}
+	return slices.ContainsFunc(e.Children(), func(child expr.Expr) bool { return readsSlot(child, slot) })
+}

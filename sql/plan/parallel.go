@@ -1,0 +1,149 @@
+package plan
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/table"
+	"github.com/percolite/percolite/txn"
+)
+
+// rowsPerPart is the fewest rows that are worth handing to a goroutine, and leastParts the fewest parts worth starting any for.
+const rowsPerPart, leastParts = 4096, 4
+
+func (o *optimizer) isLarge(n *Scan) bool { return o.rowsOf(n) >= rowsPerPart*leastParts }
+
+// addGathers puts a Gather over each large scan of an optimized query that runs once and to its end.
+func (o *optimizer) addGathers(q *Query) {
+	seen := map[*Subquery]bool{}
+	var visitExpr func(expr.Expr)
+	visitTree := func(root *Node, readsAll bool) {
+		eachNode(*root, func(n Node) { EachExpr(n, visitExpr) })
+		o.gatherUnder(root, readsAll)
+	}
+	visitExpr = func(e expr.Expr) {
+		EachSubquery(e, func(s *Subquery) {
+			if !seen[s] {
+				seen[s] = true
+				exprVisitor(visitExpr).all(s.results()...)
+				if len(s.Outer) == 0 && s.Memoize {
+					visitTree(&s.Root, s.Kind == Scalar)
+				} else {
+					o.gatherHeld(s.Root)
+				}
+			}
+		})
+	}
+	EachStatementExpr(q, visitExpr)
+	visitTree(&q.Root, true)
+}
+
+// gatherUnder visits a tree that is opened once. readsAll is false if its reader may stop early.
+func (o *optimizer) gatherUnder(place *Node, readsAll bool) {
+	if g := (&Gather{Input: *place}); readsAll && o.completeGather(g) {
+		o.gatherHeld(*place)
+		*place = g
+		return
+	}
+	switch n := (*place).(type) {
+	case *Join:
+		o.gatherUnder(&n.Left, readsAll)
+		o.gatherHeld(n.Right)
+		return
+	case *Recursion:
+		return
+	case *Limit:
+		readsAll = n.CountsAll
+	case *Aggregate:
+		readsAll = readsAll || !n.Sorted
+	case *Sort, *Window, *Materialize:
+		readsAll = true
+	}
+	for _, input := range (*place).Inputs() {
+		o.gatherUnder(input, readsAll)
+	}
+}
+
+// gatherHeld visits a tree that is opened many times, of which only the rows that are kept are read once.
+func (o *optimizer) gatherHeld(n Node) {
+	if held, ok := n.(*Materialize); ok && len(held.Outer) == 0 {
+		o.gatherUnder(&held.Input, true)
+		return
+	}
+	if _, done := n.(*Gather); !done {
+		for _, input := range n.Inputs() {
+			o.gatherHeld(*input)
+		}
+	}
+}
+
+// completeGather fills in g, and reports whether its input can run in parts.
+func (o *optimizer) completeGather(g *Gather) bool {
+	n := g.Input
+	for g.Scan == nil {
+		if !evaluatesAnywhere(n) {
+			return false
+		}
+		switch node := n.(type) {
+		case *Scan:
+			g.Scan = node
+		case *Filter, *Project:
+			n = *node.Inputs()[0]
+		case *Join:
+			if n = node.Left; !g.addLookup(node.Right) {
+				return false
+			}
+		default:
+			return false
+		}
+	}
+	if !readsSnapshot(g.Scan) || g.Scan.Keys != nil || g.Scan.Reverse || !o.isLarge(g.Scan) {
+		return false
+	}
+	g.Bounds = o.boundsOf(g.Scan)
+	return len(g.Bounds) > leastParts
+}
+
+// addLookup reports whether each part can have its own copy of the right side of a join.
+func (g *Gather) addLookup(n Node) bool {
+	if !evaluatesAnywhere(n) {
+		return false
+	}
+	switch n := n.(type) {
+	case *Scan:
+		return readsSnapshot(n)
+	case *Filter:
+		return g.addLookup(n.Input)
+	case *Materialize:
+		g.Held = append(g.Held, n)
+		return len(n.Outer) == 0 && !n.NullAware
+	}
+	return false
+}
+
+func readsSnapshot(n *Scan) bool { return !n.Table.System && n.Read == txn.Read{} }
+
+// evaluatesAnywhere reports whether a node's expressions need nothing that the connection could change meanwhile.
+func evaluatesAnywhere(n Node) bool {
+	anywhere := true
+	EachExpr(n, func(e expr.Expr) { anywhere = anywhere && expr.VolatilityOf(e) == expr.Immutable })
+	return anywhere
+}
+
+// boundsOf cuts a scan's index at the quantiles of its first column.
+func (o *optimizer) boundsOf(n *Scan) [][]byte {
+	part := n.Index.Parts[0]
+	stats := o.origins[n.Base+part.Column].statistics()
+	if stats == nil {
+		return nil
+	}
+	prefix := table.AppendIndexPrefix(nil, n.Table, n.Index)
+	bounds := [][]byte{prefix, table.AppendPrefixEnd(nil, prefix)}
+	parts := min(len(stats.Quantiles), int(o.rowsOf(n)/rowsPerPart))
+	for i := 1; i < parts; i++ {
+		bounds = append(bounds, table.AppendKeyPart(slices.Clip(prefix), n.Table, part, stats.Quantiles[i*len(stats.Quantiles)/parts]))
+	}
+	slices.SortFunc(bounds, bytes.Compare)
+	return slices.CompactFunc(bounds, bytes.Equal)
+}
