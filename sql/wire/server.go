@@ -51,7 +51,7 @@ type Server struct {
 	// buffers holds the *[]byte of responses, so that an idle connection has none.
 	buffers sync.Pool
 	closing atomic.Bool
-	// coresToSpare is set by the watchdog; see linger.go.
+	// coresToSpare is set by the watchdog; see socket_unix.go.
 	coresToSpare atomic.Bool
 
 	mu        sync.Mutex

@@ -1,6 +1,8 @@
 package wire
 
 import (
+	"net"
+	"runtime"
 	"sync/atomic"
 	"time"
 )
@@ -57,7 +59,7 @@ func (s *Server) watch(stop <-chan struct{}) {
 					busy++
 				}
 			}
-			s.noteBusy(busy)
+			s.coresToSpare.Store(busy < runtime.GOMAXPROCS(0))
 			clear(conns)
 		}
 	}
@@ -84,6 +86,15 @@ func (c *conn) inspect(now time.Time) {
 	default:
 		c.interruptRead()
 	}
+}
+
+// hungUp reports whether either end has closed a connection. It reads nothing and does not block.
+func hungUp(socket net.Conn) bool {
+	if system, ok := socket.(interface{ peerClosed() bool }); ok {
+		return system.peerClosed()
+	}
+	// A pipe has no descriptor to ask, but refuses deadlines once either end is closed.
+	return socket.SetWriteDeadline(time.Time{}) != nil
 }
 
 func (c *conn) abort() {
