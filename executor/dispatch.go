@@ -39,6 +39,8 @@ func (c *connection) run(r *request) (wire.Result, error) {
 		return wire.Result{}, err
 	}
 	switch n := r.stmt.Node.(type) {
+	case *ast.PrepareStmt:
+		return wire.Result{Info: "Statement prepared"}, r.prepareNamed(n)
 	case *ast.ExecuteStmt:
 		return r.executeNamed(n)
 	case *parse.SelectInto:
@@ -94,8 +96,6 @@ func (r *request) command() error {
 	case *ast.DoStmt:
 		_, _, err := r.evaluate(n.Exprs...)
 		return err
-	case *ast.PrepareStmt:
-		return r.prepareNamed(n)
 	case *ast.DeallocateStmt:
 		return r.deallocate(n)
 

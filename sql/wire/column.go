@@ -141,6 +141,9 @@ func describe(t *value.Type, origin *value.Origin, results value.Collation) desc
 		collation: sentCollation(t, results), code: wireTypes[t.Code].code, length: wireTypes[t.Code].length,
 		flags: typeFlags(t, stored) | keyFlags(origin), decimals: t.Scale,
 	}
+	if results == value.CollationBinary {
+		d.collation = results // though each value keeps the bytes of its own character set
+	}
 	if d.length == 0 {
 		d.length = int64(t.Length)
 	}
@@ -164,7 +167,7 @@ func describe(t *value.Type, origin *value.Origin, results value.Collation) desc
 		}
 	}
 	if t.Code == value.TypeTimestamp && origin.OnUpdateNow {
-		d.flags |= mysql.TIMESTAMP_FLAG
+		d.flags |= mysql.TIMESTAMP_FLAG | flagOnUpdateNow
 	}
 	return d
 }
@@ -203,6 +206,5 @@ func keyFlags(origin *value.Origin) uint16 {
 		flagIf(origin.MultipleKey, flagMultipleKey) |
 		flagIf(origin.PartOfKey, flagPartOfKey) |
 		flagIf(origin.AutoIncrement, mysql.AUTO_INCREMENT_FLAG) |
-		flagIf(origin.NoDefault, flagNoDefault) |
-		flagIf(origin.OnUpdateNow, flagOnUpdateNow)
+		flagIf(origin.NoDefault, flagNoDefault)
 }
