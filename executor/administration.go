@@ -61,7 +61,13 @@ func (r *request) flush(n *ast.FlushStmt) error {
 		return s.TakeReadLock()
 	case n.Tp == ast.FlushTables && n.ReadLock:
 		return r.lockTables(readLocksOn(n.Tables))
-	case n.Tp == ast.FlushTables, n.Tp == ast.FlushPrivileges, n.Tp == ast.FlushLogs, n.Tp == ast.FlushHosts, n.Tp == ast.FlushStatus:
+	case n.Tp == ast.FlushTables, n.Tp == ast.FlushPrivileges, n.Tp == ast.FlushLogs, n.Tp == ast.FlushHosts:
+		return nil
+	case n.Tp == ast.FlushStatus:
+		counters := &s.Server.Counters
+		counters.FailedLogins.Store(0)
+		counters.RefusedConnections.Store(0)
+		counters.MostConnections.Store(int64(len(s.Server.Processes())))
 		return nil
 	}
 	return sqlerr.Unsupported("this form of FLUSH")

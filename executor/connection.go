@@ -3,6 +3,7 @@ package executor
 import (
 	"fmt"
 	"runtime/debug"
+	"strings"
 	"sync"
 	"time"
 
@@ -70,6 +71,7 @@ func (c *connection) mustDecode() bool {
 
 // Query implements wire.Session.
 func (c *connection) Query(sql string, multi bool, out wire.Output) (result wire.Result, rest string, err error) {
+	sql = strings.TrimSuffix(sql, "\x00") // some C programs, mysqlslap among them, count the terminator
 	if multi {
 		sql, rest = parse.Split(sql, c.session.Vars.Mode)
 	}

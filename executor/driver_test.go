@@ -73,7 +73,7 @@ func TestSeveralStatementsNeedTheClientsConsent(t *testing.T) {
 	if _, err := s.root.ExecContext(t.Context(), "SET @a = 1; SELECT nothing; SET @a = 2"); describe(err) != "error 1054" {
 		t.Errorf("got %v", err)
 	}
-	s.root.expect("SELECT @a", "1")
+	s.root.expect("SELECT @a;\x00", "1")
 }
 
 func TestPreparedStatementSurvivesDDL(t *testing.T) {

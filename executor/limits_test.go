@@ -16,6 +16,8 @@ func TestMaxConnectionsKeepsOneForAnAdministrator(t *testing.T) {
 	s.connect(t, "root", "")
 	s.expectLogin(t, "root", "", "Error 1040")
 	s.root.expect("SHOW GLOBAL STATUS WHERE Variable_name LIKE '%\\_connections'", "Connection_errors_max_connections,2;Max_used_connections,3")
+	s.root.run("FLUSH STATUS")
+	s.root.expect("SHOW STATUS LIKE 'Connection_errors%'", "Connection_errors_max_connections,0")
 }
 
 func TestMaxAllowedPacket(t *testing.T) {

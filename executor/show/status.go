@@ -24,7 +24,6 @@ func statusOf(global bool) func(*listing) error {
 				running++
 			}
 		}
-		uptime := int(time.Since(srv.Started).Seconds())
 		status := map[string]any{
 			"Aborted_connects":                  srv.Counters.FailedLogins.Load(),
 			"Connection_errors_max_connections": srv.Counters.RefusedConnections.Load(),
@@ -39,8 +38,7 @@ func statusOf(global bool) func(*listing) error {
 			"Threads_connected":                 len(processes),
 			"Threads_created":                   connections,
 			"Threads_running":                   running,
-			"Uptime":                            uptime,
-			"Uptime_since_flush_status":         uptime,
+			"Uptime":                            int(time.Since(srv.Started).Seconds()),
 		}
 		for _, name := range slices.Sorted(maps.Keys(status)) {
 			l.add(name, fmt.Sprint(status[name]))
