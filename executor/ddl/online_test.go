@@ -19,26 +19,23 @@ const rows = 10_000
 
 type database struct {
 	*sql.DB
-	t *testing.T
+	server *percolite.Server
+	t      *testing.T
 }
 
-// start serves dir, or memory if it is empty, until stop is called or the test ends.
-func start(t *testing.T, dir string) (db database, stop func()) {
-	server, err := percolite.Start(percolite.Config{Dir: dir, Addr: "127.0.0.1:0"})
+// start serves from memory until the test ends.
+func start(t *testing.T) database {
+	server, err := percolite.Start(percolite.Config{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	pool, err := sql.Open("mysql", "root@tcp("+server.Addr()+")/test?interpolateParams=true")
-	if err != nil {
-		t.Fatal(err)
-	}
-	stop = sync.OnceFunc(func() {
-		if err := errors.Join(pool.Close(), server.Close()); err != nil {
-			t.Error(err)
-		}
-	})
-	t.Cleanup(stop)
-	return database{pool, t}, stop
+	return connect(t, server)
+}
+
+func connect(t *testing.T, server *percolite.Server) database {
+	db := database{server.DB(), server, t}
+	t.Cleanup(func() { db.must(server.Close()) })
+	return db
 }
 
 func (db database) run(statements ...string) {
@@ -108,7 +105,7 @@ func (db database) churn(writer, writers int, done *atomic.Bool) error {
 }
 
 func TestMigrationsKeepUpWithWriters(t *testing.T) {
-	db, _ := start(t, "")
+	db := start(t)
 	db.fill()
 	db.run("CREATE TABLE copy (PRIMARY KEY (id)) SELECT * FROM t")
 	const writers = 4
