@@ -13,7 +13,7 @@ import (
 	"github.com/percolite/percolite"
 )
 
-// loadLocal sends contents as the client's file, and returns the statement's error.
+// loadLocal sends contents as the client's file, and returns the statement's error, after which the driver disconnects.
 func (c *client) loadLocal(contents, rest string) error {
 	name := c.t.Name()
 	mysql.RegisterReaderHandler(name, func() io.Reader { return strings.NewReader(contents) })
@@ -55,14 +55,14 @@ func TestFilesAsWindowsSavesThem(t *testing.T) {
 }
 
 func TestLocalFiles(t *testing.T) {
-	c := startServer(t, percolite.Config{}).root
+	s := startServer(t, percolite.Config{})
+	c := s.root
 	c.run("CREATE TABLE t (id INT PRIMARY KEY, s VARCHAR(30))")
 	check(t, c.loadLocal(numberedLines(1, 20_000)+"1\tagain\n", "INTO TABLE t"))
 	c.expect("SHOW WARNINGS", "Warning,1062,Duplicate entry '1' for key 't.PRIMARY'")
 	c.expect("SELECT COUNT(*), SUM(s = CONCAT('line ', id)) FROM t", "20000,20000")
 
-	// A failure early in the file leaves the connection usable, and the table as it was.
-	if err := c.loadLocal("0\tnew\nx\tbad\n"+numberedLines(1, 20_000), "REPLACE INTO TABLE t"); describe(err) != "error 1366" {
+	if err := s.connect(t, "root", "test").loadLocal("0\tnew\nx\tbad\n"+numberedLines(1, 20_000), "REPLACE INTO TABLE t"); describe(err) != "error 1366" {
 		t.Errorf("a bad line gave %v", err)
 	}
 	c.expect("SELECT MIN(id) FROM t", "1")
@@ -74,22 +74,23 @@ func TestLocalFiles(t *testing.T) {
 }
 
 func TestLoadingInBatches(t *testing.T) {
-	c := startServer(t, percolite.Config{TxnTotalSizeLimit: 256 << 10}).root
+	s := startServer(t, percolite.Config{TxnTotalSizeLimit: 256 << 10})
+	c := s.root
 	c.run("CREATE TABLE t (id INT PRIMARY KEY, s VARCHAR(30))")
-	fails := func(contents, mention string) {
+	fails := func(batchSize, contents, mention string) {
 		t.Helper()
-		if err := c.loadLocal(contents, "REPLACE INTO TABLE t"); err == nil || !strings.Contains(err.Error(), mention) {
+		if err := s.connect(t, "root", "test?tidb_dml_batch_size="+batchSize).loadLocal(contents, "REPLACE INTO TABLE t"); err == nil || !strings.Contains(err.Error(), mention) {
 			t.Errorf("got %v, want an error that says %q", err, mention)
 		}
 	}
-	fails(numberedLines(1, 20_000), "tidb_dml_batch_size")
+	fails("0", numberedLines(1, 20_000), "tidb_dml_batch_size")
 
 	c.run("SET tidb_dml_batch_size = 100", "BEGIN")
 	check(t, c.loadLocal(numberedLines(1, 250), "INTO TABLE t"))
 	c.run("ROLLBACK")
 	c.expect("SELECT COUNT(*) FROM t", "0")
 
-	fails(numberedLines(1, 250)+"x\tbad\n", "at row 251; the first 200 rows of the file were committed")
+	fails("100", numberedLines(1, 250)+"x\tbad\n", "at row 251; the first 200 rows of the file were committed")
 	c.expect("SELECT COUNT(*) FROM t", "200")
 	check(t, c.loadLocal(numberedLines(201, 20_000), "INTO TABLE t"))
 	c.expect("SELECT ROW_COUNT(), COUNT(*) FROM t", "19800,20000")

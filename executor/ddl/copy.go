@@ -81,9 +81,10 @@ func (r *runner) checkpoint(format string, args ...any) error {
 	return context.Cause(r.Cancel())
 }
 
-// writeEntries loads sorted entries into scratch ranges, or keeps them for the last transaction if they are few.
+// writeEntries loads sorted entries into scratch ranges, or keeps those of a small new range for the last transaction.
+// A new index on rows that stay is always loaded: entries with a commit of their own would conflict with older optimistic writers.
 func (m *migration) writeEntries(entries *sorter) error {
-	if entries.size <= maxPendingBytes && m.changeLog == nil {
+	if m.changeLog == nil && (entries.size == 0 || m.rebuild && entries.size <= maxPendingBytes) {
 		return m.eachDistinct(entries, func(entry record) error {
 			m.pending = append(m.pending, record{key: slices.Clone(entry.key), value: slices.Clone(entry.value)})
 			return nil

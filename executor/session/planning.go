@@ -34,7 +34,16 @@ func (s *Session) Table(name plan.TableName) (*catalog.Table, error) {
 	} else if s.past.statement != 0 {
 		return nil, errMixedTimes.New()
 	}
-	return s.resolve(name, func(database, name string) (*catalog.Table, error) { return s.OpenTable(database, name, false) })
+	return s.resolve(name, func(database, table string) (*catalog.Table, error) {
+		// A writer that waited for its lock while it held a reader's would deadlock with DDL that has frozen the table.
+		write := name.Written && s.Temporary(database, table) == nil
+		if write {
+			if err := s.BeginWrite(); err != nil {
+				return nil, err
+			}
+		}
+		return s.OpenTable(database, table, write)
+	})
 }
 
 // Statistics implements plan.Conditions.

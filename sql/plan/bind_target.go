@@ -14,9 +14,26 @@ func (b *binder) writtenTables(with *ast.WithClause, tables ast.ResultSetNode) *
 	b.lockSources()
 	b.declare(with, nil)
 	b.nesting++
+	if name := soleTable(tables); name != nil && b.ctes.find(name) == nil {
+		accepted(b.env.Table(TableName{Database: b.databaseOr(name.Schema.O), Name: name.Name.O, Written: true}))
+	}
 	blk := &block{placement: placement{writes: true}}
 	blk.from = b.tables(blk, tables, nil)
 	return blk
+}
+
+// soleTable returns the name that is all of a list of tables, or nil.
+func soleTable(tables ast.ResultSetNode) *ast.TableName {
+	switch n := tables.(type) {
+	case *ast.Join:
+		if n.Right == nil {
+			return soleTable(n.Left)
+		}
+	case *ast.TableSource:
+		name, _ := n.Source.(*ast.TableName)
+		return name
+	}
+	return nil
 }
 
 // updatable reports whether src is a table, or a view through which some table can be written.

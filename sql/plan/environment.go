@@ -34,6 +34,8 @@ type TableName struct {
 	AsOf expr.Expr
 	// InView is set for a name in a view, which never means a temporary table.
 	InView bool
+	// Written is set when the only table of a statement that writes is first opened.
+	Written bool
 }
 
 // A VariableScope is the qualifier of a system variable.
