@@ -58,6 +58,9 @@ func (r *request) batch(n *ast.NonTransactionalDMLStmt) error {
 	if err := r.runInternal(boundsQuery, &jobs); err != nil {
 		return err
 	}
+	if len(b.assignments) > 0 && r.changesByItself(jobs.origin) {
+		return errBatchRefused.New("cannot update a table by a column that is generated or has ON UPDATE")
+	}
 	if n.DryRun == ast.DryRunSplitDml {
 		return r.showJobs(b, jobs.ranges)
 	}
@@ -132,6 +135,14 @@ func (r *request) chooseColumn(b *batch, named *ast.ColumnName) (err error) {
 	return err
 }
 
+// changesByItself reports whether an UPDATE that does not assign a column may still move a row to a later job.
+func (r *request) changesByItself(column value.Origin) bool {
+	t, err := r.session.FindTable(column.Database, column.Table)
+	return err == nil && slices.ContainsFunc(t.Columns, func(c *catalog.Column) bool {
+		return c.Name == column.Column && (c.Generated != "" || c.OnUpdateNow)
+	})
+}
+
 func (r *request) firstKeyColumn(from *ast.Join) (*ast.ColumnName, error) {
 	if source, ok := from.Left.(*ast.TableSource); ok && from.Right == nil {
 		if name, ok := source.Source.(*ast.TableName); ok {
@@ -192,11 +203,12 @@ func literalOf(v value.Value) string {
 type splitter struct {
 	size, filled uint64
 	typ          *value.Type
+	origin       value.Origin
 	ranges       [][2]value.Value
 }
 
 func (s *splitter) Columns(columns []value.ResultColumn) error {
-	s.typ = columns[0].Type
+	s.typ, s.origin = columns[0].Type, columns[0].Origin
 	switch s.typ.Code {
 	case value.TypeFloat, value.TypeDouble, value.TypeBit, value.TypeEnum, value.TypeSet, value.TypeJSON:
 		return errBatchRefused.New("cannot split on a column of type " + s.typ.SQL())
