@@ -8,7 +8,8 @@ import (
 // The sizes in a drawn graph.
 const (
 	nodeWidth, nodeHeight = 290, 66
-	columnStep, rowStep   = nodeWidth + 70, nodeHeight + 14
+	columnGap             = 70
+	columnStep, rowStep   = nodeWidth + columnGap, nodeHeight + 16
 )
 
 // A graph is the wait-for graph, laid out so that arrows point left: those who
@@ -59,12 +60,28 @@ func newGraph(waits []wait, connections map[string]connection) graph {
 	}
 	for _, n := range g.Nodes {
 		for _, holder := range n.holders {
-			x1, y1, x2, y2 := n.X, n.Y+nodeHeight/2, holder.X+nodeWidth, holder.Y+nodeHeight/2
-			g.Arrows = append(g.Arrows, fmt.Sprintf("M%d %dC%d %d %d %d %d %d", x1, y1, x1-35, y1, x2+45, y2, x2+2, y2))
+			g.Arrows = append(g.Arrows, arrow(n, holder))
 		}
 	}
 	return g
 }
+
+// arrow bends only between columns. It passes any column in its way between two rows.
+func arrow(waiter, holder *node) string {
+	bend := func(x, fromY, toY int) string {
+		return fmt.Sprintf("C%d %d %d %d %d %d", x-columnGap/2, fromY, x-columnGap/2, toY, x-columnGap, toY)
+	}
+	x, y := waiter.X, waiter.Y+nodeHeight/2
+	path := fmt.Sprintf("M%d %d", x, y)
+	if last := holder.X + columnStep; x > last {
+		between := waiter.Y + (nodeHeight+rowStep)/2
+		path, x, y = fmt.Sprintf("%s%sH%d", path, bend(x, y, between), last), last, between
+	}
+	return path + bend(x, y, holder.Y+nodeHeight/2)
+}
+
+// Fits reports whether the graph stays legible if it is shrunk to the page's width.
+func (g graph) Fits() bool { return g.Width <= 5*columnStep }
 
 // measure finds the node's column. It ends even on a cycle, which a cluster can show for a moment.
 func (n *node) measure() int {

@@ -13,9 +13,9 @@ const plotWidth, plotHeight = 320, 120
 
 // A plot is some figures over the span of the history.
 type plot struct {
-	Title       string
-	Top, Middle string // the labels of the scale
-	Lines       []line
+	Title, Span string
+	scale
+	Lines []line
 }
 
 type line struct {
@@ -28,20 +28,27 @@ type series struct {
 	measure measure
 }
 
+// A scale has its labels, and puts a figure between 0 and 1.
+type scale struct {
+	Top, Middle, Bottom string
+	height              func(float64) float64
+	format              func(float64) string
+}
+
 func plotsOf(samples []sample) []plot {
 	const statements, commits = "statement_duration_seconds", "commit_duration_seconds"
+	throughput := []series{{"statements", rateOf(statements)}, {"commits", rateOf(commits)}, {"errors", rateOf("statement_errors_total")}}
+	latency := []series{{"median", quantileOf(statements, 0.5)}, {"commit p99", quantileOf(commits, 0.99)}, {"p99", quantileOf(statements, 0.99)}}
+	contention := []series{{"lock waits", rateOf("lock_wait_seconds")}, {"conflicts", rateOf("write_conflicts_total")}, {"deadlocks", rateOf("deadlocks_total")}}
 	return []plot{
-		newPlot("Throughput, per second", samples, formatCount,
-			series{"statements", rateOf(statements)}, series{"commits", rateOf(commits)}, series{"errors", rateOf("statement_errors_total")}),
-		newPlot("Latency", samples, formatSeconds,
-			series{"median", quantileOf(statements, 0.5)}, series{"commit p99", quantileOf(commits, 0.99)}, series{"p99", quantileOf(statements, 0.99)}),
-		newPlot("Contention, per second", samples, formatCount,
-			series{"lock waits", rateOf("lock_wait_seconds")}, series{"conflicts", rateOf("write_conflicts_total")}, series{"deadlocks", rateOf("deadlocks_total")}),
+		newPlot("Throughput, per second", samples, rateScale(samples, throughput), throughput),
+		newPlot("Latency", samples, latencyScale(), latency),
+		newPlot("Contention, per second", samples, rateScale(samples, contention), contention),
 	}
 }
 
-func newPlot(title string, samples []sample, format func(float64) string, all ...series) plot {
-	peak := 0.0
+func rateScale(samples []sample, all []series) scale {
+	peak := 1.0
 	for _, s := range all {
 		for i := 1; i < len(samples); i++ {
 			v, _ := s.measure(samples[i-1], samples[i])
@@ -49,27 +56,40 @@ func newPlot(title string, samples []sample, format func(float64) string, all ..
 		}
 	}
 	top := roundUp(peak)
-	p := plot{Title: title, Top: format(top), Middle: format(top / 2)}
+	return scale{formatCount(top), formatCount(top / 2), "0", func(v float64) float64 { return v / top }, formatCount}
+}
+
+// latencyScale is logarithmic, so that one slow statement does not flatten the rest.
+func latencyScale() scale {
+	return scale{"10 s", "10 ms", "10 µs", func(v float64) float64 { return min(max(math.Log10(v/10e-6)/6, 0), 1) }, formatSeconds}
+}
+
+func newPlot(title string, samples []sample, scale scale, all []series) plot {
+	span := time.Minute
+	if len(samples) > 0 {
+		span += min(samples[len(samples)-1].at.Sub(samples[0].at).Truncate(time.Minute), historySpan-span)
+	}
+	p := plot{Title: title, Span: fmt.Sprintf("%.0f min", span.Minutes()), scale: scale}
 	for _, s := range all {
-		p.Lines = append(p.Lines, s.trace(samples, top, format))
+		p.Lines = append(p.Lines, s.trace(samples, span, scale))
 	}
 	return p
 }
 
-func (s series) trace(samples []sample, top float64, format func(float64) string) line {
+func (s series) trace(samples []sample, span time.Duration, scale scale) line {
 	const nothing = "–"
 	l, drawing := line{Name: s.name, Latest: nothing}, false
 	var path strings.Builder
 	for i := 1; i < len(samples); i++ {
 		v, known := s.measure(samples[i-1], samples[i])
 		age := samples[len(samples)-1].at.Sub(samples[i].at)
-		x, y := plotWidth*(1-age.Seconds()/historySpan.Seconds()), plotHeight*(1-v/top)
+		x, y := plotWidth*(1-age.Seconds()/span.Seconds()), plotHeight*(1-scale.height(v))
 		if l.Latest = nothing; known {
 			if !drawing {
 				fmt.Fprintf(&path, "M%.1f %.1f", x, y)
 			}
 			fmt.Fprintf(&path, "L%.1f %.1f", x, y)
-			l.Latest = format(v)
+			l.Latest = scale.format(v)
 		}
 		drawing = known
 	}
@@ -79,9 +99,6 @@ func (s series) trace(samples []sample, top float64, format func(float64) string
 
 // roundUp returns the least of 1, 2 or 5 times a power of ten that reaches v.
 func roundUp(v float64) float64 {
-	if v <= 0 {
-		return 1
-	}
 	power := math.Pow(10, math.Floor(math.Log10(v)))
 	for _, step := range []float64{1, 2, 5} {
 		if step*power >= v {

@@ -98,7 +98,7 @@ func describeKey(info string) string {
 		Lock     string   `json:"lock_name"`
 	}
 	if json.Unmarshal([]byte(info), &key) != nil || key.Table == "" {
-		return cmp.Or(key.Lock, "a key of no table")
+		return cmp.Or(key.Lock, "a table since dropped")
 	}
 	place := key.Database + "." + key.Table
 	if key.Handle == "" {
