@@ -106,7 +106,7 @@ func extremum(sign int) *aggregateFunction {
 		prepare: func(_ Settings, a *Aggregate) error {
 			// An ENUM's names are compared, not its numbers.
 			t := *plainType(a.Args[0].Type())
-			t.NotNull, t.Boolean, t.HexLiteral = false, false, false
+			t.NotNull, t.Boolean, t.HexLiteral, t.Zerofill = false, false, false, false
 			a.Args[0] = Convert(a.Args[0], &t)
 			a.Typ, a.Distinct = &t, false
 			return nil
@@ -163,7 +163,7 @@ func variance(lost int64, root bool) *aggregateFunction {
 	return &aggregateFunction{
 		minArgs: 1, maxArgs: 1,
 		prepare: func(_ Settings, a *Aggregate) error {
-			a.Args[0], a.Typ = toDouble(a.Args[0]), value.DoubleType()
+			a.Args[0], a.Typ = toDouble(a.Args[0]), doubleType()
 			return nil
 		},
 		add: func(_ *Env, _ *Aggregate, acc *Accumulator, inputs []value.Value) error {

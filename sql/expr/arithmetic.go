@@ -41,7 +41,7 @@ func wholeDigits(t *value.Type) int { return t.Precision() - t.Scale }
 func numberType(code value.Code, whole, scale int, unsigned bool) *value.Type {
 	switch code {
 	case value.TypeDouble:
-		t := value.DoubleType()
+		t := doubleType()
 		t.Scale = min(scale, value.FreeScale)
 		return t
 	case value.TypeDecimal:
@@ -188,7 +188,7 @@ func bindDiv(b *binding, left, right *value.Type) *Call {
 
 func bindMod(b *binding, left, right *value.Type) *Call {
 	b.name = OpMod
-	whole := max(wholeDigits(left), wholeDigits(right))
+	whole := max(left.Precision(), right.Precision()) - max(left.Scale, right.Scale)
 	return operation{
 		integer: func(a, b integer) (integer, bool) { return integer{a.magnitude % b.magnitude, a.negative}, true },
 		decimal: func(a, b value.Decimal) (value.Decimal, bool) {

@@ -71,7 +71,7 @@ func (s Settings) castTarget(e Expr, to value.Type) (*value.Type, error) {
 	case to.Code == value.TypeDecimal:
 		return decimalTarget(e, to.Length, scale)
 	case to.Code == value.TypeDouble:
-		return value.DoubleType(), nil
+		return doubleType(), nil
 	case to.Code == value.TypeFloat:
 		return &value.Type{Code: value.TypeFloat, Length: 12, Scale: value.FreeScale}, nil
 	case to.Code == value.TypeYear:

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
@@ -87,7 +88,7 @@ func (s Settings) coerce(op string, operands ...Expr) ([]Expr, error) {
 	case present.has(classDate) && (present.within(classDate, classTime, classString) || column == classDate):
 		return operands, c.asDates()
 	case present.within(classTime) || column == classTime:
-		c.convert(toTimeOrZero)
+		c.convert(toTimeOrBeyond)
 	case present.within(classTime, classString):
 		return operands, c.asStrings()
 	default:
@@ -187,20 +188,24 @@ func toValidDate(e Expr, typeName string, column *Column) Expr {
 }
 
 // toDateOrZero is toDateTime, except that bad data gives the zero date.
-func toDateOrZero(e Expr) Expr { return orZero(e, toDateTime(e), (*value.Context).ToDateTime) }
+func toDateOrZero(e Expr) Expr {
+	return withFallback(e, toDateTime(e), (*value.Context).ToDateTime, value.DateTime{}.Value(0))
+}
 
-func toTimeOrZero(e Expr) Expr { return orZero(e, toTime(e), (*value.Context).ToTime) }
+// toTimeOrBeyond is toTime, except that bad data is later than every TIME, as a word is beside a time's text.
+func toTimeOrBeyond(e Expr) Expr {
+	return withFallback(e, toTime(e), (*value.Context).ToTime, value.Time(value.MaxTime+time.Second, 0))
+}
 
-func orZero(e, converted Expr, read func(*value.Context, value.Value) value.Value) Expr {
+func withFallback(e, converted Expr, read func(*value.Context, value.Value) value.Value, fallback value.Value) Expr {
 	if converted == e {
 		return e
 	}
-	zero := converted.Type().Zero()
 	return convertBy(e, converted.Type(), func(ctx *value.Context, v value.Value) value.Value {
 		if t := read(ctx, v); !t.IsNull() {
 			return t
 		}
-		return zero
+		return fallback
 	})
 }
 
@@ -257,7 +262,7 @@ func (c coercion) asDoubles() {
 	c.convert(func(e Expr) Expr {
 		switch {
 		case rounds && scale < value.FreeScale:
-			return convertBy(e, value.DoubleType(), func(ctx *value.Context, v value.Value) value.Value {
+			return convertBy(e, doubleType(), func(ctx *value.Context, v value.Value) value.Value {
 				f := ctx.ToDouble(v)
 				if math.Abs(f*unit) < 1<<53 {
 					f = math.Round(f*unit) / unit

@@ -171,11 +171,18 @@ func (s Settings) orderRows(op string, lefts, rights []Expr) (Expr, error) {
 func newRow(columns []Expr) Expr { return &Call{Name: OpRow, Args: columns} }
 
 func bindBetween(b *binding) (Expr, error) {
-	if classesOf(b.args...).has(classJSON) {
-		for i, arg := range b.args {
-			if arg.Type().Code == value.TypeJSON {
-				b.args[i] = warnedJSONText(arg, "comparison of JSON in the BETWEEN operator")
-			}
+	const feature = "comparison of JSON in the BETWEEN operator"
+	present := classesOf(b.args...)
+	for i, arg := range b.args {
+		switch {
+		case arg.Type().Code != value.TypeJSON:
+		case present.has(classExact) || present.has(classDouble):
+			b.args[i] = convertBy(arg, doubleType(), func(ctx *value.Context, v value.Value) value.Value {
+				ctx.Warn(sqlerr.Unsupported(feature))
+				return value.Double(ctx.ToDouble(v))
+			})
+		default:
+			b.args[i] = warnedJSONText(arg, feature)
 		}
 	}
 	operands, err := b.coerce(OpBetween, b.args...)

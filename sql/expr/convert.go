@@ -93,7 +93,7 @@ func numericType(t *value.Type) *value.Type {
 	case t.IsTemporal():
 		return intType(t.Precision()+1, false)
 	}
-	return value.DoubleType()
+	return doubleType()
 }
 
 func toNumber(e Expr) Expr {
@@ -134,7 +134,7 @@ func toDouble(e Expr) Expr {
 	if e.Type().Code == value.TypeDouble {
 		return e
 	}
-	return doubleOf(e, value.DoubleType())
+	return doubleOf(e, doubleType())
 }
 
 // toDecimal keeps all the digits of a string or a DOUBLE, so such values vary in scale.

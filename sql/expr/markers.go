@@ -17,7 +17,7 @@ func typeMarkers(name string, args []Expr) {
 	}
 	switch name {
 	case "abs", "floor", "ceil", "ceiling", OpNeg, "sum", "avg":
-		args[0] = markerBeside(args[0], value.DoubleType())
+		args[0] = markerBeside(args[0], doubleType())
 	case "round", "truncate":
 		args[0] = markerBeside(args[0], widestDecimal())
 	case OpAdd, OpSub, OpMul, OpDiv, OpMod:
@@ -46,7 +46,7 @@ func typeOfPeers(args []Expr) *value.Type {
 	if i := slices.IndexFunc(args, func(e Expr) bool { return !isMarker(e) }); i >= 0 {
 		return args[i].Type()
 	}
-	return value.DoubleType()
+	return doubleType()
 }
 
 // markerBeside converts e, if it is a marker, for use with a number of type peer.

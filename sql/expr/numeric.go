@@ -141,7 +141,7 @@ func bindAbs(b *binding) (Expr, error) {
 
 // bindRand makes one sequence from a seed that does not change, and otherwise starts a new one for each row.
 func bindRand(b *binding) (Expr, error) {
-	return b.call(value.DoubleType().WithNotNull(true), leniently(func(x invocation, args []value.Value) (value.Value, error) {
+	return b.call(doubleType().WithNotNull(true), leniently(func(x invocation, args []value.Value) (value.Value, error) {
 		if len(args) == 0 {
 			return value.Double(rand.Float64()), nil
 		}

@@ -18,13 +18,13 @@ func numberOfText(e Expr) Expr {
 	}
 	switch c.Name {
 	case "dayname":
-		return convertBy(c.Args[0], value.DoubleType(), func(_ *value.Context, v value.Value) value.Value {
+		return convertBy(c.Args[0], doubleType(), func(_ *value.Context, v value.Value) value.Value {
 			return value.Double(float64(daysSince(time.Monday, v.DateTime().DayNumber())))
 		})
 	case "date_add", "date_sub", "adddate", "subdate":
 		return toDouble(convertBy(e, value.TemporalType(value.TypeDateTime, value.MaxTimeScale), (*value.Context).ToDateTime))
 	case "addtime", "subtime":
-		return convertBy(e, value.DoubleType(), func(ctx *value.Context, v value.Value) value.Value {
+		return convertBy(e, doubleType(), func(ctx *value.Context, v value.Value) value.Value {
 			return value.Double(ctx.ToDouble(ctx.ToTimeOrDateTime(v)))
 		})
 	}

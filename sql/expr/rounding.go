@@ -29,14 +29,15 @@ func (r rounding) bind(b *binding) (Expr, error) {
 	t := computedType(b.args[0].Type())
 	switch t.Code {
 	case value.TypeDouble:
-		t = value.DoubleType()
+		t = doubleType()
 	case value.TypeDecimal:
 		// A constant number of digits narrows the type; otherwise it stays, and shows zeros.
-		scale := t.Scale
+		scale, carry := t.Scale, r.carry
 		if digits, known := b.constant(1); len(b.args) == 1 || known {
+			carry = min(carry, max(scale-digitsAsked(digits), 0))
 			scale = min(max(digitsAsked(digits), 0), scale)
 		}
-		t = value.DecimalType(t.Length-t.Scale+r.carry+scale, scale)
+		t = value.DecimalType(t.Length-t.Scale+carry+scale, scale)
 	default:
 		t = intType(21, t.Unsigned)
 	}
@@ -85,7 +86,7 @@ func toWholeNumber(double func(float64) float64, decimal func(value.Decimal) val
 		from := b.args[0].Type()
 		t, digits := intType(21, from.Unsigned && from.IsInteger()), from.Length-from.Scale+min(from.Scale, 1)
 		if from.Code == value.TypeDouble {
-			t = value.DoubleType()
+			t = doubleType()
 		} else if from.Code == value.TypeDecimal && digits > bigIntDigits {
 			t = value.DecimalType(digits, 0)
 		}

@@ -186,7 +186,7 @@ func givesBool() result[bool] {
 
 // givesDouble is a DOUBLE.
 func givesDouble() result[float64] {
-	return result[float64]{fixedType(value.DoubleType()), func(_ *value.Type, f float64) value.Value { return value.Double(f) }}
+	return result[float64]{fixedType(doubleType()), func(_ *value.Type, f float64) value.Value { return value.Double(f) }}
 }
 
 // givesString is a string of at most so many characters, in the binding's collation.
@@ -218,6 +218,11 @@ func lengthOfArg(i int) func(*binding) int {
 
 func intType(width int, unsigned bool) *value.Type {
 	return &value.Type{Code: value.TypeBigInt, Unsigned: unsigned, Length: width}
+}
+
+// doubleType is that of a computed DOUBLE, which MySQL calls one wider than a column.
+func doubleType() *value.Type {
+	return &value.Type{Code: value.TypeDouble, Length: 23, Scale: value.FreeScale}
 }
 
 func booleanType(notNull bool) *value.Type {

@@ -106,7 +106,7 @@ func AsVariable(e Expr) Expr {
 	case classOf(t) == classExact:
 		return Convert(e, value.BigIntType(numericType(t).Unsigned))
 	case classOf(t) == classDouble:
-		return Convert(e, value.DoubleType())
+		return Convert(e, doubleType())
 	default:
 		return newConversion(AsWritten(e), value.StringType(max(t.CharLength(), unsetVariableLength), t.TextCollation(), value.CoercibilityColumn))
 	}

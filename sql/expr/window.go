@@ -100,7 +100,7 @@ func ranking(of func(row *WindowRow) int) windowDefinition {
 }
 
 func proportion(of func(row *WindowRow) float64) windowDefinition {
-	return placeless(value.DoubleType().WithNotNull(true), func(row *WindowRow) value.Value { return value.Double(of(row)) })
+	return placeless(doubleType().WithNotNull(true), func(row *WindowRow) value.Value { return value.Double(of(row)) })
 }
 
 // prepareCount checks that argument i is the same integer for all rows, and if it can, that it is at least least.

@@ -1,8 +1,8 @@
 package value
 
 import (
-	"strings"
 	"math"
+	"strings"
 
 	"github.com/percolite/percolite/sql/sqlerr"
 )
