@@ -62,7 +62,7 @@ func bindUnixTimestamp(b *binding) (Expr, error) {
 	}
 	scale := b.dateDigits(0)
 	if scale > 0 {
-		t = value.DecimalType(12+scale, scale)
+		t = value.DecimalType(11+scale, scale)
 	}
 	return b.call(t.WithNotNull(isNotNull(b.args[0])), singly(func(x invocation, v value.Value) (value.Value, error) {
 		var micros int64

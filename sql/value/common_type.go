@@ -114,7 +114,7 @@ func commonString(op string, types []*Type) (*Type, error) {
 	case common.Code != TypeVarchar:
 	case anyCode(types, TypeTinyText, TypeText):
 		common.Code = TypeText
-	case anyCode(types, TypeChar) && !anyCode(types, TypeVarchar):
+	case anyCode(types, TypeChar) && !anyCode(types, TypeVarchar) && !slices.ContainsFunc(types, (*Type).IsTemporal):
 		common.Code = TypeChar
 	}
 	return common, nil

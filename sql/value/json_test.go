@@ -85,6 +85,13 @@ func FuzzJSONText(f *testing.F) {
 		if err != nil {
 			return
 		}
+		if !path.SelectsMany() && a.Nesting()+b.Nesting() < MaxJSONDepth {
+			for _, edited := range []JSON{path.Add(a, b), path.Remove(a)} {
+				if mustParseJSON(t, edited.String()) != edited {
+					t.Fatalf("editing %s in %s gave the malformed %x", pathText, a, string(edited))
+				}
+			}
+		}
 		for _, m := range path.Select(&Pace{Cancel: t.Context()}, a) {
 			if !strings.HasPrefix(string(a[m.Offset:]), string(m.Value)) {
 				t.Fatalf("%s is not at offset %d of %s", m.Value, m.Offset, a)
