@@ -105,7 +105,12 @@ func (w *Writer) InsertOrFind(row, existing []value.Value) (found bool, err erro
 // It leaves the row's key in w.rowKey, and a taken secondary key in w.key.
 func (w *Writer) claimKeys(row []value.Value, read txn.Read) (taken *catalog.Index, stored []byte, err error) {
 	w.rowKey = table.AppendRowKey(w.rowKey[:0], w.table, row)
-	if stored, err = w.txn.GetLocked(w.rowKey, read); err != nil || stored != nil {
+	if w.table.Indexes[0].Primary {
+		stored, err = w.txn.GetLocked(w.rowKey, read)
+	} else {
+		err = w.txn.Lock(w.rowKey, claim) // a hidden row id is never handed out twice
+	}
+	if err != nil || stored != nil {
 		return w.table.Indexes[0], stored, err
 	}
 	for _, index := range w.table.Indexes[1:] {
