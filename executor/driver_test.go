@@ -158,3 +158,22 @@ func TestChecksumFollowsTheRowsAlone(t *testing.T) {
 		}
 	}
 }
+
+// The global read lock is tested here because it would stop the scenarios that share a server with it.
+func TestGlobalReadLock(t *testing.T) {
+	s := startServer(t, percolite.Config{})
+	s.root.run("CREATE TABLE t (a INT)")
+	writer, committer := s.connect(t, "root", "test?lock_wait_timeout=1"), s.connect(t, "root", "test")
+	committer.run("BEGIN", "INSERT INTO t VALUES (1)")
+	s.root.run("FLUSH TABLES WITH READ LOCK")
+	committed := make(chan string)
+	go func() { committed <- committer.ask("COMMIT") }()
+	writer.expect("INSERT INTO t VALUES (2)", "error 1205")
+	writer.expect("SELECT COUNT(*) FROM t", "0")
+	s.root.expect("DROP TABLE t", "error 1223")
+	s.root.run("UNLOCK TABLES")
+	if result := <-committed; result != "" {
+		t.Error(result)
+	}
+	writer.expect("SELECT * FROM t", "1")
+}

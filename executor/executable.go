@@ -197,7 +197,7 @@ func (x *executable) raiseWarnings() {
 func (x *executable) Run(t txn.Txn) (wire.Result, error) {
 	s := x.conn.session
 	s.Attach(x.runtime, t, x.params)
-	defer x.runtime.Finish()
+	defer x.finish()
 	if x.query == nil {
 		return x.change.Run()
 	}
@@ -208,6 +208,13 @@ func (x *executable) Run(t txn.Txn) (wire.Result, error) {
 		s.SetFoundRows(max(found, x.runtime.FoundRows))
 	}
 	return wire.Result{}, err
+}
+
+// finish lets go of the last row, since a connection caches many executables and a row may be large.
+func (x *executable) finish() {
+	x.runtime.Finish()
+	clear(x.runtime.Env.Slots)
+	clear(x.row)
 }
 
 // stream starts the result set only once it has a row, so that most errors come before it.
@@ -247,7 +254,6 @@ func (x *executable) nextRow() (bool, error) {
 			return false, err
 		}
 		if size += len(x.row[i].Str()); size > maxRowBytes {
-			clear(x.row)
 			return false, errRowTooLarge.New(maxRowBytes)
 		}
 	}

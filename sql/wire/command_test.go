@@ -91,6 +91,17 @@ func TestCursorOutlivesOtherCommands(t *testing.T) {
 	}
 }
 
+func TestOpenCursorsShareABudget(t *testing.T) {
+	f := start(t)
+	c := f.dial(t)
+	c.command(mysql.COM_STMT_PREPARE, "rows 3")
+	c.next()
+	f.server.heldByCursors.Store(maxHeldByCursors)
+	c.command(mysql.COM_STMT_EXECUTE, firstStatement+"\x01\x01\x00\x00\x00")
+	equal(t, c.errorNumber(), 1114)
+	equal(t, f.server.heldByCursors.Load(), maxHeldByCursors)
+}
+
 func TestBinaryValuesRoundTrip(t *testing.T) {
 	c := start(t).dial(t)
 	c.command(mysql.COM_STMT_PREPARE, "echo ?")
@@ -239,5 +250,6 @@ func FuzzCommand(f *testing.F) {
 		}
 		c.closeSession()
 		equal(t, c.longData, 0)
+		equal(t, c.server.heldByCursors.Load(), 0)
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"sync/atomic"
 
 	"github.com/percolite/percolite/sql/value"
 )
@@ -16,6 +17,9 @@ const (
 	cursorMemory   = 128 << 10
 	maxCursorBytes = 16 << 30
 	rowLengthSize  = 8
+	// maxHeldByCursors bounds the memory of a server's open cursors. One with a file counts as fileCharge, which bounds the descriptors too.
+	maxHeldByCursors = 256 << 20
+	fileCharge       = 512 << 10
 )
 
 // A cursor holds a whole result, as MySQL's does, so that the session is free
@@ -28,6 +32,9 @@ type cursor struct {
 	// rows is the number not yet fetched.
 	rows   int
 	reader io.Reader
+	// charge is this cursor's part of total, which all those of a server share.
+	charge int64
+	total  *atomic.Int64
 }
 
 func (c *cursor) add(l *layout, row []value.Value) error {
@@ -61,6 +68,12 @@ func (c *cursor) spill() (err error) {
 
 // open turns the cursor from being filled to being read.
 func (c *cursor) open() error {
+	if c.charge = int64(cap(c.pending)); c.file != nil {
+		c.charge = fileCharge
+	}
+	if c.total.Add(c.charge) > maxHeldByCursors {
+		return errCursorFull.New()
+	}
 	if c.file == nil {
 		c.reader = bytes.NewReader(c.pending)
 		return nil
@@ -88,6 +101,7 @@ func (c *cursor) appendBytes(packet []byte, n int) ([]byte, error) {
 }
 
 func (c *cursor) close() {
+	c.total.Add(-c.charge)
 	if c.file != nil {
 		_ = c.file.Close()
 		_ = os.Remove(c.file.Name())

@@ -109,7 +109,7 @@ func (c *conn) execute(d *decoder) {
 	}
 	out := c.startOutput(true)
 	if wantsCursor {
-		p.cursor = &cursor{dir: c.server.config.TempDir}
+		p.cursor = &cursor{dir: c.server.config.TempDir, total: &c.server.heldByCursors}
 		out.cursor = p.cursor
 	}
 	result, err := p.Execute(p.params, out)

@@ -48,6 +48,8 @@ type Server struct {
 	verifier   *verifier
 	// logins counts the handshakes in progress.
 	logins atomic.Int32
+	// heldByCursors is the memory charged to open cursors.
+	heldByCursors atomic.Int64
 	// buffers holds the *[]byte of responses, so that an idle connection has none.
 	buffers sync.Pool
 	closing atomic.Bool
