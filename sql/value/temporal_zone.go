@@ -30,13 +30,23 @@ func LoadZone(name string) (*time.Location, error) {
 	}
 	// MySQL ignores case, and the zone database does not.
 	if name != "" && !strings.EqualFold(name, "Local") && !strings.Contains(name, ".") {
-		for _, spelling := range []string{name, strings.ToUpper(name), capitalizeZoneName(name)} {
+		for _, spelling := range zoneSpellings(name) {
 			if zone, err := time.LoadLocation(spelling); err == nil {
 				return zone, nil
 			}
 		}
 	}
 	return nil, sqlerr.UnknownTimeZone.New(name)
+}
+
+// zoneSpellings guesses at the case of a name: Europe/Paris, UTC, US/Eastern or Etc/GMT+5.
+func zoneSpellings(name string) []string {
+	spellings := []string{name, capitalizeZoneName(name), strings.ToUpper(name)}
+	if area, place, ok := strings.Cut(name, "/"); ok {
+		spellings = append(spellings,
+			strings.ToUpper(area)+"/"+capitalizeZoneName(place), capitalizeZoneName(area)+"/"+strings.ToUpper(place))
+	}
+	return spellings
 }
 
 func capitalizeZoneName(name string) string {
