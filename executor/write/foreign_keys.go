@@ -21,15 +21,17 @@ import (
 const maxCascadeDepth = 15
 
 var (
-	errHasChildren = sqlerr.Define(1451, "23000", "Cannot delete or update a parent row: a foreign key constraint fails (%s)")
-	errNoParent    = sqlerr.Define(1452, "23000", "Cannot add or update a child row: a foreign key constraint fails (%s)")
-	errTooDeep     = sqlerr.Define(3008, "HY000", "Foreign key cascade delete/update exceeds max depth of %d.")
+	errHasChildren    = sqlerr.Define(1451, "23000", "Cannot delete or update a parent row: a foreign key constraint fails (%s)")
+	errNoParent       = sqlerr.Define(1452, "23000", "Cannot add or update a child row: a foreign key constraint fails (%s)")
+	errChildDuplicate = sqlerr.Define(1761, "23000",
+		"Foreign key constraint for table '%s', record '%s' would lead to a duplicate entry in table '%s', key '%s'")
+	errTooDeep = sqlerr.Define(3008, "HY000", "Foreign key cascade delete/update exceeds max depth of %d.")
 )
 
 // IsConstraintError reports whether err is one that IGNORE turns into a warning, skipping the row.
 func IsConstraintError(err error) bool {
 	return sqlerr.DuplicateEntry.Matches(err) || sqlerr.CheckViolated.Matches(err) ||
-		errHasChildren.Matches(err) || errNoParent.Matches(err)
+		errHasChildren.Matches(err) || errNoParent.Matches(err) || errChildDuplicate.Matches(err)
 }
 
 // A family is a statement's writer with those that its cascades have needed.
@@ -190,6 +192,10 @@ func (w *Writer) followChildren(old, row []value.Value) error {
 		if slices.ContainsFunc(change.from, value.Value.IsNull) {
 			continue
 		}
+		// A row that is its own child restrains itself, as in InnoDB, though we have by now changed it.
+		if ref.Child == w.table && !change.acts() && w.refersTo(ref.Key, old, change.from) {
+			return errHasChildren.New(describe(w.table, ref.Key))
+		}
 		if err := w.follow(ref.Child, &change); err != nil {
 			return err
 		}
@@ -205,15 +211,22 @@ type parentChange struct {
 	from, to []value.Value
 }
 
+// acts reports whether children follow the change, rather than forbid it.
+func (c *parentChange) acts() bool { return c.action == catalog.Cascade || c.action == catalog.SetNull }
+
+func (w *Writer) refersTo(key *catalog.ForeignKey, row, parent []value.Value) bool {
+	index := w.table.IndexOn(key.Columns)
+	return index != nil && !slices.ContainsFunc(valuesAt(key.Columns, row), value.Value.IsNull) && w.matches(index, parent, row)
+}
+
 func (w *Writer) follow(child *catalog.Table, change *parentChange) error {
 	f := w.family
 	if change.to != nil {
 		f.updating = append(f.updating, w.table)
 		defer func() { f.updating = f.updating[:len(f.updating)-1] }()
 	}
-	acts := change.action == catalog.Cascade || change.action == catalog.SetNull
 	// As in InnoDB, an update that would cascade back into a table that is being updated is refused.
-	acts = acts && (change.to == nil || !slices.Contains(f.updating, child))
+	acts := change.acts() && (change.to == nil || !slices.Contains(f.updating, child))
 
 	child, err := w.openRelated(child.Database, child.Name, acts)
 	if child == nil || err != nil {
@@ -263,7 +276,11 @@ func (w *Writer) cascade(old []value.Value, change *parentChange) error {
 	if err := w.GenerateAll(row); err != nil {
 		return err
 	}
-	return w.Update(old, row)
+	err := w.Update(old, row)
+	if sqlerr.DuplicateEntry.Matches(err) && change.to != nil {
+		return errChildDuplicate.New(change.parent.Name, printable(change.to[0], 0), w.table.Name, w.clashed.Name)
+	}
+	return err
 }
 
 // fitExactly converts a parent's value to a child's column, which may be shorter or NOT NULL.

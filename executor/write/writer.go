@@ -49,6 +49,8 @@ type Writer struct {
 	family  *family
 	// disturbed is set once a cascade of this statement has changed the table.
 	disturbed bool
+	// clashed is the index in which Update last met a duplicate.
+	clashed *catalog.Index
 
 	// The buffers hold nothing across a cascade, which may come back to this writer.
 	rowKey, oldRowKey, key, oldKey, val []byte
@@ -165,6 +167,9 @@ func (w *Writer) Update(old, row []value.Value) error {
 	if err := w.followChildren(old, row); err != nil {
 		return err
 	}
+	if rekeyed {
+		old = nil // to InnoDB a row that moves is a new one
+	}
 	return w.checkParents(old, row)
 }
 
@@ -197,6 +202,7 @@ func (w *Writer) moveEntry(index *catalog.Index, old, row []value.Value) error {
 func (w *Writer) claimFree(key []byte, index *catalog.Index, row []value.Value) error {
 	stored, err := w.txn.GetLocked(key, checkUnique)
 	if err == nil && stored != nil {
+		w.clashed = index
 		return DuplicateError(w.table, index, row)
 	}
 	return err

@@ -23,6 +23,26 @@ func (n *InsertedValue) Accept(v ast.Visitor) (ast.Node, bool) { return visit(v,
 // Restore implements [ast.Node].
 func (n *InsertedValue) Restore(ctx *format.RestoreCtx) error { return n.Written.Restore(ctx) }
 
+// An EscapedPattern stands as the pattern of a LIKE whose ESCAPE is not one ASCII character.
+type EscapedPattern struct {
+	leaf
+	Pattern, Escape ast.ExprNode
+}
+
+// Accept implements [ast.Node].
+func (n *EscapedPattern) Accept(v ast.Visitor) (ast.Node, bool) {
+	return visit(v, n, &n.Pattern, &n.Escape)
+}
+
+// Restore implements [ast.Node].
+func (n *EscapedPattern) Restore(ctx *format.RestoreCtx) error {
+	if err := n.Pattern.Restore(ctx); err != nil {
+		return err
+	}
+	ctx.WritePlain(" ESCAPE ")
+	return n.Escape.Restore(ctx)
+}
+
 // A JSONFallback is an ON EMPTY or ON ERROR clause. The zero value gives NULL.
 type JSONFallback struct {
 	// Fail is set by ERROR.

@@ -1,7 +1,6 @@
 package parse
 
 import (
-	"encoding/hex"
 	"strings"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
@@ -80,27 +79,33 @@ func (m *mender) mendPattern(i int) {
 	}
 }
 
-// mendEscape spells the operand of ESCAPE, at token i, as the plain string that the grammar wants.
+// mendEscape lets the operand of the ESCAPE at token i be more than the one byte that the grammar takes.
 func (m *mender) mendEscape(i int) {
-	if m.isIntroducer(i) {
-		m.drop(i, i+1)
-		i++
-	}
-	escape := m.unquoted(i)
+	last := i + 1
 	switch {
-	case m.is(i, "NULL"):
-		m.drop(i-1, i+1)
+	case m.isIntroducer(last) && m.kind(last+1) == tokenString && len(m.unquoted(last+1)) == 1:
+		m.drop(last, last+1)
 		return
-	case m.kind(i) == tokenBits && strings.ContainsAny(escape[:2], "xX"):
-		raw, _ := hex.DecodeString(strings.TrimSuffix(escape[2:], "'"))
-		escape = string(raw)
-		m.replace(i, m.quoteString(escape))
-	case m.kind(i) == tokenParam, m.kind(i) == tokenVariable, m.is(i, "("), m.is(i+1, "(") && (m.isName(i) || m.is(i, "CHAR")):
-		m.unsupported("an ESCAPE that is not a literal")
+	case m.kind(last) == tokenString && len(m.unquoted(last)) <= 1, m.kind(last) == tokenEnd:
+		return
+	case m.isIntroducer(last), m.kind(last) == tokenWord && m.is(last+1, "("):
+		last++
+	case m.isName(last):
+		m.fail(sqlerr.WrongArguments.New("ESCAPE")) // it may not vary from row to row
 	}
-	if m.kind(i) == tokenString && len(escape) > 1 && len([]rune(escape)) == 1 {
-		m.unsupported("an ESCAPE character outside ASCII")
+	pattern := m.beforeOperand(i-1) + 1
+	if m.is(pattern-1, "BINARY") {
+		pattern--
 	}
+	m.parenthesize(pattern, m.after(last))
+	m.replace(i, ",")
+	m.insertBefore(pattern, mark(m, func(disguise *ast.FuncCallExpr) ast.Node {
+		if len(disguise.Args) != 2 {
+			m.reject(i)
+			return disguise
+		}
+		return &EscapedPattern{Pattern: disguise.Args[0], Escape: disguise.Args[1]}
+	}))
 }
 
 // isIntroducer reports whether token i gives the character set of the literal after it.

@@ -150,8 +150,8 @@ func (m *mender) mendExpressionWord(i int, word []byte) {
 			m.mendPattern(i + 2)
 		}
 	case "ESCAPE":
-		if m.endsOperand(i-1) && m.isAny(m.beforeOperand(i-1), "LIKE", "BINARY") {
-			m.mendEscape(i + 1)
+		if before := m.beforeOperand(i - 1); m.endsOperand(i-1) && (m.is(before, "LIKE") || m.follows(before-1, "LIKE", "BINARY")) {
+			m.mendEscape(i)
 		}
 	case "NEXT":
 		if m.follows(i+1, "VALUE", "FOR") && m.isName(i+3) && !m.is(i+3, "SHARE") {

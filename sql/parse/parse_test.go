@@ -140,7 +140,9 @@ func TestLimits(t *testing.T) {
 		"many comments":     {"select 1" + repeat("/**/", 3_000_000), 0},
 		"long OR":           {"select 1" + repeat(" or a = 1", 30_000), 0},
 		"long UNION":        {"select 1" + repeat(" union select 1", 15_000), 0},
-		"long VALUES":       {"insert into t values (1)" + repeat(",(1)", 300_000), 0},
+		"long VALUES":       {"insert into t values (a)" + repeat(",(1)", 300_000), 0},
+		"literal VALUES":    {"insert into t values (1)" + repeat(",(1)", 1_100_000), 0},
+		"other VALUES":      {"insert into t values (a)" + repeat(",(1)", 1_100_000), 3170},
 		"many parentheses":  {"select " + repeat("(", 3000) + "1" + repeat(")", 3000), 0},
 		"more parentheses":  {"select " + repeat("(", 1_000_000), 1436},
 		"deep tree":         {"select 1" + repeat("+1", 20_000), 1436},
@@ -203,12 +205,41 @@ func checkText(t *testing.T, p *Parser, sql string, mode value.Mode) {
 		if text, _ := Restore(statement.Node); strings.Contains(text, "`"+markerPrefix) && !strings.Contains(sql, markerPrefix) {
 			t.Errorf("%q: a marker is left in %q", sql, text)
 		}
+		if rows := statement.LiteralRows; rows != nil {
+			checkLiteralRows(t, p, rows)
+		}
 	}
 	if shape, params, ok := Parameterize(sql, mode, nil, nil); ok {
 		lifted, liftedErr := p.Parse(string(shape), mode)
 		if (err == nil) != (liftedErr == nil) || liftedErr == nil && lifted.Params != len(params) {
 			t.Errorf("%q gave %v, and its shape %q with %d values gave %v", sql, err, shape, len(params), liftedErr)
 		}
+	}
+}
+
+// checkLiteralRows checks that the grammar, given the rows, reads the same values.
+func checkLiteralRows(t *testing.T, p *Parser, rows *LiteralRows) {
+	text := rows.start.sql[rows.start.at:rows.end.at]
+	if rows.start.inVersionComment || rows.end.inVersionComment {
+		return
+	}
+	statement, err := p.Parse("INSERT t VALUES (DEFAULT)"+text, rows.start.mode)
+	if err != nil {
+		t.Errorf("%q: %v", text, err)
+		return
+	}
+	trees := statement.Node.(*ast.InsertStmt).Lists[1:]
+	if len(trees) != rows.Count {
+		t.Fatalf("%q has %d rows, not %d", text, len(trees), rows.Count)
+	}
+	for row := range rows.All() {
+		for i, got := range row {
+			want, unsigned := trees[0][i].(*Literal)
+			if unsigned && (!value.Identical(got.Value, want.Value) || got.Form != want.Form || got.Collation != want.Collation) {
+				t.Errorf("%q: read %+v, want %+v", text, got, *want)
+			}
+		}
+		trees = trees[1:]
 	}
 }
 

@@ -157,7 +157,7 @@ func (r *repairer) repairLike(like *ast.PatternLikeOrIlikeExpr) ast.Node {
 	if !like.IsLike { // ILIKE stands in for SOUNDS LIKE
 		return &ast.BinaryOperationExpr{Op: opcode.EQ, L: call("soundex", like.Expr), R: call("soundex", like.Pattern)}
 	}
-	if !like.EscapeExplicit && r.mode.Has(value.ModeNoBackslashEscapes) {
+	if _, escaped := like.Pattern.(*EscapedPattern); !escaped && !like.EscapeExplicit && r.mode.Has(value.ModeNoBackslashEscapes) {
 		like.Escape, like.EscapeExplicit = 0, true
 	}
 	return like

@@ -13,7 +13,7 @@ import "github.com/pingcap/tidb/pkg/parser/ast"
 //   - [ast.ColumnOption]: the Expr of DEFAULT (expr) is an [ast.ParenthesesExpr], in ALTER COLUMN too.
 //   - [ast.Constraint]: Name is the index's name for UNIQUE. For a foreign key it is the
 //     CONSTRAINT symbol or empty; see [ForeignKeyIndexName].
-//   - [ast.PatternLikeOrIlikeExpr]: Escape is 0 if there is no escape character.
+//   - [ast.PatternLikeOrIlikeExpr]: Escape is 0 if there is no escape character, and Pattern may be an [EscapedPattern].
 
 // Values that extend TiDB's enumerations.
 const (

@@ -216,6 +216,9 @@ func subqueryOf(n *ast.PatternInExpr) ast.ExprNode {
 }
 
 func (b *binder) like(s *scope, n *ast.PatternLikeOrIlikeExpr) expr.Expr {
+	if p, ok := n.Pattern.(*parse.EscapedPattern); ok {
+		return b.call(expr.OpLike, b.exprs(s, n.Expr, p.Pattern, p.Escape)...)
+	}
 	escape := ""
 	if n.Escape != 0 {
 		escape = string(rune(n.Escape))
