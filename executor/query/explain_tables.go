@@ -141,6 +141,14 @@ func stepOf(n *plan.Scan, block selectBlock) *tableStep {
 	for _, index := range n.Candidates {
 		step.possibleKeys = append(step.possibleKeys, index.Name)
 	}
+	if n.Union != nil {
+		step.access, step.key = "index_merge", strings.Join(step.possibleKeys, ",")
+		for _, source := range n.Union {
+			step.keyLength += stepOf(source, block).keyLength
+		}
+		step.note("Using sort_union(" + step.key + ")")
+		return step
+	}
 	if step.access == "ALL" {
 		return step
 	}

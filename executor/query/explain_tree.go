@@ -44,6 +44,11 @@ func (t *treePrinter) node(depth int, n plan.Node) {
 		t.line(depth, description+estimateOf(n)+t.actual(n))
 		depth++
 	}
+	if scan, ok := n.(*plan.Scan); ok {
+		for _, source := range scan.Union {
+			t.node(depth, source)
+		}
+	}
 	for _, input := range n.Inputs() {
 		t.node(depth, *input)
 	}
@@ -116,6 +121,8 @@ func describeNode(n plan.Node) string {
 		return "Filter: " + describeExprs(n.Conditions, " and ")
 	case *plan.Gate:
 		return "One-time filter: " + describeExprs(n.Conditions, " and ")
+	case *plan.Extremes:
+		return "Least and greatest of " + n.Key.String()
 	case *plan.Gather:
 		return fmt.Sprintf("Gather %d parts of %s", len(n.Bounds)-1, n.Scan.Alias)
 	case *plan.Join:
@@ -154,6 +161,9 @@ func describeNode(n plan.Node) string {
 }
 
 func describeScan(n *plan.Scan) string {
+	if n.Union != nil {
+		return "Rows of " + n.Alias + " by the union of keys"
+	}
 	if n.Keys == nil && (n.Index == nil || n.Index == n.Table.Indexes[0] && !n.Ordered) {
 		return "Table scan on " + n.Alias
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
 )
 
@@ -80,6 +81,9 @@ func (r *Runtime) appendSortKey(key []byte, keys []expr.SortKey) ([]byte, error)
 		v, err := k.Expr.Eval(&r.Env)
 		if err != nil {
 			return key, err
+		}
+		if v.Kind() == value.KindJSON && v.JSON().IsContainer() {
+			r.Env.Warn(sqlerr.Unsupported("sorting of non-scalar JSON values"))
 		}
 		key = k.AppendKey(key, v)
 	}

@@ -63,6 +63,8 @@ func (r *Runtime) newOperator(n plan.Node) Operator {
 		return r.newMaterialize(n)
 	case *plan.Gather:
 		return &gather{r: r, node: n, serial: r.Build(n.Input)}
+	case *plan.Extremes:
+		return &extremes{Runtime: r, node: n, input: r.Build(n.Input)}
 	case *plan.Limit:
 		return &limit{r: r, node: n, input: r.Build(n.Input)}
 	case *plan.Lock:

@@ -30,6 +30,9 @@ func (r *Runtime) newScan(n *plan.Scan) Operator {
 	if n.Table.System {
 		return &systemScan{r: r, node: n}
 	}
+	if n.Union != nil {
+		return r.newUnionScan(n)
+	}
 	return r.newStagedScan(n, nil)
 }
 

@@ -18,11 +18,11 @@ type scanStage struct {
 // isWorthStaging leaves out short scans, and subqueries, whose reads could overwrite the row being decoded.
 func isWorthStaging(n *plan.Scan, conditions []expr.Expr) bool {
 	const leastRows = 500
-	return n.Rows >= leastRows && !n.Table.System && !slices.ContainsFunc(conditions, plan.HasSubquery)
+	return n.Rows >= leastRows && !n.Table.System && n.Union == nil && !slices.ContainsFunc(conditions, plan.HasSubquery)
 }
 
 // newStagedScan reads the rows of a stored table that meet conditions.
-func (r *Runtime) newStagedScan(n *plan.Scan, conditions []expr.Expr) Operator {
+func (r *Runtime) newStagedScan(n *plan.Scan, conditions []expr.Expr) *scan {
 	s := &scan{r: r, node: n, secondary: n.Index != n.Table.Indexes[0]}
 	source, undecoded := n.Index, n.Columns
 	if s.fetches = s.secondary && (n.Locks || !n.IsCovering()); s.fetches {

@@ -18,6 +18,10 @@ type knownDifference struct {
 var knownDifferences = []knownDifference{
 	{cause: "MySQL refuses a window function in an IN subquery", shows: refusesWith("contained window functions")},
 	{cause: "MySQL refuses an IN subquery that groups by an expression", shows: refusesWith("of HAVING clause is not in GROUP BY")},
+	{cause: "MySQL fails within its storage engine", shows: refusesWith("Wrong index given to function")},
+	{cause: "MySQL refuses to convert a constant to latin1", shows: func(mysql, ours answer) bool {
+		return refusesWith("COERCIBLE")(mysql, ours) && refusesWith("(latin1")(mysql, ours)
+	}},
 	{cause: "MySQL pads a decimal only if its plan has a temporary table", shows: differInZeros},
 	{cause: "MySQL converts latin1 twice in a grouped MIN or MAX", shows: func(mysql, _ answer) bool {
 		return slices.ContainsFunc(mysql.rows, func(row string) bool { return strings.Contains(strings.ToLower(row), "ã") })

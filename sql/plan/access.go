@@ -42,7 +42,7 @@ func (o *optimizer) planScan(n *Scan, d demand) candidate {
 		scan.Equal, scan.Rows = p.test.fixedValues(), p.rows
 		c = candidate{rows: p.kept, cost: costWholeIndex + p.rows*costFetch}
 	} else {
-		c = p.choose(&scan)
+		c = p.preferUnion(&scan, p.choose(&scan))
 	}
 	c.node = &scan
 	if len(d.conditions) > 0 {

@@ -320,6 +320,9 @@ func (b *binder) withAggregate(input Node, blk *block) Node {
 			n.Calls, n.CallSlots = append(n.Calls, call.Aggregate), append(n.CallSlots, call.result.Slot)
 		}
 	}
+	if len(n.GroupBy) > 0 && !n.Rollup {
+		settleQuotients(n.Calls)
+	}
 	for _, e := range blk.perGroup {
 		for _, r := range b.references[e.first:e.end] {
 			if blk.readsRowIn(e, r) && (r.outer || !blk.groupsBy(r.field)) {
@@ -350,7 +353,8 @@ func (b *binder) checkGrouping(blk *block) {
 			if e.clause == inHaving && !blk.selects(r.field) {
 				refuse(sqlerr.UnknownColumn.New(r.field.fullName(), inSelectList))
 			}
-			if r.anyValue || !b.Mode.Has(value.ModeOnlyFullGroupBy) {
+			unread := blk.existential && e.clause == inSelectList && blk.having == nil
+			if r.anyValue || unread || !b.Mode.Has(value.ModeOnlyFullGroupBy) {
 				continue
 			}
 			if determined == nil {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"time"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
@@ -37,19 +38,43 @@ func materializedType(t *value.Type) *value.Type {
 
 // stagedItem is a select item as it leaves the temporary table by which MySQL groups, or computes a
 // window or a derived table. There a YEAR or a BIT is an unsigned integer, unless it comes
-// straight from a column, and the text of an aggregate is as coercible as a column's.
-func stagedItem(it *item) expr.Expr {
+// straight from a column, and a derived table's aggregated text is as coercible as a column's.
+func stagedItem(it *item, derived bool) expr.Expr {
 	t := it.expr.Type()
 	call, aggregated := parse.Bare(it.node).(*ast.AggregateFuncExpr)
 	switch {
-	case aggregated && t.IsString():
+	case derived && aggregated && t.IsString():
 		column := *t
 		column.Coercibility = value.CoercibilityColumn
 		return &settled{operand: it.expr, typ: &column}
 	case t.Code != value.TypeYear && t.Code != value.TypeBit, it.field.stored() != nil, aggregated && isName(call.Args[0]):
 		return it.expr
 	}
-	return expr.Convert(it.expr, value.BigIntType(true).WithNotNull(t.NotNull))
+	integer := value.BigIntType(true)
+	if t.Code == value.TypeYear {
+		integer.Code, integer.Length = value.TypeInt, t.Length
+	}
+	return expr.Convert(it.expr, integer.WithNotNull(t.NotNull))
+}
+
+// settleQuotients drops the hidden digits of what a grouping aggregates, since MySQL keeps its running
+// results in a temporary table. It sorts instead if any call is DISTINCT or collects its rows.
+func settleQuotients(calls []*expr.Aggregate) {
+	if slices.ContainsFunc(calls, func(call *expr.Aggregate) bool { return call.Distinct || call.Collects() }) {
+		return
+	}
+	for _, call := range calls {
+		for i, arg := range call.Args {
+			if hasQuotient(arg) {
+				call.Args[i] = materialized(arg)
+			}
+		}
+	}
+}
+
+func hasQuotient(e expr.Expr) bool {
+	name, args := callOf(e)
+	return name == expr.OpDiv || slices.ContainsFunc(args, hasQuotient)
 }
 
 func isName(node ast.ExprNode) bool {

@@ -83,6 +83,8 @@ func (w *needs) node(n Node) {
 		n.Kept = w.readFrom(n.Input)
 	case *Distinct:
 		n.Kept = w.readFrom(n.Input)
+	case *Extremes:
+		n.Kept = w.readFrom(n.Input)
 	case *Gather:
 		n.Kept = w.readFrom(n.Input)
 	case *Materialize:
@@ -114,7 +116,7 @@ func (w *needs) scan(n *Scan) {
 			n.Columns = append(n.Columns, i)
 		}
 	}
-	w.scans = append(w.scans, n)
+	w.scans = append(append(w.scans, n), n.Union...)
 }
 
 // project drops the expressions that are not read and have no side effects.

@@ -89,7 +89,7 @@ func (p *Plan) IsBounded() bool {
 	}
 	byKey := true
 	eachNode(root, func(n Node) {
-		if scan, ok := n.(*Scan); ok && scan.Keys == nil && slices.Contains(targets, scan.TableRef) {
+		if scan, ok := n.(*Scan); ok && scan.ReadsAll() && slices.Contains(targets, scan.TableRef) {
 			byKey = false
 		}
 	})
@@ -108,6 +108,8 @@ func (o *optimizer) plan(n Node, d demand) candidate {
 		return o.planSort(n, d)
 	case *Distinct:
 		return o.planDistinct(n, d)
+	case *Window:
+		return o.planWindow(n, d)
 	case *Lock:
 		return o.planLock(n, d)
 	case *SetOperation:
@@ -121,11 +123,6 @@ func (o *optimizer) planBarrier(n Node, loops float64) candidate {
 	switch n := n.(type) {
 	case *Limit:
 		return o.planLimit(n, loops)
-	case *Window:
-		c, window := o.plan(n.Input, demand{loops: loops}), *n
-		window.Input, c.node = c.node, &window
-		c.cost += sortCost(c.rows)
-		return c
 	case *Recursion:
 		return o.planRecursion(n, loops)
 	case *Values:
@@ -173,22 +170,39 @@ func (o *optimizer) planSort(n *Sort, d demand) candidate {
 	return c
 }
 
-func (o *optimizer) planDistinct(n *Distinct, d demand) candidate {
-	var keys slotSet
-	for _, key := range n.Keys {
+// splitByGroups parts the conditions that keep or drop all of n's rows with equal keys from the rest.
+func splitByGroups(conditions, keys []expr.Expr, n Node) (whole, rest []expr.Expr) {
+	if len(conditions) == 0 {
+		return nil, nil
+	}
+	var slots slotSet
+	for _, key := range keys {
 		if column, ok := key.(*expr.Column); ok {
-			keys.add(column.Slot)
+			slots.add(column.Slot)
 		}
 	}
-	own := yieldedBy(n.Input)
-	below, above := demand{loops: d.loops, order: d.order, grouping: d.grouping, wanted: d.wanted}, []expr.Expr(nil)
-	for _, condition := range d.conditions {
-		if holdsForWholeGroups(condition, keys, own) {
-			below.conditions = append(below.conditions, condition)
+	own := yieldedBy(n)
+	for _, condition := range conditions {
+		if holdsForWholeGroups(condition, slots, own) {
+			whole = append(whole, condition)
 		} else {
-			above = append(above, condition)
+			rest = append(rest, condition)
 		}
 	}
+	return whole, rest
+}
+
+func (o *optimizer) planWindow(n *Window, d demand) candidate {
+	below, above := splitByGroups(d.conditions, n.Partition, n)
+	c, window := o.plan(n.Input, demand{conditions: below, loops: d.loops}), *n
+	window.Input, c.node = c.node, &window
+	c.cost += sortCost(c.rows)
+	return o.filter(c, above)
+}
+
+func (o *optimizer) planDistinct(n *Distinct, d demand) candidate {
+	whole, above := splitByGroups(d.conditions, n.Keys, n)
+	below := demand{conditions: whole, loops: d.loops, order: d.order, grouping: d.grouping, wanted: d.wanted}
 	c := o.plan(n.Input, below)
 	c.node = &Distinct{Input: c.node, Keys: n.Keys}
 	c.cost += c.rows * costHashInsert

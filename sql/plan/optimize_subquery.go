@@ -77,6 +77,9 @@ func (o *optimizer) planAny(s *Subquery, loops float64) {
 	switch {
 	case s.volatility == expr.Volatile:
 		s.Root = o.plan(s.Root, demand{loops: loops}).node
+	case loops > 1 && s.extremeKey() != nil:
+		extremes := &Extremes{Input: o.plan(s.Root, demand{loops: 1}).node, Key: s.extremeKey()}
+		s.Root, s.Memoize = &Materialize{Input: extremes, Rows: 1}, false
 	case every(tests, isNeverUnknown):
 		// A row that fails the test is no different from no row.
 		s.Root = o.bestLookup(src, tests, loops).node
@@ -89,6 +92,18 @@ func (o *optimizer) planAny(s *Subquery, loops float64) {
 		}
 		s.Root = held
 	}
+}
+
+// extremeKey returns the subquery's side of a test other than equality, if that depends on no outer row. Otherwise it returns nil.
+func (s *Subquery) extremeKey() expr.Expr {
+	name, args := callOf(s.Result)
+	if s.Kind != Any || !isComparison(name) || name == expr.OpEQ || readsAny(args[0], yieldedBy(s.Root)) {
+		return nil
+	}
+	if d := dependenceOf(s.Root, args[1]); len(d.outer) > 0 || args[1].Type().Members != nil {
+		return nil
+	}
+	return args[1]
 }
 
 // isNeverUnknown reports whether a test compares two values that cannot be NULL.
@@ -110,7 +125,7 @@ func asSemiJoin(condition expr.Expr) (s *Subquery, kind JoinKind, ok bool) {
 		condition, kind = args[0], AntiJoin
 	}
 	s, ok = condition.(*Subquery)
-	if !ok || s.Kind == Scalar || s.planned || isVolatile(s) {
+	if !ok || s.Kind == Scalar || s.planned || isVolatile(s) || s.extremeKey() != nil {
 		return nil, kind, false
 	}
 	if s.Kind == Any && (HasSubquery(s.Result) || kind == AntiJoin && !every(conjunctsOf(nil, s.Result), isNeverUnknown)) {

@@ -57,7 +57,7 @@ func (o *optimizer) gatherUnder(place *Node, readsAll bool) {
 		readsAll = n.CountsAll
 	case *Aggregate:
 		readsAll = readsAll || !n.Sorted
-	case *Sort, *Window, *Materialize:
+	case *Sort, *Window, *Materialize, *Extremes:
 		readsAll = true
 	}
 	for _, input := range (*place).Inputs() {
@@ -98,7 +98,7 @@ func (o *optimizer) completeGather(g *Gather) bool {
 			return false
 		}
 	}
-	if !readsSnapshot(g.Scan) || g.Scan.Keys != nil || g.Scan.Reverse || !o.isLarge(g.Scan) {
+	if !readsSnapshot(g.Scan) || !g.Scan.ReadsAll() || g.Scan.Reverse || !o.isLarge(g.Scan) {
 		return false
 	}
 	g.Bounds = o.boundsOf(g.Scan)
@@ -112,7 +112,7 @@ func (g *Gather) addLookup(n Node) bool {
 	}
 	switch n := n.(type) {
 	case *Scan:
-		return readsSnapshot(n)
+		return readsSnapshot(n) && n.Union == nil
 	case *Filter:
 		return g.addLookup(n.Input)
 	case *Materialize:

@@ -12,6 +12,8 @@ type Access struct {
 	Index *catalog.Index
 	// Keys restricts the entries that are read. Nil means all.
 	Keys *KeyFilter
+	// Union, unless nil, finds the keys of the rows to read, through several indexes. Index is then the clustered one.
+	Union []*Scan
 	// Ordered is set if the order of the index is relied on, and Reverse if it is read backwards.
 	Ordered, Reverse bool
 	// Locks is set if the scan locks each row before it reads it, and no Lock node need do so.
@@ -63,6 +65,15 @@ type Materialize struct {
 	Rows float64
 }
 
+// Extremes yields three rows of its input at most: one with the least value of Key, one with
+// the greatest, and one with NULL. They answer a comparison with ANY as all the rows would.
+type Extremes struct {
+	Input Node
+	Key   expr.Expr
+	// Kept are the slots of Input that are read above.
+	Kept []int
+}
+
 // Gate opens its input only if its conditions, which read none of the input's slots, hold.
 type Gate struct {
 	Input      Node
@@ -89,7 +100,13 @@ func (n *Gather) Inputs() []*Node { return []*Node{&n.Input} }
 func (n *Materialize) Inputs() []*Node { return []*Node{&n.Input} }
 
 // Inputs implements Node.
+func (n *Extremes) Inputs() []*Node { return []*Node{&n.Input} }
+
+// Inputs implements Node.
 func (n *Gate) Inputs() []*Node { return []*Node{&n.Input} }
 
 // IsCovering reports whether the entries of the index give all the columns that are read.
 func (n *Scan) IsCovering() bool { return covers(n, n.Index) }
+
+// ReadsAll reports whether nothing restricts the entries that are read.
+func (n *Scan) ReadsAll() bool { return n.Keys == nil && n.Union == nil }

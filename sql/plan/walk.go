@@ -77,6 +77,8 @@ func EachExpr(n Node, f func(expr.Expr)) {
 	case *Materialize:
 		visit.all(n.Keys...)
 		visit.all(n.Probes...)
+	case *Extremes:
+		visit.all(n.Key)
 	case *Aggregate:
 		visit.all(n.GroupBy...)
 		for _, call := range n.Calls {
