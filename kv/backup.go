@@ -39,7 +39,7 @@ func (s *Store) Backup(ctx context.Context, disk vfs.FS, dir string, progress fu
 	if err := c.copyFolder(); err != nil {
 		return 0, errors.Join(err, disk.RemoveAll(c.target))
 	}
-	inventory, err := takeInventory(s.opts.FS, checkpoint, true)
+	inventory, err := takeInventory(s.opts.FS, checkpoint)
 	if err != nil {
 		return 0, err
 	}

@@ -18,7 +18,16 @@ import (
 // and removes. A line has a file's name and size and, unless it is a table, whose blocks
 // have their own, its checksum.
 
-const logSuffix = ".log"
+// removeLogs frees the space that Pebble keeps in logs for reuse. All must have been flushed.
+func removeLogs(disk vfs.FS, folder string) error {
+	names, err := disk.List(folder)
+	for _, name := range names {
+		if strings.HasSuffix(name, ".log") {
+			err = errors.Join(err, disk.Remove(disk.PathJoin(folder, name)))
+		}
+	}
+	return err
+}
 
 func inventoryLine(disk vfs.FS, folder, name string) (string, error) {
 	file, err := disk.Open(disk.PathJoin(folder, name))
@@ -37,8 +46,7 @@ func inventoryLine(disk vfs.FS, folder, name string) (string, error) {
 	return fmt.Sprintf("%s %d %08x\n", name, info.Size(), sum.Sum32()), err
 }
 
-// takeInventory describes the files in folder. Logs that have been flushed are not worth it.
-func takeInventory(disk vfs.FS, folder string, withLogs bool) (string, error) {
+func takeInventory(disk vfs.FS, folder string) (string, error) {
 	names, err := disk.List(folder)
 	if err != nil {
 		return "", err
@@ -46,7 +54,7 @@ func takeInventory(disk vfs.FS, folder string, withLogs bool) (string, error) {
 	slices.Sort(names)
 	var inventory strings.Builder
 	for _, name := range names {
-		if name == lockFile || !withLogs && strings.HasSuffix(name, logSuffix) {
+		if name == lockFile {
 			continue
 		}
 		line, err := inventoryLine(disk, folder, name)

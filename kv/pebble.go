@@ -19,7 +19,8 @@ const (
 )
 
 // pebbleOptions configures Pebble to use about memory bytes for its blocks and
-// memtables, both of which start small.
+// memtables, both of which start small. Each memtable has a log and then a table of
+// its size, and those of all of them must fit in the space that is kept free.
 func (s *Store) pebbleOptions(memory int64) *pebble.Options {
 	logger := s.opts.Logger
 	o := &pebble.Options{
@@ -33,7 +34,7 @@ func (s *Store) pebbleOptions(memory int64) *pebble.Options {
 
 		MaxOpenFiles:                s.opts.MaxOpenFiles,
 		CacheSize:                   memory,
-		MemTableSize:                uint64(min(max(memory/8, minMemTableSize), maxMemTableSize)),
+		MemTableSize:                uint64(min(max(min(memory, s.spaceKeptFree())/8, minMemTableSize), maxMemTableSize)),
 		MemTableStopWritesThreshold: 4,
 		L0StopWritesThreshold:       48,
 		LBaseMaxBytes:               256 << 20,
@@ -44,7 +45,7 @@ func (s *Store) pebbleOptions(memory int64) *pebble.Options {
 			BackgroundError: s.backgroundError,
 			// With a listener here, the read that met the damage fails and the process lives.
 			DataCorruption: func(info pebble.DataCorruptionInfo) {
-				logger.Error("damaged file", "path", info.Path, "error", info.Details)
+				logger.Error("damaged file", "path", info.Path, "error", info.Details.Error())
 			},
 		},
 	}

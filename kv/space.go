@@ -37,12 +37,21 @@ func (s *Store) CheckSpace(size int64) error {
 func checkRoom(disk vfs.FS, dir string, size int64) error {
 	// A file system that cannot say how full it is gets the benefit of the doubt.
 	if usage, err := disk.GetDiskUsage(dir); err == nil && usage.TotalBytes > 0 {
-		need := min(freeSpaceFloor, usage.TotalBytes/4) + uint64(size)
+		need := floorOf(usage) + uint64(size)
 		if usage.AvailBytes < need {
 			return fmt.Errorf("%w: %d MiB are free, and writing needs %d", ErrDiskFull, usage.AvailBytes>>20, need>>20)
 		}
 	}
 	return nil
+}
+
+func floorOf(usage vfs.DiskUsage) uint64 { return min(freeSpaceFloor, usage.TotalBytes/4) }
+
+func (s *Store) spaceKeptFree() int64 {
+	if usage, err := s.opts.FS.GetDiskUsage(s.opts.Dir); err == nil && usage.TotalBytes > 0 {
+		return int64(floorOf(usage))
+	}
+	return freeSpaceFloor
 }
 
 // FreeSpace returns the bytes that the disk has left, and whether it can tell.
@@ -53,7 +62,7 @@ func (s *Store) FreeSpace() (uint64, bool) {
 
 // backgroundError hears of a failed flush or compaction, which Pebble retries at once.
 func (s *Store) backgroundError(err error) {
-	s.opts.Logger.Error("background storage work failed", "error", err)
+	s.opts.Logger.Error("background storage work failed", "error", err.Error()) // without its stack
 	if errors.Is(err, syscall.ENOSPC) || pebble.IsCorruptionError(err) {
 		s.writeAllowance.Store(0)
 		time.Sleep(retryPause)

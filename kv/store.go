@@ -165,13 +165,16 @@ func (s *Store) Close() error {
 	return errors.Join(s.comeToRest(), s.dirLock.Close())
 }
 
-// comeToRest closes Pebble with no log to replay, and leaves an inventory.
+// comeToRest closes Pebble with all its data in tables, and leaves an inventory.
 func (s *Store) comeToRest() error {
 	s.cursors.expire()
 	if err := errors.Join(s.db.Flush(), s.db.Close()); err != nil {
 		return err
 	}
-	inventory, err := takeInventory(s.opts.FS, s.path(pebbleFolder), false)
+	if err := removeLogs(s.opts.FS, s.path(pebbleFolder)); err != nil {
+		return err
+	}
+	inventory, err := takeInventory(s.opts.FS, s.path(pebbleFolder))
 	if err != nil {
 		return err
 	}
