@@ -65,6 +65,11 @@ func (e *Engine) applyStoredGlobals(ctx context.Context) error {
 		return err
 	}
 	globals := e.server.Globals
+	// A statement's real peak can be twice what it is charged, so the default must shrink on a small machine.
+	if memory := txn.MachineMemory(); memory > 0 {
+		quota, _ := sysvar.Lookup("tidb_mem_quota_query")
+		globals.Set(quota, value.Uint(min(quota.Default().Uint(), uint64(memory/4))))
+	}
 	for name := range e.storedGlobals {
 		if v, err := sysvar.Lookup(name); err == nil && values[name] == "" {
 			globals.Set(v, v.Default())

@@ -202,8 +202,12 @@ func (c *checker) show(n *ast.ShowStmt) {
 			c.note(c.account.RequireSightOf(database, name))
 		}
 	case ast.ShowGrants, ast.ShowCreateUser:
-		if c.NameOf(n.User) != c.Name {
-			c.note(c.account.RequireOn("mysql", "", Select))
+		switch {
+		case c.NameOf(n.User) == c.Name:
+		case n.Tp == ast.ShowGrants:
+			c.note(c.account.RequireOn("mysql", "user", Select))
+		default:
+			c.database("mysql", Select)
 		}
 	case ast.ShowMasterStatus, ast.ShowBinlogStatus, ast.ShowReplicaStatus:
 		c.global(Super | ReplicationClient)
