@@ -52,6 +52,9 @@ func prepareGroupConcat(s Settings, a *Aggregate) error {
 		}
 	}
 	for i, arg := range a.Args {
+		if t := arg.Type(); t.Code == value.TypeDecimal {
+			arg = newConversion(arg, t) // shown to its full scale, not AsWritten
+		}
 		a.Args[i] = b.agreedString(arg)
 	}
 	a.Typ = &value.Type{Code: value.TypeText, Length: math.MaxUint16, Collation: b.collation, Coercibility: b.coercibility}

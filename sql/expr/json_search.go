@@ -153,9 +153,10 @@ func jsonContainsPath(x invocation, args []value.Value) (value.Value, error) {
 
 // A stringSearch gathers the paths of the strings that are LIKE a pattern.
 type stringSearch struct {
-	pattern string
-	escape  rune
-	every   bool
+	pattern   string
+	collation value.Collation
+	escape    rune
+	every     bool
 	// roots are the offsets of the parts to search in.
 	roots map[int]bool
 	steps []string
@@ -180,6 +181,11 @@ func jsonSearch(x invocation, args []value.Value) (_ value.Value, err error) {
 	}
 	if s.every, err = x.wantsAll(args[1]); err != nil || args[2].IsNull() {
 		return value.Null, err
+	}
+	// Strings of a document yield to a pattern whose collation is firmer than a literal's.
+	s.collation = value.CollationUTF8Bin
+	if t := x.call.Args[2].Type(); t.Kind() == value.KindText && t.Coercibility < value.CoercibilityLiteral {
+		s.collation = t.Collation
 	}
 	s.room, s.pace = x.maxPacket(), x.pace()
 	for i := escapeArg + 1; i < len(args); i++ {
@@ -209,7 +215,7 @@ func jsonSearch(x invocation, args []value.Value) (_ value.Value, err error) {
 func (s *stringSearch) visit(part value.JSONMatch, inRoot bool) {
 	j := part.Value
 	inRoot = inRoot || s.roots[part.Offset]
-	if inRoot && j.Type() == value.JSONString && value.CollationUTF8Bin.LikePaced(&s.pace, j.Str(), s.pattern, s.escape) {
+	if inRoot && j.Type() == value.JSONString && s.collation.LikePaced(&s.pace, j.Str(), s.pattern, s.escape) {
 		path := value.NewJSONString("$" + strings.Join(s.steps, ""))
 		s.found, s.room = append(s.found, path), s.room-len(path)
 	}

@@ -15,7 +15,7 @@ func (c *Context) Cast(v Value, from, to *Type, name string) (Value, error) {
 	case v.IsNull():
 		return v, nil
 	case to.Code == TypeYear:
-		return c.castYear(v, to), nil
+		return c.castYear(v), nil
 	case to.IsInteger():
 		c.checkCastSign(v, to)
 	case to.Code == TypeDecimal:

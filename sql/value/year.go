@@ -42,7 +42,7 @@ func (c *Context) calendarYear(v Value) (year int64, temporal bool) {
 	return 0, false
 }
 
-func (c *Context) castYear(v Value, to *Type) Value {
+func (c *Context) castYear(v Value) Value {
 	n, temporal := c.calendarYear(v)
 	written := v.isString() && !v.IsHexLiteral()
 	if written {
@@ -59,7 +59,7 @@ func (c *Context) castYear(v Value, to *Type) Value {
 		c.BadData(sqlerr.TruncatedValue.New("YEAR", Int(n)))
 		return Null
 	}
-	return Int(year).displayed(to)
+	return Int(year)
 }
 
 func (s *assignment) year(v Value) Value {
