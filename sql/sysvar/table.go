@@ -43,6 +43,8 @@ var behaviour = []*Variable{
 	both("default_week_format", between(0, 7), count(0)),
 	both("lc_time_names", timeLocales, text("en_US")),
 	both("block_encryption_mode", oneOf(cipherModes()...), text("aes-128-ecb")),
+	global("regexp_time_limit", between(0, math.MaxInt32), count(32)).pin(),
+	global("regexp_stack_limit", between(0, math.MaxInt32), count(8_000_000)).pin(),
 	both("explain_format", oneOf("TRADITIONAL", "TRADITIONAL_STRICT", "JSON", "TREE"), text("TRADITIONAL")),
 	both("tidb_dml_batch_size", between(0, math.MaxInt32), count(0)),
 	session("timestamp", secondsUpTo(math.MaxInt32), value.Double(0)),
