@@ -9,7 +9,9 @@ const (
 	// maxCostlyTokens leaves out the literals and commas of VALUES rows and IN
 	// lists, whose nodes are a tenth of the size of others.
 	maxCostlyTokens = 500_000
-	maxParentheses  = 4000
+	// maxLiteralRows bounds not the parser's memory but the transaction's, to which a short row adds fifty times its text.
+	maxLiteralRows = 2_000_000
+	maxParentheses = 4000
 	// maxTreeDepth does not limit chains of AND, OR or UNION.
 	maxTreeDepth = 10_000
 	// The grammar takes quadratic time over runs of these two.
@@ -59,7 +61,9 @@ func (s *source) tokenize() error {
 		if !listed && len(count.groups) == 1 && s.isAny(i, "VALUES", "VALUE") && s.isAny(0, "INSERT", "REPLACE") {
 			s.literalRows, listed = findLiteralRows(scan), true
 		} else if s.literalRows != nil && scan.at == s.literalRows.start.at {
-			scan = s.literalRows.end
+			if scan = s.literalRows.end; s.literalRows.Count >= maxLiteralRows {
+				return errTooLarge.New(maxLiteralRows, "rows")
+			}
 		}
 	}
 	for _, unclosed := range count.groups[1:] {

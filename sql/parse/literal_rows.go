@@ -9,8 +9,8 @@ import (
 
 // LiteralRows are the rows after the first of an INSERT whose values are all
 // literals, as a dump's are. They get neither tokens nor nodes: the scan checks
-// them, and reads them again for each execution. So they take no memory, and no
-// limit but that on a packet applies to them.
+// them, and reads them again for each execution. So they take no memory, and the
+// limits on tokens do not apply to them.
 type LiteralRows struct {
 	// Count is the number of rows.
 	Count int
@@ -24,7 +24,7 @@ func findLiteralRows(s scanner) *LiteralRows {
 	var room [16]Literal
 	row, ok := s.literalRow(room[:0], false)
 	start, width, count := s, len(row), 0
-	for ok && s.accept(',') {
+	for ok && count < maxLiteralRows && s.accept(',') {
 		row, ok = s.literalRow(row[:0], false)
 		ok, count = ok && len(row) == width, count+1
 	}

@@ -6,8 +6,8 @@ import (
 	"github.com/percolite/percolite/sql/value"
 )
 
-// maxLifted is the most literals to lift. A statement with more rarely recurs, and is mostly [LiteralRows].
-const maxLifted = 1024
+// maxShapeTokens is the size of the largest statement to lift from. A larger one rarely recurs, and is mostly [LiteralRows].
+const maxShapeTokens = 4096
 
 // Parameterize appends to shape the statement with '?' for the literals whose
 // values cannot change its result columns, and to params those literals.
@@ -22,7 +22,7 @@ func Parameterize(sql string, mode value.Mode, shape []byte, params []value.Valu
 	if !l.start() {
 		return shape, params, false
 	}
-	copied := 0
+	copied, tokens := 0, 0
 	for t := l.next(); t.kind != tokenEnd; t = l.next() {
 		if l.wantsValue {
 			if v, ok := l.literal(t); ok {
@@ -31,7 +31,7 @@ func Parameterize(sql string, mode value.Mode, shape []byte, params []value.Valu
 				t = l.last
 			}
 		}
-		if !l.advance(t) || len(params) > maxLifted {
+		if tokens++; !l.advance(t) || tokens > maxShapeTokens {
 			return shape, params, false
 		}
 	}

@@ -142,6 +142,7 @@ func TestLimits(t *testing.T) {
 		"long UNION":        {"select 1" + repeat(" union select 1", 15_000), 0},
 		"long VALUES":       {"insert into t values (a)" + repeat(",(1)", 300_000), 0},
 		"literal VALUES":    {"insert into t values (1)" + repeat(",(1)", 1_100_000), 0},
+		"too many rows":     {"insert into t values (1)" + repeat(",(1)", 2_100_000), 3170},
 		"other VALUES":      {"insert into t values (a)" + repeat(",(1)", 1_100_000), 3170},
 		"many parentheses":  {"select " + repeat("(", 3000) + "1" + repeat(")", 3000), 0},
 		"more parentheses":  {"select " + repeat("(", 1_000_000), 1436},
