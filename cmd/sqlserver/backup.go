@@ -80,7 +80,7 @@ func backUp(cmd *cobra.Command, db *sql.DB, dir string) error {
 	return err
 }
 
-// showProgress prints each new state of a connection in the process list.
+// showProgress prints how far the backup on a connection has come, whenever that changes in the process list.
 func showProgress(ctx context.Context, db *sql.DB, id uint64, out io.Writer) {
 	for shown := ""; ; {
 		select {
@@ -90,7 +90,7 @@ func showProgress(ctx context.Context, db *sql.DB, id uint64, out io.Writer) {
 		}
 		var state string
 		err := db.QueryRowContext(ctx, "SELECT state FROM information_schema.processlist WHERE id = ?", id).Scan(&state)
-		if err == nil && state != "" && state != shown {
+		if err == nil && strings.HasPrefix(state, "copying") && state != shown {
 			shown = state
 			_, _ = fmt.Fprintln(out, state)
 		}

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -47,10 +49,14 @@ func applyDefaultsFile(path string, flags *pflag.FlagSet, log *slog.Logger) erro
 const bareOption = "true"
 
 func readServerOptions(path string) ([]*ini.Key, error) {
+	contents, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
 	file, err := ini.LoadSources(ini.LoadOptions{
 		AllowBooleanKeys: true, InsensitiveSections: true, KeyValueDelimiters: "=",
 		IgnoreContinuation: true, SpaceBeforeInlineComment: true, UnescapeValueDoubleQuotes: true,
-	}, path)
+	}, bytes.ReplaceAll(contents, []byte("\r"), []byte("\n")))
 	if err != nil {
 		return nil, err
 	}
@@ -64,6 +70,9 @@ func readServerOptions(path string) ([]*ini.Key, error) {
 	section, err := file.GetSection("mysqld")
 	if err != nil {
 		return nil, errors.New("it has no [mysqld] section, or is not UTF-8")
+	}
+	if stray := file.Section(ini.DefaultSection).KeyStrings(); len(stray) > 0 {
+		return nil, fmt.Errorf("option %s comes before any section", stray[0])
 	}
 	return section.Keys(), nil
 }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -95,7 +96,7 @@ func setupScripts(folder string) ([]script, error) {
 				text, err := readSQL(path)
 				return use + text, err
 			}})
-		case extension == ".sh" || strings.HasSuffix(path, ".sql"+extension):
+		case slices.Contains([]string{".sh", ".bz2", ".xz", ".zst"}, extension): // the MySQL image would run these
 			return nil, fmt.Errorf("cannot run %s: only .sql and .sql.gz files are supported", path)
 		}
 	}

@@ -124,6 +124,7 @@ func TestOptionFile(t *testing.T) {
 		"[mysqld]\ncache-size = many":                     `"many" for "--cache-size"`,
 		"[mysqld]\ndatadir":                               "datadir needs a value",
 		"[mysqld]\nssl-cert = x":                          "ssl-key",
+		"port = 0\r[mysqld]\r":                            "port comes before any section",
 		"[mysql]\nport = 0":                               "no [mysqld] section",
 		"!includedir conf.d/\n[mysqld]":                   `"!includedir conf.d/" is not supported`,
 	} {
