@@ -36,6 +36,8 @@ type assumption struct {
 	guess txn.Guess
 	// sameAt, unless zero, is a timestamp at which the key had the same value.
 	sameAt uint64
+	// ifLocked makes it void for a key that nothing else locks. Such a key is settled by its row.
+	ifLocked bool
 }
 
 // somethingPresent answers GuessPresent.
@@ -103,10 +105,10 @@ func (t *transaction) Overtaken(key []byte) (bool, error) {
 	}
 	s := &t.statement
 	if s.deferring && s.reruns < maxGuessingRuns {
-		t.assume(assumption{key: name, sameAt: snapshot})
+		t.assume(assumption{key: name, sameAt: snapshot, ifLocked: true})
 		return false, t.limitDeferred()
 	}
-	if err := t.learnNow(name, txn.WaitInLine); err != nil {
+	if err := t.settleDeferred(); err != nil || t.known[name] == nil {
 		return false, err
 	}
 	same, err := t.unchangedSince(snapshot, []string{name})
@@ -136,9 +138,11 @@ func (t *transaction) settleDeferred() error {
 }
 
 func (t *transaction) check(assumptions []assumption) (right bool, err error) {
-	keys := make([]string, len(assumptions))
-	for i, a := range assumptions {
-		keys[i] = a.key
+	var keys []string
+	for _, a := range assumptions {
+		if !a.ifLocked {
+			keys = append(keys, a.key)
+		}
 	}
 	if err := t.learn(keys, txn.WaitInLine); err != nil {
 		return false, err
@@ -149,7 +153,7 @@ func (t *transaction) check(assumptions []assumption) (right bool, err error) {
 		if a.guess != txn.NoGuess && (a.guess == txn.GuessPresent) != (t.known[a.key].value != nil) {
 			right = false
 		}
-		if a.sameAt != 0 {
+		if a.sameAt != 0 && t.known[a.key] != nil {
 			compared[a.sameAt] = append(compared[a.sameAt], a.key)
 		}
 	}

@@ -42,14 +42,17 @@ type Link struct {
 // Inject has choose decide the fate of each request from now on. It may block, and is called concurrently.
 func (l *Link) Inject(choose func(*tikvrpc.Request) Fault) { l.inject.Store(&choose) }
 
-// Shake makes about one request in every so many fail in a way that a retry mends,
+// Shake injects the faults of a Shaker.
+func (l *Link) Shake(seed uint64, every int) { l.Inject(l.Shaker(seed, every)) }
+
+// Shaker makes about one request in every so many fail in a way that a retry mends,
 // and as often splits a region under a write.
-func (l *Link) Shake(seed uint64, every int) {
+func (l *Link) Shaker(seed uint64, every int) func(*tikvrpc.Request) Fault {
 	var mu sync.Mutex
 	random := rand.New(rand.NewPCG(seed, 0))
 	// Losses are the rarer, since client-go waits a tenth of a second after each.
 	faults := []Fault{StaleCommand, StaleCommand, StaleCommand, StaleRegion, StaleRegion, StaleRegion, LoseRequest, LoseReply}
-	l.Inject(func(req *tikvrpc.Request) Fault {
+	return func(req *tikvrpc.Request) Fault {
 		mu.Lock()
 		split, draw := random.IntN(every) == 0, random.IntN(every*len(faults))
 		mu.Unlock()
@@ -60,7 +63,7 @@ func (l *Link) Shake(seed uint64, every int) {
 			return faults[draw]
 		}
 		return Deliver
-	})
+	}
 }
 
 // Timestamps counts those that PD has given through the link.

@@ -14,7 +14,7 @@ import (
 	"github.com/tikv/client-go/v2/util/codec"
 )
 
-// serve passes a request to client-go's cluster, mending two ways in which that is unlike TiKV.
+// serve passes a request to client-go's cluster, mending three ways in which that is unlike TiKV.
 func (c *Cluster) serve(ctx context.Context, addr string, req *tikvrpc.Request, timeout time.Duration) (*tikvrpc.Response, error) {
 	send := func() (*tikvrpc.Response, error) { return c.rpc.SendRequest(ctx, addr, req, timeout) }
 	switch {
@@ -22,6 +22,8 @@ func (c *Cluster) serve(ctx context.Context, addr string, req *tikvrpc.Request, 
 		return c.lock(req, send)
 	case req.Type == tikvrpc.CmdPrewrite && req.Prewrite().ForUpdateTs != 0:
 		return c.prewriteLocked(req.Prewrite(), send)
+	case req.Type == tikvrpc.CmdPessimisticRollback && len(req.PessimisticRollback().Keys) == 0:
+		c.unlockRegion(req.RegionId, req.PessimisticRollback())
 	}
 	c.mu.RLock()
 	defer c.mu.RUnlock()
@@ -78,6 +80,17 @@ func (c *Cluster) versionsAfter(key []byte, ts uint64) (records [][]byte) {
 		}
 	}
 	return records
+}
+
+// unlockRegion frees a transaction's locks in a region. The cluster would miss some: it takes the region's encoded bounds for keys.
+func (c *Cluster) unlockRegion(id uint64, req *kvrpcpb.PessimisticRollbackRequest) {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	region, _ := c.regions.GetRegion(id)
+	// An open end does not decode, and stays open.
+	_, start, _ := codec.DecodeBytes(region.StartKey, nil)
+	_, end, _ := codec.DecodeBytes(region.EndKey, nil)
+	c.rpc.MvccStore.PessimisticRollback(start, end, nil, req.StartVersion, req.ForUpdateTs)
 }
 
 func refuse(req *tikvrpc.Request, fault Fault) (*tikvrpc.Response, error) {
