@@ -4,6 +4,7 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -65,6 +66,18 @@ func checkImport(t *testing.T, file, imported string) {
 	for prefix, allowed := range importers {
 		if within(imported, prefix) && !slices.Contains(allowed, layers[from]) {
 			t.Errorf("%s imports %s, which only %v may", file, imported, allowed)
+		}
+	}
+}
+
+func TestEmbeddersDoNotLinkTiKV(t *testing.T) {
+	packages, err := exec.CommandContext(t.Context(), "go", "list", "-deps", module).Output()
+	if err != nil || !strings.Contains(string(packages), module+"/txn\n") {
+		t.Fatalf("listing the root package's dependencies: %v", err)
+	}
+	for dependency := range strings.Lines(string(packages)) {
+		if strings.Contains(dependency, "tikv") {
+			t.Errorf("the root package links %s", dependency)
 		}
 	}
 }

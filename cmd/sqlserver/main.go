@@ -20,6 +20,6 @@ func newCommand() *cobra.Command {
 	cmd := newServeCommand()
 	cmd.Version = version()
 	cmd.SetVersionTemplate("{{.Version}}\n")
-	cmd.AddCommand(newBackupCommand(), newCheckCommand(), newInspectCommand(), newVersionCommand())
+	cmd.AddCommand(newBackupCommand(), newCheckCommand(), newInspectCommand(), newMigrateCommand(), newVersionCommand())
 	return cmd
 }

@@ -26,6 +26,7 @@ const (
 
 type serveOptions struct {
 	config                               percolite.Config
+	cluster                              clusterOptions
 	bindAddress, statusBindAddress       string
 	port, statusPort                     uint16
 	certificate, key                     string
@@ -46,6 +47,7 @@ func newServeCommand() *cobra.Command {
 		RunE:          func(cmd *cobra.Command, _ []string) error { return o.serve(cmd) },
 	}
 	addDataDirectoryFlag(cmd, &o.config.Dir, "data directory, made if it does not exist")
+	o.cluster.addFlags(cmd, "a cluster to keep the data in instead")
 	flags := cmd.Flags()
 	flags.StringVar(&o.bindAddress, "bind-address", loopback, "address to listen on")
 	flags.Uint16Var(&o.port, "port", defaultPort, "TCP port to listen on; 0 picks a free one")
@@ -87,6 +89,9 @@ func (o *serveOptions) configure(cmd *cobra.Command) (err error) {
 	}
 	if o.config.Dir == "" {
 		return errors.New("--datadir must name a directory")
+	}
+	if err := o.chooseStore(cmd); err != nil {
+		return err
 	}
 	if o.bindAddress == "*" {
 		o.bindAddress = ""

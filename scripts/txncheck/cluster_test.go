@@ -29,7 +29,7 @@ func TestScenariosOnACluster(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	mustPass(t, "scenarios", append([]string{"-port", startCluster(t), "-skip", filepath.Join(testdata, "tikv-differences.txt")}, paths...)...)
+	mustPass(t, "scenarios", append([]string{"-port", startCluster(t), "-parallel", "8", "-skip", filepath.Join(testdata, "tikv-differences.txt")}, paths...)...)
 }
 
 func TestHistoriesOnACluster(t *testing.T) {

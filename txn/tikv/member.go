@@ -23,6 +23,8 @@ import (
 const (
 	// The board is read often just after news, since more tends to follow, and then less and less.
 	shortestPoll, longestPoll = 2 * time.Millisecond, 100 * time.Millisecond
+	// leavingTime bounds the attempt to give up the seat.
+	leavingTime = 10 * time.Second
 	// steadyRenewals is how many timely renewals a member makes before it evicts anybody.
 	// After an outage of the store, that gives the others time to renew too.
 	steadyRenewals = 4
@@ -104,7 +106,7 @@ func (m *member) leave() error {
 		return txn.ErrNoLease
 	default:
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), m.store.timing.Heartbeat+time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), leavingTime)
 	defer cancel()
 	_, err := m.transact(ctx, func(b *board, _ uint64) error {
 		b.remove(m.self.ID)

@@ -44,32 +44,29 @@ func (t *transaction) noteSpan(sp span.Span) {
 // validate makes an optimistic transaction as safe as a pessimistic one at the end of
 // its last statement. It locks its keys as of its snapshot, so that TiKV refuses any with
 // a later commit, and then reads its spans again. client-go's own optimistic commit
-// would be shorter, but fails on a younger lock where ours must wait.
+// would be a round trip shorter, but fails on a younger lock where ours must wait.
 func (t *transaction) validate() error {
 	if t.buffer.Len() == 0 && !slices.ContainsFunc(t.intents, func(in intent) bool { return !in.guard }) {
 		return nil
 	}
-	var noted, settled [][]byte
+	var keys [][]byte
 	var spans span.Set
-	isNoted := map[string]bool{}
 	for _, in := range t.intents {
 		if in.end == nil {
-			noted, isNoted[string(in.key)] = append(noted, storedKey(in.key)), true
+			keys = append(keys, storedKey(in.key))
 		} else {
 			spans.Add(span.Span{Start: in.key, End: in.end})
 		}
 	}
-	for key := range t.buffer.All() {
-		if !isNoted[string(key)] {
-			settled = append(settled, storedKey(key))
+	// Written keys that these settle stay unlocked. A row's holder prewrites its index entries
+	// without a lock, so to hold one while waiting for the row is a deadlock that TiKV does not see.
+	if len(keys) == 0 {
+		for key := range t.buffer.All() {
+			keys = append(keys, storedKey(key))
 		}
 	}
-	// A row's holder prewrites its index entries without locking them. To hold one of those
-	// while waiting for the row would be a deadlock that TiKV does not see, so rows come first.
-	for _, keys := range [][][]byte{noted, settled} {
-		if err := t.lockKeys(t.newLockRequest(txn.WaitInLine, time.Now()), keys); err != nil {
-			return t.explainValidation(err)
-		}
+	if err := t.lockKeys(t.newLockRequest(txn.WaitInLine, time.Now()), keys); err != nil {
+		return t.explainValidation(err)
 	}
 	if spans.Empty() {
 		return nil

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/percolite/percolite/cmd/sqlserver/internal/offline"
+)
+
+// clusterOptions name a cluster, and the files by which to reach it over TLS.
+type clusterOptions struct{ store, ca, certificate, key string }
+
+func (o *clusterOptions) addFlags(cmd *cobra.Command, usage string) {
+	flags := cmd.Flags()
+	flags.StringVar(&o.store, "store", "", usage+", as tikv://pd1:2379,pd2:2379")
+	flags.StringVar(&o.ca, "cluster-ssl-ca", "", "CA in PEM that signed the certificates of PD and TiKV (default: no TLS)")
+	flags.StringVar(&o.certificate, "cluster-ssl-cert", "", "certificate in PEM to show to PD and TiKV")
+	flags.StringVar(&o.key, "cluster-ssl-key", "", "private key of --cluster-ssl-cert in PEM")
+}
+
+// location returns the store's URL, with the files as its parameters, or "" if there is no store.
+func (o *clusterOptions) location() (string, error) {
+	if o.store == "" {
+		if *o != (clusterOptions{}) {
+			return "", errors.New("the --cluster-ssl flags need --store")
+		}
+		return "", nil
+	}
+	location, err := url.Parse(o.store)
+	if err != nil {
+		return "", fmt.Errorf("--store must be a URL such as tikv://pd1:2379,pd2:2379: %w", err)
+	}
+	parameters := location.Query()
+	for name, path := range map[string]string{"ca": o.ca, "cert": o.certificate, "key": o.key} {
+		if path != "" {
+			parameters.Set(name, path)
+		}
+	}
+	location.RawQuery = parameters.Encode()
+	return location.String(), nil
+}
+
+// chooseStore replaces the data directory with the cluster, if one is named.
+func (o *serveOptions) chooseStore(cmd *cobra.Command) (err error) {
+	if o.config.Store, err = o.cluster.location(); o.config.Store == "" {
+		return err
+	}
+	for _, name := range []string{"datadir", "cache-size", "initdb-dir"} {
+		if cmd.Flags().Changed(name) {
+			return fmt.Errorf("--%s is for the embedded store, and cannot be used with --store", name)
+		}
+	}
+	if o.config.Dir = ""; !cmd.Flags().Changed("txn-entry-size-limit") {
+		o.config.TxnEntrySizeLimit = 0 // the cluster's default is lower
+	}
+	return nil
+}
+
+func newMigrateCommand() *cobra.Command {
+	var dir string
+	var cluster clusterOptions
+	cmd := &cobra.Command{
+		Use:   "migrate",
+		Short: "Copy a data directory into an empty TiKV cluster",
+		Long: "Copy the newest state of a data directory into an empty TiKV cluster, and compare the two.\n" +
+			"The directory is not changed. After an interruption, run the same command to go on.",
+		Example: "  sqlserver migrate --datadir ./percolite-data --store tikv://pd1:2379,pd2:2379",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			store, err := cluster.location()
+			if store == "" {
+				return cmp.Or(err, errors.New("--store must name the cluster"))
+			}
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			return offline.Migrate(ctx, dir, store, cmd.OutOrStdout(), slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
+		},
+	}
+	addDataDirectoryFlag(cmd, &dir, stoppedDirectory)
+	cluster.addFlags(cmd, "the cluster to fill")
+	return cmd
+}
