@@ -177,6 +177,22 @@ func TestIdleClientIsToldWhyItIsDropped(t *testing.T) {
 	equal(t, c.errorNumber(), 4031)
 }
 
+func TestLargePacketsTakeTurns(t *testing.T) {
+	f := start(t)
+	padding := strings.Repeat("x", largePacket)
+	first, small, second := f.dial(t), f.dial(t), f.dial(t)
+	first.command(mysql.COM_QUERY, "wait "+padding)
+	<-f.waiting
+	equal(t, len(f.server.largePackets), 1)
+	small.command(mysql.COM_PING, "")
+	equal(t, small.next()[0], mysql.OK_HEADER)
+	must(t, first.transport.Close())
+	for range 2 {
+		second.command(mysql.COM_PING, padding)
+		equal(t, second.next()[0], mysql.OK_HEADER)
+	}
+}
+
 func TestClientThatStopsReadingIsDropped(t *testing.T) {
 	f := start(t)
 	c := f.dial(t)

@@ -41,7 +41,7 @@ type conn struct {
 
 func newConn(s *Server, socket net.Conn) *conn {
 	socket = lingering(socket, &s.coresToSpare)
-	c := &conn{server: s, socket: socket, stream: stream{transport: socket, pool: &s.buffers}}
+	c := &conn{server: s, socket: socket, stream: stream{transport: socket, pool: &s.buffers, turn: turn{slots: s.largePackets}}}
 	c.client = Client{ID: s.config.NextID(), Host: "localhost", Local: true, Secure: true, Disconnect: c.disconnect}
 	if peer, ok := socket.RemoteAddr().(*net.TCPAddr); ok {
 		c.client.Host, c.client.Port = peer.IP.String(), peer.Port
@@ -53,6 +53,7 @@ func newConn(s *Server, socket net.Conn) *conn {
 func (c *conn) serve() {
 	defer c.server.unregister(c)
 	defer c.disconnect()
+	defer c.turn.end()
 	defer c.contain(c.closeSession)
 	c.contain(func() {
 		if c.login() == nil {

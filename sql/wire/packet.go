@@ -29,6 +29,8 @@ type stream struct {
 	progress  progress
 	sequence  byte
 	in        *bufio.Reader
+	// turn lasts from the start of a large packet until the next read.
+	turn turn
 
 	// out is the unsent part of the response. It is on loan from pool while borrowed is set.
 	out      []byte
@@ -45,6 +47,7 @@ func (s *stream) read(waiting phase, limit int) ([]byte, error) {
 	if s.err != nil {
 		return nil, s.err
 	}
+	s.turn.end()
 	s.progress.enter(waiting)
 	packet, err := s.readFrames(limit)
 	s.progress.enter(phaseRunning)
@@ -53,10 +56,14 @@ func (s *stream) read(waiting phase, limit int) ([]byte, error) {
 }
 
 func (s *stream) readFrames(limit int) (packet []byte, err error) {
+	tooLarge := errPacketTooLarge
 	for total := 0; ; {
 		length, err := s.readHeader()
 		if err != nil {
 			return nil, err
+		}
+		if total == 0 && length >= largePacket && length <= limit && !s.turn.take() {
+			limit, tooLarge = 0, errNoTurn
 		}
 		total += length
 		switch {
@@ -80,7 +87,7 @@ func (s *stream) readFrames(limit int) (packet []byte, err error) {
 		case err != nil:
 			return nil, err
 		case length < maxFrame && total > limit:
-			return nil, errPacketTooLarge.New()
+			return nil, tooLarge.New()
 		case length < maxFrame:
 			return packet, nil
 		}

@@ -163,7 +163,7 @@ func testTLS(t testing.TB) *tls.Config {
 func start(t *testing.T) *fixture {
 	engine := &fakeEngine{waiting: make(chan struct{}), closed: make(chan Client, 16)}
 	engine.setPassword(t, "root", PluginSHA2, "")
-	server := NewServer(Config{Handler: engine, Version: "8.4.0-test", TempDir: t.TempDir(), TLS: testTLS(t)})
+	server := NewServer(Config{Handler: engine, Version: "8.4.0-test", TempDir: t.TempDir(), TLS: testTLS(t), MaxLargePackets: 1})
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	served := make(chan error)
