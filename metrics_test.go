@@ -1,12 +1,18 @@
 package percolite
 
 import (
+	"math"
 	"os"
 	"regexp"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/percolite/percolite/txn"
 )
 
 // gather returns each series as name or name{value}: a histogram's count, and any other's value.
@@ -65,6 +71,28 @@ func TestMetricsCountWhatHappens(t *testing.T) {
 	}
 	if must(0, s.Close()); len(gather(registry)) != 0 {
 		t.Errorf("a closed server left %v", gather(registry))
+	}
+}
+
+func TestMetricsShowRetriesAndClockSteps(t *testing.T) {
+	var step atomic.Int64
+	registry := prometheus.NewRegistry()
+	s := start(t, Config{Metrics: registry, adjustStore: func(store *txn.Config) {
+		store.Clock = func() time.Time { return time.Now().Add(time.Duration(step.Load())) }
+	}})
+	holder := must(s.DB().Conn(t.Context()))
+	run(t, holder, "CREATE TABLE t (id INT PRIMARY KEY, v INT)", "INSERT INTO t VALUES (1, 0)", "BEGIN", "UPDATE t SET v = 1")
+	var waiter sync.WaitGroup
+	waiter.Go(func() { run(t, s.DB(), "UPDATE t SET v = v + 1") })
+	awaitRow(t, holder, "SELECT 1 FROM information_schema.data_lock_waits")
+	run(t, holder, "COMMIT")
+	waiter.Wait()
+	if now := gather(registry); now["statement_retries_total{stale_row}"] != 1 || now["oracle_offset_seconds"] != 0 {
+		t.Errorf("after one retry on a steady clock: %v", now)
+	}
+	step.Store(int64(-24 * time.Hour))
+	if offset := gather(registry)["oracle_offset_seconds"]; math.Round(offset/3600) != 24 {
+		t.Errorf("a day's step back shows as %v seconds", offset)
 	}
 }
 

@@ -42,7 +42,9 @@ func TestStoredFormat(t *testing.T) {
 	contains(t, succeed(t, "inspect", "--datadir", dir, "test.swap_abandoned"), "I am primary")
 	contains(t, succeed(t, "check", "--datadir", dir), "test.types: ok, 3 rows")
 
-	p := launch(t, serving(t, dir))
+	p := launch(t, serving(t, dir, "--status-port", "0"))
+	_, metrics := get(t, p.statusURL+"/metrics", "")
+	contains(t, metrics, `locks_resolved_total{outcome="committed"} 1`, `locks_resolved_total{outcome="rolled_back"} 2`)
 	p.connect(t, "reader:secret").expect("SELECT GROUP_CONCAT(s ORDER BY id) FROM test.swap_committed", "b,a")
 	stored := p.connect(t, "root").run("USE test")
 	fresh := launch(t, serving(t, t.TempDir(), "--init-file", storedFormat+".sql")).connect(t, "root").run("USE test")
