@@ -80,11 +80,17 @@ func serving(t *testing.T, dir string, args ...string) *exec.Cmd {
 	return command(t, append([]string{"--datadir", dir, "--port", "0"}, args...)...)
 }
 
-func launch(t *testing.T, cmd *exec.Cmd) *process {
-	t.Helper()
+func spawn(t *testing.T, cmd *exec.Cmd) *process {
 	p := &process{Cmd: cmd, log: bufio.NewScanner(must(cmd.StderrPipe()))}
 	must(0, cmd.Start())
 	t.Cleanup(func() { _ = cmd.Wait() }) // the end of the test's context has killed it
+	return p
+}
+
+// launch returns once the server is ready.
+func launch(t *testing.T, cmd *exec.Cmd) *process {
+	t.Helper()
+	p := spawn(t, cmd)
 	log := p.logUntil(t, "msg=ready")
 	p.port = regexp.MustCompile(`msg=ready .*address=\S+:(\d+)`).FindStringSubmatch(log)[1]
 	p.statusURL = regexp.MustCompile(`http://\S+`).FindString(log)

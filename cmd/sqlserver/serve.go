@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"os/signal"
 	"strconv"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -21,6 +23,7 @@ import (
 const (
 	defaultDataDirectory = "./percolite-data"
 	defaultPort          = 4000
+	stopTime             = 30 * time.Second
 	loopback             = "127.0.0.1"
 )
 
@@ -113,6 +116,20 @@ func (o *serveOptions) configure(cmd *cobra.Command) (err error) {
 	return err
 }
 
+// untilSignal returns a context that SIGINT and SIGTERM end. The process then has stopTime
+// left, whatever it is doing, and a second signal ends it at once. Either is as safe as a crash.
+func untilSignal(parent context.Context, log *slog.Logger) context.Context {
+	ctx, stopListening := signal.NotifyContext(parent, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, func() {
+		stopListening()
+		log.Info("shutting down")
+		time.Sleep(stopTime)
+		log.Error("still not stopped, so ending the process")
+		os.Exit(1)
+	})
+	return ctx
+}
+
 func (o *serveOptions) serve(cmd *cobra.Command) (err error) {
 	log := o.config.Logger
 	var statusPort *status.Port
@@ -126,8 +143,7 @@ func (o *serveOptions) serve(cmd *cobra.Command) (err error) {
 	if err := setUpIfNew(o.config, o.setupScripts); err != nil {
 		return err
 	}
-	ctx, stopListening := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
-	defer stopListening()
+	ctx := untilSignal(cmd.Context(), log)
 	server, err := percolite.Start(o.config)
 	if err != nil {
 		return err
@@ -145,8 +161,6 @@ func (o *serveOptions) serve(cmd *cobra.Command) (err error) {
 
 	select {
 	case <-ctx.Done():
-		stopListening() // a second signal ends the process at once
-		log.Info("shutting down")
 	case <-server.Done():
 	}
 	if err := server.Close(); err != nil {

@@ -73,6 +73,18 @@ func TestSIGTERMDrains(t *testing.T) {
 	launch(t, serving(t, dir)).connect(t, "root").expect("SELECT GROUP_CONCAT(v ORDER BY id) FROM test.t", "1,0")
 }
 
+func TestSecondSignalEndsAStartThatHangs(t *testing.T) {
+	script := writeFile(t.TempDir(), "init.sql", "DO 'begun'; DO SLEEP(3600)")
+	p := spawn(t, serving(t, t.TempDir(), "--init-file", script, "--slow-query-log", "--long-query-time=0"))
+	p.logUntil(t, "begun")
+	must(0, p.Process.Signal(syscall.SIGTERM))
+	p.logUntil(t, "shutting down")
+	must(0, p.Process.Signal(syscall.SIGTERM))
+	if err := p.Wait(); err == nil || !strings.Contains(err.Error(), "terminated") {
+		t.Errorf("the process ended with %v", err)
+	}
+}
+
 func TestConnectionsLeaveTheStoreItsFiles(t *testing.T) {
 	const fileLimit = 200
 	cmd := serving(t, t.TempDir(), "--cache-size", "8M")
