@@ -69,17 +69,10 @@ func (m *materialize) isCurrent() bool {
 	return m.built
 }
 
-// encodeKey sets m.key from exprs, unless one of them is NULL and so equal to nothing.
+// encodeKey sets m.key from exprs.
 func (m *materialize) encodeKey(exprs []expr.Expr) (hasNull bool, err error) {
-	m.key = m.key[:0]
-	for _, e := range exprs {
-		v, err := e.Eval(&m.r.Env)
-		if err != nil || v.IsNull() {
-			return true, err
-		}
-		m.key = value.AppendKey(m.key, v, e.Type())
-	}
-	return false, nil
+	m.key, hasNull, err = appendJoinKey(m.key[:0], exprs, &m.r.Env)
+	return hasNull, err
 }
 
 func (m *materialize) build() error {

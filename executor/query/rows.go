@@ -75,6 +75,18 @@ func appendRowKey(key []byte, row []value.Value, exprs []expr.Expr) []byte {
 	return key
 }
 
+// appendJoinKey appends the keys of exprs, unless one of them is NULL and so equal to nothing.
+func appendJoinKey(key []byte, exprs []expr.Expr, env *expr.Env) (_ []byte, hasNull bool, err error) {
+	for _, e := range exprs {
+		v, err := e.Eval(env)
+		if err != nil || v.IsNull() {
+			return key, true, err
+		}
+		key = value.AppendKey(key, v, e.Type())
+	}
+	return key, false, nil
+}
+
 // appendSortKey appends bytes that order the current row as keys do.
 func (r *Runtime) appendSortKey(key []byte, keys []expr.SortKey) ([]byte, error) {
 	for _, k := range keys {

@@ -18,7 +18,8 @@ type runtimeState struct {
 	// holders keep rows from one opening to the next, until the execution ends.
 	holders []*materialize
 	// shared holds the tables that are computed once, by plan.SetOperation.Shared.
-	shared map[int]*sharedRows
+	shared   map[int]*sharedRows
+	keyLists []*keyList
 	// part is set in a runtime that serves a gather.
 	part *gatherPart
 	// measures is nil unless the run is for EXPLAIN ANALYZE.
@@ -50,9 +51,9 @@ func (r *Runtime) newOperator(n plan.Node) Operator {
 		return &jsonTableScan{r: r, node: n}
 	case *plan.Filter:
 		if scan, ok := n.Input.(*plan.Scan); ok && r.measures == nil && isWorthStaging(scan, n.Conditions) {
-			return r.newStagedScan(scan, n.Conditions)
+			return r.newStagedScan(scan, r.withKeyLists(n.Conditions))
 		}
-		return &filter{Operator: r.Build(n.Input), env: &r.Env, conditions: n.Conditions}
+		return &filter{Operator: r.Build(n.Input), env: &r.Env, conditions: r.withKeyLists(n.Conditions)}
 	case *plan.Gate:
 		return &gate{input: r.Build(n.Input), env: &r.Env, conditions: n.Conditions}
 	case *plan.Project:
@@ -98,6 +99,9 @@ func (r *Runtime) Finish() {
 	}
 	for _, rows := range r.shared {
 		rows.forget()
+	}
+	for _, list := range r.keyLists {
+		list.forget()
 	}
 	r.Env.Scratch.Clear()
 }

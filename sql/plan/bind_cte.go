@@ -18,6 +18,8 @@ type cte struct {
 	outer *scope
 	// running is set while the query of one declared RECURSIVE is being bound.
 	running *recursiveUnion
+	// varies says, once examined is set, that the query would give other rows each time.
+	examined, varies bool
 	// shared is the [SetOperation.Shared] of its mentions, once one has needed it.
 	shared int
 }
@@ -79,7 +81,11 @@ func (b *binder) commonTable(def *cte, src *source) *relation {
 		b.expand(within, func() { q = b.query(def.node.Query, p) })
 	}
 	b.streamed = b.streamed[:streamed]
-	if d := dependenceOf(q.root, q.outputs()...); d.volatility == expr.Volatile && len(d.outer) == 0 {
+	if !def.examined {
+		d := dependenceOf(q.root, q.outputs()...)
+		def.examined, def.varies = true, d.volatility == expr.Volatile && len(d.outer) == 0
+	}
+	if def.varies {
 		q = b.computedOnce(def, q)
 	}
 	return b.tableOf(q, src, columnNames(q, def.node.ColNameList))

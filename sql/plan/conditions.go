@@ -176,3 +176,36 @@ func splitHashKeys(conditions []expr.Expr, own slotSet) (keys, probes, rest []ex
 	}
 	return keys, probes, rest
 }
+
+// leastKeyList is the number of arms from which hashing an OR beats trying each.
+const leastKeyList = 16
+
+// AsKeyList sees in a condition a long OR, such as (a, b) IN ((1, 2), ...), each of whose arms equates
+// the same keys with constants. It is true exactly when the keys of the former equal those of a row.
+func AsKeyList(condition expr.Expr) (keys []expr.Expr, rows [][]expr.Expr) {
+	name, arms := callOf(condition)
+	if name != expr.OpOr || len(arms) < leastKeyList || isVolatile(condition) {
+		return nil, nil
+	}
+	for _, arm := range arms {
+		var armKeys, row []expr.Expr
+		for _, term := range operandsOf(nil, expr.OpAnd, arm) {
+			name, args := callOf(term)
+			if name != expr.OpEQ || !isConstant(args[1]) {
+				return nil, nil
+			}
+			key, constant := expr.EqualityKeys(args[0], args[1])
+			armKeys, row = append(armKeys, key), append(row, constant)
+		}
+		if rows != nil && !slices.EqualFunc(keys, armKeys, expr.Equal) {
+			return nil, nil
+		}
+		keys, rows = armKeys, append(rows, row)
+	}
+	return keys, rows
+}
+
+func isConstant(e expr.Expr) bool {
+	_, readsSlots := slotsRead(e, nil)
+	return !readsSlots && !HasSubquery(e)
+}
