@@ -75,11 +75,11 @@ func (s *statement) mayMatch(name string) bool {
 }
 
 func (s *statement) describeTable() error {
-	database, err := s.session.DatabaseOr(cmp.Or(s.DBName, s.ShowStmt.Table.Schema.O))
+	database, err := s.session.DatabaseOr(cmp.Or(s.DBName, s.Table.Schema.O))
 	if err != nil {
 		return err
 	}
-	t, err := s.session.FindTable(database, s.ShowStmt.Table.Name.O)
+	t, err := s.session.FindTable(database, s.Table.Name.O)
 	switch {
 	case err != nil:
 		return err

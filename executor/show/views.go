@@ -46,7 +46,7 @@ func addView(l *listing, t *catalog.Table) error {
 }
 
 func addUsedTables(l *listing, t *catalog.Table) error {
-	if t.View == nil || l.requireDefinitionOf(t) != nil {
+	if visible := t.View != nil && l.requireDefinitionOf(t) == nil; !visible {
 		return nil
 	}
 	query, err := parse.New().Parse(t.View.Query, value.DefaultMode)

@@ -181,7 +181,7 @@ func (l *login) Close() error { return nil }
 // correctGreeting sets the fields that go-mysql has no option for. After the
 // version come the id (4 bytes), salt (9), low flags (2), collation (1), status (2) and high flags (2).
 func (l *login) correctGreeting(frame []byte) {
-	offer := uint32(capabilities)
+	offer := capabilities
 	if l.conn.server.config.TLS != nil {
 		offer |= mysql.CLIENT_SSL
 	}
