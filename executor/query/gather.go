@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -225,7 +226,7 @@ func (g *gather) nextBatch() (more bool, err error) {
 	case g.batch = <-c.parts[g.current]:
 		g.row = 0
 	case <-c.ctx.Done():
-		if cause, panicked := context.Cause(c.ctx).(workerPanic); panicked {
+		if cause, panicked := errors.AsType[workerPanic](context.Cause(c.ctx)); panicked {
 			panic(cause.error)
 		}
 		return false, context.Cause(c.ctx)

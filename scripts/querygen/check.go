@@ -150,8 +150,9 @@ func (r *round) againstMySQL(port, mysqlPort string) error {
 			return err
 		}
 		want, err := r.ask(theirs, query)
-		second, cause := want, ""
+		cause := ""
 		if err == nil && !got.equal(want) {
+			var second answer
 			second, err = r.ask(theirsPlain, query)
 			if cause = knownCause(query.text(), want, got); got.equal(second) {
 				cause = "MySQL's plans disagree, and one gives our answer"

@@ -205,6 +205,7 @@ $s LIKE CONCAT($s, '%')
 CONVERT($s USING utf8mb4) REGEXP '^[ab]'
 ($i, $s) = ($i, $s)
 ($i, $i) < ($i, $k)
+($i, $s) IN (` + strings.Repeat("($k, 'a'), ($k, 'B'), ", 8) + `(1, ''))
 ($i, $i) IN (($k, $k), ($k, $i))`)
 
 // aggregates gives, by the kind of their result, calls that do not depend on the order of rows.

@@ -12,8 +12,8 @@ type relation struct {
 	columns []term
 	// identity are columns in which no two rows that differ agree.
 	identity []term
-	// stored is set for a single table of the schema.
-	stored bool
+	// stored is set for a single table of the schema, and unique if no two rows are identical.
+	stored, unique bool
 }
 
 // A block is the FROM and WHERE clauses of a SELECT.
@@ -21,6 +21,7 @@ type block struct {
 	scope
 	clauses  string
 	identity []term
+	unique   bool
 }
 
 func (b *block) selecting(items ...string) string {
@@ -34,7 +35,7 @@ func (g *generator) newBlock(s scope) *block {
 	}
 	from := g.joined(s, tables)
 	s.own = from.columns
-	b := &block{scope: s, clauses: " FROM " + from.sql, identity: from.identity}
+	b := &block{scope: s, clauses: " FROM " + from.sql, identity: from.identity, unique: from.unique}
 	conditions := repeat(pick(g.chance, []int{0, 0, 0, 1, 1, 1, 1, 2}), func() string { return g.condition(s, g.IntN(3)) })
 	if len(s.outer) > 0 && g.percent(60) {
 		conditions = append(conditions, g.link(s.own, s.outer))
@@ -95,7 +96,7 @@ func (g *generator) joined(s scope, tables int) relation {
 
 func pair(left relation, operator string, right relation, condition string) relation {
 	return relation{
-		sql:     left.sql + " " + operator + " " + right.sql + condition,
+		sql: left.sql + " " + operator + " " + right.sql + condition, unique: left.unique && right.unique,
 		columns: slices.Concat(left.columns, right.columns), identity: slices.Concat(left.identity, right.identity),
 	}
 }
@@ -122,7 +123,7 @@ func (g *generator) source(s scope) relation {
 		return r
 	}
 	t, alias := pick(g.chance, g.tables), g.newAlias()
-	r := relation{sql: t.name + " AS " + alias, stored: true}
+	r := relation{sql: t.name + " AS " + alias, stored: true, unique: true}
 	for _, c := range t.columns {
 		r.columns = append(r.columns, term{alias + "." + c.name, c.kind})
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// A knownDifference is a fault or a limit of MySQL 8.4 that Percolite does not copy. docs/compatibility.md
+// A knownDifference is a fault, a limit or an oddity of MySQL 8.4 that Percolite does not copy. docs/compatibility.md
 // lists them. Such queries are still generated: they nearly always agree, and are checked against Percolite itself.
 type knownDifference struct {
 	cause string
@@ -18,7 +18,14 @@ type knownDifference struct {
 var knownDifferences = []knownDifference{
 	{cause: "MySQL refuses a window function in an IN subquery", shows: refusesWith("contained window functions")},
 	{cause: "MySQL refuses an IN subquery that groups by an expression", shows: refusesWith("of HAVING clause is not in GROUP BY")},
-	{cause: "MySQL fails within its storage engine", shows: refusesWith("Wrong index given to function")},
+	{cause: "MySQL fails within a temporary table", shows: func(mysql, _ answer) bool { return mysql.failsWith(1022, 1030) }},
+	{cause: "MySQL takes a qualified name for a later alias", shows: refusesWith("forward reference in item list")},
+	{cause: "each reports another of a query's mixes of collations", shows: func(mysql, ours answer) bool {
+		return mysql.failsWith(1267, 1270, 1271) && ours.failsWith(1267, 1270, 1271)
+	}},
+	{"MySQL changes the type of NULLIF of a constant in a temporary table", regexp.MustCompile(`NULLIF\(-?\d`), func(mysql, ours answer) bool {
+		return mysql.refusal == nil && ours.refusal == nil && !slices.Equal(mysql.classes, ours.classes)
+	}},
 	{cause: "MySQL refuses to convert a constant to latin1", shows: func(mysql, ours answer) bool {
 		return refusesWith("COERCIBLE")(mysql, ours) && refusesWith("(latin1")(mysql, ours)
 	}},
@@ -26,13 +33,18 @@ var knownDifferences = []knownDifference{
 	{cause: "MySQL converts latin1 twice in a grouped MIN or MAX", shows: func(mysql, _ answer) bool {
 		return slices.ContainsFunc(mysql.rows, func(row string) bool { return strings.Contains(strings.ToLower(row), "ã") })
 	}},
-	wrongRows("MySQL misses a TIME in a list that mixes types", `\.[hc]\d (NOT )?IN \((TIME|'\d\d:|NULL, )`),
+	wrongRows("MySQL misses a TIME in a list that mixes types", `\.[hc]\d (NOT )?(IN \((TIME|'\d\d:|NULL, )|BETWEEN NULL)`),
 	wrongRows("MySQL misses a date written as a number in a list that mixes types", `IN \([^()]*20200301`),
 	wrongRows("MySQL reads a BIT as bytes in IF, CASE and their kin", `(IF|CASE|COALESCE|GREATEST|LEAST|LAG).*\.bit\d|\.bit\d.*(UNION|INTERSECT|EXCEPT)|(UNION|INTERSECT|EXCEPT).*\.bit\d`),
 	wrongRows("MySQL takes a row comparison to reject the NULLs of an outer join", `(LEFT|RIGHT) JOIN.*(\) < \(|\) IN \(\()`),
 	wrongRows("MySQL mishandles INTERSECT and EXCEPT in a subquery that runs again", `(IN|ANY|ALL|EXISTS|LATERAL) \(SELECT.*(INTERSECT|EXCEPT)`),
 	wrongRows("MySQL drops DISTINCT and GROUP BY from an EXISTS that has an OFFSET", `EXISTS \(SELECT.*OFFSET`),
 	wrongRows("MySQL keeps the rows of a LATERAL table that it should compute again", `LATERAL \(SELECT.*(GROUP BY|LIMIT)`),
+	wrongRows("MySQL reads a small number as a YEAR in more places, and cuts a YEAR in a UNION",
+		`\.year\d(,| (NOT )?(IN|BETWEEN) )|\.year\d.*(UNION|INTERSECT|EXCEPT)|(UNION|INTERSECT|EXCEPT).*\.year\d`),
+	wrongRows("MySQL cuts the result of REPLACE in a temporary table", `REPLACE\(`),
+	wrongRows("MySQL takes FIELD for NULL beside a subquery", `FIELD\(.*SELECT|(IN|ANY|ALL) \(SELECT.*FIELD\(`),
+	wrongRows("MySQL drops one of two NOTs over ANY or ALL", `NOT \(\(NOT .*(ANY|ALL) \(`),
 	wrongRows("MySQL pushes an IN test beneath ROLLUP", `(IN|ANY|ALL) \(SELECT.*ROLLUP`),
 }
 

@@ -106,10 +106,13 @@ func (g *generator) query(s scope, r request) string {
 	case form < 8 && !slices.Contains(r.kinds, kindJSON):
 		return g.sorted(strings.Replace(g.mergeable(b, r), "SELECT", "SELECT DISTINCT", 1), r)
 	case form < 9 || form < 11 && !r.unlimited:
+		windows := 0
 		return b.selecting(named(r.kinds, func(k kind) string {
-			if g.percent(40) {
+			// Two windows need not take identical rows in the same order.
+			if g.percent(40) || windows > 0 && !b.unique {
 				return g.expression(b.flat(), k, 0)
 			}
+			windows++
 			return g.window(b, k)
 		})...)
 	}

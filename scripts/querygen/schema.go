@@ -130,8 +130,9 @@ func newColumn(c chance, position int, collation string) column {
 		col.columnType = columnTypes[0]
 	}
 	col.name = fmt.Sprintf("%c%d", col.kind, position)
-	if strings.HasPrefix(col.sql, "BIT") {
-		col.name = fmt.Sprint("bit", position)
+	if name, _, _ := strings.Cut(col.sql, "("); name == "BIT" || name == "YEAR" {
+		// MySQL has faults with these, which are recognized by the column's name.
+		col.name = fmt.Sprint(strings.ToLower(name), position)
 	}
 	if col.collated {
 		if c.percent(10) {

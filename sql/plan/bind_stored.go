@@ -51,8 +51,8 @@ func stagedItem(it *item, derived bool) expr.Expr {
 		return it.expr
 	}
 	integer := value.BigIntType(true)
-	if t.Code == value.TypeYear {
-		integer.Code, integer.Length = value.TypeInt, t.Length
+	if t.Code == value.TypeYear || t.Length <= 32 {
+		integer.Code, integer.Length = value.TypeInt, len("4294967295")
 	}
 	return expr.Convert(it.expr, integer.WithNotNull(t.NotNull))
 }
