@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/go-sql-driver/mysql"
+
+	"github.com/percolite/percolite/scripts/typeclass"
 )
 
 // A database is a connection that works in a database of its own, which it drops when it is closed.
@@ -125,20 +127,12 @@ func (d *database) read(ctx context.Context, s statement, prepared bool) (a answ
 	return a, err
 }
 
-// classOf merges the types that differ only in length. MySQL turns a YEAR or a BIT into an unsigned
-// integer in some plans and not in others, so those are merged too.
+// classOf counts a YEAR or a BIT as an unsigned integer, which MySQL makes of them in some plans and not in others.
 func classOf(name string) string {
-	switch {
-	case strings.HasSuffix(name, "INT") && strings.HasPrefix(name, "UNSIGNED"), name == "YEAR", name == "BIT":
+	if name == "YEAR" || name == "BIT" {
 		return "uint"
-	case strings.HasSuffix(name, "INT"):
-		return "int"
-	case strings.HasSuffix(name, "CHAR"), strings.HasSuffix(name, "TEXT"), name == "ENUM", name == "SET":
-		return "text"
-	case strings.HasSuffix(name, "BINARY"), strings.HasSuffix(name, "BLOB"):
-		return "bytes"
 	}
-	return strings.ToLower(name)
+	return typeclass.Of(name)
 }
 
 func render(cell sql.NullString, typeName string, folded bool) string {
