@@ -71,10 +71,9 @@ var (
 
 // A Batcher is a Txn whose reads and locks each cost a round trip, unless they are batched.
 type Batcher interface {
-	// Prefetch says that Get or GetLocked is about to be called for keys.
-	Prefetch(keys [][]byte, read Read) error
-	// ScanIndex is Scan. It prefetches the key that leadsTo returns for each entry.
-	ScanIndex(span Span, reverse bool, read Read, leadsTo func(key, value []byte) ([]byte, error)) (Iterator, error)
+	Prefetch(Prefetch) error
+	// ScanIndex is Scan that prefetches, a page at a time, the keys that its entries lead to.
+	ScanIndex(span Span, reverse bool, read Read, leadsTo LeadsTo) (Iterator, error)
 
 	// Defer lets the running statement go on without waiting for its locks, as if they
 	// were granted and found what it expected. Nothing of it may be shown until Confirm.
@@ -83,6 +82,20 @@ type Batcher interface {
 	// was right, and otherwise ErrStale: the rerun is then told what the locks found.
 	Confirm(outcome error) error
 }
+
+// A Prefetch names reads that are about to be made. It locks nothing, and changes no result.
+type Prefetch struct {
+	// Keys are for Get or GetLocked, and Spans for scans in the direction Reverse.
+	Keys    [][]byte
+	Spans   []Span
+	Reverse bool
+	Read    Read
+	// LeadsTo, unless nil, names more keys for what is found.
+	LeadsTo LeadsTo
+}
+
+// A LeadsTo returns the key that an entry refers to, as that of an index does to its row.
+type LeadsTo func(key, value []byte) ([]byte, error)
 
 // A Guess is what a caller of GetLocked expects to find. A Batcher may answer with it.
 type Guess uint8

@@ -3,6 +3,7 @@ package query
 import (
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/txn"
 )
 
 // join opens right for each row of left. The optimizer has moved the join's
@@ -13,9 +14,14 @@ type join struct {
 	left, right Operator
 	// pairing is set while right may have more rows for the present row of left.
 	pairing bool
+	// looksAhead is set once left has been given any lookahead.
+	looksAhead bool
 }
 
 func (j *join) Open() error {
+	if _, remote := j.r.Txn.(txn.Batcher); remote && !j.looksAhead {
+		j.left, j.looksAhead = j.r.withLookahead(j.node, j.left), true
+	}
 	j.pairing = false
 	return j.left.Open()
 }

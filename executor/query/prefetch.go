@@ -1,58 +1,66 @@
 package query
 
 import (
+	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/table"
 	"github.com/percolite/percolite/txn"
 )
 
-// On a store where each read is a round trip, a scan says ahead of time which keys it will get.
+// On a store where each read is a round trip, a scan says ahead of time which keys it will read.
 
-// keysAhead is how many keys of a list are fetched at once.
-const keysAhead = 1024
+// rangesAhead is how many ranges are fetched at once.
+const rangesAhead = 256
+
+// fetchesRows reports whether a scan must read the rows that its entries lead to.
+func fetchesRows(n *plan.Scan) bool {
+	return n.Index != n.Table.Indexes[0] && (n.Locks || !n.IsCovering())
+}
+
+// rowFinder returns nil for a scan that fetches no rows.
+func rowFinder(n *plan.Scan) txn.LeadsTo {
+	if !fetchesRows(n) {
+		return nil
+	}
+	return func(key, val []byte) ([]byte, error) {
+		return table.AppendRowKeyOfEntry(nil, n.Table, n.Index, key, val)
+	}
+}
 
 // open begins on a range. The rows that its entries lead to come a page at a time.
 func (s *scan) open(span txn.Span) (txn.Iterator, error) {
 	if s.fetches {
 		if batcher, remote := s.r.Txn.(txn.Batcher); remote {
-			return batcher.ScanIndex(span, s.node.Reverse, s.node.Read, s.rowKeyOf)
+			return batcher.ScanIndex(span, s.node.Reverse, s.node.Read, rowFinder(s.node))
 		}
 	}
 	return s.r.Txn.Scan(span, s.node.Reverse, s.node.Read)
 }
 
-func (s *scan) rowKeyOf(key, val []byte) ([]byte, error) {
-	return table.AppendRowKeyOfEntry(nil, s.node.Table, s.node.Index, key, val)
-}
-
-// prefetch precedes each of several ranges. It fetches the next few that are single keys, and their rows.
+// prefetch precedes each of several ranges, and now and then fetches the next few.
 func (s *scan) prefetch() error {
-	batcher, remote := s.r.Txn.(txn.Batcher)
-	if s.prefetched--; !remote || s.prefetched > 0 {
+	if s.prefetched--; s.prefetched > 0 {
 		return nil
 	}
-	s.prefetched = min(len(s.ranges), keysAhead)
-	ahead := s.ranges[:s.prefetched]
+	s.prefetched = min(len(s.ranges), rangesAhead)
 	if s.node.Reverse {
-		ahead = s.ranges[len(s.ranges)-s.prefetched:]
+		return s.r.prefetch(s.node, s.ranges[len(s.ranges)-s.prefetched:])
 	}
-	var keys, rowKeys [][]byte
-	for _, r := range ahead {
-		if r.Whole {
-			keys = append(keys, r.Start)
+	return s.r.prefetch(s.node, s.ranges[:s.prefetched])
+}
+
+// prefetch fetches the beginnings of ranges, and the rows that they lead to.
+func (r *Runtime) prefetch(n *plan.Scan, ranges []plan.KeyRange) error {
+	batcher, remote := r.Txn.(txn.Batcher)
+	if !remote || len(ranges) < 2 {
+		return nil
+	}
+	ahead := txn.Prefetch{Read: n.Read, Reverse: n.Reverse, LeadsTo: rowFinder(n)}
+	for _, keys := range ranges {
+		if keys.Whole {
+			ahead.Keys = append(ahead.Keys, keys.Start)
+		} else {
+			ahead.Spans = append(ahead.Spans, keys.Span)
 		}
 	}
-	if err := batcher.Prefetch(keys, s.node.Read); err != nil || !s.fetches {
-		return err
-	}
-	for _, key := range keys {
-		val, err := s.r.Txn.Get(key, s.node.Read)
-		if val != nil {
-			key, err = s.rowKeyOf(key, val)
-			rowKeys = append(rowKeys, key)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return batcher.Prefetch(rowKeys, s.node.Read)
+	return batcher.Prefetch(ahead)
 }

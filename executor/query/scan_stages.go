@@ -25,7 +25,7 @@ func isWorthStaging(n *plan.Scan, conditions []expr.Expr) bool {
 func (r *Runtime) newStagedScan(n *plan.Scan, conditions []expr.Expr) *scan {
 	s := &scan{r: r, node: n, secondary: n.Index != n.Table.Indexes[0]}
 	source, undecoded := n.Index, n.Columns
-	if s.fetches = s.secondary && (n.Locks || !n.IsCovering()); s.fetches {
+	if s.fetches = fetchesRows(n); s.fetches {
 		source = n.Table.Indexes[0]
 	}
 	for _, condition := range conditions {

@@ -37,6 +37,8 @@ type Keeper struct {
 	log     *slog.Logger
 	// tables maps IDs to *tableState.
 	tables sync.Map
+	// loaded has a hash of each stored record that is in tables. Only loads and changes of the subject use it.
+	loaded map[uint64]uint64
 
 	wake   chan struct{}
 	cancel context.CancelFunc
@@ -61,7 +63,7 @@ type tableState struct {
 func Start(store txn.Store, schemas *catalog.Catalog, log *slog.Logger) (*Keeper, error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	k := &Keeper{store: store, schemas: schemas, log: log, wake: make(chan struct{}, 1), cancel: cancel, done: make(chan struct{})}
-	if err := k.load(ctx); err != nil {
+	if err := k.follow(ctx); err != nil {
 		cancel()
 		return nil, err
 	}

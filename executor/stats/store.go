@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"encoding/json"
+	"hash/maphash"
 	"time"
 
 	"github.com/percolite/percolite/sql/catalog"
@@ -83,9 +84,29 @@ func (k *Keeper) save(ctx context.Context, t *catalog.Table, statistics *plan.Ta
 	if err != nil {
 		return err
 	}
-	return k.write(ctx, t.ID, encoded)
+	cluster, shared := k.store.(txn.Cluster)
+	if !shared {
+		return k.write(ctx, t.ID, encoded)
+	}
+	return cluster.Change(ctx, subject, func() error {
+		k.loaded[t.ID] = maphash.Bytes(recordSeed, encoded)
+		return k.write(ctx, t.ID, encoded)
+	})
 }
 
+// In a cluster the records are a subject, so a server that only reads a table learns of its growth.
+const subject = "statistics"
+
+var recordSeed = maphash.MakeSeed()
+
+func (k *Keeper) follow(ctx context.Context) error {
+	if cluster, shared := k.store.(txn.Cluster); shared {
+		return cluster.Follow(ctx, subject, k.load)
+	}
+	return k.load(ctx)
+}
+
+// load takes up the records that have changed since it last ran.
 func (k *Keeper) load(ctx context.Context) error {
 	return k.transact(ctx, func(tx txn.Txn) error {
 		span := txn.Span{Start: []byte{catalog.KeyspaceStatistics}, End: []byte{catalog.KeyspaceStatistics + 1}}
@@ -94,9 +115,14 @@ func (k *Keeper) load(ctx context.Context) error {
 			return err
 		}
 		defer records.Close()
+		loaded := map[uint64]uint64{}
 		for records.Next() {
-			k.restore(binary.BigEndian.Uint64(records.Key()[1:]), records.Value())
+			id := binary.BigEndian.Uint64(records.Key()[1:])
+			if loaded[id] = maphash.Bytes(recordSeed, records.Value()); loaded[id] != k.loaded[id] {
+				k.restore(id, records.Value())
+			}
 		}
+		k.loaded = loaded
 		return records.Err()
 	})
 }

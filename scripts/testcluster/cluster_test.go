@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"strings"
 	"sync"
@@ -196,6 +197,29 @@ func TestAccountsAndGlobalsReachEveryServer(t *testing.T) {
 	b.do("SET GLOBAL collation_server = utf8mb4_bin", "SET GLOBAL wait_timeout = 9", "SET GLOBAL wait_timeout = DEFAULT")
 	a.want("SELECT @@global.character_set_server, @@global.collation_server, @@global.wait_timeout", "utf8mb4,utf8mb4_bin,28800")
 	a.want("SET PERSIST_ONLY max_connections = 5", "error 1235")
+}
+
+func TestStatisticsReachAServerThatOnlyReads(t *testing.T) {
+	_, a, b := twoSessions(t)
+	const rows = "SELECT TABLE_ROWS FROM information_schema.TABLES WHERE TABLE_NAME = 't'"
+	a.do("CREATE TABLE t (id INT PRIMARY KEY)")
+	b.do("ANALYZE TABLE t")
+	a.do("INSERT INTO t SELECT n FROM "+numbers(500), "ANALYZE TABLE t")
+	b.want(rows, "500")
+}
+
+func TestLoadDataKeepsItsPlaceWhenALineIsADuplicate(t *testing.T) {
+	a := connect(t, start(t, "0").Servers[0])
+	a.do("SET GLOBAL local_infile = ON")
+	var file strings.Builder
+	for n := 1; n <= 5000; n++ {
+		fmt.Fprintln(&file, n)
+	}
+	mysql.RegisterReaderHandler(t.Name(), func() io.Reader { return strings.NewReader(file.String()) })
+	a.do("CREATE TABLE t (id INT PRIMARY KEY AUTO_INCREMENT, n INT UNIQUE, line INT)", "INSERT INTO t (n) VALUES (7), (3000)", "SET @line = 0",
+		"LOAD DATA LOCAL INFILE 'Reader::"+t.Name()+"' IGNORE INTO TABLE t (n) SET line = (@line := @line + 1)")
+	a.want("SELECT @@warning_count", "2")
+	a.want("SELECT COUNT(*), MAX(id), SUM(line = n) FROM t", "5000,5000,4998")
 }
 
 func TestGetLockIsClusterWide(t *testing.T) {

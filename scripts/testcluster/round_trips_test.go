@@ -63,6 +63,8 @@ func TestRoundTrips(t *testing.T) {
 		{"SELECT * FROM t WHERE id IN (" + hundred("%d") + ")", "1 BatchGet"},
 		{"SELECT * FROM t WHERE id <= 100", "1 Scan"},
 		{"SELECT * FROM t FORCE INDEX (k) WHERE k = 1", "1 Scan BatchGet"},
+		{"SELECT y.v FROM t x STRAIGHT_JOIN t y ON y.id = x.u WHERE x.id <= 10", "1 Scan BatchGet"},
+		{"SELECT y.v FROM t x STRAIGHT_JOIN t y FORCE INDEX (k) ON y.k = x.u WHERE x.id <= 3", "1 Scan Scan Scan Scan BatchGet"},
 		{"INSERT INTO t VALUES (@, @, 0, 0)", "3 PessimisticLock"},
 		{"INSERT INTO t VALUES " + hundred("(@ + %d, @ + %[1]d, 0, 0)"), "3 PessimisticLock"},
 		{"INSERT INTO child VALUES " + hundred("(@ + %d, %[1]d)"), "3 PessimisticLock"},

@@ -167,7 +167,7 @@ func (c *Catalog) reloadCounters(t txn.Txn) error {
 	}
 	c.countersMu.RUnlock()
 	if batcher, ok := t.(txn.Batcher); ok {
-		if err := batcher.Prefetch(keys, txn.Read{}); err != nil {
+		if err := batcher.Prefetch(txn.Prefetch{Keys: keys}); err != nil {
 			return err
 		}
 	}

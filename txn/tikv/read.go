@@ -6,14 +6,6 @@ import (
 	"github.com/percolite/percolite/txn"
 )
 
-// maxFetched bounds the values that a statement keeps from reading ahead.
-const maxFetched = 1 << 14
-
-type readKey struct {
-	key string
-	ts  uint64
-}
-
 // visibleWrites returns how many of the buffer's writes read sees.
 func (t *transaction) visibleWrites(read txn.Read) int {
 	if read.Constraint {
@@ -66,29 +58,6 @@ func (t *transaction) inHand(key string, ts uint64) (value []byte, found bool) {
 	}
 	value, found = t.statement.fetched[readKey{key, ts}]
 	return value, found
-}
-
-func (t *transaction) Prefetch(keys [][]byte, read txn.Read) error {
-	if len(keys) < 2 {
-		return nil
-	}
-	ts, err := t.readTS(read.Intent)
-	if err != nil {
-		return err
-	}
-	s := &t.statement
-	if s.fetched == nil || len(s.fetched) > maxFetched {
-		s.fetched = map[readKey][]byte{}
-	}
-	names := make([]string, len(keys))
-	for i, key := range keys {
-		names[i] = string(key)
-	}
-	values, err := t.getAll(names, ts)
-	for key, value := range values {
-		s.fetched[readKey{key, ts}] = value
-	}
-	return err
 }
 
 // getAll returns the committed value of each key at ts, or nil, in one round trip at most.

@@ -45,7 +45,7 @@ type iterator struct {
 	reverse bool
 	read    txn.Read
 	ts      uint64
-	leadsTo func(key, value []byte) ([]byte, error)
+	leadsTo txn.LeadsTo
 
 	// page holds the committed entries not yet used, and rest lies beyond them.
 	page     []entry
@@ -64,7 +64,7 @@ func (t *transaction) Scan(sp txn.Span, reverse bool, read txn.Read) (txn.Iterat
 	return t.ScanIndex(sp, reverse, read, nil)
 }
 
-func (t *transaction) ScanIndex(sp txn.Span, reverse bool, read txn.Read, leadsTo func(key, value []byte) ([]byte, error)) (txn.Iterator, error) {
+func (t *transaction) ScanIndex(sp txn.Span, reverse bool, read txn.Read, leadsTo txn.LeadsTo) (txn.Iterator, error) {
 	if err := t.usable(); err != nil {
 		return nil, err
 	}
@@ -122,7 +122,9 @@ func (it *iterator) order() int {
 
 func (it *iterator) turnPage() (err error) {
 	t := it.txn
-	if it.page, err = t.store.scan(it.ts, txn.Span(it.rest), it.reverse, it.pageSize); err != nil {
+	if page := t.statement.pages[pageKey{string(it.rest.Start), string(it.rest.End), it.reverse, it.ts}]; page != nil {
+		it.page, it.pageSize = *page, prefetchedPage
+	} else if it.page, err = t.store.scan(it.ts, txn.Span(it.rest), it.reverse, it.pageSize); err != nil {
 		return err
 	}
 	if err := t.usable(); err != nil {
@@ -138,17 +140,11 @@ func (it *iterator) turnPage() (err error) {
 	return it.prefetch()
 }
 
-func (it *iterator) prefetch() (err error) {
+func (it *iterator) prefetch() error {
 	if it.leadsTo == nil {
 		return nil
 	}
-	keys := make([][]byte, len(it.page))
-	for i, e := range it.page {
-		if keys[i], err = it.leadsTo(e.key, e.value); err != nil {
-			return err
-		}
-	}
-	return it.txn.Prefetch(keys, it.read)
+	return it.txn.fetchTargets(it.page, it.leadsTo, it.ts)
 }
 
 func (it *iterator) Key() []byte   { return it.current.key }

@@ -72,8 +72,9 @@ type statement struct {
 	writes, intents int
 	// view is what its locking reads see, and is zero until one needs it.
 	view uint64
-	// fetched holds the values that were read ahead.
+	// These hold what was read ahead.
 	fetched map[readKey][]byte
+	pages   map[pageKey]*[]entry
 	deferral
 }
 
