@@ -53,7 +53,7 @@ func (v *visitor) leave(n int) {
 	_ = v.Close()
 }
 
-// churn holds open connections at once, then makes cycles more one by one, and checks that they leave nothing behind.
+// churn holds open connections at once, then makes cycles more one by one, and waits for their sessions and goroutines to end.
 func (s *server) churn(t testing.TB, open, cycles int, whileOpen func()) {
 	goroutines := runtime.NumGoroutine()
 	visitors := make([]*visitor, open)
@@ -72,10 +72,13 @@ func (s *server) churn(t testing.TB, open, cycles int, whileOpen func()) {
 	eventually(t, "every goroutine ends", func() bool { return runtime.NumGoroutine() <= goroutines })
 	s.root.expect("SHOW STATUS LIKE 'Prepared_stmt_count'", "Prepared_stmt_count,0")
 	s.root.expect("SELECT COUNT(*) FROM information_schema.innodb_trx", "0")
-	// Taking every lock again shows that none is still held.
+}
+
+// expectLocksFree takes again the locks of so many visits.
+func (s *server) expectLocksFree(visits int) {
 	s.root.run("SET cte_max_recursion_depth = 1000000, innodb_lock_wait_timeout = 1, lock_wait_timeout = 1; LOCK TABLES t WRITE; UNLOCK TABLES; BEGIN")
-	numbers := fmt.Sprintf("WITH RECURSIVE s (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM s WHERE n + 1 < %d) ", open+cycles)
-	s.root.expect(numbers+"SELECT SUM(IS_FREE_LOCK(CONCAT('lock ', n))) FROM s", fmt.Sprint(open+cycles))
+	numbers := fmt.Sprintf("WITH RECURSIVE s (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM s WHERE n + 1 < %d) ", visits)
+	s.root.expect(numbers+"SELECT SUM(IS_FREE_LOCK(CONCAT('lock ', n))) FROM s", fmt.Sprint(visits))
 	s.root.run("INSERT INTO t " + numbers + "SELECT n FROM s; ROLLBACK")
 }
 
@@ -95,23 +98,23 @@ func TestClosedConnectionsLeaveNothingBehind(t *testing.T) {
 	s := startServer(t, percolite.Config{})
 	s.root.run("CREATE TABLE t (a INT PRIMARY KEY)")
 	s.churn(t, 50, 200, func() {})
+	s.expectLocksFree(250)
 }
 
 // BenchmarkConnectionLeaks holds 2,000 connections and then makes 100,000. Its figures include the clients' own memory.
 func BenchmarkConnectionLeaks(b *testing.B) {
 	const open, cycles, tolerance = 2000, 100_000, 2 << 20
-	s := startServer(b, percolite.Config{})
+	s := startServer(b, percolite.Config{CacheSize: 1 << 20}) // a larger cache would grow with the keys looked up
 	s.root.run("CREATE TABLE t (a INT PRIMARY KEY)")
 	s.churn(b, open, open, func() {}) // lets tables and caches reach their working size
 	for b.Loop() {
 		before := liveBytes()
 		s.churn(b, open, cycles, func() { b.ReportMetric((liveBytes()-before)/open, "B/open-connection") })
-		s.root.close()
-		s.root = s.connect(b, "root", "test?multiStatements=true")
 		kept := liveBytes() - before
 		if b.ReportMetric(kept, "B-kept"); kept > tolerance {
 			b.Errorf("%.0f bytes were never freed", kept)
 		}
+		s.expectLocksFree(open + cycles)
 	}
 }
 
