@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/maphash"
+	"math"
 	"sync"
 )
 
@@ -31,7 +32,7 @@ const (
 	entryHeader    = 14
 	maxCachedEntry = segmentSize / 4
 	// segmentCost allows for the index beside a segment of typical entries.
-	segmentCost = segmentSize * 5 / 4
+	segmentCost = segmentSize * 9 / 8
 )
 
 type cacheShard struct {
@@ -39,9 +40,10 @@ type cacheShard struct {
 	// changes counts writes to the shard's keys. A reader may add what it read from
 	// Pebble only if there was none meanwhile.
 	changes  uint64
-	index    map[uint64]uint64 // a position counts bytes from the shard's first segment ever
+	index    cacheIndex
 	segments [][]byte
-	dropped  uint64 // the number of segments before segments[0]
+	// A position counts bytes from the shard's first segment ever, and wraps around.
+	front uint32 // the position of segments[0]
 }
 
 type cacheEntry []byte
@@ -60,38 +62,38 @@ func (e cacheEntry) setVersion(v Version) {
 }
 
 func newVersionCache(size int64) *versionCache {
-	return &versionCache{seed: maphash.MakeSeed(), maxSegments: int(max(size/cacheShards/segmentCost, 1))}
+	return &versionCache{seed: maphash.MakeSeed(), maxSegments: int(max(min(size/cacheShards, math.MaxInt32)/segmentCost, 1))}
 }
 
-func (c *versionCache) shardOf(key []byte) (*cacheShard, uint64) {
+func (c *versionCache) shardOf(key []byte) (s *cacheShard, tag uint32) {
 	hash := maphash.Bytes(c.seed, key)
-	return &c.shards[hash%cacheShards], hash
+	return &c.shards[hash%cacheShards], uint32(hash>>32) | 1<<31
 }
 
 // get returns key's newest version, with its value appended to buf. On a miss it
 // returns a ticket for add.
 func (c *versionCache) get(key, buf []byte) (v Version, ticket uint64, hit bool) {
-	s, hash := c.shardOf(key)
+	s, tag := c.shardOf(key)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	e, position := s.find(hash, key)
+	e, position := s.find(tag, key)
 	if e == nil {
 		return Version{}, s.changes, false
 	}
 	v = Version{CommitTS: e.commitTS(), Value: e.value()}.copiedTo(buf)
 	// An entry that is used as it nears the front goes to the back, so hot keys stay.
-	if len(s.segments) == c.maxSegments && position/segmentSize-s.dropped < uint64(c.maxSegments/4) {
-		c.push(s, hash, key, v)
+	if len(s.segments) == c.maxSegments && int((position-s.front)/segmentSize) < c.maxSegments/4 {
+		c.push(s, tag, key, v)
 	}
 	return v, 0, true
 }
 
 // commitTS returns the timestamp of key's newest version.
 func (c *versionCache) commitTS(key []byte) (ts uint64, hit bool) {
-	s, hash := c.shardOf(key)
+	s, tag := c.shardOf(key)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if e, _ := s.find(hash, key); e != nil {
+	if e, _ := s.find(tag, key); e != nil {
 		return e.commitTS(), true
 	}
 	return 0, false
@@ -99,29 +101,29 @@ func (c *versionCache) commitTS(key []byte) (ts uint64, hit bool) {
 
 // add caches what a reader found in Pebble after the miss that gave it ticket.
 func (c *versionCache) add(key []byte, v Version, ticket uint64) {
-	s, hash := c.shardOf(key)
+	s, tag := c.shardOf(key)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.changes == ticket {
-		c.push(s, hash, key, v)
+		c.push(s, tag, key, v)
 	}
 }
 
 // update follows a write. A key that nobody has read stays out of the cache.
 func (c *versionCache) update(w newVersion) {
-	s, hash := c.shardOf(w.Key)
+	s, tag := c.shardOf(w.Key)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.changes++
 	v := Version{CommitTS: w.commitTS, Value: w.Value}
-	switch e, _ := s.find(hash, w.Key); {
+	switch e, _ := s.find(tag, w.Key); {
 	case e == nil:
 	case w.Value == nil && !w.deleted:
-		delete(s.index, hash)
+		s.index.remove(tag)
 	case len(w.Value) <= e.room():
 		e.setVersion(v)
 	default:
-		c.push(s, hash, w.Key, v)
+		c.push(s, tag, w.Key, v)
 	}
 }
 
@@ -138,12 +140,16 @@ func (c *versionCache) forget(match func(key []byte) bool) {
 	}
 }
 
-func (s *cacheShard) find(hash uint64, key []byte) (cacheEntry, uint64) {
-	position, ok := s.index[hash]
+func (s *cacheShard) positionOf(segment, offset int) uint32 {
+	return s.front + uint32(segment*segmentSize+offset)
+}
+
+func (s *cacheShard) find(tag uint32, key []byte) (cacheEntry, uint32) {
+	position, ok := s.index.get(tag)
 	if !ok {
 		return nil, 0
 	}
-	e := cacheEntry(s.segments[position/segmentSize-s.dropped][position%segmentSize:])
+	e := cacheEntry(s.segments[(position-s.front)/segmentSize][position%segmentSize:])
 	if !bytes.Equal(e.key(), key) {
 		return nil, 0
 	}
@@ -151,10 +157,10 @@ func (s *cacheShard) find(hash uint64, key []byte) (cacheEntry, uint64) {
 }
 
 // push adds an entry at the back of s, in place of any older one for key.
-func (c *versionCache) push(s *cacheShard, hash uint64, key []byte, v Version) {
+func (c *versionCache) push(s *cacheShard, tag uint32, key []byte, v Version) {
 	size := entryHeader + len(key) + len(v.Value)
 	if size > maxCachedEntry {
-		delete(s.index, hash)
+		s.index.remove(tag)
 		return
 	}
 	if n := len(s.segments); n == 0 || len(s.segments[n-1])+size > segmentSize {
@@ -168,20 +174,17 @@ func (c *versionCache) push(s *cacheShard, hash uint64, key []byte, v Version) {
 	binary.LittleEndian.PutUint16(e[12:], uint16(len(v.Value)))
 	copy(e.key(), key)
 	e.setVersion(v)
-	s.index[hash] = (s.dropped+uint64(last))*segmentSize + uint64(offset)
+	s.index.set(tag, s.positionOf(last, offset))
 }
 
 func (c *versionCache) addSegment(s *cacheShard) {
-	if s.index == nil {
-		s.index = map[uint64]uint64{}
-	}
 	if len(s.segments) < c.maxSegments {
 		s.segments = append(s.segments, make([]byte, 0, segmentSize))
 		return
 	}
 	c.unindex(s, 0, func([]byte) bool { return true })
 	s.segments = append(s.segments[1:], s.segments[0][:0])
-	s.dropped++
+	s.front += segmentSize
 }
 
 // unindex takes the matching entries of one segment out of the index.
@@ -190,9 +193,9 @@ func (c *versionCache) unindex(s *cacheShard, segment int, match func(key []byte
 	for offset := 0; offset < len(data); {
 		e := cacheEntry(data[offset:])
 		if match(e.key()) {
-			hash := maphash.Bytes(c.seed, e.key())
-			if s.index[hash] == (s.dropped+uint64(segment))*segmentSize+uint64(offset) {
-				delete(s.index, hash)
+			_, tag := c.shardOf(e.key())
+			if position, _ := s.index.get(tag); position == s.positionOf(segment, offset) {
+				s.index.remove(tag)
 			}
 		}
 		offset += e.size()

@@ -49,6 +49,7 @@ func (l *Loader) Add(key, value []byte) error {
 		return err
 	}
 	l.last = append(l.last[:0], key...)
+	l.store.cache.update(newVersion{Mutation: Mutation{Key: key}}) // it may know the key as absent
 	l.record = writeRecord{opPutHere, loadedTS, loadedTS, value}.append(l.record[:0])
 	if l.head.pebble.Len() < loadBatchSize {
 		l.head.set(writeColumn, key, loadedTS, l.record)
@@ -111,7 +112,7 @@ func (l *Loader) Finish() error {
 	if l.last == nil {
 		return nil
 	}
-	// Nobody has read the span, so no cache knows it as empty.
+	l.store.dead.forget(l.span)
 	return l.head.applyDurably()
 }
 

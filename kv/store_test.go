@@ -84,8 +84,8 @@ func TestCacheAgreesWithPebbleWhileEvicting(t *testing.T) {
 			t.Fatalf("key %s: the cache has the commit at %d, and Pebble %d", key, got.CommitTS, want.CommitTS)
 		}
 	}
-	if shard := &s.cache.shards[0]; shard.dropped == 0 || len(shard.segments) > s.cache.maxSegments {
-		t.Errorf("a shard has %d segments, and has dropped %d", len(shard.segments), shard.dropped)
+	if shard := &s.cache.shards[0]; shard.front == 0 || len(shard.segments) > s.cache.maxSegments {
+		t.Errorf("a shard has %d segments, and has dropped %d", len(shard.segments), shard.front/segmentSize)
 	}
 }
 
