@@ -48,6 +48,9 @@ type Config struct {
 	// FS and Clock stand in for the disk and the time in tests.
 	FS    vfs.FS
 	Clock func() time.Time
+
+	// memoryLimit keeps many small keys, or a small machine, from making one transaction end the process.
+	memoryLimit int64
 }
 
 // tuning is what only this package's tests change, to reach every path with little data.
@@ -62,7 +65,7 @@ type tuning struct {
 
 func defaultTuning() tuning {
 	return tuning{
-		onePhase: batchLimit{keys: 16 << 10, bytes: 4 << 20},
+		onePhase: batchLimit{keys: 64 << 10, bytes: 4 << 20},
 		async:    batchLimit{keys: 256, bytes: 4 << 20},
 		batch:    batchLimit{keys: 1024, bytes: 256 << 10},
 		lockTTL:  3 * time.Second,
@@ -137,6 +140,7 @@ func (cfg Config) withDefaults() (Config, error) {
 	cfg.FS = cmp.Or(cfg.FS, vfs.Default)
 	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
 	cfg.CacheSize = cmp.Or(cfg.CacheSize, defaultCacheSize(cfg.InMemory))
+	cfg.memoryLimit = cmp.Or(cfg.memoryLimit, MachineMemory()/2)
 	cfg.TotalSizeLimit = cmp.Or(cfg.TotalSizeLimit, DefaultTotalSizeLimit)
 	cfg.EntrySizeLimit = cmp.Or(cfg.EntrySizeLimit, DefaultEntrySizeLimit)
 	return cfg, nil

@@ -59,6 +59,7 @@ const (
 	TotalSizeLimit Limit = iota
 	EntrySizeLimit
 	EntryCountLimit
+	MemoryLimit
 )
 
 // A LimitError refuses one write, which would have reached Size where Max is allowed.

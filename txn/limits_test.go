@@ -121,3 +121,15 @@ func TestLoadSurvivesPowerLoss(t *testing.T) {
 		}
 	}
 }
+
+func TestManySmallKeysMeetTheMemoryLimit(t *testing.T) {
+	c := openStore(t, Config{memoryLimit: 10 * keyOverhead}).Connect(1)
+	defer c.Close()
+	tx := must(c.Begin(t.Context(), Options{}))
+	for i := range byte(9) {
+		check(tx.Put([]byte{'k', i}, []byte{1}))
+	}
+	if err, ok := errors.AsType[*LimitError](tx.Put([]byte("last"), []byte{1})); !ok || err.Limit != MemoryLimit {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,13 +1,19 @@
 package txn
 
-import "github.com/KimMachineGun/automemlimit/memlimit"
+import (
+	"sync"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+)
 
 // MachineMemory returns the bytes of memory that the container or else the machine
 // has, within the process's own limits, or zero if the system does not say.
-func MachineMemory() int64 {
+func MachineMemory() int64 { return machineMemory() }
+
+var machineMemory = sync.OnceValue(func() int64 {
 	bytes, _ := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)()
 	return int64(min(bytes, processMemoryLimit()))
-}
+})
 
 // The cache of a store in memory only spares decoding, so it is as small as any gets by default.
 const smallestDefaultCache = 64 << 20

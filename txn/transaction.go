@@ -185,6 +185,9 @@ func (t *transaction) write(key, value []byte) error {
 	return nil
 }
 
+// keyOverhead is about what a key costs beside its bytes: in the buffer, the lock table and the mirror of locks.
+const keyOverhead = 160
+
 func (b *buffer) checkLimits(cfg *Config, key, value []byte) error {
 	size := int64(len(key) + len(value))
 	switch total, count := b.bytes+size, int64(b.keys)+1; {
@@ -194,6 +197,8 @@ func (b *buffer) checkLimits(cfg *Config, key, value []byte) error {
 		return &LimitError{EntrySizeLimit, size, cfg.EntrySizeLimit}
 	case total > cfg.TotalSizeLimit:
 		return &LimitError{TotalSizeLimit, total, cfg.TotalSizeLimit}
+	case cfg.memoryLimit > 0 && total+count*keyOverhead > cfg.memoryLimit:
+		return &LimitError{MemoryLimit, total + count*keyOverhead, cfg.memoryLimit}
 	case cfg.EntryCountLimit > 0 && count > cfg.EntryCountLimit && !b.has(key):
 		return &LimitError{EntryCountLimit, count, cfg.EntryCountLimit}
 	}

@@ -87,6 +87,8 @@ func explainLimit(e *txn.LimitError) *sqlerr.Error {
 	switch e.Limit {
 	case txn.EntrySizeLimit:
 		return errEntryTooLarge.New(e.Max, e.Size)
+	case txn.MemoryLimit:
+		return errTooLarge.New(fmt.Sprintf("more than %d bytes of memory", e.Max), "the memory of the machine")
 	case txn.EntryCountLimit:
 		return errTooLarge.New(fmt.Sprintf("more than %d entries", e.Max), "--txn-entry-count-limit")
 	}
