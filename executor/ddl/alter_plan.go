@@ -122,8 +122,11 @@ func (m *migration) compareNewColumn(c *column) {
 
 // lacksValidZero reports whether a new column would give old rows the zero date, which the mode forbids.
 func (m *migration) lacksValidZero(c *column) bool {
-	return c.old == nil && c.Default == nil && !c.isGenerated() && c.Type.NotNull &&
-		c.Type.IsTemporal() && c.Type.Code != value.TypeTime && m.Vars.Mode.Has(value.ModeNoZeroDate)
+	return c.old == nil && c.Default == nil && !c.isGenerated() && c.Type.NotNull && m.forbidsZero(c.Type)
+}
+
+func (m *migration) forbidsZero(t *value.Type) bool {
+	return t.IsTemporal() && t.Code != value.TypeTime && m.Vars.Mode.Has(value.ModeNoZeroDate)
 }
 
 // changesInPlace reports whether every value of one type is stored the same, and means the same, in another.

@@ -2,6 +2,7 @@ package ddl
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
@@ -105,6 +106,9 @@ func (c *converter) carryOver(position int) error {
 		return nil
 	}
 	v, from, to := c.old[c.sources[position]], column.old.Type, column.Type
+	if c.needs.algorithm == ast.AlgorithmTypeCopy && c.Context.Strict && c.forbidsZero(to) && from.Code == to.Code && value.Identical(v, from.Zero()) {
+		c.reportZeroDate(column) // MySQL's copy judges even the columns that do not change
+	}
 	switch {
 	case from == to || !c.rebuild && !c.verify || c.rebuild && column.Generated != "":
 		c.row[position] = v
@@ -115,10 +119,25 @@ func (c *converter) carryOver(position int) error {
 	case v.IsNull() && to.NotNull:
 		c.Context.BadData(sqlerr.DataTruncated.New(column.Name, c.rows))
 		c.row[position] = write.Blank(to)
+	case !v.IsNull() && passesAsText(from, to):
+		return c.store(position, value.Text(v.ToText()), longText)
 	default:
 		return c.store(position, v, from)
 	}
 	return nil
+}
+
+var longText = value.StringType(math.MaxInt32, value.CollationDefault, value.CoercibilityColumn)
+
+// passesAsText reports the changes that ALTER makes through a value's text, where INSERT would use its type.
+func passesAsText(from, to *value.Type) bool {
+	switch {
+	case from.Code == value.TypeJSON:
+		return to.Code != value.TypeJSON
+	case from.Code == value.TypeFloat, from.Code == value.TypeDouble:
+		return to.IsString() || to.Code == value.TypeJSON
+	}
+	return from.IsNumber() && to.Code == value.TypeJSON
 }
 
 func (c *converter) store(position int, v value.Value, from *value.Type) error {
@@ -147,13 +166,17 @@ func (c *converter) compute(position int) error {
 	case column.hasDefaultExpression():
 		return c.writer.SetDefault(c.row, position)
 	case c.lacksValidZero(column):
-		kind := "datetime"
-		if column.Type.Code == value.TypeDate {
-			kind = "date"
-		}
-		c.Context.BadData(errZeroDate.New(kind, column.Type.Zero(), column.Name, c.rows))
+		c.reportZeroDate(column)
 	}
 	return nil
+}
+
+func (c *converter) reportZeroDate(column *column) {
+	kind := "datetime"
+	if column.Type.Code == value.TypeDate {
+		kind = "date"
+	}
+	c.Context.BadData(errZeroDate.New(kind, column.Type.Zero(), column.Name, c.rows))
 }
 
 // number gives the row the next id if it has none, as INSERT would.

@@ -26,6 +26,8 @@ type idAllocator struct {
 	forced bool
 	// given is set if the statement gave the current row a value, and generated if it got one here.
 	given, generated bool
+	// skipped is how many reserved ids the current row's own value passed over.
+	skipped uint64
 	// first is the first generated id that was inserted.
 	first uint64
 	// reserved lists the batches, so that a statement that is run again uses the same ids and leaves no gap.
@@ -53,7 +55,7 @@ func (a *idAllocator) rewind(to idAllocator) {
 // assign gives the current row an id, unless it has one.
 func (a *idAllocator) assign() error {
 	t := a.target
-	a.generated = false
+	a.generated, a.skipped = false, 0
 	if t.autoIncrement < 0 {
 		return nil
 	}
@@ -61,8 +63,8 @@ func (a *idAllocator) assign() error {
 	if a.given {
 		if id, positive := t.id(); id != 0 || t.env.Mode.Has(value.ModeNoAutoValueOnZero) {
 			if positive && id >= a.next {
-				skipped := min(a.left, (id-a.next)/step+1)
-				a.next, a.left = a.next+skipped*step, a.left-skipped
+				a.skipped = min(a.left, (id-a.next)/step+1)
+				a.next, a.left = a.next+a.skipped*step, a.left-a.skipped
 			}
 			return nil
 		}
@@ -115,11 +117,14 @@ func (a *idAllocator) reserve() (err error) {
 	return nil
 }
 
-// giveBack lets the next row have the id of one that was not inserted.
+// giveBack lets later rows have the ids that a row which was not inserted took or passed over.
 func (a *idAllocator) giveBack() {
+	n := a.skipped
 	if a.generated {
-		a.next, a.left, a.generated = a.next-a.target.session.Vars.AutoIncrementStep, a.left+1, false
+		n = 1
 	}
+	a.next, a.left = a.next-n*a.target.session.Vars.AutoIncrementStep, a.left+n
+	a.generated, a.skipped = false, 0
 }
 
 // confirm records that the current row was inserted.

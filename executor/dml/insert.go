@@ -39,7 +39,7 @@ type insertCounts struct {
 	refused int64
 	// Of the duplicates that ON DUPLICATE KEY UPDATE met, it changed updated.
 	met, updated int64
-	// lastID is the AUTO_INCREMENT value of the last row written.
+	// lastID is the AUTO_INCREMENT value of the last row, which the client gets if none was generated and any row was written.
 	lastID uint64
 }
 
@@ -121,7 +121,10 @@ func (in *insert) finish() wire.Result {
 	c := &in.counts
 	c.records -= c.refused
 	in.session.Server.Stats.Record(in.Table, c.inserted+c.updated, c.inserted-c.deleted)
-	result := wire.Result{AffectedRows: uint64(c.inserted + c.deleted + 2*c.updated), InsertID: c.lastID}
+	result := wire.Result{AffectedRows: uint64(c.inserted + c.deleted + 2*c.updated)}
+	if c.inserted+c.updated > 0 {
+		result.InsertID = c.lastID
+	}
 	duplicates := c.deleted + c.updated
 	if in.session.Client.FoundRows {
 		result.AffectedRows += uint64(c.met - c.updated)
@@ -150,6 +153,9 @@ func (in *insert) insertRow(values []expr.Expr) error {
 		return err
 	}
 	_, err := in.attempt(in.writeRow)
+	if in.source == nil {
+		in.noteID()
+	}
 	return err
 }
 
@@ -342,9 +348,7 @@ func (in *insert) updateDuplicate() error {
 	if err := t.update(); err != nil {
 		return err
 	}
-	if in.counts.updated++; in.source == nil {
-		in.noteID()
-	}
+	in.counts.updated++
 	return nil
 }
 

@@ -144,7 +144,7 @@ func (t *target) assign(assignments []plan.Assignment) (changed bool, err error)
 			return false, err
 		}
 	}
-	if err := t.GenerateAll(t.row); err != nil {
+	if err := t.Regenerate(t.old, t.row); err != nil {
 		return false, err
 	}
 	if slices.EqualFunc(t.old, t.row, value.Identical) {
@@ -177,7 +177,7 @@ func (t *target) touch(assignments []plan.Assignment) error {
 		t.row[position], touched = t.now(column.Type), true
 	}
 	if touched {
-		return t.GenerateAll(t.row)
+		return t.Regenerate(t.old, t.row)
 	}
 	return nil
 }

@@ -74,14 +74,25 @@ func (w *Writer) Generate(row []value.Value, position int) error {
 	return nil
 }
 
-// GenerateAll computes the generated columns of row, in order.
-func (w *Writer) GenerateAll(row []value.Value) error {
-	for position := range w.rules.Generated {
-		if err := w.Generate(row, position); err != nil {
-			return err
+// Regenerate computes, in order, the generated columns of row that read a column in which it differs from old.
+func (w *Writer) Regenerate(old, row []value.Value) error {
+	for position, e := range w.rules.Generated {
+		if e != nil && readsChange(e, old, row) {
+			if err := w.compute(row, position, e); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+func readsChange(e expr.Expr, old, row []value.Value) (changed bool) {
+	expr.Walk(e, func(e expr.Expr) bool {
+		column, ok := e.(*expr.Column)
+		changed = changed || ok && !value.Identical(old[column.Slot], row[column.Slot])
+		return !changed
+	})
+	return changed
 }
 
 // AssignRowID gives a new row its hidden row id, if the table is clustered on one.

@@ -261,6 +261,13 @@ func (w *Writer) cascade(old []value.Value, change *parentChange) error {
 	if change.action == catalog.Cascade && change.to == nil {
 		return w.Delete(old)
 	}
+	if len(w.rules.Generated) == 0 { // a DELETE comes without rules, but SET NULL may lead back to its table
+		rules, err := plan.CompileRules(w.table, w.session.ExprSettings())
+		if err != nil {
+			return err
+		}
+		w.rules = rules
+	}
 	row := slices.Clone(old)
 	parentColumns := change.key.ParentPositions(change.parent)
 	for i, position := range change.key.Columns {
@@ -273,7 +280,7 @@ func (w *Writer) cascade(old []value.Value, change *parentChange) error {
 			}
 		}
 	}
-	if err := w.GenerateAll(row); err != nil {
+	if err := w.Regenerate(old, row); err != nil {
 		return err
 	}
 	err := w.Update(old, row)
