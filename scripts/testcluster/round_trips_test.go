@@ -18,16 +18,22 @@ func TestRoundTrips(t *testing.T) {
 	server := start(t, "0").Servers[0]
 	s := connect(t, server)
 	s.do("CREATE TABLE t (id INT PRIMARY KEY, u INT UNIQUE, k INT, v INT, KEY (k))",
+		"CREATE TABLE line (id INT PRIMARY KEY, owner INT, v INT, KEY (owner))", "INSERT INTO line SELECT n, n DIV 2, 0 FROM "+numbers(1000),
 		"CREATE TABLE child (id INT PRIMARY KEY, parent INT, FOREIGN KEY (parent) REFERENCES t (id))",
-		"INSERT INTO t SELECT n, n, n DIV 100, 0 FROM "+numbers(1000), "ANALYZE TABLE t, child")
+		"INSERT INTO t SELECT n, n, n DIV 100, 0 FROM "+numbers(1000), "ANALYZE TABLE t, line, child")
 
 	var mu sync.Mutex
 	var requests []string
-	var polling sync.RWMutex // held to keep the board's polls, with their timestamps, out of a count
+	// A poll of the board is held for the length of each count, to keep its timestamps out.
+	polls := make(chan chan struct{})
 	server.Link.Inject(func(req *tikvrpc.Request) mock.Fault {
 		if req.Type == tikvrpc.CmdGet && isBoard(req.Get().Key) {
-			polling.RLock()
-			defer polling.RUnlock()
+			resume := make(chan struct{})
+			select {
+			case polls <- resume:
+				<-resume
+			default:
+			}
 		} else if slices.Contains([]tikvrpc.CmdType{tikvrpc.CmdGet, tikvrpc.CmdBatchGet, tikvrpc.CmdScan, tikvrpc.CmdPessimisticLock}, req.Type) {
 			mu.Lock()
 			defer mu.Unlock()
@@ -36,8 +42,7 @@ func TestRoundTrips(t *testing.T) {
 		return mock.Deliver
 	})
 	measure := func(statements string) string {
-		polling.Lock()
-		defer polling.Unlock()
+		defer close(<-polls)
 		mu.Lock()
 		requests = nil
 		mu.Unlock()
@@ -63,8 +68,8 @@ func TestRoundTrips(t *testing.T) {
 		{"SELECT * FROM t WHERE id IN (" + hundred("%d") + ")", "1 BatchGet"},
 		{"SELECT * FROM t WHERE id <= 100", "1 Scan"},
 		{"SELECT * FROM t FORCE INDEX (k) WHERE k = 1", "1 Scan BatchGet"},
-		{"SELECT y.v FROM t x STRAIGHT_JOIN t y ON y.id = x.u WHERE x.id <= 10", "1 Scan BatchGet"},
-		{"SELECT y.v FROM t x STRAIGHT_JOIN t y FORCE INDEX (k) ON y.k = x.u WHERE x.id <= 3", "1 Scan Scan Scan Scan BatchGet"},
+		{"SELECT y.v FROM t x STRAIGHT_JOIN line y ON y.id = x.u WHERE x.id IN (1, 2, 3, 4, 5, 6, 7, 8, 9, 10)", "1 BatchGet BatchGet"},
+		{"SELECT y.v FROM t x STRAIGHT_JOIN line y ON y.owner = x.u WHERE x.id IN (1, 2, 3)", "1 BatchGet Scan Scan Scan BatchGet"},
 		{"INSERT INTO t VALUES (@, @, 0, 0)", "3 PessimisticLock"},
 		{"INSERT INTO t VALUES " + hundred("(@ + %d, @ + %[1]d, 0, 0)"), "3 PessimisticLock"},
 		{"INSERT INTO child VALUES " + hundred("(@ + %d, %[1]d)"), "3 PessimisticLock"},
@@ -76,9 +81,9 @@ func TestRoundTrips(t *testing.T) {
 		{"BEGIN; SELECT v FROM t WHERE id = 1; UPDATE t SET v = v + 1 WHERE id = 2; COMMIT", "4 Get PessimisticLock"},
 		{"BEGIN OPTIMISTIC; SELECT v FROM t WHERE id = 1; UPDATE t SET v = v + 1 WHERE id = 2; COMMIT", "3 Get BatchGet PessimisticLock"},
 	} {
-		// Background work can only add to a count, so one exact count in several settles it.
+		// Background work can only add to a count, so one exact count in several settles it. The first few warm the plan cache.
 		var got string
-		for attempt := 0; attempt < 10 && got != c.want; attempt++ {
+		for attempt := 0; attempt < 3 || attempt < 10 && got != c.want; attempt++ {
 			freshID += 1000
 			got = measure(strings.ReplaceAll(c.statements, "@", fmt.Sprint(freshID)))
 		}

@@ -110,7 +110,7 @@ func (f *fence) prewrite(send interceptor.RPCInterceptorFunc, target string, req
 func (f *fence) commit(send interceptor.RPCInterceptorFunc, target string, req *tikvrpc.Request) (*tikvrpc.Response, error) {
 	if err := f.member.cover(context.Background(), req.Commit().CommitVersion); err != nil {
 		f.refused.Store(true)
-		return &tikvrpc.Response{Resp: &kvrpcpb.CommitResponse{Error: &kvrpcpb.KeyError{Abort: err.Error()}}}, nil
+		return &tikvrpc.Response{Resp: &kvrpcpb.CommitResponse{Error: &kvrpcpb.KeyError{Abort: err.Error()}}}, nil //nolint:nilerr // client-go would retry an error
 	}
 	f.twoPhase.Store(true)
 	return send(target, req)

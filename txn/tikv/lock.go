@@ -198,7 +198,7 @@ func (t *transaction) watchLocking(since time.Time) interceptor.RPCInterceptor {
 				return send(target, req)
 			}
 			if statement.Err() != nil {
-				return &tikvrpc.Response{Resp: &kvrpcpb.PessimisticLockResponse{Errors: []*kvrpcpb.KeyError{{Abort: "interrupted"}}}}, nil
+				return &tikvrpc.Response{Resp: &kvrpcpb.PessimisticLockResponse{Errors: []*kvrpcpb.KeyError{{Abort: "interrupted"}}}}, nil //nolint:nilerr // client-go would retry an error
 			}
 			resp, err := send(target, req)
 			for _, refusal := range replyOf[*kvrpcpb.PessimisticLockResponse](resp).GetErrors() {

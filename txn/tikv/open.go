@@ -35,11 +35,39 @@ func open(ctx context.Context, location *url.URL, cfg txn.Config) (txn.Cluster, 
 	config.UpdateGlobal(func(c *config.Config) {
 		c.Security, c.MaxTxnTTL = security, uint64(maxTransactionTime.Milliseconds())
 	})
-	client, err := txnkv.NewClient(addresses)
+	client, err := connect(ctx, addresses)
 	if err != nil {
 		return nil, fmt.Errorf("connecting to PD at %s: %w", location.Host, err)
 	}
 	return Join(ctx, client.KVStore, cfg, defaultTiming)
+}
+
+// connectTime outlasts an election in PD.
+const connectTime = 15 * time.Second
+
+// connect gives up sooner than client-go, which takes no context and tries for minutes.
+func connect(ctx context.Context, addresses []string) (*txnkv.Client, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, connectTime, fmt.Errorf("no answer in %v", connectTime))
+	defer cancel()
+	var client *txnkv.Client
+	outcome := make(chan error)
+	go func() {
+		var err error
+		client, err = txnkv.NewClient(addresses)
+		select {
+		case outcome <- err:
+		case <-ctx.Done():
+			if err == nil {
+				_ = client.Close() // nobody is left to tell
+			}
+		}
+	}()
+	select {
+	case err := <-outcome:
+		return client, err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
 }
 
 func parseLocation(location *url.URL) (addresses []string, security config.Security, err error) {
