@@ -122,7 +122,10 @@ func (g *Gather) addLookup(n Node) bool {
 	return false
 }
 
-func readsSnapshot(n *Scan) bool { return !n.Table.System && n.Read == txn.Read{} }
+// readsSnapshot leaves out temporary tables, which even a transaction that counts as read-only may have changed.
+func readsSnapshot(n *Scan) bool {
+	return !n.Table.System && !n.Table.Temporary && n.Read == txn.Read{}
+}
 
 // evaluatesAnywhere reports whether a node's expressions need nothing that the connection could change meanwhile.
 func evaluatesAnywhere(n Node) bool {
