@@ -143,12 +143,12 @@ func sleep(x invocation, args []value.Value) (value.Value, error) {
 func loadFile(x invocation, args []value.Value) (value.Value, error) {
 	file, err := x.Connection.OpenFile(args[0].Str())
 	if err != nil {
-		return value.Null, nil //nolint:nilerr // see above
+		return value.Null, nil
 	}
 	defer file.Close() //nolint:errcheck // it was only read
 	var content strings.Builder
 	if _, err := io.Copy(&content, io.LimitReader(file, int64(x.maxPacket())+1)); err != nil {
-		return value.Null, nil //nolint:nilerr // see above
+		return value.Null, nil
 	}
 	return x.boundedText(content.String()), nil
 }

@@ -31,9 +31,8 @@ var (
 	// asInt saturates at the limits of a BIGINT, as a count or a position does.
 	asInt = converted(toSigned, value.Value.Int)
 	// asBits takes an integer's 64 bits, whatever its sign.
-	asBits    = converted(toBits, value.Value.Uint)
-	asDouble  = converted(toDouble, value.Value.Double)
-	asDecimal = converted(toDecimal, value.Value.Decimal)
+	asBits   = converted(toBits, value.Value.Uint)
+	asDouble = converted(toDouble, value.Value.Double)
 	// asBytes gives a string's bytes in its own character set.
 	asBytes = converted(func(e Expr) Expr { return toString(e, value.CollationBinary) }, value.Value.Str)
 	// asText gives UTF-8, or bytes if the argument is binary, whatever the other arguments are.

@@ -111,8 +111,9 @@ func (c claim) withinCharset(other claim) (claim, bool) {
 		return other, true
 	case c.coercibility < other.coercibility, c.collation == other.collation:
 		return c, true
-	case c.coercibility == CoercibilityExplicit, c.collation.IsBin() && other.collation.IsBin():
+	case c.coercibility == CoercibilityExplicit:
 		return claim{}, false
+	case c.collation.IsBin() && other.collation.IsBin():
 	case c.collation.IsBin():
 		return c, true
 	case other.collation.IsBin():

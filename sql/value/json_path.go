@@ -72,7 +72,10 @@ func (p *jsonParser) leg() (jsonLeg, bool) {
 	case p.take('['):
 		leg, ok := p.cellLeg()
 		return leg, ok && p.token(']')
-	case p.take('*') && p.take('*'):
+	case p.take('*'):
+		if !p.take('*') {
+			break
+		}
 		p.skipSpace()
 		return jsonLeg{kind: jsonDescentLeg}, p.pos < len(p.text) && p.peek() != '*'
 	}

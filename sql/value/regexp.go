@@ -35,7 +35,7 @@ var regexpCompileErrors = map[icuregex.CompileErrorCode]sqlerr.Kind{
 	icuregex.Unimplemented:           sqlerr.Define(3690, "HY000", "The regular expression contains a feature that is not implemented in this library version."),
 	icuregex.MismatchedParen:         sqlerr.Define(3691, "HY000", "Mismatched parenthesis in regular expression."),
 	icuregex.BadInterval:             sqlerr.Define(3692, "HY000", "Incorrect description of a {min,max} interval."),
-	icuregex.MaxLtMin:                sqlerr.Define(3693, "HY000", "The maximum is less than the minumum in a {min,max} interval."),
+	icuregex.MaxLtMin:                sqlerr.Define(3693, "HY000", "The maximum is less than the minumum in a {min,max} interval."), //nolint:misspell // MySQL's spelling
 	icuregex.InvalidBackRef:          sqlerr.Define(3694, "HY000", "Invalid back-reference in regular expression."),
 	icuregex.LookBehindLimit:         sqlerr.Define(3695, "HY000", "The look-behind assertion exceeds the limit in regular expression."),
 	icuregex.MissingCloseBracket:     sqlerr.Define(3696, "HY000", "The regular expression contains an unclosed bracket expression."),
