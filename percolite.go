@@ -120,14 +120,16 @@ func (s *Server) start() error {
 	if err != nil {
 		return err
 	}
-	if public && cfg.RootPassword == "" && cfg.InitSQL == "" && cfg.Store == "" && isNew(cfg.Dir) {
+	// If the data is new, root would then have no password.
+	unguarded := public && cfg.RootPassword == "" && cfg.InitSQL == ""
+	if unguarded && cfg.Store == "" && isNew(cfg.Dir) {
 		return errNeedsRootPassword
 	}
 	if cfg.Metrics != nil {
 		s.metrics = metrics.New()
 	}
 	files := shareFiles(openFileLimit())
-	if err := s.openStore(files); err != nil {
+	if err := s.openStore(files, unguarded); err != nil {
 		return err
 	}
 	temp, err := tempDirectory(cfg.Dir)
@@ -152,7 +154,7 @@ func (s *Server) start() error {
 	return s.registerMetrics()
 }
 
-func (s *Server) openStore(files fileShares) error {
+func (s *Server) openStore(files fileShares, unguarded bool) error {
 	cfg := &s.cfg
 	store := txn.Config{
 		Dir: cfg.Dir, InMemory: cfg.Dir == "", CacheSize: cfg.CacheSize, Logger: cfg.Logger, MaxOpenFiles: files.tables,
@@ -162,7 +164,7 @@ func (s *Server) openStore(files fileShares) error {
 		store.Observer = s.metrics
 	}
 	if cfg.Store != "" {
-		return s.joinCluster(store)
+		return s.joinCluster(store, unguarded)
 	}
 	if cfg.original != nil {
 		store.CopyOf = cfg.original.store.(*txn.Embedded)
@@ -177,7 +179,7 @@ func (s *Server) openStore(files fileShares) error {
 	return err
 }
 
-func (s *Server) joinCluster(store txn.Config) error {
+func (s *Server) joinCluster(store txn.Config, unguarded bool) error {
 	if s.cfg.Dir != "" || s.cfg.original != nil {
 		return errors.New("a server on a cluster has no data directory, and cannot be cloned")
 	}
@@ -186,7 +188,11 @@ func (s *Server) joinCluster(store txn.Config) error {
 		return err
 	}
 	s.store = cluster
-	return txn.CheckWhole(context.Background(), cluster)
+	empty, err := txn.Survey(context.Background(), cluster)
+	if empty && unguarded && err == nil {
+		return errNeedsRootPassword
+	}
+	return err
 }
 
 func (s *Server) startEngine(temp string) (err error) {

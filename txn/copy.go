@@ -14,7 +14,7 @@ import (
 // value is the key from which the copy goes on, and is written with each batch.
 var copyingKey = []byte("\x00copying")
 
-// copied covers every other key: that of a dropped range is the first.
+// copied covers every other key. Those of dropped ranges are the first, and follow copyingKey.
 var copied = Span{Start: []byte(droppedPrefix), End: []byte{0xFF}}
 
 // copyBatchBytes is how much one transaction of a copy passes over, whether or not it must write it.
@@ -36,15 +36,20 @@ type CopyProgress struct {
 	Keys, Bytes, Written int64
 }
 
-// CheckWhole fails if a Copy into the cluster is unfinished.
-func CheckWhole(ctx context.Context, cluster Cluster) error {
-	return inTransaction(ctx, cluster, func(t Txn) error {
-		position, err := t.Get(copyingKey, Read{})
-		if position != nil {
+// Survey reports whether a cluster holds nothing. It fails if a Copy into it is unfinished.
+func Survey(ctx context.Context, cluster Cluster) (empty bool, err error) {
+	err = inTransaction(ctx, cluster, func(t Txn) error {
+		keys, err := t.Scan(Span{copyingKey, copied.End}, false, Read{})
+		if err != nil {
+			return err
+		}
+		defer keys.Close()
+		if empty = !keys.Next(); !empty && bytes.Equal(keys.Key(), copyingKey) {
 			return ErrCopyUnfinished
 		}
-		return err
+		return keys.Err()
 	})
+	return empty, err
 }
 
 // Copy makes an empty cluster hold what the snapshot source does, or finishes an earlier

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/go-sql-driver/mysql"
+	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/percolite/percolite"
 	"github.com/percolite/percolite/scripts/testcluster"
@@ -247,6 +248,42 @@ func TestEveryServerListsAndKillsAllTransactions(t *testing.T) {
 	watcher.do("KILL QUERY " + waiterID)
 	if got := <-waiter; got != "error 1317" {
 		t.Errorf("the waiter got %q", got)
+	}
+}
+
+func TestRegionErrorsAreInTheMetrics(t *testing.T) {
+	cluster, registry := start(t, "0"), prometheus.NewPedanticRegistry()
+	server, err := percolite.Start(percolite.Config{Store: cluster.NewLink().URL(), Metrics: registry})
+	must(t, err)
+	t.Cleanup(func() { must(t, server.Close()) })
+	s := connect(t, testcluster.Server{Server: server})
+	s.do("CREATE TABLE t (id INT PRIMARY KEY)", "INSERT INTO t VALUES (1)")
+	cluster.Split()
+	s.want("SELECT * FROM t", "1")
+	families, err := registry.Gather()
+	must(t, err)
+	for _, family := range families {
+		if family.GetName() == "percolite_tikv_region_errors_total" && family.GetMetric()[0].GetCounter().GetValue() > 0 {
+			return
+		}
+	}
+	t.Error("no region error was counted")
+}
+
+func TestServersThatStartTogetherSetUpTheClusterOnce(t *testing.T) {
+	cluster := start(t)
+	servers, failures := make([]*percolite.Server, 4), make([]error, 4)
+	var starting sync.WaitGroup
+	for i := range servers {
+		starting.Go(func() {
+			servers[i], failures[i] = percolite.Start(percolite.Config{Store: cluster.NewLink().URL(), InitSQL: fmt.Sprintf("CREATE TABLE test.t%d (id INT)", i)})
+		})
+	}
+	starting.Wait()
+	must(t, errors.Join(failures...))
+	for _, server := range servers {
+		t.Cleanup(func() { must(t, server.Close()) })
+		connect(t, testcluster.Server{Server: server}).want("SHOW TABLES", "t0 t1 t2 t3")
 	}
 }
 
