@@ -55,18 +55,24 @@ type sorter struct {
 	// size and count are those of all records added.
 	size, count int
 	buffer      []byte
-	slots       []slot
-	file        *os.File
-	runEnds     []int64
+	// slots find the records in the buffer, whose keys all begin with shared. spare is room for sorting them.
+	slots, spare []slot
+	shared       []byte
+	file         *os.File
+	runEnds      []int64
 }
 
-// A slot finds a record in the buffer. Most comparisons need only the head of its key.
+// A slot finds a record in the buffer. Its head is the first bytes in which keys can differ, which order most of them.
 type slot struct {
-	head   [2]uint64
-	offset int
+	head   [headSize]byte
+	offset uint32
 }
 
-const slotSize = 24
+const (
+	headSize = 20
+	// slotSize counts the spare too.
+	slotSize = 2 * (headSize + 4)
+)
 
 func (r *runner) newSorter() *sorter {
 	s := &sorter{limit: maxSortBytes, directory: r.SpillDirectory()}
@@ -78,10 +84,14 @@ func (r *runner) newSorter() *sorter {
 }
 
 func (s *sorter) add(r record) error {
-	var head [16]byte
-	copy(head[:], r.key)
+	if len(s.slots) == 0 {
+		s.shared = append(s.shared[:0], r.key...)
+	}
+	for !bytes.HasPrefix(r.key, s.shared) {
+		s.shared = s.shared[:len(s.shared)-1]
+	}
 	start := len(s.buffer)
-	s.slots = append(s.slots, slot{[2]uint64{binary.BigEndian.Uint64(head[:]), binary.BigEndian.Uint64(head[8:])}, start})
+	s.slots = append(s.slots, slot{offset: uint32(start)})
 	s.buffer = appendRecord(s.buffer, r)
 	s.size, s.count = s.size+len(s.buffer)-start, s.count+1
 	if len(s.buffer)+slotSize*len(s.slots) >= s.limit {
@@ -90,15 +100,60 @@ func (s *sorter) add(r record) error {
 	return nil
 }
 
+func (s *sorter) keyOf(slot *slot) []byte {
+	r, _ := cutRecord(s.buffer[slot.offset:])
+	return r.key
+}
+
 func (s *sorter) sortBuffer() {
-	slices.SortFunc(s.slots, func(a, b slot) int {
-		if a.head != b.head {
-			return cmp.Or(cmp.Compare(a.head[0], b.head[0]), cmp.Compare(a.head[1], b.head[1]))
+	for i := range s.slots {
+		copy(s.slots[i].head[:], s.keyOf(&s.slots[i])[len(s.shared):])
+	}
+	s.spare = slices.Grow(s.spare[:0], len(s.slots))[:len(s.slots)]
+	s.sortFrom(0, s.slots)
+}
+
+// fewSlots is the number below which comparing is quicker than a pass of a radix sort.
+const fewSlots = 48
+
+// sortFrom is a radix sort of slots whose heads agree before place. It deals them out by one byte, in order, and sorts each pile.
+func (s *sorter) sortFrom(place int, slots []slot) {
+	if place == headSize || len(slots) < fewSlots {
+		slices.SortFunc(slots, s.compare)
+		return
+	}
+	var ends [256]int
+	for i := range slots {
+		ends[slots[i].head[place]]++
+	}
+	if ends[slots[0].head[place]] == len(slots) {
+		s.sortFrom(place+1, slots)
+		return
+	}
+	start := 0
+	for b, count := range ends {
+		ends[b], start = start, start+count
+	}
+	for i := range slots {
+		b := slots[i].head[place]
+		s.spare[ends[b]] = slots[i]
+		ends[b]++
+	}
+	copy(slots, s.spare)
+	start = 0
+	for _, end := range ends {
+		if end-start > 1 {
+			s.sortFrom(place+1, slots[start:end])
 		}
-		first, _ := cutRecord(s.buffer[a.offset:])
-		second, _ := cutRecord(s.buffer[b.offset:])
-		return cmp.Or(bytes.Compare(first.key, second.key), cmp.Compare(a.offset, b.offset))
-	})
+		start = end
+	}
+}
+
+func (s *sorter) compare(a, b slot) int {
+	if order := bytes.Compare(a.head[:], b.head[:]); order != 0 {
+		return order
+	}
+	return cmp.Or(bytes.Compare(s.keyOf(&a), s.keyOf(&b)), cmp.Compare(a.offset, b.offset))
 }
 
 // spill writes the buffer as the next run.
@@ -154,7 +209,7 @@ func (s *sorter) merge(visit func(record) error) error {
 			return err
 		}
 	}
-	s.buffer, s.slots = nil, nil
+	s.buffer, s.slots, s.spare = nil, nil, nil
 	var runs runHeap
 	var start int64
 	for _, end := range s.runEnds {

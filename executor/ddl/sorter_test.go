@@ -12,7 +12,7 @@ func TestSorterIsStableWhetherOrNotItSpills(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	records := make([]record, 3000)
 	for i := range records {
-		key := append(make([]byte, rng.IntN(30)), byte(rng.IntN(3)))
+		key := append(make([]byte, 3+rng.IntN(30)), byte(rng.IntN(3)), byte(rng.IntN(2)*255))
 		records[i] = record{key, bytes.Repeat([]byte{'v'}, rng.IntN(300)), fmt.Append(nil, i)}
 	}
 	want := slices.Clone(records)
