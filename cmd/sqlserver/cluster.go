@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/percolite/percolite/cmd/sqlserver/internal/offline"
+	_ "github.com/percolite/percolite/txn/tikv" // registers tikv://
 )
 
 // clusterOptions name a cluster, and the files by which to reach it over TLS.

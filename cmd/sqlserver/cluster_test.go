@@ -9,10 +9,11 @@ import (
 func TestClusterFlagsThatMakeNoSenseAreRefused(t *testing.T) {
 	const store = "--store=tikv://127.0.0.1:2379"
 	for args, want := range map[string]string{
-		"--cluster-ssl-ca=ca.pem": "need --store",
-		"--store=127.0.0.1:2379":  "must be a URL",
-		store + " --datadir=data": "--datadir is for the embedded store",
-		"migrate":                 "--store must name",
+		"--cluster-ssl-ca=ca.pem":                        "need --store",
+		"--store=127.0.0.1:2379":                         "must be a URL",
+		store + " --datadir=data":                        "--datadir is for the embedded store",
+		store + " --cluster-ssl-ca=missing.pem --port=0": "missing.pem",
+		"migrate": "--store must name",
 	} {
 		cmd := newCommand()
 		cmd.SetArgs(strings.Fields(args))

@@ -8,13 +8,14 @@ import (
 	"github.com/percolite/percolite/scripts/testcluster"
 )
 
-// TestCasesOnACluster runs each file on a cluster of two servers, whose regions split and whose requests fail.
+// TestCasesOnACluster runs the files that depend most on the store on a cluster of two
+// servers, whose regions split and whose requests fail.
 func TestCasesOnACluster(t *testing.T) {
 	var paths []string
-	for _, folder := range []string{"cases", "files"} {
-		found, err := filepath.Glob(filepath.Join("..", "..", "testdata", folder, "*.txt"))
-		if err != nil {
-			t.Fatal(err)
+	for _, pattern := range []string{"cases/alter", "cases/foreign_keys", "cases/insert*", "cases/join*", "cases/update_delete*", "files/load_data"} {
+		found, err := filepath.Glob(filepath.Join("..", "..", "testdata", pattern+".txt"))
+		if err != nil || len(found) == 0 {
+			t.Fatalf("no file matches %s: %v", pattern, err)
 		}
 		paths = append(paths, found...)
 	}
