@@ -64,7 +64,7 @@ func (f *family) writerOf(t *catalog.Table) (*Writer, error) {
 }
 
 func (w *Writer) enforcesForeignKeys() bool {
-	return w.session.Vars.ForeignKeyChecks && !w.SkipForeignKeys && !w.table.Temporary
+	return w.session.Vars.ForeignKeyChecks && !w.table.Temporary
 }
 
 // openRelated locks the metadata of a parent or child. It returns nil for a table that does not exist.

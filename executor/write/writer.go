@@ -37,8 +37,6 @@ var (
 type Writer struct {
 	// RowNumber, counted from 1, goes into messages about bad data.
 	RowNumber int
-	// SkipForeignKeys is for DDL that copies rows whose references already hold.
-	SkipForeignKeys bool
 
 	session *session.Session
 	table   *catalog.Table
