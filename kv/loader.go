@@ -49,10 +49,10 @@ func (l *Loader) Add(key, value []byte) error {
 		return err
 	}
 	l.last = append(l.last[:0], key...)
-	l.store.cache.update(newVersion{Mutation: Mutation{Key: key}}) // it may know the key as absent
 	l.record = writeRecord{opPutHere, loadedTS, loadedTS, value}.append(l.record[:0])
 	if l.head.pebble.Len() < loadBatchSize {
 		l.head.set(writeColumn, key, loadedTS, l.record)
+		l.store.cache.update(newVersion{Mutation: Mutation{Key: key}})
 		return nil
 	}
 	if l.table == nil {
@@ -111,6 +111,10 @@ func (l *Loader) Finish() error {
 	}
 	if l.last == nil {
 		return nil
+	}
+	// The cache may know keys as absent. Only a large load is worth a search of all of it.
+	if l.path != "" {
+		l.store.cache.forget(l.span.Contains)
 	}
 	l.store.dead.forget(l.span)
 	return l.head.applyDurably()
