@@ -41,7 +41,7 @@ var knownDifferences = []knownDifference{
 	wrongRows("MySQL drops DISTINCT and GROUP BY from an EXISTS that has an OFFSET", `EXISTS \(SELECT.*OFFSET`),
 	wrongRows("MySQL keeps the rows of a LATERAL table that it should compute again", `LATERAL \(SELECT.*(GROUP BY|LIMIT)`),
 	wrongRows("MySQL reads a small number as a YEAR in more places, and cuts a YEAR in a UNION",
-		`\.year\d(,| (NOT )?(IN|BETWEEN) )|\.year\d.*(UNION|INTERSECT|EXCEPT)|(UNION|INTERSECT|EXCEPT).*\.year\d`),
+		`\.year\d(,|\) <| (NOT )?(IN|BETWEEN) )|\.year\d.*(UNION|INTERSECT|EXCEPT)|(UNION|INTERSECT|EXCEPT).*\.year\d`),
 	wrongRows("MySQL cuts the result of REPLACE in a temporary table", `REPLACE\(`),
 	wrongRows("MySQL takes FIELD for NULL beside a subquery", `FIELD\(.*SELECT|(IN|ANY|ALL) \(SELECT.*FIELD\(`),
 	wrongRows("MySQL drops one of two NOTs over ANY or ALL", `NOT \(\(NOT .*(ANY|ALL) \(`),

@@ -193,6 +193,9 @@ func (b *binder) aggregateArguments(s *scope, n *ast.AggregateFuncExpr) expr.Agg
 		args, call.Separator = args[:last], args[last].(*parse.Literal).Value.Str()
 	}
 	call.Args = b.exprs(&inner, args...)
+	if n.Distinct {
+		settleArguments(call.Args)
+	}
 	if !n.Distinct && countsRows(call.Name, call.Args) {
 		call.Args = nil
 	}

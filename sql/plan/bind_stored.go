@@ -64,10 +64,15 @@ func settleQuotients(calls []*expr.Aggregate) {
 		return
 	}
 	for _, call := range calls {
-		for i, arg := range call.Args {
-			if hasQuotient(arg) {
-				call.Args[i] = materialized(arg)
-			}
+		settleArguments(call.Args)
+	}
+}
+
+// settleArguments drops, in place, the hidden digits of those that have any.
+func settleArguments(args []expr.Expr) {
+	for i, arg := range args {
+		if hasQuotient(arg) {
+			args[i] = materialized(arg)
 		}
 	}
 }

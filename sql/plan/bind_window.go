@@ -221,6 +221,7 @@ func (b *binder) windowFunction(s *scope, n *ast.WindowFuncExpr) expr.Expr {
 	for i, arg := range n.Args {
 		args[i] = blk.withGroupKeys(b.expr(&inner, arg))
 	}
+	settleArguments(args)
 	if countsRows(name, args) {
 		args = nil
 	}
