@@ -5,6 +5,8 @@ import (
 	"errors"
 	"sync/atomic"
 
+	clientgo "github.com/tikv/client-go/v2/tikv"
+
 	"github.com/percolite/percolite/kv/locktable"
 	"github.com/percolite/percolite/txn"
 )
@@ -65,7 +67,12 @@ func (c *client) Begin(ctx context.Context, opts txn.Options) (txn.Txn, error) {
 		if opts.AsOf > startTS {
 			return nil, txn.ErrFutureRead
 		}
-		if t := newTransaction(ctx, c, opts, startTS); c.store.register(t) {
+		remote, err := c.store.kv.Begin(clientgo.WithStartTS(startTS))
+		if err != nil {
+			return nil, translate(err)
+		}
+		remote.SetPessimistic(true)
+		if t := newTransaction(ctx, c, opts, remote); c.store.register(t) {
 			return t, nil
 		}
 		if opts.AsOf != 0 {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tikv/client-go/v2/tikvrpc"
+	"github.com/tikv/client-go/v2/txnkv/transaction"
 
 	"github.com/percolite/percolite/txn"
 	"github.com/percolite/percolite/txn/tikv/mock"
@@ -89,6 +90,25 @@ func TestAnEvictedServerCannotCommit(t *testing.T) {
 	wantError(t, err, txn.ErrNoLease)
 	if got := get(t, b, "k"); got != "" {
 		t.Errorf("the key has the value %q", got)
+	}
+}
+
+func TestAFirstLocksTimeToLiveAllowsForTheTransactionsAge(t *testing.T) {
+	const age = 50 * time.Millisecond
+	_, a, _ := twoServers(t)
+	var ttl atomic.Uint64
+	a.link.Inject(func(req *tikvrpc.Request) mock.Fault {
+		if req.Type == tikvrpc.CmdPessimisticLock {
+			ttl.Store(req.PessimisticLock().LockTtl)
+		}
+		return mock.Deliver
+	})
+	tx := begin(t, a, txn.Options{})
+	time.Sleep(age) // client-go takes no clock
+	_, err := tx.GetLocked([]byte("k"), forUpdate)
+	must(t, err)
+	if least := transaction.ManagedLockTTL + uint64(age.Milliseconds()); ttl.Load() < least {
+		t.Errorf("the lock lives until %d ms after the start, want at least %d", ttl.Load(), least)
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"github.com/pingcap/kvproto/pkg/kvrpcpb"
 	tikverr "github.com/tikv/client-go/v2/error"
 	"github.com/tikv/client-go/v2/kv"
-	clientgo "github.com/tikv/client-go/v2/tikv"
 	"github.com/tikv/client-go/v2/tikvrpc"
 	"github.com/tikv/client-go/v2/tikvrpc/interceptor"
 
@@ -175,13 +174,7 @@ func (t *transaction) newLockRequest(wait txn.Wait, started time.Time) *kv.LockC
 	return kv.NewLockCtx(t.lockTS, milliseconds, started)
 }
 
-func (t *transaction) lockKeys(request *kv.LockCtx, keys [][]byte) (err error) {
-	if t.remote == nil {
-		if t.remote, err = t.store.kv.Begin(clientgo.WithStartTS(t.startTS)); err != nil {
-			return err
-		}
-		t.remote.SetPessimistic(true)
-	}
+func (t *transaction) lockKeys(request *kv.LockCtx, keys [][]byte) error {
 	defer t.waiting.Store(nil)
 	ctx := interceptor.WithRPCInterceptor(context.Background(), t.watchLocking(request.WaitStartTime))
 	return t.remote.LockKeys(ctx, request, keys...)

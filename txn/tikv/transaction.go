@@ -42,7 +42,8 @@ type transaction struct {
 	// broken is set if a timestamp was not to be had where no error could be returned.
 	broken error
 
-	// remote is nil until the first lock.
+	// remote must be made at startTS, not at the first lock: client-go gives a lock its own
+	// age plus 20 seconds to live, and TiKV counts that from startTS.
 	remote *txnkv.KVTxn
 	// lockTS is the for-update timestamp. It must rise before the next lock if mustRaise is set.
 	lockTS    uint64
@@ -88,9 +89,10 @@ var (
 	_ txn.Batcher = (*transaction)(nil)
 )
 
-func newTransaction(ctx context.Context, c *client, opts txn.Options, startTS uint64) *transaction {
+func newTransaction(ctx context.Context, c *client, opts txn.Options, remote *txnkv.KVTxn) *transaction {
+	startTS := remote.StartTS()
 	t := &transaction{
-		store: c.store, client: c, opts: opts, startTS: startTS, lockTS: startTS,
+		store: c.store, client: c, opts: opts, startTS: startTS, lockTS: startTS, remote: remote,
 		known: map[string]*version{}, buffer: txn.NewWriteBuffer(&c.store.cfg),
 		statement: statement{ctx: ctx, lockWait: defaultLockWait},
 	}
@@ -231,7 +233,7 @@ func (t *transaction) Rollback() {
 	if t.state.Swap(ended) == ended {
 		return
 	}
-	if t.remote != nil && t.remote.Valid() {
+	if t.remote.Valid() {
 		_ = t.remote.Rollback() // locks that it cannot remove expire
 	}
 	t.marks = nil
