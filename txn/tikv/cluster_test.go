@@ -112,6 +112,23 @@ func TestAFirstLocksTimeToLiveAllowsForTheTransactionsAge(t *testing.T) {
 	}
 }
 
+func TestAnOptimisticCommitOutlastsAHolderThatRollsBack(t *testing.T) {
+	_, a, b := twoServers(t)
+	var woken atomic.Bool
+	a.link.Inject(func(req *tikvrpc.Request) mock.Fault {
+		if req.Type == tikvrpc.CmdPessimisticLock && !woken.Swap(true) {
+			return mock.HolderRolledBack
+		}
+		return mock.Deliver
+	})
+	tx := begin(t, a, txn.Options{Optimistic: true})
+	must(t, tx.Put([]byte("k"), []byte("1")))
+	must(t, tx.Commit(t.Context(), txn.Protocols{}))
+	if got := get(t, b, "k"); got != "1" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestALeaseThatRanOutIsRenewedIfNobodyEvictedIt(t *testing.T) {
 	cluster := newMock(t)
 	store := join(t, cluster.NewLink().URL())

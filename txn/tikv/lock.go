@@ -194,6 +194,10 @@ func (t *transaction) watchLocking(since time.Time) interceptor.RPCInterceptor {
 				return &tikvrpc.Response{Resp: &kvrpcpb.PessimisticLockResponse{Errors: []*kvrpcpb.KeyError{{Abort: "interrupted"}}}}, nil //nolint:nilerr // client-go would retry an error
 			}
 			resp, err := send(target, req)
+			if wokenByRollback(resp) {
+				req.PessimisticLock().WaitTimeout = kv.LockNoWait // if another came first, client-go waits again
+				resp, err = send(target, req)
+			}
 			for _, refusal := range replyOf[*kvrpcpb.PessimisticLockResponse](resp).GetErrors() {
 				if lock := refusal.GetLocked(); lock != nil {
 					t.waiting.Store(&txn.WaitReport{
@@ -205,6 +209,13 @@ func (t *transaction) watchLocking(since time.Time) interceptor.RPCInterceptor {
 			return resp, err
 		}
 	})
+}
+
+// wokenByRollback reports whether a wait for a lock ended because its holder rolled back.
+// TiKV words that as a write conflict too, which an optimistic commit would take for a loss.
+func wokenByRollback(resp *tikvrpc.Response) bool {
+	refusals := replyOf[*kvrpcpb.PessimisticLockResponse](resp).GetErrors()
+	return len(refusals) == 1 && refusals[0].Conflict != nil && refusals[0].Conflict.ConflictCommitTs == 0
 }
 
 // replyOf returns the message in resp, or nil if there is none of this type.

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/pingcap/kvproto/pkg/kvrpcpb"
 	"github.com/tikv/client-go/v2/testutils"
 	"github.com/tikv/client-go/v2/tikvrpc"
 	"github.com/tikv/client-go/v2/util/async"
@@ -17,13 +18,14 @@ import (
 // A Fault is what becomes of a request.
 type Fault int
 
-// The faults. client-go retries after all but the last two, which end its attempts as a long outage would.
+// The faults. A retry mends all but the last two, which end client-go's attempts as a long outage would.
 const (
 	Deliver Fault = iota
 	StaleCommand
 	StaleRegion
 	LoseRequest
 	LoseReply
+	HolderRolledBack // TiKV's answer to a lock request that waited for such a holder
 	Cut
 	CutAfterDelivery
 )
@@ -82,6 +84,9 @@ func (l *Link) SendRequest(ctx context.Context, addr string, req *tikvrpc.Reques
 		return nil, context.Canceled
 	case StaleCommand, StaleRegion:
 		return refuse(req, fault)
+	case HolderRolledBack:
+		conflict := &kvrpcpb.WriteConflict{Reason: kvrpcpb.WriteConflict_PessimisticRetry}
+		return &tikvrpc.Response{Resp: &kvrpcpb.PessimisticLockResponse{Errors: []*kvrpcpb.KeyError{{Conflict: conflict}}}}, nil
 	}
 	resp, err := l.cluster.serve(ctx, addr, req, timeout)
 	switch fault {
