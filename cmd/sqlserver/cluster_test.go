@@ -9,10 +9,10 @@ import (
 func TestClusterFlagsThatMakeNoSenseAreRefused(t *testing.T) {
 	const store = "--store=tikv://127.0.0.1:2379"
 	for args, want := range map[string]string{
-		"--cluster-ssl-ca=ca.pem":                        "need --store",
-		"--store=127.0.0.1:2379":                         "must be a URL",
-		store + " --datadir=data":                        "--datadir is for the embedded store",
-		store + " --cluster-ssl-ca=missing.pem --port=0": "missing.pem",
+		"--cluster-ssl-ca=ca.pem": "need --store",
+		"--store=127.0.0.1:2379":  "must be a URL",
+		store + " --datadir=data": "--datadir is for the embedded store",
+		store + " --cluster-ssl-ca=missing.pem --cluster-ssl-cert=c --cluster-ssl-key=k --port=0": "missing.pem",
 		"migrate": "--store must name",
 	} {
 		cmd := newCommand()

@@ -279,14 +279,15 @@ func TestRegionErrorsAreCounted(t *testing.T) {
 
 func TestBadLocationsAreRefusedBeforeConnecting(t *testing.T) {
 	for location, want := range map[string]string{
-		"127.0.0.1:2379":                       "must be a URL",
-		"etcd://127.0.0.1:2379":                "knows no store",
-		"tikv://":                              "not the host and port",
-		"tikv://localhost,127.0.0.1:2379":      `"localhost" is not the host and port`,
-		"tikv://127.0.0.1:2379/db":             "no path",
-		"tikv://127.0.0.1:2379?tls=on":         `not "tls"`,
-		"tikv://127.0.0.1:2379?cert=c&key=k":   "the cluster's CA",
-		"tikv://127.0.0.1:2379?ca=missing.pem": "missing.pem",
+		"127.0.0.1:2379":                                    "must be a URL",
+		"etcd://127.0.0.1:2379":                             "knows no store",
+		"tikv://":                                           "not the host and port",
+		"tikv://localhost,127.0.0.1:2379":                   `"localhost" is not the host and port`,
+		"tikv://127.0.0.1:2379/db":                          "no path",
+		"tikv://127.0.0.1:2379?tls=on":                      `not "tls"`,
+		"tikv://127.0.0.1:2379?cert=c&key=k":                "the cluster's CA",
+		"tikv://127.0.0.1:2379?ca=a":                        "a certificate",
+		"tikv://127.0.0.1:2379?ca=missing.pem&cert=c&key=k": "missing.pem",
 	} {
 		if _, err := txn.OpenCluster(t.Context(), location, txn.Config{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", location, err, want)

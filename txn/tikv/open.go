@@ -87,10 +87,10 @@ func parseLocation(location *url.URL) (addresses []string, security config.Secur
 		}
 		*files[name] = values[0]
 	}
-	// Given less, client-go would silently connect in the clear or without a certificate.
-	hasCert := security.ClusterSSLCert != ""
-	if hasCert != (security.ClusterSSLKey != "") || hasCert && security.ClusterSSLCA == "" {
-		return nil, security, errors.New("a certificate for the cluster needs its key and the cluster's CA too")
+	// Without a word, client-go would dial TiKV in the clear if it had no CA, and PD if it had no certificate.
+	hasCA := security.ClusterSSLCA != ""
+	if hasCA != (security.ClusterSSLCert != "") || hasCA != (security.ClusterSSLKey != "") {
+		return nil, security, errors.New("TLS needs all three of the cluster's CA, a certificate and its key")
 	}
 	if _, err := security.ToTLSConfig(); err != nil {
 		return nil, security, fmt.Errorf("loading the cluster's TLS files: %w", err)
