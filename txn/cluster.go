@@ -125,5 +125,6 @@ func OpenCluster(ctx context.Context, location string, cfg Config) (Cluster, err
 	if !known {
 		return nil, fmt.Errorf("this program knows no store like %q; sqlserver takes tikv://pd1:2379,pd2:2379", location)
 	}
+	cfg.memoryLimit = defaultMemoryLimit()
 	return open.(Opener)(ctx, parsed, cfg)
 }

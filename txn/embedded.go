@@ -140,7 +140,7 @@ func (cfg Config) withDefaults() (Config, error) {
 	cfg.FS = cmp.Or(cfg.FS, vfs.Default)
 	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
 	cfg.CacheSize = cmp.Or(cfg.CacheSize, defaultCacheSize(cfg.InMemory))
-	cfg.memoryLimit = cmp.Or(cfg.memoryLimit, MachineMemory()/2)
+	cfg.memoryLimit = cmp.Or(cfg.memoryLimit, defaultMemoryLimit())
 	cfg.TotalSizeLimit = cmp.Or(cfg.TotalSizeLimit, DefaultTotalSizeLimit)
 	cfg.EntrySizeLimit = cmp.Or(cfg.EntrySizeLimit, DefaultEntrySizeLimit)
 	return cfg, nil

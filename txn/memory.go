@@ -15,6 +15,9 @@ var machineMemory = sync.OnceValue(func() int64 {
 	return int64(min(bytes, processMemoryLimit()))
 })
 
+// defaultMemoryLimit is how much one transaction's writes may take.
+func defaultMemoryLimit() int64 { return MachineMemory() / 2 }
+
 // The cache of a store in memory only spares decoding, so it is as small as any gets by default.
 const smallestDefaultCache = 64 << 20
 
