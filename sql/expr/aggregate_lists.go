@@ -15,7 +15,7 @@ var errConcatCut = sqlerr.Define(1260, "HY000", "Row %d was cut by GROUP_CONCAT(
 // collected is the rows that GROUP_CONCAT or a JSON aggregate keeps.
 type collected struct {
 	items []collectedItem
-	// length is the number of bytes in the items' texts and the separators after them.
+	// length is the encodedLength of the items' texts and the separators after them.
 	length int
 	// limit is group_concat_max_len.
 	limit int
@@ -69,8 +69,8 @@ func addToConcat(env *Env, a *Aggregate, acc *Accumulator, inputs []value.Value)
 		}
 		acc.list = &collected{limit: int(min(limit.Uint(), math.MaxInt32))}
 	}
-	list := acc.list
-	if len(a.Order) == 0 && list.length > list.limit+len(a.Separator) {
+	list, separator := acc.list, a.encodedLength(a.Separator)
+	if len(a.Order) == 0 && list.length > list.limit+separator {
 		return nil
 	}
 	item := collectedItem{text: inputs[0].Str()}
@@ -82,7 +82,7 @@ func addToConcat(env *Env, a *Aggregate, acc *Accumulator, inputs []value.Value)
 		key = order.AppendKey(key, inputs[len(a.Args)+i])
 	}
 	item.key = string(key)
-	list.length += len(item.text) + len(a.Separator)
+	list.length += a.encodedLength(item.text) + separator
 	list.add(item)
 	return nil
 }
@@ -99,19 +99,38 @@ func concatenated(env *Env, a *Aggregate, acc *Accumulator) (value.Value, error)
 		slices.SortStableFunc(items, func(a, b collectedItem) int { return strings.Compare(a.key, b.key) })
 	}
 	var text strings.Builder
+	length, separator := 0, a.encodedLength(a.Separator)
 	for i, item := range items {
 		if i > 0 {
 			text.WriteString(a.Separator)
+			length += separator
 		}
-		if text.WriteString(item.text); text.Len() > limit {
+		text.WriteString(item.text)
+		if length += a.encodedLength(item.text); length > limit {
 			env.BadData(errConcatCut.New(i + 1))
-			for a.Typ.Collation != value.CollationBinary && limit > 0 && !utf8.RuneStart(text.String()[limit]) {
-				limit--
-			}
-			return stringValue(a.Typ, text.String()[:limit]), nil
+			return stringValue(a.Typ, a.cut(text.String(), limit)), nil
 		}
 	}
 	return stringValue(a.Typ, text.String()), nil
+}
+
+// encodedLength is the bytes that text takes in the character set of the result.
+func (a *Aggregate) encodedLength(text string) int {
+	if c := a.Typ.Collation; c.MaxCharBytes() == 1 {
+		return c.Length(text)
+	}
+	return len(text)
+}
+
+// cut keeps the whole characters that fit in limit bytes, of a text whose encodedLength is greater.
+func (a *Aggregate) cut(text string, limit int) string {
+	if c := a.Typ.Collation; c.MaxCharBytes() == 1 {
+		return text[:c.Offset(text, limit)]
+	}
+	for limit > 0 && !utf8.RuneStart(text[limit]) {
+		limit--
+	}
+	return text[:limit]
 }
 
 func prepareJSONAggregate(_ Settings, a *Aggregate) error {

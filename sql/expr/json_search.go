@@ -3,7 +3,6 @@ package expr
 import (
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
@@ -144,7 +143,7 @@ func jsonContainsPath(x invocation, args []value.Value) (value.Value, error) {
 		if err != nil {
 			return value.Null, err
 		}
-		if matches, err := x.selected(path, args[0].JSON()); err != nil || len(matches) > 0 != every {
+		if matches, err := x.selected(path, args[0].JSON()); err != nil || (len(matches) > 0) != every {
 			return value.Bool(!every), err
 		}
 	}
@@ -170,11 +169,10 @@ type stringSearch struct {
 func jsonSearch(x invocation, args []value.Value) (_ value.Value, err error) {
 	const escapeArg = 3
 	s := stringSearch{pattern: args[2].Str(), escape: '\\', roots: map[int]bool{0: len(args) <= escapeArg+1}}
-	if len(args) > escapeArg && args[escapeArg].Str() != "" {
-		if utf8.RuneCountInString(args[escapeArg].Str()) > 1 {
-			return value.Null, sqlerr.WrongArguments.New("ESCAPE")
+	if len(args) > escapeArg {
+		if s.escape, err = escapeCharacter(args[escapeArg]); err != nil {
+			return value.Null, err
 		}
-		s.escape, _ = utf8.DecodeRuneInString(args[escapeArg].Str())
 	}
 	if args[0].IsNull() || args[1].IsNull() {
 		return value.Null, nil

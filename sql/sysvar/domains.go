@@ -51,14 +51,13 @@ func modeOf(v value.Value) value.Mode {
 }
 
 var timeZones = textOf(func(_, text string) (string, error) {
-	if _, err := value.LoadZone(text); err != nil {
-		return "", sqlerr.UnknownTimeZone.New(text)
-	}
-	switch {
+	switch zone, err := value.LoadZone(text); {
+	case err != nil:
+		return "", err
 	case strings.EqualFold(text, "SYSTEM"):
 		return "SYSTEM", nil
-	case len(text) == len("+1:00") && text[2] == ':':
-		return text[:1] + "0" + text[1:], nil
+	case strings.Contains(text, ":"):
+		return zone.String(), nil
 	}
 	return text, nil
 })

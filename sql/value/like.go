@@ -98,21 +98,34 @@ func (r *collationRules) nextInPattern(pattern string, escape rune) (literal, re
 	return pattern[:size], pattern[size:]
 }
 
-// Index returns the offset in text of the first run of bytes, as many as sought
-// has, that is equal to it under the collation; or -1. That is how LOCATE searches.
+// Index returns the offset in text of the first run that is equal to sought under the
+// collation, and takes as many bytes in the character set; or -1. That is how LOCATE searches.
 func (c Collation) Index(pace *Pace, text, sought string) int {
 	r := c.rules()
-	if r.bytewise || sought == "" {
+	switch {
+	case r.bytewise || sought == "":
 		return strings.Index(text, sought)
+	case r.charset.maxCharBytes == 1:
+		return c.indexByCharacters(pace, text, sought)
 	}
 	for at := 0; at+len(sought) <= len(text) && pace.Step(len(sought)); at += r.charSize(text[at:]) {
 		end := at + len(sought)
-		if r.charset.maxCharBytes == 1 {
-			end = at + c.Offset(text[at:], c.Length(sought))
-		}
 		if (end == len(text) || utf8.RuneStart(text[end])) && c.Compare(text[at:end], sought) == 0 {
 			return at
 		}
+	}
+	return -1
+}
+
+// indexByCharacters is Index where a character is one byte, though its UTF-8 may be longer.
+func (c Collation) indexByCharacters(pace *Pace, text, sought string) int {
+	at, length := 0, c.Length(sought)
+	for left := c.Length(text); left >= length && pace.Step(len(sought)); left-- {
+		rest := text[at:]
+		if c.Compare(rest[:c.Offset(rest, length)], sought) == 0 {
+			return at
+		}
+		at += c.Offset(rest, 1)
 	}
 	return -1
 }

@@ -15,8 +15,8 @@ const (
 	maxZoneOffset = 14 * 3600
 )
 
-// LoadZone finds a time zone by offset or name, or SYSTEM. The String of the
-// result is how the time_zone variable shows it.
+// LoadZone finds a time zone by offset or name, or SYSTEM. The String of an
+// offset's zone is its canonical spelling, such as +01:05.
 func LoadZone(name string) (*time.Location, error) {
 	if offset, ok := parseZoneOffset(name); ok {
 		clock, sign := ClockOf(time.Duration(offset)*time.Second), '+'
