@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/pingcap/tidb/pkg/parser/ast"
 	"github.com/pingcap/tidb/pkg/parser/opcode"
 
@@ -41,7 +43,8 @@ func scalarOf(q *query, column int) expr.Expr {
 	if _, noClauses := q.root.(*Values); noClauses && q.block != nil {
 		return result
 	}
-	return &Subquery{Kind: Scalar, Root: q.root, Result: result, Typ: result.Type().WithNotNull(false)}
+	siblings := slices.Delete(q.outputs(), column, column+1)
+	return &Subquery{Kind: Scalar, Root: q.root, Result: result, Typ: result.Type().WithNotNull(false), siblings: siblings}
 }
 
 // rowSubquery makes each column a scalar subquery of its own, so that the

@@ -175,12 +175,12 @@ func (s *Subquery) analyze() *Subquery {
 	return s
 }
 
-// results is what the subquery evaluates for each row.
+// results is what the subquery reads from each row.
 func (s *Subquery) results() []expr.Expr {
 	if s.Kind == Exists {
 		return nil
 	}
-	return []expr.Expr{s.Result}
+	return append([]expr.Expr{s.Result}, s.siblings...)
 }
 
 // Volatility tells expr.VolatilityOf how far the subquery's value can be reused.
