@@ -35,7 +35,7 @@ func (r *Runtime) withLookahead(n *plan.Join, left Operator) Operator {
 		right = filter.Input
 	}
 	lookup, ok := right.(*plan.Scan)
-	if !ok || lookup.Table.System || lookup.Union != nil || lookup.Keys == nil || !isQuiet(lookup) {
+	if !ok || lookup.Table.System || lookup.Union != nil || lookup.Keys == nil || !isQuiet(n.Right) {
 		return left
 	}
 	slots, ok := slotsOfScans(n.Left)
@@ -45,6 +45,7 @@ func (r *Runtime) withLookahead(n *plan.Join, left Operator) Operator {
 	return &lookahead{Operator: left, r: r, lookup: lookup, slots: slots}
 }
 
+// isQuiet reports whether a node's own expressions can be evaluated early. A scan's are those of the Filter above it.
 func isQuiet(n plan.Node) bool {
 	quiet := true
 	plan.EachExpr(n, func(e expr.Expr) { quiet = quiet && expr.VolatilityOf(e) != expr.Volatile && !plan.HasSubquery(e) })
@@ -61,7 +62,7 @@ func slotsOfScans(n plan.Node) (slots []int, ok bool) {
 		if n.NeedsKey {
 			slots = append(slots, n.KeySlot)
 		}
-		return slots, !n.Locks && isQuiet(n)
+		return slots, !n.Locks
 	case *plan.Join:
 		slots = slices.Clone(n.Padded)
 	case *plan.Filter, *plan.Materialize:
