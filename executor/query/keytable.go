@@ -10,6 +10,8 @@ const keyOverhead = 32
 
 var keySeed = maphash.MakeSeed()
 
+func hashOfKey(key []byte) uint32 { return uint32(maphash.Bytes(keySeed, key)) }
+
 // A keyTable numbers distinct keys from 0, in the order in which they are added.
 // Unlike a map it allocates nothing per key and gives the collector nothing to scan.
 type keyTable struct {
@@ -37,7 +39,7 @@ func (t *keyTable) find(key []byte) (int, bool) {
 	if t.len() == 0 {
 		return 0, false
 	}
-	hash, mask := uint32(maphash.Bytes(keySeed, key)), uint32(len(t.cells)-1)
+	hash, mask := hashOfKey(key), uint32(len(t.cells)-1)
 	for i := hash & mask; ; i = (i + 1) & mask {
 		cell := t.cells[i]
 		if cell.position == 0 {
@@ -62,7 +64,7 @@ func (t *keyTable) add(key []byte) int {
 	}
 	t.keys = append(grown(t.keys, len(key)), key...)
 	t.ends = append(grown(t.ends, 1), len(t.keys))
-	t.place(keyCell{uint32(maphash.Bytes(keySeed, key)), uint32(t.len())})
+	t.place(keyCell{hashOfKey(key), uint32(t.len())})
 	return t.len() - 1
 }
 

@@ -36,8 +36,6 @@ type Runtime struct {
 	FoundRows uint64
 
 	runtimeState
-	// rounds holds the last round of each Recursion, by its first slot.
-	rounds map[int]*rowBuffer
 }
 
 // Host is what operators may ask of the server.

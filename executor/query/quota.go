@@ -2,7 +2,7 @@ package query
 
 import "github.com/percolite/percolite/sql/sqlerr"
 
-// A Quota bounds the memory that one statement's operators hold.
+// A Quota bounds the memory that one statement's operators hold. Only the connection's goroutine uses it.
 type Quota struct {
 	limit, used int64
 }
@@ -10,22 +10,45 @@ type Quota struct {
 // Reset starts a statement that may hold limit bytes, or any number if limit is not positive.
 func (q *Quota) Reset(limit int64) { *q = Quota{limit: limit} }
 
-// TryReserve charges n bytes, unless that would pass the limit: then the caller spills.
-func (q *Quota) TryReserve(n int) bool {
-	if q.limit > 0 && q.used+int64(n) > q.limit {
-		return false
-	}
-	q.used += int64(n)
-	return true
-}
-
 // Reserve charges n bytes for what cannot spill, or fails the statement.
 func (q *Quota) Reserve(n int) error {
-	if !q.TryReserve(n) {
+	if q.limit > 0 && q.used+int64(n) > q.limit {
 		return sqlerr.MemoryQuota.New()
 	}
+	q.used += int64(n)
 	return nil
 }
 
-// Release gives back n bytes.
-func (q *Quota) Release(n int) { q.used -= int64(n) }
+// The percentages of the quota past which a holder spills. What a hash table
+// turns away goes to a sorter, and what cannot spill needs room too.
+const hashShare, sortShare = 50, 75
+
+// A charge is the part of the statement's quota that one holder uses.
+type charge struct {
+	quota *Quota
+	held  int
+}
+
+// try charges n bytes, unless the statement would then use more than a percentage of its quota.
+func (c *charge) try(q *Quota, n int, share int64) bool {
+	if q.limit > 0 && q.used+int64(n) > q.limit/100*share {
+		return false
+	}
+	return c.must(q, n) == nil
+}
+
+// must charges n bytes, or fails the statement.
+func (c *charge) must(q *Quota, n int) error {
+	err := q.Reserve(n)
+	if err == nil {
+		c.quota, c.held = q, c.held+n
+	}
+	return err
+}
+
+func (c *charge) release() {
+	if c.held > 0 {
+		c.quota.used -= int64(c.held)
+		c.held = 0
+	}
+}

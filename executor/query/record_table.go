@@ -2,7 +2,6 @@ package query
 
 import (
 	"encoding/binary"
-	"hash/maphash"
 	"math"
 	"math/bits"
 	"strings"
@@ -43,8 +42,6 @@ type recordEntry struct {
 	hash                uint32
 	next, chunk, offset int32
 }
-
-func hashOfKey(key []byte) uint32 { return uint32(maphash.Bytes(keySeed, key)) }
 
 func (t *recordTable) add(key, row []byte) error {
 	t.count++

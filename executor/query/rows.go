@@ -118,37 +118,3 @@ func eachRow(input Operator, visit func() error) error {
 		}
 	}
 }
-
-// The percentages of the quota past which a holder spills. What a hash table
-// turns away goes to a sorter, and what cannot spill needs room too.
-const hashShare, sortShare = 50, 75
-
-// A charge is the part of the statement's quota that one holder uses.
-type charge struct {
-	quota *Quota
-	held  int
-}
-
-// try charges n bytes, unless the statement would then use more than a percentage of its quota.
-func (c *charge) try(q *Quota, n int, share int64) bool {
-	if q.limit > 0 && q.used+int64(n) > q.limit/100*share {
-		return false
-	}
-	return c.must(q, n) == nil
-}
-
-// must charges n bytes, or fails the statement.
-func (c *charge) must(q *Quota, n int) error {
-	err := q.Reserve(n)
-	if err == nil {
-		c.quota, c.held = q, c.held+n
-	}
-	return err
-}
-
-func (c *charge) release() {
-	if c.held > 0 {
-		c.quota.Release(c.held)
-		c.held = 0
-	}
-}

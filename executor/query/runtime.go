@@ -20,6 +20,8 @@ type runtimeState struct {
 	// shared holds the tables that are computed once, by plan.SetOperation.Shared.
 	shared   map[int]*sharedRows
 	keyLists []*keyList
+	// rounds holds the last round of each Recursion, by its first slot.
+	rounds map[int]*rowBuffer
 	// part is set in a runtime that serves a gather.
 	part *gatherPart
 	// measures is nil unless the run is for EXPLAIN ANALYZE.

@@ -112,9 +112,6 @@ func (r *Runtime) limitBounds(n *plan.Limit) (offset, end uint64, err error) {
 			return 0, 0, sqlerr.ValueOutOfRange.New("unsigned integer", "EXECUTE")
 		}
 	}
-	if n.Count == nil {
-		return bounds[0], math.MaxUint64, nil
-	}
 	return bounds[0], bounds[0] + min(bounds[1], math.MaxUint64-bounds[0]), nil
 }
 

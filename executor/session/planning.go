@@ -46,10 +46,10 @@ func (s *Session) Table(name plan.TableName) (*catalog.Table, error) {
 	})
 }
 
-// Statistics implements plan.Conditions.
+// Statistics implements plan.Circumstances.
 func (s *Session) Statistics(t *catalog.Table) *plan.TableStatistics { return s.Server.Stats.Of(t) }
 
-// CanRead implements plan.Conditions.
+// CanRead implements plan.Circumstances.
 func (s *Session) CanRead(index *catalog.Index) bool { return s.sees(index.BuiltAt) }
 
 // sees reports whether the transaction's snapshot is, or will be, no older than ts.
@@ -172,7 +172,8 @@ func (s *Session) Ready(p *plan.Plan) (*Footprint, error) {
 	if !current {
 		return nil, errMixedTimes.New()
 	}
-	return f, plan.Optimize(p, s)
+	plan.Optimize(p, s)
+	return f, nil
 }
 
 // Attach points a runtime at the running statement, and at t unless it reads no stored table.

@@ -96,7 +96,7 @@ func (p *scanPlanner) mayUse(index *catalog.Index) bool {
 		}
 		restricted, listed = restricted || !hint.Ignore, listed || named
 	}
-	return (!restricted || listed) && (index == p.scan.Table.Indexes[0] || p.o.conditions.CanRead(index))
+	return (!restricted || listed) && (index == p.scan.Table.Indexes[0] || p.o.circumstances.CanRead(index))
 }
 
 // isWorthScanning reports whether to consider reading all of an index. Like MySQL, it takes a

@@ -100,9 +100,9 @@ type binder struct {
 
 	// upsert is set within ON DUPLICATE KEY UPDATE.
 	upsert *insertion
-	// loadedTypes are the types of the user variables that LOAD DATA sets, and of
+	// assignedTypes are the types of the user variables that LOAD DATA sets, and of
 	// those that the statement creates with :=, which MySQL then reads as text.
-	loadedTypes map[string]*value.Type
+	assignedTypes map[string]*value.Type
 	// storedClause is set while binding an expression that a table's definition keeps.
 	storedClause string
 }

@@ -73,13 +73,13 @@ func (b *binder) variable(s *scope, n *ast.VariableExpr) expr.Expr {
 		return b.systemVariable(name, n)
 	case n.Value != nil:
 		assigned := b.expr(s, n.Value)
-		if b.env.UserVariableType(name).Code == value.TypeNull && b.loadedTypes[name] == nil {
-			b.noteLoaded(name, value.VarcharType(math.MaxUint16/4, b.Collation))
+		if b.env.UserVariableType(name).Code == value.TypeNull && b.assignedTypes[name] == nil {
+			b.noteAssigned(name, value.VarcharType(math.MaxUint16/4, b.Collation))
 		}
 		return expr.AssignUserVariable(name, assigned)
 	}
 	b.plan.SingleUse = true
-	if t := b.loadedTypes[name]; t != nil {
+	if t := b.assignedTypes[name]; t != nil {
 		return expr.UserVariable(name, t)
 	}
 	if b.setsVariables {
@@ -88,11 +88,11 @@ func (b *binder) variable(s *scope, n *ast.VariableExpr) expr.Expr {
 	return expr.SteadyUserVariable(name, b.env.UserVariableType(name))
 }
 
-func (b *binder) noteLoaded(name string, t *value.Type) {
-	if b.loadedTypes == nil {
-		b.loadedTypes = map[string]*value.Type{}
+func (b *binder) noteAssigned(name string, t *value.Type) {
+	if b.assignedTypes == nil {
+		b.assignedTypes = map[string]*value.Type{}
 	}
-	b.loadedTypes[name] = t
+	b.assignedTypes[name] = t
 }
 
 func (b *binder) systemVariable(name string, n *ast.VariableExpr) expr.Expr {

@@ -39,14 +39,14 @@ func BindLoad(env Environment, req Request, text *value.Type) (p *Plan, fields [
 
 // loadFields pairs the listed fields with their columns. Without a list there is a field for each column.
 func (b *binder) loadFields(columns []int, listed []*ast.ColumnNameOrUserVar, text *value.Type) (fields []LoadField) {
-	b.loadedTypes = map[string]*value.Type{}
 	for _, item := range listed {
 		if item.UserVar == nil {
 			fields, columns = append(fields, LoadField{Column: columns[0]}), columns[1:]
 			continue
 		}
 		name := strings.ToLower(item.UserVar.Name)
-		fields, b.loadedTypes[name] = append(fields, LoadField{Column: -1, Variable: name}), text
+		b.noteAssigned(name, text)
+		fields = append(fields, LoadField{Column: -1, Variable: name})
 	}
 	if len(listed) == 0 {
 		for _, column := range columns {

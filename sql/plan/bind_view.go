@@ -138,10 +138,10 @@ func nameViewColumns(items []item) {
 		if !isColumnName(it.name) {
 			it.name = "Name_exp_" + strconv.Itoa(i+1)
 		}
-		for text, attempt := it.name, 0; taken[strings.ToLower(it.name)]; attempt++ {
+		for text, clashes := it.name, 0; taken[strings.ToLower(it.name)]; clashes++ {
 			prefix := "Name_exp_"
-			if attempt > 0 {
-				prefix += strconv.Itoa(attempt) + "_"
+			if clashes > 0 {
+				prefix += strconv.Itoa(clashes) + "_"
 			}
 			name := []rune(prefix + text)
 			it.name = string(name[:min(len(name), maxColumnName)])

@@ -53,7 +53,7 @@ type slotOrigin struct {
 	column int
 }
 
-func newEstimator(slots int, scans []*Scan, c Conditions) estimator {
+func newEstimator(slots int, scans []*Scan, c Circumstances) estimator {
 	e := estimator{origins: make([]slotOrigin, slots)}
 	for _, scan := range scans {
 		stats := &TableStatistics{Rows: guessedSystemRows}

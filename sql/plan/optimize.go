@@ -8,8 +8,8 @@ import (
 	"github.com/percolite/percolite/sql/expr"
 )
 
-// Conditions are what the optimizer may ask of the moment.
-type Conditions interface {
+// Circumstances are what the optimizer may ask of the moment.
+type Circumstances interface {
 	// Statistics never returns nil.
 	Statistics(t *catalog.Table) *TableStatistics
 	// CanRead is false for an index that is newer than the snapshot.
@@ -24,11 +24,11 @@ const maxTrials = 200
 // with a new tree; the bound one is left as it is, so it can be planned again for another demand.
 type optimizer struct {
 	estimator
-	conditions Conditions
-	correlated slotSet
-	trials     int
-	settings   expr.Settings
-	generated  map[*TableRef][]expr.Expr
+	circumstances Circumstances
+	correlated    slotSet
+	trials        int
+	settings      expr.Settings
+	generated     map[*TableRef][]expr.Expr
 }
 
 // A demand is what the nodes above ask of a subtree.
@@ -58,12 +58,12 @@ type candidate struct {
 func (c candidate) total(loops float64) float64 { return c.setup + loops*c.cost }
 
 // Optimize rewrites a bound plan, in place, into the one that runs.
-func Optimize(p *Plan, c Conditions) error {
+func Optimize(p *Plan, c Circumstances) {
 	bound := findNeeds(p.Statement)
 	if len(bound.scans)+len(bound.visited) == 0 && *p.Statement.Source() == nil {
-		return nil
+		return
 	}
-	o := &optimizer{estimator: newEstimator(p.Slots, bound.scans, c), conditions: c, correlated: bound.correlated, settings: p.settings}
+	o := &optimizer{estimator: newEstimator(p.Slots, bound.scans, c), circumstances: c, correlated: bound.correlated, settings: p.settings}
 	rows := 1.0
 	if root := p.Statement.Source(); *root != nil {
 		best := o.plan(*root, demand{loops: 1})
@@ -75,7 +75,6 @@ func Optimize(p *Plan, c Conditions) error {
 		o.addGathers(query)
 	}
 	p.indexes = findNeeds(p.Statement).secondaryIndexes()
-	return nil
 }
 
 // Indexes lists the secondary indexes that an optimized plan reads.
