@@ -28,7 +28,9 @@ const (
 // part. Rows, warnings and errors therefore come in the same order as from a single goroutine.
 //
 // Each worker has its own runtime, and its own transaction on the statement's snapshot.
-// They share only the plan, the parameters and finished hash tables, none of which change.
+// They share only the plan, the parameters, the session's variables and finished hash tables, none
+// of which change: Close, which waits for the workers, must come before [Runtime.Finish].
+// Each computes invariant expressions for itself, and so repeats their warnings.
 type gather struct {
 	r    *Runtime
 	node *plan.Gather
