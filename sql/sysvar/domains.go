@@ -2,137 +2,128 @@ package sysvar
 
 import (
 	"math"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
 )
 
-var sqlModes = func() domain {
-	names := textOf(func(name, text string) (string, error) {
-		mode, unknown := value.ParseMode(text)
-		if unknown != "" {
-			return "", errWrongValue.New(name, unknown)
-		}
-		return mode.String(), nil
-	})
-	return domain{typ: textType, normalize: func(name string, v value.Value, d *sqlerr.Diagnostics) (value.Value, error) {
-		if isInteger(v) && v.Uint() == 0 {
-			v = value.Text("")
-		}
-		v, err := names.normalize(name, v, d)
-		if err == nil {
-			warnOfMode(modeOf(v), d)
-		}
-		return v, err
-	}}
-}()
+// A domain is a set of values, and the spellings that reach them.
+type domain struct {
+	typ     *value.Type
+	boolean bool
+	// normalize returns the canonical form of v, and may warn that it was clamped.
+	normalize func(name string, v value.Value, d *sqlerr.Diagnostics) (value.Value, error)
+}
 
 var (
-	errModesApart = sqlerr.Define(3135, "HY000", "'NO_ZERO_DATE', 'NO_ZERO_IN_DATE' and 'ERROR_FOR_DIVISION_BY_ZERO' "+
-		"sql modes should be used with strict mode. They will be merged with strict mode in a future release.")
-	errModeDeprecated = sqlerr.Define(3090, "HY000", "Changing sql mode '%s' is deprecated. It will be removed in a future release.")
+	switchNames = []string{"OFF", "ON"}
+	textType    = &value.Type{
+		Code: value.TypeVarchar, Length: 21845, Scale: value.FreeScale,
+		Collation: value.CollationSystem, Coercibility: value.CoercibilitySystem,
+	}
 )
 
-func warnOfMode(mode value.Mode, d *sqlerr.Diagnostics) {
-	const companions = value.ModeNoZeroDate | value.ModeNoZeroInDate | value.ModeErrorForDivisionByZero
-	if mode.Has(value.ModeStrict|companions) && (!mode.Has(value.ModeStrict) || mode&companions != companions) {
-		d.Warn(errModesApart.New())
+func isString(v value.Value) bool { return v.Kind() == value.KindText || v.Kind() == value.KindBytes }
+
+func isInteger(v value.Value) bool { return v.Kind() == value.KindInt || v.Kind() == value.KindUint }
+
+// pick finds v among names, by name or by position.
+func pick(name string, v value.Value, names []string) (int, error) {
+	i := -1
+	switch {
+	case isString(v):
+		i = slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, v.Str()) })
+	case isInteger(v) && v.Uint() < uint64(len(names)):
+		i = int(v.Uint())
+	case !isInteger(v) && !v.IsNull():
+		return 0, errWrongType.New(name)
 	}
-	if mode.Has(value.ModePadCharToFullLength) {
-		d.Warn(errModeDeprecated.New("PAD_CHAR_TO_FULL_LENGTH"))
+	if i < 0 {
+		return 0, errWrongValue.New(name, v.String())
 	}
+	return i, nil
 }
 
-func modeOf(v value.Value) value.Mode {
-	mode, _ := value.ParseMode(v.Str())
-	return mode
-}
-
-var timeZones = textOf(func(_, text string) (string, error) {
-	switch zone, err := value.LoadZone(text); {
-	case err != nil:
-		return "", err
-	case strings.EqualFold(text, "SYSTEM"):
-		return "SYSTEM", nil
-	case strings.Contains(text, ":"):
-		return zone.String(), nil
-	}
-	return text, nil
-})
-
-func zoneOf(v value.Value) *time.Location {
-	zone, _ := value.LoadZone(v.Str())
-	return zone
-}
-
-// namedCollation is the domain of character sets or of collations. Either can also be given by a collation's id.
-func namedCollation(find func(string) (value.Collation, bool), spell func(value.Collation) string, unknown sqlerr.Kind) domain {
-	names := textOf(func(_, text string) (string, error) {
-		c, ok := find(text)
-		if !ok {
-			return "", unknown.New(text)
+var onOff = domain{
+	typ: &value.Type{Code: value.TypeBigInt, Length: 1}, boolean: true,
+	normalize: func(name string, v value.Value, _ *sqlerr.Diagnostics) (value.Value, error) {
+		if isString(v) && (strings.EqualFold(v.Str(), "true") || strings.EqualFold(v.Str(), "false")) {
+			return value.Bool(strings.EqualFold(v.Str(), "true")), nil
 		}
-		return spell(c), nil
-	})
-	return domain{typ: textType, normalize: func(name string, v value.Value, d *sqlerr.Diagnostics) (value.Value, error) {
+		i, err := pick(name, v, switchNames)
+		return value.Int(int64(i)), err
+	},
+}
+
+func oneOf(names ...string) domain {
+	return domain{typ: textType, normalize: func(name string, v value.Value, _ *sqlerr.Diagnostics) (value.Value, error) {
+		i, err := pick(name, v, names)
+		return value.Text(names[i]), err
+	}}
+}
+
+// between is the integers from low to high. Others are clamped, with a warning.
+func between(low, high uint64) domain {
+	typ := &value.Type{Code: value.TypeBigInt, Unsigned: true, Length: 21}
+	return domain{typ: typ, normalize: func(name string, v value.Value, d *sqlerr.Diagnostics) (value.Value, error) {
 		if !isInteger(v) {
-			return names.normalize(name, v, d)
+			return v, errWrongType.New(name)
 		}
-		if c := value.Collation(v.Uint()); v.Uint() <= math.MaxUint16 && c.Supported() {
-			return value.Text(spell(c)), nil
+		n := min(max(v.Uint(), low), high)
+		negative := v.Kind() == value.KindInt && v.Int() < 0
+		if negative {
+			n = low
 		}
-		return v, unknown.New(v.String())
+		if negative || n != v.Uint() {
+			d.Warn(sqlerr.TruncatedValue.New(name, v.String()))
+		}
+		return value.Uint(n), nil
 	}}
 }
 
-var (
-	charsets   = namedCollation(value.LookupCharset, value.Collation.Charset, sqlerr.UnknownCharset)
-	collations = namedCollation(value.LookupCollation, value.Collation.Name, sqlerr.UnknownCollation)
-)
+var anyCount = between(0, math.MaxUint64)
 
-// charsetOf returns the default collation of a character set, or zero for NULL.
-func charsetOf(v value.Value) value.Collation {
-	c, _ := value.LookupCharset(v.Str())
-	return c
+// secondsUpTo is a number of seconds, to the microsecond.
+func secondsUpTo(high float64) domain {
+	typ := &value.Type{Code: value.TypeDouble, Length: 21, Scale: 6}
+	return domain{typ: typ, normalize: func(name string, v value.Value, _ *sqlerr.Diagnostics) (value.Value, error) {
+		if v.IsNull() || isString(v) {
+			return v, errWrongType.New(name)
+		}
+		var c value.Context
+		if f := c.ToDouble(v); f >= 0 && f <= high {
+			return c.Convert(value.Double(f), value.DoubleType(), typ)
+		}
+		return v, errWrongValue.New(name, v.String())
+	}}
 }
 
-func collationOf(v value.Value) value.Collation {
-	c, _ := value.LookupCollation(v.Str())
-	return c
+// textOf is the strings that canonical accepts, in the spelling that it returns.
+func textOf(canonical func(name, text string) (string, error)) domain {
+	return domain{typ: textType, normalize: func(name string, v value.Value, _ *sqlerr.Diagnostics) (value.Value, error) {
+		switch {
+		case v.IsNull():
+			return v, errWrongValue.New(name, "NULL")
+		case !isString(v):
+			return v, errWrongType.New(name)
+		}
+		text, err := canonical(name, v.Str())
+		return value.Text(text), err
+	}}
 }
 
-// durations are written as Go writes them, such as 10m or 1h30m.
-var durations = textOf(func(name, text string) (string, error) {
-	d, err := time.ParseDuration(text)
-	if err != nil || d < time.Second {
-		return "", errWrongValue.New(name, text)
+var anyText = textOf(func(_, text string) (string, error) { return text, nil })
+
+// orNull adds NULL to a domain.
+func (d domain) orNull() domain {
+	inner := d.normalize
+	d.normalize = func(name string, v value.Value, diag *sqlerr.Diagnostics) (value.Value, error) {
+		if v.IsNull() {
+			return v, nil
+		}
+		return inner(name, v, diag)
 	}
-	return d.String(), nil
-})
-
-func durationOf(v value.Value) time.Duration {
-	d, _ := time.ParseDuration(v.Str())
 	return d
 }
-
-func secondsOf(v value.Value) time.Duration { return time.Duration(v.Uint()) * time.Second }
-
-func isOn(v value.Value) bool { return v.Int() != 0 }
-
-// moments are times, or timestamps as numbers. The session reads them.
-var moments = domain{typ: textType, normalize: func(_ string, v value.Value, _ *sqlerr.Diagnostics) (value.Value, error) {
-	if v.IsNull() {
-		return value.Text(""), nil
-	}
-	return value.Text(v.String()), nil
-}}
-
-var timeLocales = textOf(func(_, text string) (string, error) {
-	names, err := value.LookupTimeNames(text)
-	if err != nil {
-		return "", err
-	}
-	return names.Locale, nil
-})

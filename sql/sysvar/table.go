@@ -317,25 +317,30 @@ func session(name string, d domain, initial value.Value) *Variable {
 	return &Variable{Name: name, Scope: SessionScope, domain: d, initial: initial}
 }
 
+// fact is a global variable that SET cannot change.
 func fact(name string, d domain, initial value.Value) *Variable {
 	return global(name, d, initial).fix()
 }
 
+// sets mirrors the variable in a field of Settings.
 func (v *Variable) sets(apply func(*Settings, value.Value)) *Variable {
 	v.apply = apply
 	return v
 }
 
+// fix refuses SET. [Globals.Configure] may still give a value.
 func (v *Variable) fix() *Variable {
 	v.readOnly = true
 	return v
 }
 
+// pin refuses every value but the default, at start-up too.
 func (v *Variable) pin() *Variable {
 	v.pinned = true
 	return v
 }
 
+// setGlobally refuses SET SESSION: a connection keeps the value that it got at login.
 func (v *Variable) setGlobally() *Variable {
 	v.globalWrite = true
 	return v
