@@ -29,17 +29,19 @@ var (
 
 // Data.
 var (
-	NullInColumn     = Define(1048, "23000", "Column '%s' cannot be null")
-	DuplicateEntry   = Define(1062, "23000", "Duplicate entry '%.192s' for key '%s'")
-	ColumnOutOfRange = Define(1264, "22003", "Out of range value for column '%s' at row %d")
-	DataTruncated    = Define(1265, "01000", "Data truncated for column '%s' at row %d")
-	TruncatedValue   = Define(1292, "22007", "Truncated incorrect %s value: '%.128s'")
-	IncorrectValue   = Define(1292, "22007", "Incorrect %s value: '%.128s'")
-	UnknownTimeZone  = Define(1298, "HY000", "Unknown or incorrect time zone: '%s'")
-	ResultTooLarge   = Define(1301, "HY000", "Result of %s() was larger than max_allowed_packet (%d) - truncated")
-	DivisionByZero   = Define(1365, "22012", "Division by 0")
-	ValueOutOfRange  = Define(1690, "22003", "%s value is out of range in '%s'")
-	CheckViolated    = Define(3819, "HY000", "Check constraint '%s' is violated.")
+	NullInColumn      = Define(1048, "23000", "Column '%s' cannot be null")
+	DuplicateEntry    = Define(1062, "23000", "Duplicate entry '%.192s' for key '%s'")
+	ColumnOutOfRange  = Define(1264, "22003", "Out of range value for column '%s' at row %d")
+	DataTruncated     = Define(1265, "01000", "Data truncated for column '%s' at row %d")
+	TruncatedValue    = Define(1292, "22007", "Truncated incorrect %s value: '%.128s'")
+	IncorrectValue    = Define(1292, "22007", "Incorrect %s value: '%.128s'")
+	UnknownTimeZone   = Define(1298, "HY000", "Unknown or incorrect time zone: '%s'")
+	ResultTooLarge    = Define(1301, "HY000", "Result of %s() was larger than max_allowed_packet (%d) - truncated")
+	DivisionByZero    = Define(1365, "22012", "Division by 0")
+	IncorrectConstant = Define(1525, "HY000", "Incorrect %s value: '%.128s'")
+	UnknownLocale     = Define(1649, "HY000", "Unknown locale: '%.64s'")
+	ValueOutOfRange   = Define(1690, "22003", "%s value is out of range in '%s'")
+	CheckViolated     = Define(3819, "HY000", "Check constraint '%s' is violated.")
 )
 
 // Execution.

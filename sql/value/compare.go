@@ -24,7 +24,7 @@ func Compare(a, b Value, t *Type) int {
 		}
 		return cmp.Compare(a.Int(), b.Int())
 	case KindJSON:
-		return compareJSON(a, b)
+		return a.JSON().Compare(b.JSON())
 	}
 	return compareNumbers(a, b)
 }

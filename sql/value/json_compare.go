@@ -8,8 +8,6 @@ import (
 	"strings"
 )
 
-func compareJSON(a, b Value) int { return a.JSON().Compare(b.JSON()) }
-
 // rank orders the types. Numbers compare with each other by value.
 func (j JSON) rank() JSONType {
 	if j.IsNumber() {
@@ -53,8 +51,6 @@ func (j JSON) compareContents(k JSON) int {
 	}
 	return 0
 }
-
-func (v Value) appendJSONKey(buf []byte) []byte { return v.JSON().AppendKey(buf) }
 
 // AppendKey appends bytes that order as Compare does. No key is a prefix of another.
 func (j JSON) AppendKey(buf []byte) []byte {
@@ -105,9 +101,7 @@ func (j JSON) appendNumberKey(buf []byte) []byte {
 	buf = binary.BigEndian.AppendUint16(append(buf, positive), uint16(1<<15+len(digits)-len(fraction)))
 	buf = append(append(buf, strings.TrimRight(digits, "0")...), 0)
 	if below {
-		for i := start; i < len(buf); i++ {
-			buf[i] = ^buf[i]
-		}
+		complement(buf[start:])
 		buf[start] = negative
 	}
 	return buf

@@ -56,7 +56,7 @@ func AppendKey(buf []byte, v Value, t *Type) []byte {
 	case t.IsTemporal():
 		return appendIntKey(buf, v.temporalOrdinal(t))
 	case t.Code == TypeJSON:
-		return appendBytesKey(buf, string(v.appendJSONKey(nil)))
+		return appendBytesKey(buf, string(v.JSON().AppendKey(nil)))
 	case v.kind == KindInt:
 		return appendIntKey(buf, v.Int())
 	}

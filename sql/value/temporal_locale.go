@@ -9,8 +9,6 @@ import (
 	"github.com/percolite/percolite/sql/sqlerr"
 )
 
-var errUnknownTimeLocale = sqlerr.Define(1649, "HY000", "Unknown locale: '%s'")
-
 // timeNamesTable has a line for each group of locales that share their names.
 // Its five lists are the locales, the months in full and in short, and the days likewise.
 //
@@ -41,7 +39,7 @@ var timeNamesByLocale = sync.OnceValue(func() map[string]*TimeNames {
 func LookupTimeNames(locale string) (*TimeNames, error) {
 	names, ok := timeNamesByLocale()[strings.ToLower(locale)]
 	if !ok {
-		return nil, errUnknownTimeLocale.New(locale)
+		return nil, sqlerr.UnknownLocale.New(locale)
 	}
 	return names, nil
 }

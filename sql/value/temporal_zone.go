@@ -86,10 +86,8 @@ func DateTimeOf(t time.Time) DateTime {
 
 // Timestamp makes a value that shows the wall clock of t and remembers its instant.
 func Timestamp(t time.Time, scale int) Value {
-	v := DateTimeOf(t).Value(scale)
 	_, offset := t.Zone()
-	v = v.pinnedTo(offset)
-	return v
+	return DateTimeOf(t).Value(scale).pinnedTo(offset)
 }
 
 // Instant returns the moment that a KindDate or KindDateTime means in zone.
@@ -97,8 +95,7 @@ func (v Value) Instant(zone *time.Location) time.Time {
 	if v.zoned() {
 		return v.DateTime().asUTC().Add(-time.Duration(v.zoneOffset()) * time.Second).In(zone)
 	}
-	instant, _ := v.DateTime().instantIn(zone)
-	return instant
+	return v.DateTime().instantIn(zone)
 }
 
 func (d DateTime) asUTC() time.Time {
@@ -107,16 +104,16 @@ func (d DateTime) asUTC() time.Time {
 
 // instantIn returns the first moment at which the zone's clocks show d. If they
 // skip it, the moment is that of the jump.
-func (d DateTime) instantIn(zone *time.Location) (instant time.Time, exists bool) {
+func (d DateTime) instantIn(zone *time.Location) (instant time.Time) {
 	wall := d.asUTC()
 	// No offset reaches a day, so the one that applies is in force a day before or a day after.
 	for _, probe := range [...]time.Duration{-24 * time.Hour, 24 * time.Hour} {
 		_, assumed := wall.Add(probe).In(zone).Zone()
 		instant = wall.Add(-time.Duration(assumed) * time.Second).In(zone)
 		if _, actual := instant.Zone(); actual == assumed {
-			return instant, true
+			return instant
 		}
 	}
 	_, jump := instant.ZoneBounds()
-	return jump.Add(time.Duration(wall.Nanosecond())), false
+	return jump.Add(time.Duration(wall.Nanosecond()))
 }

@@ -246,8 +246,7 @@ func (t *Type) Zero() Value {
 	case KindTime:
 		return Time(0, t.Scale)
 	case KindJSON:
-		null, _ := ParseJSON("null")
-		return null
+		return JSONNull.with("").Value()
 	default:
 		return Value{kind: kind}.displayed(t)
 	}

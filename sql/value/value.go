@@ -1,6 +1,14 @@
 // Package value holds SQL values and types, and the rules by which MySQL
 // converts, compares and orders them.
 //
+// Values and types are immutable, so connections share them; a [Context] belongs
+// to one statement. It converts in three strengths: [Context.Convert] changes the
+// kind, [Context.Cast] also applies the limits of a type, and [Context.Store] those
+// of a column. Bad data is adjusted and reported to the Context, as MySQL does.
+//
+// Two encodings reach the disk and must not change: [AppendKey], whose bytes
+// order as [Compare] does, and [AppendStored], which a row holds.
+//
 // The package is internal to Percolite and makes no promise to other programs.
 package value
 

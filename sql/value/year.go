@@ -6,14 +6,8 @@ import (
 	"github.com/percolite/percolite/sql/sqlerr"
 )
 
-var errWrongYear = sqlerr.Define(1525, "HY000", "Incorrect YEAR value: '%.128s'")
-
-// The range of YEAR, besides 0000. Of two digits, those from centuryPivot are in the 1900s.
-const (
-	firstYear    = 1901
-	lastYear     = 2155
-	centuryPivot = 70
-)
+// The range of YEAR, besides 0000.
+const firstYear, lastYear = 1901, 2155
 
 // yearFromNumber expands a year of two digits, and reports whether it is in range.
 // Zero is the year 0000 as a number or as four digits, and otherwise 2000.
@@ -21,10 +15,8 @@ func yearFromNumber(n int64, zeroIs2000 bool) (int64, bool) {
 	switch {
 	case n == 0 && !zeroIs2000:
 		return 0, true
-	case n >= 0 && n < centuryPivot:
-		return 2000 + n, true
-	case n >= centuryPivot && n < 100:
-		return 1900 + n, true
+	case n >= 0 && n < 100:
+		return int64(FullYear(int(n))), true
 	case n >= firstYear && n <= lastYear:
 		return n, true
 	}
@@ -47,7 +39,7 @@ func (c *Context) castYear(v Value) Value {
 	written := v.isString() && !v.IsHexLiteral()
 	if written {
 		if digits, _ := cutDigitRun(skipSpace(v.s)); digits == "" {
-			c.Warn(errWrongYear.New(v.Printable()))
+			c.Warn(sqlerr.IncorrectConstant.New("YEAR", v.Printable()))
 			return Null
 		}
 	}
