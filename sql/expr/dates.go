@@ -10,6 +10,7 @@ import (
 // dateFunctions are those of the manual's section on dates and times. A unit or
 // another keyword comes as an upper-case text constant.
 var dateFunctions = map[string]builtin{
+	// These three are the parser's names for DATE '...' and its like.
 	"'tidb`.(dateliteral":      temporalLiteral(value.TypeDate),
 	"'tidb`.(timeliteral":      temporalLiteral(value.TypeTime),
 	"'tidb`.(timestampliteral": temporalLiteral(value.TypeDateTime),

@@ -71,10 +71,11 @@ func (m weekMode) number(d value.DateTime) int {
 }
 
 // week takes the date, and the mode unless it is the connection's default_week_format. A NULL mode is 0.
-func week(x invocation, args []value.Value) (mode value.Value, err error) {
+func week(x invocation, args []value.Value) (_ value.Value, err error) {
 	if args[0].IsNull() {
 		return value.Null, nil
 	}
+	var mode value.Value
 	if len(args) > 1 {
 		mode = args[1]
 	} else if x.Connection != nil {
@@ -92,15 +93,18 @@ func yearWeek(_ invocation, args []value.Value) (value.Value, error) {
 }
 
 // timeNames returns the names of months and days that lc_time_names chooses.
-func (x invocation) timeNames() (*value.TimeNames, error) {
+func (x invocation) timeNames() (_ *value.TimeNames, err error) {
 	names := stateOf[*value.TimeNames](x)
-	locale, err := value.Text("en_US"), error(nil)
-	if *names == nil && x.Connection != nil {
-		locale, err = x.Connection.SystemVariable("lc_time_names", false)
+	if *names != nil {
+		return *names, nil
 	}
-	if *names == nil && err == nil {
-		*names, err = value.LookupTimeNames(locale.Str())
+	locale := value.Text("en_US")
+	if x.Connection != nil {
+		if locale, err = x.Connection.SystemVariable("lc_time_names", false); err != nil {
+			return nil, err
+		}
 	}
+	*names, err = value.LookupTimeNames(locale.Str())
 	return *names, err
 }
 

@@ -8,8 +8,6 @@ import (
 	"github.com/percolite/percolite/sql/value"
 )
 
-var errUnreadableDate = sqlerr.Define(1411, "HY000", "Incorrect datetime value: '%.128s' for function str_to_date")
-
 // bindStrToDate takes its type from what the format mentions, if the format is a literal.
 func bindStrToDate(b *binding) (Expr, error) {
 	code, scale := value.TypeDateTime, value.MaxTimeScale
@@ -34,7 +32,7 @@ func strToDate(x invocation, text, format value.Value) (value.Value, error) {
 	r := dateReader{TimeScanner: value.TimeScanner{Rest: text.Str()}}
 	code := x.call.typ.Code
 	if !r.read(format.Str()) || !r.resolve() || !r.allowed(code, x.Mode) {
-		x.BadData(errUnreadableDate.New(text.Str()))
+		x.BadData(errUnreadableArgument.New("datetime", text.Str(), "str_to_date"))
 		return value.Null, nil
 	}
 	if r.Spaces(); r.Rest != "" {

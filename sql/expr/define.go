@@ -26,8 +26,6 @@ func strict2[A, B, R any](pa param[A], pb param[B], r result[R], f func(A, B) R)
 }
 
 // strict3 is as [strict1], for three arguments.
-//
-//	"locate": strict3(asString, asString, asInt.orElse(value.Int(1)), givesInt(11), locate),
 func strict3[A, B, C, R any](pa param[A], pb param[B], pc param[C], r result[R], f func(A, B, C) R) builtin {
 	return infallible(takes(pa, pb, pc), r.typeOf, strictly(func(x invocation, args []value.Value) (value.Value, error) {
 		return r.wrap(x.call.typ, f(pa.read(args[0]), pb.read(args[1]), pc.read(args[2]))), nil

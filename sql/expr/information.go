@@ -5,18 +5,12 @@ import (
 	"math"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
 )
 
-var (
-	errFoundRowsDeprecated = sqlerr.Define(1287, "HY000", "FOUND_ROWS() is deprecated and will be removed in a future release. Consider using COUNT(*) instead.")
-	errBenchmarkCount      = sqlerr.Define(1411, "HY000", "Incorrect count value: '%d' for function benchmark")
-	errLockName            = sqlerr.Define(3057, "42000", "Incorrect user-level lock name '%s'. The name is empty, NULL, or can not be expressed in the current character-set.")
-	errLockNameTooLong     = sqlerr.Define(4163, "42000", "User-level lock name '%.192s' should not exceed %d characters.")
-)
+var errFoundRowsDeprecated = sqlerr.Define(1287, "HY000", "FOUND_ROWS() is deprecated and will be removed in a future release. Consider using COUNT(*) instead.")
 
 const maxNameLength, maxAccountLength = 64, 288
 
@@ -46,22 +40,6 @@ var informationFunctions = map[string]builtin{
 	"benchmark":      takes(asInt, asAny).define(bindBenchmark).volatile(),
 	"sleep":          lenient(takes(asDouble), givesInt(21), sleep).volatile(),
 	"load_file":      strict(takes(asBytes), givesBytes(fixedLength(unknownLength)), loadFile).volatile(),
-
-	"get_lock":     lockFunction(takes(asText, asInt), givesInt(1), getLock),
-	"release_lock": lockFunction(takes(asText), givesInt(1), releaseLock),
-	"is_free_lock": lockFunction(takes(asText), givesInt(1), func(c Connection, name string, _ []value.Value) (value.Value, error) {
-		_, held := c.LockHolder(name)
-		return value.Bool(!held), nil
-	}),
-	"is_used_lock": lockFunction(takes(asText), givesUint(10), func(c Connection, name string, _ []value.Value) (value.Value, error) {
-		if holder, held := c.LockHolder(name); held {
-			return value.Uint(holder), nil
-		}
-		return value.Null, nil
-	}),
-	"release_all_locks": information(counterType(true), func(x invocation) (value.Value, error) {
-		return value.Uint(uint64(x.Connection.ReleaseAllLocks())), nil
-	}).volatile(),
 }
 
 func information(t *value.Type, read func(x invocation) (value.Value, error)) builtin {
@@ -106,7 +84,7 @@ func bindLastInsertID(b *binding) (Expr, error) {
 func bindBenchmark(b *binding) (Expr, error) {
 	return b.call(intType(1, false), singly(func(x invocation, count value.Value) (value.Value, error) {
 		if count.Int() < 0 {
-			x.Warn(errBenchmarkCount.New(count.Int()))
+			x.Warn(errUnreadableArgument.New("count", count.String(), "benchmark"))
 			return value.Null, nil
 		}
 		for range count.Int() {
@@ -155,34 +133,4 @@ func loadFile(x invocation, args []value.Value) (value.Value, error) {
 
 func secondsAsDuration(seconds float64) time.Duration {
 	return time.Duration(max(min(seconds, math.MaxInt32), -1) * float64(time.Second))
-}
-
-// lockFunction checks the name in the first argument, and passes it in lower case.
-func lockFunction[R any](sig signature, r result[R], f func(c Connection, name string, rest []value.Value) (value.Value, error)) builtin {
-	return lenient(sig, r, func(x invocation, args []value.Value) (value.Value, error) {
-		name := args[0].Str()
-		if name == "" || !utf8.ValidString(name) {
-			return value.Null, errLockName.New(args[0].String())
-		}
-		if utf8.RuneCountInString(name) > maxNameLength {
-			return value.Null, errLockNameTooLong.New(name, maxNameLength)
-		}
-		return f(x.Connection, strings.ToLower(name), args[1:])
-	}).volatile()
-}
-
-func getLock(c Connection, name string, rest []value.Value) (value.Value, error) {
-	acquired, err := c.GetLock(name, secondsAsDuration(float64(rest[0].Int())))
-	return value.Bool(acquired), err
-}
-
-// releaseLock gives 0 for another connection's lock, and NULL for one that nobody holds.
-func releaseLock(c Connection, name string, _ []value.Value) (value.Value, error) {
-	if c.ReleaseLock(name) {
-		return value.Bool(true), nil
-	}
-	if _, held := c.LockHolder(name); held {
-		return value.Bool(false), nil
-	}
-	return value.Null, nil
 }

@@ -8,8 +8,6 @@ import (
 	"github.com/percolite/percolite/sql/value"
 )
 
-var errNumberLocale = sqlerr.Define(1649, "HY000", "Unknown locale: '%.64s'")
-
 // A numberStyle is how some locales write numbers.
 type numberStyle struct {
 	point, separator string
@@ -50,7 +48,7 @@ func formatNumber(x invocation, args []value.Value) (value.Value, error) {
 	if args[0].IsNull() || args[1].IsNull() {
 		return value.Null, nil
 	}
-	number, scale := args[0], min(asCount(args[1]), value.MaxScale)
+	number, scale := args[0], min(countOf(args[1]), value.MaxScale)
 	if number.Kind() == value.KindDouble {
 		number = value.Double(halfEven.double(number.Double(), scale)).WithScale(scale)
 	} else {
@@ -67,7 +65,7 @@ func (x invocation) numberStyle(locale string) *numberStyle {
 			}
 		}
 	}
-	x.Warn(errNumberLocale.New(locale))
+	x.Warn(sqlerr.UnknownLocale.New(locale))
 	return &numberStyles[0]
 }
 

@@ -15,9 +15,9 @@ import (
 // build on another function, use [binding.apply].
 var builtins = mergeFamilies(
 	arithmeticOperators, bitOperators, logicalOperators, comparisonOperators,
-	castFunctions, controlFunctions, informationFunctions,
-	stringFunctions, numericFunctions, regexpFunctions, hashFunctions, miscFunctions,
-	dateFunctions, jsonFunctions,
+	castFunctions, controlFunctions, informationFunctions, lockFunctions,
+	stringFunctions, numericFunctions, regexpFunctions, hashFunctions,
+	dateFunctions, jsonFunctions, uuidFunctions, inetFunctions, miscFunctions,
 )
 
 func mergeFamilies(families ...map[string]builtin) map[string]builtin {
@@ -124,6 +124,19 @@ func (f builtin) perStatement() builtin {
 // volatile marks a function that has an effect, or a new value each time.
 func (f builtin) volatile() builtin {
 	f.volatility = Volatile
+	return f
+}
+
+// neverNull marks a [strict] function that gives NULL only for NULL.
+func (f builtin) neverNull() builtin {
+	bind := f.bind
+	f.bind = func(b *binding) (Expr, error) {
+		e, err := bind(b)
+		if c, ok := e.(*Call); ok {
+			c.typ = c.typ.WithNotNull(all(c.Args, isNotNull))
+		}
+		return e, err
+	}
 	return f
 }
 

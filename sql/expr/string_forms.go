@@ -193,9 +193,13 @@ var exportSetSignature = takes(asBits, asString, asString, asString.orElse(value
 func exportedLength(b *binding) int { return 64*max(b.lengthOf(1), b.lengthOf(2)) + 63*b.lengthOf(3) }
 
 func exportSet(x invocation, args []value.Value) (value.Value, error) {
+	set, on, off := args[0].Uint(), args[1], args[2]
 	parts := make([]value.Value, min(args[4].Uint(), 64))
 	for i := range parts {
-		parts[i] = args[2-args[0].Uint()>>i&1]
+		parts[i] = off
+		if set>>i&1 != 0 {
+			parts[i] = on
+		}
 	}
 	return x.join(parts, args[3].Str()), nil
 }

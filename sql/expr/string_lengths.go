@@ -12,7 +12,7 @@ func (b *binding) lengthOf(i int) int { return lengthOfArg(i)(b) }
 // count returns argument i, a number of characters, if it is a constant.
 func (b *binding) count(i int) (int, bool) {
 	v, known := b.constant(i)
-	return asCount(v), known
+	return countOf(v), known
 }
 
 func totalLength(b *binding) (total int) {
@@ -66,7 +66,7 @@ func substringLength(b *binding) int {
 	case start.Int() < 0:
 		return min(length, int(-max(start.Int(), -math.MaxInt32)))
 	default:
-		return min(length, max(b.lengthOf(0)-max(asCount(start)-1, 0), 0))
+		return min(length, max(b.lengthOf(0)-max(countOf(start)-1, 0), 0))
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 func locate(x invocation, args []value.Value) (value.Value, error) {
 	from := 1
 	if len(args) > 2 {
-		from = asCount(args[2])
+		from = countOf(args[2])
 	}
 	return x.positionOf(x.collationOf(1), args[0].Str(), args[1].Str(), from)
 }

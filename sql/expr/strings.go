@@ -73,23 +73,10 @@ func strict1Collated[R any](r result[R], f func(c value.Collation, s string) R) 
 	}))
 }
 
-// neverNull marks a [strict] function that gives NULL only for NULL.
-func (f builtin) neverNull() builtin {
-	bind := f.bind
-	f.bind = func(b *binding) (Expr, error) {
-		e, err := bind(b)
-		if c, ok := e.(*Call); ok {
-			c.typ = c.typ.WithNotNull(all(c.Args, isNotNull))
-		}
-		return e, err
-	}
-	return f
-}
-
 func (x invocation) collationOf(arg int) value.Collation { return x.call.Args[arg].Type().Collation }
 
-// asCount reads a number of characters, of which no string has more than 2^31.
-func asCount(v value.Value) int { return int(min(max(v.Int(), 0), math.MaxInt32)) }
+// countOf reads a number of characters, of which no string has more than 2^31.
+func countOf(v value.Value) int { return int(min(max(v.Int(), 0), math.MaxInt32)) }
 
 func firstByte(raw string) int64 {
 	if raw == "" {
@@ -146,16 +133,16 @@ func (x invocation) repeated(s string, count int) value.Value {
 }
 
 func repeat(x invocation, args []value.Value) (value.Value, error) {
-	return x.repeated(args[0].Str(), asCount(args[1])), nil
+	return x.repeated(args[0].Str(), countOf(args[1])), nil
 }
 
 func space(x invocation, args []value.Value) (value.Value, error) {
-	return x.repeated(" ", asCount(args[0])), nil
+	return x.repeated(" ", countOf(args[0])), nil
 }
 
 func padding(onLeft bool) body {
 	return func(x invocation, args []value.Value) (value.Value, error) {
-		c, s, length, pad := x.collationOf(0), args[0].Str(), asCount(args[1]), args[2].Str()
+		c, s, length, pad := x.collationOf(0), args[0].Str(), countOf(args[1]), args[2].Str()
 		missing := length - c.Length(s)
 		switch {
 		case args[1].Int() < 0:
@@ -187,30 +174,30 @@ func replace(x invocation, args []value.Value) (value.Value, error) {
 }
 
 func insert(x invocation, args []value.Value) (value.Value, error) {
-	c, s, position := x.collationOf(0), args[0].Str(), asCount(args[1])
+	c, s, position := x.collationOf(0), args[0].Str(), countOf(args[1])
 	// MySQL checks the position against the length in bytes.
 	if position < 1 || position > len(c.Encode(s)) {
 		return args[0], nil
 	}
 	start, end := c.Offset(s, position-1), len(s)
 	if args[2].Int() >= 0 {
-		end = start + c.Offset(s[start:], asCount(args[2]))
+		end = start + c.Offset(s[start:], countOf(args[2]))
 	}
 	return x.join([]value.Value{x.text(s[:start]), args[3], x.text(s[end:])}, ""), nil
 }
 
 func left(x invocation, args []value.Value) (value.Value, error) {
 	s := args[0].Str()
-	return x.text(s[:x.collationOf(0).Offset(s, asCount(args[1]))]), nil
+	return x.text(s[:x.collationOf(0).Offset(s, countOf(args[1]))]), nil
 }
 
 func right(x invocation, args []value.Value) (value.Value, error) {
 	c, s := x.collationOf(0), args[0].Str()
-	return x.text(s[c.Offset(s, max(c.Length(s)-asCount(args[1]), 0)):]), nil
+	return x.text(s[c.Offset(s, max(c.Length(s)-countOf(args[1]), 0)):]), nil
 }
 
 func substring(x invocation, args []value.Value) (value.Value, error) {
-	c, s, skipped := x.collationOf(0), args[0].Str(), int64(asCount(args[1]))-1
+	c, s, skipped := x.collationOf(0), args[0].Str(), int64(countOf(args[1]))-1
 	if args[1].Int() < 0 {
 		skipped = int64(c.Length(s)) + args[1].Int()
 	}
@@ -219,7 +206,7 @@ func substring(x invocation, args []value.Value) (value.Value, error) {
 	}
 	s = s[c.Offset(s, int(skipped)):]
 	if len(args) > 2 {
-		s = s[:c.Offset(s, asCount(args[2]))]
+		s = s[:c.Offset(s, countOf(args[2]))]
 	}
 	return x.text(s), nil
 }
