@@ -73,7 +73,8 @@ func TestFunctionsKeepToTheirTypes(t *testing.T) {
 	const packet, callsEach = 4096, 400
 	rng, edges := rand.New(rand.NewPCG(1, 2)), edgeValues()
 	for _, name := range slices.Sorted(maps.Keys(builtins)) {
-		if _, usesConnection := informationFunctions[name]; usesConnection {
+		_, informs := informationFunctions[name]
+		if _, locks := lockFunctions[name]; informs || locks { // these need a connection
 			continue
 		}
 		f := builtins[name]
