@@ -125,9 +125,7 @@ func (x *executable) execute(params []value.Value, out wire.Output) (wire.Result
 	if x.query == nil {
 		return x.executeChange(params)
 	}
-	if limit := cmp.Or(x.timeLimit, s.Vars.MaxExecutionTime); limit > 0 {
-		defer s.LimitTime(limit)()
-	}
+	defer x.limitTime()()
 	limit := s.Vars.SelectLimit
 	if x.query.Limited {
 		limit = noLimit
@@ -137,6 +135,15 @@ func (x *executable) execute(params []value.Value, out wire.Output) (wire.Result
 }
 
 const noLimit = ^uint64(0)
+
+// limitTime holds a query of the client's to its hint or to max_execution_time, until stop is called.
+func (x *executable) limitTime() (stop func()) {
+	s := x.conn.session
+	if limit := cmp.Or(x.timeLimit, s.Vars.MaxExecutionTime); limit > 0 {
+		return s.LimitTime(limit)
+	}
+	return func() {}
+}
 
 func (x *executable) executeChange(params []value.Value) (wire.Result, error) {
 	s := x.conn.session

@@ -127,13 +127,9 @@ func (l *loading) Run(t txn.Txn) (_ wire.Result, err error) {
 }
 
 // selectIntoFile is SELECT ... INTO OUTFILE or DUMPFILE.
-func (r *request) selectIntoFile(n *parse.SelectInto) (wire.Result, error) {
+func (r *request) selectIntoFile(x *executable, n *parse.SelectInto) (wire.Result, error) {
 	s := r.session
 	charset, err := fileCharset(n.Charset, 0)
-	if err != nil {
-		return wire.Result{}, err
-	}
-	x, err := r.compile(r.stmt, n.Query, r.params)
 	if err != nil {
 		return wire.Result{}, err
 	}

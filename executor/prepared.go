@@ -150,11 +150,11 @@ func (p *prepared) Execute(params []value.Value, out wire.Output) (wire.Result, 
 func (p *prepared) run(params []value.Value, out wire.Output) (wire.Result, error) {
 	c, s := p.conn, p.conn.session
 	normalizeParameters(params, s.Vars.Connection)
+	if s.Database() != p.database && !changesSelection(p.stmt.Node) {
+		defer s.BorrowDatabase(p.database)()
+	}
 	if !hasPlan(p.stmt.Node) {
 		return c.run(&request{connection: c, stmt: p.stmt, params: params, out: out})
-	}
-	if s.Database() != p.database {
-		defer s.BorrowDatabase(p.database)()
 	}
 	x, err := p.executable(params)
 	if err != nil {
@@ -162,6 +162,15 @@ func (p *prepared) run(params []value.Value, out wire.Output) (wire.Result, erro
 	}
 	c.raise(p.stmt)
 	return x.execute(params, out)
+}
+
+// changesSelection reports whether a statement acts on the session's own choice of database.
+func changesSelection(node ast.Node) bool {
+	switch node.(type) {
+	case *ast.UseStmt, *ast.DropDatabaseStmt:
+		return true
+	}
+	return false
 }
 
 func (p *prepared) executable(params []value.Value) (*executable, error) {

@@ -141,14 +141,19 @@ func (r *request) applyOne(c change) error {
 }
 
 func (r *request) selectInto(n *parse.SelectInto) (wire.Result, error) {
-	if n.File != nil {
-		return r.selectIntoFile(n)
-	}
 	x, err := r.compile(r.stmt, n.Query, r.params)
 	if err != nil {
 		return wire.Result{}, err
 	}
-	if len(x.query.Columns) != len(n.Variables) {
+	defer x.limitTime()()
+	if n.File != nil {
+		return r.selectIntoFile(x, n)
+	}
+	return r.selectIntoVariables(x, n.Variables)
+}
+
+func (r *request) selectIntoVariables(x *executable, variables []string) (wire.Result, error) {
+	if len(x.query.Columns) != len(variables) {
 		return wire.Result{}, errColumnCount.New()
 	}
 	var result collector
@@ -159,7 +164,7 @@ func (r *request) selectInto(n *parse.SelectInto) (wire.Result, error) {
 		r.session.Context.Warn(errNoData.New())
 		return wire.Result{}, nil
 	}
-	for i, name := range n.Variables {
+	for i, name := range variables {
 		if err := r.session.SetUserVariable(strings.ToLower(name), result.rows[0][i], result.columns[i].Type); err != nil {
 			return wire.Result{}, err
 		}
