@@ -25,6 +25,11 @@ const globalsSubject = "globals"
 
 // loadGlobals applies the stored values, and then the overrides.
 func (e *Engine) loadGlobals(ctx context.Context, overrides map[string]string) (err error) {
+	// A statement's real peak can be twice what it is charged, so the default must shrink on a small machine.
+	if memory := txn.MachineMemory(); memory > 0 {
+		quota, _ := sysvar.Lookup("tidb_mem_quota_query")
+		e.server.Globals.Set(quota, value.Uint(min(quota.Default().Uint(), uint64(memory/4))))
+	}
 	if e.membership != nil {
 		err = e.membership.cluster.Follow(ctx, globalsSubject, e.applyStoredGlobals)
 	} else {
@@ -65,11 +70,6 @@ func (e *Engine) applyStoredGlobals(ctx context.Context) error {
 		return err
 	}
 	globals := e.server.Globals
-	// A statement's real peak can be twice what it is charged, so the default must shrink on a small machine.
-	if memory := txn.MachineMemory(); memory > 0 {
-		quota, _ := sysvar.Lookup("tidb_mem_quota_query")
-		globals.Set(quota, value.Uint(min(quota.Default().Uint(), uint64(memory/4))))
-	}
 	for name := range e.storedGlobals {
 		if v, err := sysvar.Lookup(name); err == nil && values[name] == "" {
 			globals.Set(v, v.Default())
