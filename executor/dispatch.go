@@ -2,13 +2,13 @@ package executor
 
 import (
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/executor/ddl"
+	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
@@ -152,6 +152,27 @@ func (r *request) define() (wire.Result, error) {
 	return result, s.Commit()
 }
 
+// manageAccounts commits the open transaction, as DDL does, and changes accounts.
+func (r *request) manageAccounts() error {
+	s := r.session
+	if err := commitForDefinition(s); err != nil {
+		return err
+	}
+	actor := s.Actor()
+	actor.CheckTable = func(database, name string) error {
+		_, err := s.FindTable(database, name)
+		return err
+	}
+	return s.Server.Accounts.Run(s.Cancel(), &actor, r.stmt.Node)
+}
+
+func commitForDefinition(s *session.Session) error {
+	if err := s.BeginWrite(); err != nil {
+		return err
+	}
+	return s.Commit()
+}
+
 func isTemporaryDDL(node ast.Node) bool {
 	switch n := node.(type) {
 	case *ast.CreateTableStmt:
@@ -160,12 +181,6 @@ func isTemporaryDDL(node ast.Node) bool {
 		return n.TemporaryKeyword != ast.TemporaryNone
 	}
 	return false
-}
-
-// reply sends a result set that is already in memory.
-func (r *request) reply(columns []value.ResultColumn, rows [][]value.Value) error {
-	r.sentRows = true
-	return sendRows(r.out, columns, rows)
 }
 
 // evaluate computes expressions that stand outside any query.
@@ -188,29 +203,4 @@ func (r *request) evaluate(exprs ...ast.ExprNode) ([]value.Value, []value.Result
 		return nil, nil, err
 	}
 	return result.rows[0], result.columns, nil
-}
-
-// A collector keeps a short result in memory.
-type collector struct {
-	columns []value.ResultColumn
-	rows    [][]value.Value
-}
-
-func (c *collector) Columns(columns []value.ResultColumn) error {
-	c.columns, c.rows = columns, nil
-	return nil
-}
-
-func (c *collector) Row(row []value.Value) error {
-	c.rows = append(c.rows, slices.Clone(row))
-	return nil
-}
-
-// textColumns describes a result set of strings.
-func textColumns(names ...string) []value.ResultColumn {
-	columns := make([]value.ResultColumn, len(names))
-	for i, name := range names {
-		columns[i] = value.ResultColumn{Name: name, Type: value.VarcharType(1024, value.CollationDefault)}
-	}
-	return columns
 }

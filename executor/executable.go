@@ -87,12 +87,6 @@ func hintedTimeLimit(node ast.Node) time.Duration {
 	return 0
 }
 
-// A rowSink takes the rows of a query. A wire.Output is one.
-type rowSink interface {
-	Columns([]value.ResultColumn) error
-	Row([]value.Value) error
-}
-
 // An executable is a compiled statement with the operators that one connection runs it by.
 type executable struct {
 	*compiled
@@ -180,18 +174,6 @@ func (x *executable) executeQuery(params []value.Value, sink rowSink, limit uint
 		return err
 	}
 	return sendRows(sink, x.query.Columns, held)
-}
-
-func sendRows(sink rowSink, columns []value.ResultColumn, rows [][]value.Value) error {
-	if err := sink.Columns(columns); err != nil {
-		return err
-	}
-	for _, row := range rows {
-		if err := sink.Row(row); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (x *executable) raiseWarnings() {

@@ -2,7 +2,6 @@ package executor
 
 import (
 	"cmp"
-	"io"
 	"strings"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
@@ -10,7 +9,6 @@ import (
 	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/executor/query"
 	"github.com/percolite/percolite/sql/sqlerr"
-	"github.com/percolite/percolite/sql/value"
 )
 
 func (r *request) explain(n *ast.ExplainStmt) error {
@@ -50,13 +48,3 @@ func (r *request) explain(n *ast.ExplainStmt) error {
 	}
 	return r.reply(columns, rows)
 }
-
-// discard is an Output that nobody reads.
-type discard struct{}
-
-func (discard) LocalFile(string) (io.ReadCloser, error) {
-	return nil, sqlerr.Unsupported("LOAD DATA LOCAL without a client")
-}
-
-func (discard) Columns([]value.ResultColumn) error { return nil }
-func (discard) Row([]value.Value) error            { return nil }

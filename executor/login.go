@@ -1,13 +1,9 @@
 package executor
 
 import (
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/percolite/percolite/executor/account"
-	"github.com/percolite/percolite/executor/session"
-	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/wire"
 )
@@ -81,48 +77,4 @@ func (e *Engine) RootHasPassword() bool {
 		}
 	}
 	return true
-}
-
-// RunScript runs statements with every privilege, and stops at the first that fails.
-func (e *Engine) RunScript(script string) error {
-	administrator := account.Administrator()
-	s, err := e.server.Open(wire.Client{User: administrator.User, Host: administrator.Host, Local: true, Disconnect: func() {}}, administrator.Name)
-	if err != nil {
-		return err
-	}
-	s.Elevate()
-	c := &connection{engine: e, session: s}
-	defer c.Close()
-	for number := 1; strings.TrimSpace(script) != ""; number++ {
-		var statement string
-		statement, script = parse.Split(script, s.Vars.Mode)
-		if _, _, err := c.Query(statement, false, discard{}); err != nil {
-			if sqlerr.Syntax.Matches(err) && session.Redact(statement) != statement {
-				err = sqlerr.Syntax.New("(a statement that may hold a password)", 1)
-			}
-			return fmt.Errorf("statement %d: %w", number, err)
-		}
-	}
-	return nil
-}
-
-// manageAccounts commits the open transaction, as DDL does, and changes accounts.
-func (r *request) manageAccounts() error {
-	s := r.session
-	if err := commitForDefinition(s); err != nil {
-		return err
-	}
-	actor := s.Actor()
-	actor.CheckTable = func(database, name string) error {
-		_, err := s.FindTable(database, name)
-		return err
-	}
-	return s.Server.Accounts.Run(s.Cancel(), &actor, r.stmt.Node)
-}
-
-func commitForDefinition(s *session.Session) error {
-	if err := s.BeginWrite(); err != nil {
-		return err
-	}
-	return s.Commit()
 }

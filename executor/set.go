@@ -10,13 +10,6 @@ import (
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/sysvar"
 	"github.com/percolite/percolite/sql/value"
-	"github.com/percolite/percolite/sql/wire"
-)
-
-var (
-	errTooManyRows = sqlerr.Define(1172, "42000", "Result consisted of more than one row")
-	errColumnCount = sqlerr.Define(1222, "21000", "The used SELECT statements have a different number of columns")
-	errNoData      = sqlerr.Define(1329, "02000", "No data - zero rows fetched, selected, or processed")
 )
 
 // A change is one assignment of a SET, checked but not yet made.
@@ -138,39 +131,4 @@ func (r *request) applyOne(c change) error {
 		return s.ChooseNext(session.Choices{ReadOnly: c.value.Int() != 0, ReadWrite: c.value.Int() == 0})
 	}
 	return s.SetVariable(c.variable, c.value)
-}
-
-func (r *request) selectInto(n *parse.SelectInto) (wire.Result, error) {
-	x, err := r.compile(r.stmt, n.Query, r.params)
-	if err != nil {
-		return wire.Result{}, err
-	}
-	defer x.limitTime()()
-	if n.File != nil {
-		return r.selectIntoFile(x, n)
-	}
-	return r.selectIntoVariables(x, n.Variables)
-}
-
-func (r *request) selectIntoVariables(x *executable, variables []string) (wire.Result, error) {
-	if len(x.query.Columns) != len(variables) {
-		return wire.Result{}, errColumnCount.New()
-	}
-	var result collector
-	if err := x.executeQuery(r.params, &result, 2); err != nil {
-		return wire.Result{}, err
-	}
-	if len(result.rows) == 0 {
-		r.session.Context.Warn(errNoData.New())
-		return wire.Result{}, nil
-	}
-	for i, name := range variables {
-		if err := r.session.SetUserVariable(strings.ToLower(name), result.rows[0][i], result.columns[i].Type); err != nil {
-			return wire.Result{}, err
-		}
-	}
-	if len(result.rows) > 1 {
-		return wire.Result{}, errTooManyRows.New()
-	}
-	return wire.Result{AffectedRows: 1}, nil
 }

@@ -1,13 +1,11 @@
 package executor
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"math"
-	"os"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
@@ -124,59 +122,4 @@ func (l *loading) Run(t txn.Txn) (_ wire.Result, err error) {
 	defer l.runtime.Finish()
 	l.more, err = l.load.Insert(l.batchSize)
 	return wire.Result{}, err
-}
-
-// selectIntoFile is SELECT ... INTO OUTFILE or DUMPFILE.
-func (r *request) selectIntoFile(x *executable, n *parse.SelectInto) (wire.Result, error) {
-	s := r.session
-	charset, err := fileCharset(n.Charset, 0)
-	if err != nil {
-		return wire.Result{}, err
-	}
-	var sink fileSink
-	err = r.fileDirectory().Create(n.File.FileName, func(file *os.File) error {
-		sink.out = bufio.NewWriterSize(file, 64<<10)
-		if n.File.Tp != ast.SelectIntoDumpfile {
-			format := flatfile.FormatOf(n.File.FieldsInfo, n.File.LinesInfo, s.Vars.Mode)
-			if sink.lines = flatfile.NewWriter(sink.out, format, charset, x.query.Columns); sink.lines.Warning != nil {
-				s.Context.Warn(sink.lines.Warning)
-			}
-		}
-		if err := x.executeQuery(r.params, &sink, noLimit); err != nil {
-			return err
-		}
-		return sink.out.Flush()
-	})
-	return wire.Result{AffectedRows: sink.rows}, err
-}
-
-// A fileSink writes rows as lines or, if it has no writer for those, one row's bytes alone.
-type fileSink struct {
-	out     *bufio.Writer
-	lines   *flatfile.Writer
-	columns []value.ResultColumn
-	rows    uint64
-}
-
-func (f *fileSink) Columns(columns []value.ResultColumn) error {
-	f.columns = columns
-	return nil
-}
-
-func (f *fileSink) Row(row []value.Value) error {
-	if f.rows++; f.lines != nil {
-		return f.lines.Write(row)
-	} else if f.rows > 1 {
-		return errTooManyRows.New()
-	}
-	for i, v := range row {
-		raw := flatfile.Bytes(v, f.columns[i].Type, 0)
-		if v.IsNull() {
-			raw = "\x00"
-		}
-		if _, err := f.out.WriteString(raw); err != nil {
-			return err
-		}
-	}
-	return nil
 }

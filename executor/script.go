@@ -1,0 +1,35 @@
+package executor
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/percolite/percolite/executor/account"
+	"github.com/percolite/percolite/executor/session"
+	"github.com/percolite/percolite/sql/parse"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/wire"
+)
+
+// RunScript runs statements with every privilege, and stops at the first that fails.
+func (e *Engine) RunScript(script string) error {
+	administrator := account.Administrator()
+	s, err := e.server.Open(wire.Client{User: administrator.User, Host: administrator.Host, Local: true, Disconnect: func() {}}, administrator.Name)
+	if err != nil {
+		return err
+	}
+	s.Elevate()
+	c := &connection{engine: e, session: s}
+	defer c.Close()
+	for number := 1; strings.TrimSpace(script) != ""; number++ {
+		var statement string
+		statement, script = parse.Split(script, s.Vars.Mode)
+		if _, _, err := c.Query(statement, false, discard{}); err != nil {
+			if sqlerr.Syntax.Matches(err) && session.Redact(statement) != statement {
+				err = sqlerr.Syntax.New("(a statement that may hold a password)", 1)
+			}
+			return fmt.Errorf("statement %d: %w", number, err)
+		}
+	}
+	return nil
+}
