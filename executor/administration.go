@@ -67,7 +67,7 @@ func (r *request) flush(n *ast.FlushStmt) error {
 		counters := &s.Server.Counters
 		counters.FailedLogins.Store(0)
 		counters.RefusedConnections.Store(0)
-		counters.MostConnections.Store(int64(len(s.Server.Processes())))
+		counters.MostConnections.Store(int64(s.Server.SessionCount()))
 		return nil
 	}
 	return sqlerr.Unsupported("this form of FLUSH")

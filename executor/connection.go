@@ -156,7 +156,7 @@ func (c *connection) Statistics() string {
 	uptime := time.Since(srv.Started).Seconds()
 	_, questions := srv.Totals()
 	return fmt.Sprintf("Uptime: %.0f  Threads: %d  Questions: %d  Queries per second avg: %.3f",
-		uptime, len(srv.Processes()), questions, float64(questions)/uptime)
+		uptime, srv.SessionCount(), questions, float64(questions)/uptime)
 }
 
 // State implements wire.Session.

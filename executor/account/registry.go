@@ -183,7 +183,7 @@ func (c *Cursor) Current(r *Registry, name Name) *Account {
 	return c.account
 }
 
-const defaultPlugin = "caching_sha2_password"
+const defaultPlugin = wire.PluginSHA2
 
 func (a *Account) setPassword(password string) error {
 	hash, err := wire.HashPassword(a.Plugin, password)

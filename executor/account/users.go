@@ -18,7 +18,6 @@ import (
 const (
 	maxUserName = 32
 	maxHostName = 255
-	maxPassword = 256
 )
 
 var (
@@ -26,7 +25,6 @@ var (
 	errOperationFailed = sqlerr.Define(1396, "HY000", "Operation %s failed for %s")
 	errNameTooLong     = sqlerr.Define(1470, "HY000", "String '%.70s' is too long for %s (should be no longer than %d)")
 	errUnknownPlugin   = sqlerr.Define(1524, "HY000", "Plugin '%s' is not loaded")
-	errBadPassword     = sqlerr.Define(1819, "HY000", "Your password does not satisfy the current policy requirements")
 	errBadHash         = sqlerr.Define(1827, "HY000", "The password hash doesn't have the expected format.")
 	errNoSuchID        = sqlerr.Define(3162, "HY000", "Authorization ID %s does not exist.")
 	errIDExists        = sqlerr.Define(3163, "HY000", "Authorization ID %s already exists.")
@@ -256,10 +254,8 @@ func (a *Account) identify(identity *ast.AuthOption) error {
 		a.Plugin = strings.ToLower(identity.AuthPlugin)
 	}
 	switch {
-	case a.Plugin != defaultPlugin && a.Plugin != "mysql_native_password":
+	case a.Plugin != wire.PluginSHA2 && a.Plugin != wire.PluginNative:
 		return errUnknownPlugin.New(identity.AuthPlugin)
-	case len(identity.AuthString) > maxPassword:
-		return errBadPassword.New()
 	case !identity.ByHashString:
 		return a.setPassword(identity.AuthString)
 	case identity.HashString != "" && !wire.ValidHash(a.Plugin, identity.HashString):

@@ -68,7 +68,7 @@ func (r reading) counter(name, help string, v float64) {
 func (r reading) age(t time.Time) float64 { return max(r.now.Sub(t).Seconds(), 0) }
 
 func (r reading) sessions(srv *session.Server) {
-	r.gauge("connections", "Open connections.", float64(len(srv.Processes())))
+	r.gauge("connections", "Open connections.", float64(srv.SessionCount()))
 	r.gauge("max_connections", "The limit on open connections.", float64(srv.Globals.Settings().MaxConnections))
 	retries := prometheus.NewDesc(prefix+"statement_retries_total", "Statements run again by the server.", []string{"reason"}, nil)
 	r.out <- prometheus.MustNewConstMetric(retries, prometheus.CounterValue, float64(srv.Counters.StaleRetries.Load()), "stale_row")

@@ -53,17 +53,16 @@ func (a *activity) begin(statement string, now time.Time) {
 	}
 }
 
+func (a *activity) end() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.statement = ""
+}
+
 func (a *activity) setDatabase(name string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.database = name
-}
-
-// SetStatementText changes what the process list shows as the running statement.
-func (s *Session) SetStatementText(text string) {
-	s.activity.mu.Lock()
-	defer s.activity.mu.Unlock()
-	s.activity.statement = text
 }
 
 // SetProgress tells the process list how far a long statement has come.

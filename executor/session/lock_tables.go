@@ -69,8 +69,8 @@ func (s *Session) UnlockTables() {
 
 // TakeReadLock is FLUSH TABLES WITH READ LOCK: it stops all writes and commits until UnlockTables.
 func (s *Session) TakeReadLock() error {
-	if s.HasTableLocks() {
-		return errTablesLocked.New()
+	if err := s.CheckNoTableLocks(); err != nil {
+		return err
 	}
 	for _, name := range []string{writeLockName, commitLockName} {
 		if err := s.lock(&s.locks.readLock, name, txn.NameFreeze); err != nil {

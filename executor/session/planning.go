@@ -94,8 +94,8 @@ type Footprint struct {
 	Stored bool
 }
 
-// FootprintOf summarizes the tables that a plan uses.
-func FootprintOf(p *plan.Plan) *Footprint {
+// footprintOf summarizes the tables that a plan uses.
+func footprintOf(p *plan.Plan) *Footprint {
 	f := &Footprint{uses: p.Uses, lockNames: make([]string, len(p.Uses))}
 	for i, use := range p.Uses {
 		t := use.Table
@@ -164,7 +164,7 @@ func (s *Session) checkUse(use *plan.Use) error {
 
 // Ready admits and optimizes a plan that has just been bound in this statement.
 func (s *Session) Ready(p *plan.Plan) (*Footprint, error) {
-	f := FootprintOf(p)
+	f := footprintOf(p)
 	current, err := s.Admit(f)
 	if err != nil {
 		return nil, err

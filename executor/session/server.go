@@ -89,6 +89,13 @@ func (srv *Server) unregister(s *Session) {
 	srv.questions += s.unredactedProcess().Questions
 }
 
+// SessionCount returns the number of open sessions.
+func (srv *Server) SessionCount() int {
+	srv.mu.Lock()
+	defer srv.mu.Unlock()
+	return len(srv.sessions)
+}
+
 // Session returns the open session with this id, or nil. Only its Process,
 // Interrupt and Kill may be called from another connection.
 func (srv *Server) Session(id uint64) *Session {
@@ -112,11 +119,11 @@ func (srv *Server) Processes() []Process {
 
 // Totals counts the connections made and the statements run since start-up.
 func (srv *Server) Totals() (connections, questions uint64) {
-	for _, p := range srv.Processes() {
-		questions += p.Questions
-	}
 	srv.mu.Lock()
 	defer srv.mu.Unlock()
+	for _, s := range srv.sessions {
+		questions += s.unredactedProcess().Questions
+	}
 	return srv.connections, srv.questions + questions
 }
 

@@ -3,7 +3,6 @@ package session
 import (
 	"context"
 	"errors"
-	"math"
 	"math/rand/v2"
 	"time"
 
@@ -66,7 +65,7 @@ func (s *Session) EndStatement(rowCount int64, err error) error {
 	if settleErr := s.store.Settle(); settleErr != nil {
 		err = settleErr
 	}
-	s.SetStatementText("")
+	s.activity.end()
 	s.store.SetLabel("")
 	if !s.results.keepRowCount {
 		s.results.rowCount = rowCount
@@ -221,10 +220,3 @@ func (s *Session) FoundRows() uint64 { return s.results.foundRows }
 
 // SetFoundRows records how many rows a query found.
 func (s *Session) SetFoundRows(n uint64) { s.results.foundRows = n }
-
-func timeOfSeconds(seconds float64) time.Time {
-	if seconds == 0 {
-		return time.Time{}
-	}
-	return time.UnixMicro(int64(math.Round(seconds * 1e6)))
-}

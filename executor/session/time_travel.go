@@ -93,18 +93,13 @@ func (s *Session) loadPastSchema() error {
 }
 
 func (s *Session) loadSchemaAt(ts uint64) error {
-	client := s.Server.Store.Connect(0)
-	defer client.Close()
-	t, err := client.Begin(s.Cancel(), txn.Options{AsOf: ts})
-	if err != nil {
+	return s.ReadAt(s.Cancel(), ts, func(t txn.Txn) error {
+		schema, err := catalog.Load(t)
+		if err == nil {
+			s.past.schema, s.past.schemaTS = schema, ts
+		}
 		return err
-	}
-	t.BeginStatement(s.Cancel(), 0)
-	schema, err := catalog.Load(t)
-	if err == nil {
-		s.past.schema, s.past.schemaTS = schema, ts
-	}
-	return err
+	})
 }
 
 // setSnapshot is SET tidb_snapshot.

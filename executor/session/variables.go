@@ -1,7 +1,9 @@
 package session
 
 import (
+	"math"
 	"strings"
+	"time"
 
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/plan"
@@ -180,4 +182,11 @@ func (s *Session) SetVariable(v *sysvar.Variable, val value.Value) (err error) {
 		s.Vars.Set(v, val)
 	}
 	return err
+}
+
+func timeOfSeconds(seconds float64) time.Time {
+	if seconds == 0 {
+		return time.Time{}
+	}
+	return time.UnixMicro(int64(math.Round(seconds * 1e6)))
 }

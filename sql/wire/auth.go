@@ -51,6 +51,7 @@ type challenge struct {
 
 // A verifier checks the passwords of one server's clients.
 type verifier struct {
+	// key is made when the first client without TLS must send its password.
 	key func() (*rsa.PrivateKey, error)
 
 	mu sync.Mutex
@@ -59,11 +60,9 @@ type verifier struct {
 	proofs map[string][sha256.Size]byte
 }
 
-func newVerifier(key func() (*rsa.PrivateKey, error)) *verifier {
-	if key == nil {
-		key = func() (*rsa.PrivateKey, error) { return rsa.GenerateKey(rand.Reader, rsaBits) }
-	}
-	return &verifier{key: sync.OnceValues(key), proofs: map[string][sha256.Size]byte{}}
+func newVerifier() *verifier {
+	generate := func() (*rsa.PrivateKey, error) { return rsa.GenerateKey(rand.Reader, rsaBits) }
+	return &verifier{key: sync.OnceValues(generate), proofs: map[string][sha256.Size]byte{}}
 }
 
 func (v *verifier) verify(c *challenge) (err error) {
@@ -118,7 +117,7 @@ func (v *verifier) provesInFull(c *challenge) (bool, error) {
 	if hash == "" {
 		hash = decoyHash
 	}
-	if !CheckPassword(PluginSHA2, hash, string(password)) {
+	if !matchesSHA2(hash, string(password)) {
 		return false, nil
 	}
 	once := sha256.Sum256(password)

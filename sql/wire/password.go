@@ -2,7 +2,6 @@ package wire
 
 import (
 	"crypto/sha1"
-	"crypto/subtle"
 	"encoding/hex"
 	"strings"
 
@@ -56,15 +55,10 @@ func ValidHash(plugin, hash string) bool {
 	return plugin == PluginSHA2 && len(hash) == sha2HashLength && strings.HasPrefix(hash, "$A$") && hash[6] == '$'
 }
 
-// CheckPassword reports whether password is the one that a hash was made from.
-func CheckPassword(plugin, hash, password string) bool {
-	switch {
-	case !ValidHash(plugin, hash) || len(password) > maxPasswordBytes:
+// matchesSHA2 reports whether password is the one that a hash of PluginSHA2 was made from. The hash must not be empty.
+func matchesSHA2(hash, password string) bool {
+	if !ValidHash(PluginSHA2, hash) || password == "" || len(password) > maxPasswordBytes {
 		return false
-	case hash == "" || password == "":
-		return hash == password
-	case plugin == PluginNative:
-		return subtle.ConstantTimeCompare([]byte(nativeHash(password)), []byte(strings.ToUpper(hash))) == 1
 	}
 	matches, err := auth.CheckHashingPassword([]byte(hash), password, PluginSHA2)
 	return err == nil && matches

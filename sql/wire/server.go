@@ -2,7 +2,6 @@ package wire
 
 import (
 	"context"
-	"crypto/rsa"
 	"crypto/tls"
 	"errors"
 	"log/slog"
@@ -26,11 +25,8 @@ type Config struct {
 	Handler Handler
 	// Version is the version string of the greeting.
 	Version string
-	// TLS is nil for a server that offers none. Its GetCertificate may make the certificate on first use.
+	// TLS is nil for a server that offers none.
 	TLS *tls.Config
-	// RSAKey supplies the key under which a client without TLS sends its password.
-	// It is called when one is first needed. If it is nil, the server makes a key then.
-	RSAKey func() (*rsa.PrivateKey, error)
 	// TempDir holds the rows of large cursors. If it is empty, the system's is used.
 	TempDir string
 	// MaxSockets, unless zero, bounds the connections that Serve accepts, logged in or not.
@@ -81,7 +77,7 @@ func NewServer(config Config) *Server {
 	s := &Server{
 		config:     config,
 		handshaker: newHandshaker(config.Version),
-		verifier:   newVerifier(config.RSAKey),
+		verifier:   newVerifier(),
 		listeners:  map[net.Listener]struct{}{},
 		conns:      map[*conn]struct{}{},
 	}
