@@ -38,8 +38,8 @@ const drainTime = 5 * time.Second
 type Config struct {
 	// Dir is the data directory, which is made if need be. If it is empty, the data lives in memory.
 	Dir string
-	// Store, unless empty, is the URL of a cluster that keeps the data instead, and Dir must
-	// then be empty. Only sqlserver links a client for one; see docs/cluster.md.
+	// Store is sqlserver's --store: the URL of a cluster that keeps the data instead of Dir.
+	// This package links no client for one, so other programs must leave it empty.
 	Store string
 	// Addr is the TCP address to listen on, if any. Port 0 picks a free port.
 	Addr string
