@@ -47,6 +47,9 @@ func (r *runner) alterTable(target *ast.TableName, specs []*ast.AlterTableSpec) 
 	if old.View != nil {
 		return sqlerr.WrongObject.New(old.Database, old.Name, "BASE TABLE")
 	}
+	if r.Schema().Database(old.Database) == nil { // a temporary table outlives its database
+		return sqlerr.UnknownDatabase.New(old.Database)
+	}
 	a.d = draftOf(old)
 	if err := a.edit(); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
@@ -87,11 +88,11 @@ func (r *runner) fillAndPublish(t *catalog.Table, autoIncrement uint64, p *plan.
 		r.SetTemporary(t.Database, t.Name, t)
 	default:
 		if err = r.Commit(); err == nil {
-			// A commit of unknown outcome may have published the table, so a failure here keeps the range.
-			return r.publishNew(t, func(change *catalog.Change) { change.AdoptScratch(span) })
+			err = r.publishNew(t, func(change *catalog.Change) { change.AdoptScratch(span) })
 		}
 	}
-	if err != nil {
+	// A commit of unknown outcome may have adopted the range; if not, the next start drops it.
+	if err != nil && !errors.Is(err, txn.ErrUndetermined) {
 		r.abandon(span)
 	}
 	return err

@@ -21,8 +21,8 @@ type Change struct {
 	committed []func()
 }
 
-// Apply runs edit, commits what it did and publishes the new schema. If edit
-// fails, nothing changes. Other changes wait meanwhile, so edit should be brief.
+// Apply runs edit, commits what it did and publishes the new schema. After any error but
+// [txn.ErrUndetermined], nothing has changed. Other changes wait meanwhile, so edit should be brief.
 func (c *Catalog) Apply(ctx context.Context, edit func(*Change) error) error {
 	if c.cluster != nil {
 		return c.cluster.Change(ctx, schemaSubject, func() error { return c.apply(ctx, edit) })
@@ -45,7 +45,10 @@ func (c *Catalog) apply(ctx context.Context, edit func(*Change) error) error {
 	if err != nil {
 		return err
 	}
-	err = change.stamp()
+	if err = change.stamp(); err != nil {
+		// The commit stands, so the caller must not drop the ranges that it adopted.
+		err = errors.Join(txn.ErrUndetermined, err)
+	}
 	for _, action := range change.committed {
 		action()
 	}
