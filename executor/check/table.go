@@ -55,13 +55,9 @@ func (c *Checker) Table(t *catalog.Table) (Result, error) {
 
 // Contents checks that each row can be read, and that each index has exactly the entries of the rows.
 func (c *Checker) Contents(t *catalog.Table) (Result, error) {
-	positions := make([]int, len(t.Columns))
-	for i := range positions {
-		positions[i] = i
-	}
 	run := run{
 		Checker: c, table: t, seed: maphash.MakeSeed(),
-		decoder: table.NewDecoder(t, t.Indexes[0], positions), row: make([]value.Value, len(positions)),
+		decoder: table.NewRowDecoder(t), row: make([]value.Value, len(t.Columns)),
 	}
 	return run.finish(run.checkContents())
 }
@@ -209,7 +205,7 @@ func (r *run) findEntry(index *catalog.Index, rowKey, row []byte) error {
 
 func (r *run) findRow(index *catalog.Index, key, stored []byte) error {
 	key = bytes.Clone(key)
-	rowKey, err := table.AppendRowKeyOfEntry(nil, r.table, index, key, stored)
+	rowKey, err := table.AppendRowKeyOfEntry(nil, r.table, key, stored)
 	if err != nil {
 		return r.report("index %s has an entry %s that cannot be read", index.Name, r.describe(key))
 	}

@@ -110,14 +110,14 @@ func sortConstraints(t *catalog.Table) {
 	slices.SortStableFunc(t.ForeignKeys, func(a, b *catalog.ForeignKey) int { return compareConstraintNames(a.Name, b.Name) })
 }
 
-func checkNames(t *catalog.Table) (names []string) {
+func namesOfChecks(t *catalog.Table) (names []string) {
 	for _, c := range t.Checks {
 		names = append(names, c.Name)
 	}
 	return names
 }
 
-func foreignKeyNames(t *catalog.Table) (names []string) {
+func namesOfForeignKeys(t *catalog.Table) (names []string) {
 	for _, key := range t.ForeignKeys {
 		names = append(names, key.Name)
 	}
@@ -130,7 +130,7 @@ func checkConstraintNames(schema *catalog.Schema, t, replaced *catalog.Table) er
 	for _, kind := range []struct {
 		names     func(*catalog.Table) []string
 		duplicate sqlerr.Kind
-	}{{checkNames, errDuplicateCheck}, {foreignKeyNames, errDuplicateForeignKey}} {
+	}{{namesOfChecks, errDuplicateCheck}, {namesOfForeignKeys, errDuplicateForeignKey}} {
 		own := map[string]string{}
 		for _, name := range kind.names(t) {
 			if _, repeated := own[strings.ToLower(name)]; repeated {

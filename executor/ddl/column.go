@@ -158,7 +158,7 @@ func (r *runner) setDefault(c *column, e ast.ExprNode) error {
 		return sqlerr.WrongUsage.New("DEFAULT", "generated column")
 	}
 	c.Default, c.defaultValue, c.NoDefault = nil, nil, false
-	switch e.(type) {
+	switch e := e.(type) {
 	case *ast.ParenthesesExpr:
 		c.Default, c.defaultValue = &catalog.Default{}, e
 	case *ast.FuncCallExpr:
@@ -166,7 +166,7 @@ func (r *runner) setDefault(c *column, e ast.ExprNode) error {
 			c.Default = &catalog.Default{Now: true}
 			break
 		}
-		if catalog.FunctionName(e.(*ast.FuncCallExpr)) == "now" {
+		if catalog.FunctionName(e) == "now" {
 			return errInvalidDefault.New(c.Name)
 		}
 		return r.setConstantDefault(c, e)
@@ -207,7 +207,8 @@ func (r *runner) setConstantDefault(c *column, e ast.ExprNode) error {
 // storeDefault makes v the column's default, if it fits without loss.
 func (r *runner) storeDefault(c *column, v value.Value, from *value.Type) error {
 	trial := value.Context{Mode: r.Context.Mode, Zone: r.Context.Zone, Now: r.Context.Now}
-	if trial.Strict = true; !r.strict() {
+	trial.Strict = true
+	if !r.strict() {
 		trial.Mode &^= value.ModeNoZeroDate | value.ModeNoZeroInDate
 	}
 	v, err := trial.Store(v, from, c.Type, c.Name, 1)

@@ -1,8 +1,6 @@
 package ddl
 
 import (
-	"cmp"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -11,7 +9,6 @@ import (
 
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/sqlerr"
-	"github.com/percolite/percolite/txn"
 )
 
 const maxNameLength = 64
@@ -38,7 +35,7 @@ func (n name) String() string { return n.database + "." + n.table }
 
 func (n name) in(schema *catalog.Schema) *catalog.Table { return schema.Table(n.database, n.table) }
 
-// checkName refuses an identifier that is too long, or with malformed one that is empty or ends in a space.
+// checkName refuses a bad identifier. malformed is the error for one that is empty, holds a zero byte or ends in a space.
 func checkName(identifier string, malformed sqlerr.Kind) error {
 	switch {
 	case !utf8.ValidString(identifier):
@@ -114,66 +111,4 @@ func existing(schema *catalog.Schema, n name) (*catalog.Table, error) {
 		return t, nil
 	}
 	return nil, sqlerr.NoSuchTable.New(n.database, n.table)
-}
-
-// definitionSuffix makes a second lock name for a table, which no table can have. Only DDL takes
-// that lock, and keeps it while it lets others use the table, so the definition cannot change meanwhile.
-const definitionSuffix = " (definition) "
-
-// lockTables takes the exclusive metadata locks on names and on the tables that
-// foreign keys tie to them. It takes them in order, so two statements rarely deadlock.
-func (r *runner) lockTables(names ...name) error {
-	for {
-		// Foreign keys can change while we wait, so look again until nothing is missing.
-		missing := slices.DeleteFunc(withRelatives(r.Schema(), names), func(n name) bool {
-			_, found := slices.BinarySearchFunc(r.locked, n, compareNames)
-			return found
-		})
-		if len(missing) == 0 {
-			return nil
-		}
-		for _, n := range missing {
-			if err := r.LockDatabase(n.database, txn.NameUse); err != nil {
-				return err
-			}
-			if err := r.LockTable(n.database, n.table+definitionSuffix, txn.NameExclusive); err != nil {
-				return err
-			}
-		}
-		if err := r.lockAll(missing, txn.NameExclusive); err != nil {
-			return err
-		}
-		r.locked = append(r.locked, missing...)
-		slices.SortFunc(r.locked, compareNames)
-	}
-}
-
-func (r *runner) lockAll(names []name, mode txn.NameMode) error {
-	for _, n := range names {
-		if err := r.LockTable(n.database, n.table, mode); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// withRelatives lists names with their parents and children, in order and once each.
-func withRelatives(schema *catalog.Schema, names []name) []name {
-	all := slices.Clone(names)
-	for _, n := range names {
-		if t := n.in(schema); t != nil {
-			for _, key := range t.ForeignKeys {
-				all = append(all, parentOf(key))
-			}
-		}
-		for _, reference := range schema.References(n.database, n.table) {
-			all = append(all, nameOf(reference.Child))
-		}
-	}
-	slices.SortFunc(all, compareNames)
-	return slices.Compact(all)
-}
-
-func compareNames(a, b name) int {
-	return cmp.Or(cmp.Compare(a.database, b.database), cmp.Compare(a.table, b.table))
 }

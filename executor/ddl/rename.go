@@ -59,7 +59,7 @@ func (r *runner) rename(change *catalog.Change, from, to name) error {
 		return errViewChangesDatabase.New(from.database, to.database)
 	}
 	t := renamed(old, to)
-	for _, constraint := range append(checkNames(t), foreignKeyNames(t)...) {
+	for _, constraint := range append(namesOfChecks(t), namesOfForeignKeys(t)...) {
 		err = cmp.Or(err, checkName(constraint, errIndexName))
 	}
 	if err := cmp.Or(err, r.checkAdoption(schema, t), putTable(change, t)); err != nil {

@@ -1,10 +1,9 @@
 package ddl
 
 import (
+	"cmp"
 	"slices"
 	"strings"
-
-	"cmp"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 

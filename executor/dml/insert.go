@@ -106,6 +106,7 @@ func (in *insert) insertValues() error {
 	return nil
 }
 
+// insertLiterals stands apart because the body of its loop is a closure, whose allocations a plain INSERT is spared.
 func (in *insert) insertLiterals() error {
 	for values := range in.Literals.All() {
 		if err := in.insertRow(values); err != nil {

@@ -1,5 +1,5 @@
-// Package dml runs INSERT, REPLACE, UPDATE and DELETE: it builds each new row,
-// hands it to package write, and counts as MySQL counts.
+// Package dml runs INSERT, REPLACE, UPDATE, DELETE and LOAD DATA: it builds each
+// new row, hands it to package write, and counts as MySQL counts.
 //
 // A statement belongs to one session, and can run many times.
 //
@@ -8,29 +8,22 @@ package dml
 
 import (
 	"fmt"
-	"math"
-	"slices"
-	"time"
 
 	"github.com/percolite/percolite/executor/query"
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/executor/write"
-	"github.com/percolite/percolite/sql/catalog"
-	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/sql/wire"
 )
 
-var errViewCheck = sqlerr.Define(1369, "HY000", "CHECK OPTION failed '%s.%s'")
-
 // A Statement changes rows in the transaction of the runtime that it was built on.
 type Statement interface {
 	Run() (wire.Result, error)
 }
 
-// Build prepares an *Insert, *Update or *Delete.
+// Build prepares a [plan.Insert], [plan.Update] or [plan.Delete].
 func Build(s *session.Session, r *query.Runtime, statement plan.Statement) Statement {
 	run := runner{session: s, runtime: r}
 	if source := *statement.Source(); source != nil {
@@ -92,153 +85,4 @@ func (r *runner) attempt(writeRow func() error) (done bool, err error) {
 		return false, nil
 	}
 	return err == nil, err
-}
-
-// A target is a table being written, whose row lives in the statement's slots.
-type target struct {
-	*plan.Target
-	*write.Writer
-	session *session.Session
-	env     *expr.Env
-	row     []value.Value
-	// old is the row as it was read.
-	old []value.Value
-	// autoIncrement and rowID are positions of columns, or -1.
-	autoIncrement, rowID int
-}
-
-func (r *runner) newTarget(p *plan.Target) *target {
-	width := len(p.Table.Columns)
-	t := &target{
-		Target: p, Writer: write.New(r.session, p.Table, p.Rules), session: r.session, env: &r.runtime.Env,
-		row: r.runtime.Env.Slots[p.Base : p.Base+width], old: make([]value.Value, width), autoIncrement: -1, rowID: -1,
-	}
-	for i, column := range p.Table.Columns {
-		if column.AutoIncrement {
-			t.autoIncrement = i
-		} else if column.Role == catalog.RoleRowID {
-			t.rowID = i
-		}
-	}
-	return t
-}
-
-// check applies the table's constraints on a single row, and the view's.
-func (t *target) check() error {
-	if t.ViewCheck != nil {
-		holds, err := expr.Holds(t.ViewCheck, t.env)
-		if err != nil {
-			return err
-		}
-		if !holds {
-			return errViewCheck.New(t.View.Database, t.View.Name)
-		}
-	}
-	return t.Check(t.row)
-}
-
-// assign changes row, which begins equal to old, and reports whether any column is different for it.
-func (t *target) assign(assignments []plan.Assignment) (changed bool, err error) {
-	for _, a := range assignments {
-		if err := t.assignOne(a); err != nil {
-			return false, err
-		}
-	}
-	if err := t.Regenerate(t.old, t.row); err != nil {
-		return false, err
-	}
-	if slices.EqualFunc(t.old, t.row, value.Identical) {
-		return false, t.env.Escalated()
-	}
-	return true, t.touch(assignments)
-}
-
-func (t *target) assignOne(a plan.Assignment) error {
-	if t.Rules.Generated[a.Column] != nil {
-		return nil // only DEFAULT can be assigned, and the column is computed last
-	}
-	if a.Value == nil {
-		return t.SetDefault(t.row, a.Column)
-	}
-	v, err := a.Value.Eval(t.env)
-	if err != nil {
-		return err
-	}
-	return t.Set(t.row, a.Column, v, a.Value.Type())
-}
-
-// touch sets the ON UPDATE CURRENT_TIMESTAMP columns that the statement did not assign.
-func (t *target) touch(assignments []plan.Assignment) error {
-	touched := false
-	for position, column := range t.Table.Columns {
-		if !column.OnUpdateNow || slices.ContainsFunc(assignments, func(a plan.Assignment) bool { return a.Column == position }) {
-			continue
-		}
-		t.row[position], touched = t.now(column.Type), true
-	}
-	if touched {
-		return t.Regenerate(t.old, t.row)
-	}
-	return nil
-}
-
-// now is the statement's time, cut to the scale of a DATETIME or TIMESTAMP column.
-func (t *target) now(column *value.Type) value.Value {
-	unit := time.Duration(math.Pow10(9 - column.Scale))
-	now := t.env.Now.Truncate(unit).In(t.env.Zone)
-	if column.Code == value.TypeTimestamp {
-		return value.Timestamp(now, column.Scale)
-	}
-	return value.DateTimeOf(now).Value(column.Scale)
-}
-
-// update writes the change from old to row.
-func (t *target) update() error {
-	if err := t.check(); err != nil {
-		return err
-	}
-	if err := t.Update(t.old, t.row); err != nil {
-		return err
-	}
-	if i := t.autoIncrement; i >= 0 && !value.Identical(t.old[i], t.row[i]) {
-		return t.observeID()
-	}
-	return nil
-}
-
-// id returns the row's AUTO_INCREMENT value, and whether it is above zero.
-func (t *target) id() (id uint64, positive bool) {
-	v := t.row[t.autoIncrement]
-	if v.IsNull() {
-		return 0, false
-	}
-	n := t.env.ToInt(v)
-	return uint64(n), n > 0 || n != 0 && v.Kind() == value.KindUint
-}
-
-// observeID keeps the counter above a value that the statement chose itself.
-func (t *target) observeID() error {
-	if id, positive := t.id(); positive {
-		return t.session.Server.Catalog.AutoIncrement(t.Table).Observe(id)
-	}
-	return nil
-}
-
-// A visited set holds the keys of rows that a join has already yielded.
-type visited struct {
-	keys  map[string]struct{}
-	quota *query.Quota
-}
-
-// first reports whether the target's row is real and has not been seen before.
-func (v *visited) first(t *target) (bool, error) {
-	key := t.env.Slots[t.KeySlot]
-	if _, seen := v.keys[key.Str()]; seen || key.IsNull() {
-		return false, nil
-	}
-	if v.keys == nil {
-		v.keys = map[string]struct{}{}
-	}
-	v.keys[key.Str()] = struct{}{}
-	return true, v.quota.Reserve(key.MemorySize())
 }

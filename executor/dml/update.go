@@ -3,6 +3,7 @@ package dml
 import (
 	"strconv"
 
+	"github.com/percolite/percolite/executor/query"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/sql/wire"
@@ -99,4 +100,23 @@ func (u *update) updateTarget(t *updateTarget) error {
 		t.changed++
 	}
 	return err
+}
+
+// A visited set holds the keys of rows that a join has already yielded.
+type visited struct {
+	keys  map[string]struct{}
+	quota *query.Quota
+}
+
+// first reports whether the target's row is real and has not been seen before.
+func (v *visited) first(t *target) (bool, error) {
+	key := t.env.Slots[t.KeySlot]
+	if _, seen := v.keys[key.Str()]; seen || key.IsNull() {
+		return false, nil
+	}
+	if v.keys == nil {
+		v.keys = map[string]struct{}{}
+	}
+	v.keys[key.Str()] = struct{}{}
+	return true, v.quota.Reserve(key.MemorySize())
 }

@@ -22,7 +22,7 @@ func rowFinder(n *plan.Scan) txn.LeadsTo {
 		return nil
 	}
 	return func(key, val []byte) ([]byte, error) {
-		return table.AppendRowKeyOfEntry(nil, n.Table, n.Index, key, val)
+		return table.AppendRowKeyOfEntry(nil, n.Table, key, val)
 	}
 }
 

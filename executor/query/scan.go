@@ -124,7 +124,7 @@ func (s *scan) load(key, val []byte) (found bool, err error) {
 		return s.decode(key, val, key)
 	}
 	if s.fetches || s.node.NeedsKey {
-		if s.rowKey, err = table.AppendRowKeyOfEntry(s.rowKey[:0], s.node.Table, s.node.Index, key, val); err != nil {
+		if s.rowKey, err = table.AppendRowKeyOfEntry(s.rowKey[:0], s.node.Table, key, val); err != nil {
 			return false, err
 		}
 	}

@@ -42,7 +42,7 @@ func (s *Session) NoteWrite(t *catalog.Table, index *catalog.Index, key []byte) 
 		if entry == nil {
 			return err
 		}
-		if key, err = table.AppendRowKeyOfEntry(nil, t, index, key, entry); err != nil {
+		if key, err = table.AppendRowKeyOfEntry(nil, t, key, entry); err != nil {
 			return err
 		}
 	}
@@ -133,7 +133,7 @@ func (m *indexMend) search(key []byte) (int, bool) {
 
 // replaces reports whether a stored entry belongs to one of the mend's rows.
 func (m *indexMend) replaces(key, stored []byte) (bool, error) {
-	rowKey, err := table.AppendRowKeyOfEntry(nil, m.rows.table, m.index, key, stored)
+	rowKey, err := table.AppendRowKeyOfEntry(nil, m.rows.table, key, stored)
 	position, overtaken := m.rows.position[string(rowKey)]
 	return overtaken && position < m.count, err
 }

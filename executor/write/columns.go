@@ -98,15 +98,11 @@ func readsChange(e expr.Expr, old, row []value.Value) (changed bool) {
 // AssignRowID gives a new row its hidden row id, if the table is clustered on one.
 func (w *Writer) AssignRowID(row []value.Value) error {
 	position := w.table.Indexes[0].Parts[0].Column
-	column := w.table.Columns[position]
-	if column.Role != catalog.RoleRowID {
+	if w.table.Columns[position].Role != catalog.RoleRowID {
 		return nil
 	}
 	id, err := w.session.Server.Catalog.RowIDs(w.table).Take(1, 1, 1)
 	row[position] = value.Int(int64(id))
-	if column.Type.Unsigned {
-		row[position] = value.Uint(id)
-	}
 	return err
 }
 

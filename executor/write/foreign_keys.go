@@ -83,7 +83,7 @@ func (w *Writer) checkParents(old, row []value.Value) error {
 	}
 	for _, key := range w.table.ForeignKeys {
 		if old == nil || columnsDiffer(key.Columns, old, row) {
-			if err := w.CheckParent(key, row); err != nil {
+			if err := w.checkParent(key, row); err != nil {
 				return err
 			}
 		}
@@ -91,8 +91,8 @@ func (w *Writer) checkParents(old, row []value.Value) error {
 	return nil
 }
 
-// CheckParent fails with error 1452 unless row has a parent under key, which it locks for share.
-func (w *Writer) CheckParent(key *catalog.ForeignKey, row []value.Value) error {
+// checkParent fails with error 1452 unless row has a parent under key, which it locks for share.
+func (w *Writer) checkParent(key *catalog.ForeignKey, row []value.Value) error {
 	values := valuesAt(key.Columns, row)
 	if slices.ContainsFunc(values, value.Value.IsNull) {
 		return nil
@@ -148,7 +148,7 @@ func (w *Writer) eachMatch(index *catalog.Index, values []value.Value, read txn.
 	for more := true; more && entries.Next(); {
 		rowKey := entries.Key()
 		if index != w.table.Indexes[0] {
-			if rowKey, err = table.AppendRowKeyOfEntry(nil, w.table, index, entries.Key(), entries.Value()); err != nil {
+			if rowKey, err = table.AppendRowKeyOfEntry(nil, w.table, entries.Key(), entries.Value()); err != nil {
 				return err
 			}
 		}

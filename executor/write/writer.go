@@ -91,7 +91,7 @@ func (w *Writer) InsertOrFind(row, existing []value.Value) (found bool, err erro
 		return false, w.add(row)
 	}
 	if index != w.table.Indexes[0] {
-		if w.rowKey, err = table.AppendRowKeyOfEntry(w.rowKey[:0], w.table, index, w.key, stored); err != nil {
+		if w.rowKey, err = table.AppendRowKeyOfEntry(w.rowKey[:0], w.table, w.key, stored); err != nil {
 			return false, err
 		}
 		if stored, err = w.txn.GetLocked(w.rowKey, claim); err != nil {

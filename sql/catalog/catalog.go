@@ -7,6 +7,9 @@
 // Changes take turns; readers of the schema never wait. The catalog takes no
 // metadata locks: its callers keep transactions away from what they change.
 //
+// It also keeps each table's counters (counter.go), and spells definitions as
+// MySQL stores and shows them (expression*.go, show.go, describe.go).
+//
 // The package is internal to Percolite and makes no promise to other programs.
 package catalog
 

@@ -73,6 +73,21 @@ func (c *Catalog) forgetCounters(tableID uint64) {
 	delete(c.counters, counterID{tableID, noteRowID})
 }
 
+// FollowCounters makes the auto-increment counters of a store just copied from
+// original's go on where those are, and not from the ceilings that they had stored.
+func (c *Catalog) FollowCounters(original *Catalog) {
+	original.countersMu.RLock()
+	defer original.countersMu.RUnlock()
+	for id, counter := range original.counters {
+		counter.mu.Lock()
+		next := counter.next
+		counter.mu.Unlock()
+		if id.note == noteAutoIncrement && c.Schema().TableByID(id.table) != nil {
+			c.counter(id).reset(next)
+		}
+	}
+}
+
 // Close gives back unused auto-increment values. No counter may be in use.
 func (c *Catalog) Close() error {
 	if c.cluster != nil {

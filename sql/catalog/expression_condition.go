@@ -41,6 +41,7 @@ func IsPredicate(e ast.ExprNode) bool {
 	return false
 }
 
+// either returns b if second is set, and otherwise a.
 func either(second bool, a, b string) string {
 	if second {
 		return b

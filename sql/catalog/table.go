@@ -204,21 +204,9 @@ func (c *Column) IsVirtual() bool { return c.Generated != "" && !c.Stored }
 // DeclaredIndexes lists the indexes that users see, in the order that MySQL
 // shows them: all but one on the hidden row id.
 func (t *Table) DeclaredIndexes() []*Index {
-	return slices.DeleteFunc(slices.Clone(t.Indexes), func(index *Index) bool { return !t.isDeclared(index) })
-}
-
-func (t *Table) isDeclared(index *Index) bool {
-	return t.Columns[index.Parts[0].Column].Role != RoleRowID
-}
-
-// FindIndex returns a declared index, ignoring case, or nil.
-func (t *Table) FindIndex(name string) *Index {
-	for _, index := range t.Indexes {
-		if strings.EqualFold(index.Name, name) && t.isDeclared(index) {
-			return index
-		}
-	}
-	return nil
+	return slices.DeleteFunc(slices.Clone(t.Indexes), func(index *Index) bool {
+		return t.Columns[index.Parts[0].Column].Role == RoleRowID
+	})
 }
 
 // IndexOn returns an index, unique if possible, that begins with these whole columns in order, or nil.
@@ -226,7 +214,7 @@ func (t *Table) IndexOn(columns []int) *Index {
 	var found *Index
 	for _, index := range t.Indexes {
 		switch {
-		case !index.BeginsWith(columns):
+		case !index.beginsWith(columns):
 		case index.Unique && len(index.Parts) == len(columns):
 			return index
 		case found == nil:
@@ -236,12 +224,31 @@ func (t *Table) IndexOn(columns []int) *Index {
 	return found
 }
 
-// BeginsWith reports whether the index's first parts are these whole columns in order.
-func (index *Index) BeginsWith(columns []int) bool {
+// beginsWith reports whether the index's first parts are these whole columns in order.
+func (index *Index) beginsWith(columns []int) bool {
 	return len(index.Parts) >= len(columns) &&
 		slices.EqualFunc(index.Parts[:len(columns)], columns, func(part IndexPart, column int) bool {
 			return part.Column == column && part.Prefix == 0
 		})
+}
+
+// ParentPositions returns where in parent the key's columns are, or nil if one is missing.
+func (key *ForeignKey) ParentPositions(parent *Table) []int {
+	positions := make([]int, len(key.ParentColumns))
+	for i, name := range key.ParentColumns {
+		if positions[i] = parent.FindColumn(name); positions[i] < 0 {
+			return nil
+		}
+	}
+	return positions
+}
+
+// ParentIndex returns the index of parent that the key refers to, or nil.
+func (key *ForeignKey) ParentIndex(parent *Table) *Index {
+	if positions := key.ParentPositions(parent); positions != nil {
+		return parent.IndexOn(positions)
+	}
+	return nil
 }
 
 // Clone returns an unpublished copy whose columns, indexes and constraints may be changed in place.

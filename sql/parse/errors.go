@@ -28,13 +28,6 @@ var (
 	errExplainFormat  = sqlerr.Define(1791, "HY000", "Unknown EXPLAIN format name: '%s'")
 )
 
-func errMultiTableUpdate(ordered bool) error {
-	if ordered {
-		return sqlerr.WrongUsage.New("UPDATE", "ORDER BY")
-	}
-	return sqlerr.WrongUsage.New("UPDATE", "LIMIT")
-}
-
 // numberedError translates those of the grammar's errors that have one of
 // MySQL's numbers. It returns nil for a plain syntax error.
 func numberedError(err error) error {

@@ -22,10 +22,10 @@ func FieldName(field *ast.SelectField) string {
 	if field.AsName.O != "" {
 		return fitName(field.AsName.O, maxAliasBytes)
 	}
-	if column, ok := bare(field.Expr).(*ast.ColumnNameExpr); ok && field.OriginalText() != "" {
+	if column, ok := Bare(field.Expr).(*ast.ColumnNameExpr); ok && field.OriginalText() != "" {
 		return column.Name.Name.O
 	}
-	if call, ok := bare(field.Expr).(*ast.FuncCallExpr); ok && call.FnName.L == ast.NameConst && len(call.Args) > 0 {
+	if call, ok := Bare(field.Expr).(*ast.FuncCallExpr); ok && call.FnName.L == ast.NameConst && len(call.Args) > 0 {
 		if name, ok := call.Args[0].(*Literal); ok {
 			return fitName(name.Value.String(), maxAliasBytes)
 		}
@@ -33,8 +33,8 @@ func FieldName(field *ast.SelectField) string {
 	return fitName(field.OriginalText(), maxExpressionBytes)
 }
 
-// bare strips parentheses and unary plus, which MySQL's tree does not keep.
-func bare(expr ast.ExprNode) ast.ExprNode {
+// Bare strips parentheses and unary plus, which MySQL's tree does not keep.
+func Bare(expr ast.ExprNode) ast.ExprNode {
 	for {
 		switch e := expr.(type) {
 		case *ast.ParenthesesExpr:
@@ -74,7 +74,7 @@ func (m *mender) nameField(field *ast.SelectField) {
 	}
 	from, to := m.tokenAt(field.Offset), m.tokenAt(field.Offset+len(field.OriginalText())-1)+1
 	text := m.span(from, to)
-	literal, isLiteral := bare(field.Expr).(*Literal)
+	literal, isLiteral := Bare(field.Expr).(*Literal)
 	switch {
 	case m.is(to-2, "AS"):
 		text = m.unquoted(to - 1) // the tree cannot tell an empty alias from none

@@ -76,10 +76,7 @@ func newLiteral(v any, charset, collation string) ast.ValueExpr {
 }
 
 func (l *Literal) introduce(charset string) {
-	if charset == "utf8" {
-		charset = "utf8mb3"
-	}
-	l.Collation, _ = value.LookupCharset(charset)
+	l.Collation, _ = value.LookupCharset(CharsetName(charset))
 	raw := l.Value.Str()
 	if l.Collation == value.CollationBinary {
 		l.Value = value.Bytes(raw)

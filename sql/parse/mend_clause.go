@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/sql/sqlerr"
 )
 
 // mendSelect mends the clauses of the query block that starts at token i.
@@ -200,7 +202,11 @@ func (m *mender) mendModifiers(verb int) {
 	case m.is(verb, "UPDATE"):
 		set := m.find(first, "SET")
 		if limit := m.find(set, "ORDER", "LIMIT"); limit < len(m.tokens) && m.find(first, ",", "JOIN", "SET") < set {
-			m.fail(errMultiTableUpdate(m.is(limit, "ORDER")))
+			clause := "LIMIT"
+			if m.is(limit, "ORDER") {
+				clause = "ORDER BY"
+			}
+			m.fail(sqlerr.WrongUsage.New("UPDATE", clause))
 		}
 	}
 }

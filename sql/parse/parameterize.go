@@ -58,7 +58,9 @@ type lifter struct {
 	clauses [32]clause
 	depth   int
 	// opens is the clause that a parenthesis would open after the last token.
-	opens                          clause
+	opens clause
+	// inserts is set while the rows of an INSERT may still come, inBetween until
+	// the AND of a BETWEEN, and wantsValue if a literal may be lifted next.
 	inserts, inBetween, wantsValue bool
 }
 

@@ -135,7 +135,7 @@ func Split(sql string, mode value.Mode) (first, rest string) {
 	return sql, ""
 }
 
-// Expression parses text that Restore produced.
+// Expression parses the text of a stored expression, under the default sql_mode.
 func Expression(text string) (ast.ExprNode, error) {
 	statement, err := New().Parse("DO "+text, value.DefaultMode)
 	if err != nil {

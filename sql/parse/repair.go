@@ -71,7 +71,7 @@ func (r *repairer) Leave(node ast.Node) (ast.Node, bool) {
 	case *ast.PatternInExpr:
 		repairIn(n)
 	case *ast.ByItem:
-		if number, ok := bare(n.Expr).(*Literal); ok && number.Value.Kind() == value.KindInt && number.Form == FormPlain {
+		if number, ok := Bare(n.Expr).(*Literal); ok && number.Value.Kind() == value.KindInt && number.Form == FormPlain {
 			n.Expr = &ast.PositionExpr{N: int(number.Value.Int())} // in parentheses it is still a position
 		}
 	case *ast.FuncCastExpr:
@@ -140,7 +140,7 @@ func repairIn(in *ast.PatternInExpr) {
 	if len(in.List) != 1 {
 		return
 	}
-	if query, ok := bare(in.List[0]).(*ast.SubqueryExpr); ok {
+	if query, ok := Bare(in.List[0]).(*ast.SubqueryExpr); ok {
 		in.List, in.Sel, query.MultiRows = nil, query, true
 	}
 }

@@ -83,7 +83,7 @@ func cutCopy(copies []byte) (stored []byte, isNull bool, rest []byte, err error)
 }
 
 // AppendRowKeyOfEntry appends the key of the row that an entry of a secondary index points to.
-func AppendRowKeyOfEntry(buf []byte, t *catalog.Table, _ *catalog.Index, key, val []byte) ([]byte, error) {
+func AppendRowKeyOfEntry(buf []byte, t *catalog.Table, key, val []byte) ([]byte, error) {
 	primary, _, err := openEntry(key, val)
 	if err != nil {
 		return buf, err

@@ -104,7 +104,7 @@ func TestEntriesGiveBackWhatTheyCover(t *testing.T) {
 			columns := slices.DeleteFunc(covered(table, index), func(int) bool { return rng.IntN(3) == 0 })
 			key, val := encode(table, index, row)
 			if index != table.Indexes[0] {
-				if rowKey, err := AppendRowKeyOfEntry(nil, table, index, key, val); err != nil || !bytes.Equal(rowKey, AppendRowKey(nil, table, row)) {
+				if rowKey, err := AppendRowKeyOfEntry(nil, table, key, val); err != nil || !bytes.Equal(rowKey, AppendRowKey(nil, table, row)) {
 					t.Fatalf("index %d points to %.40x, %v", index.ID, rowKey, err)
 				}
 			}
@@ -176,7 +176,7 @@ func FuzzDecode(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, number uint8, key, val []byte) {
 		index := table.Indexes[int(number)%len(table.Indexes)]
-		if rowKey, err := AppendRowKeyOfEntry(nil, table, index, key, val); err == nil && !bytes.HasPrefix(rowKey, Span(table).Start) {
+		if rowKey, err := AppendRowKeyOfEntry(nil, table, key, val); err == nil && !bytes.HasPrefix(rowKey, Span(table).Start) {
 			t.Errorf("the entry points outside its table, to %x", rowKey)
 		}
 		row := make([]value.Value, len(table.Columns))
