@@ -10,8 +10,6 @@ import (
 	"github.com/percolite/percolite/sql/value"
 )
 
-var errRepeatedAlias = sqlerr.Define(1066, "42000", "Not unique table/alias: '%s'")
-
 func (r *request) begin(n *parse.Begin) error {
 	choices := session.Choices{
 		ReadOnly: n.Access == parse.AccessReadOnly, ReadWrite: n.Access == parse.AccessReadWrite,
@@ -83,7 +81,7 @@ func (r *request) lockTables(n *parse.LockTables) error {
 			if use.Table.Name == lock.Table.Name.O {
 				locked.Alias = lock.Alias
 				if aliases[[2]string{locked.Database, locked.Alias}] {
-					return errRepeatedAlias.New(locked.Alias)
+					return sqlerr.NotUniqueTable.New(locked.Alias)
 				}
 				aliases[[2]string{locked.Database, locked.Alias}] = true
 			}

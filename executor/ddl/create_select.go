@@ -18,8 +18,6 @@ import (
 	"github.com/percolite/percolite/txn"
 )
 
-var errValueForGenerated = sqlerr.Define(3105, "HY000", "The value specified for generated column '%s' in table '%s' is not allowed.")
-
 // request is the part of a plan.Request that binds a query within the statement.
 func (r *runner) request(node ast.Node) plan.Request {
 	request := plan.Request{Statement: r.statement, Node: node, Settings: r.PlanSettings()}
@@ -125,7 +123,7 @@ func (d *draft) addQueryColumns(p *plan.Plan, q *plan.Query) (positions []int, e
 			d.columns = slices.Delete(d.columns, declared, declared+1)
 		}
 		if c.isGenerated() {
-			return nil, errValueForGenerated.New(c.Name, d.Name)
+			return nil, sqlerr.ValueForGenerated.New(c.Name, d.Name)
 		}
 		selected = append(selected, c)
 	}

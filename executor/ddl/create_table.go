@@ -101,7 +101,7 @@ func (r *runner) draftLike(source *ast.TableName, blank *draft) (*draft, error) 
 	}
 	n := name{database, source.Name.O}
 	if n == nameOf(&blank.Table) {
-		return nil, errNamedTwice.New(n.table)
+		return nil, sqlerr.NotUniqueTable.New(n.table)
 	}
 	t, err := r.OpenTable(n.database, n.table, false)
 	if err != nil {

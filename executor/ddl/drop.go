@@ -58,7 +58,7 @@ func (r *runner) dropTargets(stmt *ast.DropTableStmt) (targets []*catalog.Table,
 			return nil, err
 		}
 		if seen[n] {
-			return nil, errNamedTwice.New(n.table)
+			return nil, sqlerr.NotUniqueTable.New(n.table)
 		}
 		seen[n] = true
 		if t := r.Temporary(n.database, n.table); t != nil && !stmt.IsView {

@@ -18,7 +18,6 @@ import (
 var (
 	errGroupFunction  = sqlerr.Define(1111, "HY000", "Invalid use of group function")
 	errLaterGenerated = sqlerr.Define(3107, "HY000", "Generated column can refer only to generated columns defined prior to it.")
-	errWindowFunction = sqlerr.Define(3593, "HY000", "You cannot use the window function '%s' in this context.'")
 	errIndexGivesJSON = sqlerr.Define(3753, "42000", "Cannot create a functional index on a function that returns a JSON or GEOMETRY value.")
 	errIndexGivesText = sqlerr.Define(3757, "HY000",
 		"Cannot create a functional index on an expression that returns a BLOB or TEXT. Please consider using CAST.")
@@ -115,7 +114,7 @@ func (u *use) screenNode(n ast.Node, owner string) error {
 	case *ast.AggregateFuncExpr:
 		return errGroupFunction.New()
 	case *ast.WindowFuncExpr:
-		return errWindowFunction.New(strings.ToLower(n.Name))
+		return sqlerr.MisplacedWindow.New(strings.ToLower(n.Name))
 	case *ast.ValuesExpr:
 		return u.function.New(owner, "values")
 	case *ast.FuncCallExpr:

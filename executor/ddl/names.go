@@ -16,7 +16,6 @@ const maxNameLength = 64
 var (
 	errDatabaseDenied = sqlerr.Define(1044, "42000", "Access denied for user '%s'@'%s' to database '%s'")
 	errNameTooLong    = sqlerr.Define(1059, "42000", "Identifier name '%.100s' is too long")
-	errNamedTwice     = sqlerr.Define(1066, "42000", "Not unique table/alias: '%s'")
 	errDatabaseName   = sqlerr.Define(1102, "42000", "Incorrect database name '%s'")
 	errTableName      = sqlerr.Define(1103, "42000", "Incorrect table name '%s'")
 	errColumnName     = sqlerr.Define(1166, "42000", "Incorrect column name '%.100s'")

@@ -7,8 +7,6 @@ import (
 	"github.com/percolite/percolite/sql/value"
 )
 
-var errCounterExhausted = sqlerr.Define(1467, "HY000", "Failed to read auto-increment value from storage engine")
-
 // maxIDBatch is the most ids that InnoDB reserves at once for a statement of unknown length.
 const maxIDBatch = 65535
 
@@ -80,13 +78,13 @@ func (a *idAllocator) assign() error {
 	// Past the column's range the largest value repeats, and fails as a duplicate, unless the range ends among the reserved ids.
 	column := t.Table.Columns[t.autoIncrement]
 	if id == math.MaxUint64 || id == 0 {
-		return errCounterExhausted.New()
+		return sqlerr.CounterExhausted.New()
 	}
 	var clamping value.Context
 	var err error
 	t.row[t.autoIncrement], err = clamping.Store(value.Uint(id), idType, column.Type, column.Name, t.RowNumber)
 	if clamping.Count() > 0 && !reserves {
-		return errCounterExhausted.New()
+		return sqlerr.CounterExhausted.New()
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/txn"
 )
@@ -168,7 +169,7 @@ func TestCounterFollowsItsSeries(t *testing.T) {
 		}
 	}
 	must(t, counter.Observe(math.MaxUint64))
-	if got, err := counter.Take(1, 1, 1); !errCounterExhausted.Matches(err) {
+	if got, err := counter.Take(1, 1, 1); !sqlerr.CounterExhausted.Matches(err) {
 		t.Errorf("a spent counter gave %d, %v", got, err)
 	}
 }

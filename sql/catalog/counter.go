@@ -12,10 +12,7 @@ import (
 	"github.com/percolite/percolite/txn"
 )
 
-var (
-	errCounterExhausted = sqlerr.Define(1467, "HY000", "Failed to read auto-increment value from storage engine")
-	errCounterDamaged   = errors.New("a table's stored counter is damaged")
-)
+var errCounterDamaged = errors.New("a table's stored counter is damaged")
 
 // The bounds on how many values a counter usually reserves at once.
 const (
@@ -141,7 +138,7 @@ func series(next, n, step, offset uint64) (first, after uint64, err error) {
 	first, carry := bits.Add64(next, (step+offset-next%step)%step, 0)
 	high, span := bits.Mul64(max(n, 1)-1, step)
 	if carry != 0 || high != 0 || span >= math.MaxUint64-first {
-		return 0, 0, errCounterExhausted.New()
+		return 0, 0, sqlerr.CounterExhausted.New()
 	}
 	return first, first + span + 1, nil
 }

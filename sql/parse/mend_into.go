@@ -135,7 +135,7 @@ func (a *rowAlias) resolve(insert *ast.InsertStmt) {
 	case len(insert.Lists) == 0:
 		a.m.reject(0)
 	case table.Name.O == a.name:
-		a.m.fail(errNotUniqueAlias.New(a.name))
+		a.m.fail(sqlerr.NotUniqueTable.New(a.name))
 	case a.columns != nil && len(a.columns) != len(insert.Lists[0]):
 		a.m.fail(errColumnList.New())
 	}

@@ -48,7 +48,7 @@ func (b *binder) declare(with *ast.WithClause, outer *scope) {
 	declared := map[string]bool{}
 	for _, node := range with.CTEs {
 		if declared[node.Name.O] {
-			refuse(errDuplicateAlias.New(node.Name.O))
+			refuse(sqlerr.NotUniqueTable.New(node.Name.O))
 		}
 		declared[node.Name.O] = true
 		b.ctes = &cte{node: node, with: with, next: b.ctes, outer: outer}

@@ -5,7 +5,6 @@ import "github.com/percolite/percolite/sql/sqlerr"
 // Names.
 var (
 	errAmbiguous          = sqlerr.Define(1052, "23000", "Column '%s' in %s is ambiguous")
-	errDuplicateAlias     = sqlerr.Define(1066, "42000", "Not unique table/alias: '%s'")
 	errNoTablesUsed       = sqlerr.Define(1096, "HY000", "No tables used")
 	errUnknownTableIn     = sqlerr.Define(1109, "42S02", "Unknown table '%s' in %s")
 	errWrongColumnName    = sqlerr.Define(1166, "42000", "Incorrect column name '%s'")
@@ -70,7 +69,6 @@ var (
 	errBoundNotConstant = sqlerr.Define(3590, "HY000", "Window '%s' has a non-constant frame bound.")
 	errDuplicateWindow  = sqlerr.Define(3591, "HY000", "Window '%s' is defined twice.")
 	errWindowByPosition = sqlerr.Define(3592, "HY000", "Window '%s': ORDER BY or PARTITION BY uses legacy position indication which is not supported, use expression.")
-	errMisplacedWindow  = sqlerr.Define(3593, "HY000", "You cannot use the window function '%s' in this context.'")
 	errWindowAlias      = sqlerr.Define(3594, "HY000", "You cannot use the alias '%s' of an expression containing a window function in this context.'")
 	errWindowInWindow   = sqlerr.Define(3595, "HY000", "You cannot nest a window function in the specification of window '%s'.")
 	errIntervalInRows   = sqlerr.Define(3596, "HY000", "Window '%s': INTERVAL can only be used with RANGE frames.")
@@ -86,7 +84,6 @@ var (
 	errTableNotUpdatable = sqlerr.Define(1288, "HY000", "The target table %s of the %s is not updatable")
 	errHasNoDefault      = sqlerr.Define(1364, "HY000", "Field '%s' doesn't have a default value")
 	errKeyUpdatedTwice   = sqlerr.Define(1706, "HY000", "Primary key/partition key update is not allowed since the table is updated both as '%s' and '%s'.")
-	errGeneratedValue    = sqlerr.Define(3105, "HY000", "The value specified for generated column '%s' in table '%s' is not allowed.")
 	errDefaultIsComputed = sqlerr.Define(3773, "HY000", "DEFAULT function cannot be used with default value expressions")
 )
 

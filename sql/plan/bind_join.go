@@ -80,7 +80,7 @@ func refuseSharedAliases(left, right *relation) {
 	for _, l := range left.sources {
 		for _, r := range right.sources {
 			if l.alias == r.alias && l.database == r.database {
-				refuse(errDuplicateAlias.New(r.alias))
+				refuse(sqlerr.NotUniqueTable.New(r.alias))
 			}
 		}
 	}

@@ -105,7 +105,7 @@ func (b *binder) assignedValue(s *scope, node ast.ExprNode, ref *TableRef, colum
 
 func refuseGenerated(ref *TableRef, column int) {
 	if c := ref.Table.Columns[column]; c.Generated != "" {
-		refuse(errGeneratedValue.New(c.Name, ref.Table.Name))
+		refuse(sqlerr.ValueForGenerated.New(c.Name, ref.Table.Name))
 	}
 }
 

@@ -88,7 +88,7 @@ func (r *relation) deletedSources(names []*ast.TableName) []*source {
 			refuse(errUnknownTableIn.New(name.Name.O, "MULTI DELETE"))
 		}
 		if listed[r.sources[i]] {
-			refuse(errDuplicateAlias.New(name.Name.O))
+			refuse(sqlerr.NotUniqueTable.New(name.Name.O))
 		}
 		listed[r.sources[i]] = true
 	}

@@ -254,7 +254,7 @@ func checkWindowFunction(s *scope, n *ast.WindowFuncExpr, name string) {
 	case s.window != "":
 		refuse(errWindowInWindow.New(s.window))
 	case s.clause != inSelectList && s.clause != inOrderBy || s.inAggregate || s.inWindow:
-		refuse(errMisplacedWindow.New(name))
+		refuse(sqlerr.MisplacedWindow.New(name))
 	}
 }
 

@@ -9,6 +9,7 @@ var (
 	UnknownColumn      = Define(1054, "42S22", "Unknown column '%s' in '%s'")
 	DuplicateColumn    = Define(1060, "42S21", "Duplicate column name '%s'")
 	Syntax             = Define(1064, "42000", "You have an error in your SQL syntax; check the manual that corresponds to your MySQL server version for the right syntax to use near '%.80s' at line %d")
+	NotUniqueTable     = Define(1066, "42000", "Not unique table/alias: '%s'")
 	UnknownCharset     = Define(1115, "42000", "Unknown character set: '%s'")
 	NoSuchTable        = Define(1146, "42S02", "Table '%s.%s' doesn't exist")
 	NoSuchKey          = Define(1176, "42000", "Key '%s' doesn't exist in table '%s'")
@@ -25,6 +26,7 @@ var (
 	TooBigPrecision    = Define(1426, "42000", "Too-big precision %d specified for '%s'. Maximum is %d.")
 	ScaleOverPrecision = Define(1427, "42000", "For float(M,D), double(M,D) or decimal(M,D), M must be >= D (column '%s').")
 	WrongArgumentCount = Define(1582, "42000", "Incorrect parameter count in the call to native function '%s'")
+	MisplacedWindow    = Define(3593, "HY000", "You cannot use the window function '%s' in this context.'")
 )
 
 // Data.
@@ -40,7 +42,9 @@ var (
 	DivisionByZero    = Define(1365, "22012", "Division by 0")
 	IncorrectConstant = Define(1525, "HY000", "Incorrect %s value: '%.128s'")
 	UnknownLocale     = Define(1649, "HY000", "Unknown locale: '%.64s'")
+	CounterExhausted  = Define(1467, "HY000", "Failed to read auto-increment value from storage engine")
 	ValueOutOfRange   = Define(1690, "22003", "%s value is out of range in '%s'")
+	ValueForGenerated = Define(3105, "HY000", "The value specified for generated column '%s' in table '%s' is not allowed.")
 	CheckViolated     = Define(3819, "HY000", "Check constraint '%s' is violated.")
 )
 
