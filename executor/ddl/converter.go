@@ -131,10 +131,10 @@ var longText = value.StringType(math.MaxInt32, value.CollationDefault, value.Coe
 
 // passesAsText reports the changes that ALTER makes through a value's text, where INSERT would use its type.
 func passesAsText(from, to *value.Type) bool {
-	switch {
-	case from.Code == value.TypeJSON:
+	switch from.Code {
+	case value.TypeJSON:
 		return to.Code != value.TypeJSON
-	case from.Code == value.TypeFloat, from.Code == value.TypeDouble:
+	case value.TypeFloat, value.TypeDouble:
 		return to.IsString() || to.Code == value.TypeJSON
 	}
 	return from.IsNumber() && to.Code == value.TypeJSON
