@@ -220,11 +220,11 @@ func (c coercion) asNumbers() {
 		return e
 	})
 	column := c.loneColumn()
-	present := classesOf(c.operands...)
-	switch {
-	case column != nil && column.Typ.Code == value.TypeYear && c.op != OpIn:
+	if c.expandsYears() {
 		c.convertInvariants(toYear)
-	case present.within(classExact):
+	}
+	switch {
+	case classesOf(c.operands...).within(classExact):
 	case c.meetsDecimalWithStrings():
 		c.convertInvariants(toDecimal)
 	case c.column() == classExact && (column.Typ.Scale == 0 && column.Typ.Code != value.TypeDecimal ||
@@ -233,6 +233,16 @@ func (c coercion) asNumbers() {
 	default:
 		c.asDoubles()
 	}
+}
+
+// expandsYears reports whether the constants meet a YEAR column in a way that makes years of them.
+func (c coercion) expandsYears() bool {
+	isYear := func(e Expr) bool { return IsTableColumn(e) && e.Type().Code == value.TypeYear }
+	if c.op == OpBetween {
+		return isYear(c.operands[0])
+	}
+	_, compares := relations[c.op]
+	return compares && !c.literalYears && slices.ContainsFunc(c.operands, isYear)
 }
 
 func (c coercion) convertInvariants(f func(Expr) Expr) {

@@ -128,6 +128,7 @@ func (s Settings) compareRows(op string, left, right Expr) (Expr, error) {
 		return nil, sqlerr.OperandColumns.New(len(lefts))
 	}
 	if op != OpEQ && op != OpNullSafeEQ && op != OpNE {
+		s.literalYears = true
 		return s.orderRows(op, lefts, rights)
 	}
 	terms := make([]Expr, len(lefts))

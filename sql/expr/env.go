@@ -17,6 +17,9 @@ type Settings struct {
 	DivPrecisionIncrement int
 	// Strict is as in [sqlerr.Diagnostics]. It follows from the statement and the mode.
 	Strict bool
+
+	// literalYears is set within the comparisons of rows in which 20 does not stand for the YEAR 2020.
+	literalYears bool
 }
 
 // An Env is the state of one execution of a statement.

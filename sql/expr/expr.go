@@ -28,6 +28,14 @@ type Column struct {
 	Typ  *value.Type
 	// Name is for display only.
 	Name string
+	// Computed is set if MySQL would see the expression that fills the slot, and not a table's column.
+	Computed bool
+}
+
+// IsTableColumn reports whether e reads a column of a stored or a temporary table.
+func IsTableColumn(e Expr) bool {
+	c, ok := e.(*Column)
+	return ok && !c.Computed
 }
 
 // A Const is a value known when the statement is bound.

@@ -32,6 +32,7 @@ func bindIn(b *binding) (Expr, error) {
 }
 
 func (s Settings) equalsAny(operand Expr, list []Expr) (Expr, error) {
+	s.literalYears = isRow(operand)
 	terms := make([]Expr, len(list))
 	for i, member := range list {
 		var err error

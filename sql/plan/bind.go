@@ -207,7 +207,7 @@ func (b *binder) newSlotList(n int) []int {
 
 // newColumn reserves a slot for a computed value.
 func (b *binder) newColumn(t *value.Type, name string) *expr.Column {
-	return &expr.Column{Slot: b.newSlots(1), Typ: t, Name: name}
+	return &expr.Column{Slot: b.newSlots(1), Typ: t, Name: name, Computed: true}
 }
 
 func (b *binder) warn(err error) { b.plan.Warnings = append(b.plan.Warnings, err) }

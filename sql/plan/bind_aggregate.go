@@ -96,6 +96,7 @@ func (b *binder) groupBy(blk *block) {
 		}
 		t := key.expr.Type()
 		key.result = b.newColumn(t.WithNotNull(t.NotNull && !n.Rollup), key.expr.String())
+		key.result.Computed = !expr.IsTableColumn(key.expr)
 		blk.groups = append(blk.groups, key)
 	}
 }
@@ -323,8 +324,10 @@ func (b *binder) withAggregate(input Node, blk *block) Node {
 			n.Calls, n.CallSlots = append(n.Calls, call.Aggregate), append(n.CallSlots, call.result.Slot)
 		}
 	}
-	if len(n.GroupBy) > 0 && !n.Rollup {
-		settleQuotients(n.Calls)
+	if blk.groupsInTable() {
+		for _, call := range n.Calls {
+			settleArguments(call.Args)
+		}
 	}
 	for _, e := range blk.perGroup {
 		for _, r := range b.references[e.first:e.end] {

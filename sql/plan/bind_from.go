@@ -176,7 +176,7 @@ func (b *binder) tableOf(q *query, src *source, names []string) *relation {
 		if src.merged == nil && shows.stored() == nil {
 			e = materialized(e)
 		}
-		src.fields[i] = field{name: name, typ: e.Type(), source: src, shows: shows}
+		src.fields[i] = field{name: name, typ: e.Type(), source: src, shows: shows, computed: src.merged != nil && !expr.IsTableColumn(e)}
 		if src.merged != nil && src.merged.writes && shows != nil {
 			src.fields[i].slot = shows.slot
 			continue

@@ -49,6 +49,8 @@ type field struct {
 	source    *source
 	// shows is the column that a column of a view or derived table repeats, if it computes nothing.
 	shows *field
+	// computed is set for an expression of a merged view or derived table.
+	computed bool
 }
 
 // relationOf is the relation of one source.

@@ -151,7 +151,7 @@ func (b *binder) readField(at *scope, f *field, fromSubquery bool) expr.Expr {
 	if f.source.table != nil {
 		b.plan.Uses[f.source.use].Actions |= Reads
 	}
-	column := &expr.Column{Slot: f.slot, Typ: f.typ, Name: f.quotedName()}
+	column := &expr.Column{Slot: f.slot, Typ: f.typ, Name: f.quotedName(), Computed: f.computed}
 	if padded := b.Padded(column); f.source.table != nil && padded != expr.Expr(column) {
 		return padded
 	}

@@ -176,7 +176,7 @@ func (b *binder) assemble(blk *block) *query {
 	}
 	if n.Distinct || len(blk.windows) > 0 || len(blk.groups) > 0 && blk.level == nil || blk.derived && !blk.merges {
 		for i := range blk.items {
-			blk.items[i].expr = stagedItem(&blk.items[i], blk.derived)
+			blk.items[i].expr = blk.stagedItem(&blk.items[i])
 		}
 	}
 	return &query{root: b.withLimit(root, n.Limit, blk.top), items: blk.items, block: blk, limited: n.Limit != nil}

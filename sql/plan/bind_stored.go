@@ -37,17 +37,31 @@ func materializedType(t *value.Type) *value.Type {
 }
 
 // stagedItem is a select item as it leaves the temporary table by which MySQL groups, or computes a
-// window or a derived table. There a YEAR or a BIT is an unsigned integer, unless it comes
-// straight from a column, and a derived table's aggregated text is as coercible as a column's.
-func stagedItem(it *item, derived bool) expr.Expr {
+// window or a derived table. There a derived table's aggregated text is as coercible as a column's. Unless
+// it comes straight from a column, a YEAR or a BIT is an unsigned integer, an aggregated FLOAT is a
+// DOUBLE, and a derived table's INT is a BIGINT.
+func (blk *block) stagedItem(it *item) expr.Expr {
 	t := it.expr.Type()
 	call, aggregated := parse.Bare(it.node).(*ast.AggregateFuncExpr)
 	switch {
-	case derived && aggregated && t.IsString():
+	case blk.derived && aggregated && t.IsString():
 		column := *t
 		column.Coercibility = value.CoercibilityColumn
 		return &settled{operand: it.expr, typ: &column}
-	case t.Code != value.TypeYear && t.Code != value.TypeBit, it.field.stored() != nil, aggregated && isName(call.Args[0]):
+	case it.field.stored() != nil, aggregated && isName(call.Args[0]):
+		return it.expr
+	case t.Code == value.TypeFloat && aggregated && (blk.derived || blk.groupsInTable()):
+		double := *t
+		double.Code = value.TypeDouble
+		return expr.Convert(it.expr, &double)
+	case t.Code == value.TypeInt && blk.derived && it.field == nil:
+		wide := *t
+		wide.Code, wide.Length = value.TypeBigInt, t.Precision()
+		if !t.Unsigned {
+			wide.Length += len("-")
+		}
+		return &settled{operand: it.expr, typ: &wide}
+	case t.Code != value.TypeYear && t.Code != value.TypeBit:
 		return it.expr
 	}
 	integer := value.BigIntType(true)
@@ -57,15 +71,13 @@ func stagedItem(it *item, derived bool) expr.Expr {
 	return expr.Convert(it.expr, integer.WithNotNull(t.NotNull))
 }
 
-// settleQuotients drops the hidden digits of what a grouping aggregates, since MySQL keeps its running
-// results in a temporary table. It sorts instead if any call is DISTINCT or collects its rows.
-func settleQuotients(calls []*expr.Aggregate) {
-	if slices.ContainsFunc(calls, func(call *expr.Aggregate) bool { return call.Distinct || call.Collects() }) {
-		return
-	}
-	for _, call := range calls {
-		settleArguments(call.Args)
-	}
+// groupsInTable reports whether MySQL keeps the running results of the groups in a
+// temporary table. It sorts instead for ROLLUP, or if any call is DISTINCT or collects its rows,
+// and does neither for keys that are all constant.
+func (blk *block) groupsInTable() bool {
+	varies := func(key *groupKey) bool { return !isConstant(key.expr) || isVolatile(key.expr) }
+	return slices.ContainsFunc(blk.groups, varies) && blk.level == nil &&
+		!slices.ContainsFunc(blk.calls, func(call aggregateCall) bool { return call.Distinct || call.Collects() })
 }
 
 // settleArguments drops, in place, the hidden digits of those that have any.
