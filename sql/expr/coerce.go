@@ -12,8 +12,6 @@ import (
 	"github.com/percolite/percolite/sql/value"
 )
 
-var errIncorrectConstant = sqlerr.Define(1525, "HY000", "Incorrect %s value: '%.128s'")
-
 // A class is a set of types whose values compare with one another as they are.
 type class uint8
 
@@ -183,7 +181,7 @@ func toValidDate(e Expr, typeName string, column *Column) Expr {
 			name := strings.Trim(column.Name[strings.LastIndexByte(column.Name, '.')+1:], "`")
 			return date, value.BadTimeInColumn.New(strings.ToLower(typeName), v.String(), name, 1)
 		}
-		return date, errIncorrectConstant.New(typeName, v.String())
+		return date, sqlerr.IncorrectConstant.New(typeName, v.String())
 	}), e)
 }
 
@@ -308,18 +306,14 @@ func toExact(e Expr) Expr {
 
 // toYear reads a constant of two digits as a YEAR column would store it.
 func toYear(e Expr) Expr {
-	const pivot = 70
 	quoted := hasCollation(e.Type())
 	return convertBy(toExact(e), widestDecimal(), func(_ *value.Context, v value.Value) value.Value {
 		d := v.Decimal()
-		switch n, ok := d.Int64(); {
-		case !ok || n < 0 || n > 99 || n == 0 && !quoted:
+		n, ok := d.Int64()
+		if !ok || n < 0 || n > 99 || n == 0 && !quoted {
 			return d.Value()
-		case n < pivot:
-			return value.DecimalFromInt(2000 + n).Value()
-		default:
-			return value.DecimalFromInt(1900 + n).Value()
 		}
+		return value.DecimalFromInt(int64(value.FullYear(int(n)))).Value()
 	})
 }
 

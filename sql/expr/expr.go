@@ -5,6 +5,10 @@
 // one numbered slot in the Env, so an expression means the same wherever the
 // optimizer moves it, and a correlated reference is an ordinary [Column].
 //
+// [Settings.Call] types a call and compiles it to a closure. A built-in is one
+// entry in its family's table: registry.go lists the tables, define.go has the
+// ways to make an entry, and signature.go its parameters (asInt) and results (givesInt).
+//
 // The package is internal to Percolite and makes no promise to other programs.
 package expr
 
