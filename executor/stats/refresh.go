@@ -2,6 +2,8 @@ package stats
 
 import (
 	"context"
+	"fmt"
+	"runtime/debug"
 	"time"
 )
 
@@ -58,7 +60,13 @@ func (k *Keeper) refreshAll(ctx context.Context) {
 	}
 }
 
-func (k *Keeper) refresh(ctx context.Context, id uint64, state *tableState, crowded bool) error {
+func (k *Keeper) refresh(ctx context.Context, id uint64, state *tableState, crowded bool) (err error) {
+	// Sampling decodes users' rows. As in a statement, a fault there must not end the process.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
 	t := k.schemas.Schema().TableByID(id)
 	if t == nil && !crowded {
 		t = state.temporary

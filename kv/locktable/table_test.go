@@ -48,11 +48,9 @@ func play(t *testing.T, lines []string) {
 		command, want, _ := strings.Cut(line, "=>")
 		p.do(strings.Fields(command))
 		synctest.Wait()
-		slices.Sort(p.answers)
-		if got := strings.Join(p.answers, ", "); got != strings.TrimSpace(want) {
+		if got := p.takeAnswers(); got != strings.TrimSpace(want) {
 			t.Errorf("%s: got %q", line, got)
 		}
-		p.answers = nil
 	}
 	cancel()
 	synctest.Wait()
@@ -109,6 +107,15 @@ func (p *player) request(who string, lock func() error) {
 		defer p.mu.Unlock()
 		p.answers = append(p.answers, who)
 	}()
+}
+
+func (p *player) takeAnswers() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	answers := p.answers
+	p.answers = nil
+	slices.Sort(answers)
+	return strings.Join(answers, ", ")
 }
 
 func TestReportsNameTheCycle(t *testing.T) {
