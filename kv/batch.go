@@ -146,6 +146,7 @@ func (b *batch) applyWith(apply func(*pebble.Batch, *pebble.WriteOptions) error,
 	s.cursors.expire()
 	for _, v := range b.versions {
 		s.cache.update(v)
+		s.ranges.update(v)
 	}
 	s.dead.revive(b.versions)
 	s.locks.update(b.locked, b.unlocked)

@@ -61,6 +61,14 @@ func (e cacheEntry) setVersion(v Version) {
 	copy(e.value(), v.Value)
 }
 
+func appendEntry(buf, key []byte, v Version) []byte {
+	buf = binary.LittleEndian.AppendUint64(buf, v.CommitTS)
+	for _, size := range [...]int{len(key), len(v.Value), len(v.Value)} {
+		buf = binary.LittleEndian.AppendUint16(buf, uint16(size))
+	}
+	return append(append(buf, key...), v.Value...)
+}
+
 func newVersionCache(size int64) *versionCache {
 	return &versionCache{seed: maphash.MakeSeed(), maxSegments: int(max(min(size/cacheShards, math.MaxInt32)/segmentCost, 1))}
 }
@@ -168,12 +176,7 @@ func (c *versionCache) push(s *cacheShard, tag uint32, key []byte, v Version) {
 	}
 	last := len(s.segments) - 1
 	offset := len(s.segments[last])
-	s.segments[last] = s.segments[last][:offset+size]
-	e := cacheEntry(s.segments[last][offset:])
-	binary.LittleEndian.PutUint16(e[8:], uint16(len(key)))
-	binary.LittleEndian.PutUint16(e[12:], uint16(len(v.Value)))
-	copy(e.key(), key)
-	e.setVersion(v)
+	s.segments[last] = appendEntry(s.segments[last], key, v)
 	s.index.set(tag, s.positionOf(last, offset))
 }
 

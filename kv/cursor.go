@@ -95,6 +95,14 @@ func (s *Store) spanCursor(col column, start, end []byte) (*cursor, error) {
 	return c, err
 }
 
+// isFresh reports whether the cursor has missed no write that the caches have heard of.
+func (c *cursor) isFresh() bool {
+	p := &c.store.cursors
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return c.epoch == p.epoch
+}
+
 func (c *cursor) close() {
 	p := &c.store.cursors
 	p.mu.Lock()

@@ -84,12 +84,12 @@ func (sc *Scanner) surveyRun(end []byte) {
 	if sc.reverse {
 		sp = span.Span{Start: end, End: sc.run.edge}
 	}
-	sc.cursor.store.survey(sp.Clone())
+	sc.store.survey(sp.Clone())
 }
 
 // pastDeadSpans returns the far edge of the dead spans that begin at edge.
 func (sc *Scanner) pastDeadSpans(edge []byte) (beyond []byte, jumped bool) {
-	d := &sc.cursor.store.dead
+	d := &sc.store.dead
 	if !d.inUse.Load() {
 		return edge, false
 	}

@@ -117,6 +117,8 @@ func (l *Loader) Finish() error {
 		l.store.cache.forget(l.span.Contains)
 	}
 	l.store.dead.forget(l.span)
+	// This comes last, since a scan from before the load can add pages until the next write.
+	defer l.store.ranges.forget(l.span)
 	return l.head.applyDurably()
 }
 

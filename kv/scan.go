@@ -13,7 +13,9 @@ const stepsBeforeSeek = 6
 // A Scanner yields the keys of a span that have a value at one timestamp. The zero
 // Scanner is closed, and one that is closed can be opened again.
 type Scanner struct {
-	cursor  *cursor
+	store   *Store // nil once closed
+	page    *scanPage
+	cursor  *cursor // nil while the scan reads the range cache
 	span    span.Span
 	reverse bool
 	readTS  uint64
@@ -30,31 +32,42 @@ type Scanner struct {
 }
 
 // Open starts a scan of sp, whose memory must not change until Close.
-func (sc *Scanner) Open(s *Store, sp span.Span, reverse bool, readTS uint64) error {
-	c, err := s.spanCursor(writeColumn, sp.Start, sp.End)
-	if err != nil {
-		return err
-	}
-	*sc = Scanner{cursor: c, span: sp, reverse: reverse, readTS: readTS}
+func (sc *Scanner) Open(s *Store, sp span.Span, reverse bool, readTS uint64) (err error) {
+	*sc = Scanner{store: s, page: s.scanPages.Get().(*scanPage), span: sp, reverse: reverse, readTS: readTS}
 	edge := sp.Start
 	if reverse {
 		edge = sp.End
 	}
 	edge, _ = sc.pastDeadSpans(edge)
 	sc.seekTo(edge)
-	if err := s.afterRead(readTS, nil); err != nil {
-		sc.Close()
-		return err
+	if reverse || readTS == Latest {
+		err = sc.openCursor()
+	} else {
+		err = sc.turnPage()
 	}
-	return nil
+	if err != nil {
+		sc.Close()
+	}
+	return err
+}
+
+func (sc *Scanner) openCursor() (err error) {
+	sc.cursor, err = sc.store.spanCursor(writeColumn, sc.span.Start, sc.span.End)
+	return sc.store.afterRead(sc.readTS, err)
 }
 
 // Close ends the scan. A second call does nothing.
 func (sc *Scanner) Close() {
-	if sc.cursor != nil {
-		sc.cursor.close()
-		sc.cursor = nil
+	if sc.store == nil {
+		return
 	}
+	if sc.cursor != nil {
+		sc.endRecording(false)
+		sc.cursor.close()
+	}
+	sc.page.end, sc.page.recording = nil, false
+	sc.store.scanPages.Put(sc.page)
+	sc.store, sc.page, sc.cursor = nil, nil, nil
 }
 
 // Key returns the current key, which is valid until the next move.
@@ -71,22 +84,26 @@ func (sc *Scanner) Newest() uint64 { return sc.newest }
 
 // Next moves to the first or the following key. After false, check Err and Close.
 func (sc *Scanner) Next() bool {
-	if sc.cursor == nil {
+	if sc.store == nil {
 		return false
 	}
 	for {
 		var w writeRecord
 		var ok bool
-		if sc.reverse {
+		switch {
+		case sc.cursor == nil:
+			w, ok = sc.nextCached()
+		case sc.reverse:
 			w, ok = sc.previousVersion()
-		} else {
+		default:
 			w, ok = sc.nextVersion()
 		}
 		sc.newest = max(sc.newest, w.commitTS)
 		switch {
 		case !ok || sc.err != nil:
-			if sc.err == nil {
+			if sc.err == nil && sc.cursor != nil {
 				sc.err = sc.cursor.iter.Error()
+				sc.endRecording(sc.err == nil)
 			}
 			sc.endDeadRun()
 			return false
@@ -103,6 +120,7 @@ func (sc *Scanner) Next() bool {
 }
 
 func (sc *Scanner) seekTo(edge []byte) {
+	sc.endRecording(false)
 	sc.seek, sc.edge = true, edge
 	sc.run.edge, sc.run.count = edge, 0
 }
@@ -118,14 +136,17 @@ func (sc *Scanner) nextVersion() (w writeRecord, ok bool) {
 	}
 	for steps := 1; ok; steps++ {
 		key, commitTS := splitKey(c.iter.Key())
-		switch {
-		case commitTS <= sc.readTS:
+		if commitTS <= sc.readTS {
 			sc.key = key
-			w, sc.err = c.write(commitTS)
+			if w, sc.err = c.write(commitTS); sc.page.recording && sc.err == nil {
+				sc.record(w)
+			}
 			return w, true
-		case steps%stepsBeforeSeek == 0:
+		}
+		sc.endRecording(false)
+		if steps%stepsBeforeSeek == 0 {
 			ok = c.iter.SeekGE(c.encode(writeColumn, key, sc.readTS))
-		default:
+		} else {
 			ok = c.iter.Next()
 		}
 	}
@@ -183,7 +204,7 @@ func (sc *Scanner) climbVersions() (w writeRecord, found bool) {
 
 // readData fetches a long value from the data column.
 func (sc *Scanner) readData(w writeRecord) {
-	s := sc.cursor.store
+	s := sc.store
 	data, err := s.pointCursor()
 	if err != nil {
 		sc.err = err

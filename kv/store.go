@@ -25,7 +25,7 @@ type Options struct {
 	FS     vfs.FS
 	Clock  func() time.Time
 	Logger *slog.Logger
-	// CacheSize is shared between Pebble and the cache of newest versions.
+	// CacheSize is shared between Pebble and the two caches of newest versions.
 	CacheSize int64
 	// MaxShortValue is the longest value that rides in its lock and write records
 	// instead of the data column. Zero chooses the default.
@@ -66,6 +66,8 @@ type Store struct {
 	cursors   cursorPool
 	batches   sync.Pool
 	cache     *versionCache
+	ranges    *rangeCache
+	scanPages sync.Pool
 	dead      deadSpans
 
 	safePoint atomic.Uint64
@@ -87,7 +89,9 @@ type Store struct {
 // that a crash left are loaded, and are the caller's to resolve.
 func Open(opts Options) (*Store, error) {
 	opts.MaxShortValue = cmp.Or(opts.MaxShortValue, defaultMaxShortValue)
-	s := &Store{opts: opts, cache: newVersionCache(opts.CacheSize / 2), failed: make(chan struct{})}
+	s := &Store{opts: opts, failed: make(chan struct{})}
+	s.cache, s.ranges = newVersionCache(opts.CacheSize/4), newRangeCache(opts.CacheSize/4)
+	s.scanPages.New = func() any { return new(scanPage) }
 	if err := s.open(); err != nil {
 		return nil, fmt.Errorf("cannot use data directory %s: %w", opts.Dir, NameDamage(err))
 	}

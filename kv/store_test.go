@@ -104,6 +104,7 @@ func TestQueueHeadStaysCheap(t *testing.T) {
 	const length = 5000
 	for _, reverse := range []bool{false, true} {
 		s := openStore(t, testOptions(vfs.NewMem(), "data"))
+		s.ranges = newRangeCache(0)
 		job := func(i int) []byte {
 			if reverse {
 				i = length - i

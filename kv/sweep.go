@@ -185,6 +185,7 @@ func (s *Store) RemoveSpans(spans *span.Set) error {
 	err := b.apply()
 	s.cache.forget(spans.Contains)
 	for sp := range spans.All() {
+		s.ranges.forget(sp)
 		s.dead.forget(sp)
 	}
 	if err == nil {

@@ -1,0 +1,109 @@
+package kv
+
+import (
+	"bytes"
+	"math/rand/v2"
+
+	"github.com/percolite/percolite/kv/span"
+)
+
+// A forward scan of a snapshot reads pages of the range cache for as long as there
+// are any. At the first gap it turns to Pebble for good, and records what it finds there
+// for the next scan. A scan at Latest never does: its pages would be from different moments.
+
+const (
+	// maxRecorded keeps one long scan from flooding the cache.
+	maxRecorded = 16 * pageSize
+	// minRecorded entries are worth a page that continues no other. A join's probes have fewer.
+	minRecorded = 8
+	// Once the cache is full only one scan in so many is recorded, which favours the hot spans.
+	recordedWhenFull = 32
+)
+
+// A scanPage is a scanner's copy of a page or, later, its recording.
+type scanPage struct {
+	entries []byte
+	// While it is a copy, next is the offset of the next entry and end is the page's.
+	next int
+	end  []byte
+
+	recording   bool
+	start       []byte
+	last, count int // the offset of the last entry recorded, and how many there are
+	continues   bool
+}
+
+// turnPage copies the page that has the scan's edge, or else turns to Pebble.
+func (sc *Scanner) turnPage() error {
+	p, hit := sc.page, false
+	p.continues = p.end != nil
+	if p.entries, p.end, hit = sc.store.ranges.read(sc.edge, p.entries[:0]); hit {
+		p.next, sc.seek = 0, false
+		return sc.store.afterRead(sc.readTS, nil)
+	}
+	p.recording = !sc.store.ranges.isFull() || rand.N(recordedWhenFull) == 0
+	p.start, p.count = append(p.start[:0], sc.edge...), 0
+	return sc.openCursor()
+}
+
+// nextCached is nextVersion for a scan that has no cursor yet.
+func (sc *Scanner) nextCached() (w writeRecord, ok bool) {
+	for p := sc.page; sc.cursor == nil && sc.err == nil; {
+		switch {
+		case sc.seek && !sc.span.Contains(sc.edge):
+			return w, false
+		case sc.seek:
+			sc.err = sc.turnPage()
+		case p.next == len(p.entries):
+			sc.seek, sc.edge = true, p.end
+		default:
+			e := cacheEntry(p.entries[p.next:])
+			if bytes.Compare(e.key(), sc.span.End) >= 0 {
+				return w, false
+			}
+			if e.commitTS() > sc.readTS {
+				sc.seek, sc.edge = true, e.key()
+				sc.err = sc.openCursor()
+				continue
+			}
+			p.next += e.size()
+			sc.key, w = e.key(), writeRecord{op: opPutHere, commitTS: e.commitTS(), value: e.value()}
+			if len(w.value) == 0 {
+				w.op = opDelete
+			}
+			return w, true
+		}
+	}
+	if sc.err != nil {
+		return w, false
+	}
+	return sc.nextVersion()
+}
+
+// record adds the current key, of which w is the newest version, to the recording.
+func (sc *Scanner) record(w writeRecord) {
+	p := sc.page
+	if w.op == opPut || entryHeader+len(sc.key)+len(w.value) > pageSize || len(p.entries) >= maxRecorded {
+		sc.endRecording(false)
+		return
+	}
+	p.last, p.count = len(p.entries), p.count+1
+	p.entries = appendEntry(p.entries, sc.key, Version{w.value, w.commitTS})
+}
+
+// endRecording offers the recording to the cache. It is whole if it reached the end of the span.
+func (sc *Scanner) endRecording(whole bool) {
+	p := sc.page
+	if !p.recording {
+		return
+	}
+	p.recording = false
+	if p.count < minRecorded && !p.continues || p.count == 0 && !whole {
+		return
+	}
+	covered := span.Span{Start: p.start, End: sc.span.End}
+	if !whole {
+		covered.End = span.After(cacheEntry(p.entries[p.last:]).key())
+	}
+	sc.store.ranges.add(covered, p.entries, sc.cursor.isFresh)
+}
