@@ -77,7 +77,7 @@ type workerPanic struct{ error }
 
 func (g *gather) Open() error {
 	g.Close()
-	r, workers := g.r, min(runtime.GOMAXPROCS(0), maxWorkers)
+	r, workers := g.r, min(runtime.GOMAXPROCS(0), runtime.NumCPU(), maxWorkers)
 	if workers == 1 || r.measures != nil || r.Env.Strict || !r.Host.SharesSnapshot(r.Txn) {
 		return g.serial.Open()
 	}

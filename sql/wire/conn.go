@@ -40,7 +40,6 @@ type conn struct {
 }
 
 func newConn(s *Server, socket net.Conn) *conn {
-	socket = lingering(socket, &s.coresToSpare)
 	c := &conn{server: s, socket: socket, stream: stream{transport: socket, pool: &s.buffers, turn: turn{slots: s.largePackets}}}
 	c.client = Client{ID: s.config.NextID(), Host: "localhost", Local: true, Secure: true, Disconnect: c.disconnect}
 	if peer, ok := socket.RemoteAddr().(*net.TCPAddr); ok {

@@ -53,8 +53,6 @@ type Server struct {
 	// buffers holds the *[]byte of responses, so that an idle connection has none.
 	buffers sync.Pool
 	closing atomic.Bool
-	// coresToSpare is set by the watchdog; see socket_unix.go.
-	coresToSpare atomic.Bool
 
 	mu        sync.Mutex
 	listeners map[net.Listener]struct{}

@@ -1,8 +1,6 @@
 package wire
 
 import (
-	"net"
-	"runtime"
 	"sync/atomic"
 	"time"
 )
@@ -53,13 +51,9 @@ func (s *Server) watch(stop <-chan struct{}) {
 			return
 		case now := <-ticker.C:
 			conns = s.connections(conns[:0])
-			busy := 0
 			for _, c := range conns {
-				if c.inspect(now); c.seen.time.Equal(now) || phase(c.seen.step)%phaseCount == phaseRunning {
-					busy++
-				}
+				c.inspect(now)
 			}
-			s.coresToSpare.Store(busy < runtime.GOMAXPROCS(0))
 			clear(conns)
 		}
 	}
@@ -86,15 +80,6 @@ func (c *conn) inspect(now time.Time) {
 	default:
 		c.interruptRead()
 	}
-}
-
-// hungUp reports whether either end has closed a connection. It reads nothing and does not block.
-func hungUp(socket net.Conn) bool {
-	if system, ok := socket.(interface{ peerClosed() bool }); ok {
-		return system.peerClosed()
-	}
-	// A pipe has no descriptor to ask, but refuses deadlines once either end is closed.
-	return socket.SetWriteDeadline(time.Time{}) != nil
 }
 
 func (c *conn) abort() {
