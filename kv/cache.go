@@ -44,6 +44,8 @@ type cacheShard struct {
 	segments [][]byte
 	// A position counts bytes from the shard's first segment ever, and wraps around.
 	front uint32 // the position of segments[0]
+	// An entry before this position that has no value is void.
+	absentFrom uint32
 }
 
 type cacheEntry []byte
@@ -148,6 +150,19 @@ func (c *versionCache) forget(match func(key []byte) bool) {
 	}
 }
 
+// forgetAbsent voids the entries that have no value, after keys were added behind the cache's back.
+func (c *versionCache) forgetAbsent() {
+	for i := range c.shards {
+		s := &c.shards[i]
+		s.mu.Lock()
+		s.changes++
+		if last := len(s.segments) - 1; last >= 0 {
+			s.absentFrom = s.positionOf(last, len(s.segments[last]))
+		}
+		s.mu.Unlock()
+	}
+}
+
 func (s *cacheShard) positionOf(segment, offset int) uint32 {
 	return s.front + uint32(segment*segmentSize+offset)
 }
@@ -158,7 +173,7 @@ func (s *cacheShard) find(tag uint32, key []byte) (cacheEntry, uint32) {
 		return nil, 0
 	}
 	e := cacheEntry(s.segments[(position-s.front)/segmentSize][position%segmentSize:])
-	if !bytes.Equal(e.key(), key) {
+	if !bytes.Equal(e.key(), key) || len(e.value()) == 0 && position-s.front < s.absentFrom-s.front {
 		return nil, 0
 	}
 	return e, position
@@ -187,6 +202,7 @@ func (c *versionCache) addSegment(s *cacheShard) {
 	}
 	c.unindex(s, 0, func([]byte) bool { return true })
 	s.segments = append(s.segments[1:], s.segments[0][:0])
+	s.absentFrom = s.front + max(s.absentFrom-s.front, segmentSize)
 	s.front += segmentSize
 }
 

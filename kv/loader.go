@@ -52,7 +52,6 @@ func (l *Loader) Add(key, value []byte) error {
 	l.record = writeRecord{opPutHere, loadedTS, loadedTS, value}.append(l.record[:0])
 	if l.head.pebble.Len() < loadBatchSize {
 		l.head.set(writeColumn, key, loadedTS, l.record)
-		l.store.cache.update(newVersion{Mutation: Mutation{Key: key}})
 		return nil
 	}
 	if l.table == nil {
@@ -112,14 +111,12 @@ func (l *Loader) Finish() error {
 	if l.last == nil {
 		return nil
 	}
-	// The cache may know keys as absent. Only a large load is worth a search of all of it.
-	if l.path != "" {
-		l.store.cache.forget(l.span.Contains)
-	}
+	err := l.head.applyDurably()
+	// Memory may know the span as empty, and could learn so again until that write.
+	l.store.cache.forgetAbsent()
+	l.store.ranges.forget(l.span)
 	l.store.dead.forget(l.span)
-	// This comes last, since a scan from before the load can add pages until the next write.
-	defer l.store.ranges.forget(l.span)
-	return l.head.applyDurably()
+	return err
 }
 
 // Abort ends the load, which may leave some entries behind. After Finish it does nothing.

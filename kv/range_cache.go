@@ -16,8 +16,9 @@ import (
 // for old versions or for Pebble's levels. Scans fill it (scan_cached.go), and writes
 // update it at the same moment as the versionCache.
 type rangeCache struct {
-	limit int64
-	size  atomic.Int64 // changed under mu
+	limit  int64
+	size   atomic.Int64 // changed under mu
+	misses atomic.Uint64
 
 	mu    sync.Mutex
 	pages *btreemap.BTreeMap[[]byte, *page] // by start; no two overlap

@@ -2,7 +2,6 @@ package kv
 
 import (
 	"bytes"
-	"math/rand/v2"
 
 	"github.com/percolite/percolite/kv/span"
 )
@@ -14,10 +13,10 @@ import (
 const (
 	// maxRecorded keeps one long scan from flooding the cache.
 	maxRecorded = 16 * pageSize
-	// minRecorded entries are worth a page that continues no other. A join's probes have fewer.
+	// minRecorded entries are worth a page of their own. A join's probes have fewer.
 	minRecorded = 8
-	// Once the cache is full only one scan in so many is recorded, which favours the hot spans.
-	recordedWhenFull = 32
+	// One miss in so many is recorded even if it is short or the cache is full, which favours the hot spans.
+	missesPerSample = 32
 )
 
 // A scanPage is a scanner's copy of a page or, later, its recording.
@@ -30,18 +29,19 @@ type scanPage struct {
 	recording   bool
 	start       []byte
 	last, count int // the offset of the last entry recorded, and how many there are
-	continues   bool
+	keepsShort  bool
 }
 
 // turnPage copies the page that has the scan's edge, or else turns to Pebble.
 func (sc *Scanner) turnPage() error {
 	p, hit := sc.page, false
-	p.continues = p.end != nil
+	continues := p.end != nil
 	if p.entries, p.end, hit = sc.store.ranges.read(sc.edge, p.entries[:0]); hit {
 		p.next, sc.seek = 0, false
 		return sc.store.afterRead(sc.readTS, nil)
 	}
-	p.recording = !sc.store.ranges.isFull() || rand.N(recordedWhenFull) == 0
+	sampled := sc.store.ranges.misses.Add(1)%missesPerSample == 0
+	p.recording, p.keepsShort = sampled || !sc.store.ranges.isFull(), sampled || continues
 	p.start, p.count = append(p.start[:0], sc.edge...), 0
 	return sc.openCursor()
 }
@@ -98,7 +98,7 @@ func (sc *Scanner) endRecording(whole bool) {
 		return
 	}
 	p.recording = false
-	if p.count < minRecorded && !p.continues || p.count == 0 && !whole {
+	if p.count < minRecorded && !p.keepsShort || p.count == 0 && !whole {
 		return
 	}
 	covered := span.Span{Start: p.start, End: sc.span.End}

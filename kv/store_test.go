@@ -89,6 +89,25 @@ func TestCacheAgreesWithPebbleWhileEvicting(t *testing.T) {
 	}
 }
 
+func TestLoadedKeysAreNoLongerAbsent(t *testing.T) {
+	s := openStore(t, testOptions(vfs.NewMem(), "data"))
+	s.cache = newVersionCache(2 * cacheShards * segmentCost)
+	for round := range 40 {
+		key := func(i int) []byte { return fmt.Appendf(nil, "%02d-%0200d", round, i) }
+		loader := s.NewLoader(span.Span{Start: key(0), End: key(500)})
+		for i := range 500 {
+			must(s.Get(key(i), Latest, nil))
+			must(0, loader.Add(key(i), []byte("loaded")))
+		}
+		must(0, loader.Finish())
+		for i := range 500 {
+			if v := must(s.Get(key(i), Latest, nil)); string(v.Value) != "loaded" {
+				t.Fatalf("round %d: key %d has %q", round, i, v.Value)
+			}
+		}
+	}
+}
+
 // firstKey returns the first key of a scan, and how many moves Pebble made to find it.
 func firstKey(s *Store, reverse bool, readTS uint64) (key string, moves int) {
 	var sc Scanner

@@ -56,23 +56,27 @@ func (m *migration) copyRows(snapshot txn.Txn) error {
 }
 
 // scanRows visits the stored rows of t, showing progress and stopping if the statement is killed.
+// The visit must not use snapshot.
 func (r *runner) scanRows(snapshot txn.Txn, t *catalog.Table, visit func(key, stored []byte) error) error {
 	rows, err := snapshot.Scan(catalog.IndexSpan(t.ID, t.Indexes[0].ID), false, txn.Read{})
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
-	for n := 0; rows.Next(); n++ {
-		if n%checkInterval == 0 {
-			if err := r.checkpoint("reading %s: %d rows", t.Name, n); err != nil {
+	each := func(pass func(record) error) error {
+		for n := 0; rows.Next(); n++ {
+			if n%checkInterval == 0 {
+				if err := r.checkpoint("reading %s: %d rows", t.Name, n); err != nil {
+					return err
+				}
+			}
+			if err := pass(record{key: rows.Key(), value: rows.Value()}); err != nil {
 				return err
 			}
 		}
-		if err := visit(rows.Key(), rows.Value()); err != nil {
-			return err
-		}
+		return rows.Err()
 	}
-	return rows.Err()
+	return readAhead(each, func(row record) error { return visit(row.key, row.value) })
 }
 
 // checkpoint shows progress in the process list, and returns the error of a killed statement.
@@ -119,7 +123,7 @@ func (m *migration) writeEntries(entries *sorter) error {
 // eachDistinct visits entries in order, and fails at two with one key, which only a unique index can have.
 func (m *migration) eachDistinct(entries *sorter, visit func(record) error) error {
 	var last []byte
-	return entries.each(func(entry record) error {
+	return readAhead(entries.each, func(entry record) error {
 		if bytes.Equal(entry.key, last) {
 			return m.duplicate(entry)
 		}

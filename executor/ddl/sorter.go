@@ -64,14 +64,14 @@ type sorter struct {
 
 // A slot finds a record in the buffer. Its head is the first bytes in which keys can differ, which order most of them.
 type slot struct {
-	head   [headSize]byte
-	offset uint32
+	head         [headSize]byte
+	offset, size uint32
 }
 
 const (
 	headSize = 20
 	// slotSize counts the spare too.
-	slotSize = 2 * (headSize + 4)
+	slotSize = 2 * (headSize + 8)
 )
 
 func (r *runner) newSorter() *sorter {
@@ -91,8 +91,8 @@ func (s *sorter) add(r record) error {
 		s.shared = s.shared[:len(s.shared)-1]
 	}
 	start := len(s.buffer)
-	s.slots = append(s.slots, slot{offset: uint32(start)})
 	s.buffer = appendRecord(s.buffer, r)
+	s.slots = append(s.slots, slot{offset: uint32(start), size: uint32(len(s.buffer) - start)})
 	s.size, s.count = s.size+len(s.buffer)-start, s.count+1
 	if len(s.buffer)+slotSize*len(s.slots) >= s.limit {
 		return s.spill()
@@ -170,8 +170,7 @@ func (s *sorter) spill() (err error) {
 	s.sortBuffer()
 	out := bufio.NewWriterSize(s.file, runBufferSize)
 	for _, slot := range s.slots {
-		_, size := cutRecord(s.buffer[slot.offset:])
-		if _, err := out.Write(s.buffer[slot.offset:][:size]); err != nil {
+		if _, err := out.Write(s.buffer[slot.offset:][:slot.size]); err != nil {
 			return err
 		}
 	}
