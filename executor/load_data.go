@@ -19,8 +19,6 @@ import (
 	"github.com/percolite/percolite/txn"
 )
 
-var errLocalFilesOff = sqlerr.Define(3948, "42000", "Loading local data is disabled; this must be enabled on both the client and server sides")
-
 func (r *request) fileDirectory() flatfile.Directory {
 	return flatfile.Directory(r.session.Server.Globals.Named("secure_file_priv").Str())
 }
@@ -95,7 +93,7 @@ func (r *request) openFile(n *ast.LoadDataStmt) (io.ReadCloser, error) {
 		return r.fileDirectory().Open(n.Path)
 	}
 	if r.session.Server.Globals.Named("local_infile").Int() == 0 {
-		return nil, errLocalFilesOff.New()
+		return nil, sqlerr.LocalFilesOff.New()
 	}
 	return r.out.LocalFile(n.Path)
 }

@@ -28,7 +28,6 @@ const (
 var (
 	errUnknownStatement = sqlerr.Define(1243, "HY000", "Unknown prepared statement handler (%s) given to %s")
 	errNotPreparable    = sqlerr.Define(1295, "HY000", "This command is not supported in the prepared statement protocol yet")
-	errTooManyParams    = sqlerr.Define(1390, "HY000", "Prepared statement contains too many placeholders")
 	errTooManyPrepared  = sqlerr.Define(1461, "42000", "Can't create more than max_prepared_stmt_count statements (current value: %d)")
 	errPreparedTooLarge = sqlerr.Define(1461, "42000", "Can't create more than %d bytes of prepared statements; close some")
 	errUnboundParameter = sqlerr.Define(1064, "42000",
@@ -75,7 +74,7 @@ func (c *connection) prepare(sql string) (*prepared, error) {
 		return nil, errNotPreparable.New()
 	}
 	if stmt.Params > maxParameters {
-		return nil, errTooManyParams.New()
+		return nil, sqlerr.TooManyParameters.New()
 	}
 	p := &prepared{conn: c, stmt: stmt, database: c.session.Database(), mode: c.session.Vars.Mode}
 	if p.columns, err = c.describe(stmt); err != nil {

@@ -16,7 +16,6 @@ import (
 
 var (
 	errTooManyRows = sqlerr.Define(1172, "42000", "Result consisted of more than one row")
-	errColumnCount = sqlerr.Define(1222, "21000", "The used SELECT statements have a different number of columns")
 	errNoData      = sqlerr.Define(1329, "02000", "No data - zero rows fetched, selected, or processed")
 )
 
@@ -34,7 +33,7 @@ func (r *request) selectInto(n *parse.SelectInto) (wire.Result, error) {
 
 func (r *request) selectIntoVariables(x *executable, variables []string) (wire.Result, error) {
 	if len(x.query.Columns) != len(variables) {
-		return wire.Result{}, errColumnCount.New()
+		return wire.Result{}, sqlerr.ColumnCountsDiffer.New()
 	}
 	var result collector
 	if err := x.executeQuery(r.params, &result, 2); err != nil {

@@ -24,7 +24,6 @@ var (
 	errNoSuchAccount   = sqlerr.Define(1133, "42000", "Can't find any matching row in the user table")
 	errOperationFailed = sqlerr.Define(1396, "HY000", "Operation %s failed for %s")
 	errNameTooLong     = sqlerr.Define(1470, "HY000", "String '%.70s' is too long for %s (should be no longer than %d)")
-	errUnknownPlugin   = sqlerr.Define(1524, "HY000", "Plugin '%s' is not loaded")
 	errBadHash         = sqlerr.Define(1827, "HY000", "The password hash doesn't have the expected format.")
 	errNoSuchID        = sqlerr.Define(3162, "HY000", "Authorization ID %s does not exist.")
 	errIDExists        = sqlerr.Define(3163, "HY000", "Authorization ID %s already exists.")
@@ -255,7 +254,7 @@ func (a *Account) identify(identity *ast.AuthOption) error {
 	}
 	switch {
 	case a.Plugin != wire.PluginSHA2 && a.Plugin != wire.PluginNative:
-		return errUnknownPlugin.New(identity.AuthPlugin)
+		return sqlerr.UnknownPlugin.New(identity.AuthPlugin)
 	case !identity.ByHashString:
 		return a.setPassword(identity.AuthString)
 	case identity.HashString != "" && !wire.ValidHash(a.Plugin, identity.HashString):

@@ -136,7 +136,7 @@ func (d *draft) insertColumn(c *column, where *ast.ColumnPosition) error {
 	position := len(d.columns)
 	switch {
 	case position >= maxColumns:
-		return errTooManyColumns.New()
+		return sqlerr.TooManyColumns.New()
 	case where == nil:
 	case where.Tp == ast.ColumnPositionFirst:
 		position = 0

@@ -16,9 +16,8 @@ const (
 )
 
 var (
-	errAutoColumn     = sqlerr.Define(1075, "42000", "Incorrect table definition; there can be only one auto column and it must be defined as a key")
-	errTooManyColumns = sqlerr.Define(1117, "42000", "Too many columns")
-	errRowTooLarge    = sqlerr.Define(1118, "42000", "Row size too large. The maximum row size for the used table type, not counting BLOBs, "+
+	errAutoColumn  = sqlerr.Define(1075, "42000", "Incorrect table definition; there can be only one auto column and it must be defined as a key")
+	errRowTooLarge = sqlerr.Define(1118, "42000", "Row size too large. The maximum row size for the used table type, not counting BLOBs, "+
 		"is 65535. This includes storage overhead, check the manual. You have to change some columns to TEXT or BLOBs")
 	errNoPrimaryKey = sqlerr.Define(3750, "HY000", "Unable to create or change a table without a primary key, when the system variable "+
 		"'sql_require_primary_key' is set. Add a primary key to the table or unset this variable to avoid this message. "+
@@ -42,7 +41,7 @@ func (r *runner) build(d *draft) (*catalog.Table, error) {
 
 func (r *runner) buildColumns(d *draft) error {
 	if len(d.columns) > maxColumns {
-		return errTooManyColumns.New()
+		return sqlerr.TooManyColumns.New()
 	}
 	seen := map[string]bool{}
 	for _, c := range d.columns {

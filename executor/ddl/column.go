@@ -15,7 +15,6 @@ import (
 )
 
 var (
-	errInvalidDefault  = sqlerr.Define(1067, "42000", "Invalid default value for '%s'")
 	errLargeDefault    = sqlerr.Define(1101, "42000", "BLOB, TEXT, GEOMETRY or JSON column '%s' can't have a default value")
 	errInvalidOnUpdate = sqlerr.Define(1294, "HY000", "Invalid ON UPDATE clause for '%s' column")
 )
@@ -167,14 +166,14 @@ func (r *runner) setDefault(c *column, e ast.ExprNode) error {
 			break
 		}
 		if catalog.FunctionName(e) == "now" {
-			return errInvalidDefault.New(c.Name)
+			return sqlerr.InvalidDefault.New(c.Name)
 		}
 		return r.setConstantDefault(c, e)
 	default:
 		return r.setConstantDefault(c, e)
 	}
 	if c.AutoIncrement {
-		return errInvalidDefault.New(c.Name)
+		return sqlerr.InvalidDefault.New(c.Name)
 	}
 	return nil
 }
@@ -194,7 +193,7 @@ func (r *runner) setConstantDefault(c *column, e ast.ExprNode) error {
 		c.Default = &catalog.Default{Null: true}
 		return nil
 	case v.IsNull(), c.AutoIncrement, c.Type.Members != nil && !bound.Type().IsString():
-		return errInvalidDefault.New(c.Name)
+		return sqlerr.InvalidDefault.New(c.Name)
 	case c.Type.IsLargeString() || c.Type.Code == value.TypeJSON:
 		if v.String() != "" {
 			return errLargeDefault.New(c.Name)
@@ -213,7 +212,7 @@ func (r *runner) storeDefault(c *column, v value.Value, from *value.Type) error 
 	}
 	v, err := trial.Store(v, from, c.Type, c.Name, 1)
 	if err != nil || trial.Escalated() != nil {
-		return errInvalidDefault.New(c.Name)
+		return sqlerr.InvalidDefault.New(c.Name)
 	}
 	for _, condition := range trial.Conditions() {
 		r.Context.Add(condition.Level, condition.Err)

@@ -113,7 +113,7 @@ func (f filling) Run(t txn.Txn) (wire.Result, error) {
 // addQueryColumns puts a query's columns after those that only the statement declares, and returns their positions.
 func (d *draft) addQueryColumns(p *plan.Plan, q *plan.Query) (positions []int, err error) {
 	if len(q.Columns) > maxColumns {
-		return nil, errTooManyColumns.New()
+		return nil, sqlerr.TooManyColumns.New()
 	}
 	var selected []*column
 	for i, output := range q.Columns {

@@ -72,7 +72,7 @@ func (r *runner) readDefinition(d *draft, stmt *ast.CreateTableStmt) error {
 		return sqlerr.UnknownDatabase.New(d.Database)
 	}
 	if len(stmt.Cols) > maxColumns {
-		return errTooManyColumns.New()
+		return sqlerr.TooManyColumns.New()
 	}
 	d.Collation = database.Collation
 	if err := r.applyOptions(d, stmt.Options); err != nil {

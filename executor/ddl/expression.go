@@ -16,7 +16,6 @@ import (
 )
 
 var (
-	errGroupFunction  = sqlerr.Define(1111, "HY000", "Invalid use of group function")
 	errLaterGenerated = sqlerr.Define(3107, "HY000", "Generated column can refer only to generated columns defined prior to it.")
 	errIndexGivesJSON = sqlerr.Define(3753, "42000", "Cannot create a functional index on a function that returns a JSON or GEOMETRY value.")
 	errIndexGivesText = sqlerr.Define(3757, "HY000",
@@ -112,7 +111,7 @@ func (u *use) screenNode(n ast.Node, owner string) error {
 	case *ast.VariableExpr:
 		return u.variable.New(owner)
 	case *ast.AggregateFuncExpr:
-		return errGroupFunction.New()
+		return sqlerr.MisplacedAggregate.New()
 	case *ast.WindowFuncExpr:
 		return sqlerr.MisplacedWindow.New(strings.ToLower(n.Name))
 	case *ast.ValuesExpr:

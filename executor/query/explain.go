@@ -9,8 +9,6 @@ import (
 	"github.com/percolite/percolite/sql/value"
 )
 
-var errExplainFormat = sqlerr.Define(1791, "HY000", "Unknown EXPLAIN format name: '%s'")
-
 // Explain describes an optimized plan in one of MySQL's formats: TRADITIONAL, TREE or JSON.
 // For EXPLAIN ANALYZE, measured is the runtime that ran it after [Runtime.Measure].
 func Explain(p *plan.Plan, format string, measured *Runtime) ([]value.ResultColumn, [][]value.Value, error) {
@@ -26,7 +24,7 @@ func Explain(p *plan.Plan, format string, measured *Runtime) ([]value.ResultColu
 		}
 		return explainedAsText(text)
 	}
-	return nil, nil, errExplainFormat.New(format)
+	return nil, nil, sqlerr.UnknownExplainFormat.New(format)
 }
 
 func explainedAsText(text string) ([]value.ResultColumn, [][]value.Value, error) {

@@ -20,8 +20,6 @@ import (
 	"github.com/percolite/percolite/txn"
 )
 
-var errTooManyConnections = sqlerr.Define(1040, "08004", "Too many connections")
-
 // A Server is what all sessions share. Its fields are set before the first one opens.
 type Server struct {
 	Store     txn.Store
@@ -69,7 +67,7 @@ func (srv *Server) register(s *Session) error {
 	// One more is kept for an administrator, who may need it to end the others.
 	if spare := srv.Globals.Settings().MaxConnections - len(srv.sessions); spare < 0 || spare == 0 && !s.Rights().Has(account.Super|account.ConnectionAdmin) {
 		srv.Counters.RefusedConnections.Add(1)
-		return errTooManyConnections.New()
+		return sqlerr.TooManyConnections.New()
 	}
 	if srv.sessions == nil {
 		srv.sessions = map[uint64]*Session{}

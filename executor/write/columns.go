@@ -7,8 +7,6 @@ import (
 	"github.com/percolite/percolite/sql/value"
 )
 
-var errNoDefault = sqlerr.Define(1364, "HY000", "Field '%s' doesn't have a default value")
-
 // Blank is what a NOT NULL column of type t holds in place of NULL: its zero, or an ENUM's empty string.
 func Blank(t *value.Type) value.Value {
 	if t.Code != value.TypeEnum {
@@ -51,7 +49,7 @@ func (w *Writer) SetDefault(row []value.Value, position int) error {
 		return nil
 	}
 	if LacksDefault(column) {
-		w.env.BadData(errNoDefault.New(column.Name))
+		w.env.BadData(sqlerr.NoDefault.New(column.Name))
 	}
 	row[position] = column.Type.Zero()
 	return nil

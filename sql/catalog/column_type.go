@@ -23,10 +23,7 @@ var (
 	ErrColumnTooLong   = sqlerr.Define(1074, "42000", "Column length too big for column '%s' (max = %d); use BLOB or TEXT instead")
 )
 
-var (
-	errDisplayWidth = sqlerr.Define(1439, "42000", "Display width out of range for column '%s' (max = %d)")
-	errInvalidSize  = sqlerr.Define(3013, "HY000", "Invalid size for column '%s'.")
-)
+var errInvalidSize = sqlerr.Define(3013, "HY000", "Invalid size for column '%s'.")
 
 // displayWidths are those of the integer types when none is given: signed, then unsigned.
 var displayWidths = map[value.Code][2]int{
@@ -75,7 +72,7 @@ func CompleteType(t *value.Type, column string) error {
 		if t.Length == 0 {
 			return errInvalidSize.New(column)
 		} else if t.Length > maxBits {
-			return errDisplayWidth.New(column, maxBits)
+			return sqlerr.DisplayWidth.New(column, maxBits)
 		}
 	case value.TypeYear, value.TypeJSON, value.TypeEnum, value.TypeSet:
 		t.Length = t.CharLength()
@@ -114,7 +111,7 @@ func completeNumber(t *value.Type, column string) error {
 	case t.Length < t.Scale:
 		return sqlerr.ScaleOverPrecision.New(column)
 	case t.Length > MaxDisplayWidth || t.Length == 0:
-		return errDisplayWidth.New(column, MaxDisplayWidth)
+		return sqlerr.DisplayWidth.New(column, MaxDisplayWidth)
 	}
 	return nil
 }
@@ -122,7 +119,7 @@ func completeNumber(t *value.Type, column string) error {
 func completeString(t *value.Type, column string) error {
 	switch {
 	case t.Length > MaxLargeStringBytes || t.Length < parse.Unspecified:
-		return errDisplayWidth.New(column, MaxLargeStringBytes)
+		return sqlerr.DisplayWidth.New(column, MaxLargeStringBytes)
 	case t.Code == value.TypeChar && t.Length == parse.Unspecified:
 		t.Length = 1
 	case t.Code == value.TypeChar && t.Length > MaxCharLength:

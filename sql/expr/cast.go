@@ -9,8 +9,6 @@ import (
 
 const opCast, opCollate = "cast", "collate"
 
-var errDisplayWidth = sqlerr.Define(1439, "42000", "Display width out of range for column '%s' (max = %d)")
-
 // Cast is CAST(e AS to). A Length of -1 in to was not specified, and a string
 // type without a collation takes the connection's.
 func (s Settings) Cast(e Expr, to *value.Type) (Expr, error) {
@@ -109,7 +107,7 @@ func (s Settings) stringTarget(e Expr, to value.Type) (*value.Type, error) {
 		to.Collation = s.Collation
 	}
 	if to.Length > math.MaxUint32 {
-		return nil, errDisplayWidth.New("cast as char", math.MaxUint32)
+		return nil, sqlerr.DisplayWidth.New("cast as char", math.MaxUint32)
 	}
 	if to.Length < 0 {
 		return value.VarcharType(toString(e, to.Collation).Type().CharLength(), to.Collation), nil

@@ -8,10 +8,9 @@ import (
 )
 
 var (
-	errJSONColumnDefault = sqlerr.Define(1067, "42000", "Invalid default value for '%s'")
-	errJSONColumnEmpty   = sqlerr.Define(3665, "22035", "Missing value for JSON_TABLE column '%s'")
-	errJSONColumnScalar  = sqlerr.Define(3666, "2203F", "Can't store an array or an object in the scalar JSON_TABLE column '%s'")
-	errJSONColumnRange   = sqlerr.Define(3669, "22003", "Value is out of range for JSON_TABLE's column '%s'")
+	errJSONColumnEmpty  = sqlerr.Define(3665, "22035", "Missing value for JSON_TABLE column '%s'")
+	errJSONColumnScalar = sqlerr.Define(3666, "2203F", "Can't store an array or an object in the scalar JSON_TABLE column '%s'")
+	errJSONColumnRange  = sqlerr.Define(3669, "22003", "Value is out of range for JSON_TABLE's column '%s'")
 )
 
 // A JSONTable is one COLUMNS clause of JSON_TABLE, with the path that gives it rows.
@@ -91,7 +90,7 @@ func (s Settings) columnFallback(column *Column, clause JSONFallback) (fallback,
 		return fallback{}, err
 	}
 	if text.Kind() != value.KindText {
-		return fallback{}, errJSONColumnDefault.New(column.Name)
+		return fallback{}, sqlerr.InvalidDefault.New(column.Name)
 	}
 	j, err := value.ParseJSONArgument(text.Str(), 1, "JSON_TABLE")
 	if err != nil {
@@ -99,7 +98,7 @@ func (s Settings) columnFallback(column *Column, clause JSONFallback) (fallback,
 	}
 	v, err := storeJSONIn(column, env.Context, j)
 	if errJSONColumnScalar.Matches(err) {
-		err = errJSONColumnDefault.New(column.Name)
+		err = sqlerr.InvalidDefault.New(column.Name)
 	}
 	return fallback{value: v}, err
 }

@@ -16,15 +16,12 @@ var (
 	errEmptyQuery    = sqlerr.Define(1065, "42000", "Query was empty")
 	errUndeclared    = sqlerr.Define(1327, "42000", "Undeclared variable: %s")
 	errViewClause    = sqlerr.Define(1350, "HY000", "View's SELECT contains a '%s' clause")
-	errColumnList    = sqlerr.Define(1353, "HY000", "In definition of view, derived table or common table expression, SELECT list and column names list have different column counts")
 	errTableFunction = sqlerr.Define(3667, "42000", "Every table function must have an alias")
 	errMisplacedInto = sqlerr.Define(3954, "HY000", "Misplaced INTO clause, INTO is not allowed inside subqueries, and must be placed at end of UNION clauses.")
 	errMultipleInto  = sqlerr.Define(3953, "HY000", "Multiple INTO clauses in one query block.")
 	errDeprecated    = sqlerr.Define(1287, "HY000", "'%s' is deprecated and will be removed in a future release. Please use %s instead")
 	errNational      = sqlerr.Define(3720, "HY000", "NATIONAL/NCHAR/NVARCHAR implies the character set UTF8MB3, which will be replaced by UTF8MB4 in a future release. Please consider using CHAR(x) CHARACTER SET UTF8MB4 in order to be unambiguous.")
 	errDelayed       = sqlerr.Define(3005, "HY000", "%s DELAYED is no longer supported. The statement was converted to %[1]s.")
-	errLockedTwice   = sqlerr.Define(3569, "HY000", "Table %s appears in multiple locking clauses.")
-	errExplainFormat = sqlerr.Define(1791, "HY000", "Unknown EXPLAIN format name: '%s'")
 )
 
 // numberedError translates those of the grammar's errors that have one of

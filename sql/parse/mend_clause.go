@@ -127,7 +127,7 @@ func (m *mender) mendLock(i int) {
 	for m.err == nil && m.startsLock(last.end) {
 		next := m.lockClause(last.end)
 		if last.names == nil || next.names == nil {
-			m.fail(errLockedTwice.New(m.unquoted(append(slices.Concat(last.names, next.names), m.firstTableBefore(i))[0])))
+			m.fail(sqlerr.LockedTwice.New(m.unquoted(append(slices.Concat(last.names, next.names), m.firstTableBefore(i))[0])))
 		}
 		m.drop(last.wait, next.tables)
 		m.replace(next.tables, ",")

@@ -137,7 +137,7 @@ func (a *rowAlias) resolve(insert *ast.InsertStmt) {
 	case table.Name.O == a.name:
 		a.m.fail(sqlerr.NotUniqueTable.New(a.name))
 	case a.columns != nil && len(a.columns) != len(insert.Lists[0]):
-		a.m.fail(errColumnList.New())
+		a.m.fail(sqlerr.ColumnListLength.New())
 	}
 	a.positions = map[string]int{}
 	for position, column := range a.columns {

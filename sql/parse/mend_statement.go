@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/sql/sqlerr"
 )
 
 // mendStatement applies the mends that belong to one kind of statement. It
@@ -127,7 +129,7 @@ func (m *mender) mendExplain() {
 	if m.follows(i, "FORMAT", "=") {
 		format = strings.ToLower(m.unquoted(i + 2))
 		if format != "traditional" && format != "tree" && format != "json" {
-			m.fail(errExplainFormat.New(m.unquoted(i + 2)))
+			m.fail(sqlerr.UnknownExplainFormat.New(m.unquoted(i + 2)))
 		}
 		m.drop(i, i+3)
 		i += 3

@@ -272,7 +272,7 @@ func (b *binder) aggregateOwner(s *scope, arguments []reference) *block {
 		s.refuseGroupingOn()
 	}
 	if owner == nil || slices.ContainsFunc(arguments, func(r reference) bool { return r.block == owner && r.field == nil }) {
-		refuse(errMisplacedAggregate.New())
+		refuse(sqlerr.MisplacedAggregate.New())
 	}
 	return owner
 }
@@ -288,7 +288,7 @@ func (s *scope) refuseGroupingOn() {
 func (b *binder) grouping(s *scope, args []ast.ExprNode) expr.Expr {
 	blk := s.block
 	if s.refuseGroupingOn(); blk.level == nil || !s.seesGroups() {
-		refuse(errMisplacedAggregate.New())
+		refuse(sqlerr.MisplacedAggregate.New())
 	}
 	first, result := len(b.references), b.constant(value.Int(0))
 	for i, arg := range args {

@@ -175,7 +175,7 @@ func (r *recursiveUnion) addStep(step setOperand, name string) {
 	case blk.aggregated() || len(blk.windows) > 0:
 		refuse(errRecursionAggregates.New(name))
 	case len(step.items) != len(r.types):
-		refuse(errBranchWidths.New())
+		refuse(sqlerr.ColumnCountsDiffer.New())
 	case step.all && r.node.Distinct:
 		refuse(sqlerr.Unsupported("recursive query blocks with UNION DISTINCT then UNION ALL, in recursive Common Table Expression"))
 	}

@@ -11,17 +11,14 @@ var (
 	errIllegalReference   = sqlerr.Define(1247, "42S22", "Reference '%s' not supported (%s)")
 	errDerivedNeedsAlias  = sqlerr.Define(1248, "42000", "Every derived table must have its own alias")
 	errTableInGlobalOrder = sqlerr.Define(1250, "42000", "Table '%s' from one of the SELECTs cannot be used in global ORDER clause")
-	errColumnListLength   = sqlerr.Define(1353, "HY000", "In definition of view, derived table or common table expression, SELECT list and column names list have different column counts")
 	errLeadingSpaces      = sqlerr.Define(1466, "HY000", "Leading spaces are removed from name '%s'")
 	errUnknownLockedTable = sqlerr.Define(3568, "HY000", "Unresolved table name %s in locking clause.")
-	errLockedTwice        = sqlerr.Define(3569, "HY000", "Table %s appears in multiple locking clauses.")
 )
 
 // The shape of a query.
 var (
 	errTooManyTables   = sqlerr.Define(1116, "HY000", "Too many tables; MySQL can only use %d tables in a join")
 	errTooManyColumns  = sqlerr.Define(1117, "HY000", "Too many columns")
-	errBranchWidths    = sqlerr.Define(1222, "21000", "The used SELECT statements have a different number of columns")
 	errMisplacedOption = sqlerr.Define(1234, "42000", "Incorrect usage/placement of '%s'")
 	errExpandsTooFar   = sqlerr.Define(1235, "42000", "This version of Percolite doesn't yet support 'views and common table expressions that expand to more than %d terms'")
 	errUnionCollations = sqlerr.Define(1271, "HY000", "Illegal mix of collations for operation 'UNION'")
@@ -36,7 +33,6 @@ var (
 var (
 	errNotInGroupBy       = sqlerr.Define(1055, "42000", "Expression #%d of %s is not in GROUP BY clause and contains nonaggregated column '%s' which is not functionally dependent on columns in GROUP BY clause; this is incompatible with sql_mode=only_full_group_by")
 	errCannotGroupOn      = sqlerr.Define(1056, "42000", "Can't group on '%s'")
-	errMisplacedAggregate = sqlerr.Define(1111, "HY000", "Invalid use of group function")
 	errNotAggregated      = sqlerr.Define(1140, "42000", "In aggregated query without GROUP BY, expression #%d of %s contains nonaggregated column '%s'; this is incompatible with sql_mode=only_full_group_by")
 	errAggregateOverUnion = sqlerr.Define(3028, "HY000", "Expression #%d of ORDER BY contains aggregate function and applies to a UNION, EXCEPT or INTERSECT")
 	errAggregateOverRows  = sqlerr.Define(3029, "HY000", "Expression #%d of ORDER BY contains aggregate function and applies to the result of a non-aggregated query")
@@ -82,7 +78,6 @@ var (
 	errValueCount        = sqlerr.Define(1136, "21S01", "Column count doesn't match value count at row %d")
 	errValuesDeprecated  = sqlerr.Define(1287, "HY000", "'VALUES function' is deprecated and will be removed in a future release. Please use an alias (INSERT INTO ... VALUES (...) AS alias) and replace VALUES(col) in the ON DUPLICATE KEY UPDATE clause with alias.col instead")
 	errTableNotUpdatable = sqlerr.Define(1288, "HY000", "The target table %s of the %s is not updatable")
-	errHasNoDefault      = sqlerr.Define(1364, "HY000", "Field '%s' doesn't have a default value")
 	errKeyUpdatedTwice   = sqlerr.Define(1706, "HY000", "Primary key/partition key update is not allowed since the table is updated both as '%s' and '%s'.")
 	errDefaultIsComputed = sqlerr.Define(3773, "HY000", "DEFAULT function cannot be used with default value expressions")
 )

@@ -142,7 +142,7 @@ func (b *binder) derivedTable(blk *block, n *ast.TableSource, lateral *scope) *r
 // columnNames are the names of q's columns as a table: those listed, or else its own.
 func columnNames(q *query, listed []ast.CIStr) []string {
 	if len(listed) > 0 && len(listed) != len(q.items) {
-		refuse(errColumnListLength.New())
+		refuse(sqlerr.ColumnListLength.New())
 	}
 	if len(q.items) > maxTableColumns {
 		refuse(errTooManyColumns.New())

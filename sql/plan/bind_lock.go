@@ -68,7 +68,7 @@ func (blk *block) checkLockedNames() {
 			refuse(errUnknownLockedTable.New(parse.QuoteName(name.Name.O)))
 		}
 		if slices.ContainsFunc(n.Tables[:i], blk.from.sources[found].isNamedBy) {
-			refuse(errLockedTwice.New(parse.QuoteName(name.Name.O)))
+			refuse(sqlerr.LockedTwice.New(parse.QuoteName(name.Name.O)))
 		}
 	}
 }

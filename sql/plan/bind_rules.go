@@ -85,12 +85,12 @@ func (b *binder) defaultOf(s *scope, n *ast.DefaultExpr) expr.Expr {
 	}
 	b.resolved.noteColumn(n.Name, f, nil)
 	if f = f.stored(); f == nil {
-		refuse(errHasNoDefault.New(n.Name.Name.O))
+		refuse(sqlerr.NoDefault.New(n.Name.Name.O))
 	}
 	c := f.definition()
 	switch d := c.Default; {
 	case d == nil && (c.Generated != "" || c.Type.NotNull && !c.AutoIncrement):
-		refuse(errHasNoDefault.New(c.Name))
+		refuse(sqlerr.NoDefault.New(c.Name))
 	case d != nil && d.Expression != "":
 		refuse(errDefaultIsComputed.New())
 	case d != nil && !d.Null && !d.Now:

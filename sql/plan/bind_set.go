@@ -84,7 +84,7 @@ func unifyOperands(operands []setOperand) {
 	rows := make([][]expr.Expr, len(operands))
 	for i, operand := range operands {
 		if rows[i] = operand.outputs(); len(rows[i]) != len(rows[0]) {
-			refuse(errBranchWidths.New())
+			refuse(sqlerr.ColumnCountsDiffer.New())
 		}
 	}
 	unifyColumns(rows)
@@ -115,7 +115,7 @@ func (b *binder) applyOperator(kind SetKind, all bool, queries []*query) *query 
 	rows := make([][]expr.Expr, len(queries))
 	for i, q := range queries {
 		if rows[i] = q.outputs(); len(rows[i]) != len(n.Slots) {
-			refuse(errBranchWidths.New())
+			refuse(sqlerr.ColumnCountsDiffer.New())
 		}
 		n.Branches = append(n.Branches, &Branch{Root: q.root, Outputs: rows[i]})
 	}

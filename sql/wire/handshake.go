@@ -70,8 +70,8 @@ func (c *conn) login() error {
 		return err
 	}
 	if underWay > maxLogins {
-		c.sayGoodbye(errTooManyLogins.New())
-		return errTooManyLogins.New()
+		c.sayGoodbye(sqlerr.TooManyConnections.New())
+		return sqlerr.TooManyConnections.New()
 	}
 	l := &login{Conn: c.socket, conn: c}
 	if _, err := c.server.handshaker.NewCustomizedConn(l, l, l); err != nil {

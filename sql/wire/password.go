@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/pingcap/tidb/pkg/parser/auth"
+
+	"github.com/percolite/percolite/sql/sqlerr"
 )
 
 // The authentication plugins.
@@ -26,7 +28,7 @@ const (
 func HashPassword(plugin, password string) (string, error) {
 	switch {
 	case plugin != PluginSHA2 && plugin != PluginNative:
-		return "", errUnknownPlugin.New(plugin)
+		return "", sqlerr.UnknownPlugin.New(plugin)
 	case len(password) > maxPasswordBytes:
 		return "", errPasswordPolicy.New()
 	case password == "":

@@ -61,9 +61,9 @@ func (c *conn) prepare(sql string) {
 func checkCounts(params, columns int) error {
 	switch {
 	case params > math.MaxUint16:
-		return errTooManyParams.New()
+		return sqlerr.TooManyParameters.New()
 	case columns > math.MaxUint16:
-		return errTooManyColumns.New()
+		return sqlerr.TooManyColumns.New()
 	}
 	return nil
 }

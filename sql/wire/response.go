@@ -138,7 +138,7 @@ func (o *output) Row(row []value.Value) error {
 func (o *output) LocalFile(name string) (io.ReadCloser, error) {
 	c := o.conn
 	if !c.client.LocalFiles {
-		return nil, errLocalFilesOff.New()
+		return nil, sqlerr.LocalFilesOff.New()
 	}
 	c.end(append(append(c.begin(), mysql.LocalInFile_HEADER), name...))
 	if err := c.flush(); err != nil {
