@@ -115,13 +115,27 @@ func (l *login) receiveResponse() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(response) <= fixedResponseSize {
+	if !holdsItsProof(response) {
 		c.err = errBadHandshake.New()
 		return nil, c.err
 	}
 	// Nothing uses the attributes, and go-mysql panics on truncated ones.
 	binary.LittleEndian.PutUint32(response, binary.LittleEndian.Uint32(response)&^mysql.CLIENT_CONNECT_ATTRS)
 	return response, nil
+}
+
+// holdsItsProof reports whether a response is as long as its proof of the password claims, which go-mysql does not check.
+func holdsItsProof(response []byte) bool {
+	d := decoder{rest: response}
+	flags := uint32(d.fixed(4))
+	d.bytes(fixedResponseSize - 4)
+	d.terminated() // the user
+	if flags&mysql.CLIENT_PLUGIN_AUTH_LENENC_CLIENT_DATA != 0 {
+		d.counted()
+	} else {
+		d.bytes(d.fixed(1))
+	}
+	return !d.short
 }
 
 // A resumedSocket gives back the bytes that were read ahead before it reads more.

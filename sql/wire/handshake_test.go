@@ -50,6 +50,22 @@ func TestOversizedLoginIsRefusedUnread(t *testing.T) {
 	equal(t, later.errorNumber(), 1043)
 }
 
+func TestTruncatedResponseIsABadHandshake(t *testing.T) {
+	f := start(t)
+	for _, flags := range []uint32{0, mysql.CLIENT_CONNECT_WITH_DB, mysql.CLIENT_CONNECT_WITH_DB | mysql.CLIENT_PLUGIN_AUTH_LENENC_CLIENT_DATA} {
+		fields := "root\x00\x20" + strings.Repeat("x", 32)
+		if flags&mysql.CLIENT_CONNECT_WITH_DB != 0 {
+			fields += "test\x00"
+		}
+		whole := loginResponse("", flags)[:fixedResponseSize] + fields + PluginSHA2 + "\x00"
+		for size := 1; size < len(whole); size++ {
+			c := f.greet(t)
+			c.reply(whole[:size])
+			equal(t, c.errorNumber(), 1043)
+		}
+	}
+}
+
 func TestTruncatedAttributesAreHarmless(t *testing.T) {
 	c := start(t).greet(t)
 	c.reply(loginResponse("root", mysql.CLIENT_CONNECT_ATTRS) + "\xfe\x01")

@@ -189,7 +189,7 @@ func must(t testing.TB, err error) {
 func equal[T comparable](t *testing.T, got, want T) {
 	t.Helper()
 	if got != want {
-		t.Errorf("got %.200v, want %.200v", got, want)
+		t.Errorf("got %.200s, want %.200s", fmt.Sprint(got), fmt.Sprint(want))
 	}
 }
 
