@@ -36,6 +36,8 @@ type alteration struct {
 	lock      ast.LockType
 	// forced is set by a clause that asks for a rebuild.
 	forced bool
+	// validates is set by WITH VALIDATION.
+	validates bool
 }
 
 func (r *runner) alterTable(target *ast.TableName, specs []*ast.AlterTableSpec) error {
@@ -126,6 +128,8 @@ func (a *alteration) editTable(spec *ast.AlterTableSpec) error {
 		a.lock = spec.LockType
 	case ast.AlterTableForce:
 		a.forced = true
+	case ast.AlterTableWithValidation:
+		a.validates = true
 	case ast.AlterTableEnableKeys, ast.AlterTableDisableKeys:
 		a.Context.Note(errEngineLacksOption.New(a.d.Name))
 	case ast.AlterTableOrderByColumns:
@@ -146,8 +150,8 @@ func (a *alteration) editTable(spec *ast.AlterTableSpec) error {
 	case ast.AlterTableAddColumns, ast.AlterTableDropColumn, ast.AlterTableModifyColumn, ast.AlterTableChangeColumn,
 		ast.AlterTableRenameColumn, ast.AlterTableAlterColumn, parse.AlterTableColumnVisibility,
 		ast.AlterTableAddConstraint, ast.AlterTableRenameIndex, ast.AlterTableIndexInvisible, ast.AlterTableAlterCheck,
-		ast.AlterTableRenameTable, ast.AlterTableWithValidation, ast.AlterTableWithoutValidation:
-		// These belong to other passes. Generated columns are always validated.
+		ast.AlterTableRenameTable, ast.AlterTableWithoutValidation:
+		// These belong to other passes, or ask for the default.
 	default:
 		return unsupported(spec)
 	}

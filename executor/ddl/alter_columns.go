@@ -206,7 +206,8 @@ func (a *alteration) followColumns() error {
 		if i.old == nil {
 			continue
 		}
-		i.parts = slices.DeleteFunc(i.parts, func(p part) bool { return dropped[p.column] })
+		// An index names its columns, so it stays on one that takes the name of a dropped one.
+		i.parts = slices.DeleteFunc(i.parts, func(p part) bool { return dropped[p.column] && !d.isAdded(p.column) })
 		for n := range i.parts {
 			i.parts[n].column = now(i.parts[n].column)
 		}
@@ -219,6 +220,12 @@ func (a *alteration) followColumns() error {
 		redirect(&key.ForeignKey, nameOf(d.old), nameOf(d.old), a.renamedColumns)
 	}
 	return nil
+}
+
+// isAdded reports whether the statement adds a column of this name.
+func (d *draft) isAdded(name string) bool {
+	position := d.findColumn(name)
+	return position >= 0 && d.columns[position].old == nil
 }
 
 // successor returns the position of the column that continues old, or -1.

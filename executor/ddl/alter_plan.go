@@ -21,6 +21,8 @@ var (
 	errParentColumnChanged = sqlerr.Define(1833, "HY000", "Cannot change column '%s': used in a foreign key constraint '%s' of table '%s'")
 	errNotSupported        = sqlerr.Define(1845, "0A000", "%s is not supported for this operation. Try %s.")
 	errNotSupportedBecause = sqlerr.Define(1846, "0A000", "%s is not supported. Reason: %s. Try %s.")
+	errEngineOfForeignKey  = sqlerr.Define(3776, "HY000",
+		"Cannot change table's storage engine because the table participates in a foreign key constraint.")
 )
 
 const changesType = "Cannot change column type INPLACE"
@@ -51,6 +53,12 @@ func (a *alteration) planMigration(t *catalog.Table) (m *migration, err error) {
 	if a.algorithm == ast.AlgorithmTypeCopy {
 		m.rebuildFor(ast.AlgorithmTypeCopy, "COPY algorithm requires a lock")
 	}
+	if t.Engine != m.from.Engine {
+		if len(t.ForeignKeys)+len(m.children()) > 0 && m.from.Engine == "" {
+			return nil, errEngineOfForeignKey.New()
+		}
+		m.rebuildFor(ast.AlgorithmTypeCopy, "")
+	}
 	if err := cmp.Or(m.checkChildren(), m.checkChangedKeyColumns(), m.checkRequest()); err != nil {
 		return nil, err
 	}
@@ -79,6 +87,8 @@ func (m *migration) compareColumns() {
 		from, to := c.old.Type, c.Type
 		switch {
 		case changesInPlace(from, to):
+		case changesInPlace(from, withCollation(to, from.Collation)) && keepsBytes(from, to):
+			m.compareCollations(c)
 		case widensInteger(from, to) && !c.isGenerated():
 			m.needs.raise(ast.AlgorithmTypeCopy, changesType)
 		default:
@@ -99,6 +109,32 @@ func (m *migration) compareColumns() {
 	}
 }
 
+// compareCollations handles a column of text whose values stay as they are, but compare differently.
+func (m *migration) compareCollations(c *column) {
+	m.needs.raise(ast.AlgorithmTypeInplace, "")
+	// Expressions may compare the column, and so give other results.
+	m.rebuild = m.rebuild || slices.ContainsFunc(m.d.columns, func(other *column) bool { return reads(other.Generated, c.Name) })
+	m.verify = m.verify || slices.ContainsFunc(m.d.checks, func(k *check) bool { return reads(k.Expression, c.Name) })
+	if m.from.IsIndexed(slices.Index(m.from.Columns, c.old)) {
+		m.rebuildFor(ast.AlgorithmTypeCopy, changesType)
+	}
+}
+
+func withCollation(t *value.Type, collation value.Collation) *value.Type {
+	changed := *t
+	changed.Collation = collation
+	return &changed
+}
+
+// keepsBytes reports whether all text of one type is spelled the same in the character set of another.
+func keepsBytes(from, to *value.Type) bool {
+	if !from.IsString() {
+		return false
+	}
+	before, after := from.Collation.Charset(), to.Collation.Charset()
+	return before == after || before == "utf8mb3" && after == "utf8mb4"
+}
+
 // compareNewColumn decides whether one value, kept in the definition, can stand for the column in all old rows.
 func (m *migration) compareNewColumn(c *column) {
 	switch {
@@ -111,7 +147,7 @@ func (m *migration) compareNewColumn(c *column) {
 	case c.hasDefaultExpression():
 		m.rebuildFor(ast.AlgorithmTypeCopy, "")
 		m.unrepeatable = true
-	case c.Stored:
+	case c.Stored, c.IsVirtual() && m.validates:
 		m.rebuildFor(ast.AlgorithmTypeCopy, "")
 	case c.IsVirtual():
 		m.rebuild = true
@@ -149,7 +185,7 @@ func widensInteger(from, to *value.Type) bool {
 
 func (m *migration) compareIndexes() {
 	for position, i := range m.d.indexes {
-		if i.old != nil && !m.holdsSameEntries(i) {
+		if i.old != nil && (!m.holdsSameEntries(i) || (position == 0) != (i.old == m.from.Indexes[0])) {
 			i.old = nil
 		}
 		switch {
@@ -209,7 +245,7 @@ func (m *migration) checkChildren() error {
 			key.ParentColumns = slices.Clone(key.ParentColumns)
 			redirect(key, nameOf(m.from), nameOf(m.from), m.renamedColumns)
 		}
-		columns, err := referencedColumns(table, key, m.to)
+		columns, err := referencedColumns(table, key, m.to, !m.Vars.ForeignKeyChecks)
 		if err != nil {
 			return err
 		}

@@ -65,24 +65,41 @@ func (d *draft) addHiddenColumn(c *column) (position int) {
 	return len(d.columns) - 1
 }
 
-// clusterOnRowID gives a table without a primary key its hidden one.
-func (d *draft) clusterOnRowID() {
+// cluster puts first the index that holds the rows. A stored table may have a hidden row id beside a unique key
+// that could take its place. It keeps that, so that a small change does not rewrite it.
+func (d *draft) cluster() {
+	position := slices.Index(d.Indexes, d.EffectivePrimaryKey())
+	if position < 0 || !d.indexes[position].Primary && d.old != nil && d.old.HasRowID() && d.old.EffectivePrimaryKey() != nil {
+		d.clusterOn(d.rowIDIndex())
+		return
+	}
+	clustered := d.indexes[position]
+	d.indexes, d.Indexes = slices.Delete(d.indexes, position, position+1), slices.Delete(d.Indexes, position, position+1)
+	d.clusterOn(clustered)
+}
+
+func (d *draft) clusterOn(i *index) {
+	d.indexes, d.Indexes = slices.Insert(d.indexes, 0, i), slices.Insert(d.Indexes, 0, &i.Index)
+}
+
+// rowIDIndex gives a table its hidden row id, and returns an index on that.
+func (d *draft) rowIDIndex() *index {
 	rowID := &column{Column: catalog.Column{
 		Name: "DB_ROW_ID", Role: catalog.RoleRowID, Invisible: true, Type: value.BigIntType(false).WithNotNull(true),
 	}}
 	clustered := &index{Index: catalog.Index{Name: "GEN_CLUST_INDEX", Unique: true}}
-	if d.old != nil && !d.old.Indexes[0].Primary {
+	if d.old != nil && d.old.HasRowID() {
 		clustered.old = d.old.Indexes[0]
 		rowID.old = d.old.Columns[clustered.old.Parts[0].Column]
 	}
 	clustered.Parts = []catalog.IndexPart{{Column: d.addHiddenColumn(rowID)}}
-	d.indexes = slices.Insert(d.indexes, 0, clustered)
+	return clustered
 }
 
 // checkAutoIncrement requires that there be one such column at most, at the head of an index.
 func (d *draft) checkAutoIncrement() error {
 	first := d.AutoIncrementColumn()
-	if first >= 0 && (d.IndexOn([]int{first}) == nil ||
+	if first >= 0 && (d.IndexOn([]int{first}) == nil && d.GroupedAutoIncrement() == nil ||
 		slices.ContainsFunc(d.Columns[first+1:], func(c *catalog.Column) bool { return c.AutoIncrement })) {
 		return errAutoColumn.New()
 	}

@@ -2,7 +2,6 @@ package ddl
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
@@ -42,7 +41,9 @@ func (m *migration) newConverter() (*converter, error) {
 		old: make([]value.Value, len(m.from.Columns)), row: make([]value.Value, width),
 		sources: make([]int, width), fills: make([]value.Value, width),
 	}
-	if m.d.autoIncrement == 0 && m.from.AutoIncrementColumn() >= 0 {
+	// The counter goes with its column.
+	counted := m.from.AutoIncrementColumn()
+	if m.d.autoIncrement == 0 && counted >= 0 && m.d.successor(m.from.Columns[counted]) >= 0 {
 		var err error
 		if c.nextID, err = m.catalog.AutoIncrement(m.from).Peek(); err != nil {
 			return nil, err
@@ -70,9 +71,7 @@ func (m *migration) newConverter() (*converter, error) {
 
 // wants reports whether the migration needs a column's values. To build an index, most are not even decoded.
 func (m *migration) wants(position int) bool {
-	isPart := func(index *catalog.Index) bool {
-		return slices.ContainsFunc(index.Parts, func(part catalog.IndexPart) bool { return part.Column == position })
-	}
+	isPart := func(index *catalog.Index) bool { return index.Has(position) }
 	return m.rebuild || m.verify || len(m.unprovenKeys) > 0 || isPart(m.to.Indexes[0]) || slices.ContainsFunc(m.indexes, isPart)
 }
 
@@ -114,35 +113,25 @@ func (c *converter) carryOver(position int) error {
 		c.row[position] = v
 	case v.IsNull() && to.NotNull && column.AutoIncrement:
 		c.row[position] = v
+	case v.IsNull() && to.NotNull && to.Code == value.TypeTimestamp && c.needs.algorithm == ast.AlgorithmTypeCopy:
+		c.row[position] = c.writer.Now(to)
 	case v.IsNull() && to.NotNull && c.needs.algorithm != ast.AlgorithmTypeCopy:
 		return errInvalidNull.New()
 	case v.IsNull() && to.NotNull:
 		c.Context.BadData(sqlerr.DataTruncated.New(column.Name, c.rows))
 		c.row[position] = write.Blank(to)
-	case !v.IsNull() && passesAsText(from, to):
-		return c.store(position, value.Text(v.ToText()), longText)
+	case v.IsNull():
+		c.row[position] = v
 	default:
 		return c.store(position, v, from)
 	}
 	return nil
 }
 
-var longText = value.StringType(math.MaxInt32, value.CollationDefault, value.CoercibilityColumn)
-
-// passesAsText reports the changes that ALTER makes through a value's text, where INSERT would use its type.
-func passesAsText(from, to *value.Type) bool {
-	switch from.Code {
-	case value.TypeJSON:
-		return to.Code != value.TypeJSON
-	case value.TypeFloat, value.TypeDouble:
-		return to.IsString() || to.Code == value.TypeJSON
-	}
-	return from.IsNumber() && to.Code == value.TypeJSON
-}
-
-func (c *converter) store(position int, v value.Value, from *value.Type) error {
+func (c *converter) store(position int, v value.Value, from *value.Type) (err error) {
 	column := c.to.Columns[position]
-	if err := c.writer.Set(c.row, position, v, from); err != nil {
+	c.row[position], err = c.Context.Migrate(v, from, column.Type, column.Name, c.rows)
+	if err != nil {
 		return err
 	}
 	// MySQL has a copy of its own for shortening a string within its type, which words the error differently and spares no spaces.
@@ -157,7 +146,7 @@ func (c *converter) store(position int, v value.Value, from *value.Type) error {
 func (c *converter) compute(position int) error {
 	switch column := c.d.columns[position]; {
 	case column.Generated != "" && c.rebuild:
-		return c.writer.Generate(c.row, position)
+		return c.generate(position)
 	case column.AutoIncrement && (column.old == nil || !column.old.AutoIncrement):
 		return c.number(position)
 	case column.old != nil:
@@ -169,6 +158,17 @@ func (c *converter) compute(position int) error {
 		c.reportZeroDate(column)
 	}
 	return nil
+}
+
+// generate computes a generated column of a rebuilt row. MySQL judges a value only if it copies the table or indexes
+// the column, so a VIRTUAL one can be added over rows that do not suit it.
+func (c *converter) generate(position int) (err error) {
+	column := c.d.columns[position]
+	if c.needs.algorithm == ast.AlgorithmTypeCopy || column.Stored || c.to.IsIndexed(position) {
+		return c.writer.Generate(c.row, position)
+	}
+	c.Context.Quietly(func() { err = c.writer.Generate(c.row, position) })
+	return err
 }
 
 func (c *converter) reportZeroDate(column *column) {
@@ -184,9 +184,12 @@ func (c *converter) number(position int) (err error) {
 	v := c.row[position]
 	keepsZero := c.d.columns[position].old != nil && c.Vars.Mode.Has(value.ModeNoAutoValueOnZero)
 	if v.IsNull() || v.Uint() == 0 && !keepsZero {
+		if c.to.GroupedAutoIncrement() != nil {
+			return sqlerr.Unsupported("numbering existing rows by group")
+		}
 		err = c.writer.Set(c.row, position, value.Uint(c.nextID), value.BigIntType(true))
 	}
-	c.nextID = max(c.nextID, after(c.row[position]))
+	c.nextID = max(c.nextID, catalog.After(c.row[position]))
 	return cmp.Or(err, c.Context.Escalated())
 }
 

@@ -141,26 +141,17 @@ func (d *draft) columnFor(p *plan.Plan, output value.ResultColumn, e expr.Expr) 
 	if _, isCall := e.(*expr.Call); isCall && c.Type.Code == value.TypeBigInt && c.Type.Length <= 11 {
 		c.Type.Code = value.TypeInt
 	}
-	source := sourceColumn(p, output.Origin)
+	source := p.BaseColumn(output)
 	if source != nil {
 		c.Type, c.Comment, c.OnUpdateNow = source.Type.WithNotNull(output.Type.NotNull), source.Comment, source.OnUpdateNow
 		c.Default, c.OwnCollation = source.Default, source.OwnCollation || c.Type.Collation != d.Collation
+	}
+	if output.Origin.Merged { // to MySQL this is a reference to the column, with only its type and comment
+		source, c.Default, c.OnUpdateNow = nil, nil, false
 	}
 	takesZero := !c.Type.IsLargeString() && c.Type.Code != value.TypeJSON && (!c.Type.IsTemporal() || c.Type.Code == value.TypeTime)
 	if takesZero && (source == nil && c.Type.NotNull || source != nil && source.AutoIncrement) {
 		c.Default = &catalog.Default{Constant: storedForm(c.Type.Zero(), c.Type)}
 	}
 	return c
-}
-
-// sourceColumn returns the column of a stored table that a result column shows, or nil.
-func sourceColumn(p *plan.Plan, origin value.Origin) *catalog.Column {
-	for _, use := range p.Uses {
-		if t := use.Table; t.View == nil && !t.System && nameOf(t) == (name{origin.Database, origin.Table}) {
-			if position := t.FindColumn(origin.Column); position >= 0 {
-				return t.Columns[position]
-			}
-		}
-	}
-	return nil
 }

@@ -2,6 +2,7 @@ package ddl
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
@@ -75,6 +76,11 @@ func (r *runner) readDefinition(d *draft, stmt *ast.CreateTableStmt) error {
 		return sqlerr.TooManyColumns.New()
 	}
 	d.Collation = database.Collation
+	defaultEngine := "default_storage_engine"
+	if d.Temporary {
+		defaultEngine = "default_tmp_storage_engine"
+	}
+	d.Engine = engines[strings.ToLower(r.Vars.Named(defaultEngine).String())]
 	if err := r.applyOptions(d, stmt.Options); err != nil {
 		return err
 	}

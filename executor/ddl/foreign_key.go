@@ -65,14 +65,17 @@ func (r *runner) addForeignKey(d *draft, c *ast.Constraint) error {
 	implicit := &index{Index: catalog.Index{Name: parse.ForeignKeyIndexName(c), Implicit: true}}
 	for i, own := range c.Keys {
 		referenced := c.Refer.IndexPartSpecifications[i]
-		if own.Column == nil || referenced.Column == nil || own.Length > 0 || d.Temporary {
+		if own.Column == nil || referenced.Column == nil || own.Length > 0 || d.Temporary && d.Engine == "" {
 			return errCannotAddForeignKey.New()
 		}
 		key.columns = append(key.columns, own.Column.Name.O)
 		key.ParentColumns = append(key.ParentColumns, referenced.Column.Name.O)
 		implicit.parts = append(implicit.parts, part{column: own.Column.Name.O})
 	}
-	d.foreignKeys, d.indexes = append(d.foreignKeys, key), append(d.indexes, implicit)
+	d.indexes = append(d.indexes, implicit)
+	if d.Engine == "" { // MySQL's other engines keep only the index
+		d.foreignKeys = append(d.foreignKeys, key)
+	}
 	if implicit.Name != "" {
 		return checkIndexName(implicit.Name)
 	}
@@ -149,13 +152,13 @@ func (r *runner) checkParent(d *draft, key *foreignKey) error {
 	if parentOf(&key.ForeignKey) == nameOf(&d.Table) {
 		parent = &d.Table
 	}
-	if parent == nil || parent.View != nil {
+	if parent == nil || parent.View != nil || parent.Engine != "" {
 		if key.isNew && r.Vars.ForeignKeyChecks {
 			return errNoParentTable.New(key.ParentTable)
 		}
 		return nil
 	}
-	columns, err := referencedColumns(&d.Table, &key.ForeignKey, parent)
+	columns, err := referencedColumns(&d.Table, &key.ForeignKey, parent, !key.isNew && !r.Vars.ForeignKeyChecks)
 	if err != nil || !key.isNew {
 		return err
 	}
@@ -166,7 +169,10 @@ func (r *runner) checkParent(d *draft, key *foreignKey) error {
 }
 
 // referencedColumns returns the positions of the parent's columns that a child's key names, if they suit it.
-func referencedColumns(child *catalog.Table, key *catalog.ForeignKey, parent *catalog.Table) (columns []int, err error) {
+// With anyCollation all text does, so that the two tables can be converted one after the other.
+func referencedColumns(child *catalog.Table, key *catalog.ForeignKey, parent *catalog.Table,
+	anyCollation bool,
+) (columns []int, err error) {
 	for i, name := range key.ParentColumns {
 		position := parent.FindColumn(name)
 		if position < 0 {
@@ -176,13 +182,15 @@ func referencedColumns(child *catalog.Table, key *catalog.ForeignKey, parent *ca
 		if referenced.IsVirtual() {
 			return nil, errVirtualInKey.New(key.Name, referenced.Name)
 		}
-		if !canRefer(own.Type, referenced.Type) {
+		if !canRefer(own.Type, referenced.Type) && (!anyCollation || !isText(own.Type) || !isText(referenced.Type)) {
 			return nil, errIncompatibleColumns.New(own.Name, name, key.Name)
 		}
 		columns = append(columns, position)
 	}
 	return columns, nil
 }
+
+func isText(t *value.Type) bool { return t.IsString() && t.Collation != value.CollationBinary }
 
 // canRefer reports whether equal values of two types make equal keys, and MySQL lets one refer to the other.
 func canRefer(child, parent *value.Type) bool {
@@ -211,10 +219,10 @@ func isUniqueOn(index *catalog.Index, columns []int) bool {
 // checkAdoption requires that a table which takes a name suit the foreign keys that refer to it already.
 func (r *runner) checkAdoption(schema *catalog.Schema, t *catalog.Table) error {
 	for _, reference := range schema.References(t.Database, t.Name) {
-		if t.View != nil {
+		if t.View != nil || t.Engine != "" {
 			return nil
 		}
-		columns, err := referencedColumns(reference.Child, reference.Key, t)
+		columns, err := referencedColumns(reference.Child, reference.Key, t, false)
 		if err == nil {
 			err = r.checkParentIndex(reference.Key, t, columns)
 		}

@@ -121,15 +121,13 @@ func (r *runner) buildIndexes(d *draft) error {
 		r.warnIfRedundant(d, i, d.indexes[:position])
 	}
 	slices.SortStableFunc(d.indexes, func(a, b *index) int { return cmp.Compare(d.rank(a), d.rank(b)) })
-	if len(d.indexes) == 0 || !d.indexes[0].Primary {
-		if r.switchedOn("sql_require_primary_key") {
-			return errNoPrimaryKey.New()
-		}
-		d.clusterOnRowID()
-	}
 	for _, i := range d.indexes {
 		d.Indexes = append(d.Indexes, &i.Index)
 	}
+	if (len(d.indexes) == 0 || !d.indexes[0].Primary) && r.switchedOn("sql_require_primary_key") {
+		return errNoPrimaryKey.New()
+	}
+	d.cluster()
 	if primary := d.EffectivePrimaryKey(); primary != nil && primary.Invisible {
 		return errInvisiblePrimaryKey.New()
 	}
@@ -153,7 +151,7 @@ func (d *draft) dropSupersededIndexes() {
 
 func (i *index) beginsLike(other *index) bool {
 	return len(i.parts) >= len(other.parts) && slices.EqualFunc(i.parts[:len(other.parts)], other.parts, func(a, b part) bool {
-		return strings.EqualFold(a.column, b.column) && a.prefix == b.prefix
+		return strings.EqualFold(a.column, b.column) && a.prefix == b.prefix && a.descending == b.descending
 	})
 }
 

@@ -228,9 +228,9 @@ func (m *migration) exchangeDefinitions(change *catalog.Change) error {
 // nextRowID returns where the new range's hidden row ids go on, or 0 if the counter needs no setting.
 func (m *migration) nextRowID() (uint64, error) {
 	switch {
-	case !m.rebuild || m.to.Indexes[0].Primary:
+	case !m.rebuild || !m.to.HasRowID():
 		return 0, nil
-	case m.from.Indexes[0].Primary:
+	case !m.from.HasRowID():
 		return uint64(m.rows) + 1, nil
 	}
 	return m.catalog.RowIDs(m.from).Peek()
@@ -246,11 +246,12 @@ func (m *migration) nextAutoIncrement() (uint64, error) {
 	switch {
 	case old == nil || !old.AutoIncrement:
 		return m.converter.nextID, nil
-	case asked == 0:
-		return m.catalog.AutoIncrement(m.from).Peek()
+	case asked == 0 || m.from.GroupedAutoIncrement() != nil:
+		next, err := m.catalog.AutoIncrement(m.from).Peek()
+		return max(asked, next), err
 	}
 	highest, err := m.highestID(slices.Index(m.from.Columns, old))
-	return max(asked, after(highest)), err
+	return max(asked, catalog.After(highest)), err
 }
 
 // highestID reads the largest value of the old table's AUTO_INCREMENT column, from the index that begins with it.
@@ -268,12 +269,4 @@ func (m *migration) highestID(position int) (highest value.Value, err error) {
 		return cmp.Or(err, entries.Err())
 	})
 	return row[position], err
-}
-
-// after returns the lowest value that a counter may give once id is in use.
-func after(id value.Value) uint64 {
-	if id.IsNull() || id.Kind() == value.KindInt && id.Int() < 0 {
-		return 1
-	}
-	return min(id.Uint(), math.MaxUint64-1) + 1
 }

@@ -17,7 +17,7 @@ import (
 
 var (
 	errEngineLacksOption = sqlerr.Define(1031, "HY000", "Table storage engine for '%s' doesn't have this option")
-	errUsingEngine       = sqlerr.Define(1266, "HY000", "Using storage engine InnoDB for table '%s'")
+	errUsingEngine       = sqlerr.Define(1266, "HY000", "Using storage engine %s for table '%s'")
 	errUnknownEngine     = sqlerr.Define(1286, "42000", "Unknown storage engine '%s'")
 	errTwoCharsets       = sqlerr.Define(1302, "HY000", "Conflicting declarations: 'CHARACTER SET %s' and 'CHARACTER SET %s'")
 )
@@ -75,7 +75,7 @@ func (r *runner) applyOptions(d *draft, options []*ast.TableOption) (err error) 
 		case ast.TableOptionComment:
 			d.Comment, err = r.fitComment(option.StrValue, d.Name, tableComment)
 		case ast.TableOptionEngine:
-			err = r.checkEngine(option.StrValue, d.Name)
+			err = r.setEngine(d, option.StrValue)
 		case ast.TableOptionEncryption:
 			if !strings.EqualFold(option.StrValue, "N") {
 				err = sqlerr.Unsupported("encryption")
@@ -99,19 +99,25 @@ func namesOtherEngine(option *ast.TableOption) bool {
 	return option.Tp == ast.TableOptionEngine && !strings.EqualFold(option.StrValue, "InnoDB")
 }
 
-// checkEngine accepts the engines whose tables differ from ours only in promising less.
-func (r *runner) checkEngine(engine, table string) error {
-	switch strings.ToLower(engine) {
-	case "innodb", "innobase", "myisam", "memory", "heap", "archive", "csv":
+// engines gives [catalog.Table.Engine] for the engines whose tables can be kept as ours are.
+var engines = map[string]string{
+	"innodb": "", "innobase": "", "myisam": catalog.EngineMyISAM,
+	"memory": "MEMORY", "heap": "MEMORY", "archive": "ARCHIVE", "csv": "CSV",
+}
+
+func (r *runner) setEngine(d *draft, name string) error {
+	engine, known := engines[strings.ToLower(name)]
+	switch {
+	case known:
+		d.Engine = engine
 		return nil
-	case "blackhole", "merge", "mrg_myisam", "federated":
-		return sqlerr.Unsupported("ENGINE=" + engine)
+	case slices.Contains([]string{"blackhole", "merge", "mrg_myisam", "federated"}, strings.ToLower(name)):
+		return sqlerr.Unsupported("ENGINE=" + name)
+	case r.Vars.Mode.Has(value.ModeNoEngineSubstitution):
+		return errUnknownEngine.New(name)
 	}
-	if r.Vars.Mode.Has(value.ModeNoEngineSubstitution) {
-		return errUnknownEngine.New(engine)
-	}
-	r.Context.Warn(errUnknownEngine.New(engine))
-	r.Context.Warn(errUsingEngine.New(table))
+	r.Context.Warn(errUnknownEngine.New(name))
+	r.Context.Warn(errUsingEngine.New(d.EngineName(), d.Name))
 	return nil
 }
 

@@ -3,6 +3,7 @@ package dml
 import (
 	"math"
 
+	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
 )
@@ -20,7 +21,7 @@ type idAllocator struct {
 	// left ids remain of the reserved ones, from next.
 	next, left uint64
 	batches    int
-	// forced is set if the ids come from SET insert_id rather than the counter.
+	// forced is set if the ids come from SET insert_id or a group of rows rather than the counter.
 	forced bool
 	// given is set if the statement gave the current row a value, and generated if it got one here.
 	given, generated bool
@@ -67,6 +68,9 @@ func (a *idAllocator) assign() error {
 			return nil
 		}
 	}
+	if t.numberedBy != nil {
+		return a.assignInGroup()
+	}
 	reserves := a.left == 0
 	if reserves {
 		if err := a.reserve(); err != nil {
@@ -86,6 +90,22 @@ func (a *idAllocator) assign() error {
 	if clamping.Count() > 0 && !reserves {
 		return sqlerr.CounterExhausted.New()
 	}
+	return err
+}
+
+// assignInGroup gives the current row the id after the highest of its group. The table's counter only follows.
+func (a *idAllocator) assignInGroup() error {
+	t, vars := a.target, a.target.session.Vars
+	highest, err := t.HighestInGroup(t.numberedBy, t.autoIncrement, t.row)
+	if err != nil {
+		return err
+	}
+	id, _, err := catalog.Series(catalog.After(highest), 1, vars.AutoIncrementStep, vars.AutoIncrementOffset)
+	if err != nil {
+		return err
+	}
+	a.generated, a.forced = true, true
+	t.env.Quietly(func() { err = t.Set(t.row, t.autoIncrement, value.Uint(id), idType) })
 	return err
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/percolite/percolite/executor/write"
 	"github.com/percolite/percolite/sql/catalog"
@@ -26,6 +25,8 @@ type insert struct {
 	listed int
 	// readsRow is set if a value may read a column of the row being built.
 	readsRow bool
+	// computed lists the columns whose default or generated value may read other columns.
+	computed []int
 	// given marks the columns of the current row that have a value.
 	given []bool
 	// reported marks the columns that have been said to lack a value, which a statement says once.
@@ -50,10 +51,24 @@ func newInsert(r runner, p *plan.Insert) *insert {
 	if in.ids.target = in.target; p.Select == nil {
 		in.listed = len(p.Rows) + p.Literals.Len()
 	}
+	for position, column := range p.Table.Columns {
+		if isComputed(column) {
+			in.computed = append(in.computed, position)
+		}
+	}
 	for _, row := range p.Rows {
-		in.readsRow = in.readsRow || p.Select == nil && slices.ContainsFunc(row, readsColumn)
+		for i, e := range row {
+			if e == nil {
+				e = p.Rules.Defaults[p.Columns[i]]
+			}
+			in.readsRow = in.readsRow || p.Select == nil && readsColumn(e)
+		}
 	}
 	return in
+}
+
+func isComputed(c *catalog.Column) bool {
+	return c.Generated != "" || c.Default != nil && c.Default.Expression != ""
 }
 
 func readsColumn(e expr.Expr) (reads bool) {
@@ -134,11 +149,14 @@ func (in *insert) finish() wire.Result {
 	if in.Ignore {
 		duplicates = c.records - c.inserted - c.updated
 	}
-	if in.ids.first != 0 {
+	if in.ids.first != 0 && !in.HidesID {
 		in.session.SetLastInsertID(in.ids.first)
 	}
 	if id, set := in.session.InsertIDSet(); set {
 		result.InsertID = id
+	}
+	if in.HidesID {
+		result.InsertID = cmp.Or(in.ids.first, result.InsertID)
 	}
 	if in.listed != 1 {
 		result.Info = fmt.Sprintf("Records: %d  Duplicates: %d  Warnings: %d", c.records, duplicates, in.session.Context.Count())
@@ -176,13 +194,20 @@ func (in *insert) buildRow(values []expr.Expr) error {
 		return err
 	}
 	for i, e := range values {
-		if e == nil && write.LacksDefault(in.Table.Columns[in.Columns[i]]) {
-			in.reported[in.Columns[i]] = false // each DEFAULT is reported
-		} else if e != nil {
-			in.given[in.Columns[i]] = true
-			if err := in.setGiven(in.Columns[i], e); err != nil {
-				return err
-			}
+		var err error
+		switch position := in.Columns[i]; {
+		case e != nil:
+			in.given[position] = true
+			err = in.setGiven(position, e)
+		case write.LacksDefault(in.Table.Columns[position]):
+			in.reported[position] = false // each DEFAULT is reported
+		case in.Rules.Defaults[position] != nil:
+			// Like any other value, DEFAULT sees only those to its left.
+			in.given[position] = true
+			err = in.target.SetDefault(in.target.row, position)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return in.completeRow()
@@ -195,9 +220,18 @@ func (in *insert) beginRow() error {
 	return nil
 }
 
+// completeRow sets the columns that were not given. Expressions come last, since they may read any plain column.
 func (in *insert) completeRow() error {
 	for position, given := range in.given {
+		if len(in.computed) > 0 && isComputed(in.Table.Columns[position]) {
+			continue
+		}
 		if err := in.completeColumn(position, given); err != nil {
+			return err
+		}
+	}
+	for _, position := range in.computed {
+		if err := in.completeColumn(position, in.given[position]); err != nil {
 			return err
 		}
 	}
@@ -242,7 +276,7 @@ func (in *insert) setGiven(position int, e expr.Expr) error {
 			return nil
 		}
 	}
-	return t.Set(t.row, position, v, e.Type())
+	return t.SetFrom(t.row, position, v, e)
 }
 
 func (in *insert) completeColumn(position int, given bool) error {
@@ -304,37 +338,6 @@ func (in *insert) writeRow() (err error) {
 	in.counts.inserted++
 	in.noteID()
 	return in.ids.confirm()
-}
-
-// replaceRow deletes the rows that stand in the way, one by one.
-func (in *insert) replaceRow() error {
-	t := in.target
-	for {
-		found, err := t.InsertOrFind(t.row, t.old)
-		if err != nil || !found {
-			return err
-		}
-		// MySQL does not count the deletion of a row that it replaces with itself.
-		if t.rowID >= 0 {
-			t.row[t.rowID] = t.old[t.rowID]
-		}
-		if !slices.EqualFunc(t.old, t.row, value.Identical) || !in.replacesInPlace() {
-			in.counts.deleted++
-		}
-		if err := t.Delete(t.old); err != nil {
-			return err
-		}
-	}
-}
-
-// replacesInPlace reports whether MySQL would turn the replacement of a row into an update of it.
-func (in *insert) replacesInPlace() bool {
-	// A row meets itself in the first key that it has a value for, which must be the table's last unique one.
-	keys := slices.DeleteFunc(in.Table.DeclaredIndexes(), func(index *catalog.Index) bool { return !index.Unique })
-	met := slices.IndexFunc(keys, func(index *catalog.Index) bool {
-		return !slices.ContainsFunc(index.Parts, func(part catalog.IndexPart) bool { return in.target.row[part.Column].IsNull() })
-	})
-	return met == len(keys)-1 && len(in.session.Schema().References(in.Table.Database, in.Table.Name)) == 0
 }
 
 func (in *insert) updateDuplicate() error {

@@ -231,7 +231,7 @@ func (l *Load) replaceNulls() {
 		case !given:
 			l.in.given[position] = column.Type.Code != value.TypeEnum // unlike INSERT, without a warning
 		case column.Type.Code == value.TypeTimestamp:
-			t.row[position] = t.now(column.Type)
+			t.row[position] = t.Now(column.Type)
 		default:
 			t.env.BadData(errNullField.New(column.Name, t.RowNumber))
 		}
@@ -244,7 +244,7 @@ func (l *Load) setMissing(position int) {
 	column, v := t.Table.Columns[position], value.Null
 	switch {
 	case column.Type.NotNull && column.Type.Code == value.TypeTimestamp:
-		v = t.now(column.Type)
+		v = t.Now(column.Type)
 	case column.Type.NotNull, l.format.IsFixedWidth(), column.Default != nil && column.Default.Constant != nil:
 		v = column.Type.Zero()
 	}

@@ -50,6 +50,7 @@ type runner struct {
 
 func (r *runner) begin() {
 	r.session.Context.Strict = r.session.Vars.Mode.Has(value.ModeStrict) && !r.ignore
+	r.session.Context.Ignore = r.ignore
 }
 
 // A rowHandler does a statement's work for the row in the slots.

@@ -1,9 +1,7 @@
 package dml
 
 import (
-	"math"
 	"slices"
-	"time"
 
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/executor/write"
@@ -27,6 +25,8 @@ type target struct {
 	old []value.Value
 	// autoIncrement and rowID are positions of columns, or -1.
 	autoIncrement, rowID int
+	// numberedBy is the index within whose groups AUTO_INCREMENT counts, or nil.
+	numberedBy *catalog.Index
 }
 
 func (r *runner) newTarget(p *plan.Target) *target {
@@ -37,7 +37,7 @@ func (r *runner) newTarget(p *plan.Target) *target {
 	}
 	for i, column := range p.Table.Columns {
 		if column.AutoIncrement {
-			t.autoIncrement = i
+			t.autoIncrement, t.numberedBy = i, p.Table.GroupedAutoIncrement()
 		} else if column.Role == catalog.RoleRowID {
 			t.rowID = i
 		}
@@ -61,11 +61,24 @@ func (t *target) check() error {
 
 // assign changes row, which begins equal to old, and reports whether any column is different for it.
 func (t *target) assign(assignments []plan.Assignment) (changed bool, err error) {
+	if err := t.assignInto(t.row, assignments); err != nil {
+		return false, err
+	}
+	return t.complete(assignments)
+}
+
+// assignInto evaluates assignments over the slots, and puts their values in row.
+func (t *target) assignInto(row []value.Value, assignments []plan.Assignment) error {
 	for _, a := range assignments {
-		if err := t.assignOne(a); err != nil {
-			return false, err
+		if err := t.assignOne(row, a); err != nil {
+			return err
 		}
 	}
+	return nil
+}
+
+// complete sets the columns that follow from the assigned ones, and reports whether row differs from old.
+func (t *target) complete(assignments []plan.Assignment) (changed bool, err error) {
 	if err := t.Regenerate(t.old, t.row); err != nil {
 		return false, err
 	}
@@ -75,18 +88,22 @@ func (t *target) assign(assignments []plan.Assignment) (changed bool, err error)
 	return true, t.touch(assignments)
 }
 
-func (t *target) assignOne(a plan.Assignment) error {
+func (t *target) assignOne(row []value.Value, a plan.Assignment) error {
 	if t.Rules.Generated[a.Column] != nil {
 		return nil // only DEFAULT can be assigned, and the column is computed last
 	}
 	if a.Value == nil {
-		return t.SetDefault(t.row, a.Column)
+		return t.SetDefault(row, a.Column)
+	}
+	if column, ok := a.Value.(*expr.Column); ok && column.Slot == t.Base+a.Column {
+		row[a.Column] = t.row[a.Column] // a value that stays is not judged again
+		return nil
 	}
 	v, err := a.Value.Eval(t.env)
 	if err != nil {
 		return err
 	}
-	return t.Set(t.row, a.Column, v, a.Value.Type())
+	return t.SetFrom(row, a.Column, v, a.Value)
 }
 
 // touch sets the ON UPDATE CURRENT_TIMESTAMP columns that the statement did not assign.
@@ -96,22 +113,12 @@ func (t *target) touch(assignments []plan.Assignment) error {
 		if !column.OnUpdateNow || slices.ContainsFunc(assignments, func(a plan.Assignment) bool { return a.Column == position }) {
 			continue
 		}
-		t.row[position], touched = t.now(column.Type), true
+		t.row[position], touched = t.Now(column.Type), true
 	}
 	if touched {
 		return t.Regenerate(t.old, t.row)
 	}
 	return nil
-}
-
-// now is the statement's time, cut to the scale of a DATETIME or TIMESTAMP column.
-func (t *target) now(column *value.Type) value.Value {
-	unit := time.Duration(math.Pow10(9 - column.Scale))
-	now := t.env.Now.Truncate(unit).In(t.env.Zone)
-	if column.Code == value.TypeTimestamp {
-		return value.Timestamp(now, column.Scale)
-	}
-	return value.DateTimeOf(now).Value(column.Scale)
 }
 
 // update writes the change from old to row.

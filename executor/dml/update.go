@@ -19,7 +19,9 @@ type updateTarget struct {
 	*target
 	assignments []plan.Assignment
 	// read is what the source put in the slots, to be put back.
-	read             []value.Value
+	read []value.Value
+	// pending holds the new row of a buffered target while its assignments read the old one. It is nil for others.
+	pending          []value.Value
 	visited          visited
 	matched, changed int64
 }
@@ -28,9 +30,12 @@ func newUpdate(r runner, p *plan.Update) *update {
 	r.ignore = p.Ignore
 	u := &update{runner: r, joined: p.Joined}
 	for _, t := range p.Targets {
-		u.targets = append(u.targets, &updateTarget{
-			target: r.newTarget(&t.Target), assignments: t.Assignments, read: make([]value.Value, len(t.Table.Columns)),
-		})
+		width := len(t.Table.Columns)
+		target := &updateTarget{target: r.newTarget(&t.Target), assignments: t.Assignments, read: make([]value.Value, width)}
+		if t.Buffered {
+			target.pending = make([]value.Value, width)
+		}
+		u.targets = append(u.targets, target)
 	}
 	return u
 }
@@ -67,18 +72,28 @@ func updateInfo(matched, changed int64, warnings int) string {
 func (u *update) handleRow() error {
 	for _, t := range u.targets {
 		copy(t.read, t.row)
-		err := u.updateTarget(t)
-		copy(t.row, t.read)
-		if err != nil {
+	}
+	for _, t := range u.targets {
+		if err := u.updateTarget(t); err != nil {
 			return err
 		}
+		if t.pending != nil {
+			copy(t.row, t.read)
+		}
+	}
+	for _, t := range u.targets {
+		copy(t.row, t.read)
 	}
 	return nil
 }
 
 func (u *update) updateTarget(t *updateTarget) error {
 	if u.joined {
-		if first, err := t.visited.first(t.target); !first || err != nil {
+		first, err := t.visited.first(t.target)
+		if err == nil && !first && t.pending == nil && len(u.targets) > 1 && !t.env.Slots[t.KeySlot].IsNull() {
+			_, err = t.Reread(t.row) // later targets see the new row
+		}
+		if !first || err != nil {
 			return err
 		}
 	}
@@ -91,7 +106,7 @@ func (u *update) updateTarget(t *updateTarget) error {
 	t.matched++
 	t.RowNumber = int(t.matched)
 	copy(t.old, t.row)
-	changed, err := t.assign(t.assignments)
+	changed, err := t.assignAll()
 	if !changed || err != nil {
 		return err
 	}
@@ -100,6 +115,19 @@ func (u *update) updateTarget(t *updateTarget) error {
 		t.changed++
 	}
 	return err
+}
+
+func (t *updateTarget) assignAll() (changed bool, err error) {
+	if t.pending == nil {
+		return t.assign(t.assignments)
+	}
+	copy(t.pending, t.row)
+	copy(t.row, t.read)
+	if err := t.assignInto(t.pending, t.assignments); err != nil {
+		return false, err
+	}
+	copy(t.row, t.pending)
+	return t.complete(t.assignments)
 }
 
 // A visited set holds the keys of rows that a join has already yielded.

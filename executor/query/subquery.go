@@ -123,7 +123,11 @@ func (s *subqueryRun) onlyResult() (value.Value, error) {
 		return result, err
 	}
 	more, err := s.root.Next()
-	if more {
+	switch {
+	case more && s.r.Env.Ignore:
+		s.r.Env.Warn(errManyRows.New())
+		return value.Null, nil
+	case more:
 		return value.Null, errManyRows.New()
 	}
 	return result, err

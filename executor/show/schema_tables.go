@@ -99,7 +99,7 @@ func (l *listing) tableStatus(t *catalog.Table) ([]any, error) {
 	}
 	format, options := optionsOf(t)
 	return []any{
-		"InnoDB", 10, format, size.rows, size.averageRow(), size.data, 0, size.indexes, 0, when(next != 0, next),
+		t.EngineName(), 10, format, size.rows, size.averageRow(), size.data, 0, size.indexes, 0, when(next != 0, next),
 		l.createdAt(t), nil, nil, t.Collation.Name(), nil, options, t.Comment,
 	}, err
 }

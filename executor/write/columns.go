@@ -1,6 +1,9 @@
 package write
 
 import (
+	"math"
+	"time"
+
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/sqlerr"
@@ -38,6 +41,16 @@ func (w *Writer) Set(row []value.Value, position int, v value.Value, from *value
 	return err
 }
 
+// SetFrom is Set for the value of e. MySQL copies one column to another by rules of their own.
+func (w *Writer) SetFrom(row []value.Value, position int, v value.Value, e expr.Expr) (err error) {
+	if v.IsNull() || !expr.IsTableColumn(e) {
+		return w.Set(row, position, v, e.Type())
+	}
+	column := w.table.Columns[position]
+	row[position], err = w.env.StoreColumn(v, e.Type(), column.Type, column.Name, w.RowNumber)
+	return err
+}
+
 // SetDefault gives a column of row its default. Having none is bad data in a NOT NULL column.
 func (w *Writer) SetDefault(row []value.Value, position int) error {
 	if e := w.rules.Defaults[position]; e != nil {
@@ -55,13 +68,23 @@ func (w *Writer) SetDefault(row []value.Value, position int) error {
 	return nil
 }
 
+// Now is the statement's time, cut to the scale of a DATETIME or TIMESTAMP column.
+func (w *Writer) Now(column *value.Type) value.Value {
+	unit := time.Duration(math.Pow10(9 - column.Scale))
+	now := w.env.Now.Truncate(unit).In(w.env.Zone)
+	if column.Code == value.TypeTimestamp {
+		return value.Timestamp(now, column.Scale)
+	}
+	return value.DateTimeOf(now).Value(column.Scale)
+}
+
 func (w *Writer) compute(row []value.Value, position int, e expr.Expr) error {
 	w.env.Slots = row
 	v, err := e.Eval(&w.env)
 	if err != nil {
 		return err
 	}
-	return w.Set(row, position, v, e.Type())
+	return w.SetFrom(row, position, v, e)
 }
 
 // Generate computes one column of row, if it is a generated one.
@@ -95,10 +118,10 @@ func readsChange(e expr.Expr, old, row []value.Value) (changed bool) {
 
 // AssignRowID gives a new row its hidden row id, if the table is clustered on one.
 func (w *Writer) AssignRowID(row []value.Value) error {
-	position := w.table.Indexes[0].Parts[0].Column
-	if w.table.Columns[position].Role != catalog.RoleRowID {
+	if !w.table.HasRowID() {
 		return nil
 	}
+	position := w.table.Indexes[0].Parts[0].Column
 	id, err := w.session.Server.Catalog.RowIDs(w.table).Take(1, 1, 1)
 	row[position] = value.Int(int64(id))
 	return err

@@ -64,13 +64,13 @@ func (f *family) writerOf(t *catalog.Table) (*Writer, error) {
 }
 
 func (w *Writer) enforcesForeignKeys() bool {
-	return w.session.Vars.ForeignKeyChecks && !w.table.Temporary
+	return w.session.Vars.ForeignKeyChecks && !w.table.Temporary && w.table.Engine == ""
 }
 
 // openRelated locks the metadata of a parent or child. It returns nil for a table that does not exist.
 func (w *Writer) openRelated(database, name string, write bool) (*catalog.Table, error) {
 	t, err := w.session.OpenStored(database, name, write)
-	if t == nil || err != nil || t.View != nil {
+	if t == nil || err != nil || t.View != nil || t.Engine != "" {
 		return nil, err
 	}
 	return t, w.session.CheckVisibleToWrites(t)

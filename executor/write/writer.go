@@ -47,7 +47,7 @@ type Writer struct {
 	family  *family
 	// disturbed is set once a cascade of this statement has changed the table.
 	disturbed bool
-	// clashed is the index in which Update last met a duplicate.
+	// clashed is the index in which Update or InsertOrFind last met a duplicate.
 	clashed *catalog.Index
 
 	// The buffers hold nothing across a cascade, which may come back to this writer.
@@ -90,6 +90,7 @@ func (w *Writer) InsertOrFind(row, existing []value.Value) (found bool, err erro
 	if index == nil {
 		return false, w.add(row)
 	}
+	w.clashed = index
 	if index != w.table.Indexes[0] {
 		if w.rowKey, err = table.AppendRowKeyOfEntry(w.rowKey[:0], w.table, w.key, stored); err != nil {
 			return false, err
@@ -101,11 +102,14 @@ func (w *Writer) InsertOrFind(row, existing []value.Value) (found bool, err erro
 	return true, w.decode(w.rowKey, stored, existing)
 }
 
+// Clashed returns the index in which InsertOrFind last found a row.
+func (w *Writer) Clashed() *catalog.Index { return w.clashed }
+
 // claimKeys locks row's unique keys in turn, and stops at one that is taken.
 // It leaves the row's key in w.rowKey, and a taken secondary key in w.key.
 func (w *Writer) claimKeys(row []value.Value, read txn.Read) (taken *catalog.Index, stored []byte, err error) {
 	w.rowKey = table.AppendRowKey(w.rowKey[:0], w.table, row)
-	if w.table.Indexes[0].Primary {
+	if !w.table.HasRowID() {
 		stored, err = w.txn.GetLocked(w.rowKey, read)
 	} else {
 		err = w.txn.Lock(w.rowKey, claim) // a hidden row id is never handed out twice
@@ -297,7 +301,14 @@ func (w *Writer) decode(key, stored []byte, row []value.Value) error {
 	if w.decoder == nil {
 		w.decoder = table.NewRowDecoder(w.table)
 	}
-	return w.decoder.Decode(key, stored, w.env.Zone, row)
+	err := w.decoder.Decode(key, stored, w.env.Zone, row)
+	w.env.Slots = row
+	for _, column := range w.rules.OnRead {
+		if err == nil {
+			row[column.Column], err = column.Value.Eval(&w.env)
+		}
+	}
+	return err
 }
 
 func partsDiffer(index *catalog.Index, a, b []value.Value) bool {

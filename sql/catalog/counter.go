@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/txn"
 )
 
@@ -123,15 +124,15 @@ func (c *Counter) Take(n, step, offset uint64) (first uint64, err error) {
 	if err := c.load(); err != nil {
 		return 0, err
 	}
-	first, next, err := series(c.next, n, step, offset)
+	first, next, err := Series(c.next, n, step, offset)
 	if err != nil {
 		return 0, err
 	}
 	return first, c.advance(next)
 }
 
-// series returns the first of n values of the series, from next on, and what follows the last.
-func series(next, n, step, offset uint64) (first, after uint64, err error) {
+// Series returns the first of n values of the series, from next on, and what follows the last.
+func Series(next, n, step, offset uint64) (first, after uint64, err error) {
 	if offset > step {
 		offset = step // MySQL ignores such an offset
 	}
@@ -141,6 +142,14 @@ func series(next, n, step, offset uint64) (first, after uint64, err error) {
 		return 0, 0, sqlerr.CounterExhausted.New()
 	}
 	return first, first + span + 1, nil
+}
+
+// After returns the lowest value that a counter may give once id is in use.
+func After(id value.Value) uint64 {
+	if id.IsNull() || id.Kind() == value.KindInt && id.Int() < 0 {
+		return 1
+	}
+	return min(id.Uint(), math.MaxUint64-1) + 1
 }
 
 // Observe makes later values larger than used.

@@ -107,7 +107,7 @@ func (c *Counter) moveShared(step func(next uint64) (uint64, error)) (b block, e
 
 func (c *Counter) takeShared(n, step, offset uint64) (first uint64, err error) {
 	_, err = c.moveShared(func(next uint64) (after uint64, err error) {
-		first, after, err = series(next, n, step, offset)
+		first, after, err = Series(next, n, step, offset)
 		return after, err
 	})
 	return first, err

@@ -139,8 +139,8 @@ func (s Style) tableOptions(t *Table, next uint64) string {
 	if s.Mode.Has(value.ModeANSI) {
 		return ""
 	}
-	text := " ENGINE=InnoDB"
-	if next > 1 && t.AutoIncrementColumn() >= 0 {
+	text := " ENGINE=" + t.EngineName()
+	if next > 1 && t.AutoIncrementColumn() >= 0 && t.GroupedAutoIncrement() == nil {
 		text += fmt.Sprintf(" AUTO_INCREMENT=%d", next)
 	}
 	text += " DEFAULT CHARSET=" + t.Collation.Charset()

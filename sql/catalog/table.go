@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -21,13 +22,16 @@ type Table struct {
 	Database, Name string
 	// Columns are in the order of a row, hidden ones last.
 	Columns []*Column
-	// Indexes begin with the clustered one, which holds the rows. A table with
-	// no primary key is clustered on a hidden row id. Views and system tables have none.
+	// Indexes begin with the clustered one, which holds the rows: the primary key, a unique key that
+	// can stand for it, or else one on a hidden row id. Views and system tables have none.
 	Indexes     []*Index
 	ForeignKeys []*ForeignKey `json:",omitempty"`
 	Checks      []*Check      `json:",omitempty"`
 	Collation   value.Collation
 	Comment     string `json:",omitempty"`
+	// Engine is the one that the definition named, or empty for InnoDB. All tables are stored alike,
+	// but only InnoDB's have foreign keys, and only MyISAM's can number rows by group.
+	Engine string `json:",omitempty"`
 	// Options are those that change nothing but SHOW CREATE TABLE, such as "ROW_FORMAT=DYNAMIC".
 	Options []string `json:",omitempty"`
 	// NextColumnID is above the id of every column that the table has or had.
@@ -43,6 +47,12 @@ type Table struct {
 	// System marks a table whose rows the server computes on each read.
 	System bool `json:"-"`
 }
+
+// EngineMyISAM is one of the values of [Table.Engine].
+const EngineMyISAM = "MyISAM"
+
+// EngineName is the engine as SHOW gives it.
+func (t *Table) EngineName() string { return cmp.Or(t.Engine, "InnoDB") }
 
 // A Column defines one column. Expressions are SQL text that names other columns.
 type Column struct {
@@ -222,6 +232,34 @@ func (t *Table) IndexOn(columns []int) *Index {
 		}
 	}
 	return found
+}
+
+// Has reports whether the column at a position is a part of the index.
+func (index *Index) Has(position int) bool {
+	return slices.ContainsFunc(index.Parts, func(part IndexPart) bool { return part.Column == position })
+}
+
+// IsIndexed reports whether the column at a position is a part of any index.
+func (t *Table) IsIndexed(position int) bool {
+	return slices.ContainsFunc(t.Indexes, func(index *Index) bool { return index.Has(position) })
+}
+
+// HasRowID reports whether the table is clustered on a hidden row id.
+func (t *Table) HasRowID() bool { return t.Columns[t.Indexes[0].Parts[0].Column].Role == RoleRowID }
+
+// GroupedAutoIncrement returns the index in which the AUTO_INCREMENT column follows others, if it begins none.
+// MyISAM then numbers each group of rows with the same earlier parts by itself. Otherwise it returns nil.
+func (t *Table) GroupedAutoIncrement() *Index {
+	position := t.AutoIncrementColumn()
+	if t.Engine != EngineMyISAM || position < 0 || t.IndexOn([]int{position}) != nil {
+		return nil
+	}
+	for _, index := range t.Indexes {
+		if index.Has(position) {
+			return index
+		}
+	}
+	return nil
 }
 
 // beginsWith reports whether the index's first parts are these whole columns in order.

@@ -103,7 +103,7 @@ func (p *scanPlanner) mayUse(index *catalog.Index) bool {
 // secondary index that has the columns needed, unless that is itself as wide as the table.
 func (p *scanPlanner) isWorthScanning(index *catalog.Index) bool {
 	t := p.scan.Table
-	return index == t.Indexes[0] || covers(p.scan, index) && (len(index.Parts) < len(t.Columns) || !t.Indexes[0].Primary)
+	return index == t.Indexes[0] || covers(p.scan, index) && (len(index.Parts) < len(t.Columns) || t.HasRowID())
 }
 
 func covers(n *Scan, index *catalog.Index) bool {

@@ -53,7 +53,7 @@ func (b *binder) tableSource(blk *block, n *ast.TableSource, lateral *scope) *re
 	src.scan = &Scan{TableRef: ref, Hints: hints, Read: read}
 	src.addColumnsOf(src.table, ref.Base)
 	b.streamed = append(b.streamed, src)
-	r := relationOf(src.scan, src)
+	r := relationOf(b.withVirtualColumns(src.scan), src)
 	r.scans = []*Scan{src.scan}
 	return r
 }

@@ -123,8 +123,13 @@ func (in *insertion) columnOf(f *field) int {
 }
 
 func (b *binder) insertTarget(in *insertion, actions Actions) Target {
+	in.HidesID = len(in.path) > 1 && !slices.ContainsFunc(in.block.from.fields, func(f *field) bool {
+		stored := f.stored()
+		return stored != nil && stored.definition().AutoIncrement
+	})
 	if in.Replace {
 		actions |= Deletes
+		in.ViewFilter = b.viewCondition(in.path, true)
 	}
 	return b.target(in.path, actions)
 }
@@ -154,7 +159,7 @@ func (b *binder) insertSelect(in *insertion, node ast.Node) *relation {
 	for _, column := range in.Columns {
 		refuseGenerated(in.TableRef, column)
 	}
-	in.Select, in.Rows = q.root, [][]expr.Expr{q.outputs()}
+	in.Select, in.Rows = q.root, [][]expr.Expr{q.result().Outputs}
 	target := in.block.from
 	if q.block == nil || q.block.aggregated() {
 		return target

@@ -173,6 +173,14 @@ func (f *field) stored() *field {
 	return f
 }
 
+// shown is like stored, but also sees through the queries that are not merged.
+func (f *field) shown() *field {
+	for f != nil && f.source.scan == nil {
+		f = f.shows
+	}
+	return f
+}
+
 // position is the place of a table's column in its rows.
 func (f *field) position() int { return f.slot - f.source.scan.Base }
 
@@ -185,9 +193,12 @@ func (f *field) origin() value.Origin {
 	if src.alias == "" {
 		return value.Origin{}
 	}
-	o := value.Origin{Database: src.database, TableAlias: src.alias, Column: f.name}
+	o := value.Origin{Database: src.database, TableAlias: src.alias, Column: f.name, Merged: src.merged != nil}
 	if src.table != nil {
 		o.Table = src.table.Name
+	}
+	if shown := f.shown(); shown != nil {
+		o.Base = value.BaseColumn{Database: shown.source.database, Table: shown.source.table.Name, Column: shown.name}
 	}
 	stored := f.stored()
 	if stored == nil {

@@ -68,6 +68,7 @@ func CompileRules(t *catalog.Table, settings expr.Settings) (*Rules, error) {
 	if err != nil {
 		return nil, err
 	}
+	rules.OnRead = computedOnRead(t, rules.Generated)
 	return rules, nil
 }
 
@@ -84,7 +85,7 @@ func (b *binder) defaultOf(s *scope, n *ast.DefaultExpr) expr.Expr {
 		refuse(sqlerr.UnknownColumn.New(spelling(n.Name), s.clause))
 	}
 	b.resolved.noteColumn(n.Name, f, nil)
-	if f = f.stored(); f == nil {
+	if f = f.shown(); f == nil {
 		refuse(sqlerr.NoDefault.New(n.Name.Name.O))
 	}
 	c := f.definition()

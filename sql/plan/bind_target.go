@@ -100,7 +100,7 @@ func (b *binder) assignedValue(s *scope, node ast.ExprNode, ref *TableRef, colum
 		return nil
 	}
 	refuseGenerated(ref, column)
-	return b.expr(s, node)
+	return expr.AsWritten(b.expr(s, node))
 }
 
 func refuseGenerated(ref *TableRef, column int) {
@@ -124,17 +124,14 @@ func (b *binder) target(path writePath, actions Actions) Target {
 	if len(path) > 1 {
 		t.View = path[0].table
 	}
-	if checks := b.viewChecks(path); len(checks) > 0 {
-		t.ViewCheck = b.call(expr.OpAnd, checks...)
-	}
+	t.ViewCheck = b.viewCondition(path, false)
 	return t
 }
 
-// viewChecks returns the conditions that WITH CHECK OPTION imposes along a path.
-// They are bound afresh, since the optimizer rewrites those that choose the rows.
-func (b *binder) viewChecks(path writePath) []expr.Expr {
+// viewCondition returns what WITH CHECK OPTION requires along a path or, if cascaded, what all its views do. It is nil
+// if that is nothing. The conditions are bound afresh, since the optimizer rewrites those that choose the rows.
+func (b *binder) viewCondition(path writePath, cascaded bool) expr.Expr {
 	var checks []expr.Expr
-	cascaded := false
 	for _, src := range path[:len(path)-1] {
 		option, blk := src.table.View.CheckOption, src.merged
 		for i, check := range checks {
@@ -147,7 +144,10 @@ func (b *binder) viewChecks(path writePath) []expr.Expr {
 		b.expand(blk.naming, func() { checks = append(checks, b.conditions(blk.scope(inWhere), blk.node.Where)...) })
 		checks = appendJoinConditions(checks, blk.from.node)
 	}
-	return checks
+	if len(checks) == 0 {
+		return nil
+	}
+	return b.call(expr.OpAnd, checks...)
 }
 
 func appendJoinConditions(conditions []expr.Expr, node Node) []expr.Expr {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
-	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/txn"
@@ -37,19 +36,17 @@ func (b *binder) update(n *ast.UpdateStmt) *Update {
 	}
 	refuseMovingSharedRows(u.Targets)
 	u.Root = b.chosenRows(blk, paths, "UPDATE", n.Where, n.Order, n.Limit)
+	if u.Joined {
+		bufferTargets(u)
+	}
 	return u
 }
 
 // refuseMovingSharedRows refuses a change of the clustered key of a table that is updated under two names.
 func refuseMovingSharedRows(targets []*UpdateTarget) {
-	moves := func(t *UpdateTarget) bool {
-		return slices.ContainsFunc(t.Assignments, func(a Assignment) bool {
-			return slices.ContainsFunc(t.Table.Indexes[0].Parts, func(p catalog.IndexPart) bool { return p.Column == a.Column })
-		})
-	}
 	for i, t := range targets {
 		for _, other := range targets[i+1:] {
-			if t.Table == other.Table && !t.Table.System && (moves(t) || moves(other)) {
+			if t.Table == other.Table && (t.movesRows() || other.movesRows()) {
 				refuse(errKeyUpdatedTwice.New(t.Alias, other.Alias))
 			}
 		}

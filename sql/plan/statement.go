@@ -24,6 +24,19 @@ type Plan struct {
 	indexes  []*catalog.Index
 }
 
+// BaseColumn returns the column of a stored table that one of the result's columns shows, or nil.
+func (p *Plan) BaseColumn(result value.ResultColumn) *catalog.Column {
+	base := result.Origin.Base
+	for _, use := range p.Uses {
+		if t := use.Table; t.View == nil && !t.System && t.Database == base.Database && t.Name == base.Table {
+			if position := t.FindColumn(base.Column); position >= 0 {
+				return t.Columns[position]
+			}
+		}
+	}
+	return nil
+}
+
 // A Statement is the top of a plan.
 type Statement interface {
 	// Source returns the place that holds the statement's tree, which may hold nil.
@@ -92,6 +105,10 @@ type Insert struct {
 	// Select, unless nil, makes the only one of Rows be inserted once for each of its rows.
 	Select          Node
 	Replace, Ignore bool
+	// ViewFilter, unless nil, must hold for a row, in the target's slots, that REPLACE deletes through a view.
+	ViewFilter expr.Expr
+	// HidesID is set for a view without the AUTO_INCREMENT column, which leaves LAST_INSERT_ID() as it is.
+	HidesID bool
 	// OnDuplicate is applied with the row that was met in the target's slots,
 	// and the row that was to be inserted in those from ProposedBase.
 	OnDuplicate  []Assignment
@@ -107,10 +124,13 @@ type Update struct {
 	Joined bool
 }
 
-// An UpdateTarget is a table with its assignments, each of which sees the earlier ones.
+// An UpdateTarget is a table with its assignments.
 type UpdateTarget struct {
 	Target
 	Assignments []Assignment
+	// Buffered is set if every assignment reads this table's old row. Otherwise each of its
+	// own sees the earlier ones, and those of later targets see the new row.
+	Buffered bool
 }
 
 // Delete removes, for each row of Root, the row of each target. Root locks them.
@@ -128,6 +148,8 @@ type Rules struct {
 	Defaults  []expr.Expr // constants and CURRENT_TIMESTAMP too
 	Generated []expr.Expr
 	Checks    []CheckRule // those enforced
+	// OnRead are the VIRTUAL columns that must be computed again whenever a row is read.
+	OnRead []Assignment
 }
 
 // A CheckRule is a compiled CHECK constraint.

@@ -111,7 +111,7 @@ func EachStatementExpr(s Statement, f func(expr.Expr)) {
 			visit.all(row...)
 		}
 		visit.assignments(s.OnDuplicate)
-		visit.all(s.ViewCheck)
+		visit.all(s.ViewCheck, s.ViewFilter)
 	case *Update:
 		for _, target := range s.Targets {
 			visit.assignments(target.Assignments)

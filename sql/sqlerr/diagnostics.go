@@ -28,6 +28,8 @@ type Diagnostics struct {
 	// Strict is set while a statement that changes data runs in strict mode
 	// without IGNORE. Bad data is then an error rather than a warning.
 	Strict bool
+	// Ignore is set while a statement with IGNORE runs, which turns some errors into warnings.
+	Ignore bool
 
 	conditions []Condition
 	count      int
@@ -54,6 +56,14 @@ func (d *Diagnostics) Escalated() error {
 	return d.escalated
 }
 
+// Quietly runs f outside strict mode, and drops the conditions that it raises.
+func (d *Diagnostics) Quietly(f func()) {
+	kept := *d
+	*d = Diagnostics{}
+	f()
+	*d = kept
+}
+
 // Warn records a warning that strict mode leaves a warning.
 func (d *Diagnostics) Warn(err *Error) { d.Add(LevelWarning, err) }
 
@@ -74,7 +84,7 @@ func (d *Diagnostics) Conditions() []Condition { return d.conditions }
 // Count is the number of conditions raised, kept or not.
 func (d *Diagnostics) Count() int { return d.count }
 
-// Reset empties d and clears Strict.
+// Reset empties d and clears Strict and Ignore.
 func (d *Diagnostics) Reset() {
 	*d = Diagnostics{conditions: d.conditions[:0]}
 }

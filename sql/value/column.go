@@ -11,7 +11,14 @@ type ResultColumn struct {
 // An Origin is the table column that a result column shows.
 type Origin struct {
 	Database, Table, TableAlias, Column string
+	// Base is the column beneath any views and derived tables. It is zero if one of them computes the value.
+	Base BaseColumn
+	// Merged is set for a column of a view or derived table that is not materialized.
+	Merged bool
 
 	PrimaryKey, UniqueKey, MultipleKey, PartOfKey bool
 	AutoIncrement, NoDefault, OnUpdateNow         bool
 }
+
+// A BaseColumn names a column of a table that is not a view.
+type BaseColumn struct{ Database, Table, Column string }

@@ -72,12 +72,12 @@ func (s *assignment) enum(v Value, from *Type) Value {
 	n, numbered := s.memberNumber(v)
 	valid := n != 0
 	if !numbered {
+		if v.kind == KindEnum && v.n == 0 {
+			return v
+		}
 		name := s.to.trimName(s.memberNames(v, from))
 		if i := s.to.memberIndex(name); i >= 0 {
 			return s.to.enumValue(uint64(i + 1))
-		}
-		if v.kind == KindEnum && v.n == 0 {
-			return v
 		}
 		var err error
 		n, err = strconv.ParseUint(skipSpace(name), 10, 16)

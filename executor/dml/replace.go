@@ -1,0 +1,69 @@
+package dml
+
+import (
+	"slices"
+
+	"github.com/percolite/percolite/executor/write"
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+var errHiddenByView = sqlerr.Define(3059, "HY000",
+	"REPLACE cannot be executed as it requires deleting rows that are not in the view")
+
+// replaceRow deletes the rows that stand in the way, one by one.
+func (in *insert) replaceRow() error {
+	t := in.target
+	for {
+		found, err := t.InsertOrFind(t.row, t.old)
+		if err != nil || !found {
+			return err
+		}
+		if err := in.checkReplaceable(); err != nil {
+			return err
+		}
+		// MySQL does not count the deletion of a row that it replaces with itself.
+		if t.rowID >= 0 {
+			t.row[t.rowID] = t.old[t.rowID]
+		}
+		if !slices.EqualFunc(t.old, t.row, value.Identical) || !in.replacesInPlace() {
+			in.counts.deleted++
+		}
+		if err := t.Delete(t.old); err != nil {
+			return err
+		}
+	}
+}
+
+// replacesInPlace reports whether MySQL would turn the replacement of a row into an update of it.
+func (in *insert) replacesInPlace() bool {
+	// A row meets itself in the first key that it has a value for, which must be the table's last unique one.
+	keys := slices.DeleteFunc(in.Table.DeclaredIndexes(), func(index *catalog.Index) bool { return !index.Unique })
+	met := slices.IndexFunc(keys, func(index *catalog.Index) bool {
+		return !slices.ContainsFunc(index.Parts, func(part catalog.IndexPart) bool { return in.target.row[part.Column].IsNull() })
+	})
+	return met == len(keys)-1 && in.Table.Engine == "" &&
+		len(in.session.Schema().References(in.Table.Database, in.Table.Name)) == 0
+}
+
+// checkReplaceable refuses to delete the row that was met if the statement did not ask for its key, or cannot see it.
+func (in *insert) checkReplaceable() error {
+	t := in.target
+	// A generated id is taken only once the column's range has run out.
+	if index := t.Clashed(); in.ids.generated && index.Has(t.autoIncrement) {
+		return write.DuplicateError(t.Table, index, t.row)
+	}
+	if in.ViewFilter == nil {
+		return nil
+	}
+	proposed := slices.Clone(t.row)
+	copy(t.row, t.old)
+	shown, err := expr.Holds(in.ViewFilter, t.env)
+	copy(t.row, proposed)
+	if err == nil && !shown {
+		return errHiddenByView.New()
+	}
+	return err
+}
