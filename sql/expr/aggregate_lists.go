@@ -41,6 +41,12 @@ func (acc *Accumulator) Collected() int {
 }
 
 func prepareGroupConcat(s Settings, a *Aggregate) error {
+	// MySQL keeps the bytes of a BIT only for a column that it need not sort.
+	for i, arg := range a.Args {
+		if arg.Type().Code == value.TypeBit && !IsTableColumn(arg) {
+			a.Args[i] = toNumber(arg)
+		}
+	}
 	b := &binding{Settings: s, name: a.Name}
 	if err := b.agreeOnCollation(typesOf(a.Args)); err != nil {
 		return err
@@ -52,8 +58,11 @@ func prepareGroupConcat(s Settings, a *Aggregate) error {
 		}
 	}
 	for i, arg := range a.Args {
-		if t := arg.Type(); t.Code == value.TypeDecimal {
+		switch t := arg.Type(); {
+		case t.Code == value.TypeDecimal:
 			arg = newConversion(arg, t) // shown to its full scale, not AsWritten
+		case t.Code == value.TypeBit && len(a.Order) > 0:
+			arg = toNumber(arg)
 		}
 		a.Args[i] = b.agreedString(arg)
 	}

@@ -17,8 +17,10 @@ func (s Settings) Cast(e Expr, to *value.Type) (Expr, error) {
 	}
 	if to.IsString() {
 		e = AsWritten(e)
-	} else if t := e.Type(); to.Code == value.TypeJSON && (t.Boolean || t.Code == value.TypeEnum || t.Code == value.TypeSet) {
+	} else if t := e.Type(); to.Code == value.TypeJSON && (t.Boolean || t.Members != nil || t.Code == value.TypeYear) {
 		e = toJSONValue(e)
+	} else if to.IsNumber() {
+		e = castSource(e, to)
 	}
 	from := e.Type()
 	target, err := s.castTarget(e, *to)
@@ -32,13 +34,7 @@ func (s Settings) Cast(e Expr, to *value.Type) (Expr, error) {
 		t = target.WithNotNull(true)
 	}
 	pads := target.Code == value.TypeChar && target.Collation == value.CollationBinary
-	// A DOUBLE that is too large for an integer saturates, unless it was computed.
-	_, computed := e.(*Call)
-	overflows := computed && target.IsInteger() && from.Code == value.TypeDouble
 	c := newCall(opCast, t, singly(func(x invocation, v value.Value) (value.Value, error) {
-		if overflows && math.Abs(v.Double()) > math.MaxInt64 {
-			return value.Null, sqlerr.ValueOutOfRange.New("BIGINT", x.call.Args[0].String())
-		}
 		if pads && x.tooLarge(int64(target.Length)) {
 			return value.Null, nil
 		}
@@ -46,6 +42,26 @@ func (s Settings) Cast(e Expr, to *value.Type) (Expr, error) {
 	}), e)
 	c.detail = castTargetName(target)
 	return c, nil
+}
+
+// castSource returns what a CAST of e to a type of number reads. One to an integer takes a string by its text.
+func castSource(e Expr, to *value.Type) Expr {
+	convert := toDecimal
+	switch c, isCall := e.(*Call); {
+	case to.IsInteger() && (!isCall || c.typ.IsString() && c.detail != comparesDates):
+		return withinBigInt(e)
+	case to.IsInteger():
+		convert = toSigned
+	case to.Code != value.TypeDecimal:
+		convert = toDouble
+	}
+	if number := numberBehind(e, convert); number != nil {
+		return number
+	}
+	if to.IsInteger() {
+		return withinBigInt(e)
+	}
+	return e
 }
 
 var castFunctions = map[string]builtin{"convert": custom(2, 2, bindConvertUsing)}

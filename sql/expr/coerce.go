@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
@@ -86,7 +85,7 @@ func (s Settings) coerce(op string, operands ...Expr) ([]Expr, error) {
 	case present.has(classDate) && (present.within(classDate, classTime, classString) || column == classDate):
 		return operands, c.asDates()
 	case present.within(classTime) || column == classTime:
-		c.convert(toTimeOrBeyond)
+		c.convert(c.toComparedTime)
 	case present.within(classTime, classString):
 		return operands, c.asStrings()
 	default:
@@ -155,6 +154,9 @@ func (c coercion) asDates() (err error) {
 		if isMarker(e) {
 			return toDateTime(e)
 		}
+		if column := c.loneColumn(); c.column() == classDate && e.Type().IsNumber() {
+			return numberAsDate(e, column.Typ)
+		}
 		if !refusesBadDates || !hasCollation(e.Type()) || !isInvariant(e) {
 			return toDateOrZero(e)
 		}
@@ -187,23 +189,15 @@ func toValidDate(e Expr, typeName string, column *Column) Expr {
 
 // toDateOrZero is toDateTime, except that bad data gives the zero date.
 func toDateOrZero(e Expr) Expr {
-	return withFallback(e, toDateTime(e), (*value.Context).ToDateTime, value.DateTime{}.Value(0))
-}
-
-// toTimeOrBeyond is toTime, except that bad data is later than every TIME, as a word is beside a time's text.
-func toTimeOrBeyond(e Expr) Expr {
-	return withFallback(e, toTime(e), (*value.Context).ToTime, value.Time(value.MaxTime+time.Second, 0))
-}
-
-func withFallback(e, converted Expr, read func(*value.Context, value.Value) value.Value, fallback value.Value) Expr {
+	converted := toDateTime(e)
 	if converted == e {
 		return e
 	}
 	return convertBy(e, converted.Type(), func(ctx *value.Context, v value.Value) value.Value {
-		if t := read(ctx, v); !t.IsNull() {
-			return t
+		if date := ctx.ToDateTime(v); !date.IsNull() {
+			return date
 		}
-		return fallback
+		return value.DateTime{}.Value(0)
 	})
 }
 
@@ -290,27 +284,32 @@ func toExact(e Expr) Expr {
 	if classOf(e.Type()) == classExact {
 		return e
 	}
+	return convertBy(e, widestDecimal(), func(ctx *value.Context, v value.Value) value.Value {
+		return exactOf(ctx, v).Value()
+	})
+}
+
+func exactOf(ctx *value.Context, v value.Value) value.Decimal {
 	// Past these magnitudes, no such column tells two numbers apart.
 	const tiny, huge = 1e-16, 1e20
-	return convertBy(e, widestDecimal(), func(ctx *value.Context, v value.Value) value.Value {
-		f := ctx.ToDouble(v)
-		if size := math.Abs(f); size > huge || size < tiny && size != 0 {
-			v = value.Double(math.Copysign(min(max(size, tiny), huge), f))
-		} else if size < 1<<53 {
-			v = value.Double(f)
-		}
-		var quiet value.Context
-		return quiet.ToDecimal(v).Value()
-	})
+	f := ctx.ToDouble(v)
+	if size := math.Abs(f); size > huge || size < tiny && size != 0 {
+		v = value.Double(math.Copysign(min(max(size, tiny), huge), f))
+	} else if size < 1<<53 {
+		v = value.Double(f)
+	}
+	var quiet value.Context
+	return quiet.ToDecimal(v)
 }
 
 // toYear reads a constant of two digits as a YEAR column would store it.
 func toYear(e Expr) Expr {
 	quoted := hasCollation(e.Type())
-	return convertBy(toExact(e), widestDecimal(), func(_ *value.Context, v value.Value) value.Value {
-		d := v.Decimal()
+	return convertBy(e, widestDecimal(), func(ctx *value.Context, v value.Value) value.Value {
+		d := exactOf(ctx, v)
 		n, ok := d.Int64()
-		if !ok || n < 0 || n > 99 || n == 0 && !quoted {
+		zeroIs2000 := quoted && strings.Contains(v.Str(), "0") && v.Str() != "0000"
+		if !ok || n < 0 || n > 99 || n == 0 && !zeroIs2000 {
 			return d.Value()
 		}
 		return value.DecimalFromInt(int64(value.FullYear(int(n)))).Value()

@@ -36,7 +36,13 @@ func (r relation) of(order int) value.Value {
 }
 
 func comparison() builtin {
-	return custom(2, 2, func(b *binding) (Expr, error) { return b.compare(b.name, b.args[0], b.args[1]) }).overRows()
+	return custom(2, 2, func(b *binding) (Expr, error) {
+		compare := func(sides []Expr) (Expr, error) { return b.compare(b.name, sides[0], sides[1]) }
+		if ordersRows := isRow(b.args[0]) && relations[b.name][0] != relations[b.name][2]; ordersRows {
+			return withSteadyRows(b.args, compare)
+		}
+		return compare(b.args)
+	}).overRows()
 }
 
 func (s Settings) compare(op string, left, right Expr) (Expr, error) {

@@ -47,14 +47,20 @@ func plainType(t *value.Type) *value.Type {
 
 // choice takes pairs of a condition and a result, and then the result for when no condition holds.
 func choice(name string, args []Expr) (Expr, error) {
+	for i := 0; i < len(args)-1; i += 2 {
+		if number := numberBehind(args[i], toDouble); number != nil {
+			args[i] = number
+		}
+	}
 	results := resultsOf(args)
 	t, err := unify(name, results)
 	if err != nil {
 		return nil, err
 	}
 	for result := range resultPlaces(args) {
-		if t.Code == value.TypeDecimal {
-			// Not folded, so that AsWritten can undo it.
+		own := (*result).Type()
+		if t.Code == value.TypeDecimal || t.IsString() && (own.HexLiteral || own.IsTemporal()) {
+			// Not folded, so that AsWritten and chosenAs can undo it.
 			results[0] = newConversion(*result, t)
 		}
 		*result, results = results[0], results[1:]
@@ -96,7 +102,7 @@ func AsWritten(e Expr) Expr {
 		}
 		return e
 	case opWith:
-		args[1] = AsWritten(args[1])
+		args[len(args)-1] = AsWritten(args[len(args)-1])
 	case OpCase, "if":
 		for result := range resultPlaces(args) {
 			if conversion, ok := (*result).(*Call); ok && conversion.Name == OpConvert {
@@ -105,6 +111,30 @@ func AsWritten(e Expr) Expr {
 		}
 	default:
 		return e
+	}
+	return c.WithChildren(args)
+}
+
+// AsStored returns e for assignment to a column of type to. A string column gets
+// a DECIMAL with the digits that it was computed with, not padded to the scale of its type.
+func AsStored(e Expr, to *value.Type) Expr {
+	if !to.IsString() {
+		return e
+	}
+	return unpadded(e)
+}
+
+func unpadded(e Expr) Expr {
+	c, ok := e.(*Call)
+	if !ok || c.typ.Code != value.TypeDecimal {
+		return e
+	}
+	if c.Name == OpConvert && classOf(c.Args[0].Type()) == classExact {
+		return toDecimal(unpadded(c.Args[0]))
+	}
+	args := make([]Expr, len(c.Args))
+	for i, arg := range c.Args {
+		args[i] = unpadded(arg)
 	}
 	return c.WithChildren(args)
 }
@@ -191,70 +221,6 @@ func bindNameConst(b *binding) (Expr, error) {
 		return nil, errReservedSyntax.New("NAME_CONST")
 	}
 	return b.args[1], nil
-}
-
-// extreme is GREATEST if sign is 1, and LEAST if it is -1.
-func extreme(sign int) builtin {
-	return custom(2, unlimited, func(b *binding) (Expr, error) {
-		for i, arg := range b.args {
-			if arg.Type().Code == value.TypeJSON {
-				b.args[i] = warnedJSONText(arg, "comparison of JSON in the LEAST and GREATEST operators")
-			}
-		}
-		if present := classesOf(b.args...); present.has(classDate) && !present.within(classDate, classTime) {
-			return bindExtremeDate(b, sign)
-		}
-		t, err := unify(b.name, b.args)
-		if err == nil && t.IsString() {
-			_, err = value.ComparisonCollation(b.name, t)
-		}
-		if err != nil {
-			return nil, err
-		}
-		return b.call(t, compileExtreme(sign, t)), nil
-	})
-}
-
-// bindExtremeDate compares dates with strings or numbers as dates, and gives a string.
-func bindExtremeDate(b *binding, sign int) (Expr, error) {
-	var dates []*value.Type
-	for _, t := range typesOf(b.args) {
-		if t.IsTemporal() {
-			dates = append(dates, t)
-		}
-	}
-	t, err := value.CommonType(b.name, dates...)
-	if err != nil {
-		return nil, err
-	}
-	collation := b.Collation
-	for i, arg := range b.args {
-		scale := secondDigits(arg.Type())
-		if v, ok := b.constant(i); ok && !v.IsNull() {
-			scale = b.bindingEnv().ToDateTime(v).Scale()
-		}
-		if t.Code != value.TypeDate {
-			t = value.TemporalType(value.TypeDateTime, max(t.Scale, scale))
-		}
-		if arg.Type().Kind() == value.KindBytes {
-			collation = value.CollationBinary
-		}
-		b.args[i] = toDateOrZero(arg)
-	}
-	widest := value.TemporalType(value.TypeDateTime, value.MaxTimeScale)
-	return toString(newConversion(b.call(widest, compileExtreme(sign, widest)), t), collation), nil
-}
-
-func compileExtreme(sign int, t *value.Type) compiler {
-	return strictly(func(_ invocation, args []value.Value) (value.Value, error) {
-		best := args[0]
-		for _, v := range args[1:] {
-			if order := value.Compare(v, best, t); order*sign > 0 || order == 0 && sign > 0 {
-				best = v
-			}
-		}
-		return best, nil
-	})
 }
 
 func bindInterval(b *binding) (Expr, error) {

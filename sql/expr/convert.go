@@ -103,6 +103,9 @@ func toNumber(e Expr) Expr {
 	case t.Code == value.TypeDouble:
 		return doubleOf(e, t)
 	default:
+		if number := numberBehind(e, func(branch Expr) Expr { return Convert(toNumber(branch), t) }); number != nil {
+			return number
+		}
 		return Convert(e, t)
 	}
 }
@@ -111,8 +114,11 @@ func toSigned(e Expr) Expr {
 	if e.Type().Kind() == value.KindInt {
 		return e
 	}
+	if number := numberBehind(e, toSigned); number != nil {
+		return number
+	}
 	unsigned := numericType(e.Type()).Kind() == value.KindUint
-	return convertNumber(e, value.BigIntType(false), func(ctx *value.Context, v value.Value) value.Value {
+	return convertNumber(withinBigInt(e), value.BigIntType(false), func(ctx *value.Context, v value.Value) value.Value {
 		n := ctx.ToInt(v)
 		if n < 0 && unsigned {
 			n = math.MaxInt64
@@ -125,7 +131,10 @@ func toBits(e Expr) Expr {
 	if e.Type().IsInteger() {
 		return e
 	}
-	return convertNumber(e, value.BigIntType(true), func(ctx *value.Context, v value.Value) value.Value {
+	if number := numberBehind(e, func(e Expr) Expr { return Convert(toBits(e), value.BigIntType(true)) }); number != nil {
+		return number
+	}
+	return convertNumber(withinBigInt(e), value.BigIntType(true), func(ctx *value.Context, v value.Value) value.Value {
 		return value.Uint(uint64(ctx.ToInt(v)))
 	})
 }
@@ -141,6 +150,9 @@ func toDouble(e Expr) Expr {
 func toDecimal(e Expr) Expr {
 	if e.Type().Code == value.TypeDecimal {
 		return e
+	}
+	if number := numberBehind(e, toDecimal); number != nil {
+		return number
 	}
 	t := widestDecimal()
 	if n := numericType(e.Type()); n.Code != value.TypeDouble {

@@ -1,6 +1,10 @@
 package expr
 
-import "math"
+import (
+	"math"
+	"math/big"
+	"sync"
+)
 
 // The C library under MySQL rounds its elementary functions correctly, nearly
 // always. Go's may be off in the last digit, which users see: its Log10(1000) is
@@ -108,17 +112,50 @@ func power(x, y float64) float64 {
 	return math.Copysign(math.Ldexp(fraction.hi, exponent), estimate)
 }
 
+// angleBits is enough precision to take whole turns from the largest float, and keep a twofold.
+const angleBits = 1280
+
+// longHalfPi is π/2 to angleBits, by the Gauss-Legendre iteration, which doubles the digits in each round.
+var longHalfPi = sync.OnceValue(func() *big.Float {
+	long := func(f float64) *big.Float { return big.NewFloat(f).SetPrec(angleBits) }
+	a, b, t := long(1), long(0).Sqrt(long(0.5)), long(0.25)
+	for round := range 10 {
+		mean := long(0).Add(a, b)
+		mean.Quo(mean, long(2))
+		step := long(0).Sub(a, mean)
+		t.Sub(t, step.SetMantExp(step.Mul(step, step), round))
+		a, b = mean, b.Sqrt(b.Mul(a, b))
+	}
+	a.Add(a, b)
+	return a.Quo(a.Mul(a, a), t.Mul(t, long(8)))
+})
+
+// reduceAngle splits x into a number of quarter turns, of which only the last two bits count, and a small rest.
+func reduceAngle(x float64) (quarters int64, rest twofold) {
+	if math.Abs(x) <= 1e15 {
+		whole := math.Round(x / twofoldHalfPi.hi)
+		rest = twofold{hi: x}
+		for _, part := range [...]float64{twofoldHalfPi.hi, twofoldHalfPi.lo, halfPiRest} {
+			rest = rest.add(exactProduct(-whole, part))
+		}
+		return int64(whole), rest
+	}
+	turns := new(big.Float).Quo(big.NewFloat(x), longHalfPi())
+	whole, _ := new(big.Float).Add(turns, big.NewFloat(math.Copysign(0.5, x))).Int(nil)
+	left := turns.Sub(turns, new(big.Float).SetInt(whole))
+	left.Mul(left, longHalfPi())
+	rest.hi, _ = left.Float64()
+	rest.lo, _ = left.Sub(left, big.NewFloat(rest.hi)).Float64()
+	return whole.And(whole, big.NewInt(3)).Int64(), rest
+}
+
 func twofoldSinCos(x float64) (sin, cos twofold) {
-	const terms, largestReduced = 11, 1e15
-	if x == 0 || math.Abs(x) > largestReduced {
+	const terms = 11
+	if x == 0 || math.IsInf(x, 0) || math.IsNaN(x) {
 		sin.hi, cos.hi = math.Sincos(x)
 		return sin, cos
 	}
-	quarters := math.Round(x / twofoldHalfPi.hi)
-	small := twofold{hi: x}
-	for _, part := range [...]float64{twofoldHalfPi.hi, twofoldHalfPi.lo, halfPiRest} {
-		small = small.add(exactProduct(-quarters, part))
-	}
+	quarters, small := reduceAngle(x)
 	square := small.mul(small).neg()
 	sin, cos = twofoldOne, twofoldOne
 	for n := float64(2 * terms); n > 0; n -= 2 {
@@ -126,7 +163,7 @@ func twofoldSinCos(x float64) (sin, cos twofold) {
 		cos = twofoldOne.add(cos.mul(square).div(twofold{hi: n * (n - 1)}))
 	}
 	sin = sin.mul(small)
-	for range int64(quarters) & 3 {
+	for range quarters & 3 {
 		sin, cos = cos, sin.neg()
 	}
 	return sin, cos

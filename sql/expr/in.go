@@ -11,8 +11,11 @@ const scannedList = 4
 
 func bindIn(b *binding) (Expr, error) {
 	operand, list := b.args[0], b.args[1:]
-	if len(list) == 1 || slices.ContainsFunc(b.args, isRow) {
+	if len(list) == 1 {
 		return b.equalsAny(operand, list)
+	}
+	if slices.ContainsFunc(b.args, isRow) {
+		return withSteadyRows([]Expr{operand}, func(rows []Expr) (Expr, error) { return b.equalsAny(rows[0], list) })
 	}
 	if len(classList(list)) == 1 {
 		return b.in(operand, list)

@@ -52,6 +52,14 @@ func parseInet(s string) netip.Addr {
 		return address
 	}
 	// Unlike Go, MySQL allows leading zeros.
+	if colon := strings.LastIndexByte(s, ':'); colon >= 0 {
+		tail := parseInet(s[colon+1:])
+		address, err := netip.ParseAddr(s[:colon+1] + tail.String())
+		if err != nil || address.Zone() != "" {
+			return netip.Addr{}
+		}
+		return address
+	}
 	var raw []byte
 	for _, part := range strings.SplitN(s, ".", 4) {
 		n, err := strconv.ParseUint(part, 10, 8)

@@ -133,6 +133,9 @@ func jsonOf(v value.Value, t *value.Type) value.JSON {
 	if t.Boolean && !v.IsNull() {
 		return value.NewJSONBool(v.Int() != 0)
 	}
+	if t.Code == value.TypeYear && !v.IsNull() {
+		v = value.Uint(v.Uint())
+	}
 	return value.JSONOf(v, t)
 }
 

@@ -118,6 +118,8 @@ func storeJSONIn(column *Column, ctx *value.Context, j value.JSON) (value.Value,
 	if to.IsNumber() {
 		source = j.Value()
 	}
+	// What is no member of an ENUM becomes its error value, and does not count as an error.
+	ctx.Strict = ctx.Strict && to.Code != value.TypeEnum
 	v, err := ctx.Store(source, value.TypeOf(source, value.CollationUTF8Bin), to, column.Name, 1)
 	if err == nil {
 		err = ctx.Escalated()

@@ -162,6 +162,10 @@ func (v *jsonValueCall) convert(ctx *value.Context, j value.JSON) (value.Value, 
 	switch {
 	case source.IsNull(), to.IsTemporal() && j.IsNumber():
 		return value.Null, false
+	case to.Code == value.TypeYear && ctx.ToInt(source) > 0 && ctx.ToInt(source) < 100:
+		return value.Null, false
+	case to.Code == value.TypeTime && j.Type() == value.JSONString && !strings.Contains(source.Str(), ":"):
+		return value.Null, false
 	case to.IsInteger() && to.Unsigned && ctx.ToDouble(source) < 0:
 		return value.Null, false
 	case to.Code == value.TypeDateTime && ctx.ToDateTime(source).Kind() == value.KindDate && j.Type() == value.JSONString:

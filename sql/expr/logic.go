@@ -20,6 +20,9 @@ var warnJSONCondition = sqlerr.Define(3986, "HY000", "Evaluating a JSON value in
 
 // AsCondition returns e for use as a truth value. JSON is true unless it is the number 0, even if it is JSON's false.
 func AsCondition(e Expr) Expr {
+	if number := numberBehind(e, toDouble); number != nil {
+		return number
+	}
 	if e.Type().Code != value.TypeJSON {
 		return e
 	}

@@ -1,66 +1,106 @@
 package expr
 
 import (
+	"math"
 	"slices"
 	"time"
 
+	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
 )
 
 // MySQL asks an expression for a number or a time, where we convert its value.
-// The two differ for the few strings that know more than their text tells.
+// The two differ for the few expressions that know more than their value tells.
 
-// numberOfText returns the DOUBLE that such a string is, or nil.
-func numberOfText(e Expr) Expr {
+// numberBehind returns what convert makes of the number that such an expression stands for, or nil.
+func numberBehind(e Expr, convert func(Expr) Expr) Expr {
 	c, ok := e.(*Call)
 	if !ok || !c.typ.IsString() {
-		return nil
+		return chosenAs(e, convert)
 	}
+	anyMoment := value.TemporalType(value.TypeDateTime, value.MaxTimeScale)
 	switch c.Name {
 	case "dayname":
-		return convertBy(c.Args[0], doubleType(), func(_ *value.Context, v value.Value) value.Value {
-			return value.Double(float64(daysSince(time.Monday, v.DateTime().DayNumber())))
-		})
+		return convert(convertBy(c.Args[0], intType(1, false), func(_ *value.Context, v value.Value) value.Value {
+			return value.Int(int64(daysSince(time.Monday, v.DateTime().DayNumber())))
+		}))
 	case "date_add", "date_sub", "adddate", "subdate":
-		return toDouble(convertBy(e, value.TemporalType(value.TypeDateTime, value.MaxTimeScale), (*value.Context).ToDateTime))
+		return convert(convertBy(e, anyMoment, (*value.Context).ToDateTime))
 	case "addtime", "subtime":
-		return convertBy(e, doubleType(), func(ctx *value.Context, v value.Value) value.Value {
-			return value.Double(ctx.ToDouble(ctx.ToTimeOrDateTime(v)))
-		})
-	}
-	return chosenAs(c, toDouble)
-}
-
-// chosenAs returns an IF or CASE of strings with each branch converted from its own type, or nil for anything else.
-func chosenAs(e Expr, convert func(Expr) Expr) Expr {
-	c, ok := e.(*Call)
-	if !ok || !c.typ.IsString() || c.Name != "if" && c.Name != OpCase {
-		return nil
-	}
-	args, differs := slices.Clone(c.Args), false
-	for result := range resultPlaces(args) {
-		if conversion, ok := (*result).(*Call); ok && conversion.Name == OpConvert && !conversion.Args[0].Type().IsString() {
-			*result, differs = conversion.Args[0], true
+		return convert(convertBy(e, anyMoment, (*value.Context).ToTimeOrDateTime))
+	case "least", "greatest":
+		if c.detail == comparesDates {
+			return convert(convertBy(e, anyMoment, (*value.Context).ToDateTime))
 		}
 	}
-	if !differs {
+	return chosenAs(c, convert)
+}
+
+// chosenAs returns an IF or CASE of strings or times with each branch converted from its own type.
+// It returns nil for anything else, and if that would make no difference.
+func chosenAs(e Expr, convert func(Expr) Expr) Expr {
+	if !hidesBranchTypes(e) {
 		return nil
 	}
+	c := e.(*Call)
+	args := slices.Clone(c.Args)
 	for result := range resultPlaces(args) {
-		*result = convert(*result)
+		*result = convert(ownBranch(*result))
 	}
 	chosen, _ := choice(c.Name, args) // only strings can fail to agree
 	return chosen
 }
 
+func hidesBranchTypes(e Expr) bool {
+	c, ok := e.(*Call)
+	if !ok || c.Name != "if" && c.Name != OpCase || !c.typ.IsString() && !c.typ.IsTemporal() {
+		return false
+	}
+	return slices.ContainsFunc(resultsOf(c.Args), func(branch Expr) bool {
+		return ownBranch(branch) != branch || hidesBranchTypes(branch)
+	})
+}
+
+// ownBranch undoes the conversion of a branch to the type of its IF or CASE, unless the branch is plain text.
+func ownBranch(branch Expr) Expr {
+	if c, ok := branch.(*Call); ok && c.Name == OpConvert {
+		if t := c.Args[0].Type(); !t.IsString() || t.HexLiteral {
+			return c.Args[0]
+		}
+	}
+	return branch
+}
+
 // doubleOf converts e to a DOUBLE of type t.
 func doubleOf(e Expr, t *value.Type) Expr {
-	if number := numberOfText(e); number != nil {
+	if number := numberBehind(e, toDouble); number != nil {
 		return number
 	}
 	return convertNumber(e, t, func(ctx *value.Context, v value.Value) value.Value {
 		return value.Double(ctx.ToDouble(v)).WithScale(t.Scale)
 	})
+}
+
+// withinBigInt returns e for reading as an integer. A DOUBLE beyond that range is an error if it was computed.
+// Otherwise it saturates, with a warning if it was stored.
+func withinBigInt(e Expr) Expr {
+	c, isCall := e.(*Call)
+	_, isColumn := e.(*Column)
+	computes := isCall && !slices.Contains([]string{"if", OpCase, opWith, opVariable, OpConvert}, c.Name)
+	if !computes && !isColumn || e.Type().Code != value.TypeDouble {
+		return e
+	}
+	stored := IsTableColumn(e)
+	return newCall(OpConvert, e.Type(), singly(func(x invocation, v value.Value) (value.Value, error) {
+		switch {
+		case math.Abs(v.Double()) <= math.MaxInt64:
+		case stored:
+			x.BadData(sqlerr.TruncatedValue.New("INTEGER", v.String()))
+		default:
+			return value.Null, sqlerr.ValueOutOfRange.New("BIGINT", x.call.Args[0].String())
+		}
+		return v, nil
+	}), e)
 }
 
 // convertNumber is convertBy for reading a number, which some strings give as best they can, without complaint.

@@ -16,8 +16,8 @@ type Scratch struct {
 	overflow map[*Call]int
 	// stack holds the arguments of the calls in progress.
 	stack []value.Value
-	// subject is the value of the innermost opWith in progress.
-	subject value.Value
+	// subjects is where on the stack the values of the innermost opWith in progress begin.
+	subjects int
 	// built is the bytes of all counted results, and held the sum of the notes' sizes.
 	built, held int
 }

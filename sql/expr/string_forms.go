@@ -212,9 +212,11 @@ func bindWeightString(b *binding) (Expr, error) {
 	switch t := arg.Type(); {
 	case as.Str() == "BINARY":
 		b.args = []Expr{toString(arg, value.CollationBinary)}
-	case t.IsInteger():
+	case t.IsTemporal():
+		return b.apply(b.name, strict1(asAny, givesBytes(fixedLength(8)), weightOfTime), arg)
+	case t.IsInteger(), t.Code == value.TypeYear, t.Code == value.TypeBit, t.Members != nil && IsTableColumn(arg):
 		return b.apply(b.name, strict1(asBits, givesBytes(fixedLength(8)), func(n uint64) string {
-			if !t.Unsigned {
+			if !t.Unsigned && t.Code != value.TypeYear {
 				n ^= 1 << 63
 			}
 			return bytesOfUint(n)
@@ -231,13 +233,30 @@ func bindWeightString(b *binding) (Expr, error) {
 		if x.tooLarge(int64(max(length, len(s))) * longestWeight) {
 			return value.Null, nil
 		}
-		if sized {
+		switch {
+		case sized && c == value.CollationBinary && as.Str() != "BINARY":
+			s = s[:min(len(s), length)]
+		case sized:
 			s = x.resizeForWeights(c, s, length)
 		}
 		return value.Bytes(c.WeightString(s)), nil
 	}))
-	call.detail = strconv.Itoa(length)
+	call.detail = as.Str() + strconv.Itoa(length)
 	return call, nil
+}
+
+// weightOfTime is the signed integer into which MySQL packs a date or a time.
+func weightOfTime(v value.Value) string {
+	d, sign := v.DateTime(), 1
+	if v.Kind() == value.KindTime {
+		d = value.ClockOf(v.Duration().Abs())
+		if v.Duration() < 0 {
+			sign = -1
+		}
+	}
+	day := (d.Year*13+d.Month)<<5 | d.Day
+	second := day<<17 | d.Hour<<12 | d.Minute<<6 | d.Second
+	return bytesOfUint(uint64(sign*(second<<24|d.Micro)) ^ 1<<63)
 }
 
 func bytesOfUint(n uint64) string { return value.Bit(n, 64).String() }

@@ -45,8 +45,8 @@ func Equal(a, b Expr) bool {
 		b, ok := b.(*Param)
 		return ok && a.Index == b.Index
 	case *subject:
-		_, ok := b.(*subject)
-		return ok
+		b, ok := b.(*subject)
+		return ok && a.index == b.index
 	case *Const:
 		b, ok := b.(*Const)
 		return ok && sameType(a.Typ, b.Typ) && a.Value.Kind() == b.Value.Kind() && value.Identical(a.Value, b.Value)

@@ -103,6 +103,8 @@ func AsVariable(e Expr) Expr {
 		return convertBy(e, widestDecimal(), func(_ *value.Context, v value.Value) value.Value {
 			return v.Decimal().Unhidden().Value()
 		})
+	case t.Boolean:
+		return newConversion(e, value.BigIntType(false))
 	case classOf(t) == classExact:
 		return Convert(e, value.BigIntType(numericType(t).Unsigned))
 	case classOf(t) == classDouble:

@@ -90,6 +90,8 @@ type binder struct {
 	sourceRead txn.Read
 	// setsVariables is false if no user variable can change while the statement runs.
 	setsVariables bool
+	// variableUses counts the mentions of variables that have been bound.
+	variableUses int
 	// countsAll is set by SQL_CALC_FOUND_ROWS.
 	countsAll bool
 

@@ -251,19 +251,25 @@ func sameSortKey(a, b expr.SortKey) bool {
 
 // aggregateOwner returns the block that computes an aggregate written in s: the
 // outermost that allows one, going no further out than its arguments' innermost column.
+// One that reads no column stays in its own block, if that allows it.
 func (b *binder) aggregateOwner(s *scope, arguments []reference) *block {
 	reads := func(blk *block) bool {
-		return slices.ContainsFunc(arguments, func(r reference) bool { return r.block == blk })
+		return slices.ContainsFunc(arguments, func(r reference) bool {
+			return blk.readsRow(r) && (!r.byAlias || blk == s.block)
+		})
 	}
 	innermost := s
 	for innermost != nil && !reads(innermost.block) {
 		innermost = innermost.outer
 	}
-	if innermost == nil {
-		innermost = s
+	var beyond *scope
+	if innermost != nil {
+		beyond = innermost.outer
+	} else if s.clause >= inSelectList || s.clause == inGroupBy {
+		beyond = s.outer
 	}
 	var owner *block
-	for at := s; at != innermost.outer; at = at.outer {
+	for at := s; at != beyond; at = at.outer {
 		if at.clause >= inSelectList {
 			owner = at.block
 		}
@@ -271,7 +277,8 @@ func (b *binder) aggregateOwner(s *scope, arguments []reference) *block {
 	if owner == nil {
 		s.refuseGroupingOn()
 	}
-	if owner == nil || slices.ContainsFunc(arguments, func(r reference) bool { return r.block == owner && r.field == nil }) {
+	nested := slices.ContainsFunc(arguments, func(r reference) bool { return r.block == owner && r.field == nil })
+	if owner == nil || nested {
 		refuse(sqlerr.MisplacedAggregate.New())
 	}
 	return owner
@@ -287,7 +294,7 @@ func (s *scope) refuseGroupingOn() {
 // grouping binds GROUPING(), which has a bit for each argument that is set in the rows where it is rolled up.
 func (b *binder) grouping(s *scope, args []ast.ExprNode) expr.Expr {
 	blk := s.block
-	if s.refuseGroupingOn(); blk.level == nil || !s.seesGroups() {
+	if s.refuseGroupingOn(); blk.level == nil || s.clause < inSelectList {
 		refuse(sqlerr.MisplacedAggregate.New())
 	}
 	first, result := len(b.references), b.constant(value.Int(0))
@@ -303,7 +310,12 @@ func (b *binder) grouping(s *scope, args []ast.ExprNode) expr.Expr {
 		rolledUp := b.call(expr.OpGE, blk.level, b.constant(value.Int(int64(len(blk.groups)-position))))
 		result = b.call(expr.OpAdd, b.call(expr.OpMul, result, b.constant(value.Int(2))), rolledUp)
 	}
-	b.references = append(b.references[:first], reference{block: blk})
+	b.references = b.references[:first]
+	if s.inAggregate {
+		// An aggregate reads the rows before they are rolled up.
+		return b.constant(value.Int(0))
+	}
+	b.references = append(b.references, reference{block: blk})
 	return result
 }
 
@@ -343,43 +355,4 @@ func (b *binder) withAggregate(input Node, blk *block) Node {
 
 func (g *grouping) groupsBy(f *field) bool {
 	return slices.ContainsFunc(g.groups, func(key *groupKey) bool { return key.field == f })
-}
-
-// checkGrouping refuses columns that do not have one value in each group.
-func (b *binder) checkGrouping(blk *block) {
-	if !blk.aggregated() {
-		return
-	}
-	var determined map[int]bool
-	for _, e := range blk.perGroup {
-		for _, r := range b.references[e.first:e.end] {
-			if !blk.readsRowIn(e, r) || blk.groupsBy(r.field) || e.clause == inOrderBy && blk.oneGroup() {
-				continue
-			}
-			if e.clause == inHaving && !blk.selects(r.field) {
-				refuse(sqlerr.UnknownColumn.New(r.field.fullName(), inSelectList))
-			}
-			unread := blk.existential && e.clause == inSelectList && blk.having == nil
-			if r.anyValue || unread || !b.Mode.Has(value.ModeOnlyFullGroupBy) {
-				continue
-			}
-			if determined == nil {
-				determined = b.determinedByGroup(blk)
-			}
-			if !determined[r.field.slot] {
-				refuse(blk.undetermined(e, r.field))
-			}
-		}
-	}
-}
-
-func (blk *block) undetermined(e groupedExpr, f *field) error {
-	place := map[clause]string{
-		inSelectList: "SELECT list", inHaving: "HAVING clause", inOrderBy: "ORDER BY clause",
-		inWindowPartition: "PARTITION BY or ORDER BY clause of window", inWindowOrder: "PARTITION BY or ORDER BY clause of window",
-	}[e.clause]
-	if blk.oneGroup() {
-		return errNotAggregated.New(e.number, place, f.fullName())
-	}
-	return errNotInGroupBy.New(e.number, place, f.fullName())
 }

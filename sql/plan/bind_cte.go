@@ -82,23 +82,56 @@ func (b *binder) commonTable(def *cte, src *source) *relation {
 	}
 	b.streamed = b.streamed[:streamed]
 	if !def.examined {
-		d := dependenceOf(q.root, q.outputs()...)
-		def.examined, def.varies = true, d.volatility == expr.Volatile && len(d.outer) == 0
+		def.examined, def.varies = true, q.mayVary() && q.isSelfContained()
 	}
 	if def.varies {
-		q = b.computedOnce(def, q)
+		q = b.computedOnce(&def.shared, q)
 	}
 	return b.tableOf(q, src, columnNames(q, def.node.ColNameList))
 }
 
-// computedOnce makes every mention of def yield the same rows, though q would give others each time.
-func (b *binder) computedOnce(def *cte, q *query) *query {
-	once := b.applyOperator(Union, true, []*query{q})
-	node := once.root.(*SetOperation)
-	if def.shared == 0 {
-		def.shared = node.Slots[0] + 1
+// mayVary reports whether two runs of q could give other rows. A LIMIT may keep other rows under another plan.
+func (q *query) mayVary() bool {
+	limited := false
+	eachNode(q.root, func(n Node) {
+		if _, ok := n.(*Limit); ok {
+			limited = true
+		}
+	})
+	return limited || q.isVolatile()
+}
+
+func (q *query) isVolatile() bool {
+	return dependenceOf(q.root, q.outputs()...).volatility == expr.Volatile
+}
+
+// isSelfContained reports whether q reads nothing from the queries around it.
+func (q *query) isSelfContained() bool {
+	d := dependenceOf(q.root, q.outputs()...)
+	return len(d.outer) == 0 && !d.recursive
+}
+
+// computedOnce has all of q's rows computed when the first is read. Queries with the same *shared, which starts as
+// zero, read the same rows.
+func (b *binder) computedOnce(shared *int, q *query) *query {
+	if q.block != nil && q.block.merges {
+		q.root = withLock(q.root, q.block.from.scans)
 	}
-	node.Shared = def.shared
+	branch, types := &Branch{Root: q.root, Outputs: q.outputs()}, make([]*value.Type, len(q.items))
+	for i, e := range branch.Outputs {
+		branch.Outputs[i] = materialized(e)
+		types[i] = branch.Outputs[i].Type()
+	}
+	node := &SetOperation{Kind: Union, All: true, Branches: []*Branch{branch}, Slots: b.newSlotList(len(types))}
+	if *shared == 0 {
+		*shared = node.Slots[0] + 1
+	}
+	node.Shared = *shared
+	once := queryOver(node, node.Slots, types, func(i int) string { return q.items[i].name })
+	for i := range once.items {
+		once.items[i].field = q.items[i].field
+	}
+	once.shared = true
 	return once
 }
 

@@ -61,6 +61,11 @@ func (d *dependences) visit(node Node) {
 		d.table(n.TableRef)
 	case *Join:
 		d.join(n)
+	case *SetOperation:
+		if n.Shared != 0 {
+			d.visit(n.Branches[0].Root)
+			d.computed(n.Branches[0].Outputs, n.Slots)
+		}
 	case *Filter, *Project, *Aggregate, *Window, *Sort, *Distinct, *Limit, *Lock:
 		d.over(node)
 	}

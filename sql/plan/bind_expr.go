@@ -56,6 +56,7 @@ func (b *binder) expr(s *scope, node ast.ExprNode) expr.Expr {
 	case *ast.SubqueryExpr:
 		return scalarOf(b.subquery(s, n).ofWidth(1), 0)
 	case *ast.VariableExpr:
+		b.variableUses++
 		return b.variable(s, n)
 	case *ast.DefaultExpr:
 		return b.defaultOf(s, n)
@@ -136,11 +137,65 @@ func (b *binder) conditions(s *scope, node ast.ExprNode) []expr.Expr {
 	if node == nil {
 		return nil
 	}
-	parts := b.exprs(s, chainOf(opcode.LogicAnd, node)...)
-	for i, part := range parts {
-		parts[i] = expr.AsCondition(part)
+	nodes := chainOf(opcode.LogicAnd, node)
+	parts := make([]expr.Expr, len(nodes))
+	for i, node := range nodes {
+		parts[i] = expr.AsCondition(b.expr(s, node))
+		if s.clause == inWhere && isName(testedForNull(node)) {
+			parts[i] = b.orZeroDate(parts[i])
+		}
 	}
 	return parts
+}
+
+// testedForNull returns x if a condition says that x is NULL, and otherwise nil.
+func testedForNull(node ast.ExprNode) ast.ExprNode {
+	negated := false
+	for {
+		switch n := parse.Bare(node).(type) {
+		case *ast.UnaryOperationExpr:
+			if n.Op == opcode.Not || n.Op == opcode.Not2 {
+				node, negated = n.V, !negated
+				continue
+			}
+		case *ast.IsNullExpr:
+			if n.Not == negated {
+				return n.Expr
+			}
+		case *ast.FuncCallExpr:
+			if n.FnName.L == ast.IsNull && !negated {
+				return n.Args[0]
+			}
+		}
+		return nil
+	}
+}
+
+// orZeroDate widens a test for NULL of the column that was bound last. In a WHERE clause, outside any OR,
+// MySQL takes the zero date of a NOT NULL DATE or DATETIME column for NULL.
+func (b *binder) orZeroDate(isNull expr.Expr) expr.Expr {
+	f := b.references[len(b.references)-1].field
+	if f == nil || f.source.merged != nil || f.typ.Code != value.TypeDate && f.typ.Code != value.TypeDateTime {
+		return isNull
+	}
+	declared := f.typ
+	if f.source.scan != nil {
+		declared = f.definition().Type
+	} else if f.shows != nil {
+		declared = f.shows.typ
+	}
+	if !declared.NotNull {
+		return isNull
+	}
+	column := isNull
+	for len(column.Children()) > 0 {
+		column = column.Children()[0]
+	}
+	isZero := b.call(expr.OpEQ, column, &expr.Const{Value: declared.Zero(), Typ: declared})
+	if column.Type().NotNull {
+		return isZero
+	}
+	return b.call(expr.OpOr, isNull, isZero)
 }
 
 func comparesRows(op opcode.Op) bool {
@@ -153,7 +208,7 @@ func (b *binder) binary(s *scope, n *ast.BinaryOperationExpr) expr.Expr {
 	case n.Op == opcode.LogicAnd || n.Op == opcode.LogicOr:
 		return b.call(name, b.exprs(s, chainOf(n.Op, n)...)...)
 	case comparesRows(n.Op):
-		return b.call(name, b.operand(s, n.L), b.operand(s, n.R))
+		return b.comparison(s, name, n.L, n.R)
 	}
 	return b.call(name, b.expr(s, n.L), b.expr(s, n.R))
 }
@@ -177,7 +232,7 @@ func (b *binder) operand(s *scope, node ast.ExprNode) expr.Expr {
 	case *ast.RowExpr:
 		return b.rowOf(b.operands(s, n.Values))
 	case *ast.SubqueryExpr:
-		return b.rowSubquery(s, n)
+		return b.rowSubquery(s, n, b.subquery(s, n))
 	}
 	return b.expr(s, node)
 }

@@ -39,6 +39,7 @@ type stage uint8
 const (
 	onOutput stage = iota
 	beforeSorting
+	beforeWindows
 	beforeHaving
 )
 
@@ -198,7 +199,7 @@ func (b *binder) computeEarly(it *item, at stage) expr.Expr {
 		return it.value
 	}
 	if it.stage == onOutput {
-		it.expr = b.newColumn(it.value.Type(), "`"+it.name+"`")
+		it.expr = b.newColumn(withoutTruth(it.value.Type()), "`"+it.name+"`")
 	}
 	it.stage = max(it.stage, at)
 	return it.expr
@@ -253,7 +254,7 @@ func (b *binder) orderKey(blk *block, by *ast.ByItem, number int) expr.Expr {
 			return b.computeEarly(it, beforeSorting)
 		}
 	}
-	if !blk.ordersUnion && blk.node.Distinct && !blk.oneGroup() && b.Mode.Has(value.ModeOnlyFullGroupBy) {
+	if !blk.ordersUnion && blk.node.Distinct && !blk.ignoresOrder() && b.Mode.Has(value.ModeOnlyFullGroupBy) {
 		blk.refuseUnselected(b.references[first:], number)
 	}
 	return key

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"strings"
+
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/sql/expr"
@@ -79,6 +81,8 @@ type reference struct {
 	aggregated, anyValue bool
 	// inWindowKey says that it is in a window's definition, which is no part of the expression around it.
 	inWindowKey bool
+	// byAlias says that the column was reached through the alias of a select item.
+	byAlias bool
 }
 
 // column resolves a name, from the innermost query outwards.
@@ -92,7 +96,9 @@ func (b *binder) column(s *scope, name *ast.ColumnName) expr.Expr {
 		if f == nil {
 			return b.readAlias(s, at, it)
 		}
-		return b.readField(at, f, at.block != s.block)
+		column := b.readField(at, f, at.block != s.block)
+		b.references[len(b.references)-1].byAlias = !strings.EqualFold(f.name, name.Name.O) && name.Name.L != "_rowid"
+		return column
 	}
 	place := s.clause.String()
 	if b.storedClause != "" {
@@ -151,7 +157,7 @@ func (b *binder) readField(at *scope, f *field, fromSubquery bool) expr.Expr {
 	if f.source.table != nil {
 		b.plan.Uses[f.source.use].Actions |= Reads
 	}
-	column := &expr.Column{Slot: f.slot, Typ: f.typ, Name: f.quotedName(), Computed: f.computed}
+	column := &expr.Column{Slot: f.slot, Typ: withoutTruth(f.typ), Name: f.quotedName(), Computed: f.computed}
 	if padded := b.Padded(column); f.source.table != nil && padded != expr.Expr(column) {
 		return padded
 	}
@@ -161,7 +167,7 @@ func (b *binder) readField(at *scope, f *field, fromSubquery bool) expr.Expr {
 	if key := at.block.groupKeyOf(column); key != nil && fromSubquery {
 		return key.result
 	}
-	column.Typ = f.typ.WithNotNull(false)
+	column.Typ = column.Typ.WithNotNull(false)
 	return column
 }
 

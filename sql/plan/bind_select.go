@@ -17,6 +17,8 @@ type query struct {
 	block *block
 	// limited says that root is a Limit.
 	limited bool
+	// shared says that root computes its rows once in an execution.
+	shared bool
 }
 
 // A placement is what a query's surroundings ask of it.
@@ -30,6 +32,8 @@ type placement struct {
 	anonymous bool
 	// existential says that only whether it has rows matters.
 	existential bool
+	// asSet says that it does not matter how often a row occurs.
+	asSet bool
 	// derived says that the query is a table of another, which locks its rows if it merges.
 	derived bool
 	// read is the locking clause that applies to the view whose query this is.
@@ -55,6 +59,8 @@ type block struct {
 	windowing
 	// merges says that the block is a derived table that only filters and projects.
 	merges bool
+	// buffered says that the block is a derived table whose rows are all computed before the first is read.
+	buffered bool
 	// correlatedItems says that a subquery of the select list reads the block's rows.
 	correlatedItems bool
 	// ordersUnion marks the block that stands for the ORDER BY of a set operation.
@@ -86,7 +92,18 @@ func (q *query) result() *Query {
 	return &Query{Root: q.root, Outputs: outputs, Columns: columns, Limited: q.limited}
 }
 
+// query binds a query expression. A derived table that uses variables, in a statement that assigns to any, is computed
+// in full before it is read: the query around it sees the variables as the table left them.
 func (b *binder) query(node ast.Node, p placement) *query {
+	variableUses := b.variableUses
+	q := b.queryExpression(node, p)
+	if p.derived && b.setsVariables && b.variableUses > variableUses && !q.shared && q.isSelfContained() {
+		return b.computedOnce(new(int), q)
+	}
+	return q
+}
+
+func (b *binder) queryExpression(node ast.Node, p placement) *query {
 	defer func(ctes *cte) { b.ctes = ctes }(b.ctes)
 	switch n := node.(type) {
 	case *ast.SubqueryExpr:
@@ -112,7 +129,7 @@ func (b *binder) selectBlock(n *ast.SelectStmt, p placement) *query {
 	if b.nesting++; b.nesting > maxSelectNesting+1 {
 		refuse(errSelectNesting.New())
 	}
-	blk := &block{placement: p, node: n, naming: b.naming}
+	blk, variableUses := &block{placement: p, node: n, naming: b.naming}, b.variableUses
 	if n.SelectStmtOpts != nil {
 		if n.CalcFoundRows && !p.first {
 			refuse(errMisplacedOption.New("SQL_CALC_FOUND_ROWS"))
@@ -129,6 +146,7 @@ func (b *binder) selectBlock(n *ast.SelectStmt, p placement) *query {
 	// GROUP BY comes before the clauses that read its keys.
 	b.listItems(blk, n.Fields.Fields)
 	b.groupBy(blk)
+	blk.dropNeedlessGroups()
 	b.namedWindows(blk)
 	b.bindItems(blk)
 	blk.where = b.conditions(blk.scope(inWhere), n.Where)
@@ -136,6 +154,7 @@ func (b *binder) selectBlock(n *ast.SelectStmt, p placement) *query {
 	b.orderBy(blk, n.OrderBy)
 	b.checkGrouping(blk)
 
+	blk.buffered = p.derived && b.setsVariables && b.variableUses > variableUses
 	q := b.assemble(blk)
 	b.resolved.noteBlock(blk)
 	b.nesting--
@@ -148,13 +167,17 @@ func (b *binder) selectBlock(n *ast.SelectStmt, p placement) *query {
 func (b *binder) assemble(blk *block) *query {
 	n := blk.node
 	condenses := blk.aggregated() || len(blk.windows) > 0 || n.Distinct
-	blk.merges = blk.derived && !condenses && n.From != nil && n.Having == nil && n.Limit == nil
+	blk.merges = blk.derived && !blk.buffered && !condenses && n.From != nil && n.Having == nil && n.Limit == nil
 	root := withFilter(blk.from.node, blk.where)
 	if condenses {
 		root = withLock(root, blk.from.scans)
 	}
 	root = b.withAggregate(root, blk)
 	root = withFilter(blk.withItems(root, beforeHaving), blk.having)
+	sorts := !blk.oneGroup() && (n.Limit != nil || !blk.unordered)
+	if sorts && blk.windowsFollowOrder() {
+		root, sorts = blk.withEarlySort(root), false
+	}
 	for _, w := range blk.windows {
 		w.Input, root = root, w
 	}
@@ -168,7 +191,7 @@ func (b *binder) assemble(blk *block) *query {
 	if n.Distinct {
 		root = &Distinct{Input: root, Keys: distinct}
 	}
-	if !blk.oneGroup() && (n.Limit != nil || !blk.unordered) {
+	if sorts {
 		root = withSort(root, blk.order)
 	}
 	if !condenses && !blk.merges {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
@@ -25,9 +26,15 @@ func (b *binder) setOperation(nodes []ast.Node, order *ast.OrderByClause, limit 
 		return b.query(nodes[0], p)
 	}
 	operands := make([]setOperand, len(nodes))
+	// A lone operand's order decides which rows an outer LIMIT keeps.
+	within := placement{outer: p.outer, unordered: len(nodes) > 1, read: p.read}
+	within.asSet = p.asSet && limit == nil && every(nodes, func(node ast.Node) bool {
+		op := operatorBefore(node)
+		return op == nil || *op == ast.Union || *op == ast.UnionAll
+	})
 	for i, node := range nodes {
-		// A lone operand's order decides which rows an outer LIMIT keeps.
-		operands[i] = b.setOperand(node, placement{outer: p.outer, first: p.first && i == 0, unordered: len(nodes) > 1, read: p.read})
+		within.first = p.first && i == 0
+		operands[i] = b.setOperand(node, within)
 	}
 	return b.finish(b.combine(operands), order, limit, p)
 }
@@ -171,7 +178,22 @@ func (b *binder) tableOfRows(list []*ast.RowExpr, p placement) *query {
 		}
 		n.Rows[i] = b.exprs(s, row.Values...)
 	}
-	return queryOver(n, n.Slots, unifyColumns(n.Rows), func(i int) string { return "column_" + strconv.Itoa(i) })
+	written := make([][]expr.Expr, len(n.Rows))
+	for i, row := range n.Rows {
+		written[i] = slices.Clone(row)
+	}
+	types := unifyColumns(n.Rows)
+	for column, t := range types {
+		if !p.top || t.Code != value.TypeDecimal {
+			continue
+		}
+		// No table comes between these values and the client, so each keeps its own scale.
+		for i, row := range written {
+			own := row[column].Type()
+			n.Rows[i][column] = expr.Convert(row[column], value.DecimalType(own.Precision(), own.Scale))
+		}
+	}
+	return queryOver(n, n.Slots, types, func(i int) string { return "column_" + strconv.Itoa(i) })
 }
 
 // finish applies the ORDER BY and LIMIT that follow a set operation or parentheses. They see only q's columns.

@@ -36,6 +36,17 @@ func materializedType(t *value.Type) *value.Type {
 	return t
 }
 
+// withoutTruth is t for a value that is read from a column or a subquery.
+// There a predicate is a plain 1 or 0, also in JSON.
+func withoutTruth(t *value.Type) *value.Type {
+	if !t.Boolean {
+		return t
+	}
+	plain := *t
+	plain.Boolean = false
+	return &plain
+}
+
 // stagedItem is a select item as it leaves the temporary table by which MySQL groups, or computes a
 // window or a derived table. There a derived table's aggregated text is as coercible as a column's. Unless
 // it comes straight from a column, a YEAR or a BIT is an unsigned integer, an aggregated FLOAT is a

@@ -7,6 +7,7 @@ import (
 	"github.com/pingcap/tidb/pkg/parser/opcode"
 
 	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
 )
@@ -43,14 +44,19 @@ func scalarOf(q *query, column int) expr.Expr {
 	if _, noClauses := q.root.(*Values); noClauses && q.block != nil {
 		return result
 	}
-	siblings := slices.Delete(q.outputs(), column, column+1)
-	return &Subquery{Kind: Scalar, Root: q.root, Result: result, Typ: result.Type().WithNotNull(false), siblings: siblings}
+	if result.Type().HexLiteral {
+		result = materialized(result)
+	}
+	siblings, t := slices.Delete(q.outputs(), column, column+1), result.Type().WithNotNull(false)
+	if q.block == nil || q.block.node.From != nil {
+		t = withoutTruth(t)
+	}
+	return &Subquery{Kind: Scalar, Root: q.root, Result: result, Typ: t, siblings: siblings}
 }
 
 // rowSubquery makes each column a scalar subquery of its own, so that the
 // comparison stays outside, where an index can serve it.
-func (b *binder) rowSubquery(s *scope, node *ast.SubqueryExpr) expr.Expr {
-	q := b.subquery(s, node)
+func (b *binder) rowSubquery(s *scope, node *ast.SubqueryExpr, q *query) expr.Expr {
 	columns := []expr.Expr{scalarOf(q, 0)}
 	for i := 1; i < len(q.items); i++ {
 		b.expand(b.naming, func() { columns = append(columns, scalarOf(b.subquery(s, node), i)) })
@@ -58,17 +64,44 @@ func (b *binder) rowSubquery(s *scope, node *ast.SubqueryExpr) expr.Expr {
 	return b.rowOf(columns)
 }
 
+// comparison binds left op right, either of which may be a row. A row subquery that could give another row if it ran
+// again, or whose having no row differs from its having NULLs, holds the whole comparison as its result.
+func (b *binder) comparison(s *scope, op string, left, right ast.ExprNode) expr.Expr {
+	var holders []*query
+	side := func(node ast.ExprNode) expr.Expr {
+		subquery, ok := parse.Bare(node).(*ast.SubqueryExpr)
+		if !ok {
+			return b.operand(s, node)
+		}
+		q := b.subquery(s, subquery)
+		if len(q.items) == 1 || op != expr.OpNullSafeEQ && !q.isVolatile() {
+			return b.rowSubquery(s, subquery, q)
+		}
+		holders = append(holders, q)
+		return b.rowOf(q.outputs())
+	}
+	test := b.call(op, side(left), side(right))
+	for _, q := range slices.Backward(holders) {
+		test = &Subquery{Kind: Scalar, Root: q.root, Result: test, Typ: truthType(false)}
+	}
+	if op == expr.OpNullSafeEQ && holders != nil {
+		return b.call(expr.OpIsTrue, test)
+	}
+	return test
+}
+
 func truthType(notNull bool) *value.Type {
 	return &value.Type{Code: value.TypeBigInt, Length: 1, NotNull: notNull, Boolean: true}
 }
 
 func (b *binder) exists(s *scope, node ast.Node) expr.Expr {
-	return &Subquery{Kind: Exists, Root: b.nestedQuery(node, placement{outer: s, existential: true}).root, Typ: truthType(true)}
+	q := b.nestedQuery(node, placement{outer: s, existential: true, asSet: true})
+	return &Subquery{Kind: Exists, Root: q.root, Typ: truthType(true)}
 }
 
 // forSome is left op ANY (node).
 func (b *binder) forSome(s *scope, left expr.Expr, op string, node ast.Node) expr.Expr {
-	q := b.subquery(s, node)
+	q := b.nestedQuery(node, placement{outer: s, asSet: true})
 	if q.limited {
 		refuse(sqlerr.Unsupported("LIMIT & IN/ALL/ANY/SOME subquery"))
 	}

@@ -132,7 +132,7 @@ func nameViewColumns(items []item) {
 	}
 	for i := range items {
 		it := &items[i]
-		if it.named {
+		if it.named && (it.node != nil || isColumnName(it.name)) {
 			continue
 		}
 		if !isColumnName(it.name) {

@@ -258,6 +258,33 @@ func checkWindowFunction(s *scope, n *ast.WindowFuncExpr, name string) {
 	}
 }
 
+// windowsFollowOrder reports whether the block's windows see their rows in the order of its ORDER BY. As in MySQL,
+// they do if none sorts for itself, the block has no groups, and the order does not depend on their results.
+func (blk *block) windowsFollowOrder() bool {
+	if len(blk.windows) == 0 || len(blk.order) == 0 || blk.aggregated() {
+		return false
+	}
+	var results slotSet
+	for _, w := range blk.windows {
+		if len(w.Partition) > 0 || len(w.Order) > 0 {
+			return false
+		}
+		results.add(w.CallSlots...)
+	}
+	return every(blk.order, func(key expr.SortKey) bool { return !readsAny(key.Expr, results) }) &&
+		every(blk.items, func(it item) bool { return it.stage != beforeSorting || !it.windowed })
+}
+
+// withEarlySort applies the block's ORDER BY, and computes the items that it names, beneath the windows.
+func (blk *block) withEarlySort(input Node) Node {
+	for i := range blk.items {
+		if it := &blk.items[i]; it.stage == beforeSorting {
+			it.stage = beforeWindows
+		}
+	}
+	return withSort(blk.withItems(input, beforeWindows), blk.order)
+}
+
 // share returns the block's node for the window that w defines.
 func (ws *windowing) share(w *Window) *Window {
 	for _, other := range ws.windows {

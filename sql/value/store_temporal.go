@@ -62,7 +62,7 @@ func (s *temporalStore) fitTime() timeReading {
 	if r.value.kind != KindTime && s.source.kind != r.value.kind && r.flaw == timeFlawless {
 		s.Note(s.complaint(sqlerr.DataTruncated))
 	}
-	r.value = Time(s.FitTime(r.value.timePart().Duration(), s.to.Scale), s.to.Scale)
+	r.value = Time(s.FitTime(r.timePart().Duration(), s.to.Scale), s.to.Scale)
 	return r
 }
 
@@ -104,5 +104,5 @@ func (s *temporalStore) fitTimestamp(r timeReading) timeReading {
 	if stored.n != r.value.n && !r.value.zoned() {
 		s.BadData(s.complaint(errSkippedTimestamp))
 	}
-	return timeReading{stored, r.flaw}
+	return timeReading{value: stored, flaw: r.flaw}
 }

@@ -139,21 +139,32 @@ func (c *Context) toDateTime(v Value, rules Mode) Value {
 }
 
 // ToTime reads a non-NULL value as a KindTime; bad data gives NULL.
-func (c *Context) ToTime(v Value) Value { return c.ToTimeOrDateTime(v).timePart() }
+func (c *Context) ToTime(v Value) Value { return c.toTimeReading(v).timePart() }
+
+// timePart is the time of day, which rounding can make 24:00:00.
+func (r timeReading) timePart() Value {
+	if r.nextDay {
+		return Time(24*time.Hour, r.value.Scale())
+	}
+	return r.value.timePart()
+}
 
 // ToTimeOrDateTime is ToTime, except that a value which has a date keeps it.
-func (c *Context) ToTimeOrDateTime(v Value) Value {
-	if v = c.temporalSource(v, true); v.IsNull() {
-		return v
+func (c *Context) ToTimeOrDateTime(v Value) Value { return c.toTimeReading(v).value }
+
+func (c *Context) toTimeReading(v Value) timeReading {
+	v = c.temporalSource(v, true)
+	if v.IsNull() {
+		return timeReading{}
 	}
 	r := c.readTime(v)
 	if r.flaw != timeFlawless {
 		c.BadData(sqlerr.TruncatedValue.New("time", v.String()))
 		if !v.spellsTime() {
-			return Null
+			return timeReading{}
 		}
 	}
-	return r.value
+	return r
 }
 
 func (v Value) timePart() Value {

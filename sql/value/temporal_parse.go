@@ -21,6 +21,8 @@ const (
 type timeReading struct {
 	value Value
 	flaw  timeFlaw
+	// nextDay is set if rounding the fraction carried into the date.
+	nextDay bool
 }
 
 // The parts of a written date, in order.
@@ -155,7 +157,7 @@ func (c *Context) checkWrittenDate(w *writtenDate, rules Mode) timeReading {
 	if !ok {
 		return timeReading{flaw: timeOutOfRange}
 	}
-	r := timeReading{value: d.Value(w.scale)}
+	r := timeReading{value: d.Value(w.scale), nextDay: d.Day != p[partDay] && !w.hasOffset}
 	if w.trailing {
 		r.flaw = timeTruncated
 	}
@@ -242,7 +244,7 @@ func (c *Context) checkClock(clock DateTime, fraction time.Duration, scale int, 
 	if negative {
 		span = -span
 	}
-	return timeReading{Time(span, scale), flaw}
+	return timeReading{value: Time(span, scale), flaw: flaw}
 }
 
 // Seconds is a number split at the point, as the functions of time take it.

@@ -118,7 +118,7 @@ func (t *Type) fractionWidth() int {
 // CharLength is the most characters that a value has as a string.
 func (t *Type) CharLength() int {
 	switch {
-	case t.IsInteger() && t.Zerofill && t.Length > 0:
+	case t.IsInteger() && t.Zerofill && t.Length > 0, t.Code == TypeBigInt && t.Length > len("18446744073709551615"):
 		return t.Length
 	case t.IsInteger():
 		return t.Precision() + t.signWidth()

@@ -1,0 +1,103 @@
+package expr
+
+import "github.com/percolite/percolite/sql/value"
+
+// extreme is GREATEST if sign is 1, and LEAST if it is -1.
+func extreme(sign int) builtin {
+	return custom(2, unlimited, func(b *binding) (Expr, error) {
+		for i, arg := range b.args {
+			if arg.Type().Code == value.TypeJSON {
+				b.args[i] = warnedJSONText(arg, "comparison of JSON in the LEAST and GREATEST operators")
+			}
+		}
+		if present := classesOf(b.args...); present.has(classDate) && !present.within(classDate, classTime) {
+			return bindExtremeDate(b, sign)
+		}
+		t, err := unify(b.name, b.args)
+		if err == nil && t.IsString() {
+			_, err = value.ComparisonCollation(b.name, t)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return b.call(t, compileExtreme(sign, t)), nil
+	})
+}
+
+// bindExtremeDate compares dates with strings or numbers as dates, and gives a string.
+func bindExtremeDate(b *binding, sign int) (Expr, error) {
+	var dates []*value.Type
+	for _, t := range typesOf(b.args) {
+		if t.IsTemporal() {
+			dates = append(dates, t)
+		}
+	}
+	t, err := value.CommonType(b.name, dates...)
+	if err != nil {
+		return nil, err
+	}
+	collation := b.Collation
+	for i, arg := range b.args {
+		scale := secondDigits(arg.Type())
+		if v, ok := b.constant(i); ok && !v.IsNull() {
+			scale = b.bindingEnv().ToDateTime(v).Scale()
+		}
+		if t.Code != value.TypeDate {
+			t = value.TemporalType(value.TypeDateTime, max(t.Scale, scale))
+		}
+		if arg.Type().Kind() == value.KindBytes {
+			collation = value.CollationBinary
+		}
+	}
+	widest := value.TemporalType(value.TypeDateTime, value.MaxTimeScale)
+	length := t.CharLength()
+	for i, arg := range b.args {
+		length = max(length, b.lengthOf(i))
+		if arg.Type().Code == value.TypeTime {
+			b.args[i] = toDateTime(arg)
+		}
+	}
+	text := value.StringType(length, collation, value.CoercibilityNumeric)
+	c := b.call(text, strictly(func(x invocation, args []value.Value) (value.Value, error) {
+		dates := make([]value.Value, len(args))
+		for i, v := range args {
+			dates[i] = x.ToDateTime(v)
+			if dates[i].IsNull() {
+				dates[i] = value.DateTime{}.Value(0)
+			}
+		}
+		if best := extremeOf(dates, sign, widest); best.DateTime() != (value.DateTime{}) {
+			date, err := x.Convert(best, widest, t)
+			if date.IsNull() {
+				return date, err
+			}
+			return x.text(date.String()), err
+		}
+		// The winner is no date, so the texts decide.
+		for i, v := range args {
+			args[i] = x.text(v.String())
+		}
+		return extremeOf(args, sign, text), nil
+	}))
+	c.detail = comparesDates
+	return c, nil
+}
+
+// comparesDates is the detail of a LEAST or GREATEST that gives the text of a date.
+const comparesDates = "dates"
+
+func compileExtreme(sign int, t *value.Type) compiler {
+	return strictly(func(_ invocation, args []value.Value) (value.Value, error) {
+		return extremeOf(args, sign, t), nil
+	})
+}
+
+func extremeOf(values []value.Value, sign int, t *value.Type) value.Value {
+	best := values[0]
+	for _, v := range values[1:] {
+		if order := value.Compare(v, best, t); order*sign > 0 || order == 0 && sign > 0 {
+			best = v
+		}
+	}
+	return best
+}
