@@ -28,7 +28,6 @@ const fixture = `
 	CREATE DATABASE d; CREATE USER other;
 	CREATE TABLE d.t (a INT PRIMARY KEY, b INT, KEY (b)); INSERT INTO d.t VALUES (1, 1), (2, 2);
 	CREATE TABLE d.u (a INT); INSERT INTO d.u VALUES (1);
-	CREATE TABLE d.dropped (a INT); DROP TABLE d.dropped;
 	CREATE VIEW d.v AS SELECT * FROM d.t; CREATE SQL SECURITY INVOKER VIEW d.invoker AS SELECT * FROM d.t;
 	GRANT DELETE ON d.t TO other`
 
@@ -96,6 +95,9 @@ func (s *server) attempt(t *testing.T, grants []string, statement string, prepar
 		} else {
 			s.root.run("GRANT " + grant + " TO tested")
 		}
+	}
+	if strings.HasPrefix(statement, "FLASHBACK") { // it needs the grants to be older than the drop
+		s.root.run("CREATE TABLE IF NOT EXISTS d.dropped (a INT); DROP TABLE d.dropped")
 	}
 	c := s.connect(t, "tested", "")
 	defer c.close()

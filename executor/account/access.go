@@ -48,7 +48,8 @@ func (a *Account) RequireSightOf(database, table string) error {
 }
 
 // CheckUse authorizes one table of a plan: for the definer of the view that it is reached through, or else for a.
-func (r *Registry) CheckUse(a *Account, use *plan.Use) error {
+// A definer is limited by past, as a already is.
+func (r *Registry) CheckUse(a *Account, past *Past, use *plan.Use) error {
 	if use.Via == nil {
 		return a.checkUse(use)
 	}
@@ -56,7 +57,7 @@ func (r *Registry) CheckUse(a *Account, use *plan.Use) error {
 	if err != nil {
 		return err
 	}
-	if definer.checkUse(use) != nil {
+	if past.Limit(definer).checkUse(use) != nil {
 		return errInvalidView.New(use.Via.Database, use.Via.Name)
 	}
 	return nil

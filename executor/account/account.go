@@ -25,6 +25,8 @@ func (n Name) quoted() string { return parse.QuoteName(n.User) + "@" + parse.Quo
 // An Account is who may log in, and what they may do.
 type Account struct {
 	Name
+	// ID tells the account from others that have had its name. Without one, the name does.
+	ID     string `json:",omitempty"`
 	Plugin string
 	// Hash is empty for no password.
 	Hash       []byte `json:",omitempty"`
@@ -32,6 +34,9 @@ type Account struct {
 	RequireTLS bool   `json:",omitempty"`
 	// Grants are sorted by level, the most specific pattern of databases first, and none is empty.
 	Grants []Grant `json:",omitempty"`
+
+	// then, unless nil, is the account at the moment being read; see Past.
+	then *Account
 }
 
 // A Level is what a grant applies to: everything if Database is empty, and a
@@ -62,6 +67,9 @@ func (a *Account) On(database, table string) (held Privileges) {
 		if (!isPattern || !matched) && (g.Table == "" || g.Table == table) && g.covers(database) {
 			held, matched = held|g.Privileges, matched || isPattern
 		}
+	}
+	if a.then != nil && database != "" {
+		held &= a.then.On(database, table)
 	}
 	return held
 }
@@ -94,6 +102,9 @@ func (a *Account) OnColumns(database, table string) Privileges {
 
 // SeesDatabase reports whether the account may select a database.
 func (a *Account) SeesDatabase(database string) bool {
+	if a.then != nil && !a.then.SeesDatabase(database) {
+		return false
+	}
 	return isPublic(database) ||
 		slices.ContainsFunc(a.Grants, func(g Grant) bool { return g.covers(database) && g.Privileges&DatabaseLevel&^GrantOption != 0 })
 }

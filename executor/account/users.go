@@ -137,7 +137,7 @@ func (e editor) create(n *ast.CreateUserStmt) error {
 			e.Diagnostics.Note(errIDExists.New(name))
 			continue
 		}
-		e.all[name] = &Account{Name: name, Plugin: defaultPlugin}
+		e.all[name] = newAccount(name)
 		if err := e.all[name].configure(spec.AuthOpt, &options); err != nil {
 			return err
 		}
@@ -205,6 +205,7 @@ func (e editor) rename(n *ast.RenameUserStmt) error {
 			return errOperationFailed.New("RENAME USER", from)
 		}
 		a := e.change(from)
+		a.ID = a.identity()
 		delete(e.all, from)
 		a.Name, e.all[to] = to, a
 	}

@@ -2,14 +2,17 @@ package ddl
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
+	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/txn"
 	"github.com/percolite/percolite/sql/table"
 )
 
@@ -145,12 +148,15 @@ func (r *runner) flashback(stmt *ast.FlashBackTableStmt) error {
 	if err := checkName(to.table, errTableName); err != nil {
 		return err
 	}
-	dropped, err := r.catalog.FindDropped(r.Cancel(), from.database, from.table)
+	dropped, droppedAt, err := r.catalog.FindDropped(r.Cancel(), from.database, from.table)
 	if err != nil {
 		return err
 	}
 	if dropped == nil {
 		return errNothingToUndo.New(from.table)
+	}
+	if err := r.requireSelectAt(from, droppedAt); err != nil {
+		return err
 	}
 	if err := r.lockTables(to); err != nil {
 		return err
@@ -168,4 +174,21 @@ func (r *runner) flashback(stmt *ast.FlashBackTableStmt) error {
 		}
 		return nil
 	})
+}
+
+// requireSelectAt fails unless the session's account could read a table at ts.
+func (r *runner) requireSelectAt(table name, ts uint64) error {
+	past := &account.Past{}
+	err := r.ReadAt(r.Cancel(), ts, func(t txn.Txn) (err error) {
+		past, err = account.LoadPast(t)
+		return err
+	})
+	// A dropped table can outlast the accounts' history, which is then unknown.
+	if errors.Is(err, txn.ErrSnapshotTooOld) || errors.Is(err, txn.ErrFutureRead) {
+		past, err = &account.Past{}, nil
+	}
+	if err != nil {
+		return err
+	}
+	return past.Limit(r.Rights()).RequireOn(table.database, table.table, account.Select)
 }

@@ -19,12 +19,17 @@ type access struct {
 	fixed *account.Account
 }
 
-// Rights returns the session's account as it is now.
+// Rights returns the session's account as it is now, limited by what it was at the time being read.
 func (s *Session) Rights() *account.Account {
 	if s.access.fixed != nil {
 		return s.access.fixed
 	}
-	return s.access.cursor.Current(s.Server.Accounts, s.Login)
+	now := s.access.cursor.Current(s.Server.Accounts, s.Login)
+	past, err := s.pastAccounts()
+	if err != nil {
+		return now.WithoutPast()
+	}
+	return past.Limit(now)
 }
 
 // Elevate gives the session every privilege, whatever becomes of its account.
@@ -43,9 +48,13 @@ func (s *Session) AuthorizeStatement(node ast.Node) error {
 
 // Authorize checks the privileges on the tables that a plan uses.
 func (s *Session) Authorize(uses []plan.Use) error {
+	past, err := s.pastAccounts()
+	if err != nil {
+		return err
+	}
 	rights := s.Rights()
 	for i := range uses {
-		if err := s.Server.Accounts.CheckUse(rights, &uses[i]); err != nil {
+		if err := s.Server.Accounts.CheckUse(rights, past, &uses[i]); err != nil {
 			return err
 		}
 	}
@@ -74,6 +83,9 @@ func (s *Session) resolve(name plan.TableName, find func(database, name string) 
 func (s *Session) RequireSightOf(database, name string) error {
 	if s.Temporary(database, name) != nil {
 		return nil
+	}
+	if err := s.loadPastSchema(); err != nil {
+		return err
 	}
 	return s.Rights().RequireSightOf(database, name)
 }

@@ -2,7 +2,9 @@ package session
 
 import (
 	"strconv"
+	"time"
 
+	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/sqlerr"
@@ -22,12 +24,15 @@ var (
 type timeTravel struct {
 	// session is tidb_snapshot, and statement the running statement's AS OF; zero means now.
 	session, statement uint64
-	// schema is the schema at schemaTS.
+	// now is the timestamp that the running statement's NOW(6) stands for, once it has asked.
+	now uint64
+	// schema and accounts are those at schemaTS.
 	schema   *catalog.Schema
+	accounts *account.Past
 	schemaTS uint64
 }
 
-func (p *timeTravel) endStatement() { p.statement = 0 }
+func (p *timeTravel) endStatement() { p.statement, p.now = 0, 0 }
 
 // asOf returns the timestamp at which the running statement reads, or zero for the present.
 func (s *Session) asOf() uint64 {
@@ -77,11 +82,27 @@ func (s *Session) TimestampOf(v value.Value) (uint64, error) {
 	if !v.IsNull() {
 		if when := s.Context.ToDateTime(v); !when.IsNull() {
 			if instant := when.Instant(s.Vars.Zone); instant.Unix() > 0 {
-				return tso.FromTime(instant), nil
+				return s.timestampAt(instant)
 			}
 		}
 	}
 	return 0, errInvalidAsOf.New("'" + v.String() + "' is not a time")
+}
+
+// timestampAt gives the start of an instant's millisecond. The statement's own instant is
+// more exact: it sees every commit that was acknowledged before it, a GRANT included.
+func (s *Session) timestampAt(instant time.Time) (uint64, error) {
+	if instant.Sub(s.Context.Now).Abs() >= time.Microsecond || !s.results.fixedTime.IsZero() {
+		return tso.FromTime(instant), nil
+	}
+	if s.past.now != 0 {
+		return s.past.now, nil
+	}
+	err := s.Server.Transact(s.Cancel(), func(t txn.Txn) error {
+		s.past.now = t.StartTS()
+		return nil
+	})
+	return s.past.now, err
 }
 
 // loadPastSchema makes Schema return the schema of the time being read.
@@ -95,11 +116,24 @@ func (s *Session) loadPastSchema() error {
 func (s *Session) loadSchemaAt(ts uint64) error {
 	return s.ReadAt(s.Cancel(), ts, func(t txn.Txn) error {
 		schema, err := catalog.Load(t)
+		if err != nil {
+			return err
+		}
+		accounts, err := account.LoadPast(t)
 		if err == nil {
-			s.past.schema, s.past.schemaTS = schema, ts
+			s.past.schema, s.past.accounts, s.past.schemaTS = schema, accounts, ts
 		}
 		return err
 	})
+}
+
+// pastAccounts returns the accounts of the time being read, or nil in the present.
+func (s *Session) pastAccounts() (*account.Past, error) {
+	if !s.InPast() {
+		return nil, nil
+	}
+	err := s.loadPastSchema()
+	return s.past.accounts, err
 }
 
 // setSnapshot is SET tidb_snapshot.

@@ -16,7 +16,8 @@ type droppedTable struct {
 }
 
 // FindDropped returns the table of this name that was dropped or truncated last, or nil if GC has left none.
-func (c *Catalog) FindDropped(ctx context.Context, database, name string) (*Table, error) {
+// The timestamp is that of the last moment at which the table was there.
+func (c *Catalog) FindDropped(ctx context.Context, database, name string) (*Table, uint64, error) {
 	var latest droppedTable
 	err := c.read(ctx, func(t txn.Txn) error {
 		// The note is the last key of its range, so one step back from each range's end finds them all.
@@ -32,7 +33,7 @@ func (c *Catalog) FindDropped(ctx context.Context, database, name string) (*Tabl
 			rest.End = TableSpan(id).Start
 		}
 	})
-	return latest.Table, err
+	return latest.Table, latest.At, err
 }
 
 // lastTableIn returns the highest id that has keys in span, or 0, and its note if it was dropped.
