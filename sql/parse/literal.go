@@ -16,15 +16,6 @@ import (
 // that arrives with any other collation had an introducer.
 const connectionCollation = "connection"
 
-// TiDB's parser makes its literals through these hooks, which are per process.
-func init() {
-	ast.NewValueExpr = newLiteral
-	ast.NewParamMarkerExpr = func(offset int) ast.ParamMarkerExpr { return &Param{Index: -1, offset: int32(offset)} }
-	ast.NewDecimal = newDecimal
-	ast.NewHexLiteral = newHexLiteral
-	ast.NewBitLiteral = newBitLiteral
-}
-
 // A Form tells apart literals whose values look alike.
 type Form uint8
 

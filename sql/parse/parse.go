@@ -87,6 +87,7 @@ func (p *Parser) recycle(m *mender) {
 // run gives text that the mends have prepared to TiDB's grammar.
 func (p *Parser) run(text string, mode value.Mode) ([]ast.StmtNode, error) {
 	if p.grammar == nil {
+		reinstallHooks()
 		p.grammar = parser.New()
 	}
 	p.grammar.SetSQLMode(grammarMode(mode))
