@@ -12,6 +12,8 @@ RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
 FROM scratch
 COPY --from=build /image /
 COPY --from=build --chown=65532:65532 /empty /var/lib/percolite
+# A server on a cluster has no data directory, and spills rows here.
+COPY --from=build --chown=65532:65532 /empty /tmp
 USER 65532:65532
 VOLUME /var/lib/percolite
 EXPOSE 4000

@@ -2,11 +2,19 @@ package percolite
 
 import (
 	"context"
+	"errors"
+	"flag"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/table"
@@ -14,30 +22,70 @@ import (
 	"github.com/percolite/percolite/txn"
 )
 
-func TestBackupUnderLoadIsConsistent(t *testing.T) {
-	s := start(t, Config{Dir: t.TempDir()})
-	run(t, s.DB(), "CREATE TABLE account (id INT PRIMARY KEY, balance INT, KEY (balance))", "INSERT INTO account VALUES (0, 0), (1, 0), (2, 0), (3, 0)")
+var (
+	backups  = flag.Int("backups", 6, "how many backups to take under load")
+	checkCmd = flag.String("sqlserver", "", "a sqlserver binary whose check command each backup must pass too")
+)
+
+// Writers under every protocol move money, with long and short values, while the log is copied slowly.
+func TestBackupUnderLoadIsExact(t *testing.T) {
+	slowLog := errorfs.Wrap(vfs.Default, errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if op.Kind == errorfs.OpFileRead && strings.HasSuffix(op.Path, ".log") {
+			time.Sleep(2 * time.Millisecond)
+		}
+		return nil
+	}))
+	cfg := onDisk(slowLog, t.TempDir())
+	cfg.CacheSize = 16 << 20 // small logs are soon reused
+	cfg.Variables = map[string]string{"tidb_gc_life_time": "20s", "tidb_gc_run_interval": "1s"}
+	s := start(t, cfg)
+	run(t, s.DB(), "CREATE TABLE account (id INT PRIMARY KEY, balance INT, pad BLOB, KEY (balance))",
+		"INSERT INTO account (id, balance) VALUES (0, 0), (1, 0), (2, 0), (3, 0), (4, 0), (5, 0)")
 	ctx, stop := context.WithCancel(t.Context())
 	var writers sync.WaitGroup
 	defer writers.Wait()
 	defer stop()
-	for i, protocols := range []string{"ON, tidb_enable_async_commit = ON", "OFF, tidb_enable_async_commit = ON", "OFF, tidb_enable_async_commit = OFF"} {
+	for i, protocols := range []string{
+		"ON, tidb_enable_async_commit = ON", "OFF, tidb_enable_async_commit = ON", "OFF, tidb_enable_async_commit = OFF",
+	} {
 		conn := must(s.DB().Conn(t.Context()))
 		run(t, conn, "SET tidb_enable_1pc = "+protocols)
 		writers.Go(func() {
 			for ctx.Err() == nil {
-				run(t, conn, fmt.Sprintf("UPDATE account SET balance = balance + IF(id = %d, -1, 1) WHERE id IN (%[1]d, 3)", i))
+				run(t, conn, fmt.Sprint("UPDATE account SET balance = balance + IF(id < 3, -1, 1), ",
+					"pad = REPEAT('x', IF(balance % 8, 500, 5000)) WHERE id IN (", i, ", ", i+3, ")"))
 			}
 		})
 	}
-	for i := range 5 {
-		awaitRow(t, s.DB(), fmt.Sprint("SELECT 1 FROM account WHERE balance > ", 20*i))
+	awaitRow(t, s.DB(), "SELECT 1 FROM account WHERE balance > 300")
+	const balances = "SELECT GROUP_CONCAT(balance ORDER BY id) FROM account"
+	for range *backups {
 		dir := filepath.Join(t.TempDir(), "copy of it")
-		run(t, s.DB(), "BACKUP DATABASE * TO 'local://"+dir+"'")
-		restored := start(t, Config{Dir: dir}).DB()
-		run(t, restored, "ADMIN CHECK TABLE account")
-		expect(t, restored, fmt.Sprint("SELECT SUM(balance) = 0 AND MAX(balance) > ", 20*i, " FROM account"), "1")
+		var ts, want string
+		must(0, s.DB().QueryRow("BACKUP DATABASE * TO 'local://"+dir+"'").Scan(new(any), new(any), &ts))
+		must(0, s.DB().QueryRow(balances+" AS OF TIMESTAMP "+ts).Scan(&want))
+		if *checkCmd != "" {
+			if out, err := exec.CommandContext(ctx, *checkCmd, "check", "--datadir", dir).CombinedOutput(); err != nil {
+				t.Errorf("%v: %s", err, out)
+			}
+		}
+		restored := start(t, Config{Dir: dir})
+		run(t, restored.DB(), "ADMIN CHECK TABLE account")
+		expect(t, restored.DB(), balances, want)
+		must(0, errors.Join(restored.Close(), os.RemoveAll(dir)))
 	}
+}
+
+func TestCopiesJustAfterARestartOpen(t *testing.T) {
+	cfg, dir := Config{Dir: t.TempDir()}, t.TempDir()
+	s := start(t, cfg)
+	run(t, s.DB(), "CREATE TABLE t AS SELECT 7 AS n")
+	must(0, s.Close())
+	s = start(t, cfg)
+	run(t, s.DB(), "BACKUP DATABASE * TO 'local://"+dir+"'")
+	expect(t, start(t, Config{Dir: dir}).DB(), "SELECT n FROM t", "7")
+	must(0, s.Close())
+	expect(t, start(t, cfg).CloneTest(t).DB(), "SELECT n FROM t", "7")
 }
 
 func TestBackupOfMemoryStartsOnDisk(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
+	"database/sql/driver"
 	"net"
 	"sync"
 
@@ -27,16 +28,23 @@ func (s *Server) DB() *sql.DB {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.db == nil {
-		cfg := s.driverConfig()
-		// On what it takes for a Unix socket, the driver sends a password without first asking for a key.
-		cfg.Net, cfg.Logger = "unix", &mysql.NopLogger{}
-		cfg.DialFunc = func(ctx context.Context, _, addr string) (net.Conn, error) { return s.dial(ctx, addr) }
-		connector, _ := mysql.NewConnector(cfg) // it refuses only options that are not set here
-		if c.db = sql.OpenDB(connector); c.closed {
+		c.db = sql.OpenDB(s.Connector())
+		if c.closed {
 			_ = c.db.Close() // it has no connections to fail on
 		}
 	}
 	return c.db
+}
+
+// Connector makes connections like those of DB, for [sql.OpenDB] or a driver that wraps another.
+// The caller closes any pool that it opens with it.
+func (s *Server) Connector() driver.Connector {
+	cfg := s.driverConfig()
+	// On what it takes for a Unix socket, the driver sends a password without first asking for a key.
+	cfg.Net, cfg.Logger = "unix", &mysql.NopLogger{}
+	cfg.DialFunc = func(ctx context.Context, _, addr string) (net.Conn, error) { return s.dial(ctx, addr) }
+	connector, _ := mysql.NewConnector(cfg) // it refuses only options that are not set here
+	return connector
 }
 
 // DSN returns a data source name with the settings of DB, for sql.Open("mysql", ...) with

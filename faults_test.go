@@ -1,10 +1,9 @@
 package percolite
 
 import (
-	"bytes"
+	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -62,34 +61,111 @@ func TestNearlyFullDisk(t *testing.T) {
 	run(t, s.DB(), "INSERT INTO t (pad) VALUES ('x')", "ADMIN CHECK TABLE t")
 }
 
-// The test runs itself again, as a program that embeds a server whose log fails.
-func TestFailedLogEndsTheProcess(t *testing.T) {
-	const faultVariable, dirVariable = "PERCOLITE_TEST_FAULT", "PERCOLITE_TEST_DIR"
-	faults := map[string]errorfs.OpKind{"write": errorfs.OpFileWrite, "sync": errorfs.OpFileSyncData}
-	if kind, isChild := faults[os.Getenv(faultVariable)]; isChild {
-		var failing atomic.Bool
-		db := start(t, onDisk(errorfs.Wrap(vfs.Default, errorfs.InjectorFunc(func(op errorfs.Op) error {
-			if failing.Load() && op.Kind == kind && strings.HasSuffix(op.Path, ".log") {
-				return errorfs.ErrInjected
-			}
-			return nil
-		})), os.Getenv(dirVariable))).DB()
-		run(t, db, "CREATE TABLE t (a INT PRIMARY KEY)", "INSERT INTO t VALUES (1)")
-		failing.Store(true)
-		_, err := db.Exec("INSERT INTO t VALUES (2)")
-		fmt.Println("answered:", err)
-		return
-	}
-	for fault := range faults {
-		dir := t.TempDir()
-		child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
-		child.Env = append(os.Environ(), faultVariable+"="+fault, dirVariable+"="+dir)
-		output, err := child.CombinedOutput()
-		if err == nil || bytes.Contains(output, []byte("answered")) || !bytes.Contains(output, []byte("the process must end")) {
-			t.Errorf("after a failed %s: %v\n%s", fault, err, output)
+// failingDisk fails one kind of operation on the files whose names contain a text, while failing is set.
+func failingDisk(kind errorfs.OpKind, file string, failing *atomic.Bool, failures *atomic.Int64) vfs.FS {
+	return errorfs.Wrap(vfs.Default, errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if failing.Load() && op.Kind == kind && strings.Contains(filepath.Base(op.Path), file) {
+			failures.Add(1)
+			return errorfs.ErrInjected
 		}
-		expect(t, start(t, Config{Dir: dir}).DB(), "SELECT MIN(a) FROM t", "1")
+		return nil
+	}))
+}
+
+// insertUntilRefused fills table filler, and returns how many rows were acknowledged.
+func insertUntilRefused(t *testing.T, db querier) (rows int, err error) {
+	for ; rows < 3000; rows++ {
+		// The ids are scattered, so that each flush overlaps the last.
+		if _, err := db.ExecContext(t.Context(), "INSERT INTO filler VALUES (UUID_TO_BIN(MD5(RAND())), REPEAT('x', 1e5))"); err != nil {
+			return rows, err
+		}
 	}
+	t.Fatal("no insert was refused")
+	return rows, nil
+}
+
+const createFiller = "CREATE TABLE filler (id BINARY(16) PRIMARY KEY, pad MEDIUMTEXT)"
+
+func TestFailedLogStopsOnlyItsServer(t *testing.T) {
+	bystander := start(t, Config{})
+	for name, fault := range map[string]struct {
+		kind errorfs.OpKind
+		file string
+	}{
+		"log write": {errorfs.OpFileWrite, ".log"}, "log sync": {errorfs.OpFileSyncData, ".log"},
+		"new log": {errorfs.OpCreate, ".log"}, "folder sync": {errorfs.OpFileSync, "store"},
+		"manifest write": {errorfs.OpFileWrite, "MANIFEST"}, "manifest sync": {errorfs.OpFileSync, "MANIFEST"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var failing atomic.Bool
+			cfg := onDisk(failingDisk(fault.kind, fault.file, &failing, new(atomic.Int64)), t.TempDir())
+			cfg.CacheSize = 8 << 20
+			s := must(Start(cfg))
+			run(t, s.DB(), createFiller)
+			failing.Store(true)
+			rows, _ := insertUntilRefused(t, s.DB())
+			<-s.Done()
+			if !errors.Is(s.Err(), errorfs.ErrInjected) || s.Close() == nil || s.Health() == nil {
+				t.Errorf("Err is %v, Close gives %v, and Health %v", s.Err(), s.Close(), s.Health())
+			}
+			db := start(t, Config{Dir: cfg.Dir}).DB()
+			expect(t, db, fmt.Sprint("SELECT COUNT(*) - ", rows, " IN (0, 1) FROM filler"), "1")
+			run(t, db, "ADMIN CHECK TABLE filler")
+			expect(t, bystander.DB(), "SELECT 1", "1")
+		})
+	}
+}
+
+func TestFailingFlushesRefuseWritesUntilTheyWork(t *testing.T) {
+	var failing atomic.Bool
+	var failures atomic.Int64
+	cfg := onDisk(failingDisk(errorfs.OpCreate, ".sst", &failing, &failures), t.TempDir())
+	cfg.CacheSize = 8 << 20
+	s := must(Start(cfg))
+	run(t, s.DB(), createFiller)
+	failing.Store(true)
+	rows, err := insertUntilRefused(t, s.DB())
+	if errorNumber(err) != 1030 || s.Health() == nil || failures.Load() > 100 {
+		t.Errorf("the insert gave %v and Health %v, after %d attempts to flush", err, s.Health(), failures.Load())
+	}
+	expect(t, s.DB(), "SELECT COUNT(*) FROM filler", fmt.Sprint(rows))
+
+	failing.Store(false)
+	await(t, "writes resume", func() bool {
+		_, err := s.DB().Exec("INSERT INTO filler VALUES ('', '')")
+		return err == nil && s.Health() == nil
+	})
+	failing.Store(true)
+	expectError(t, s.DB(), "BACKUP DATABASE * TO 'local://"+t.TempDir()+"'", 8124, "flushes fail")
+	must(0, s.Close())
+	expect(t, start(t, Config{Dir: cfg.Dir}).DB(), "SELECT COUNT(*) FROM filler", fmt.Sprint(rows+1))
+}
+
+func TestDamagedBlockStopsNothingElse(t *testing.T) {
+	cfg := Config{Dir: t.TempDir(), CacheSize: 8 << 20}
+	s := start(t, cfg)
+	run(t, s.DB(), "CREATE TABLE t (id INT PRIMARY KEY, pad BLOB)", createFiller,
+		"INSERT INTO t WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100) "+
+			"SELECT i, RANDOM_BYTES(1000) FROM n")
+	must(0, s.Close())
+	file := must(filepath.Glob(cfg.Dir + "/store/*.sst"))[0]
+	contents := must(os.ReadFile(file))
+	contents[len(contents)/2] ^= 0x10
+	must(0, os.WriteFile(file, contents, 0o600))
+
+	s = start(t, cfg)
+	expectError(t, s.DB(), "SELECT SUM(LENGTH(pad)) FROM t", 1033, file+"'. It is damaged where table 'test.t'")
+	if err := s.Health(); err == nil || !strings.Contains(err.Error(), file) {
+		t.Errorf("Health gave %v", err)
+	}
+	expectError(t, s.DB(), "BACKUP DATABASE * TO 'local://"+t.TempDir()+"'", 8124, filepath.Base(file))
+	rows, err := insertUntilRefused(t, s.DB())
+	if errorNumber(err) != 1030 || !strings.Contains(err.Error(), file) {
+		t.Errorf("insert %d gave %v", rows, err)
+	}
+	expect(t, s.DB(), "SELECT COUNT(*) FROM filler", fmt.Sprint(rows))
+	expect(t, s.DB(), "SELECT LENGTH(pad) FROM t WHERE id = 1", "1000")
+	run(t, s.DB(), "DELETE FROM filler LIMIT 1", "DROP TABLE t")
 }
 
 // Each file of a stopped server, and of a backup, in turn has a byte changed, is cut short, or is lost.

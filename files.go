@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 
@@ -28,28 +29,36 @@ func tempDirectory(dataDirectory string) (string, error) {
 	return temp, os.Mkdir(temp, 0o700)
 }
 
-// ownTLS serves the data directory's self-signed certificate, making it on the first start.
-func ownTLS(dataDirectory string) (*tls.Config, error) {
-	pem, err := ownCertificate(dataDirectory)
+// ownTLS serves the data directory's self-signed certificate, making one if it has none that is whole.
+func ownTLS(dataDirectory string, log *slog.Logger) (*tls.Config, error) {
+	path := filepath.Join(dataDirectory, "server.pem")
+	if dataDirectory != "" {
+		switch pem, err := os.ReadFile(path); {
+		case err == nil:
+			config, err := tlsConfig(pem)
+			if err == nil {
+				return config, nil
+			}
+			// A crash can cut its making short.
+			log.Warn("replacing a certificate that cannot be used", "file", path, "error", err)
+			if err := os.Rename(path, path+".old"); err != nil {
+				return nil, err
+			}
+		case !errors.Is(err, fs.ErrNotExist):
+			return nil, err
+		}
+	}
+	pem, err := wire.NewCertificate()
+	if err == nil && dataDirectory != "" {
+		err = os.WriteFile(path, pem, 0o600)
+	}
 	if err != nil {
 		return nil, err
 	}
-	certificate, err := tls.X509KeyPair(pem, pem)
-	return &tls.Config{Certificates: []tls.Certificate{certificate}}, err
+	return tlsConfig(pem)
 }
 
-func ownCertificate(dataDirectory string) ([]byte, error) {
-	if dataDirectory == "" {
-		return wire.NewCertificate()
-	}
-	path := filepath.Join(dataDirectory, "server.pem")
-	pem, err := os.ReadFile(path)
-	if err == nil && len(pem) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return pem, err
-	}
-	// The file is empty if a crash cut its making short.
-	if pem, err = wire.NewCertificate(); err != nil {
-		return nil, err
-	}
-	return pem, os.WriteFile(path, pem, 0o600)
+func tlsConfig(pem []byte) (*tls.Config, error) {
+	certificate, err := tls.X509KeyPair(pem, pem)
+	return &tls.Config{Certificates: []tls.Certificate{certificate}}, err
 }

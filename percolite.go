@@ -6,7 +6,7 @@
 //	rows, err := server.DB().Query("SELECT ...")
 //
 // Any number of servers can run in one process, and share nothing. If a server on disk
-// cannot write or sync its log, it ends the process: only a restart can tell what was kept.
+// cannot write or sync its log, it stops, and [Server.Err] gives the cause.
 //
 // It is the only package of this module that other programs may import.
 package percolite
@@ -31,16 +31,10 @@ import (
 	"github.com/percolite/percolite/txn"
 )
 
-// drainTime is how long Close lets running statements finish.
-const drainTime = 5 * time.Second
-
 // Config describes a server. The zero Config is one in memory that listens nowhere.
 type Config struct {
 	// Dir is the data directory, which is made if need be. If it is empty, the data lives in memory.
 	Dir string
-	// Store is sqlserver's --store: the URL of a cluster that keeps the data instead of Dir.
-	// This package links no client for one, so other programs must leave it empty.
-	Store string
 	// Addr is the TCP address to listen on, if any. Port 0 picks a free port.
 	Addr string
 	// Socket is the path of a Unix socket to listen on, if any.
@@ -64,6 +58,8 @@ type Config struct {
 	// Metrics has the server's metrics until Close. If it is nil, none are kept.
 	Metrics prometheus.Registerer
 
+	// cluster is the URL of the cluster that keeps the data, if one does.
+	cluster string
 	// original is the server that this one is a clone of.
 	original *Server
 	// adjustStore lets tests put faults under the store.
@@ -86,7 +82,9 @@ type Server struct {
 	lifetime sync.RWMutex
 	closed   bool
 	closeErr error
-	done     chan struct{}
+	// fault is set before done is closed.
+	fault          error
+	stopping, done chan struct{}
 }
 
 // Start opens the data and begins to accept connections.
@@ -95,13 +93,16 @@ func Start(cfg Config) (*Server, error) {
 		cfg.Logger = slog.New(slog.DiscardHandler)
 	}
 	cfg.Variables = maps.Clone(cfg.Variables)
-	s := &Server{cfg: cfg, done: make(chan struct{})}
+	s := &Server{cfg: cfg, stopping: make(chan struct{}), done: make(chan struct{})}
 	s.lifetime.Lock() // InitSQL may say SHUTDOWN
 	defer s.lifetime.Unlock()
 	if err := s.start(); err != nil {
 		s.closed = true
-		_ = s.stop() // the first error is the one to report
+		_ = s.stop(context.Background()) // the first error is the one to report
 		return nil, txn.NameDamage(err)
+	}
+	if embedded, ok := s.store.(*txn.Embedded); ok {
+		s.serving.Go(func() { s.stopOn(embedded.Failed()) })
 	}
 	for _, listener := range s.listeners {
 		s.serving.Go(func() {
@@ -113,6 +114,16 @@ func Start(cfg Config) (*Server, error) {
 	return s, nil
 }
 
+// StartOnCluster is Start for a server whose data is in the cluster at url, as with sqlserver's --store.
+// The program must link a client for the URL's scheme, which this package does not.
+func StartOnCluster(url string, cfg Config) (*Server, error) {
+	if url == "" {
+		return nil, errors.New("no cluster was named")
+	}
+	cfg.cluster = url
+	return Start(cfg)
+}
+
 // start listens first, so that a refusal to serve leaves a new directory unmade.
 func (s *Server) start() error {
 	cfg := &s.cfg
@@ -122,7 +133,7 @@ func (s *Server) start() error {
 	}
 	// If the data is new, root would then have no password.
 	unguarded := public && cfg.RootPassword == "" && cfg.InitSQL == ""
-	if unguarded && cfg.Store == "" && isNew(cfg.Dir) {
+	if unguarded && cfg.cluster == "" && isNew(cfg.Dir) {
 		return errNeedsRootPassword
 	}
 	if cfg.Metrics != nil {
@@ -143,7 +154,7 @@ func (s *Server) start() error {
 		return errNeedsRootPassword
 	}
 	if cfg.TLS == nil {
-		if cfg.TLS, err = ownTLS(cfg.Dir); err != nil {
+		if cfg.TLS, err = ownTLS(cfg.Dir, cfg.Logger); err != nil {
 			return fmt.Errorf("loading the TLS certificate: %w", err)
 		}
 	}
@@ -163,7 +174,7 @@ func (s *Server) openStore(files fileShares, unguarded bool) error {
 	if s.metrics != nil {
 		store.Observer = s.metrics
 	}
-	if cfg.Store != "" {
+	if cfg.cluster != "" {
 		return s.joinCluster(store, unguarded)
 	}
 	if cfg.original != nil {
@@ -183,7 +194,7 @@ func (s *Server) joinCluster(store txn.Config, unguarded bool) error {
 	if s.cfg.Dir != "" || s.cfg.original != nil {
 		return errors.New("a server on a cluster has no data directory, and cannot be cloned")
 	}
-	cluster, err := txn.OpenCluster(context.Background(), s.cfg.Store, store)
+	cluster, err := txn.OpenCluster(context.Background(), s.cfg.cluster, store)
 	if err != nil {
 		return err
 	}
@@ -248,46 +259,4 @@ func (s *Server) Clone() (*Server, error) {
 		cfg.Addr = "127.0.0.1:0"
 	}
 	return Start(cfg)
-}
-
-var errClosed = errors.New("percolite: the server is closed")
-
-// Done is closed once the server has stopped, by Close, by the SHUTDOWN statement, or by eviction from its cluster.
-func (s *Server) Done() <-chan struct{} { return s.done }
-
-// Close lets running statements finish for five seconds, rolls back open
-// transactions, and closes the data. It may be called more than once.
-func (s *Server) Close() error {
-	s.lifetime.Lock()
-	defer s.lifetime.Unlock()
-	if !s.closed {
-		s.closed, s.closeErr = true, s.stop()
-		close(s.done)
-	}
-	return s.closeErr
-}
-
-func (s *Server) stop() (err error) {
-	if s.wire != nil {
-		if s.metrics != nil {
-			s.cfg.Metrics.Unregister(s.metrics)
-		}
-		ctx, cancel := context.WithTimeout(context.Background(), drainTime)
-		defer cancel()
-		if err := s.wire.Shutdown(ctx); err != nil {
-			return err // the store must stay open under the statement, and has all that was acknowledged
-		}
-	}
-	for _, listener := range s.listeners {
-		_ = listener.Close() // Serve has closed those that it was given
-	}
-	s.client.close()
-	s.serving.Wait()
-	if s.engine != nil {
-		err = s.engine.Close()
-	}
-	if s.store != nil {
-		err = errors.Join(err, s.store.Close())
-	}
-	return err
 }

@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/sqlerr"
@@ -38,9 +41,33 @@ func (e *Engine) loadGlobals(ctx context.Context, overrides map[string]string) (
 	if err != nil {
 		return fmt.Errorf("loading global variables: %w", err)
 	}
+	return overrideGlobals(e.server.Globals, overrides)
+}
+
+// overrideGlobals goes by name, so that a character set, which resets its collation, comes before that.
+func overrideGlobals(globals *sysvar.Globals, overrides map[string]string) error {
+	byName := map[string]string{}
 	for name, text := range overrides {
-		if err := e.server.Globals.Configure(name, text); err != nil {
+		byName[strings.ToLower(name)] = text
+	}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		v, err := sysvar.Lookup(name)
+		if err != nil {
 			return err
+		}
+		before := map[string]value.Value{}
+		for _, alias := range v.Aliases() {
+			if _, given := byName[alias]; given && alias < name {
+				before[alias] = globals.Named(alias)
+			}
+		}
+		if err := globals.Configure(name, byName[name]); err != nil {
+			return err
+		}
+		for alias, charset := range before {
+			if !value.Identical(globals.Named(alias), charset) {
+				return fmt.Errorf("%s %s is not valid for %s %s", name, byName[name], alias, byName[alias])
+			}
 		}
 	}
 	return nil
@@ -76,10 +103,12 @@ func (e *Engine) applyStoredGlobals(ctx context.Context) error {
 		}
 	}
 	for name, stored := range values {
-		if stored != e.storedGlobals[name] {
-			if err := restoreGlobal(globals, name, stored); err != nil {
-				return err
-			}
+		if stored == e.storedGlobals[name] {
+			continue
+		}
+		// Another version may have stored it, and only a running server could unset it.
+		if err := restoreGlobal(globals, name, stored); err != nil {
+			e.server.Log.Warn("ignoring a stored global variable", "variable", name, "error", err)
 		}
 	}
 	if e.storedGlobals = values; e.server.Collector != nil {

@@ -1,6 +1,7 @@
 package kv
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,42 +16,81 @@ import (
 // copyStep is how many bytes are copied between two looks at the context and the free space.
 const copyStep = 4 << 20
 
-// Backup makes dir, on disk, a data directory that holds what a crash at one moment
-// of the call would have left, and returns its size. Writers carry on meanwhile.
+// A Backup describes a finished one. It holds every commit up to TS, and no other.
+type Backup struct {
+	TS   uint64
+	Size int64
+}
+
+// Backup makes dir, on disk, a data directory that holds the store as it was at the
+// watermark, and opens and checks it. Writers carry on meanwhile.
 //
 // The directory must be missing, empty or an unfinished backup. It is marked as
 // unfinished until all of it is durable, and shares no file with the store.
-func (s *Store) Backup(ctx context.Context, disk vfs.FS, dir string, progress func(done, total int64)) (size int64, err error) {
+func (s *Store) Backup(
+	ctx context.Context, disk vfs.FS, dir string, progress func(done, total int64),
+) (backup Backup, err error) {
+	c := &copier{ctx: ctx, to: disk, progress: progress}
+	err = s.fillDirectory(c, dir, func(ts uint64) (err error) {
+		if err := s.cutCopy(ctx, disk, dir, ts); err != nil {
+			return err
+		}
+		backup.TS = ts
+		backup.Size, err = folderSize(disk, c.target)
+		return err
+	})
+	return backup, err
+}
+
+// copyTo makes dir a data directory that holds what a crash at one moment of the call would have left.
+func (s *Store) copyTo(disk vfs.FS, dir string) error {
+	c := &copier{ctx: context.Background(), to: disk, progress: func(_, _ int64) {}}
+	return s.fillDirectory(c, dir, func(uint64) error { return nil })
+}
+
+// fillDirectory copies a checkpoint to dir, and calls finish with its timestamp while dir is still unfinished.
+func (s *Store) fillDirectory(c *copier, dir string, finish func(ts uint64) error) (err error) {
+	disk := c.to
 	if disk == s.opts.FS && isWithin(disk, dir, s.opts.Dir) {
-		return 0, errors.New("it is inside the data directory")
+		return errors.New("it is inside the data directory")
 	}
 	lock, err := claimForBackup(disk, dir)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	defer func() { err = errors.Join(err, lock.Close()) }()
 
-	checkpoint := s.opts.FS.PathJoin(s.path(stagingFolder), fmt.Sprint("checkpoint-", s.staged.Add(1)))
-	defer func() { err = errors.Join(err, s.opts.FS.RemoveAll(checkpoint)) }()
-	if err := s.checkpoint(checkpoint); err != nil {
-		return 0, err
+	c.from, c.target = s.opts.FS, disk.PathJoin(dir, pebbleFolder)
+	c.source = c.from.PathJoin(s.path(stagingFolder), fmt.Sprint("checkpoint-", s.staged.Add(1)))
+	defer func() { err = errors.Join(err, c.from.RemoveAll(c.source)) }()
+	ts, err := s.checkpoint(c.source)
+	if err == nil {
+		err = c.copyFolder()
 	}
-	c := copier{ctx: ctx, from: s.opts.FS, to: disk, source: checkpoint, target: disk.PathJoin(dir, pebbleFolder), progress: progress}
-	if err := c.copyFolder(); err != nil {
-		return 0, errors.Join(err, disk.RemoveAll(c.target))
+	if err == nil {
+		err = finish(ts)
 	}
-	inventory, err := takeInventory(s.opts.FS, checkpoint)
 	if err != nil {
-		return 0, err
+		return errors.Join(err, disk.RemoveAll(c.target))
 	}
-	return c.done, finishBackup(disk, dir, inventory)
+	return finishBackup(disk, dir)
 }
 
 // checkpoint links Pebble's tables, which never change, into folder, and copies its log there.
-func (s *Store) checkpoint(folder string) error {
-	s.ingesting.Lock()
-	defer s.ingesting.Unlock()
-	return s.db.Checkpoint(folder, pebble.WithFlushedWAL())
+// The result has every commit up to the timestamp returned, and may have later ones.
+func (s *Store) checkpoint(folder string) (ts uint64, err error) {
+	s.unversioned.Lock()
+	defer s.unversioned.Unlock()
+	// Until its first flush, Pebble takes the manifest that it opened for empty, and copies none of it.
+	if !s.checkpointed {
+		if err := s.flush(); err != nil {
+			return 0, err
+		}
+		s.checkpointed = true
+	}
+	ts = s.Watermark()
+	err = s.db.Checkpoint(folder, pebble.WithFlushedWAL())
+	return ts, cmp.Or(s.Err(), err)
 }
 
 func isWithin(disk vfs.FS, dir, parent string) bool {
@@ -102,11 +142,11 @@ func markUnfinished(disk vfs.FS, dir string) error {
 	if err := errors.Join(marker.Close(), syncDirectory(disk, dir)); err != nil {
 		return err
 	}
-	return disk.RemoveAll(disk.PathJoin(dir, pebbleFolder))
+	return errors.Join(disk.RemoveAll(disk.PathJoin(dir, inventoryFile)), disk.RemoveAll(disk.PathJoin(dir, pebbleFolder)))
 }
 
-func finishBackup(disk vfs.FS, dir, inventory string) error {
-	if err := writeDurably(disk, dir, inventoryFile, inventory); err != nil {
+func finishBackup(disk vfs.FS, dir string) error {
+	if err := writeInventory(disk, dir); err != nil {
 		return err
 	}
 	if err := writeFormat(disk, dir); err != nil {
@@ -127,17 +167,28 @@ type copier struct {
 	done, total    int64
 }
 
+func folderSize(disk vfs.FS, folder string) (size int64, err error) {
+	names, err := disk.List(folder)
+	if err != nil {
+		return 0, err
+	}
+	for _, name := range names {
+		info, err := disk.Stat(disk.PathJoin(folder, name))
+		if err != nil {
+			return 0, err
+		}
+		size += info.Size()
+	}
+	return size, nil
+}
+
 func (c *copier) copyFolder() error {
 	names, err := c.from.List(c.source)
 	if err != nil {
 		return err
 	}
-	for _, name := range names {
-		info, err := c.from.Stat(c.from.PathJoin(c.source, name))
-		if err != nil {
-			return err
-		}
-		c.total += info.Size()
+	if c.total, err = folderSize(c.from, c.source); err != nil {
+		return err
 	}
 	if err := c.to.MkdirAll(c.target, privateMode); err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -24,7 +25,13 @@ func TestInterruptedBackupIsNeverTakenForWhole(t *testing.T) {
 
 	disk := vfs.NewCrashableMem()
 	var crashes []*vfs.MemFS
-	watched := errorfs.Wrap(disk, errorfs.InjectorFunc(func(errorfs.Op) error {
+	var mu sync.Mutex
+	watched := errorfs.Wrap(disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if op.Kind.ReadOrWrite() == errorfs.OpIsRead {
+			return nil
+		}
+		mu.Lock()
+		defer mu.Unlock()
 		crashes = append(crashes, disk.CrashClone(vfs.CrashCloneCfg{}), disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 100, RNG: rand.New(rand.NewPCG(1, 1))}))
 		return nil
 	}))

@@ -126,9 +126,9 @@ func (b *batch) startSync() error { return b.applyWith(b.store.db.ApplyNoSyncWai
 
 func (b *batch) awaitSync() error {
 	if err := b.pebble.SyncWait(); err != nil {
-		return b.store.fail(err)
+		b.store.fail(err)
 	}
-	return nil
+	return b.store.Err()
 }
 
 func (b *batch) applyWith(apply func(*pebble.Batch, *pebble.WriteOptions) error, opts *pebble.WriteOptions) error {
@@ -137,10 +137,12 @@ func (b *batch) applyWith(apply func(*pebble.Batch, *pebble.WriteOptions) error,
 		return b.err
 	}
 	if s.hasFailed() {
-		return ErrLogFailed
+		return s.Err()
 	}
+	s.throttle()
 	if err := apply(b.pebble, opts); err != nil {
-		return s.fail(err)
+		s.fail(err)
+		return s.Err()
 	}
 	// The mirror comes last: whoever finds a lock gone must find the version that replaced it.
 	s.cursors.expire()

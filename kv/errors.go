@@ -1,6 +1,7 @@
 package kv
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 
@@ -16,7 +17,9 @@ var (
 	ErrSnapshotTooOld = errors.New("snapshot is older than the safe point")
 	// ErrDiskFull refuses a write while the disk is nearly full.
 	ErrDiskFull = errors.New("the disk is nearly full")
-	// ErrLogFailed follows a failed write or sync of the log, after which no outcome is known.
+	// ErrCannotWrite refuses a write while the store's background work fails, and has fallen behind.
+	ErrCannotWrite = errors.New("the store cannot take more writes")
+	// ErrLogFailed follows a failed write or sync of the log or manifest, after which no outcome is known.
 	ErrLogFailed = errors.New("the write-ahead log has failed")
 
 	errCorrupt = errors.New("corrupt record")
@@ -33,9 +36,35 @@ func DamagedFile(err error) (path string, damaged bool) {
 // NameDamage replaces an error that a damaged file caused with one that names the file.
 func NameDamage(err error) error {
 	if path, damaged := DamagedFile(err); damaged {
-		return fmt.Errorf("file %s is damaged", path)
+		return damagedFileError(path)
 	}
 	return err
+}
+
+func damagedFileError(path string) error { return fmt.Errorf("file %s is damaged", path) }
+
+// A damagedKeyError is the failure to read a key from a damaged file.
+type damagedKeyError struct {
+	error
+	key []byte
+}
+
+func (e *damagedKeyError) Unwrap() error { return e.error }
+
+// blame adds key to an error that a damaged file caused.
+func blame(key []byte, err error) error {
+	if err == nil || !pebble.IsCorruptionError(err) {
+		return err
+	}
+	return &damagedKeyError{err, bytes.Clone(key)}
+}
+
+// DamagedKey returns the key, or the start of the span, whose read met a damaged file, or nil.
+func DamagedKey(err error) []byte {
+	if e, ok := errors.AsType[*damagedKeyError](err); ok {
+		return e.key
+	}
+	return nil
 }
 
 // A LockedError refuses a write to a key that another transaction has prewritten.

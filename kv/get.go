@@ -35,7 +35,7 @@ func (s *Store) Get(key []byte, readTS uint64, buf []byte) (Version, error) {
 	if err == nil && v.CommitTS > readTS {
 		v, err = s.read(key, readTS, buf)
 	}
-	return v, s.afterRead(readTS, err)
+	return v, s.afterRead(readTS, blame(key, err))
 }
 
 func (s *Store) read(key []byte, readTS uint64, buf []byte) (Version, error) {
@@ -78,7 +78,7 @@ func (s *Store) CheckUnchanged(key []byte, readTS uint64) error {
 	if err == nil && w.commitTS > readTS {
 		err = &ConflictError{bytes.Clone(key), w.startTS, w.commitTS}
 	}
-	return s.afterRead(readTS, err)
+	return s.afterRead(readTS, blame(key, err))
 }
 
 // CheckSpanUnchanged is CheckUnchanged for every key in sp.
@@ -96,5 +96,5 @@ func (s *Store) CheckSpanUnchanged(sp span.Span, readTS uint64) error {
 			return s.CheckUnchanged(key, readTS)
 		}
 	}
-	return s.afterRead(readTS, c.iter.Error())
+	return s.afterRead(readTS, blame(sp.Start, c.iter.Error()))
 }

@@ -22,7 +22,7 @@ import (
 func removeLogs(disk vfs.FS, folder string) error {
 	names, err := disk.List(folder)
 	for _, name := range names {
-		if strings.HasSuffix(name, ".log") {
+		if strings.HasSuffix(name, logSuffix) {
 			err = errors.Join(err, disk.Remove(disk.PathJoin(folder, name)))
 		}
 	}
@@ -46,10 +46,11 @@ func inventoryLine(disk vfs.FS, folder, name string) (string, error) {
 	return fmt.Sprintf("%s %d %08x\n", name, info.Size(), sum.Sum32()), err
 }
 
-func takeInventory(disk vfs.FS, folder string) (string, error) {
+func writeInventory(disk vfs.FS, dir string) error {
+	folder := disk.PathJoin(dir, pebbleFolder)
 	names, err := disk.List(folder)
 	if err != nil {
-		return "", err
+		return err
 	}
 	slices.Sort(names)
 	var inventory strings.Builder
@@ -59,11 +60,11 @@ func takeInventory(disk vfs.FS, folder string) (string, error) {
 		}
 		line, err := inventoryLine(disk, folder, name)
 		if err != nil {
-			return "", err
+			return err
 		}
 		inventory.WriteString(line)
 	}
-	return inventory.String(), nil
+	return writeDurably(disk, dir, inventoryFile, inventory.String())
 }
 
 // checkFiles names a file of Pebble's in dir that is missing or has changed.

@@ -90,9 +90,9 @@ func (l *Loader) ingestTable() error {
 	l.table = nil
 	err := table.Close()
 	if err == nil {
-		l.store.ingesting.Lock()
+		l.store.unversioned.RLock()
 		err = l.store.db.Ingest(context.Background(), []string{l.path})
-		l.store.ingesting.Unlock()
+		l.store.unversioned.RUnlock()
 	}
 	if err != nil {
 		return errors.Join(err, l.store.opts.FS.Remove(l.path))
@@ -111,7 +111,9 @@ func (l *Loader) Finish() error {
 	if l.last == nil {
 		return nil
 	}
+	l.store.unversioned.RLock()
 	err := l.head.applyDurably()
+	l.store.unversioned.RUnlock()
 	// Memory may know the span as empty, and could learn so again until that write.
 	l.store.cache.forgetAbsent()
 	l.store.ranges.forget(l.span)

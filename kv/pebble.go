@@ -24,7 +24,7 @@ const (
 func (s *Store) pebbleOptions(memory int64) *pebble.Options {
 	logger := s.opts.Logger
 	o := &pebble.Options{
-		FS:                 tableBufferingFS{s.opts.FS},
+		FS:                 tableBufferingFS{s.disk},
 		FormatMajorVersion: pebble.FormatTableFormatV6,
 		Comparer:           &cockroachkvs.Comparer,
 		KeySchema:          cockroachkvs.KeySchema.Name,
@@ -32,26 +32,22 @@ func (s *Store) pebbleOptions(memory int64) *pebble.Options {
 		// Each block records the timestamps in it, so that Sweep reads only what has changed.
 		BlockPropertyCollectors: cockroachkvs.BlockPropertyCollectors,
 
-		MaxOpenFiles:                s.opts.MaxOpenFiles,
-		CacheSize:                   memory,
-		MemTableSize:                uint64(min(max(min(memory, s.spaceKeptFree())/8, minMemTableSize), maxMemTableSize)),
-		MemTableStopWritesThreshold: 4,
-		L0StopWritesThreshold:       48,
+		MaxOpenFiles: s.opts.MaxOpenFiles,
+		CacheSize:    memory,
+		MemTableSize: uint64(min(max(min(memory, s.spaceKeptFree())/8, minMemTableSize), maxMemTableSize)),
+		// Nothing ends a stall of Pebble's if the work that it waits for fails, so throttle takes their place.
+		MemTableStopWritesThreshold: math.MaxInt32,
+		L0StopWritesThreshold:       math.MaxInt32,
 		LBaseMaxBytes:               256 << 20,
-		CompactionConcurrencyRange:  func() (int, int) { return 1, 3 },
+		CompactionConcurrencyRange:  func() (int, int) { return 1, maxCompactions },
 
-		Logger: pebbleLogger{logger, s.fail},
-		EventListener: &pebble.EventListener{
-			BackgroundError: s.backgroundError,
-			// With a listener here, the read that met the damage fails and the process lives.
-			DataCorruption: func(info pebble.DataCorruptionInfo) {
-				logger.Error("damaged file", "path", info.Path, "error", info.Details.Error())
-			},
-		},
+		Logger:        pebbleLogger{logger, s.fail},
+		EventListener: s.eventListener(),
 	}
-	if s.opts.Offline {
-		// Compactions would move the whole directory into memory.
-		o.DisableAutomaticCompactions, o.L0StopWritesThreshold = true, math.MaxInt32
+	o.Experimental.CompactionScheduler = newScheduler(s.background.compactionsPaused)
+	if s.opts.Offline || s.opts.noCompactions {
+		// Offline, compactions would move the whole directory into memory.
+		o.DisableAutomaticCompactions = true
 	}
 	o.TargetFileSizes[0] = 8 << 20
 	o.Experimental.EnableColumnarBlocks = func() bool { return true }
@@ -72,7 +68,7 @@ func (s *Store) pebbleOptions(memory int64) *pebble.Options {
 // pebbleLogger sends Pebble's messages to our log.
 type pebbleLogger struct {
 	logger *slog.Logger
-	fail   func(error) error
+	fail   func(error)
 }
 
 func (l pebbleLogger) Infof(format string, args ...any) {
@@ -83,7 +79,7 @@ func (l pebbleLogger) Errorf(format string, args ...any) {
 	l.logger.Error("pebble: " + fmt.Sprintf(format, args...))
 }
 
-// Fatalf must not return: Pebble would go on to report a lost write as done.
+// Fatalf can return, since a failed store changes nothing on disk and reports no write as done.
 func (l pebbleLogger) Fatalf(format string, args ...any) {
-	panic(l.fail(fmt.Errorf(format, args...)))
+	l.fail(fmt.Errorf(format, args...))
 }

@@ -77,7 +77,7 @@ func (sc *Scanner) Key() []byte { return sc.key }
 func (sc *Scanner) Value() []byte { return sc.value }
 
 // Err returns the error that ended the scan, if one did.
-func (sc *Scanner) Err() error { return sc.err }
+func (sc *Scanner) Err() error { return blame(sc.span.Start, sc.err) }
 
 // Newest returns the timestamp of the newest commit that the scan has seen so far.
 func (sc *Scanner) Newest() uint64 { return sc.newest }

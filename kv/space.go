@@ -1,10 +1,7 @@
 package kv
 
 import (
-	"errors"
 	"fmt"
-	"syscall"
-	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -18,16 +15,18 @@ const (
 	freeSpaceFloor = 512 << 20
 	// spaceCheckBytes may be written between two measurements of free space.
 	spaceCheckBytes = 256 << 10
-	// retryPause slows Pebble's retries of work that found the disk full or a file damaged.
-	retryPause = time.Second
 )
 
-// CheckSpace returns ErrDiskFull unless size more bytes fit above the floor.
+// CheckSpace returns ErrDiskFull unless size more bytes fit above the floor,
+// and ErrCannotWrite if Pebble has no way to make room for them.
 func (s *Store) CheckSpace(size int64) error {
 	if s.writeAllowance.Add(-size) > 0 {
 		return nil
 	}
 	if err := checkRoom(s.opts.FS, s.opts.Dir, size); err != nil {
+		return err
+	}
+	if err := s.checkBacklog(); err != nil {
 		return err
 	}
 	s.writeAllowance.Store(spaceCheckBytes)
@@ -58,15 +57,6 @@ func (s *Store) spaceKeptFree() int64 {
 func (s *Store) FreeSpace() (uint64, bool) {
 	usage, err := s.opts.FS.GetDiskUsage(s.opts.Dir)
 	return usage.AvailBytes, err == nil
-}
-
-// backgroundError hears of a failed flush or compaction, which Pebble retries at once.
-func (s *Store) backgroundError(err error) {
-	s.opts.Logger.Error("background storage work failed", "error", err.Error()) // without its stack
-	if errors.Is(err, syscall.ENOSPC) || pebble.IsCorruptionError(err) {
-		s.writeAllowance.Store(0)
-		time.Sleep(retryPause)
-	}
 }
 
 // ApproximateSize estimates the bytes that sp takes in Pebble's tables.

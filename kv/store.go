@@ -2,13 +2,11 @@ package kv
 
 import (
 	"cmp"
-	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -30,17 +28,16 @@ type Options struct {
 	// MaxShortValue is the longest value that rides in its lock and write records
 	// instead of the data column. Zero chooses the default.
 	MaxShortValue int
-	// Fatal is called once if the log fails. By default it ends the process. If it
-	// returns, the store refuses all further writes with ErrLogFailed.
-	Fatal func(error)
 	// MaxOpenFiles bounds the table files that are kept open. Zero chooses Pebble's default.
 	MaxOpenFiles int
 	// Offline leaves an existing directory as it is: what the store writes stays in memory.
 	Offline bool
-	// CopyOf, if set, is a store whose backup first fills the directory.
+	// CopyOf, if set, is a store whose copy first fills the directory.
 	CopyOf *Store
 	// LatchWaited, if set, hears of each wait for a latch.
 	LatchWaited func(time.Duration)
+
+	noCompactions bool
 }
 
 const defaultMaxShortValue = 4 << 10
@@ -77,11 +74,17 @@ type Store struct {
 
 	writeAllowance atomic.Int64  // bytes that may be written before free space is measured again
 	staged         atomic.Uint64 // numbers what is put in the staging folder
-	// ingesting keeps a loaded table from entering Pebble during a checkpoint, which lists
-	// the tables first and copies the log last, and so could get a commit without its table.
-	ingesting sync.Mutex
+	// unversioned is shared by the changes that have no commit timestamp: loads, removals of spans
+	// and safe points. A checkpoint excludes them, since it could not undo those that came too late.
+	unversioned  sync.RWMutex
+	checkpointed bool // is guarded by unversioned
+
+	disk       *failStopFS
+	background backgroundState
+	backlog    backlog
 
 	failOnce sync.Once
+	failure  error         // is set before failed is closed
 	failed   chan struct{} // closed once the log has failed
 }
 
@@ -116,7 +119,7 @@ func (s *Store) claim() (io.Closer, error) {
 		return s.claimOffline()
 	}
 	if original := s.opts.CopyOf; original != nil {
-		if _, err := original.Backup(context.Background(), s.opts.FS, s.opts.Dir, func(_, _ int64) {}); err != nil {
+		if err := original.copyTo(s.opts.FS, s.opts.Dir); err != nil {
 			return nil, err
 		}
 	}
@@ -134,9 +137,15 @@ func (s *Store) openPebble() (err error) {
 	if err := disk.MkdirAll(s.path(pebbleFolder), privateMode); err != nil {
 		return err
 	}
+	s.disk = newFailStopFS(s)
 	s.pebbleOpts = s.pebbleOptions(s.opts.CacheSize / 2)
-	s.db, err = pebble.Open(s.path(pebbleFolder), s.pebbleOpts)
-	return err
+	if s.db, err = pebble.Open(s.path(pebbleFolder), s.pebbleOpts); err != nil {
+		return cmp.Or(s.Err(), err)
+	}
+	if s.hasFailed() {
+		return errors.Join(s.Err(), s.db.Close())
+	}
+	return nil
 }
 
 func (s *Store) loadState() error {
@@ -162,27 +171,23 @@ func (s *Store) loadState() error {
 // Close closes the store. No other call may be running.
 func (s *Store) Close() error {
 	err := s.oracle.Close()
+	s.cursors.expire()
 	// On a full disk a flush would wait for room, and the log has it all.
 	if err != nil || s.opts.FS != vfs.Default || checkRoom(s.opts.FS, s.opts.Dir, 0) != nil {
 		return errors.Join(err, s.closeFiles())
 	}
-	return errors.Join(s.comeToRest(), s.dirLock.Close())
+	if err = s.closeFlushed(); err == nil {
+		err = writeInventory(s.opts.FS, s.opts.Dir)
+	}
+	return errors.Join(err, s.dirLock.Close())
 }
 
-// comeToRest closes Pebble with all its data in tables, and leaves an inventory.
-func (s *Store) comeToRest() error {
-	s.cursors.expire()
-	if err := errors.Join(s.db.Flush(), s.db.Close()); err != nil {
+// closeFlushed closes Pebble with all its data in tables, and no log.
+func (s *Store) closeFlushed() error {
+	if err := errors.Join(s.flush(), s.db.Close(), s.Err()); err != nil {
 		return err
 	}
-	if err := removeLogs(s.opts.FS, s.path(pebbleFolder)); err != nil {
-		return err
-	}
-	inventory, err := takeInventory(s.opts.FS, s.path(pebbleFolder))
-	if err != nil {
-		return err
-	}
-	return writeDurably(s.opts.FS, s.opts.Dir, inventoryFile, inventory)
+	return removeLogs(s.opts.FS, s.path(pebbleFolder))
 }
 
 func (s *Store) closeFiles() error {
@@ -221,25 +226,6 @@ func (s *Store) saveMeta(name string, ts uint64) error {
 	defer b.close()
 	b.set(metaColumn, []byte(name), 0, binary.AppendUvarint(nil, ts))
 	return b.applyDurably()
-}
-
-// fail reacts to a failed write of the log. What reached the disk is unknown and
-// memory may be ahead of it, so only a restart can tell the truth.
-func (s *Store) fail(cause error) error {
-	s.failOnce.Do(func() {
-		close(s.failed)
-		if s.opts.Fatal != nil {
-			s.opts.Fatal(cause)
-			return
-		}
-		logger := s.opts.Logger
-		if !logger.Enabled(context.Background(), slog.LevelError) {
-			logger = slog.Default() // a program that embeds the store must not vanish without a word
-		}
-		logger.Error("the store has failed, and the process must end", "directory", s.opts.Dir, "error", cause)
-		os.Exit(1)
-	})
-	return fmt.Errorf("%w: %w", ErrLogFailed, cause)
 }
 
 const latchCount = 256

@@ -16,7 +16,11 @@ func (s *Store) SafePoint() uint64 { return s.safePoint.Load() }
 func (s *Store) RaiseSafePoint(ts uint64) { raise(&s.safePoint, ts) }
 
 // SaveSafePoint makes the safe point durable, as it must be before anything is removed.
-func (s *Store) SaveSafePoint() error { return s.saveMeta(metaSafePoint, s.SafePoint()) }
+func (s *Store) SaveSafePoint() error {
+	s.unversioned.RLock()
+	defer s.unversioned.RUnlock()
+	return s.saveMeta(metaSafePoint, s.SafePoint())
+}
 
 // sweepStep is how many keys or records a sweep handles between pauses.
 const sweepStep = 512
@@ -175,6 +179,8 @@ func (sw *sweeper) remove(col column, key []byte, ts uint64) error {
 // RemoveSpans removes every version in spans at once, whatever its timestamp. No
 // transaction may read or write them any more. A repeat finds nothing to remove.
 func (s *Store) RemoveSpans(spans *span.Set) error {
+	s.unversioned.RLock()
+	defer s.unversioned.RUnlock()
 	b := s.newBatch()
 	defer b.close()
 	for sp := range spans.All() {
@@ -188,7 +194,7 @@ func (s *Store) RemoveSpans(spans *span.Set) error {
 		s.ranges.forget(sp)
 		s.dead.forget(sp)
 	}
-	if err == nil {
+	if err == nil && s.background.flushFault() == nil {
 		// Pebble frees the files under a range deletion only once that is flushed.
 		_, err = s.db.AsyncFlush()
 	}

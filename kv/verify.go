@@ -85,6 +85,9 @@ func (v *verifier) checkTables() (sound bool, err error) {
 		}
 		if damage != nil {
 			sound = false
+			if pebble.IsCorruptionError(damage) {
+				v.store.background.noteDamage(path)
+			}
 			if err := v.report(nil, fmt.Sprintf("file %s is damaged: %v", path, damage)); err != nil {
 				return false, err
 			}

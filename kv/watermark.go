@@ -111,12 +111,3 @@ func (s *Store) AwaitWatermark(ts uint64) error {
 		return ErrLogFailed
 	}
 }
-
-func (s *Store) hasFailed() bool {
-	select {
-	case <-s.failed:
-		return true
-	default:
-		return false
-	}
-}

@@ -58,7 +58,6 @@ type tuning struct {
 	onePhase, async, batch batchLimit
 	lockTTL                time.Duration
 	maxShortValue          int
-	fatal                  func(error)
 	// pause, if set, is called at each step, and says whether to abandon a commit there.
 	pause func(at step, startTS uint64) (abandon bool)
 }
@@ -100,7 +99,7 @@ func open(cfg Config, tuning tuning) (*Embedded, error) {
 	}
 	opts := kv.Options{
 		Dir: cfg.Dir, FS: cfg.FS, Clock: cfg.Clock, Logger: cfg.Logger, CacheSize: cfg.CacheSize,
-		MaxShortValue: tuning.maxShortValue, Fatal: tuning.fatal, MaxOpenFiles: cfg.MaxOpenFiles, Offline: cfg.Offline,
+		MaxShortValue: tuning.maxShortValue, MaxOpenFiles: cfg.MaxOpenFiles, Offline: cfg.Offline,
 	}
 	if cfg.CopyOf != nil {
 		opts.CopyOf, cfg.CopyOf = cfg.CopyOf.kv, nil

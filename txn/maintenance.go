@@ -12,21 +12,17 @@ import (
 	"github.com/percolite/percolite/kv/span"
 )
 
-// A Backup describes a finished one. It holds every commit up to TS, and perhaps some later ones.
-type Backup struct {
-	TS   uint64
-	Size int64
-}
+// A Backup describes a finished one. It holds every commit up to TS, and no other.
+type Backup = kv.Backup
 
 // Backup makes dir a data directory with a copy of the store, while writers carry on.
 // Progress hears how many bytes have been copied.
 func (e *Embedded) Backup(ctx context.Context, dir string, progress func(done, total int64)) (Backup, error) {
-	ts := e.kv.Watermark()
-	size, err := e.kv.Backup(ctx, vfs.Default, filepath.Clean(dir), progress)
+	backup, err := e.kv.Backup(ctx, vfs.Default, filepath.Clean(dir), progress)
 	if err != nil {
 		return Backup{}, fmt.Errorf("cannot back up to %s: %w", dir, err)
 	}
-	return Backup{ts, size}, nil
+	return backup, nil
 }
 
 // Verify checks the checksums of the files that hold sp, and the records of its keys.
@@ -37,6 +33,22 @@ func (e *Embedded) Verify(ctx context.Context, sp Span, report func(key []byte, 
 
 // DamagedFile returns the path of the file whose damage caused err, if that is its cause.
 func DamagedFile(err error) (path string, damaged bool) { return kv.DamagedFile(err) }
+
+// DamagedKey returns the key, or the start of the span, whose read met a damaged file, or nil.
+func DamagedKey(err error) []byte { return kv.DamagedKey(err) }
+
+// ErrCannotWrite fails a commit, or a load, while the store's background work fails and has fallen behind.
+// The commits that ErrDiskFull spares are let through.
+var ErrCannotWrite = kv.ErrCannotWrite
+
+// Failed is closed once the store has failed for good, and Err then gives the cause.
+func (e *Embedded) Failed() <-chan struct{} { return e.kv.Failed() }
+
+// Err returns nil until the store has failed for good.
+func (e *Embedded) Err() error { return e.kv.Err() }
+
+// Fault returns what is wrong with a store that is still serving, or nil.
+func (e *Embedded) Fault() error { return e.kv.Fault() }
 
 // NameDamage replaces an error that a damaged file caused with one that names the file.
 func NameDamage(err error) error { return kv.NameDamage(err) }

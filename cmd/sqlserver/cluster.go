@@ -8,9 +8,11 @@ import (
 	"net/url"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/percolite/percolite/cmd/sqlserver/internal/offline"
 	_ "github.com/percolite/percolite/txn/tikv" // registers tikv://
@@ -51,18 +53,42 @@ func (o *clusterOptions) location() (string, error) {
 
 // chooseStore replaces the data directory with the cluster, if one is named.
 func (o *serveOptions) chooseStore(cmd *cobra.Command) (err error) {
-	if o.config.Store, err = o.cluster.location(); o.config.Store == "" {
+	o.clusterURL, err = o.cluster.location()
+	if o.clusterURL == "" {
 		return err
 	}
+	flags := cmd.Flags()
 	for _, name := range []string{"datadir", "cache-size", "initdb-dir"} {
-		if cmd.Flags().Changed(name) {
+		if flags.Changed(name) && (!precedes(flags, name, "store") || !o.isIdle(name)) {
 			return fmt.Errorf("--%s is for the embedded store, and cannot be used with --store", name)
 		}
 	}
-	if o.config.Dir = ""; !cmd.Flags().Changed("txn-entry-size-limit") {
+	o.config.Dir = ""
+	if !flags.Changed("txn-entry-size-limit") {
 		o.config.TxnEntrySizeLimit = 0 // the cluster's default is lower
 	}
 	return nil
+}
+
+// isIdle reports whether a flag of the embedded store names no data and no work. The image and the
+// systemd unit give such flags ahead of the user's, and a later --store replaces them.
+func (o *serveOptions) isIdle(flag string) bool {
+	switch flag {
+	case "datadir":
+		return !holdsData(o.config.Dir)
+	case "initdb-dir":
+		scripts, err := setupScripts(o.setupScripts)
+		return err == nil && len(scripts) == 0
+	}
+	return false
+}
+
+// precedes reports whether one flag was given before another.
+func precedes(flags *pflag.FlagSet, first, second string) bool {
+	var given []string
+	flags.SortFlags = false
+	flags.Visit(func(flag *pflag.Flag) { given = append(given, flag.Name) })
+	return slices.Index(given, first) < slices.Index(given, second)
 }
 
 func newMigrateCommand() *cobra.Command {

@@ -31,3 +31,17 @@ func TestClusterFilesBecomeParameters(t *testing.T) {
 		t.Errorf("got %q and %v, want %q", got, err, want)
 	}
 }
+
+// The image and the systemd unit name a data directory ahead of the user's flags.
+func TestStoreReplacesAnUnusedDataDirectory(t *testing.T) {
+	// The start gets as far as the cluster's missing certificate.
+	store := strings.Fields("--store=tikv://127.0.0.1:4499 --port=0 " +
+		"--cluster-ssl-ca=missing.pem --cluster-ssl-cert=c --cluster-ssl-key=k")
+	dir, scripts := t.TempDir(), t.TempDir()
+	args := append([]string{"--datadir=" + dir, "--initdb-dir=" + scripts}, store...)
+	refuse(t, command(t, args...), "missing.pem")
+	writeFile(scripts, "schema.sql", "SELECT 1")
+	refuse(t, command(t, args...), "--initdb-dir is for the embedded store")
+	writeFile(dir, "FORMAT", "")
+	refuse(t, command(t, args...), "--datadir is for the embedded store")
+}

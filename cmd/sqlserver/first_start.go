@@ -34,7 +34,7 @@ func setUpIfNew(cfg percolite.Config, scriptFolder string) error {
 	if _, err := os.Stat(marker); err == nil {
 		return fmt.Errorf("the setup of data directory %s did not finish: empty it and start again", cfg.Dir)
 	}
-	if _, err := os.Stat(filepath.Join(cfg.Dir, "FORMAT")); scriptFolder == "" || !errors.Is(err, fs.ErrNotExist) {
+	if scriptFolder == "" || holdsData(cfg.Dir) {
 		return nil
 	}
 	if cfg.RootPassword == "" {
@@ -63,6 +63,11 @@ func setUpIfNew(cfg percolite.Config, scriptFolder string) error {
 	return os.Remove(marker)
 }
 
+func holdsData(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, "FORMAT"))
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
 func startAndStop(cfg percolite.Config) error {
 	server, err := percolite.Start(cfg)
 	if err != nil {
@@ -83,7 +88,11 @@ func setupScripts(folder string) ([]script, error) {
 	if user == "root" || (user == "") != (password == "") {
 		return nil, errors.New("MYSQL_USER and MYSQL_PASSWORD go together, and name an account other than root")
 	}
-	scripts := []script{{"MYSQL_DATABASE and MYSQL_USER", func() (string, error) { return accountSQL(database, user, password), nil }}}
+	var scripts []script
+	if database != "" || user != "" {
+		statements := func() (string, error) { return accountSQL(database, user, password), nil }
+		scripts = append(scripts, script{"MYSQL_DATABASE and MYSQL_USER", statements})
+	}
 	use := ""
 	if database != "" {
 		use = "USE " + parse.QuoteName(database) + "; "

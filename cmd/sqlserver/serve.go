@@ -30,6 +30,7 @@ const (
 type serveOptions struct {
 	config                               percolite.Config
 	cluster                              clusterOptions
+	clusterURL                           string
 	bindAddress, statusBindAddress       string
 	port, statusPort                     uint16
 	certificate, key                     string
@@ -65,7 +66,7 @@ func newServeCommand() *cobra.Command {
 	flags.StringVar(&o.certificate, "ssl-cert", "", "TLS certificate in PEM (default: a self-signed one in the data directory)")
 	flags.StringVar(&o.key, "ssl-key", "", "private key of --ssl-cert in PEM")
 	cmd.MarkFlagsRequiredTogether("ssl-cert", "ssl-key")
-	flags.StringVar(&o.defaultsFile, defaultsFileFlag, "", "option file whose [mysqld] section gives the flags that are not given here")
+	flags.StringVar(&o.defaultsFile, defaultsFileFlag, "", "option file whose [mysqld], [server] and [mysqld-8.4] groups give the flags that are not given here")
 	flags.StringVar(&o.initFile, "init-file", "", "SQL to run with every privilege at each start, before accepting connections")
 	flags.StringVar(&o.setupScripts, "initdb-dir", "", "on the first start, apply MYSQL_DATABASE, MYSQL_USER and MYSQL_PASSWORD, and run this folder's SQL files")
 	o.config.Variables = map[string]string{}
@@ -140,11 +141,17 @@ func (o *serveOptions) serve(cmd *cobra.Command) (err error) {
 		defer statusPort.Close()
 		o.config.Metrics = statusPort.Registry()
 	}
-	if err := setUpIfNew(o.config, o.setupScripts); err != nil {
-		return err
+	start := func(cfg percolite.Config) (*percolite.Server, error) {
+		return percolite.StartOnCluster(o.clusterURL, cfg)
+	}
+	if o.clusterURL == "" {
+		start = percolite.Start
+		if err := setUpIfNew(o.config, o.setupScripts); err != nil {
+			return err
+		}
 	}
 	ctx := untilSignal(cmd.Context(), log)
-	server, err := percolite.Start(o.config)
+	server, err := start(o.config)
 	if err != nil {
 		return err
 	}

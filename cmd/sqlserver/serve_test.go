@@ -123,21 +123,24 @@ func TestOptionFile(t *testing.T) {
 		"[client]", "password = not ours",
 		"[mysqld]", "# a comment", "; another", `datadir = "` + dir + `"`, "port=0", "init_file = " + script,
 		"max_connections = 11  # overridden", "max-allowed-packet = 16M", "sql_mode='ANSI_QUOTES'", "default-time-zone = '+02:00'",
+		"[Server]", "net_read_timeout=50", "net-read-timeout=60", "collation-server=utf8mb4_unicode_ci", "local-infile",
+		"[mysqld-8.0]", "not-ours", "[mysqld-8.4]", "net_read_timeout=77#c", "character-set-server=utf8mb4",
 		"slow-query-log", "skip-local-infile", "skip-name-resolve", "loose_no_such_thing = 1",
 	}, "\r\n"))
 	p := launch(t, command(t, "--max-connections=12", "--defaults-file", options))
 	p.connect(t, "root").expect(
 		`SELECT CONCAT_WS(' ', s, @@max_connections, @@max_allowed_packet, @@sql_mode, @@time_zone, @@slow_query_log, @@local_infile) FROM test.t`,
 		"a;b 12 16777216 ANSI_QUOTES +02:00 1 0")
+	p.connect(t, "root").expect("SELECT CONCAT_WS(' ', @@net_read_timeout, @@collation_server)", "77 utf8mb4_unicode_ci")
 	must(os.Stat(filepath.Join(dir, "FORMAT")))
 
 	for contents, want := range map[string]string{
-		"[mysqld]\npid-file = x\nport = 0\nno_such_thing": "unknown options in [mysqld]: pid-file, no_such_thing",
+		"[mysqld]\npid-file = x\nport = 0\nno_such_thing": "unknown options: pid-file, no_such_thing",
 		"[mysqld]\ncache-size = many":                     `"many" for "--cache-size"`,
 		"[mysqld]\ndatadir":                               "datadir needs a value",
 		"[mysqld]\nssl-cert = x":                          "ssl-key",
-		"port = 0\r[mysqld]\r":                            "port comes before any section",
-		"[mysql]\nport = 0":                               "no [mysqld] section",
+		"port = 0\r[mysqld]\r":                            "port comes before any group",
+		"[mysql]\nport = 0":                               "no [mysqld] group",
 		"!includedir conf.d/\n[mysqld]":                   `"!includedir conf.d/" is not supported`,
 	} {
 		refuse(t, serving(t, t.TempDir(), "--defaults-file", writeFile(files, "bad.cnf", contents)), want)

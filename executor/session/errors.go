@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/table"
 	"github.com/percolite/percolite/txn"
@@ -12,7 +13,8 @@ import (
 
 var (
 	errDiskFull      = sqlerr.Define(1021, "HY000", "The disk is nearly full: writes are refused until there is room again")
-	errDamagedFile   = sqlerr.Define(1033, "HY000", "Incorrect information in file: '%s'. It is damaged; restore a backup")
+	errDamagedFile   = sqlerr.Define(1033, "HY000", "Incorrect information in file: '%s'. It is damaged%s; restore a backup")
+	errCannotWrite   = sqlerr.Define(1030, "HY000", "Got error from storage engine: %v")
 	errLockTimeout   = sqlerr.Define(1205, "HY000", "Lock wait timeout exceeded; try restarting transaction")
 	errDeadlock      = sqlerr.Define(1213, "40001", "Deadlock found when trying to get lock; try restarting transaction")
 	errNoWait        = sqlerr.Define(3572, "HY000", "Statement aborted because lock(s) could not be acquired immediately and NOWAIT is set.")
@@ -78,7 +80,10 @@ func (s *Session) Explain(err error) *sqlerr.Error {
 		return explainLimit(e)
 	}
 	if path, damaged := txn.DamagedFile(err); damaged {
-		return errDamagedFile.New(path)
+		return errDamagedFile.New(path, s.describeDamage(txn.DamagedKey(err)))
+	}
+	if errors.Is(err, txn.ErrCannotWrite) {
+		return errCannotWrite.New(err)
 	}
 	return sqlerr.From(err)
 }
@@ -93,6 +98,14 @@ func explainLimit(e *txn.LimitError) *sqlerr.Error {
 		return errTooLarge.New(fmt.Sprintf("more than %d entries", e.Max), "--txn-entry-count-limit")
 	}
 	return errTooLarge.New(fmt.Sprintf("more than %d bytes", e.Max), "--txn-total-size-limit")
+}
+
+func (s *Session) describeDamage(key []byte) string {
+	id, _, _, _ := catalog.CutIndexPrefix(key)
+	if t := s.Schema().TableByID(id); t != nil {
+		return fmt.Sprintf(" where table '%s.%s' is read", t.Database, t.Name)
+	}
+	return ""
 }
 
 func (s *Session) describeKey(key []byte) string {

@@ -253,7 +253,7 @@ func TestEveryServerListsAndKillsAllTransactions(t *testing.T) {
 
 func TestRegionErrorsAreInTheMetrics(t *testing.T) {
 	cluster, registry := start(t, "0"), prometheus.NewPedanticRegistry()
-	server, err := percolite.Start(percolite.Config{Store: cluster.NewLink().URL(), Metrics: registry})
+	server, err := percolite.StartOnCluster(cluster.NewLink().URL(), percolite.Config{Metrics: registry})
 	must(t, err)
 	t.Cleanup(func() { must(t, server.Close()) })
 	s := connect(t, testcluster.Server{Server: server})
@@ -276,7 +276,7 @@ func TestServersThatStartTogetherSetUpTheClusterOnce(t *testing.T) {
 	var starting sync.WaitGroup
 	for i := range servers {
 		starting.Go(func() {
-			servers[i], failures[i] = percolite.Start(percolite.Config{Store: cluster.NewLink().URL(), InitSQL: fmt.Sprintf("CREATE TABLE test.t%d (id INT)", i)})
+			servers[i], failures[i] = percolite.StartOnCluster(cluster.NewLink().URL(), percolite.Config{InitSQL: fmt.Sprintf("CREATE TABLE test.t%d (id INT)", i)})
 		})
 	}
 	starting.Wait()

@@ -44,11 +44,11 @@ func (c *Cluster) start(cfg percolite.Config, front string, ports []string) (err
 	var addresses []string
 	for _, port := range ports {
 		own, link := cfg, c.NewLink()
-		own.Store, own.Addr = link.URL(), net.JoinHostPort("127.0.0.1", port)
+		own.Addr = net.JoinHostPort("127.0.0.1", port)
 		if cfg.Logger != nil {
 			own.Logger = cfg.Logger.With(slog.Int("server", len(addresses)))
 		}
-		server, err := percolite.Start(own)
+		server, err := percolite.StartOnCluster(link.URL(), own)
 		if err != nil {
 			return err
 		}

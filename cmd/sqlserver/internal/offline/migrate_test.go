@@ -43,9 +43,14 @@ func succeed(t *testing.T, err error) {
 }
 
 // dump starts a server, and returns its answers to queries.
-func dump(t *testing.T, cfg percolite.Config, queries ...string) string {
+// dump serves the cluster at url or, if that is empty, cfg.Dir.
+func dump(t *testing.T, url string, cfg percolite.Config, queries ...string) string {
 	t.Helper()
-	server, err := percolite.Start(cfg)
+	start := percolite.Start
+	if url != "" {
+		start = func(cfg percolite.Config) (*percolite.Server, error) { return percolite.StartOnCluster(url, cfg) }
+	}
+	server, err := start(cfg)
 	succeed(t, err)
 	defer func() { succeed(t, server.Close()) }()
 	var out strings.Builder
@@ -71,7 +76,7 @@ func dump(t *testing.T, cfg percolite.Config, queries ...string) string {
 
 func shopAndCluster(t *testing.T) (dir string, cluster *mock.Cluster) {
 	dir = t.TempDir()
-	dump(t, percolite.Config{Dir: dir, InitSQL: shop})
+	dump(t, "", percolite.Config{Dir: dir, InitSQL: shop})
 	cluster, err := mock.New()
 	succeed(t, err)
 	t.Cleanup(func() { succeed(t, cluster.Close()) })
@@ -80,8 +85,8 @@ func shopAndCluster(t *testing.T) (dir string, cluster *mock.Cluster) {
 
 func wantSameDump(t *testing.T, dir string, cluster *mock.Cluster) {
 	t.Helper()
-	want := dump(t, percolite.Config{Dir: dir}, dumpQueries...)
-	if got := dump(t, percolite.Config{Store: cluster.NewLink().URL()}, dumpQueries...); got != want {
+	want := dump(t, "", percolite.Config{Dir: dir}, dumpQueries...)
+	if got := dump(t, cluster.NewLink().URL(), percolite.Config{}, dumpQueries...); got != want {
 		t.Fatalf("the cluster's dump has %d bytes and the source's %d:\n%.1500s\n%.1500s", len(got), len(want), got, want)
 	}
 }
@@ -93,7 +98,7 @@ func TestAMigratedStoreDumpsTheSame(t *testing.T) {
 	succeed(t, Migrate(t.Context(), dir, link.URL(), io.Discard, nil))
 	wantSameDump(t, dir, cluster)
 
-	got := dump(t, percolite.Config{Store: link.URL(), InitSQL: "USE shop; FLASHBACK TABLE mistake; INSERT INTO customer VALUES ()"},
+	got := dump(t, link.URL(), percolite.Config{InitSQL: "USE shop; FLASHBACK TABLE mistake; INSERT INTO customer VALUES ()"},
 		"SELECT MAX(id), (SELECT id FROM shop.mistake) FROM shop.customer")
 	if want := "{4 true}{5 true}"; got != want {
 		t.Errorf("got %s, want %s", got, want)
@@ -125,11 +130,11 @@ func TestMigrationResumes(t *testing.T) {
 				t.Fatal("the migration outlived its network")
 			}
 			cluster.Advance(mock.Lease)
-			if _, err := percolite.Start(percolite.Config{Store: cluster.NewLink().URL()}); !errors.Is(err, txn.ErrCopyUnfinished) {
+			if _, err := percolite.StartOnCluster(cluster.NewLink().URL(), percolite.Config{}); !errors.Is(err, txn.ErrCopyUnfinished) {
 				t.Fatalf("a server on half a copy started with %v", err)
 			}
 
-			dump(t, percolite.Config{Dir: dir, InitSQL: meanwhile})
+			dump(t, "", percolite.Config{Dir: dir, InitSQL: meanwhile})
 			var progress strings.Builder
 			succeed(t, Migrate(t.Context(), dir, cluster.NewLink().URL(), &progress, nil))
 			if got := progress.String(); !strings.HasPrefix(got, "copying the rest") || strings.Contains(got, "differed") != (meanwhile != "") {

@@ -60,7 +60,7 @@ func (p *Port) Addr() string { return p.listener.Addr().String() }
 // Registry is where the server must register its metrics.
 func (p *Port) Registry() prometheus.Registerer { return p.registry }
 
-// Serve answers requests in the background until Close. The server is healthy until serving ends.
+// Serve answers requests in the background until Close. The server is unhealthy once serving ends.
 func (p *Port) Serve(serving context.Context, server *percolite.Server) {
 	p.server = server
 	p.http = http.Server{
@@ -83,6 +83,11 @@ func (p *Port) routes(serving context.Context) http.Handler {
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		if serving.Err() != nil {
 			http.Error(w, "shutting down", http.StatusServiceUnavailable)
+			return
+		}
+		if p.server.Health() != nil {
+			// The cause names files, and this page has no login.
+			http.Error(w, "the store has a fault: see the log", http.StatusServiceUnavailable)
 			return
 		}
 		_, _ = io.WriteString(w, "ok\n")
