@@ -12,8 +12,8 @@ import (
 	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/sqlerr"
-	"github.com/percolite/percolite/txn"
 	"github.com/percolite/percolite/sql/table"
+	"github.com/percolite/percolite/txn"
 )
 
 var (
