@@ -52,6 +52,22 @@ func Survey(ctx context.Context, cluster Cluster) (empty bool, err error) {
 	return empty, err
 }
 
+// FindOversized calls report for each entry of source that a cluster would refuse.
+func FindOversized(ctx context.Context, source Txn, entrySizeLimit int64, report func(key []byte, size int)) error {
+	entries, err := source.Scan(copied, false, Read{})
+	if err != nil {
+		return err
+	}
+	defer entries.Close()
+	for ctx.Err() == nil && entries.Next() {
+		key := entries.Key()
+		if size := len(key) + len(entries.Value()); int64(size) > entrySizeLimit || len(key) > ClusterKeySizeLimit {
+			report(key, size)
+		}
+	}
+	return cmp.Or(context.Cause(ctx), entries.Err())
+}
+
 // Copy makes an empty cluster hold what the snapshot source does, or finishes an earlier
 // Copy. It then compares every key and value. If the source has changed since an
 // interruption, that mends the copy, and it compares again.
@@ -83,7 +99,7 @@ func Copy(ctx context.Context, source Txn, target Cluster, report func(CopyProgr
 }
 
 // copyPatience outlasts the lease of a migration that was killed.
-const copyPatience = 30 * time.Second
+const copyPatience = time.Minute
 
 // beginCopy marks the cluster, which keeps servers from starting on it, and returns where to go on.
 func beginCopy(ctx context.Context, target Cluster) (from []byte, err error) {

@@ -36,6 +36,8 @@ type Config struct {
 	// of one key and value, and EntryCountLimit, unless zero, the number of its keys.
 	TotalSizeLimit, EntrySizeLimit, EntryCountLimit int64
 	Logger                                          *slog.Logger
+	// KeySizeLimit, unless zero, bounds the keys of a WriteBuffer.
+	KeySizeLimit int
 	// MaxOpenFiles bounds the data files that are kept open. Zero means a thousand.
 	MaxOpenFiles int
 	// Offline leaves an existing directory as it is: recovery and commits happen in memory.

@@ -1,10 +1,22 @@
 package txn
 
 import (
+	"errors"
 	"iter"
 
 	"github.com/percolite/percolite/kv/span"
 )
+
+// The limits of a TiKV cluster with default settings.
+const (
+	// ClusterEntrySizeLimit leaves room below the 8 MiB of raft-entry-max-size.
+	ClusterEntrySizeLimit = 6 << 20
+	// ClusterKeySizeLimit is what max-key-size, 8 KiB, leaves after our prefix and an encoding of nine bytes for eight.
+	ClusterKeySizeLimit = 7270
+)
+
+// ErrKeyTooLong refuses one write or lock of a key that a cluster cannot hold.
+var ErrKeyTooLong = errors.New("the key is too long for the cluster")
 
 // A WriteBuffer is the embedded transaction's buffer, for the other implementation of Txn.
 // A length names the state after that many writes, and a nil value is a deletion.
@@ -24,6 +36,9 @@ func (b WriteBuffer) Size() (keys int, bytes int64) { return b.buffer.keys, b.bu
 
 // Write adds a write, unless it would pass a limit.
 func (b WriteBuffer) Write(key, value []byte) error {
+	if limit := b.limits.KeySizeLimit; limit > 0 && len(key) > limit {
+		return ErrKeyTooLong
+	}
 	err := b.buffer.checkLimits(b.limits, key, value)
 	if err == nil {
 		b.buffer.put(key, value)

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/percolite/percolite/cmd/sqlserver/internal/offline"
+	"github.com/percolite/percolite/txn"
 	_ "github.com/percolite/percolite/txn/tikv" // registers tikv://
 )
 
@@ -94,6 +95,7 @@ func precedes(flags *pflag.FlagSet, first, second string) bool {
 func newMigrateCommand() *cobra.Command {
 	var dir string
 	var cluster clusterOptions
+	entrySizeLimit := byteSize(txn.ClusterEntrySizeLimit)
 	cmd := &cobra.Command{
 		Use:   "migrate",
 		Short: "Copy a data directory into an empty TiKV cluster",
@@ -108,10 +110,12 @@ func newMigrateCommand() *cobra.Command {
 			}
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
-			return offline.Migrate(ctx, dir, store, cmd.OutOrStdout(), slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
+			log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+			return offline.Migrate(ctx, dir, store, int64(entrySizeLimit), cmd.OutOrStdout(), log)
 		},
 	}
 	addDataDirectoryFlag(cmd, &dir, stoppedDirectory)
 	cluster.addFlags(cmd, "the cluster to fill")
+	cmd.Flags().Var(&entrySizeLimit, "txn-entry-size-limit", "most bytes in one row, below TiKV's raft-entry-max-size")
 	return cmd
 }

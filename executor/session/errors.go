@@ -15,6 +15,7 @@ var (
 	errDiskFull      = sqlerr.Define(1021, "HY000", "The disk is nearly full: writes are refused until there is room again")
 	errDamagedFile   = sqlerr.Define(1033, "HY000", "Incorrect information in file: '%s'. It is damaged%s; restore a backup")
 	errCannotWrite   = sqlerr.Define(1030, "HY000", "Got error from storage engine: %v")
+	errKeyTooLong    = sqlerr.Define(1071, "42000", "Specified key was too long; max key length is %d bytes once encoded")
 	errLockTimeout   = sqlerr.Define(1205, "HY000", "Lock wait timeout exceeded; try restarting transaction")
 	errDeadlock      = sqlerr.Define(1213, "40001", "Deadlock found when trying to get lock; try restarting transaction")
 	errNoWait        = sqlerr.Define(3572, "HY000", "Statement aborted because lock(s) could not be acquired immediately and NOWAIT is set.")
@@ -81,6 +82,9 @@ func (s *Session) Explain(err error) *sqlerr.Error {
 	}
 	if path, damaged := txn.DamagedFile(err); damaged {
 		return errDamagedFile.New(path, s.describeDamage(txn.DamagedKey(err)))
+	}
+	if errors.Is(err, txn.ErrKeyTooLong) {
+		return errKeyTooLong.New(txn.ClusterKeySizeLimit)
 	}
 	if errors.Is(err, txn.ErrCannotWrite) {
 		return errCannotWrite.New(err)

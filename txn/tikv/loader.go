@@ -24,7 +24,9 @@ func (s *store) NewLoader(span txn.Span) (txn.Loader, error) {
 }
 
 // unlimited frees a loader from the limits on users' transactions.
-var unlimited = txn.Config{TotalSizeLimit: txn.DefaultTotalSizeLimit, EntrySizeLimit: txn.DefaultTotalSizeLimit}
+var unlimited = txn.Config{
+	TotalSizeLimit: txn.DefaultTotalSizeLimit, EntrySizeLimit: txn.DefaultTotalSizeLimit, KeySizeLimit: txn.ClusterKeySizeLimit,
+}
 
 func (l *loader) Add(key, value []byte) error {
 	if l.batch == nil {

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/pingcap/kvproto/pkg/kvrpcpb"
 	tikverr "github.com/tikv/client-go/v2/error"
 	clientgo "github.com/tikv/client-go/v2/tikv"
 	"github.com/tikv/client-go/v2/txnkv"
@@ -234,6 +235,9 @@ func (m *member) transact(ctx context.Context, edit func(b *board, now uint64) e
 		if err != nil {
 			return nil, err
 		}
+		// A store that is busy or nearly full must not cost a healthy server its lease.
+		t.SetPriority(txnkv.PriorityHigh)
+		t.SetDiskFullOpt(kvrpcpb.DiskFullOpt_AllowedOnAlmostFull)
 		b, err := editBoard(ctx, t, edit)
 		if !tikverr.IsErrWriteConflict(err) && !tikverr.IsErrorUndetermined(err) {
 			return b, err

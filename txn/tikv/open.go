@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"net/url"
+	"os"
 	"strings"
 	"time"
 
@@ -39,7 +40,7 @@ func open(ctx context.Context, location *url.URL, cfg txn.Config) (txn.Cluster, 
 	if err != nil {
 		return nil, fmt.Errorf("connecting to PD at %s: %w", location.Host, err)
 	}
-	return Join(ctx, client.KVStore, cfg, defaultTiming)
+	return Join(ctx, client.KVStore, cfg, DefaultTiming)
 }
 
 // connectTime outlasts an election in PD.
@@ -98,8 +99,14 @@ func parseLocation(location *url.URL) (addresses []string, security config.Secur
 	return addresses, security, nil
 }
 
+const etcdLogLevel = "ETCD_CLIENT_DEBUG"
+
 // LogTo sends client-go's warnings and errors to logger, or nowhere if that is nil.
 func LogTo(logger *slog.Logger) {
+	// client-go gives etcd's client no logger, and logs its failures again. Only this variable keeps it off standard error.
+	if os.Getenv(etcdLogLevel) == "" {
+		_ = os.Setenv(etcdLogLevel, "fatal") // it fails only for a malformed name
+	}
 	level, core := zap.NewAtomicLevelAt(zap.WarnLevel), zapcore.NewNopCore()
 	if logger != nil {
 		encoder := zapcore.NewConsoleEncoder(zapcore.EncoderConfig{MessageKey: "message", EncodeDuration: zapcore.StringDurationEncoder})

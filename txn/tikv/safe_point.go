@@ -127,7 +127,7 @@ func (b *board) endRound(now time.Time) {
 // release lets TiKV drop the versions that safePoint hides.
 func (s *store) release(ctx context.Context, safePoint uint64) error {
 	// An evicted server took no part in the round. This makes its reads fail rather than miss rows.
-	if err := s.kv.GetSafePointKV().Put(clientgo.GcSavedSafePoint, strconv.FormatUint(safePoint, 10)); err != nil {
+	if err := s.publishSafePoint(safePoint); err != nil {
 		return translate(err)
 	}
 	select {
@@ -138,6 +138,18 @@ func (s *store) release(ctx context.Context, safePoint uint64) error {
 	// GC first resolves the locks at or below its argument, so one less spares the transaction that holds the safe point.
 	_, err := s.kv.GC(ctx, max(safePoint, 1)-1)
 	return translate(err)
+}
+
+// publishSafePoint tells client-go's readers. It never lowers the value, which a newer PD keeps too.
+func (s *store) publishSafePoint(safePoint uint64) error {
+	saved, err := s.kv.GetSafePointKV().Get(clientgo.GcSavedSafePoint)
+	if err != nil {
+		return err
+	}
+	if old, err := strconv.ParseUint(saved, 10, 64); err == nil && old >= safePoint {
+		return nil
+	}
+	return s.kv.GetSafePointKV().Put(clientgo.GcSavedSafePoint, strconv.FormatUint(safePoint, 10))
 }
 
 func (s *store) RemoveSpan(ctx context.Context, span txn.Span) error {

@@ -34,9 +34,6 @@ func storedKey(key []byte) []byte { return append([]byte(dataPrefix), key...) }
 
 func plainKey(stored []byte) []byte { return stored[min(len(stored), len(dataPrefix)):] }
 
-// defaultEntrySizeLimit leaves room below the 8 MiB of TiKV's raft-entry-max-size.
-const defaultEntrySizeLimit = 6 << 20
-
 // Timing holds the periods of a cluster, on which all its members must agree.
 type Timing struct {
 	// Lease is how long a renewal lasts, and Heartbeat the time between renewals.
@@ -45,7 +42,10 @@ type Timing struct {
 	SafePointNotice time.Duration
 }
 
-var defaultTiming = Timing{Lease: 10 * time.Second, Heartbeat: 2 * time.Second, SafePointNotice: clientgo.GcSafePointCacheInterval}
+// DefaultTiming has a lease that outlasts an election in the board's region, which takes TiKV 10 to 20 seconds.
+var DefaultTiming = Timing{
+	Lease: 30 * time.Second, Heartbeat: 2 * time.Second, SafePointNotice: clientgo.GcSafePointCacheInterval,
+}
 
 // A store is one server's membership of a cluster.
 type store struct {
@@ -71,13 +71,15 @@ type store struct {
 func Join(ctx context.Context, kv *clientgo.KVStore, cfg txn.Config, timing Timing) (txn.Cluster, error) {
 	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
 	cfg.TotalSizeLimit = cmp.Or(cfg.TotalSizeLimit, txn.DefaultTotalSizeLimit)
-	cfg.EntrySizeLimit = cmp.Or(cfg.EntrySizeLimit, defaultEntrySizeLimit)
+	cfg.EntrySizeLimit = cmp.Or(cfg.EntrySizeLimit, txn.ClusterEntrySizeLimit)
+	cfg.KeySizeLimit = txn.ClusterKeySizeLimit
+	kv.SetTiKVClient(diskFullClient{kv.GetTiKVClient()})
 	s := &store{kv: kv, cfg: cfg, timing: timing, names: locktable.New(time.Now), clients: map[ownerID]*client{}}
 	s.names.Observer = cfg.Observer
 	s.member = newMember(s)
 	s.follower = newFollower(s)
 	if err := s.join(ctx); err != nil {
-		return nil, errors.Join(err, kv.Close())
+		return nil, errors.Join(explainAPIVersion(err), kv.Close())
 	}
 	return s, nil
 }
@@ -157,33 +159,6 @@ func (s *store) Members() ([]txn.Member, error) {
 func (s *store) Departures() <-chan struct{} { return s.follower.departures }
 
 func (s *store) Evicted() <-chan struct{} { return s.member.evicted }
-
-// A size is exact up to sizeSample keys. Beyond them, each further region counts as half full.
-const (
-	sizeSample        = 1024
-	typicalRegionSize = 48 << 20
-)
-
-func (s *store) ApproximateSize(span txn.Span) (uint64, error) {
-	ctx := context.Background()
-	ts, err := s.timestamp(ctx)
-	if err != nil {
-		return 0, err
-	}
-	sample, err := s.scan(ts, span, false, sizeSample)
-	var size uint64
-	for _, e := range sample {
-		size += uint64(len(e.key) + len(e.value))
-	}
-	if len(sample) < sizeSample {
-		return size, err
-	}
-	regions, err := s.kv.GetRegionCache().LocateKeyRange(clientgo.NewBackoffer(ctx, maxBackoff), storedKey(span.Start), storedKey(span.End))
-	if err != nil {
-		return 0, err
-	}
-	return size + uint64(len(regions)-1)*typicalRegionSize, nil
-}
 
 // Close returns ErrNoLease if the server was evicted.
 func (s *store) Close() error { return errors.Join(s.member.leave(), s.kv.Close()) }

@@ -18,16 +18,19 @@ import (
 // A Fault is what becomes of a request.
 type Fault int
 
-// The faults. A retry mends all but the last two, which end client-go's attempts as a long outage would.
+// The faults. A retry mends those before Cut. That and the next end client-go's attempts as a long outage would.
 const (
 	Deliver Fault = iota
 	StaleCommand
 	StaleRegion
 	LoseRequest
 	LoseReply
+	ServerBusy
+	DiskFull
 	HolderRolledBack // TiKV's answer to a lock request that waited for such a holder
 	Cut
 	CutAfterDelivery
+	InvalidKeyMode // for a Get
 )
 
 var errLost = errors.New("the mock network lost a message")
@@ -82,8 +85,11 @@ func (l *Link) SendRequest(ctx context.Context, addr string, req *tikvrpc.Reques
 		return nil, errLost
 	case Cut:
 		return nil, context.Canceled
-	case StaleCommand, StaleRegion:
+	case StaleCommand, StaleRegion, ServerBusy, DiskFull:
 		return refuse(req, fault)
+	case InvalidKeyMode:
+		refusal := &kvrpcpb.KeyError{Abort: "Error(InvalidKeyMode { cmd: get, storage_api_version: V2 })"}
+		return &tikvrpc.Response{Resp: &kvrpcpb.GetResponse{Error: refusal}}, nil
 	case HolderRolledBack:
 		conflict := &kvrpcpb.WriteConflict{Reason: kvrpcpb.WriteConflict_PessimisticRetry}
 		return &tikvrpc.Response{Resp: &kvrpcpb.PessimisticLockResponse{Errors: []*kvrpcpb.KeyError{{Conflict: conflict}}}}, nil

@@ -14,14 +14,21 @@ import (
 	"github.com/tikv/client-go/v2/util/codec"
 )
 
-// serve passes a request to client-go's cluster, mending three ways in which that is unlike TiKV.
+// serve passes a request to client-go's cluster, mending the ways in which that is unlike TiKV.
 func (c *Cluster) serve(ctx context.Context, addr string, req *tikvrpc.Request, timeout time.Duration) (*tikvrpc.Response, error) {
 	send := func() (*tikvrpc.Response, error) { return c.rpc.SendRequest(ctx, addr, req, timeout) }
+	if refusal := checkLimits(req); refusal != nil {
+		return refusal, nil
+	}
 	switch {
 	case req.Type == tikvrpc.CmdPessimisticLock:
 		return c.lock(req, send)
 	case req.Type == tikvrpc.CmdPrewrite && req.Prewrite().ForUpdateTs != 0:
-		return c.prewriteLocked(req.Prewrite(), send)
+		resp, err := c.prewriteLocked(req.Prewrite(), send)
+		if err == nil {
+			mendLocksMet(req.Prewrite(), resp.Resp.(*kvrpcpb.PrewriteResponse))
+		}
+		return resp, err
 	case req.Type == tikvrpc.CmdPessimisticRollback && len(req.PessimisticRollback().Keys) == 0:
 		c.unlockRegion(req.RegionId, req.PessimisticRollback())
 	}
@@ -69,6 +76,22 @@ func (c *Cluster) prewriteLocked(req *kvrpcpb.PrewriteRequest, send func() (*tik
 	return send()
 }
 
+// mendLocksMet answers as TiKV does when a pessimistic prewrite meets another's lock. If the key was to be
+// locked, the transaction has lost it. If not, the lock is reported as expired, which rolls its holder back.
+func mendLocksMet(req *kvrpcpb.PrewriteRequest, resp *kvrpcpb.PrewriteResponse) {
+	for _, refusal := range resp.Errors {
+		if !isLocked(refusal) {
+			continue
+		}
+		i := slices.IndexFunc(req.Mutations, func(m *kvrpcpb.Mutation) bool { return bytes.Equal(m.Key, refusal.Locked.Key) })
+		if req.PessimisticActions[i] == kvrpcpb.PrewriteRequest_DO_PESSIMISTIC_CHECK {
+			*refusal = kvrpcpb.KeyError{Abort: "pessimistic lock not found"}
+		} else {
+			refusal.Locked.LockTtl = 0
+		}
+	}
+}
+
 // versionsAfter returns where the cluster keeps the commits and rollbacks of key after ts.
 func (c *Cluster) versionsAfter(key []byte, ts uint64) (records [][]byte) {
 	history := c.rpc.MvccStore.(interface {
@@ -94,9 +117,16 @@ func (c *Cluster) unlockRegion(id uint64, req *kvrpcpb.PessimisticRollbackReques
 }
 
 func refuse(req *tikvrpc.Request, fault Fault) (*tikvrpc.Response, error) {
-	refusal := &errorpb.Error{Message: "injected", StaleCommand: &errorpb.StaleCommand{}}
-	if fault == StaleRegion {
-		refusal = &errorpb.Error{Message: "injected", RegionNotFound: &errorpb.RegionNotFound{RegionId: req.RegionId}}
+	refusal := &errorpb.Error{Message: "injected"}
+	switch fault {
+	case StaleRegion:
+		refusal.RegionNotFound = &errorpb.RegionNotFound{RegionId: req.RegionId}
+	case ServerBusy:
+		refusal.ServerIsBusy = &errorpb.ServerIsBusy{Reason: "scheduler is busy"}
+	case DiskFull:
+		refusal.DiskFull = &errorpb.DiskFull{Reason: "propose failed: tikv disk full"}
+	default:
+		refusal.StaleCommand = &errorpb.StaleCommand{}
 	}
 	return tikvrpc.GenRegionErrorResp(req, refusal)
 }

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/table"
 	"github.com/percolite/percolite/txn"
 )
 
@@ -17,10 +19,13 @@ const progressInterval = 2 * time.Second
 
 // Migrate copies the newest state of a data directory into the empty cluster at a URL, and
 // verifies the copy. After an interruption it goes on from where it was.
-func Migrate(ctx context.Context, dir, store string, out io.Writer, log *slog.Logger) error {
-	return withSnapshot(ctx, dir, func(_ *txn.Embedded, snapshot txn.Txn, _ *catalog.Schema) (err error) {
-		// Whether an entry is too large is for the cluster to say.
-		cluster, err := txn.OpenCluster(ctx, store, txn.Config{Logger: log, EntrySizeLimit: txn.DefaultTotalSizeLimit})
+// If an entry is too large, it leaves the cluster untouched.
+func Migrate(ctx context.Context, dir, store string, entrySizeLimit int64, out io.Writer, log *slog.Logger) error {
+	return withSnapshot(ctx, dir, func(_ *txn.Embedded, snapshot txn.Txn, schema *catalog.Schema) (err error) {
+		if err := checkSizes(ctx, snapshot, schema, entrySizeLimit); err != nil {
+			return err
+		}
+		cluster, err := txn.OpenCluster(ctx, store, txn.Config{Logger: log, EntrySizeLimit: entrySizeLimit})
 		if err != nil {
 			return err
 		}
@@ -40,6 +45,32 @@ func Migrate(ctx context.Context, dir, store string, out io.Writer, log *slog.Lo
 		_, err = fmt.Fprintf(out, "migrated and verified %d keys, %d MiB\n", done.Keys, done.Bytes>>20)
 		return err
 	})
+}
+
+// checkSizes names the first few entries that the cluster would refuse.
+func checkSizes(ctx context.Context, source txn.Txn, schema *catalog.Schema, entrySizeLimit int64) error {
+	const mostNamed = 5
+	var named []string
+	count := 0
+	err := txn.FindOversized(ctx, source, entrySizeLimit, func(key []byte, size int) {
+		count++
+		if count <= mostNamed {
+			named = append(named, fmt.Sprintf("%s has %d bytes, %d in its key", describeEntry(key, schema), size, len(key)))
+		}
+	})
+	if err != nil || count == 0 {
+		return err
+	}
+	return fmt.Errorf("nothing was copied: the cluster takes entries of %d bytes (--txn-entry-size-limit) "+
+		"and keys of %d, and %d are larger: %s", entrySizeLimit, txn.ClusterKeySizeLimit, count, strings.Join(named, "; "))
+}
+
+func describeEntry(key []byte, schema *catalog.Schema) string {
+	d, known := table.Describe(key, schema)
+	if !known {
+		return fmt.Sprintf("key %.16x, of a definition or of a dropped table that awaits garbage collection,", key)
+	}
+	return fmt.Sprintf("table %s.%s, index %s, at (%.60s)", d.Table.Database, d.Table.Name, d.Index.Name, strings.Join(d.Values, ", "))
 }
 
 func describeProgress(p txn.CopyProgress) string {

@@ -95,7 +95,7 @@ func TestAMigratedStoreDumpsTheSame(t *testing.T) {
 	dir, cluster := shopAndCluster(t)
 	link := cluster.NewLink()
 	link.Shake(1, 20)
-	succeed(t, Migrate(t.Context(), dir, link.URL(), io.Discard, nil))
+	succeed(t, Migrate(t.Context(), dir, link.URL(), txn.ClusterEntrySizeLimit, io.Discard, nil))
 	wantSameDump(t, dir, cluster)
 
 	got := dump(t, link.URL(), percolite.Config{InitSQL: "USE shop; FLASHBACK TABLE mistake; INSERT INTO customer VALUES ()"},
@@ -103,7 +103,7 @@ func TestAMigratedStoreDumpsTheSame(t *testing.T) {
 	if want := "{4 true}{5 true}"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
-	if err := Migrate(t.Context(), dir, link.URL(), io.Discard, nil); err == nil || !strings.Contains(err.Error(), "not empty") {
+	if err := Migrate(t.Context(), dir, link.URL(), txn.ClusterEntrySizeLimit, io.Discard, nil); err == nil || !strings.Contains(err.Error(), "not empty") {
 		t.Errorf("a second migration ended with %v", err)
 	}
 }
@@ -126,7 +126,7 @@ func TestMigrationResumes(t *testing.T) {
 				}
 				return mock.Deliver
 			})
-			if err := Migrate(t.Context(), dir, link.URL(), io.Discard, nil); err == nil {
+			if err := Migrate(t.Context(), dir, link.URL(), txn.ClusterEntrySizeLimit, io.Discard, nil); err == nil {
 				t.Fatal("the migration outlived its network")
 			}
 			cluster.Advance(mock.Lease)
@@ -136,11 +136,25 @@ func TestMigrationResumes(t *testing.T) {
 
 			dump(t, "", percolite.Config{Dir: dir, InitSQL: meanwhile})
 			var progress strings.Builder
-			succeed(t, Migrate(t.Context(), dir, cluster.NewLink().URL(), &progress, nil))
+			succeed(t, Migrate(t.Context(), dir, cluster.NewLink().URL(), txn.ClusterEntrySizeLimit, &progress, nil))
 			if got := progress.String(); !strings.HasPrefix(got, "copying the rest") || strings.Contains(got, "differed") != (meanwhile != "") {
 				t.Errorf("it printed:\n%s", got)
 			}
 			wantSameDump(t, dir, cluster)
 		})
 	}
+}
+
+func TestMigrationNamesARowThatIsTooLargeBeforeItBegins(t *testing.T) {
+	dir := t.TempDir()
+	dump(t, "", percolite.Config{Dir: dir, InitSQL: `USE test; CREATE TABLE film (id INT PRIMARY KEY, reel LONGBLOB);
+		INSERT INTO film VALUES (1, ''), (42, REPEAT('x', 9e6))`})
+	cluster, err := mock.New()
+	succeed(t, err)
+	defer func() { succeed(t, cluster.Close()) }()
+	err = Migrate(t.Context(), dir, cluster.NewLink().URL(), txn.ClusterEntrySizeLimit, io.Discard, nil)
+	if err == nil || !strings.Contains(err.Error(), "table test.film, index PRIMARY, at (42)") {
+		t.Errorf("got %v", err)
+	}
+	dump(t, cluster.NewLink().URL(), percolite.Config{}, "SELECT 1")
 }
