@@ -264,7 +264,7 @@ func (r *request) runInternal(sql string, sink rowSink) error {
 	if err != nil {
 		return err
 	}
-	x, err := r.compile(stmt, stmt.Node, nil)
+	x, err := r.compile(stmt, stmt.Node, arguments{})
 	if err != nil {
 		return err
 	}

@@ -28,8 +28,8 @@ type connection struct {
 	sentRows, preparing bool
 
 	// Buffers that statements reuse.
-	key    []byte
-	params []value.Value
+	key      []byte
+	literals arguments
 }
 
 // parsers are costly to make and large to keep, so idle connections hold none.
@@ -69,6 +69,17 @@ func (c *connection) mustDecode() bool {
 	return client.MaxCharBytes() == 1 && client != value.CollationBinary
 }
 
+// warnOfStrings raises the warnings that belong to a statement's text, and so to no plan.
+func (c *connection) warnOfStrings(sql string) {
+	vars := &c.session.Vars
+	if vars.Connection.Holds(sql) && (vars.Client == vars.Connection || vars.Client.Holds(sql)) {
+		return
+	}
+	for warning := range parse.StringWarnings(sql, vars.Mode, vars.Client, vars.Connection) {
+		c.session.Context.Warn(warning)
+	}
+}
+
 // Query implements wire.Session.
 func (c *connection) Query(sql string, multi bool, out wire.Output) (result wire.Result, rest string, err error) {
 	sql = strings.TrimSuffix(sql, "\x00") // some C programs, mysqlslap among them, count the terminator
@@ -76,7 +87,10 @@ func (c *connection) Query(sql string, multi bool, out wire.Output) (result wire
 		sql, rest = parse.Split(sql, c.session.Vars.Mode)
 	}
 	sql = c.decodeStatement(sql)
-	result, err = c.statement(sql, func() (wire.Result, error) { return c.runText(sql, out) })
+	result, err = c.statement(sql, func() (wire.Result, error) {
+		c.warnOfStrings(sql)
+		return c.runText(sql, out)
+	})
 	return result, rest, err
 }
 
@@ -169,6 +183,8 @@ func (c *connection) Abort() { c.session.Kill() }
 func (c *connection) Reset() error {
 	err := c.release()
 	c.session.Reset()
+	// Unlike a login, a reset does not apply the character set that the client named.
+	c.session.Vars.ResetNames(c.session.Server.Globals)
 	return err
 }
 

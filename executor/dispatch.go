@@ -19,9 +19,9 @@ import (
 // A request is a parsed statement to run once.
 type request struct {
 	*connection
-	stmt   *parse.Statement
-	params []value.Value
-	out    wire.Output
+	stmt *parse.Statement
+	args arguments
+	out  wire.Output
 }
 
 func (c *connection) raise(stmt *parse.Statement) {
@@ -50,11 +50,11 @@ func (c *connection) run(r *request) (wire.Result, error) {
 	}
 	switch node := r.stmt.Node; {
 	case hasPlan(node):
-		x, err := c.compile(r.stmt, node, r.params)
+		x, err := c.compile(r.stmt, node, r.args)
 		if err != nil {
 			return wire.Result{}, err
 		}
-		return x.execute(r.params, r.out)
+		return x.execute(r.args.values, r.out)
 	case ddl.Handles(node):
 		return r.define()
 	case account.Handles(node):
@@ -138,6 +138,7 @@ func (r *request) unsupported() error {
 // define runs DDL, which commits the open transaction before and its own after, unless its table is temporary.
 func (r *request) define() (wire.Result, error) {
 	s := r.session
+	s.BoundParams = r.args.values
 	if isTemporaryDDL(r.stmt.Node) {
 		return ddl.Run(s, r.stmt)
 	}
@@ -188,7 +189,7 @@ func (r *request) evaluate(exprs ...ast.ExprNode) ([]value.Value, []value.Result
 	if len(exprs) == 0 {
 		return nil, nil, nil
 	}
-	p, err := plan.BindValues(r.session, r.bindRequest(r.stmt, r.stmt.Node, r.params), exprs)
+	p, err := plan.BindValues(r.session, r.bindRequest(r.stmt, r.stmt.Node, r.args), exprs)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -199,7 +200,7 @@ func (r *request) evaluate(exprs ...ast.ExprNode) ([]value.Value, []value.Result
 	found := r.session.FoundRows()
 	defer r.session.SetFoundRows(found)
 	var result collector
-	if err := x.executeQuery(r.params, &result, 1); err != nil {
+	if err := x.executeQuery(r.args.values, &result, 1); err != nil {
 		return nil, nil, err
 	}
 	return result.rows[0], result.columns, nil

@@ -35,14 +35,15 @@ func hasPlan(node ast.Node) bool {
 	return false
 }
 
-func (c *connection) bindRequest(stmt *parse.Statement, node ast.Node, params []value.Value) plan.Request {
-	c.session.BoundParams = params
-	settings := c.session.PlanSettings()
-	return plan.Request{Statement: stmt, Node: node, Params: parameterTypes(params, settings.Collation), Settings: settings}
+func (c *connection) bindRequest(stmt *parse.Statement, node ast.Node, args arguments) plan.Request {
+	c.session.BoundParams = args.values
+	return plan.Request{Statement: stmt, Node: node, Params: args.parameters(), Settings: c.planSettings()}
 }
 
-func (c *connection) bind(stmt *parse.Statement, node ast.Node, params []value.Value) (*plan.Plan, error) {
-	return plan.Bind(c.session, c.bindRequest(stmt, node, params))
+func (c *connection) planSettings() plan.Settings {
+	settings := c.session.PlanSettings()
+	settings.Client = c.session.Vars.Client
+	return settings
 }
 
 func (c *connection) ready(p *plan.Plan) (*executable, error) {
@@ -53,8 +54,8 @@ func (c *connection) ready(p *plan.Plan) (*executable, error) {
 	return newExecutable(c, newCompiled(c.session, p, footprint)), nil
 }
 
-func (c *connection) compile(stmt *parse.Statement, node ast.Node, params []value.Value) (*executable, error) {
-	p, err := c.bind(stmt, node, params)
+func (c *connection) compile(stmt *parse.Statement, node ast.Node, args arguments) (*executable, error) {
+	p, err := plan.Bind(c.session, c.bindRequest(stmt, node, args))
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ func (r *request) explain(n *ast.ExplainStmt) error {
 	if !hasPlan(n.Stmt) {
 		return sqlerr.Unsupported("EXPLAIN of this statement")
 	}
-	x, err := r.compile(r.stmt, n.Stmt, r.params)
+	x, err := r.compile(r.stmt, n.Stmt, r.args)
 	if err != nil {
 		return err
 	}
@@ -38,7 +38,7 @@ func (r *request) explain(n *ast.ExplainStmt) error {
 		}
 		format, measured = "tree", x.runtime
 		measured.Measure()
-		if err := x.executeQuery(r.params, discard{}, noLimit); err != nil {
+		if err := x.executeQuery(r.args.values, discard{}, noLimit); err != nil {
 			return err
 		}
 	}

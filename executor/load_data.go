@@ -70,7 +70,7 @@ func (r *request) prepareLoad(n *ast.LoadDataStmt) (*loading, error) {
 		return nil, err
 	}
 	text := value.StringType(math.MaxInt32, charset, value.CoercibilityColumn)
-	p, fields, err := plan.BindLoad(s, r.bindRequest(r.stmt, n, r.params), text)
+	p, fields, err := plan.BindLoad(s, r.bindRequest(r.stmt, n, r.args), text)
 	if err != nil {
 		return nil, err
 	}

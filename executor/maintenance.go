@@ -135,7 +135,7 @@ func (r *request) checksumOf(t *catalog.Table) (value.Value, error) {
 			all.Fields.Fields = append(all.Fields.Fields, &ast.SelectField{Expr: &ast.ColumnNameExpr{Name: &ast.ColumnName{Name: ast.NewCIStr(c.Name)}}})
 		}
 	}
-	x, err := r.compile(&parse.Statement{Node: all}, all, nil)
+	x, err := r.compile(&parse.Statement{Node: all}, all, arguments{})
 	if err != nil {
 		return value.Null, err
 	}

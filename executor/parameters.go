@@ -1,62 +1,62 @@
 package executor
 
 import (
-	"unicode/utf8"
-
+	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/value"
 )
 
-// shortString is the most characters that a VARCHAR holds in utf8mb4.
-const shortString = 16383
-
-// normalizeParameters turns into bytes the text that is not to be read as characters.
-func normalizeParameters(params []value.Value, connection value.Collation) {
-	for i, v := range params {
-		if v.Kind() == value.KindText && (connection == value.CollationBinary || !utf8.ValidString(v.Str())) {
-			params[i] = value.Bytes(v.Str())
-		}
-	}
+// arguments are the parameters of one execution. Binding sees only their
+// classes, and a cached plan's key holds those whole.
+type arguments struct {
+	values  []value.Value
+	classes []value.Class
+	// lifted is set if they stand for the literals of a statement that came as text.
+	lifted bool
 }
 
-// parameterVariant tells apart the types that parameters of one kind can have.
-func parameterVariant(v value.Value) byte {
-	switch v.Kind() {
-	case value.KindText, value.KindBytes:
-		return byte(value.Bool(len(v.Str()) > shortString).Int())
-	case value.KindDecimal, value.KindDateTime, value.KindTime:
-		return byte(v.Scale())
+// liftedArguments reads, in place, the literals of a statement as the binder would. It appends to classes.
+func liftedArguments(literals []value.Value, classes []value.Class, s *expr.Settings) arguments {
+	for i, v := range literals {
+		if v.Kind() == value.KindText {
+			literals[i] = s.StringLiteral(v.Str())
+		}
+		classes = append(classes, value.ClassOfLiteral(literals[i], s.Collation))
 	}
-	return 0
+	return arguments{values: literals, classes: classes, lifted: true}
 }
 
-// parameterTypes gives each parameter the widest type of its kind and variant,
-// so that the plan suits every value that has the same key.
-func parameterTypes(params []value.Value, connection value.Collation) []*value.Type {
-	types := make([]*value.Type, len(params))
-	known := map[[2]byte]*value.Type{}
-	for i, v := range params {
-		class := [2]byte{byte(v.Kind()), parameterVariant(v)}
-		if known[class] == nil {
-			known[class] = parameterType(v, connection)
+// add appends the value of a ? whose place has the given type. Text is in the
+// character set of source, and keeps it if the connection's cannot stand in.
+func (a *arguments) add(v value.Value, source, connection value.Collation, place *value.Type) {
+	collation := connection
+	switch {
+	case v.Kind() != value.KindText:
+	case source == value.CollationBinary, connection == value.CollationBinary:
+		v = value.Bytes(source.Bytes(v.Str()))
+	case source != connection && !source.SameCharset(connection):
+		if _, lost := connection.Recode(v.Str(), source); lost >= 0 {
+			collation = source
 		}
-		types[i] = known[class]
 	}
-	return types
+	a.values = append(a.values, v)
+	a.classes = append(a.classes, value.ClassOf(v, collation).Spelled(v, place))
 }
 
-func parameterType(v value.Value, connection value.Collation) *value.Type {
-	t := *value.TypeOf(v, connection)
-	t.NotNull = false
-	switch v.Kind() {
-	case value.KindInt, value.KindUint:
-		t.Code, t.Length = value.TypeBigInt, 21
-	case value.KindDecimal:
-		t.Length = 65
-	case value.KindText, value.KindBytes:
-		t.Code, t.Length = value.TypeVarchar, shortString
-		if len(v.Str()) > shortString {
-			t.Code, t.Length = value.TypeLongText, 1<<30
+// reset empties a, and lets go of its values.
+func (a *arguments) reset() {
+	clear(a.values)
+	a.values, a.classes = a.values[:0], a.classes[:0]
+}
+
+// parameters makes the expressions that one binding puts for the arguments.
+func (a arguments) parameters() []*expr.Param {
+	params := make([]*expr.Param, len(a.classes))
+	types := map[value.Class]*value.Type{}
+	for i, class := range a.classes {
+		if types[class] == nil {
+			types[class] = class.Type().WithNotNull(a.lifted)
 		}
+		params[i] = &expr.Param{Index: i, Typ: types[class], Class: class, Marker: !a.lifted, Lifted: a.lifted}
 	}
-	return &t
+	return params
 }

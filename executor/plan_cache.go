@@ -9,12 +9,13 @@ import (
 
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
 )
 
 // Plans are cached at two levels, under one key: the statement's text with '?'
-// for its parameters, their types, and the settings that binding reads. The engine
+// for its parameters, their classes, and the settings that binding reads. The engine
 // shares the plans; each connection keeps the operators that it built from them.
 //
 // A plan's size follows its key's, so the caches are bounded by the bytes of their keys.
@@ -34,6 +35,8 @@ type compiled struct {
 	statistics []*plan.TableStatistics
 	// timeLimit, unless zero, is a hint's replacement for max_execution_time.
 	timeLimit time.Duration
+	// checked are the lifted literals that binding would have refused for some values.
+	checked []*expr.Param
 	// reusable is false if it suits this execution alone, and shareable if it suits this connection alone.
 	reusable, shareable bool
 }
@@ -57,6 +60,16 @@ func statisticsOf(s *session.Session, t *catalog.Table) *plan.TableStatistics {
 	return s.Statistics(t)
 }
 
+// accepts reports whether binding would have accepted the literals.
+func (c *compiled) accepts(literals []value.Value, settings *plan.Settings) bool {
+	for _, param := range c.checked {
+		if !param.Accepts(literals, settings.Settings) {
+			return false
+		}
+	}
+	return true
+}
+
 // admit takes the plan's metadata locks, and reports whether it is still the plan to run.
 func (c *compiled) admit(s *session.Session) (bool, error) {
 	if current, err := s.Admit(c.footprint); !current || err != nil {
@@ -75,15 +88,12 @@ func (c *compiled) admit(s *session.Session) (bool, error) {
 	return true, nil
 }
 
-// appendContext completes a key that begins with a statement's text.
-func appendContext(key []byte, settings *plan.Settings, params []value.Value) []byte {
+// appendContext completes a key that begins with a statement's text. It holds all else that a [plan.Request] does.
+func appendContext(key []byte, settings *plan.Settings, args *arguments) []byte {
 	textLength := len(key)
-	key = binary.LittleEndian.AppendUint32(key, uint32(settings.Mode))
-	key = binary.LittleEndian.AppendUint16(key, uint16(settings.Collation))
-	key = append(key, byte(settings.DivPrecisionIncrement), byte(value.Bool(settings.LockSources).Int()))
-	key = append(append(key, byte(len(settings.Database))), settings.Database...)
-	for _, v := range params {
-		key = append(key, byte(v.Kind()), parameterVariant(v))
+	key = append(settings.AppendKey(key), byte(value.Bool(args.lifted).Int()))
+	for _, class := range args.classes {
+		key = class.AppendKey(key)
 	}
 	return binary.LittleEndian.AppendUint32(key, uint32(textLength))
 }

@@ -2,13 +2,14 @@ package executor
 
 import (
 	"bytes"
-	"fmt"
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/executor/session"
+	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
@@ -35,14 +36,19 @@ var (
 )
 
 // A prepared statement keeps its syntax tree, so that it can be bound again
-// when a table changes or its parameters come with other types.
+// when a table changes or its parameters come with other classes.
 type prepared struct {
 	conn *connection
 	stmt *parse.Statement
-	// database was selected, and mode set, when it was prepared.
-	database string
-	mode     value.Mode
+	// settings are those under which it was prepared, and give its text its meaning.
+	settings plan.Settings
 	columns  []value.ResultColumn
+	// places are the types that the places of its parameters expect.
+	places []*value.Type
+	// views are those that it named, which a later temporary table does not hide.
+	views []*catalog.Table
+	// args is the buffer for the parameters of an execution.
+	args arguments
 	// last is the executable that ran last, and lastContext the end of its key.
 	last        *executable
 	lastContext []byte
@@ -55,6 +61,7 @@ func (c *connection) Prepare(sql string) (wire.Statement, error) {
 	_, err := c.statement(sql, func() (_ wire.Result, err error) {
 		c.session.PassOver()
 		c.preparing = true
+		c.warnOfStrings(sql)
 		p, err = c.prepare(sql)
 		return wire.Result{}, err
 	})
@@ -76,8 +83,8 @@ func (c *connection) prepare(sql string) (*prepared, error) {
 	if stmt.Params > maxParameters {
 		return nil, sqlerr.TooManyParameters.New()
 	}
-	p := &prepared{conn: c, stmt: stmt, database: c.session.Database(), mode: c.session.Vars.Mode}
-	if p.columns, err = c.describe(stmt); err != nil {
+	p := &prepared{conn: c, stmt: stmt, settings: c.planSettings()}
+	if err := p.describe(); err != nil {
 		return nil, err
 	}
 	if c.statements == nil {
@@ -102,27 +109,48 @@ func (p *prepared) charge(sign int64) (count, size int64) {
 	return e.server.Counters.Prepared.Add(sign), e.preparedBytes.Add(sign * int64(len(p.stmt.Text)+tokenBytes*p.stmt.Tokens))
 }
 
-// describe checks a statement's names and returns its columns, taking its parameters for strings.
-func (c *connection) describe(stmt *parse.Statement) ([]value.ResultColumn, error) {
-	if !hasPlan(stmt.Node) {
-		return c.describeShow(stmt.Node)
+// describe checks the statement's names, and finds the types of its columns and parameters. It
+// binds each parameter as NULL, which has the type of its place.
+func (p *prepared) describe() (err error) {
+	c := p.conn
+	unknown := value.ClassOf(value.Null, p.settings.Collation)
+	request := c.bindRequest(p.stmt, p.stmt.Node, arguments{
+		values:  make([]value.Value, p.stmt.Params),
+		classes: slices.Repeat([]value.Class{unknown}, p.stmt.Params),
+	})
+	if into, ok := p.stmt.Node.(*parse.SelectInto); ok {
+		request.Node = into.Query
 	}
-	params := slices.Repeat([]value.Value{value.Text("")}, stmt.Params)
-	p, err := plan.Bind(session.Describer{Session: c.session}, c.bindRequest(stmt, stmt.Node, params))
-	if err == nil {
-		err = c.session.Authorize(p.Uses)
+	if hasPlan(request.Node) {
+		err = p.describePlan(request)
+	} else {
+		p.columns, err = c.describeShow(p.stmt.Node)
 	}
-	if err != nil {
-		return nil, err
+	for _, param := range request.Params {
+		p.places = append(p.places, cmp.Or(param.Place, param.Typ))
 	}
-	if q, ok := p.Statement.(*plan.Query); ok {
-		return q.Columns, nil
-	}
-	return nil, nil
+	return err
 }
 
-// ParamCount implements wire.Statement.
-func (p *prepared) ParamCount() int { return p.stmt.Params }
+func (p *prepared) describePlan(request plan.Request) error {
+	s := p.conn.session
+	bound, err := plan.Bind(session.Describer{Session: s}, request)
+	if err != nil {
+		return err
+	}
+	if q, ok := bound.Statement.(*plan.Query); ok && request.Node == p.stmt.Node {
+		p.columns = q.Columns
+	}
+	for _, use := range bound.Uses {
+		if use.Table.View != nil && !use.InView {
+			p.views = append(p.views, use.Table)
+		}
+	}
+	return s.Authorize(bound.Uses)
+}
+
+// Params implements wire.Statement.
+func (p *prepared) Params() []*value.Type { return p.places }
 
 // Columns implements wire.Statement.
 func (p *prepared) Columns() []value.ResultColumn { return p.columns }
@@ -140,27 +168,32 @@ func (p *prepared) Execute(params []value.Value, out wire.Output) (wire.Result, 
 	c := p.conn
 	for i, v := range params {
 		if v.Kind() == value.KindText {
-			params[i] = value.Text(c.decode(v.Str()))
+			v = value.Text(c.decode(v.Str()))
 		}
+		p.args.add(v, c.session.Vars.Client, p.settings.Collation, p.places[i])
 	}
-	return c.statement(p.stmt.Text, func() (wire.Result, error) { return p.run(params, out) })
+	defer p.args.reset()
+	return c.statement(p.stmt.Text, func() (wire.Result, error) {
+		c.warnOfStrings(p.stmt.Text)
+		return p.run(out)
+	})
 }
 
-func (p *prepared) run(params []value.Value, out wire.Output) (wire.Result, error) {
+// run executes the statement with p.args.
+func (p *prepared) run(out wire.Output) (wire.Result, error) {
 	c, s := p.conn, p.conn.session
-	normalizeParameters(params, s.Vars.Connection)
-	if s.Database() != p.database && !changesSelection(p.stmt.Node) {
-		defer s.BorrowDatabase(p.database)()
+	if s.Database() != p.settings.Database && !changesSelection(p.stmt.Node) {
+		defer s.BorrowDatabase(p.settings.Database)()
 	}
 	if !hasPlan(p.stmt.Node) {
-		return c.run(&request{connection: c, stmt: p.stmt, params: params, out: out})
+		return c.run(&request{connection: c, stmt: p.stmt, args: p.args, out: out})
 	}
-	x, err := p.executable(params)
+	x, err := p.executable()
 	if err != nil {
 		return wire.Result{}, err
 	}
 	c.raise(p.stmt)
-	return x.execute(params, out)
+	return x.execute(p.args.values, out)
 }
 
 // changesSelection reports whether a statement acts on the session's own choice of database.
@@ -172,21 +205,34 @@ func changesSelection(node ast.Node) bool {
 	return false
 }
 
-func (p *prepared) executable(params []value.Value) (*executable, error) {
+// executionModes are the flags of sql_mode that MySQL reads when a statement runs, not when it is prepared.
+const executionModes = value.ModeStrict | value.ModePadCharToFullLength
+
+// currentSettings are those under which the statement is bound now.
+func (p *prepared) currentSettings() plan.Settings {
+	settings := p.conn.session.PlanSettings()
+	settings.Collation, settings.Client = p.settings.Collation, p.settings.Client
+	settings.Mode = p.settings.Mode&^executionModes | settings.Mode&executionModes
+	return settings
+}
+
+func (p *prepared) executable() (*executable, error) {
 	c, s := p.conn, p.conn.session
-	settings := s.PlanSettings()
-	c.key = appendContext(c.key[:0], &settings, params)
+	settings := p.currentSettings()
+	if slices.ContainsFunc(p.views, func(v *catalog.Table) bool { return s.Temporary(v.Database, v.Name) != nil }) {
+		return p.compile(viewKeeper{s, p.views}, settings)
+	}
+	c.key = appendContext(c.key[:0], &settings, &p.args)
 	if p.last != nil && bytes.Equal(c.key, p.lastContext) && !s.InPast() {
 		if ok, err := p.last.admit(s); ok || err != nil {
 			return p.last, err
 		}
 	}
 	p.last, p.lastContext = nil, append(p.lastContext[:0], c.key...)
-	// The tree was parsed under the sql_mode of its own time, so that belongs in the key too.
-	key := appendContext(fmt.Appendf(nil, "%s\x00%d", p.stmt.Text, p.mode), &settings, params)
+	key := appendContext([]byte(p.stmt.Text), &settings, &p.args)
 	x, err := c.cached(key)
 	if x == nil && err == nil {
-		if x, err = c.compile(p.stmt, p.stmt.Node, params); err == nil {
+		if x, err = p.compile(viewKeeper{Session: s}, settings); err == nil {
 			c.remember(key, x)
 		}
 	}
@@ -194,6 +240,36 @@ func (p *prepared) executable(params []value.Value) (*executable, error) {
 		p.last = x
 	}
 	return x, err
+}
+
+func (p *prepared) compile(env viewKeeper, settings plan.Settings) (*executable, error) {
+	request := p.conn.bindRequest(p.stmt, p.stmt.Node, p.args)
+	request.Settings = settings
+	bound, err := plan.Bind(env, request)
+	if err != nil {
+		return nil, err
+	}
+	for i := range bound.Uses {
+		use := &bound.Uses[i]
+		use.InView = use.InView || env.keeps(use.Table.Database, use.Table.Name)
+	}
+	return p.conn.readyStatement(bound, p.stmt.Node)
+}
+
+// A viewKeeper resolves the names of some views as a view does, past the temporary tables.
+type viewKeeper struct {
+	*session.Session
+	views []*catalog.Table
+}
+
+func (k viewKeeper) keeps(database, name string) bool {
+	return slices.ContainsFunc(k.views, func(v *catalog.Table) bool { return v.Database == database && v.Name == name })
+}
+
+// Table implements plan.Environment.
+func (k viewKeeper) Table(name plan.TableName) (*catalog.Table, error) {
+	name.InView = name.InView || k.keeps(name.Database, name.Name)
+	return k.Session.Table(name)
 }
 
 func (r *request) prepareNamed(n *ast.PrepareStmt) error {
@@ -225,11 +301,15 @@ func (r *request) executeNamed(n *ast.ExecuteStmt) (wire.Result, error) {
 	if len(n.UsingVars) != p.stmt.Params {
 		return wire.Result{}, sqlerr.WrongArguments.New("EXECUTE")
 	}
-	params, _, err := r.evaluate(n.UsingVars...)
+	params, columns, err := r.evaluate(n.UsingVars...)
 	if err != nil {
 		return wire.Result{}, err
 	}
-	return p.run(params, r.out)
+	for i, v := range params {
+		p.args.add(v, columns[i].Type.TextCollation(), p.settings.Collation, p.places[i])
+	}
+	defer p.args.reset()
+	return p.run(r.out)
 }
 
 func (r *request) deallocate(n *ast.DeallocateStmt) error {

@@ -20,7 +20,7 @@ var (
 )
 
 func (r *request) selectInto(n *parse.SelectInto) (wire.Result, error) {
-	x, err := r.compile(r.stmt, n.Query, r.params)
+	x, err := r.compile(r.stmt, n.Query, r.args)
 	if err != nil {
 		return wire.Result{}, err
 	}
@@ -36,7 +36,7 @@ func (r *request) selectIntoVariables(x *executable, variables []string) (wire.R
 		return wire.Result{}, sqlerr.ColumnCountsDiffer.New()
 	}
 	var result collector
-	if err := x.executeQuery(r.params, &result, 2); err != nil {
+	if err := x.executeQuery(r.args.values, &result, 2); err != nil {
 		return wire.Result{}, err
 	}
 	if len(result.rows) == 0 {
@@ -70,7 +70,7 @@ func (r *request) selectIntoFile(x *executable, n *parse.SelectInto) (wire.Resul
 				s.Context.Warn(sink.lines.Warning)
 			}
 		}
-		if err := x.executeQuery(r.params, &sink, noLimit); err != nil {
+		if err := x.executeQuery(r.args.values, &sink, noLimit); err != nil {
 			return err
 		}
 		return sink.out.Flush()

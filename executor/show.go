@@ -27,7 +27,7 @@ func (r *request) show(n *ast.ShowStmt) error {
 		like.Expr = &ast.ColumnNameExpr{Name: &ast.ColumnName{Name: ast.NewCIStr(listing.Table.Columns[listing.LikeColumn].Name)}}
 		filter.Where = &like
 	}
-	req := r.bindRequest(r.stmt, filter, r.params)
+	req := r.bindRequest(r.stmt, filter, r.args)
 	if req.Settings.Database == "" {
 		req.Settings.Database = listing.Table.Database
 	}
@@ -41,7 +41,7 @@ func (r *request) show(n *ast.ShowStmt) error {
 	}
 	defer r.session.Supply(listing.Table, listing.Rows)()
 	var filtered collector
-	if err := x.executeQuery(r.params, &filtered, noLimit); err != nil {
+	if err := x.executeQuery(r.args.values, &filtered, noLimit); err != nil {
 		return err
 	}
 	return r.reply(listing.ResultColumns(), filtered.rows)

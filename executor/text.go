@@ -2,10 +2,12 @@ package executor
 
 import (
 	"hash/maphash"
+	"slices"
 	"time"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
+	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
@@ -23,36 +25,33 @@ const keptBufferBytes = 16 << 10
 // literals or the same, runs from a cached plan and is not parsed at all.
 func (c *connection) runText(sql string, out wire.Output) (wire.Result, error) {
 	s := c.session
-	key, params, liftable := parse.Parameterize(sql, s.Vars.Mode, c.key[:0], c.params[:0])
-	if len(sql) <= keptBufferBytes {
-		c.key, c.params = key, params
-	}
+	key, literals, liftable := parse.Parameterize(sql, s.Vars.Mode, c.key[:0], c.literals.values[:0])
 	if !liftable {
 		return c.parseAndRun(sql, out)
 	}
 	shapeLength := len(key)
-	settings := s.PlanSettings()
-	normalizeParameters(params, settings.Collation)
-	key = appendContext(key, &settings, params)
+	settings := c.planSettings()
+	args := liftedArguments(literals, c.literals.classes[:0], &settings.Settings)
+	key = appendContext(key, &settings, &args)
 	if len(sql) <= keptBufferBytes {
-		c.key = key
+		c.key, c.literals = key, args
 	}
 
 	x, err := c.cached(key)
-	if err != nil {
-		return wire.Result{}, err
-	}
-	if x != nil {
-		return x.execute(params, out)
-	}
-	hash := maphash.Bytes(keySeed, key)
-	if c.engine.plans.wasSeen(hash) {
-		if x, err = c.compileShape(string(key[:shapeLength]), params); err != nil {
-			return wire.Result{}, err
-		} else if x != nil {
-			c.remember(key, x)
-			return x.execute(params, out)
+	var hash uint64
+	if x == nil && err == nil {
+		hash = maphash.Bytes(keySeed, key)
+		if c.engine.plans.wasSeen(hash) {
+			x, err = c.compileShape(key, shapeLength, args)
 		}
+	}
+	switch {
+	case err != nil:
+		return wire.Result{}, err
+	case x != nil && x.accepts(literals, &settings):
+		return x.execute(literals, out)
+	case x != nil:
+		return c.parseAndRun(sql, out)
 	}
 	started := time.Now()
 	result, err := c.parseAndRun(sql, out)
@@ -62,15 +61,14 @@ func (c *connection) runText(sql string, out wire.Output) (wire.Result, error) {
 	return result, err
 }
 
-// compileShape returns nil for a shape that has no reusable plan. Its statement
-// is then run as written, which also words any error in the user's own text.
-func (c *connection) compileShape(shape string, params []value.Value) (*executable, error) {
-	stmt, err := c.parse(shape)
+// compileShape plans and caches the shape that key begins with. It returns nil for one that has no
+// reusable plan. Its statement is then run as written, which also words any error in the user's own text.
+func (c *connection) compileShape(key []byte, shapeLength int, args arguments) (*executable, error) {
+	stmt, err := c.parse(string(key[:shapeLength]))
 	if err != nil || !hasPlan(stmt.Node) || len(stmt.Warnings) > 0 {
 		return nil, nil //nolint:nilerr // see above
 	}
-	request := c.bindRequest(stmt, stmt.Node, params)
-	request.Lifted = true
+	request := c.bindRequest(stmt, stmt.Node, args)
 	p, err := plan.Bind(c.session, request)
 	if err != nil {
 		return nil, c.session.Fatal(err)
@@ -78,7 +76,13 @@ func (c *connection) compileShape(shape string, params []value.Value) (*executab
 	if p.SingleUse {
 		return nil, nil
 	}
-	return c.readyStatement(p, stmt.Node)
+	x, err := c.readyStatement(p, stmt.Node)
+	if err != nil {
+		return nil, err
+	}
+	x.checked = slices.DeleteFunc(slices.Clone(request.Params), func(p *expr.Param) bool { return !p.HasChecks() })
+	c.remember(key, x)
+	return x, nil
 }
 
 func (c *connection) parseAndRun(sql string, out wire.Output) (wire.Result, error) {

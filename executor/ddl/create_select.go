@@ -21,8 +21,10 @@ import (
 // request is the part of a plan.Request that binds a query within the statement.
 func (r *runner) request(node ast.Node) plan.Request {
 	request := plan.Request{Statement: r.statement, Node: node, Settings: r.PlanSettings()}
-	for _, param := range r.BoundParams {
-		request.Params = append(request.Params, value.TypeOf(param, r.Vars.Connection))
+	request.Settings.Client = r.Vars.Client
+	for i, v := range r.BoundParams {
+		class := value.ClassOf(v, r.Vars.Connection)
+		request.Params = append(request.Params, &expr.Param{Index: i, Typ: class.Type(), Class: class, Marker: true})
 	}
 	return request
 }

@@ -127,8 +127,8 @@ func Bytes(v value.Value, t *value.Type, charset value.Collation) string {
 	case value.KindNull:
 		return ""
 	case value.KindText, value.KindEnum, value.KindSet:
-		if charset == 0 || charset == value.CollationBinary {
-			charset = t.Collation
+		if charset == 0 || charset == value.CollationBinary || charset.SameCharset(t.Collation) {
+			return t.Collation.Bytes(v.Str())
 		}
 		return charset.Encode(v.Str())
 	}

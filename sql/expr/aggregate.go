@@ -93,7 +93,9 @@ func (s Settings) Aggregate(a Aggregate) (*Aggregate, error) {
 		return nil, sqlerr.OperandColumns.New(1)
 	}
 	a.Args = slices.Clone(a.Args)
-	typeMarkers(a.Name, a.Args)
+	if _, err := typeMarkers(a.Name, a.Args, nil); err != nil {
+		return nil, err
+	}
 	if err := a.fn.prepare(s, &a); err != nil {
 		return nil, err
 	}

@@ -115,14 +115,15 @@ func evaluateArithmetic(c *Call, divides bool, compute func(a, b value.Value) (v
 		}
 		v, ok := compute(a, b)
 		if !ok {
-			return value.Null, c.overflow()
+			return value.Null, c.overflow(env)
 		}
 		return v, nil
 	}
 }
 
 // overflow is the error for a number that does not fit the call's type.
-func (c *Call) overflow() error {
+func (c *Call) overflow(env *Env) error {
+	c = withLiterals(c, env.Params).(*Call)
 	switch c.typ.Kind() {
 	case value.KindInt:
 		return c.outOfRange("BIGINT")
@@ -250,7 +251,7 @@ func negate(x invocation, v value.Value) (value.Value, error) {
 	}
 	negated, ok := integerOf(v).negated().value(false)
 	if !ok {
-		return value.Null, x.call.overflow()
+		return value.Null, x.call.overflow(x.Env)
 	}
 	return negated, nil
 }

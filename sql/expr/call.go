@@ -26,6 +26,8 @@ type Call struct {
 	operands []Expr
 	compile  compiler
 	eval     evaluator
+	// retype is set if the call's type depends on markers alone. It binds the call again for a place.
+	retype func(place *value.Type) (Expr, error)
 }
 
 // An evaluator computes a call for the current row.

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"time"
@@ -12,14 +13,20 @@ import (
 // They are part of a cached plan's key.
 type Settings struct {
 	Mode value.Mode
-	// Collation is collation_connection.
-	Collation             value.Collation
+	// Collation is collation_connection, and Client stands for character_set_client. Zero is utf8mb4.
+	Collation, Client     value.Collation
 	DivPrecisionIncrement int
 	// Strict is as in [sqlerr.Diagnostics]. It follows from the statement and the mode.
 	Strict bool
 
 	// literalYears is set within the comparisons of rows in which 20 does not stand for the YEAR 2020.
 	literalYears bool
+}
+
+// StringLiteral is the value of a string without an introducer, whether it is bound or lifted.
+func (s *Settings) StringLiteral(text string) value.Value {
+	v, _ := value.ClientString(text, cmp.Or(s.Client, value.CollationDefault), s.Collation)
+	return v
 }
 
 // An Env is the state of one execution of a statement.

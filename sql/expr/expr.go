@@ -48,12 +48,17 @@ type Const struct {
 	Typ   *value.Type
 }
 
-// A Param is a value given at each execution. A plan serves parameters of one type only.
+// A Param is a value given at each execution. A plan serves parameters of one class only.
 type Param struct {
 	Index int
 	Typ   *value.Type
-	// Marker is set for a ? that a client wrote. The others stand for literals, so that statements can share a plan.
-	Marker bool
+	Class value.Class
+	// Marker is set for a ? that a client wrote (markers.go), and Lifted for a literal (lifted.go).
+	Marker, Lifted bool
+
+	// Binding fills in the rest. Place is the type that a marker's place expects, or nil.
+	Place  *value.Type
+	checks []Expr
 }
 
 // Type implements Expr.

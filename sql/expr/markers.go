@@ -3,66 +3,287 @@ package expr
 import (
 	"slices"
 
+	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
 )
 
-// MySQL types a ? by its place when the statement is prepared, and converts the
-// value that comes later if it can. So ? + ? is a DOUBLE even for two integers,
-// and an amount that a driver sends as a string is added to a DECIMAL exactly.
+// A ? takes its type from its place: that of the operands which it meets, or of
+// the column that it is assigned to. The value that comes is converted to that
+// type if that loses nothing, so an id that a driver sends as a string is added
+// to a BIGINT exactly. An operation on markers alone, such as ? + ?, is untyped
+// too, and takes its type from its own place or else has a default.
 
-// typeMarkers converts the markers among a call's arguments to the type that their place expects.
-func typeMarkers(name string, args []Expr) {
-	if !slices.ContainsFunc(args, isMarker) {
-		return
-	}
-	switch name {
-	case "abs", "floor", "ceil", "ceiling", OpNeg, "sum", "avg":
-		args[0] = markerBeside(args[0], doubleType())
-	case "round", "truncate":
-		args[0] = markerBeside(args[0], widestDecimal())
-	case OpAdd, OpSub, OpMul, OpDiv, OpMod:
-		peer := numericType(typeOfPeers(args))
-		args[0], args[1] = markerBeside(args[0], peer), markerBeside(args[1], peer)
-	case "ifnull", "coalesce", "greatest", "least":
-		peer := typeOfPeers(args)
-		compares := name == "greatest" || name == "least"
-		for i, arg := range args {
-			if isMarker(arg) && arg.Type().IsString() && peer.IsInteger() && compares {
-				args[i] = toDouble(arg)
-			} else if peer.Code == value.TypeDecimal {
-				args[i] = markerBeside(arg, peer)
-			}
-		}
-	}
-}
+var errLossyParameter = sqlerr.Define(3988, "HY000", "Conversion from collation %s into %s impossible for parameter")
 
 func isMarker(e Expr) bool {
 	p, ok := e.(*Param)
 	return ok && p.Marker
 }
 
-// typeOfPeers is the type of the first argument that is no marker, or else DOUBLE.
-func typeOfPeers(args []Expr) *value.Type {
-	if i := slices.IndexFunc(args, func(e Expr) bool { return !isMarker(e) }); i >= 0 {
-		return args[i].Type()
-	}
-	return doubleType()
+func isUntyped(e Expr) bool {
+	c, ok := e.(*Call)
+	return ok && c.retype != nil || isMarker(e)
 }
 
-// markerBeside converts e, if it is a marker, for use with a number of type peer.
-func markerBeside(e Expr, peer *value.Type) Expr {
-	t := e.Type()
-	switch {
-	case !isMarker(e), t.Code == value.TypeDouble, t.Code == value.TypeFloat, t.IsTemporal():
-		return e
-	case peer.Code == value.TypeDouble:
-		return toDouble(e)
-	case peer.Code == value.TypeDecimal, t.Code == value.TypeDecimal:
-		return Convert(e, widestDecimal())
-	case t.IsString():
-		return toDecimal(e)
+// A placement is a set of a call's arguments that are expected to be of one type.
+type placement struct {
+	operands []*Expr
+	// fallback is their type if they are all untyped, or nil for a string.
+	fallback *value.Type
+	// numeric is set for arithmetic, and compared where the operands' types do not reach the result.
+	numeric, compared bool
+	// chosen is set for the branches of IF and CASE, in which a DECIMAL shows its own scale.
+	chosen bool
+}
+
+func pointersTo(args []Expr) []*Expr {
+	pointers := make([]*Expr, len(args))
+	for i := range args {
+		pointers[i] = &args[i]
 	}
-	return Convert(e, value.BigIntType(t.Unsigned))
+	return pointers
+}
+
+// placementsOf lists the placements among args. The first decides the type of the result, unless it is compared.
+func placementsOf(name string, args []Expr) []placement {
+	all := pointersTo(args)
+	if _, compares := relations[name]; compares {
+		return comparedPlacements(all)
+	}
+	switch name {
+	case OpIn, OpBetween, "nullif":
+		return comparedPlacements(all)
+	case OpLike:
+		if args[0].Type().IsString() {
+			return comparedPlacements(all[:2])
+		}
+	case OpAdd, OpSub, OpMul, OpDiv, OpMod, OpNeg, "abs", "floor", "ceil", "ceiling", "sum", "avg":
+		return []placement{{operands: all, fallback: doubleType(), numeric: true}}
+	case OpIntDiv:
+		return []placement{{operands: all, fallback: value.BigIntType(false), numeric: true}}
+	case "round", "truncate":
+		return []placement{{operands: all[:1], fallback: widestDecimal(), numeric: true}}
+	case "ifnull", "coalesce", "greatest", "least":
+		return []placement{{operands: all}}
+	case "lag", "lead":
+		if len(all) == 3 {
+			return []placement{{operands: []*Expr{all[0], all[2]}}}
+		}
+	case "if", OpCase:
+		return []placement{{operands: slices.Collect(resultPlaces(args)), chosen: true}}
+	case OpSimpleCase:
+		cases := all[:1:1]
+		for i := 1; i < len(all)-1; i += 2 {
+			cases = append(cases, all[i])
+		}
+		return append(placementsOf(OpCase, args[1:]), comparedPlacements(cases)...)
+	case "date_add", "date_sub", "adddate", "subdate":
+		return []placement{{operands: all[:1], fallback: startOfInterval(args[len(args)-1])}}
+	}
+	return nil
+}
+
+// comparedPlacements has one placement for single values, and for rows one for each column.
+func comparedPlacements(operands []*Expr) (placements []placement) {
+	if !isRow(*operands[0]) {
+		return []placement{{operands: operands, compared: true}}
+	}
+	columns := make([][]*Expr, len(columnsOf(*operands[0])))
+	for _, operand := range operands {
+		members := slices.Clone(columnsOf(*operand))
+		if !isRow(*operand) || len(members) != len(columns) {
+			return nil
+		}
+		*operand = &Call{Name: OpRow, Args: members, typ: (*operand).Type()}
+		for i := range members {
+			columns[i] = append(columns[i], &members[i])
+		}
+	}
+	for _, column := range columns {
+		placements = append(placements, comparedPlacements(column)...)
+	}
+	return placements
+}
+
+// startOfInterval is the type of a ? to which an interval of this unit is added.
+func startOfInterval(unit Expr) *value.Type {
+	b := binding{args: []Expr{unit}}
+	if u, err := b.intervalUnit(0); err == nil && !u.hasTime() {
+		return value.TemporalType(value.TypeDate, 0)
+	}
+	return value.TemporalType(value.TypeDateTime, value.MaxTimeScale)
+}
+
+// anyInRows reports whether test holds for an argument, or for a member of one that is a row.
+func anyInRows(args []Expr, test func(Expr) bool) bool {
+	return slices.ContainsFunc(args, func(e Expr) bool { return test(e) || isRow(e) && anyInRows(e.Children(), test) })
+}
+
+// typeMarkers converts, in place, the untyped arguments of a call. outer is the
+// type of the call's own place, or nil. It reports whether the call is untyped.
+func typeMarkers(name string, args []Expr, outer *value.Type) (untyped bool, err error) {
+	if !anyInRows(args, isUntyped) {
+		return false, nil
+	}
+	for i, p := range placementsOf(name, args) {
+		place := p.peerType()
+		if place == nil && i == 0 && !p.compared {
+			untyped = true
+			place = outer
+		}
+		switch {
+		case place == nil, p.fallback != nil && p.fallback.IsTemporal() && !place.IsTemporal():
+			place = p.fallback
+		case p.numeric:
+			place = numericType(place)
+		}
+		for _, operand := range p.operands {
+			if *operand, err = p.convert(*operand, place); err != nil {
+				return false, err
+			}
+		}
+	}
+	return untyped, nil
+}
+
+// peerType is the type of the first operand that has one, or nil.
+func (p placement) peerType() *value.Type {
+	for _, operand := range p.operands {
+		if t := (*operand).Type(); !isUntyped(*operand) && t.Code != value.TypeNull {
+			return t
+		}
+	}
+	return nil
+}
+
+// Assigned types the markers of e, which is stored in a column of type t or is otherwise read as one.
+func Assigned(e Expr, t *value.Type) (Expr, error) {
+	if p, ok := e.(*Param); ok && p.Marker {
+		p.Place = placeFor(t)
+		return inCharsetOf(p, t), nil
+	}
+	return placement{}.convert(e, t)
+}
+
+// convert converts e, if it is untyped, for use beside a value of type peer, which may be nil.
+func (p placement) convert(e Expr, peer *value.Type) (Expr, error) {
+	if peer == nil || !isUntyped(e) {
+		return e, nil
+	}
+	place := placeFor(peer)
+	if c, ok := e.(*Call); ok {
+		return c.retype(place)
+	}
+	marker := e.(*Param)
+	marker.Place = place
+	switch {
+	case marker.Class.Kind == value.KindNull:
+		return &Param{Index: marker.Index, Typ: place}, nil
+	case place.IsString():
+		return inCharsetOf(marker, place), nil
+	case place.IsTemporal():
+		return p.temporal(marker, place), nil
+	case place.Code == value.TypeJSON, marker.Typ.IsTemporal(), classOf(marker.Typ) == classDouble:
+		return marker, nil
+	}
+	return p.number(marker, place), nil
+}
+
+func (p placement) temporal(marker *Param, place *value.Type) Expr {
+	switch t := marker.Typ; {
+	case place.Code == value.TypeTime && p.compared && !t.IsTemporal():
+		return toTime(marker)
+	case place.Code == value.TypeTime && !p.compared && t.Code != value.TypeDate:
+		return Convert(marker, place)
+	case t.IsTemporal():
+		return marker
+	case p.compared:
+		return toDateTime(marker)
+	case place.Code == value.TypeDate && marker.Class.DateOnly:
+		return Convert(marker, place)
+	}
+	return Convert(marker, value.TemporalType(value.TypeDateTime, value.MaxTimeScale))
+}
+
+// number converts an integer, a DECIMAL or a string.
+func (p placement) number(marker *Param, place *value.Type) Expr {
+	numeral, isString := marker.Class.Numeral, marker.Typ.IsString()
+	spellsInteger := numeral != value.NumeralAny && (numeral != value.NumeralUnsigned || place.Unsigned)
+	switch {
+	case p.compared && (!isString || !place.IsInteger() && place.Code != value.TypeDecimal):
+		return marker
+	case place.Code == value.TypeDouble:
+		return toDouble(marker)
+	case place.Code != value.TypeDecimal && marker.Typ.IsInteger():
+		return marker
+	case place.Code != value.TypeDecimal && spellsInteger:
+		return Convert(marker, value.BigIntType(place.Unsigned && numeral != value.NumeralNegative))
+	case p.compared, p.chosen:
+		return convertBy(marker, widestDecimal(), func(ctx *value.Context, v value.Value) value.Value {
+			return ctx.ToDecimal(v).Value()
+		})
+	}
+	return Convert(marker, widestDecimal())
+}
+
+// inCharsetOf converts text to the character set of t. Unlike a literal, a ? cannot be checked before it runs.
+func inCharsetOf(p *Param, t *value.Type) Expr {
+	from, to := p.Typ.Collation, t.Collation
+	if p.Typ.Kind() != value.KindText || !hasCollation(t) || to == value.CollationBinary || to.SameCharset(from) {
+		return p
+	}
+	converted := value.StringType(p.Typ.Length, to, value.CoercibilityLiteral)
+	return newCall(OpConvert, converted, singly(func(_ invocation, v value.Value) (value.Value, error) {
+		if _, lost := to.Recode(v.Str(), from); lost >= 0 {
+			return value.Null, errLossyParameter.New(from.Name(), to.Name())
+		}
+		return v, nil
+	}), p)
+}
+
+// placeFor is the widest type of t's kind.
+func placeFor(t *value.Type) *value.Type {
+	switch {
+	case t.IsInteger():
+		return intType(21, t.Unsigned)
+	case t.Code == value.TypeDecimal:
+		return widestDecimal()
+	case classOf(t) == classDouble:
+		return doubleType()
+	case t.Code == value.TypeDate:
+		return value.TemporalType(value.TypeDate, 0)
+	case t.Code == value.TypeTime:
+		return value.TemporalType(value.TypeTime, value.MaxTimeScale)
+	case t.IsTemporal():
+		return value.TemporalType(value.TypeDateTime, value.MaxTimeScale)
+	case hasCollation(t):
+		return value.StringType(value.ShortString, t.Collation, value.CoercibilityLiteral)
+	}
+	return t.WithNotNull(false)
+}
+
+// notePlaces gives each marker that c has converted, and that has no place yet, the type that c reads.
+func notePlaces(c *Call) {
+	for _, arg := range c.Args {
+		conversion, ok := arg.(*Call)
+		if !ok || conversion.Name != OpConvert {
+			continue
+		}
+		if p, ok := conversion.Args[0].(*Param); ok && p.Marker && p.Place == nil {
+			p.Place = placeFor(conversion.typ)
+		}
+	}
+}
+
+// retyper returns the retype of an untyped call, which was bound from args.
+func (s Settings) retyper(c *Call, f builtin, name string, args []Expr) func(*value.Type) (Expr, error) {
+	return func(place *value.Type) (Expr, error) {
+		// Binding a chain such as ? + ? + ? again at each link would take quadratic time.
+		if own := placeFor(c.typ); own.Code == place.Code && own.Collation == place.Collation && !own.IsInteger() {
+			return c, nil
+		}
+		return s.applyAt(place, name, f, args)
+	}
 }
 
 func widestDecimal() *value.Type { return value.DecimalType(value.MaxPrecision, value.MaxScale) }

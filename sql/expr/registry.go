@@ -65,10 +65,35 @@ func (s Settings) apply(name string, f builtin, args ...Expr) (Expr, error) {
 	if !f.takesRows && slices.ContainsFunc(args, isRow) {
 		return nil, sqlerr.OperandColumns.New(1)
 	}
-	args = slices.Clone(args)
+	if !anyInRows(args, isLifted) {
+		return s.applyAt(nil, name, f, args)
+	}
+	if err := admitLifted(name, args); err != nil {
+		return nil, err
+	}
+	e, err := s.applyAt(nil, name, f, args)
+	if err == nil {
+		deferDateChecks(e)
+	}
+	return e, err
+}
+
+// applyAt is apply for a call whose place expects a type, or none if place is nil.
+func (s Settings) applyAt(place *value.Type, name string, f builtin, written []Expr) (Expr, error) {
+	args := slices.Clone(written)
 	s.typeUnsetVariables(name, args)
-	typeMarkers(name, args)
-	return f.bind(&binding{Settings: s, name: name, args: args, volatility: f.volatility})
+	untyped, err := typeMarkers(name, args, place)
+	if err != nil {
+		return nil, err
+	}
+	e, err := f.bind(&binding{Settings: s, name: name, args: args, volatility: f.volatility})
+	if c, ok := e.(*Call); ok && err == nil {
+		notePlaces(c)
+		if untyped && place == nil && c.retype == nil {
+			c.retype = s.retyper(c, f, name, slices.Clone(written))
+		}
+	}
+	return e, err
 }
 
 // keywordFunctions have their arguments spelled out in MySQL's grammar.

@@ -115,6 +115,9 @@ func (w *WindowFunction) prepareCount(i int, least int64) error {
 	if _, isParam := count.(*Param); varies || !count.Type().IsInteger() && !isParam {
 		return sqlerr.WrongArguments.New(w.Name)
 	}
+	if isMarker(count) {
+		count.(*Param).Place = placeFor(counterType(true))
+	}
 	w.Args[i] = toSigned(count)
 	if c, ok := w.Args[i].(*Const); ok {
 		return w.checkCount(c.Value, least)
@@ -197,6 +200,9 @@ func neighbour(direction int) windowDefinition {
 func prepareNeighbour(w *WindowFunction) (err error) {
 	defaults := []Expr{literal(value.Int(1)), literal(value.Null)}
 	w.Args = append(w.Args, defaults[len(w.Args)-1:]...)
+	if _, err := typeMarkers(w.Name, w.Args, nil); err != nil {
+		return err
+	}
 	results := []Expr{w.Args[0], w.Args[2]}
 	if w.Typ, err = unify(w.Name, results); err != nil {
 		return err

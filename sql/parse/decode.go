@@ -1,8 +1,10 @@
 package parse
 
 import (
+	"iter"
 	"strings"
 
+	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
 )
 
@@ -17,18 +19,47 @@ func Decode(raw string, client value.Collation, mode value.Mode) string {
 		return text
 	}
 	var decoded strings.Builder
-	s, done, introduced := scanner{sql: raw, mode: mode}, 0, false
-	for t := s.next(); t.kind != tokenEnd && t.kind != tokenInvalid; t = s.next() {
-		if introduced && t.kind == tokenString {
+	done := 0
+	for t, introduced := range stringsOf(raw, mode) {
+		if introduced {
 			text, _ = client.Decode(raw[done:t.start])
 			decoded.WriteString(text)
 			decoded.WriteString(raw[t.start:t.end])
 			done = int(t.end)
 		}
-		if introduced = t.kind == tokenWord && raw[t.start] == '_'; introduced {
-			_, introduced = value.LookupCharset(raw[t.start+1 : t.end])
-		}
 	}
 	text, _ = client.Decode(raw[done:])
 	return decoded.String() + text
+}
+
+// stringsOf yields each string of a statement, and whether an introducer gives it its own character set.
+func stringsOf(sql string, mode value.Mode) iter.Seq2[token, bool] {
+	return func(yield func(token, bool) bool) {
+		s, introduced := scanner{sql: sql, mode: mode}, false
+		for t := s.next(); t.kind != tokenEnd && t.kind != tokenInvalid; t = s.next() {
+			if t.kind == tokenString && !yield(t, introduced) {
+				return
+			}
+			introduced = false
+			if t.kind == tokenWord && sql[t.start] == '_' {
+				_, introduced = value.LookupCharset(sql[t.start+1 : t.end])
+			}
+		}
+	}
+}
+
+// StringWarnings yields a warning for each string of a decoded statement that is
+// ill-formed, or has characters that the connection's character set lacks.
+func StringWarnings(sql string, mode value.Mode, client, connection value.Collation) iter.Seq[*sqlerr.Error] {
+	return func(yield func(*sqlerr.Error) bool) {
+		for t, introduced := range stringsOf(sql, mode) {
+			if introduced {
+				continue
+			}
+			_, warning := value.ClientString(sql[t.start+1:t.end-1], client, connection)
+			if warning != nil && !yield(warning) {
+				return
+			}
+		}
+	}
 }

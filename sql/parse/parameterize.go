@@ -1,10 +1,6 @@
 package parse
 
-import (
-	"unicode/utf8"
-
-	"github.com/percolite/percolite/sql/value"
-)
+import "github.com/percolite/percolite/sql/value"
 
 // maxShapeTokens is the size of the largest statement to lift from. A larger one rarely recurs, and is mostly [LiteralRows].
 const maxShapeTokens = 4096
@@ -15,8 +11,9 @@ const maxShapeTokens = 4096
 //
 // It lifts integers, decimals and strings, with their sign, only where they are
 // compared, assigned, added to an assigned column, or members of an IN list or a
-// VALUES row. It allocates only for a string with escapes. If the shape does not
-// parse, sql does not either, and gives the right message.
+// VALUES row. That is a guess, and binding refuses a shape for which it is wrong.
+// It allocates only for a string with escapes. If the shape does not parse, sql
+// does not either, and gives the right message.
 func Parameterize(sql string, mode value.Mode, shape []byte, params []value.Value) ([]byte, []value.Value, bool) {
 	l := lifter{scanner: scanner{sql: sql, mode: mode}}
 	if !l.start() {
@@ -62,6 +59,8 @@ type lifter struct {
 	// inserts is set while the rows of an INSERT may still come, inBetween until
 	// the AND of a BETWEEN, and wantsValue if a literal may be lifted next.
 	inserts, inBetween, wantsValue bool
+	// afterLiteral is set if the last token was one. What it meets, as in 1 = 1, stays in the shape.
+	afterLiteral bool
 }
 
 func (l *lifter) start() bool {
@@ -79,13 +78,13 @@ func (l *lifter) start() bool {
 
 // advance passes a token. It reports false if the statement is not one to lift from.
 func (l *lifter) advance(t token) bool {
-	opens := l.opens
-	l.wantsValue, l.opens = false, clauseFrozen
+	opens, afterLiteral := l.opens, l.afterLiteral
+	l.wantsValue, l.opens, l.afterLiteral = false, clauseFrozen, t.isLiteral()
 	switch t.kind {
 	case tokenInvalid, tokenParam:
 		return false
 	case tokenSymbol:
-		return l.symbolAt(t, opens)
+		return l.symbolAt(t, opens, afterLiteral)
 	case tokenWord:
 		if l.clauses[l.depth] != clauseFrozen {
 			l.keyword(l.sql[t.start:t.end])
@@ -94,7 +93,7 @@ func (l *lifter) advance(t token) bool {
 	return true
 }
 
-func (l *lifter) symbolAt(t token, opens clause) bool {
+func (l *lifter) symbolAt(t token, opens clause, afterLiteral bool) bool {
 	in := l.clauses[l.depth]
 	switch l.sql[t.start:t.end] {
 	case "(":
@@ -111,9 +110,9 @@ func (l *lifter) symbolAt(t token, opens clause) bool {
 	case ",":
 		l.wantsValue = in == clauseList
 	case "=", "<", ">", "<=", ">=", "<>", "!=", "<=>":
-		l.wantsValue = in == clauseCondition || in == clauseSet
+		l.wantsValue = (in == clauseCondition || in == clauseSet) && !afterLiteral
 	case "+", "-":
-		l.wantsValue = in == clauseSet
+		l.wantsValue = in == clauseSet && !afterLiteral
 	}
 	l.opens = within(in)
 	return true
@@ -171,8 +170,7 @@ func (l *lifter) keyword(word string) {
 func (l *lifter) literal(t token) (v value.Value, ok bool) {
 	ahead := l.scanner
 	if t.kind == tokenString {
-		text := unquote(l.sql[t.start:t.end], !l.mode.Has(value.ModeNoBackslashEscapes))
-		v, ok = value.Text(text), utf8.ValidString(text)
+		v, ok = value.Text(unquote(l.sql[t.start:t.end], !l.mode.Has(value.ModeNoBackslashEscapes))), true
 	} else if v, ok = ahead.signedNumber(t); ok {
 		ok = v.Kind() == value.KindInt || ahead.last.kind == tokenDecimal
 	}

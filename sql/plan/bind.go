@@ -29,10 +29,9 @@ const (
 type Request struct {
 	Statement *parse.Statement
 	Node      ast.Node
-	Params    []*value.Type
-	Settings  Settings
-	// Lifted says that the parameters stand for literals of the statement that the client sent.
-	Lifted bool
+	// Params serve one binding, which fills in what it learns of them.
+	Params   []*expr.Param
+	Settings Settings
 }
 
 // Bind resolves the names and types of a query, INSERT, REPLACE, UPDATE or DELETE.
@@ -44,7 +43,7 @@ func Bind(env Environment, req Request) (*Plan, error) {
 		case *ast.InsertStmt:
 			b.Strict = strict && !node.IgnoreErr
 			in := b.insert(node)
-			in.Literals = LiteralRows{req.Statement.LiteralRows, b.Collation}
+			in.Literals = LiteralRows{req.Statement.LiteralRows, b.Settings.Settings}
 			return in
 		case *ast.UpdateStmt:
 			b.Strict = strict && !node.IgnoreErr
@@ -77,8 +76,7 @@ func BindValues(env Environment, req Request, exprs []ast.ExprNode) (*Plan, erro
 type binder struct {
 	naming
 	env    Environment
-	params []*value.Type
-	lifted bool
+	params []*expr.Param
 	plan   *Plan
 
 	// references logs each column and aggregate as it is bound. The part of the log
@@ -128,7 +126,7 @@ type naming struct {
 func newBinder(env Environment, req Request) *binder {
 	return &binder{
 		naming: naming{Settings: req.Settings},
-		env:    env, params: req.Params, lifted: req.Lifted, plan: &Plan{settings: req.Settings.Settings},
+		env:    env, params: req.Params, plan: &Plan{settings: req.Settings.Settings},
 		setsVariables: req.Statement != nil && strings.Contains(req.Statement.Text, ":="),
 	}
 }

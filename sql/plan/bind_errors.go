@@ -22,7 +22,6 @@ var (
 	errMisplacedOption = sqlerr.Define(1234, "42000", "Incorrect usage/placement of '%s'")
 	errExpandsTooFar   = sqlerr.Define(1235, "42000", "This version of Percolite doesn't yet support 'views and common table expressions that expand to more than %d terms'")
 	errUnionCollations = sqlerr.Define(1271, "HY000", "Illegal mix of collations for operation 'UNION'")
-	errInvalidString   = sqlerr.Define(1300, "HY000", "Invalid %s character string: '%.64X'")
 	errSelectNesting   = sqlerr.Define(1473, "HY000", "Too high level of nesting for select")
 	errNotPartitioned  = sqlerr.Define(1747, "HY000", "PARTITION () clause on non partitioned table")
 	errEmptyRow        = sqlerr.Define(3942, "HY000", "Each row of a VALUES clause must have at least one column, unless when used as source in an INSERT statement.")

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
@@ -22,27 +21,24 @@ func (b *binder) literal(n *parse.Literal) expr.Expr {
 	if n.Form == parse.FormBoolean {
 		return &expr.Const{Value: n.Value, Typ: truthType(true)}
 	}
-	v, collation := literalValue(n, b.Collation)
-	if v.Kind() == value.KindText && n.Collation != 0 && !utf8.ValidString(v.Str()) {
-		refuse(errInvalidString.New(collation.Charset(), v.Str()))
+	v, collation := literalValue(n, &b.Settings.Settings)
+	// The catalog can keep no text that is ill-formed.
+	checked := n.Collation != 0 && collation.MaxCharBytes() > 1 || b.resolved != nil
+	if checked && v.Kind() == value.KindText && !collation.Holds(v.Str()) {
+		refuse(value.InvalidBytes(v.Str()[collation.ValidBytes(v.Str()):], collation))
 	}
 	return &expr.Const{Value: v, Typ: value.TypeOf(v, collation)}
 }
 
-func literalValue(n *parse.Literal, connection value.Collation) (value.Value, value.Collation) {
-	v, collation := n.Value, cmp.Or(n.Collation, connection)
+func literalValue(n *parse.Literal, s *expr.Settings) (value.Value, value.Collation) {
+	v, collation := n.Value, cmp.Or(n.Collation, s.Collation)
 	switch {
 	case n.Form == parse.FormBit && n.Collation == 0:
 		v = value.BitLiteral(v.Str())
 	case n.Form == parse.FormHex && n.Collation == 0:
 		v = value.HexLiteral(v.Str())
-	case v.Kind() != value.KindText:
-	case collation == value.CollationBinary:
-		v = value.Bytes(v.Str())
-	case n.Collation == 0 && collation.MaxCharBytes() < utf8.UTFMax && utf8.ValidString(v.Str()):
-		// The connection's character set may lack some of the characters.
-		text, _ := collation.Decode(collation.Encode(v.Str()))
-		v = value.Text(text)
+	case v.Kind() == value.KindText && n.Collation == 0:
+		v = s.StringLiteral(v.Str())
 	}
 	return v, collation
 }
@@ -62,7 +58,12 @@ func (b *binder) parameter(n *parse.Param) expr.Expr {
 	if n.Index >= len(b.params) {
 		refuse(sqlerr.Syntax.New("?", 1))
 	}
-	return &expr.Param{Index: n.Index, Typ: b.params[n.Index], Marker: !b.lifted}
+	return b.params[n.Index]
+}
+
+// rowCount binds the count or the offset of a LIMIT.
+func (b *binder) rowCount(s *scope, node ast.ExprNode) expr.Expr {
+	return accepted(expr.Assigned(b.expr(s, node), value.BigIntType(true)))
 }
 
 func (b *binder) variable(s *scope, n *ast.VariableExpr) expr.Expr {

@@ -226,9 +226,9 @@ func (b *binder) withLimit(input Node, n *ast.Limit, top bool) Node {
 		return input
 	}
 	s := scopeOver(&relation{}, inValues)
-	limit := &Limit{Input: input, Count: b.expr(s, n.Count), CountsAll: top && b.countsAll, Outermost: top}
+	limit := &Limit{Input: input, Count: b.rowCount(s, n.Count), CountsAll: top && b.countsAll, Outermost: top}
 	if n.Offset != nil {
-		limit.Offset = b.expr(s, n.Offset)
+		limit.Offset = b.rowCount(s, n.Offset)
 	}
 	return limit
 }

@@ -100,7 +100,7 @@ func (b *binder) assignedValue(s *scope, node ast.ExprNode, ref *TableRef, colum
 		return nil
 	}
 	refuseGenerated(ref, column)
-	return expr.AsWritten(b.expr(s, node))
+	return expr.AsWritten(accepted(expr.Assigned(b.expr(s, node), ref.Table.Columns[column].Type)))
 }
 
 func refuseGenerated(ref *TableRef, column int) {

@@ -25,7 +25,7 @@ func (b *binder) view(src *source, asOf expr.Expr, p placement) *relation {
 		refuse(errViewRecursion.New(b.views[0].Database, b.views[0].Name))
 	}
 	within := naming{Settings: b.Settings, views: append(slices.Clip(b.views), t), via: b.via, asOf: asOf}
-	within.Database, within.Collation = t.View.DefaultDatabase, t.View.Collation
+	within.Database, within.Collation, within.Client = t.View.DefaultDatabase, t.View.Collation, value.CollationDefault
 	if !t.View.InvokerSecurity {
 		within.via = t
 	}

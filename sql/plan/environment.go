@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"encoding/binary"
+
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/value"
@@ -15,6 +17,16 @@ type Settings struct {
 	// its other tables and lock the rows that match for share, as InnoDB does
 	// above READ COMMITTED.
 	LockSources bool
+}
+
+// AppendKey appends bytes that no other settings have.
+func (s *Settings) AppendKey(key []byte) []byte {
+	key = binary.LittleEndian.AppendUint32(key, uint32(s.Mode))
+	key = binary.LittleEndian.AppendUint16(key, uint16(s.Collation))
+	key = binary.LittleEndian.AppendUint16(key, uint16(s.Client))
+	key = append(key, byte(s.DivPrecisionIncrement), byte(value.Bool(s.Strict).Int()))
+	key = append(key, byte(value.Bool(s.LockSources).Int()))
+	return append(binary.AppendUvarint(key, uint64(len(s.Database))), s.Database...)
 }
 
 // An Environment is what binding may ask of the connection.

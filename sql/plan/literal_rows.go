@@ -10,8 +10,8 @@ import (
 
 // LiteralRows are rows of an Insert that are bound one at a time, as it runs.
 type LiteralRows struct {
-	source    *parse.LiteralRows
-	collation value.Collation
+	source   *parse.LiteralRows
+	settings expr.Settings
 }
 
 // Len is the number of rows.
@@ -30,7 +30,7 @@ func (r LiteralRows) All() iter.Seq[[]expr.Expr] {
 		var row []expr.Expr
 		for literals := range r.source.All() {
 			for i := range literals {
-				v, collation := literalValue(&literals[i], r.collation)
+				v, collation := literalValue(&literals[i], &r.settings)
 				if types[v.Kind()] == nil {
 					types[v.Kind()] = value.TypeOf(v, collation)
 				}

@@ -137,6 +137,13 @@ func (s *Session) SetNames(c value.Collation) {
 	s.SetResults(c)
 }
 
+// ResetNames gives the variables of SET NAMES their global values.
+func (s *Session) ResetNames(g *Globals) {
+	for _, name := range []string{"character_set_client", "character_set_results", "collation_connection"} {
+		s.SetNamed(name, g.Named(name))
+	}
+}
+
 // SetResults sets character_set_results by a collation. Columns are then described
 // by its id, from which older drivers work out their lengths in characters.
 func (s *Session) SetResults(c value.Collation) {

@@ -21,11 +21,18 @@ func (c *Context) Cast(v Value, from, to *Type, name string) (Value, error) {
 	case to.Code == TypeDecimal:
 		return c.castDecimal(v, from, to, name), nil
 	}
+	if v.kind == KindText && to.IsString() && to.Collation.SameCharset(from.TextCollation()) && !to.Collation.Holds(v.s) {
+		return c.InvalidString(v.s, to.Collation), nil
+	}
 	converted, err := c.Convert(v, from, to)
-	switch {
-	case errCannotConvert.Matches(err):
-		return c.InvalidString(v.String(), to.Collation), nil
-	case err == nil && to.Code == TypeChar:
+	if errCannotConvert.Matches(err) {
+		if v.isBinary(from) {
+			return c.InvalidString(v.String(), to.Collation), nil
+		}
+		text, _ := to.Collation.Recode(v.ToText(), from.TextCollation())
+		converted, err = Text(text), nil
+	}
+	if err == nil && to.Code == TypeChar {
 		return c.castLength(converted, to), nil
 	}
 	return converted, err

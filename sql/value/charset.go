@@ -61,8 +61,11 @@ func repertoireOfRune(r rune) repertoire {
 }
 
 func repertoireOf(text string) repertoire {
-	needed := repertoireASCII
-	for _, r := range text[asciiPrefix(text):] {
+	needed, rest := repertoireASCII, text[asciiPrefix(text):]
+	if !utf8.ValidString(rest) {
+		return repertoireBytes
+	}
+	for _, r := range rest {
 		needed = max(needed, repertoireOfRune(r))
 	}
 	return needed
@@ -150,8 +153,9 @@ func (c Collation) Restrict(text string) (restricted string, first int) {
 	return out.String() + text, first
 }
 
-func (c Collation) firstLacking(text string) int {
-	has := c.charset().repertoire
+func (c Collation) firstLacking(text string) int { return c.charset().repertoire.firstLacking(text) }
+
+func (has repertoire) firstLacking(text string) int {
 	if has == repertoireBytes || has == repertoireUnicode && utf8.ValidString(text) {
 		return -1
 	}
@@ -166,6 +170,7 @@ func (c Collation) firstLacking(text string) int {
 }
 
 // Encode turns UTF-8 into the character set's bytes, with '?' for what it lacks.
+// For text that is in the character set already, see [Collation.Bytes].
 func (c Collation) Encode(text string) string {
 	switch has := c.charset().repertoire; {
 	case has >= repertoireUnicode || asciiPrefix(text) == len(text):

@@ -52,11 +52,19 @@ func CommonCollation(op string, types ...*Type) (Collation, Coercibility, error)
 		return CollationDefault, CoercibilityNumeric, nil
 	}
 	for _, t := range types {
-		if t.repertoire > winner.collation.charset().repertoire {
+		if !t.literalFits(winner.collation) {
 			return 0, 0, illegalMix(op, types)
 		}
 	}
 	return winner.collation, winner.coercibility, nil
+}
+
+// literalFits reports whether a literal of type t keeps its bytes or its characters in the character set of c.
+func (t *Type) literalFits(c Collation) bool {
+	if t.repertoire == repertoireUnknown || c == CollationBinary || c.SameCharset(t.TextCollation()) {
+		return true
+	}
+	return t.repertoire <= min(c.charset().repertoire, t.TextCollation().charset().repertoire)
 }
 
 // ComparisonCollation is the collation under which op compares its operands.

@@ -133,7 +133,20 @@ func (r *collationRules) appendWeights(buf []byte, text string) []byte {
 	if r.bytewise {
 		return append(buf, text...)
 	}
+	if r.charset.repertoire == repertoireBMP {
+		if at := repertoireBMP.firstLacking(text); at >= 0 {
+			return appendIllFormed(r.table.WeightString(buf, readOnlyBytes(text[:at]), 0), text[at:])
+		}
+	}
 	return r.table.WeightString(buf, readOnlyBytes(text), 0)
+}
+
+// appendIllFormed weighs bytes that are no characters, so that they equal nothing that a column holds.
+func appendIllFormed(buf []byte, raw string) []byte {
+	for _, b := range []byte(raw) {
+		buf = append(buf, 0xFF, 0xFF, 0xFF, b)
+	}
+	return buf
 }
 
 // weightBuffers spares comparisons and keys an allocation. It holds nothing that lasts.

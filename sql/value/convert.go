@@ -215,14 +215,14 @@ func (c *Context) toFloat(v Value, to *Type) (Value, error) {
 	return Float(float32(f)).WithScale(to.Scale), nil
 }
 
-// toString converts to a character set. Characters that it lacks become '?'.
+// toString converts to a character set. It fails rather than let a character become a '?' that could match or be stored.
 func (v Value) toString(from *Type, to Collation) (Value, error) {
 	switch {
 	case to == CollationBinary:
 		return Bytes(v.ToBytes(from)), nil
 	case !v.isBinary(from):
-		text, _ := to.Restrict(v.ToText())
-		return Text(text), nil
+		text := v.ToText()
+		return Text(text), CheckConvertible(text, from.TextCollation(), to)
 	}
 	raw := v.String()
 	text, valid := to.Decode(raw)
@@ -234,18 +234,17 @@ func (v Value) toString(from *Type, to Collation) (Value, error) {
 
 // CheckConvertible fails if text, of one character set, has characters that another lacks.
 func CheckConvertible(text string, from, to Collation) error {
-	if to.firstLacking(text) < 0 {
+	if to.SameCharset(from) || to.Holds(text) && from.Holds(text) {
 		return nil
 	}
-	return errCannotConvert.New(abbreviate(from.Encode(text)), from.Charset(), to.Charset())
+	return errCannotConvert.New(abbreviate(from.Bytes(text)), from.Charset(), to.Charset())
 }
 
 // InvalidString warns that raw is not a string of the collation's character set.
 // It returns what is valid of it, or in strict mode NULL.
 func (c *Context) InvalidString(raw string, in Collation) Value {
-	const bytesShown = 3
 	valid := in.ValidBytes(raw)
-	c.Warn(errInvalidString.New(in.Charset(), fmt.Sprintf("%X", raw[valid:min(len(raw), valid+bytesShown)])))
+	c.Warn(InvalidBytes(raw[valid:], in))
 	if c.Mode.Has(ModeStrict) {
 		return Null
 	}
@@ -260,7 +259,7 @@ func (v Value) isBinary(t *Type) bool {
 // ToBytes returns the string form of a non-NULL v in the character set of its type t.
 func (v Value) ToBytes(t *Type) string {
 	if v.kind == KindText || v.kind == KindEnum || v.kind == KindSet {
-		return t.Collation.Encode(v.s)
+		return t.Collation.Bytes(v.s)
 	}
 	return v.ToText()
 }

@@ -10,7 +10,7 @@ func (s *assignment) string(v Value, from *Type) Value {
 	text := s.stringForm(v)
 	if s.to.Collation == CollationBinary {
 		if v.kind == KindText || v.kind == KindEnum || v.kind == KindSet {
-			text = from.Collation.Encode(text)
+			text = from.Collation.Bytes(text)
 		}
 		return s.bytes(text)
 	}
@@ -20,10 +20,10 @@ func (s *assignment) string(v Value, from *Type) Value {
 	// What is cut off need not be of the column's character set.
 	kept := text[:s.room(text)]
 	lost := text[len(kept):]
-	restricted, firstLacking := s.to.Collation.Restrict(kept)
+	restricted, firstLacking := s.restrict(kept, v, from)
 	switch {
 	case firstLacking >= 0:
-		s.incorrect("string", abbreviate(from.Collation.Encode(text[firstLacking:])))
+		s.incorrect("string", abbreviate(from.TextCollation().Bytes(text[firstLacking:])))
 	case lost == "":
 	case strings.TrimLeft(lost, " \t\n\v\f\r") != "":
 		s.tooLong()
@@ -34,6 +34,22 @@ func (s *assignment) string(v Value, from *Type) Value {
 		restricted = strings.TrimRight(restricted, " ")
 	}
 	return Text(restricted)
+}
+
+// restrict fits text, that of v, to the column's character set, and returns the offset of the first loss, or -1.
+// Text that is ill-formed in that very character set is cut there.
+func (s *assignment) restrict(text string, v Value, from *Type) (restricted string, first int) {
+	to := s.to.Collation
+	switch {
+	case v.kind != KindText || asciiPrefix(text) == len(text):
+		return to.Restrict(text)
+	case !to.SameCharset(from.TextCollation()):
+		return to.Recode(text, from.TextCollation())
+	}
+	if first = to.firstLacking(text); first >= 0 {
+		text = text[:first]
+	}
+	return text, first
 }
 
 // stringForm is v's text. A quotient shows its hidden digits, a BIT its number, and a

@@ -45,9 +45,7 @@ func (c *layoutCache) get(columns []value.ResultColumn, results value.Collation)
 		start, t := len(definitions), columns[i].Type
 		definitions = appendDefinition(definitions, &columns[i], results)
 		l.fields[i] = field{definition: definitions[start:], typ: t, kind: t.Kind()}
-		if sent := sentCollation(t, results); sent != value.CollationBinary && sent.MaxCharBytes() < 4 {
-			l.fields[i].encoding = sent
-		}
+		l.fields[i].encoding = encodingOf(t, sentCollation(t, results))
 	}
 	size := len(definitions) + overhead*len(columns)
 	if c.bytes += size; c.layouts == nil || c.bytes > maxCachedLayoutBytes {
@@ -55,6 +53,17 @@ func (c *layoutCache) get(columns []value.ResultColumn, results value.Collation)
 	}
 	c.layouts[&columns[0]] = l
 	return l
+}
+
+// encodingOf is a field's encoding. Text that is sent in its own form of UTF-8 goes as it is, even if ill-formed.
+func encodingOf(t *value.Type, sent value.Collation) value.Collation {
+	if sent == value.CollationBinary || sent.MaxCharBytes() == 4 {
+		return 0
+	}
+	if sent.MaxCharBytes() > 1 && sent.SameCharset(t.TextCollation()) {
+		return 0
+	}
+	return sent
 }
 
 func converts(results value.Collation) bool { return results != 0 && results != value.CollationBinary }
@@ -148,6 +157,10 @@ func describe(t *value.Type, origin *value.Origin, results value.Collation) desc
 		d.length = int64(t.Length)
 	}
 	switch {
+	case !stored && t.IsInteger() && t.Code != value.TypeBigInt:
+		// Only a column itself has its declared width. Drivers read a TINYINT(1) as a boolean.
+		plain := value.Type{Code: t.Code, Unsigned: t.Unsigned}
+		d.length = int64(plain.CharLength())
 	case t.Code == value.TypeDecimal:
 		d.length += int64(min(t.Scale, 1))
 		if !t.Unsigned {

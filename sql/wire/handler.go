@@ -64,7 +64,7 @@ type Session interface {
 	Fields(table string) ([]value.ResultColumn, error)
 	// Statistics is the line that answers COM_STATISTICS.
 	Statistics() string
-	// Reset returns the session to its state at login, closing its statements.
+	// Reset returns the session to its state at login, but for its character sets, and closes its statements.
 	Reset() error
 	// State is what the protocol must know of the session now.
 	State() State
@@ -76,7 +76,8 @@ type Session interface {
 
 // A Statement is a prepared statement.
 type Statement interface {
-	ParamCount() int
+	// Params are the types that the parameters' places expect. Some drivers choose by them how to send a value.
+	Params() []*value.Type
 	// Columns is empty if the statement returns no rows.
 	Columns() []value.ResultColumn
 	// Execute takes text parameters as KindText in the client's character set,

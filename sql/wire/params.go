@@ -19,7 +19,7 @@ func (p *prepared) decodeParams(d *decoder) error {
 		return p.longDataErr
 	}
 	if p.params == nil {
-		p.params = make([]value.Value, p.ParamCount())
+		p.params = make([]value.Value, len(p.Params()))
 	}
 	count := uint64(len(p.params))
 	nulls := d.bytes((count + 7) / 8)
@@ -100,17 +100,30 @@ func stringParam(code byte, text string) value.Value {
 
 // dateTimeParam reads the parts, of which those left off are zero. It gives an
 // impossible date as text, so that the statement treats it as any other bad date.
+// One with a zone's offset is text too, which the statement brings into its own zone.
 func dateTimeParam(code byte, d decoder) value.Value {
 	part := func(size uint64) int { return int(d.fixed(size)) }
 	t := value.DateTime{Year: part(2), Month: part(1), Day: part(1), Hour: part(1), Minute: part(1), Second: part(1), Micro: part(4)}
+	zoned, offset := len(d.rest) >= 2, int(int16(part(2)))
 	lastDay := time.Date(t.Year, time.Month(t.Month+1), 0, 0, 0, 0, 0, time.UTC).Day()
 	switch {
 	case t.Year > 9999 || t.Month > 12 || t.Day > lastDay || t.Hour > 23 || t.Minute > 59 || t.Second > 59 || t.Micro > 999_999:
 		return value.Text(fmt.Sprintf("%04d-%02d-%02d %02d:%02d:%02d", t.Year, t.Month, t.Day, t.Hour, t.Minute, t.Second))
 	case code == mysql.MYSQL_TYPE_DATE:
 		return value.DateTime{Year: t.Year, Month: t.Month, Day: t.Day}.DateValue()
+	case zoned:
+		return value.Text(t.Value(shownDigits(t.Micro != 0)).String() + zoneOffset(offset))
 	}
 	return t.Value(shownDigits(t.Micro != 0))
+}
+
+// zoneOffset spells minutes east of UTC as the end of a date and time.
+func zoneOffset(minutes int) string {
+	sign := '+'
+	if minutes < 0 {
+		sign, minutes = '-', -minutes
+	}
+	return fmt.Sprintf("%c%02d:%02d", sign, minutes/60, minutes%60)
 }
 
 func timeParam(d decoder) value.Value {

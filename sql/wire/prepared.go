@@ -34,7 +34,7 @@ func (c *conn) prepare(sql string) {
 		c.sendError(err)
 		return
 	}
-	params, columns := statement.ParamCount(), statement.Columns()
+	params, columns := len(statement.Params()), statement.Columns()
 	if err := checkCounts(params, len(columns)); err != nil {
 		statement.Close()
 		c.sendError(err)
@@ -45,10 +45,8 @@ func (c *conn) prepare(sql string) {
 	packet = binary.LittleEndian.AppendUint16(packet, uint16(params))
 	c.end(binary.LittleEndian.AppendUint16(append(packet, 0), c.warnings()))
 	if params > 0 {
-		untyped := value.ResultColumn{Name: "?", Type: value.VarcharType(0, value.CollationDefault)}
-		definition := appendDefinition(nil, &untyped, c.state.Results)
-		for range params {
-			c.send(definition)
+		for _, t := range statement.Params() {
+			c.end(appendDefinition(c.begin(), &value.ResultColumn{Name: "?", Type: t}, c.state.Results))
 		}
 		c.sendEOF(0)
 	}
@@ -158,7 +156,7 @@ func (c *conn) receiveLongData(d *decoder) {
 	}
 	index, limit := int(d.fixed(2)), c.state.MaxAllowedPacket
 	switch {
-	case d.short || index >= p.ParamCount():
+	case d.short || index >= len(p.Params()):
 		p.longDataErr = sqlerr.WrongArguments.New("mysqld_stmt_send_long_data")
 	case len(p.longData[index])+len(d.rest) > limit || (c.longData+len(d.rest))/longDataPackets > limit:
 		p.longDataErr = errLongDataTooLarge.New()

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -136,7 +137,10 @@ type fakeStatement struct {
 	text    string
 }
 
-func (s *fakeStatement) ParamCount() int               { return strings.Count(s.text, "?") }
+func (s *fakeStatement) Params() []*value.Type {
+	return slices.Repeat([]*value.Type{value.VarcharType(0, value.CollationDefault)}, strings.Count(s.text, "?"))
+}
+
 func (s *fakeStatement) Columns() []value.ResultColumn { return nil }
 func (s *fakeStatement) Close()                        {}
 func (s *fakeStatement) Execute(params []value.Value, out Output) (Result, error) {

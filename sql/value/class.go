@@ -1,0 +1,119 @@
+package value
+
+import (
+	"encoding/binary"
+	"math"
+	"strconv"
+	"time"
+)
+
+// ShortString is the most characters that a VARCHAR holds in utf8mb4.
+const ShortString = 16383
+
+// A Class is all that binding may know of a parameter's value. A parameter's
+// type is made from its class alone, and a cached plan's key holds the whole
+// class, so a plan suits every value that finds it.
+type Class struct {
+	Kind  Kind
+	scale uint8
+	long  bool
+	// repertoire is set for a literal. The characters of a ? are checked when it is converted.
+	repertoire repertoire
+	// Numeral and DateOnly are set by [Class.Spelled]. Their zero values hold for any value.
+	Numeral   Numeral
+	DateOnly  bool
+	collation Collation
+}
+
+// A Numeral is the kind of number that a string begins with.
+type Numeral uint8
+
+// The kinds. A string without a number counts as zero.
+const (
+	NumeralAny      Numeral = iota
+	NumeralNatural          // fits a BIGINT, signed or not
+	NumeralNegative         // fits a signed BIGINT only
+	NumeralUnsigned         // fits an unsigned BIGINT only
+)
+
+// ClassOf returns the class of a ? whose value is v, and whose text has collation c.
+func ClassOf(v Value, c Collation) Class {
+	class := Class{Kind: v.kind, collation: c}
+	switch v.kind {
+	case KindText, KindBytes:
+		class.long = len(v.s) > ShortString
+	case KindDecimal, KindFloat, KindDouble, KindBit, KindDateTime, KindTime:
+		class.scale = uint8(v.Scale())
+	}
+	return class
+}
+
+// ClassOfLiteral is ClassOf for a parameter that stands for a literal.
+func ClassOfLiteral(v Value, c Collation) Class {
+	class := ClassOf(v, c)
+	if v.kind == KindText {
+		class.repertoire = repertoireOf(v.s)
+	}
+	return class
+}
+
+// Spelled adds to the class of v what decides its conversion to the type place.
+func (c Class) Spelled(v Value, place *Type) Class {
+	switch {
+	case v.isString() && (place.IsInteger() || place.Code == TypeYear || place.Code == TypeBit):
+		c.Numeral = numeralOf(v.s)
+	case place.Code == TypeDate && !v.IsNull():
+		quiet := Context{Zone: time.UTC}
+		date := quiet.ToDateTime(v)
+		c.DateOnly = date.IsNull() || len(v.ToText()) <= len(time.DateOnly) && date.DateTime().isMidnight()
+	}
+	return c
+}
+
+func (d DateTime) isMidnight() bool { return d == DateTime{Year: d.Year, Month: d.Month, Day: d.Day} }
+
+func numeralOf(s string) Numeral {
+	n := scanNumeral(s)
+	if n.text == "" {
+		return NumeralNatural
+	}
+	size, err := strconv.ParseUint(n.whole, 10, 64)
+	_, digits := cutSign(n.text)
+	switch {
+	case err != nil || digits != n.whole || n.negative && size > -math.MinInt64:
+		return NumeralAny
+	case n.negative:
+		return NumeralNegative
+	case size > math.MaxInt64:
+		return NumeralUnsigned
+	}
+	return NumeralNatural
+}
+
+// AppendKey appends eight bytes that no other class has.
+func (c Class) AppendKey(key []byte) []byte {
+	key = append(key, byte(c.Kind), c.scale, byte(Bool(c.long).n), byte(c.repertoire))
+	key = append(key, byte(c.Numeral), byte(Bool(c.DateOnly).n))
+	return binary.LittleEndian.AppendUint16(key, uint16(c.collation))
+}
+
+// Type is the widest, and nullable, type of the values of the class. NULL is a string.
+func (c Class) Type() *Type {
+	switch c.Kind {
+	case KindInt, KindUint:
+		return &Type{Code: TypeBigInt, Length: 21, Unsigned: c.Kind == KindUint}
+	case KindDecimal:
+		return &Type{Code: TypeDecimal, Length: MaxPrecision, Scale: int(c.scale)}
+	case KindNull, KindText, KindBytes:
+		t := StringType(ShortString, c.collation, CoercibilityLiteral)
+		if c.Kind == KindBytes {
+			t.Collation = CollationBinary
+		}
+		if c.long {
+			t.Code, t.Length = TypeLongText, 1<<30
+		}
+		t.repertoire = c.repertoire
+		return t
+	}
+	return TypeOf(Value{kind: c.Kind, detail: detail(c.scale)}, c.collation).WithNotNull(false)
+}
