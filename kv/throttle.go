@@ -23,6 +23,8 @@ type backlog struct {
 	// mu lets one writer measure, while the others wait behind it.
 	mu      sync.Mutex
 	waiting atomic.Bool
+	// promptedAt is when the writer that holds mu last called promptCompaction.
+	promptedAt time.Time
 }
 
 // measureBacklog reports whether Pebble is too far behind, and the fault that keeps it so, if any.
@@ -58,6 +60,18 @@ func (s *Store) throttle() {
 		}
 		b.waiting.Store(true)
 		time.Sleep(backlogPoll)
+		if time.Since(b.promptedAt) > retryPause {
+			b.promptedAt = time.Now()
+			s.promptCompaction()
+		}
+	}
+}
+
+// promptCompaction flushes if Pebble is idle. Having avoided a failed compaction's
+// tables for a while, it looks at them again only when some other job ends.
+func (s *Store) promptCompaction() {
+	if m := s.db.Metrics(); m.Compact.NumInProgress == 0 && m.Flush.NumInProgress == 0 {
+		_, _ = s.db.AsyncFlush() // the listener hears of a failure
 	}
 }
 
