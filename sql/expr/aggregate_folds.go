@@ -81,7 +81,8 @@ func accumulated(_ *Env, a *Aggregate, acc *Accumulator) (value.Value, error) {
 	case math.IsInf(sum.Double(), 0) || math.IsNaN(sum.Double()):
 		return value.Null, sqlerr.ValueOutOfRange.New("DOUBLE", a.String())
 	default:
-		return value.Double(sum.Double()).WithScale(a.Typ.Scale), nil
+		// A sum starts from zero, which makes a negative zero positive.
+		return value.Double(0 + sum.Double()).WithScale(a.Typ.Scale), nil
 	}
 }
 

@@ -156,7 +156,7 @@ func Collate(e Expr, name string) (Expr, error) {
 	if charset := from.TextCollation().Charset(); from.TextCoercibility() != value.CoercibilityNumeric && charset != collation.Charset() {
 		return nil, sqlerr.CollationMismatch.New(collation.Name(), charset)
 	}
-	t := value.StringType(from.CharLength(), collation, value.CoercibilityExplicit).WithNotNull(from.NotNull)
+	t := value.StringType(from.CharLength(), collation, value.CoercibilityExplicit)
 	c := newCall(opCollate, t, func(c *Call) evaluator { return c.operands[0].Eval }, toString(e, collation))
 	c.detail = collation.Name()
 	return c, nil

@@ -82,6 +82,8 @@ func (s Settings) coerce(op string, operands ...Expr) ([]Expr, error) {
 		c.convert(toJSONValue)
 	case present.within(classString):
 		return operands, c.asStrings()
+	case column == classTime && relations[op] != relation{} && IsTableColumn(c.loneColumn()):
+		c.convert(c.toComparedTime)
 	case present.has(classDate) && (present.within(classDate, classTime, classString) || column == classDate):
 		return operands, c.asDates()
 	case present.within(classTime) || column == classTime:
@@ -154,8 +156,8 @@ func (c coercion) asDates() (err error) {
 		if isMarker(e) {
 			return toDateTime(e)
 		}
-		if column := c.loneColumn(); c.column() == classDate && e.Type().IsNumber() {
-			return numberAsDate(e, column.Typ)
+		if c.column() == classDate && e.Type().IsNumber() {
+			return numberAsDate(e, c.loneColumn().Typ)
 		}
 		if !refusesBadDates || !hasCollation(e.Type()) || !isInvariant(e) {
 			return toDateOrZero(e)

@@ -8,11 +8,11 @@ import (
 	"github.com/percolite/percolite/sql/value"
 )
 
-// toComparedTime reads an operand of a comparison of times. Beside a table's column, a string or a number is what the
+// toComparedTime reads an operand of a comparison of times. Beside a table's column, any other constant is what the
 // column would store of it. One that is no time orders as it does among the texts or the numbers of times.
 func (c coercion) toComparedTime(e Expr) Expr {
 	column := c.loneColumn()
-	if column == nil || e.Type().IsTemporal() {
+	if column == nil || e.Type().Code == value.TypeTime {
 		return toTime(e)
 	}
 	scale := value.MaxTimeScale

@@ -13,6 +13,11 @@ func Convert(e Expr, to *value.Type) Expr {
 	if sameValues(from, to) {
 		return e
 	}
+	if to.IsString() || to.Code == value.TypeDouble {
+		if reread := rereadAs(e, to); reread != nil {
+			return reread
+		}
+	}
 	if to.IsString() {
 		e = AsWritten(e)
 	}
@@ -169,6 +174,9 @@ func toString(e Expr, c value.Collation) Expr {
 	length, coercibility := t.CharLength(), value.CoercibilityNumeric
 	if c == value.CollationBinary {
 		length = t.MaxBytes()
+	}
+	if t.Code == value.TypeBit {
+		length = t.Length
 	}
 	if hasCollation(t) {
 		coercibility = t.Coercibility

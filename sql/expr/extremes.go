@@ -61,7 +61,10 @@ func bindExtremeDate(b *binding, sign int) (Expr, error) {
 	c := b.call(text, strictly(func(x invocation, args []value.Value) (value.Value, error) {
 		dates := make([]value.Value, len(args))
 		for i, v := range args {
-			dates[i] = x.ToDateTime(v)
+			dates[i] = v
+			if !x.call.Args[i].Type().IsTemporal() {
+				dates[i] = x.ToCalendarDate(v)
+			}
 			if dates[i].IsNull() {
 				dates[i] = value.DateTime{}.Value(0)
 			}

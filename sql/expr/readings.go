@@ -15,7 +15,7 @@ import (
 // numberBehind returns what convert makes of the number that such an expression stands for, or nil.
 func numberBehind(e Expr, convert func(Expr) Expr) Expr {
 	c, ok := e.(*Call)
-	if !ok || !c.typ.IsString() {
+	if !ok || !isTextOfTime(e) {
 		return chosenAs(e, convert)
 	}
 	anyMoment := value.TemporalType(value.TypeDateTime, value.MaxTimeScale)
@@ -24,16 +24,25 @@ func numberBehind(e Expr, convert func(Expr) Expr) Expr {
 		return convert(convertBy(c.Args[0], intType(1, false), func(_ *value.Context, v value.Value) value.Value {
 			return value.Int(int64(daysSince(time.Monday, v.DateTime().DayNumber())))
 		}))
-	case "date_add", "date_sub", "adddate", "subdate":
-		return convert(convertBy(e, anyMoment, (*value.Context).ToDateTime))
 	case "addtime", "subtime":
 		return convert(convertBy(e, anyMoment, (*value.Context).ToTimeOrDateTime))
 	case "least", "greatest":
-		if c.detail == comparesDates {
-			return convert(convertBy(e, anyMoment, (*value.Context).ToDateTime))
-		}
+		return convert(toDateOrZero(e))
 	}
-	return chosenAs(c, convert)
+	return convert(convertBy(e, anyMoment, (*value.Context).ToDateTime))
+}
+
+// isTextOfTime reports whether e computes a date, a time or a weekday, and gives it as a string.
+func isTextOfTime(e Expr) bool {
+	c, ok := e.(*Call)
+	if !ok || !c.typ.IsString() {
+		return false
+	}
+	switch c.Name {
+	case "dayname", "date_add", "date_sub", "adddate", "subdate", "addtime", "subtime":
+		return true
+	}
+	return c.detail == comparesDates
 }
 
 // chosenAs returns an IF or CASE of strings or times with each branch converted from its own type.
@@ -57,14 +66,14 @@ func hidesBranchTypes(e Expr) bool {
 		return false
 	}
 	return slices.ContainsFunc(resultsOf(c.Args), func(branch Expr) bool {
-		return ownBranch(branch) != branch || hidesBranchTypes(branch)
+		return ownBranch(branch) != branch || isTextOfTime(branch) || hidesBranchTypes(branch)
 	})
 }
 
 // ownBranch undoes the conversion of a branch to the type of its IF or CASE, unless the branch is plain text.
 func ownBranch(branch Expr) Expr {
 	if c, ok := branch.(*Call); ok && c.Name == OpConvert {
-		if t := c.Args[0].Type(); !t.IsString() || t.HexLiteral {
+		if t := c.Args[0].Type(); !t.IsString() || t.HexLiteral || isTextOfTime(c.Args[0]) {
 			return c.Args[0]
 		}
 	}
@@ -75,6 +84,9 @@ func ownBranch(branch Expr) Expr {
 func doubleOf(e Expr, t *value.Type) Expr {
 	if number := numberBehind(e, toDouble); number != nil {
 		return number
+	}
+	if reread := rereadAs(e, t); reread != nil {
+		return reread
 	}
 	return convertNumber(e, t, func(ctx *value.Context, v value.Value) value.Value {
 		return value.Double(ctx.ToDouble(v)).WithScale(t.Scale)

@@ -44,8 +44,10 @@ func scalarOf(q *query, column int) expr.Expr {
 	if _, noClauses := q.root.(*Values); noClauses && q.block != nil {
 		return result
 	}
-	if result.Type().HexLiteral {
+	if t := result.Type(); t.HexLiteral {
 		result = materialized(result)
+	} else if t.Members != nil {
+		result = expr.Convert(result, value.StringType(t.CharLength(), t.Collation, t.Coercibility))
 	}
 	siblings, t := slices.Delete(q.outputs(), column, column+1), result.Type().WithNotNull(false)
 	if q.block == nil || q.block.node.From != nil {

@@ -220,6 +220,9 @@ func (b *binder) windowFunction(s *scope, n *ast.WindowFuncExpr) expr.Expr {
 	args := make([]expr.Expr, len(n.Args))
 	for i, arg := range n.Args {
 		args[i] = blk.withGroupKeys(b.expr(&inner, arg))
+		if args[i].Type().Boolean {
+			args[i] = materialized(args[i])
+		}
 	}
 	settleArguments(args)
 	if countsRows(name, args) {

@@ -88,15 +88,19 @@ var anyCount = between(0, math.MaxUint64)
 // secondsUpTo is a number of seconds, to the microsecond.
 func secondsUpTo(high float64) domain {
 	typ := &value.Type{Code: value.TypeDouble, Length: 21, Scale: 6}
-	return domain{typ: typ, normalize: func(name string, v value.Value, _ *sqlerr.Diagnostics) (value.Value, error) {
+	return domain{typ: typ, normalize: func(name string, v value.Value, d *sqlerr.Diagnostics) (value.Value, error) {
 		if v.IsNull() || isString(v) {
 			return v, errWrongType.New(name)
 		}
 		var c value.Context
-		if f := c.ToDouble(v); f >= 0 && f <= high {
-			return c.Convert(value.Double(f), value.DoubleType(), typ)
+		seconds := c.ToDouble(v)
+		if seconds > high {
+			return v, errWrongValue.New(name, v.String())
 		}
-		return v, errWrongValue.New(name, v.String())
+		if seconds < 0 {
+			d.Warn(sqlerr.TruncatedValue.New(name, v.String()))
+		}
+		return c.Convert(value.Double(max(seconds, 0)), value.DoubleType(), typ)
 	}}
 }
 

@@ -20,8 +20,12 @@ var sqlModes = func() domain {
 		return mode.String(), nil
 	})
 	return domain{typ: textType, normalize: func(name string, v value.Value, d *sqlerr.Diagnostics) (value.Value, error) {
-		if isInteger(v) && v.Uint() == 0 {
-			v = value.Text("")
+		if isInteger(v) {
+			mode, known := value.ModeOfNumber(v.Uint())
+			if !known {
+				return v, errWrongValue.New(name, v.String())
+			}
+			v = value.Text(mode.String())
 		}
 		v, err := names.normalize(name, v, d)
 		if err == nil {
@@ -131,7 +135,14 @@ var moments = domain{typ: textType, normalize: func(_ string, v value.Value, _ *
 	return value.Text(v.String()), nil
 }}
 
-var timeLocales = textOf(func(_, text string) (string, error) {
+var timeLocales = domain{typ: textType, normalize: func(name string, v value.Value, d *sqlerr.Diagnostics) (value.Value, error) {
+	if isInteger(v) {
+		v = value.Text(value.LocaleOfID(v))
+	}
+	return localeNames.normalize(name, v, d)
+}}
+
+var localeNames = textOf(func(_, text string) (string, error) {
 	names, err := value.LookupTimeNames(text)
 	if err != nil {
 		return "", err

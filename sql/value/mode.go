@@ -51,6 +51,20 @@ var impliedModes = map[Mode]Mode{
 		ModeNoEngineSubstitution,
 }
 
+// modeBits are the positions of the flags in the number that MySQL takes for sql_mode.
+var modeBits = [len(modeNames)]int{0, 1, 2, 3, 5, 6, 7, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 29, 30, 31, 32}
+
+// ModeOfNumber reads such a number, and reports whether all its bits are known.
+func ModeOfNumber(n uint64) (mode Mode, known bool) {
+	for i, bit := range modeBits {
+		if n&(1<<bit) != 0 {
+			mode |= 1 << i
+			n &^= 1 << bit
+		}
+	}
+	return mode, n == 0
+}
+
 // ParseMode reads a value of sql_mode. It also returns the first name that it does not know.
 func ParseMode(list string) (mode Mode, unknown string) {
 names:

@@ -15,6 +15,19 @@ import (
 //go:embed temporal_locales.txt
 var timeNamesTable string
 
+// localeIDs lists the locales in the order of the numbers that MySQL gives them, from 0.
+//
+//go:embed temporal_locale_ids.txt
+var localeIDs string
+
+// LocaleOfID returns the name of a locale that is given by number, or else the number's own text.
+func LocaleOfID(id Value) string {
+	if names := strings.Fields(localeIDs); id.Uint() < uint64(len(names)) {
+		return names[id.Uint()]
+	}
+	return id.String()
+}
+
 // TimeNames are the names of the months and of the days in one locale.
 type TimeNames struct {
 	Locale                               string
