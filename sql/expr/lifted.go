@@ -1,8 +1,7 @@
 package expr
 
 import (
-	"errors"
-
+	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
 )
 
@@ -13,7 +12,7 @@ import (
 // comparison, sum or difference with something that is no literal.
 
 // errNeedsLiteral makes the statement run as it was written.
-var errNeedsLiteral = errors.New("the plan would depend on a literal's value")
+var errNeedsLiteral = sqlerr.Unsupported("a plan that depends on a literal's value")
 
 func isLifted(e Expr) bool {
 	p, ok := e.(*Param)
