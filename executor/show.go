@@ -17,8 +17,12 @@ func (r *request) show(n *ast.ShowStmt) error {
 	if err != nil {
 		return err
 	}
+	limit := noLimit
+	if show.IsQuery(n) {
+		limit = r.session.Vars.SelectLimit
+	}
 	if n.Pattern == nil && n.Where == nil && n.Limit == nil {
-		return r.reply(listing.ResultColumns(), listing.Rows)
+		return r.reply(listing.ResultColumns(), listing.Rows[:min(uint64(len(listing.Rows)), limit)])
 	}
 	filter := parse.SelectAll("", listing.Table.Name)
 	filter.Where, filter.Limit = n.Where, n.Limit
@@ -41,7 +45,7 @@ func (r *request) show(n *ast.ShowStmt) error {
 	}
 	defer r.session.Supply(listing.Table, listing.Rows)()
 	var filtered collector
-	if err := x.executeQuery(r.args.values, &filtered, noLimit); err != nil {
+	if err := x.executeQuery(r.args.values, &filtered, limit); err != nil {
 		return err
 	}
 	return r.reply(listing.ResultColumns(), filtered.rows)

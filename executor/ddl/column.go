@@ -113,7 +113,7 @@ func (c *column) setCollation(choice collationChoice, bytewise bool, tableDefaul
 	if err != nil || !t.IsString() && t.Members == nil {
 		return err
 	}
-	if bytewise && choice.collation == "" {
+	if bytewise {
 		collation = collation.Bin()
 	}
 	t.Collation, t.Coercibility = collation, value.CoercibilityColumn

@@ -108,32 +108,6 @@ func (r *runner) checkMembers(t *value.Type, column string) error {
 	return nil
 }
 
-// storableType is the type of a column that is made to hold the values of an expression.
-func storableType(of *value.Type) *value.Type {
-	t := &value.Type{
-		Code: of.Code, Unsigned: of.Unsigned, Zerofill: of.Zerofill, NotNull: of.NotNull,
-		Length: of.Length, Scale: of.Scale, Members: of.Members,
-	}
-	if of.IsString() || of.Members != nil {
-		t.Collation, t.Coercibility = of.Collation, value.CoercibilityColumn
-	}
-	switch {
-	case t.Code == value.TypeNull:
-		return value.VarcharType(0, value.CollationBinary)
-	case t.Code == value.TypeBigInt && t.Length < len("4294967295"):
-		t.Code, t.Length = value.TypeInt, max(t.Length, 2)
-	case t.Code == value.TypeDouble && t.Scale < value.FreeScale:
-		t.Length = min(max(t.Length, t.Scale), catalog.MaxDisplayWidth)
-	case t.Code == value.TypeChar && t.Length > catalog.MaxCharLength && t.Length <= maxComputedVarchar:
-		t.Code = value.TypeVarchar
-	case t.IsString() && !t.IsLargeString() && t.Length > maxComputedVarchar:
-		catalog.FitLargeString(t, max(t.MaxBytes(), catalog.MaxCharLength+1))
-	case t.IsLargeString():
-		t.Length = t.MaxBytes()
-	}
-	return t
-}
-
 // packedSize is the number of bytes that MySQL sets aside for a value in a row, on which its limits rest.
 func packedSize(t *value.Type) int {
 	digitBytes := func(digits int) int { return digits/9*4 + (digits%9+1)/2 }

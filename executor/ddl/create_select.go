@@ -47,7 +47,7 @@ func (r *runner) createFromQuery(d *draft, stmt *ast.CreateTableStmt) error {
 		return err
 	}
 	q := p.Statement.(*plan.Query)
-	positions, err := d.addQueryColumns(p, q)
+	positions, err := r.addQueryColumns(d, p, q)
 	if err != nil {
 		return err
 	}
@@ -113,13 +113,13 @@ func (f filling) Run(t txn.Txn) (wire.Result, error) {
 }
 
 // addQueryColumns puts a query's columns after those that only the statement declares, and returns their positions.
-func (d *draft) addQueryColumns(p *plan.Plan, q *plan.Query) (positions []int, err error) {
+func (r *runner) addQueryColumns(d *draft, p *plan.Plan, q *plan.Query) (positions []int, err error) {
 	if len(q.Columns) > maxColumns {
 		return nil, sqlerr.TooManyColumns.New()
 	}
 	var selected []*column
 	for i, output := range q.Columns {
-		c := d.columnFor(p, output, q.Outputs[i])
+		c := r.columnFor(d, p, i)
 		if declared := d.findColumn(output.Name); declared >= 0 {
 			c = d.columns[declared]
 			d.columns = slices.Delete(d.columns, declared, declared+1)
@@ -134,26 +134,4 @@ func (d *draft) addQueryColumns(p *plan.Plan, q *plan.Query) (positions []int, e
 	}
 	d.columns = append(d.columns, selected...)
 	return positions, nil
-}
-
-// columnFor defines the column for one of a query's. That of a table keeps its type, default and comment.
-func (d *draft) columnFor(p *plan.Plan, output value.ResultColumn, e expr.Expr) *column {
-	c := &column{Column: catalog.Column{Name: output.Name, Type: storableType(output.Type)}}
-	// MySQL lets a function, unlike a literal, use the whole width of an INT.
-	if _, isCall := e.(*expr.Call); isCall && c.Type.Code == value.TypeBigInt && c.Type.Length <= 11 {
-		c.Type.Code = value.TypeInt
-	}
-	source := p.BaseColumn(output)
-	if source != nil {
-		c.Type, c.Comment, c.OnUpdateNow = source.Type.WithNotNull(output.Type.NotNull), source.Comment, source.OnUpdateNow
-		c.Default, c.OwnCollation = source.Default, source.OwnCollation || c.Type.Collation != d.Collation
-	}
-	if output.Origin.Merged { // to MySQL this is a reference to the column, with only its type and comment
-		source, c.Default, c.OnUpdateNow = nil, nil, false
-	}
-	takesZero := !c.Type.IsLargeString() && c.Type.Code != value.TypeJSON && (!c.Type.IsTemporal() || c.Type.Code == value.TypeTime)
-	if takesZero && (source == nil && c.Type.NotNull || source != nil && source.AutoIncrement) {
-		c.Default = &catalog.Default{Constant: storedForm(c.Type.Zero(), c.Type)}
-	}
-	return c
 }

@@ -46,6 +46,8 @@ func (r *runner) drop(stmt *ast.DropTableStmt) error {
 	for _, t := range targets {
 		if err == nil && t.Temporary {
 			r.SetTemporary(t.Database, t.Name, nil)
+		} else if err == nil {
+			r.ReleaseIfAllDropped()
 		}
 	}
 	return err

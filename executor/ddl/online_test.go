@@ -104,6 +104,29 @@ func (db database) churn(writer, writers int, done *atomic.Bool) error {
 	return nil
 }
 
+func TestClusteringChangesBesideWriters(t *testing.T) {
+	db := start(t)
+	db.fill()
+	db.run("CREATE TABLE copy (PRIMARY KEY (id)) SELECT * FROM t", "ALTER TABLE t DROP PRIMARY KEY, ADD INDEX (id)")
+	var done atomic.Bool
+	var wg sync.WaitGroup
+	wg.Go(func() {
+		if err := db.churn(0, 1, &done); err != nil {
+			t.Error(err)
+		}
+	})
+	stop := func() {
+		done.Store(true)
+		wg.Wait()
+	}
+	defer stop()
+	db.run("ALTER TABLE t ADD UNIQUE clustered (id), LOCK = NONE", "ALTER TABLE t DROP INDEX clustered")
+	stop()
+	if got, want := db.digest("t"), db.digest("copy"); got != want {
+		t.Errorf("the table has %s, and its copy %s", got, want)
+	}
+}
+
 func TestMigrationsKeepUpWithWriters(t *testing.T) {
 	db := start(t)
 	db.fill()

@@ -3,6 +3,7 @@ package ddl
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -20,6 +21,8 @@ var (
 	errUsingEngine       = sqlerr.Define(1266, "HY000", "Using storage engine %s for table '%s'")
 	errUnknownEngine     = sqlerr.Define(1286, "42000", "Unknown storage engine '%s'")
 	errTwoCharsets       = sqlerr.Define(1302, "HY000", "Conflicting declarations: 'CHARACTER SET %s' and 'CHARACTER SET %s'")
+	errMaxRowsRange      = sqlerr.Define(4074, "HY000",
+		"max_rows=%d is outside the valid range [0,4294967295]. 4294967295 will be used.")
 )
 
 // A commentLimit is the most characters that one kind of comment may have.
@@ -80,6 +83,11 @@ func (r *runner) applyOptions(d *draft, options []*ast.TableOption) (err error) 
 			if !strings.EqualFold(option.StrValue, "N") {
 				err = sqlerr.Unsupported("encryption")
 			}
+		case ast.TableOptionMaxRows:
+			if option.UintValue > math.MaxUint32 {
+				r.Context.Warn(errMaxRowsRange.New(option.UintValue))
+			}
+			err = d.keepHint(&ast.TableOption{Tp: option.Tp, UintValue: min(option.UintValue, math.MaxUint32)})
 		case ast.TableOptionRowFormat:
 			if option.UintValue != ast.RowFormatFixed || !slices.ContainsFunc(options, namesOtherEngine) {
 				err = d.keepHint(option)

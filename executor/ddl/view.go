@@ -74,15 +74,7 @@ func (r *runner) defineView(stmt *ast.CreateViewStmt, n name) (*catalog.Table, e
 	}
 	t := &catalog.Table{ID: r.catalog.NewTableID(), Database: n.database, Name: n.table, View: view, Collation: view.Collation}
 	for i, output := range p.Statement.(*plan.Query).Columns {
-		column := &catalog.Column{ID: uint32(i), Name: output.Name, Type: output.Type}
-		// DESCRIBE gives a view's column the default and comment of the one that it shows.
-		if origin := r.Schema().Table(output.Origin.Database, output.Origin.Table); origin != nil {
-			if at := origin.FindColumn(output.Origin.Column); at >= 0 && origin.Columns[at].Type.SQL() == output.Type.SQL() {
-				shown := origin.Columns[at]
-				column.Default, column.OnUpdateNow, column.Comment = shown.Default, shown.OnUpdateNow, shown.Comment
-			}
-		}
-		t.Columns = append(t.Columns, column)
+		t.Columns = append(t.Columns, &catalog.Column{ID: uint32(i), Name: output.Name, Type: output.Type})
 	}
 	return t, nil
 }

@@ -341,6 +341,9 @@ func (in *insert) writeRow() (err error) {
 }
 
 func (in *insert) updateDuplicate() error {
+	if err := in.checkUpdatable(); err != nil {
+		return err
+	}
 	t := in.target
 	copy(t.env.Slots[in.ProposedBase:], t.row)
 	copy(t.row, t.old)

@@ -61,6 +61,18 @@ func (s *Session) ReleaseTableLocks() {
 	s.locks.tables = nil
 }
 
+// ReleaseIfAllDropped ends LOCK TABLES if none of its tables is left.
+func (s *Session) ReleaseIfAllDropped() {
+	schema := s.Server.Catalog.Schema()
+	stays := func(locked LockedTable) bool {
+		t := schema.Table(locked.Database, locked.Name)
+		return t != nil && t.View == nil
+	}
+	if s.HasTableLocks() && !slices.ContainsFunc(s.locks.tables, stays) {
+		s.ReleaseTableLocks()
+	}
+}
+
 // UnlockTables ends LOCK TABLES and any global read lock.
 func (s *Session) UnlockTables() {
 	s.ReleaseTableLocks()

@@ -23,14 +23,28 @@ func (l *listing) columnsOf(t *catalog.Table) ([]*catalog.Column, error) {
 		return nil, err
 	}
 	for i, result := range query.Columns {
-		column := *t.Columns[i]
-		if column.Type.SQL() != result.Type.SQL() { // a default can be read only as the type that it was stored for
-			column.Default = nil
-		}
-		column.Type = result.Type
-		columns = append(columns, &column)
+		columns = append(columns, l.viewColumn(t.Columns[i].Name, result))
 	}
 	return columns, nil
+}
+
+// viewColumn describes a column of a view. One that shows a table's column has its default and comment.
+func (l *listing) viewColumn(name string, result value.ResultColumn) *catalog.Column {
+	c, base := &catalog.Column{Name: name, Type: result.Type}, result.Origin.Base
+	if t := l.session.Schema().Table(base.Database, base.Table); t != nil && t.FindColumn(base.Column) >= 0 {
+		shown := t.Columns[t.FindColumn(base.Column)]
+		c.Type, c.Comment = shown.Type.WithNotNull(result.Type.NotNull), shown.Comment
+		if !shown.AutoIncrement {
+			c.Default, c.OnUpdateNow = shown.Default, shown.OnUpdateNow
+			return c
+		}
+	} else if c.Type.Code == value.TypeInt && base == (value.BaseColumn{}) {
+		c.Type = value.BigIntType(c.Type.Unsigned).WithNotNull(c.Type.NotNull)
+	}
+	if c.Type.NotNull {
+		c.Default = catalog.ZeroDefault(c.Type)
+	}
+	return c
 }
 
 func (l *listing) columnPrivileges(t *catalog.Table) string {

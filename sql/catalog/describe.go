@@ -15,6 +15,14 @@ func (c *Column) constantDefault(zone *time.Location) value.Value {
 	return v
 }
 
+// ZeroDefault is the default that MySQL gives a computed NOT NULL column of type t, or nil.
+func ZeroDefault(t *value.Type) *Default {
+	if t.IsLargeString() || t.Code == value.TypeJSON {
+		return nil
+	}
+	return &Default{Constant: value.AppendStored([]byte{}, t.Zero(), t)}
+}
+
 // DefaultText is the column's default as SHOW COLUMNS and information_schema give it: text or NULL.
 func (c *Column) DefaultText(zone *time.Location) value.Value {
 	switch d := c.Default; {

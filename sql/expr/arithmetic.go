@@ -190,6 +190,10 @@ func bindDiv(b *binding, left, right *value.Type) *Call {
 func bindMod(b *binding, left, right *value.Type) *Call {
 	b.name = OpMod
 	whole := max(left.Precision(), right.Precision()) - max(left.Scale, right.Scale)
+	t := numberType(widestCode(left, right), whole, max(left.Scale, right.Scale), left.Unsigned)
+	if t.Code == value.TypeDecimal && left.Unsigned && right.Unsigned {
+		t.Length, t.Unsigned = min(t.Length+1, value.MaxPrecision), true
+	}
 	return operation{
 		integer: func(a, b integer) (integer, bool) { return integer{a.magnitude % b.magnitude, a.negative}, true },
 		decimal: func(a, b value.Decimal) (value.Decimal, bool) {
@@ -198,7 +202,7 @@ func bindMod(b *binding, left, right *value.Type) *Call {
 		},
 		double:  math.Mod,
 		divides: true,
-	}.bind(b, numberType(widestCode(left, right), whole, max(left.Scale, right.Scale), left.Unsigned))
+	}.bind(b, t)
 }
 
 // bindIntDiv divides anything but two integers as decimals.

@@ -201,10 +201,15 @@ func bindNullIf(b *binding) (Expr, error) {
 		if err != nil {
 			return nil, err
 		}
-		if t := subject.Type(); t.IsTemporal() || t.Code == value.TypeYear {
+		t := subject.Type()
+		if t.IsTemporal() || t.Code == value.TypeYear {
 			subject = toString(subject, b.Collation)
 		}
-		return choice("if", []Expr{equal, literal(value.Null), subject})
+		result, err := choice("if", []Expr{equal, literal(value.Null), subject})
+		if err != nil || !t.IsTemporal() {
+			return result, err
+		}
+		return toString(result, t.TextCollation()), nil
 	})
 }
 

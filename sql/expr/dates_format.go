@@ -147,7 +147,7 @@ var specifierLengths = map[string]int{
 // formattedLength bounds the result of the format in the second argument.
 func formattedLength(b *binding) int {
 	format, ok := b.constant(1)
-	if !ok {
+	if !ok || b.args[1].Type().Coercibility == value.CoercibilityNumeric {
 		return 10 * min(b.args[1].Type().CharLength(), 1<<24)
 	}
 	length := len(format.Str())

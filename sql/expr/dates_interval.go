@@ -339,6 +339,8 @@ func bindExtract(b *binding) (Expr, error) {
 		width += 2
 	} else if u.last == fieldMicrosecond {
 		width += 4
+	} else if u.first == fieldDay && u.last == fieldSecond {
+		width += 3 // a TIME has more than two digits of days and hours
 	}
 	return b.call(intType(width, false), pairwise(func(x invocation, _, v value.Value) (value.Value, error) {
 		if u.hasTime() {

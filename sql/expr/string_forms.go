@@ -27,7 +27,7 @@ var stringForms = map[string]builtin{
 	"quote":      lenient(takes(asQuoted), givesString(func(b *binding) int { return max(2*b.lengthOf(0)+2, 4) }), quote),
 	"soundex":    strict1Collated(givesString(func(b *binding) int { return max(b.lengthOf(0), 4) }), soundex),
 	"format":     custom(2, 3, bindFormat),
-	"make_set":   lenient(takes(asBits, asString.repeated()), givesString(totalLength), makeSet),
+	"make_set":   lenient(takes(asBits, asString.repeated()), givesString(setLength), makeSet).neverNull(),
 	"export_set": strict(exportSetSignature, givesString(exportedLength), exportSet),
 
 	"weight_string": custom(1, 3, bindWeightString),
@@ -227,7 +227,8 @@ func bindWeightString(b *binding) (Expr, error) {
 		b.args = []Expr{b.ownString(arg)}
 	}
 	const longestWeight = 16
-	t := value.StringType(longestWeight*max(length, b.lengthOf(0)), value.CollationBinary, value.CoercibilityLiteral)
+	room := weightLength(b.args[0].Type().Collation, max(length, b.args[0].Type().MaxBytes()))
+	t := value.StringType(room, value.CollationBinary, value.CoercibilityLiteral)
 	call := b.call(t, singly(func(x invocation, v value.Value) (value.Value, error) {
 		c, s := x.collationOf(0), v.Str()
 		if x.tooLarge(int64(max(length, len(s))) * longestWeight) {

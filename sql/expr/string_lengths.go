@@ -1,6 +1,11 @@
 package expr
 
-import "math"
+import (
+	"math"
+	"strings"
+
+	"github.com/percolite/percolite/sql/value"
+)
 
 // The most characters that string functions can give, which decide between VARCHAR and the TEXT types.
 
@@ -13,6 +18,12 @@ func (b *binding) lengthOf(i int) int { return lengthOfArg(i)(b) }
 func (b *binding) count(i int) (int, bool) {
 	v, known := b.constant(i)
 	return countOf(v), known
+}
+
+// size is count for working out a type. NULL says nothing about the length, and nor does a negative number if wraps.
+func (b *binding) size(i int, wraps bool) (int, bool) {
+	v, known := b.constant(i)
+	return countOf(v), known && !v.IsNull() && (!wraps || v.Int() >= 0)
 }
 
 func totalLength(b *binding) (total int) {
@@ -28,7 +39,7 @@ func joinedLength(b *binding) int { return totalLength(b) + (len(b.args)-3)*b.le
 // countAt is the length that argument i asks for.
 func countAt(i int) func(*binding) int {
 	return func(b *binding) int {
-		if n, known := b.count(i); known {
+		if n, known := b.size(i, i > 0); known {
 			return n
 		}
 		return unknownLength
@@ -36,7 +47,7 @@ func countAt(i int) func(*binding) int {
 }
 
 func repeatedLength(b *binding) int {
-	if n, known := b.count(1); known {
+	if n, known := b.size(1, true); known {
 		return min(b.lengthOf(0), math.MaxInt32) * n
 	}
 	return unknownLength
@@ -51,7 +62,7 @@ func insertedLength(b *binding) int { return b.lengthOf(0) + b.lengthOf(3) }
 // cutLength is the length of the first argument, of which argument i says how much to keep.
 func cutLength(i int) func(*binding) int {
 	return func(b *binding) int {
-		if n, known := b.count(i); known {
+		if n, known := b.size(i, false); known {
 			return min(n, b.lengthOf(0))
 		}
 		return b.lengthOf(0)
@@ -73,4 +84,30 @@ func substringLength(b *binding) int {
 // scaledLength is the length of the first argument in bytes, times a fraction, rounded up, plus extra.
 func scaledLength(times, over, extra int) func(*binding) int {
 	return func(b *binding) int { return (b.args[0].Type().MaxBytes()*times+over-1)/over + extra }
+}
+
+// setLength is for the strings after the first argument, with commas between them.
+func setLength(b *binding) int { return totalLength(b) - b.lengthOf(0) + len(b.args) - 2 }
+
+// weightLength is the room that MySQL gives the weights of a string of so many bytes.
+func weightLength(c value.Collation, bytes int) int {
+	const shortest = 8
+	perByte, separators := 2, 0
+	switch name := c.Name(); {
+	case c.MaxCharBytes() == 1:
+		perByte = 1
+	case name == "utf8mb4_bin":
+		perByte = 3
+	case name == "utf8mb4_0900_bin":
+		perByte = 4
+	case strings.HasSuffix(name, "_ai_ci"):
+		perByte = 16
+	case strings.HasSuffix(name, "_as_ci"):
+		perByte, separators = 32, 2
+	case strings.Contains(name, "_as_cs"):
+		perByte, separators = 48, 4
+	case !strings.HasSuffix(name, "_bin") && !strings.HasSuffix(name, "_general_ci"):
+		perByte = 8 * c.MaxCharBytes()
+	}
+	return max(perByte*bytes+separators, shortest)
 }

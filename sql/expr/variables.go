@@ -24,6 +24,9 @@ func userVariable(name string, t *value.Type, volatility Volatility) Expr {
 	if t.Code == value.TypeNull {
 		op, t = opUnsetVariable, value.VarcharType(unsetVariableLength, value.CollationBinary)
 	}
+	if t.IsInteger() {
+		t = intType(len("-18446744073709551615"), t.Unsigned)
+	}
 	read := variableCall(op, "@"+name, t.WithNotNull(false), volatility, func(x invocation, _ []value.Value) (value.Value, error) {
 		v, current := x.Connection.UserVariable(name)
 		if v.IsNull() || v.Kind() == t.Kind() && !t.IsString() {
@@ -81,7 +84,9 @@ func peersOf(name string, args []Expr) []Expr {
 // AssignUserVariable is @name := e.
 func AssignUserVariable(name string, e Expr) Expr {
 	held, t := AsVariable(e), e.Type()
-	if t.Code != value.TypeDecimal {
+	if held.Type().IsString() {
+		t = value.StringType(t.CharLength(), t.TextCollation(), value.CoercibilityColumn).WithNotNull(t.NotNull)
+	} else if t.Code != value.TypeDecimal {
 		t = held.Type()
 	}
 	return variableCall(opAssign, "@"+name, t, Volatile, func(x invocation, args []value.Value) (value.Value, error) {

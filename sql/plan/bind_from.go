@@ -169,6 +169,7 @@ func (b *binder) tableOf(q *query, src *source, names []string) *relation {
 	if q.block != nil && q.block.merges {
 		src.merged = q.block
 	}
+	src.rolledUp = q.block != nil && q.block.level != nil
 	project := &Project{Input: q.root}
 	src.fields = make([]field, len(names))
 	for i, name := range names {

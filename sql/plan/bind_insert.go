@@ -129,6 +129,8 @@ func (b *binder) insertTarget(in *insertion, actions Actions) Target {
 	})
 	if in.Replace {
 		actions |= Deletes
+	}
+	if actions != Inserts {
 		in.ViewFilter = b.viewCondition(in.path, true)
 	}
 	return b.target(in.path, actions)

@@ -34,6 +34,8 @@ type source struct {
 	scan *Scan
 	// merged is the query of a view or derived table, if each of its rows is one row of its FROM clause.
 	merged *block
+	// rolledUp is set for a query WITH ROLLUP, whose columns are no longer those of its tables.
+	rolledUp bool
 	// recursive marks the mention of a common table expression within itself.
 	recursive bool
 	// within is the outermost view through which the statement reaches this source.
@@ -176,6 +178,9 @@ func (f *field) stored() *field {
 // shown is like stored, but also sees through the queries that are not merged.
 func (f *field) shown() *field {
 	for f != nil && f.source.scan == nil {
+		if f.source.rolledUp {
+			return nil
+		}
 		f = f.shows
 	}
 	return f

@@ -105,7 +105,7 @@ type Insert struct {
 	// Select, unless nil, makes the only one of Rows be inserted once for each of its rows.
 	Select          Node
 	Replace, Ignore bool
-	// ViewFilter, unless nil, must hold for a row, in the target's slots, that REPLACE deletes through a view.
+	// ViewFilter, unless nil, tells whether the view shows the row in the target's slots, for a duplicate that was met.
 	ViewFilter expr.Expr
 	// HidesID is set for a view without the AUTO_INCREMENT column, which leaves LAST_INSERT_ID() as it is.
 	HidesID bool

@@ -2,6 +2,7 @@ package value
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/percolite/percolite/sql/sqlerr"
@@ -142,7 +143,7 @@ func (s *assignment) integerFromString(v Value) (Decimal, bool) {
 		s.incorrect("integer", v.Printable())
 		return Decimal{}, false
 	}
-	s.junk = !n.clean() && n.rest != "e" && n.rest != "E"
+	s.junk = !n.clean() && !slices.Contains([]string{"e", "e+", "e-"}, strings.ToLower(n.rest))
 	d, _ := n.decimal()
 	return d.Round(0), true
 }

@@ -63,7 +63,11 @@ func (s *assignment) stringForm(v Value) string {
 	case v.kind != KindDouble && v.kind != KindFloat, s.to.IsLargeString():
 		return v.ToText()
 	}
-	return v.floatWithin(s.to.Length)
+	if text := v.floatWithin(s.to.Length); text != "-0" || v.Double() == 0 {
+		return text
+	}
+	s.tooLong()
+	return "0"
 }
 
 // decode reads bytes in the column's character set, as far as they are valid.

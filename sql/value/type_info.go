@@ -84,6 +84,8 @@ var integerPrecision = [...][2]int{
 // Precision is the most digits that a value has as an exact number.
 func (t *Type) Precision() int {
 	switch {
+	case t.isWidestInteger() && t.Unsigned:
+		return t.Length
 	case t.Code == TypeBigInt && t.Length > 0 && !t.Zerofill:
 		// Expressions narrow a BIGINT's width to what they can give.
 		return max(min(t.Length-t.signWidth(), integerPrecision[t.Code][1-t.signWidth()]), 1)
@@ -99,6 +101,11 @@ func (t *Type) Precision() int {
 		return [...]int{8, 7, 14, 14}[t.Code-TypeDate] + t.Scale
 	}
 	return min(t.CharLength(), MaxPrecision)
+}
+
+// isWidestInteger reports the type of a function that can give any integer, for which MySQL allows a sign and 20 digits.
+func (t *Type) isWidestInteger() bool {
+	return t.Code == TypeBigInt && t.Length == len("-18446744073709551615")
 }
 
 func (t *Type) signWidth() int {
@@ -118,8 +125,12 @@ func (t *Type) fractionWidth() int {
 // CharLength is the most characters that a value has as a string.
 func (t *Type) CharLength() int {
 	switch {
-	case t.IsInteger() && t.Zerofill && t.Length > 0, t.Code == TypeBigInt && t.Length > len("18446744073709551615"):
+	case t.IsInteger() && t.Zerofill && t.Length > 0, t.Boolean, t.isWidestInteger():
 		return t.Length
+	case t.Code == TypeDouble && t.Scale >= FreeScale:
+		return doubleWidth
+	case t.Code == TypeTime && t.Length == len("00:00:00")+t.fractionWidth():
+		return t.Length // a time of day
 	case t.IsInteger():
 		return t.Precision() + t.signWidth()
 	case t.IsLargeString():
@@ -130,8 +141,6 @@ func (t *Type) CharLength() int {
 	switch t.Code {
 	case TypeDecimal:
 		return t.Length - t.Scale + t.fractionWidth() + t.signWidth()
-	case TypeBit:
-		return (t.Length + 7) / 8
 	case TypeYear:
 		return 4
 	case TypeEnum:

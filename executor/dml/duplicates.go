@@ -3,6 +3,7 @@ package dml
 import (
 	"slices"
 
+	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/executor/write"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
@@ -55,15 +56,35 @@ func (in *insert) checkReplaceable() error {
 	if index := t.Clashed(); in.ids.generated && index.Has(t.autoIncrement) {
 		return write.DuplicateError(t.Table, index, t.row)
 	}
-	if in.ViewFilter == nil {
-		return nil
-	}
-	proposed := slices.Clone(t.row)
-	copy(t.row, t.old)
-	shown, err := expr.Holds(in.ViewFilter, t.env)
-	copy(t.row, proposed)
+	shown, err := in.showsDuplicate()
 	if err == nil && !shown {
 		return errHiddenByView.New()
 	}
 	return err
+}
+
+// checkUpdatable treats a row that the view hides as a plain duplicate, unless the account could read and change it
+// in the table. MySQL lets anyone update it, and so bring it into the view.
+func (in *insert) checkUpdatable() error {
+	t := in.target
+	if in.ViewFilter == nil || in.session.Rights().RequireOn(t.Table.Database, t.Table.Name, account.Select|account.Update) == nil {
+		return nil
+	}
+	shown, err := in.showsDuplicate()
+	if err == nil && !shown {
+		return write.DuplicateError(t.Table, t.Clashed(), t.row)
+	}
+	return err
+}
+
+// showsDuplicate reports whether the row that was met can be seen through the view that is written, if there is one.
+func (in *insert) showsDuplicate() (bool, error) {
+	if in.ViewFilter == nil {
+		return true, nil
+	}
+	t := in.target
+	proposed := slices.Clone(t.row)
+	defer copy(t.row, proposed)
+	copy(t.row, t.old)
+	return expr.Holds(in.ViewFilter, t.env)
 }
