@@ -82,12 +82,13 @@ func TestMetricsShowRetriesAndClockSteps(t *testing.T) {
 	}})
 	holder := must(s.DB().Conn(t.Context()))
 	run(t, holder, "CREATE TABLE t (id INT PRIMARY KEY, v INT)", "INSERT INTO t VALUES (1, 0)", "BEGIN", "UPDATE t SET v = 1")
+	loser := must(s.DB().Conn(t.Context()))
 	var waiter sync.WaitGroup
-	waiter.Go(func() { run(t, s.DB(), "UPDATE t SET v = v + 1") })
+	waiter.Go(func() { run(t, loser, "SET tidb_txn_mode = optimistic", "UPDATE t SET v = v + 1") })
 	awaitRow(t, holder, "SELECT 1 FROM information_schema.data_lock_waits")
 	run(t, holder, "COMMIT")
 	waiter.Wait()
-	if now := gather(registry); now["statement_retries_total{stale_row}"] != 1 || now["oracle_offset_seconds"] != 0 {
+	if now := gather(registry); now["statement_retries_total{write_conflict}"] != 1 || now["oracle_offset_seconds"] != 0 {
 		t.Errorf("after one retry on a steady clock: %v", now)
 	}
 	step.Store(int64(-24 * time.Hour))

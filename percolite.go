@@ -26,6 +26,7 @@ import (
 
 	"github.com/percolite/percolite/executor"
 	"github.com/percolite/percolite/executor/metrics"
+	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/sysvar"
 	"github.com/percolite/percolite/sql/wire"
 	"github.com/percolite/percolite/txn"
@@ -168,7 +169,8 @@ func (s *Server) start() error {
 func (s *Server) openStore(files fileShares, unguarded bool) error {
 	cfg := &s.cfg
 	store := txn.Config{
-		Dir: cfg.Dir, InMemory: cfg.Dir == "", CacheSize: cfg.CacheSize, Logger: cfg.Logger, MaxOpenFiles: files.tables,
+		LockPrefix: catalog.IndexPrefixLength,
+		Dir:        cfg.Dir, InMemory: cfg.Dir == "", CacheSize: cfg.CacheSize, Logger: cfg.Logger, MaxOpenFiles: files.tables,
 		TotalSizeLimit: cfg.TxnTotalSizeLimit, EntrySizeLimit: cfg.TxnEntrySizeLimit, EntryCountLimit: cfg.TxnEntryCountLimit,
 	}
 	if s.metrics != nil {

@@ -139,7 +139,7 @@ func (r *request) unsupported() error {
 func (r *request) define() (wire.Result, error) {
 	s := r.session
 	s.BoundParams = r.args.values
-	if isTemporaryDDL(r.stmt.Node) {
+	if ddl.IsTemporary(r.stmt.Node) {
 		return ddl.Run(s, r.stmt)
 	}
 	if err := commitForDefinition(s); err != nil {
@@ -172,16 +172,6 @@ func commitForDefinition(s *session.Session) error {
 		return err
 	}
 	return s.Commit()
-}
-
-func isTemporaryDDL(node ast.Node) bool {
-	switch n := node.(type) {
-	case *ast.CreateTableStmt:
-		return n.TemporaryKeyword != ast.TemporaryNone
-	case *ast.DropTableStmt:
-		return n.TemporaryKeyword != ast.TemporaryNone
-	}
-	return false
 }
 
 // evaluate computes expressions that stand outside any query.

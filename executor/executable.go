@@ -3,7 +3,6 @@ package executor
 import (
 	"cmp"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
@@ -103,9 +102,8 @@ type executable struct {
 	sink   rowSink
 	limit  uint64
 	row    []value.Value
-	// held are the rows of a locking read, which sends none until it has all its locks.
-	holding bool
-	held    [][]value.Value
+	// spool, unless nil, holds the rows back, because the statement may be run again.
+	spool *query.Spool
 }
 
 func newExecutable(c *connection, statement *compiled) *executable {
@@ -159,22 +157,25 @@ func (x *executable) executeQuery(params []value.Value, sink rowSink, limit uint
 		x.root, x.row = x.runtime.Build(x.query.Root), make([]value.Value, len(x.query.Outputs))
 	}
 	x.params, x.sink, x.limit = params, sink, limit
-	x.holding = x.footprint.Stored && (x.footprint.Locks || s.ReadsLock())
 	x.raiseWarnings()
 	if x.footprint.Stored {
 		_, err = s.Run(x)
 	} else {
 		_, err = x.Run(nil)
 	}
-	held := x.held
-	x.held = nil
-	if err != nil || !x.holding {
+	spool := x.spool
+	if spool == nil {
 		return err
 	}
-	if err := s.Settle(); err != nil {
-		return err
+	x.spool = nil
+	defer spool.Reset()
+	if err == nil {
+		err = sink.Columns(x.query.Columns)
 	}
-	return sendRows(sink, x.query.Columns, held)
+	if err == nil {
+		err = spool.Each(sink.Row)
+	}
+	return err
 }
 
 func (x *executable) raiseWarnings() {
@@ -191,7 +192,12 @@ func (x *executable) Run(t txn.Txn) (wire.Result, error) {
 	if x.query == nil {
 		return x.change.Run()
 	}
-	x.held, x.runtime.FoundRows = nil, 0
+	x.runtime.FoundRows = 0
+	if x.spool != nil {
+		x.spool.Reset()
+	} else if x.footprint.Locks && t != nil && t.IsRemote() {
+		x.spool = x.runtime.NewSpool()
+	}
 	defer x.root.Close()
 	found, err := x.stream()
 	if err == nil {
@@ -219,7 +225,7 @@ func (x *executable) stream() (found uint64, err error) {
 				return 0, err
 			}
 		}
-		if found == 0 && !x.holding {
+		if found == 0 && x.spool == nil {
 			if err := x.sink.Columns(x.query.Columns); err != nil {
 				return 0, err
 			}
@@ -251,13 +257,11 @@ func (x *executable) nextRow() (bool, error) {
 }
 
 func (x *executable) emit() error {
-	if !x.holding {
-		return x.sink.Row(x.row)
+	if x.spool != nil {
+		return x.spool.Add(x.row)
 	}
-	size := 0
-	for _, v := range x.row {
-		size += v.MemorySize()
+	if err := x.conn.session.Settle(); err != nil {
+		return err
 	}
-	x.held = append(x.held, slices.Clone(x.row))
-	return x.runtime.Memory.Reserve(size)
+	return x.sink.Row(x.row)
 }

@@ -26,31 +26,49 @@ type change struct {
 
 // set computes and checks every assignment before it makes any, as MySQL does.
 func (r *request) set(n *parse.Set) error {
-	var changes []change
-	size := 0
+	// All the values are one query, so that they see one snapshot.
+	var exprs []ast.ExprNode
 	for _, a := range n.Assignments {
-		more, err := r.changesOf(a)
+		if isComputed(a) {
+			exprs = append(exprs, a.Value)
+		}
+	}
+	values, columns, err := r.evaluate(exprs...)
+	if err != nil {
+		return err
+	}
+	var changes []change
+	for _, a := range n.Assignments {
+		var computed change
+		if isComputed(a) {
+			computed = change{value: values[0], typ: columns[0].Type}
+			values, columns = values[1:], columns[1:]
+		}
+		more, err := r.changesOf(a, computed)
 		if err != nil {
 			return err
-		}
-		if size += len(more[0].value.Str()); size > maxRowBytes {
-			return errRowTooLarge.New(maxRowBytes)
 		}
 		changes = append(changes, more...)
 	}
 	return r.apply(changes)
 }
 
-func (r *request) changesOf(a parse.Assignment) ([]change, error) {
-	if a.Name == ast.SetNames || a.Name == ast.SetCharset {
+func setsCharset(a parse.Assignment) bool { return a.Name == ast.SetNames || a.Name == ast.SetCharset }
+
+// isComputed reports whether the value of an assignment is an expression.
+func isComputed(a parse.Assignment) bool {
+	d, isDefault := a.Value.(*ast.DefaultExpr)
+	return !setsCharset(a) && (!a.IsSystem || !isDefault || d.Name != nil)
+}
+
+// changesOf checks an assignment. If it is computed, that has its value and type.
+func (r *request) changesOf(a parse.Assignment, computed change) ([]change, error) {
+	if setsCharset(a) {
 		return r.charsetChanges(a)
 	}
 	if !a.IsSystem {
-		values, columns, err := r.evaluate(a.Value)
-		if err != nil {
-			return nil, err
-		}
-		return []change{{user: strings.ToLower(a.Name), value: values[0], typ: columns[0].Type}}, nil
+		computed.user = strings.ToLower(a.Name)
+		return []change{computed}, nil
 	}
 	variable, err := sysvar.Lookup(a.Name)
 	if err != nil {
@@ -60,12 +78,8 @@ func (r *request) changesOf(a parse.Assignment) ([]change, error) {
 	if a.IsGlobal {
 		scope, v = sysvar.GlobalScope, variable.Default()
 	}
-	if d, isDefault := a.Value.(*ast.DefaultExpr); !isDefault || d.Name != nil {
-		values, _, err := r.evaluate(a.Value)
-		if err != nil {
-			return nil, err
-		}
-		v = values[0]
+	if isComputed(a) {
+		v = computed.value
 	}
 	v, err = variable.Validate(scope, v, &r.session.Context.Diagnostics)
 	return []change{{variable: variable, scope: a.Scope, value: v}}, err
@@ -124,6 +138,11 @@ func (r *request) applyOne(c change) error {
 		s.Vars.SetResults(c.labelled)
 		return nil
 	case c.scope >= parse.ScopeGlobal:
+		if c.variable.Name == "read_only" && c.value.Int() != 0 && c.scope != parse.ScopePersistOnly {
+			if err := s.PauseWrites(); err != nil {
+				return err
+			}
+		}
 		return r.engine.setGlobal(s.Cancel(), c.variable, c.value, c.scope == parse.ScopePersistOnly)
 	case c.scope == parse.ScopeUnstated && c.variable.Name == "transaction_isolation":
 		return s.ChooseNext(session.Choices{Isolation: c.value.Str()})

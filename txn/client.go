@@ -23,7 +23,7 @@ type client struct {
 // Connect implements Store.
 func (e *Embedded) Connect(id uint64) Client {
 	c := &client{store: e, id: id, owner: e.locks.NewOwner(id)}
-	c.txn.store, c.txn.client = e, c
+	c.txn.store, c.txn.client, c.owner.Transaction = e, c, &c.txn
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.clients[c] = struct{}{}

@@ -64,47 +64,12 @@ type Collection struct {
 
 // The errors that only a Cluster returns.
 var (
-	ErrNoLease        = errors.New("this server's lease on the cluster has run out")
-	ErrNotCollector   = errors.New("another server collects the cluster's garbage")
-	ErrNoSerializable = errors.New("the store has no range locks, which SERIALIZABLE needs")
-)
-
-// A Batcher is a Txn whose reads and locks each cost a round trip, unless they are batched.
-type Batcher interface {
-	Prefetch(Prefetch) error
-	// ScanIndex is Scan that prefetches, a page at a time, the keys that its entries lead to.
-	ScanIndex(span Span, reverse bool, read Read, leadsTo LeadsTo) (Iterator, error)
-
-	// Defer lets the running statement go on without waiting for its locks, as if they
-	// were granted and found what it expected. Nothing of it may be shown until Confirm.
-	Defer()
-	// Confirm takes the locks. It returns outcome, the statement's own, if the statement
-	// was right, and otherwise ErrStale: the rerun is then told what the locks found.
-	Confirm(outcome error) error
-}
-
-// A Prefetch names reads that are about to be made. It locks nothing, and changes no result.
-type Prefetch struct {
-	// Keys are for Get or GetLocked, and Spans for scans in the direction Reverse.
-	Keys    [][]byte
-	Spans   []Span
-	Reverse bool
-	Read    Read
-	// LeadsTo, unless nil, names more keys for what is found.
-	LeadsTo LeadsTo
-}
-
-// A LeadsTo returns the key that an entry refers to, as that of an index does to its row.
-type LeadsTo func(key, value []byte) ([]byte, error)
-
-// A Guess is what a caller of GetLocked expects to find. A Batcher may answer with it.
-type Guess uint8
-
-// After GuessPresent the caller may ask only whether the value is nil.
-const (
-	NoGuess Guess = iota
-	GuessAbsent
-	GuessPresent
+	ErrNoLease      = errors.New("this server's lease on the cluster has run out")
+	ErrNotCollector = errors.New("another server collects the cluster's garbage")
+	// ErrStale asks for the statement to be undone and run again, keeping its locks.
+	ErrStale = errors.New("the statement assumed what its locks did not find")
+	// ErrRangeChanged fails a pessimistic commit, in place of the range locks that a cluster lacks.
+	ErrRangeChanged = errors.New("another transaction has written where this one read")
 )
 
 // An Opener connects to the cluster at a URL. Of cfg it uses the limits, the logger and the observer.

@@ -12,8 +12,8 @@ import (
 //
 //  1. prepare: hold every lock, with no other transaction's prewrite in the way;
 //  2. decide: take a commit timestamp, and make the deciding write durable;
-//  3. release the locks in the lock table;
-//  4. acknowledge, once the watermark has reached the commit.
+//  3. wait until the watermark has reached the commit;
+//  4. release the locks in the lock table, and acknowledge.
 //
 // What decides is one batch here, every prewrite in async_commit.go, and the
 // primary's write record in two_phase.go.
@@ -29,18 +29,21 @@ func (t *transaction) Commit(ctx context.Context, protocols Protocols) error {
 	return t.commitAndSettle(protocols)
 }
 
+// commitAndSettle keeps the locks until new snapshots have the commit. Whoever waited for
+// one of them may go on to read other keys that the commit wrote.
 func (t *transaction) commitAndSettle(protocols Protocols) error {
-	if err := t.commitAndEnd(protocols); err != nil {
+	defer t.end()
+	if err := t.commit(protocols); err != nil {
 		return t.explain(err)
 	}
 	return t.explain(t.client.Settle())
 }
 
-func (t *transaction) commitAndEnd(protocols Protocols) error {
-	defer t.end()
+func (t *transaction) commit(protocols Protocols) error {
 	t.closeIterators()
 	if t.buffer.keys == 0 {
-		if t.readSet.hasLockingReads() {
+		// A lone statement that only read has its place in history at its snapshot.
+		if t.readSet.hasLockingReads() && !t.opts.OneStatement {
 			return t.validate()
 		}
 		return nil
@@ -110,9 +113,20 @@ func (t *transaction) commitOnePhase() (uint64, error) {
 	t.batch = slices.AppendSeq(t.batch, t.buffer.mutations())
 	return t.store.kv.CommitOnePhase(kv.OnePhaseRequest{
 		StartTS: t.startTS, Mutations: t.batch, ReadTS: t.conflictTS(),
-		// The next writer of a hot row gets it now, and shares this commit's sync.
-		Ordered: t.client.owner.Release,
+		Ordered: t.handOverWrites,
 	})
+}
+
+// handOverWrites lets the next writer of a hot row have it now, and share this commit's sync.
+// It will read this commit there, and so send no reply before the watermark has reached it.
+func (t *transaction) handOverWrites() {
+	t.client.owner.HandOver(func(yield func([]byte) bool) {
+		for _, m := range t.batch {
+			if !yield(m.Key) {
+				return
+			}
+		}
+	}, len(t.batch))
 }
 
 // conflictTS is the timestamp after which another's write to one of this

@@ -44,6 +44,9 @@ type Config struct {
 	Offline bool
 	// CopyOf, if set, makes the new store begin as a copy of that one.
 	CopyOf *Embedded
+	// LockPrefix, unless nil, returns the length of the part of a key that names its index. Locks
+	// with different prefixes seldom share a mutex. No span that is locked may leave its prefix.
+	LockPrefix func(key []byte) int
 	// Observer may be nil.
 	Observer Observer
 
@@ -115,6 +118,9 @@ func open(cfg Config, tuning tuning) (*Embedded, error) {
 	}
 	e := &Embedded{cfg: cfg, tuning: tuning, kv: store, locks: locktable.New(cfg.Clock), clients: map[*client]struct{}{}}
 	e.locks.Observer = cfg.Observer
+	if cfg.LockPrefix != nil {
+		e.locks.Prefix = cfg.LockPrefix
+	}
 	// The crash ended every coordinator, so no lock needs time to expire.
 	if err := e.ResolveLocksBefore(kv.Latest); err != nil {
 		return nil, errors.Join(fmt.Errorf("recovering data directory %s: %w", cfg.Dir, err), store.Close())
@@ -190,7 +196,7 @@ func (e *Embedded) reportTransactions() []TxnReport {
 				ClientID: c.id, StartTS: t.startTS, ReadTS: t.snapshot.Load(), Options: t.opts,
 				Committing: state == committing,
 				BufferKeys: int(t.bufferKeys.Load()), BufferBytes: t.bufferBytes.Load(),
-				ChangedRows: int(c.owner.ChangedRows.Load()), LocksHeld: c.owner.KeysHeld(),
+				ChangedRows: int(c.owner.ChangedRows.Load()), LocksHeld: c.owner.LocksHeld(),
 			})
 		}
 	}

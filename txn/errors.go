@@ -10,8 +10,6 @@ import (
 
 // These errors fail one call and leave the transaction open.
 var (
-	// ErrStale asks for the statement to be undone and run again, keeping its locks.
-	ErrStale       = errors.New("key changed since the statement's view")
 	ErrLocked      = errors.New("key is locked by another transaction")
 	ErrLockTimeout = locktable.ErrTimeout
 	ErrReadOnly    = errors.New("transaction is read-only")

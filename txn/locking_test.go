@@ -52,32 +52,10 @@ func TestInsertCheckSharesOnlyAKeyThatExists(t *testing.T) {
 	}
 }
 
-func TestViewFollowsGetLocked(t *testing.T) {
-	e := storeWith(t, "gone", "row")
-	tx, forUpdate := begin(t, e, Options{}), Read{Intent: ForUpdate}
-	scanned(tx, "a", "z", false, forUpdate)
-	check(commitPut(t, e, "gone", ""))
-	check(commitPut(t, e, "row", "2"))
-	check(commitPut(t, e, "unique", "row"))
-
-	if got := must(tx.Get(must(tx.GetLocked([]byte("unique"), forUpdate)), forUpdate)); string(got) != "2" {
-		t.Errorf("the row behind a locked index entry read %q", got)
-	}
-	if err := tx.Lock([]byte("row"), forUpdate); !errors.Is(err, ErrStale) {
-		t.Errorf("locking a row that changed after the scan gave %v", err)
-	}
-	if _, err := tx.Get([]byte("gone"), forUpdate); !errors.Is(err, ErrStale) {
-		t.Errorf("reading a row that was deleted after the scan gave %v", err)
-	}
-	if tx.SnapshotTS() != 0 {
-		t.Error("a locking statement took the snapshot")
-	}
-}
-
 func TestOptimisticSavepointKeepsLockingReads(t *testing.T) {
 	for changed, wantConflict := range map[string]bool{"read": true, "written": false} {
 		e := storeWith(t, "read", "written")
-		tx, forUpdate := begin(t, e, Options{Optimistic: true}), Read{Intent: ForUpdate}
+		tx := begin(t, e, Options{Optimistic: true})
 		savepoint := tx.Mark()
 		must(tx.GetLocked([]byte("read"), forUpdate))
 		tx.BeginStatement(t.Context(), 0)

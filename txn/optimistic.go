@@ -63,13 +63,19 @@ func (t *transaction) guardKey(key []byte) {
 	t.readSet.intents = append(t.readSet.intents, intent{key: bytes.Clone(key), mode: ForShare, guard: true})
 }
 
-func (t *transaction) guardSpan(sp span.Span) {
-	if t.opts.Isolation == Serializable {
+// noteSpan stands in for the lock on a range that was read.
+func (t *transaction) noteSpan(sp span.Span, read Read) {
+	serializable := t.opts.Isolation == Serializable
+	if serializable {
 		t.readSet.reads.Add(sp)
-		return
 	}
 	sp = sp.Clone()
-	t.readSet.intents = append(t.readSet.intents, intent{key: sp.Start, end: sp.End, guard: true})
+	switch {
+	case read.LocksRanges():
+		t.readSet.intents = append(t.readSet.intents, intent{key: sp.Start, end: sp.End, mode: read.Intent})
+	case !serializable:
+		t.readSet.intents = append(t.readSet.intents, intent{key: sp.Start, end: sp.End, guard: true})
+	}
 }
 
 // validate makes an optimistic transaction as safe as a pessimistic one at the end
@@ -114,7 +120,8 @@ func (t *transaction) validateRead(in intent) error {
 		return store.CheckUnchanged(in.key, readTS)
 	}
 	sp := span.Span{Start: in.key, End: in.end}
-	if err := t.afterWait(t.client.owner.LockRange(sp, t.tableWait(WaitInLine)), WaitInLine); err != nil {
+	err := t.client.owner.LockRange(sp, in.mode.inTable(), t.tableWait(WaitInLine))
+	if err := t.afterWait(err, WaitInLine); err != nil {
 		return t.deadlockAsConflict(err, in.key)
 	}
 	if err := t.clearSpan(sp, WaitInLine); err != nil {

@@ -1,21 +1,22 @@
 package txn
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
 
 	"github.com/percolite/percolite/kv"
-	"github.com/percolite/percolite/kv/locktable"
 )
 
 // What a read sees of other transactions, and what protects it:
 //
-//	                      pessimistic                     optimistic
-//	plain                 snapshot                        snapshot
-//	ForShare, ForUpdate   statement's view; Lock checks   snapshot; Lock notes the key
-//	Constraint            newest commit                   snapshot; guarded
-//	at Serializable       newest commit, under a lock     snapshot; guarded
+//	                    pessimistic                     optimistic
+//	plain               snapshot                        snapshot
+//	GetLocked, Search   newest commit, under a lock     snapshot; noted
+//	SkipLocked          statement's view; Lock checks   snapshot; Lock notes the key
+//	Constraint          newest commit                   snapshot; guarded
+//	at Serializable     newest commit, under a lock     snapshot; guarded
+
+// LocksRanges reports whether r is a locking read that keeps what it has passed.
+func (r Read) LocksRanges() bool { return r.Intent != Plain && r.Wait != SkipLocked && !r.Constraint }
 
 // locksReads reports whether read must lock what it reads, and then see the newest commit.
 func (t *transaction) locksReads(read Read) bool {
@@ -30,7 +31,6 @@ func (t *transaction) guardsReads(read Read) bool {
 // timestampFor returns the timestamp of a read that takes no lock.
 func (t *transaction) timestampFor(read Read) uint64 {
 	if read.Constraint && t.pessimistic() {
-		t.view() // for Lock to judge what this read finds
 		return kv.Latest
 	}
 	return t.ReadTS(read.Intent)
@@ -59,11 +59,6 @@ func (t *transaction) Get(key []byte, read Read) ([]byte, error) {
 		t.guardKey(key)
 	}
 	v, err := t.getCommitted(key, ts)
-	// The view has moved since an index was scanned, and the row that it led to is gone.
-	if s := &t.statement; err == nil && v.Value == nil && read.Intent != Plain && !read.Constraint &&
-		s.scanView != 0 && v.CommitTS > s.scanView {
-		return nil, t.staleSince(v.CommitTS)
-	}
 	return v.Value, err
 }
 
@@ -94,6 +89,7 @@ func (t *transaction) GetLocked(key []byte, read Read) ([]byte, error) {
 	}
 	// A key in the buffer was locked when it was written, or will be at the commit.
 	if value, ok := t.buffer.get(key, t.visibleWrites(read)); ok {
+		t.unused = 0
 		return value, nil
 	}
 	switch {
@@ -104,7 +100,23 @@ func (t *transaction) GetLocked(key []byte, read Read) ([]byte, error) {
 	case read.ShareIfPresent:
 		return t.lockForInsert(key, read.Wait)
 	}
-	return t.lockAndGet(key, read.Intent, read.Wait)
+	if err := t.lockFound(key, read); err != nil {
+		return nil, err
+	}
+	v, err := t.getCommitted(key, kv.Latest)
+	if v.Value == nil && !read.Constraint {
+		t.Unlock(key)
+	}
+	return v.Value, err
+}
+
+// getNewest returns what read sees of a key that is locked.
+func (t *transaction) getNewest(key []byte, read Read) ([]byte, error) {
+	if value, ok := t.buffer.get(key, t.visibleWrites(read)); ok {
+		return value, nil
+	}
+	v, err := t.getCommitted(key, kv.Latest)
+	return v.Value, err
 }
 
 func (t *transaction) lockAndGet(key []byte, intent Intent, wait Wait) ([]byte, error) {
@@ -135,27 +147,6 @@ func (t *transaction) lockForInsert(key []byte, wait Wait) ([]byte, error) {
 	return value, err
 }
 
-func (t *transaction) Lock(key []byte, read Read) error {
-	if err := t.writable(); err != nil {
-		return err
-	}
-	if t.opts.Optimistic {
-		t.noteKey(key, read)
-		return nil
-	}
-	if err := t.lockKey(key, read.Intent, read.Wait); err != nil {
-		return err
-	}
-	if read.Constraint || t.locksReads(read) || t.statement.firstView == 0 {
-		return nil
-	}
-	err := t.store.kv.CheckUnchanged(key, t.statement.firstView)
-	if conflict, ok := errors.AsType[*kv.ConflictError](err); ok {
-		return t.staleSince(conflict.CommitTS)
-	}
-	return err
-}
-
 func (t *transaction) Overtaken(key []byte) (bool, error) {
 	snapshot := t.snapshot.Load()
 	if snapshot == 0 {
@@ -166,52 +157,4 @@ func (t *transaction) Overtaken(key []byte) (bool, error) {
 		return true, nil
 	}
 	return false, err
-}
-
-// staleSince returns ErrStale, once a rerun's view would have the commit at ts.
-func (t *transaction) staleSince(ts uint64) error {
-	t.client.saw(ts)
-	return cmp.Or(t.client.Settle(), ErrStale)
-}
-
-// lockKey locks key, and waits until no other transaction has prewritten it.
-func (t *transaction) lockKey(key []byte, intent Intent, wait Wait) error {
-	if err := t.lockInTable(key, intent, wait); err != nil {
-		return err
-	}
-	return t.clearKey(key, wait)
-}
-
-func (t *transaction) lockInTable(key []byte, intent Intent, wait Wait) error {
-	if len(key) == 0 {
-		return errEmpty
-	}
-	if bytes.Equal(key, t.lastLocked) {
-		return nil
-	}
-	mode := locktable.Shared
-	if intent == ForUpdate {
-		mode = locktable.Exclusive
-	}
-	err := t.client.owner.LockKey(key, mode, t.tableWait(wait))
-	if err == nil && mode == locktable.Exclusive {
-		t.lastLocked = append(t.lastLocked[:0], key...)
-	}
-	return t.afterWait(err, wait)
-}
-
-func (t *transaction) tableWait(wait Wait) locktable.Wait {
-	w := locktable.Wait{Context: t.statement.ctx, Timeout: t.statement.lockWait, Yield: t.opts.Optimistic, Label: t.client.label}
-	if wait != WaitInLine {
-		w.Timeout = 0
-	}
-	return w
-}
-
-func (t *transaction) afterWait(err error, wait Wait) error {
-	t.resumed()
-	if wait != WaitInLine && errors.Is(err, ErrLockTimeout) {
-		return ErrLocked
-	}
-	return err
 }

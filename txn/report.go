@@ -20,7 +20,7 @@ type TxnReport struct {
 	BufferKeys  int
 	BufferBytes int64
 	ChangedRows int
-	LocksHeld   int
+	LocksHeld   int // keys and ranges
 }
 
 // A WaitReport is one edge of the wait-for graph. A start timestamp is zero for
@@ -30,10 +30,10 @@ type WaitReport struct {
 	HolderID, HolderStartTS uint64
 	// WaiterLabel is what the waiter last passed to SetLabel.
 	WaiterLabel string
-	// Key is the key waited for, or the start of the range; nil for a named lock.
-	Key   []byte
-	Name  string
-	Since time.Time
+	// Key is the key waited for, or with End a range; nil for a named lock.
+	Key, End []byte
+	Name     string
+	Since    time.Time
 }
 
 // A DeadlockReport is a cycle of waits, and the client that was failed to end it.

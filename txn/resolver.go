@@ -83,17 +83,23 @@ func (e *Embedded) resolveForRead(locks []kv.Lock, readTS uint64) error {
 	return err
 }
 
-// resolveAhead does resolveForRead for the start of a scan of sp, and returns the
-// part of sp that can now be read.
-func (e *Embedded) resolveAhead(sp span.Span, reverse bool, readTS uint64) (span.Span, error) {
+// resolveAhead does resolveForRead for the start of a scan of sp, and returns the part of sp
+// that can now be read. For a read of the newest commits it also returns the first key left locked.
+func (e *Embedded) resolveAhead(sp span.Span, reverse bool, readTS uint64) (_ span.Span, undecided []byte, err error) {
 	if !e.kv.HasLocks() {
-		return sp, nil
+		return sp, nil, nil
 	}
 	locks := e.kv.LocksIn(sp, reverse, locksAtOnce)
 	if len(locks) == locksAtOnce {
 		sp = sp.Through(locks[len(locks)-1].Key, reverse)
 	}
-	return sp, e.resolveForRead(locks, readTS)
+	if err := e.resolveForRead(locks, readTS); err != nil || readTS != kv.Latest {
+		return sp, nil, err
+	}
+	if left := e.kv.LocksIn(sp, reverse, 1); len(left) > 0 {
+		undecided = left[0].Key
+	}
+	return sp, undecided, nil
 }
 
 // ResolveLocksBefore ends every transaction that began before ts and has left locks,

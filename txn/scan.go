@@ -8,8 +8,7 @@ import (
 	"github.com/percolite/percolite/kv/span"
 )
 
-// An iterator lays the transaction's own writes over a scan of the store. Neither
-// side moves before it must, so that a scan that stops early locks no further.
+// An iterator lays the transaction's own writes over a scan of the store. It locks nothing.
 type iterator struct {
 	txn      *transaction // nil once closed
 	span     span.Span
@@ -36,19 +35,26 @@ func (t *transaction) Scan(sp Span, reverse bool, read Read) (Iterator, error) {
 	if len(sp.End) == 0 {
 		return nil, errEmpty
 	}
-	it := &iterator{txn: t, reverse: reverse, read: read, guarded: t.guardsReads(read), moveOwn: true, moveStore: true}
+	if t.locksReads(read) {
+		return t.Search(Search{Span: sp, Reverse: reverse, Read: read})
+	}
+	return t.openIterator(sp, reverse, read), nil
+}
+
+func (t *transaction) openIterator(sp Span, reverse bool, read Read) *iterator {
+	it := t.newIterator(sp, reverse, read, t.timestampFor(read))
+	it.guarded = t.guardsReads(read) || t.opts.Optimistic && read.LocksRanges()
+	t.iterators = append(t.iterators, it)
+	return it
+}
+
+func (t *transaction) newIterator(sp Span, reverse bool, read Read, readTS uint64) *iterator {
+	it := &iterator{txn: t, reverse: reverse, read: read, moveOwn: true, moveStore: true}
 	bounds := append(append(it.bounds[:0], sp.Start...), sp.End...)
 	it.span = span.Span{Start: bounds[:len(sp.Start)], End: bounds[len(sp.Start):]}
 	it.own = t.buffer.cursor(it.span, reverse, t.visibleWrites(read))
-	it.store = storeScan{txn: t, rest: it.span, reverse: reverse, read: read, readTS: kv.Latest, locking: t.locksReads(read)}
-	if !it.store.locking {
-		it.store.readTS = t.timestampFor(read)
-	}
-	if s := &t.statement; s.scanView == 0 && it.store.readTS == s.view {
-		s.scanView = s.view
-	}
-	t.iterators = append(t.iterators, it)
-	return it, nil
+	it.store = storeScan{txn: t, rest: it.span, reverse: reverse, readTS: readTS}
+	return it
 }
 
 func (it *iterator) Next() bool {
@@ -103,12 +109,16 @@ func (it *iterator) Close() {
 	}
 	switch {
 	case it.guarded && it.exhausted:
-		t.guardSpan(it.span)
+		t.noteSpan(it.span, it.read)
 	case it.guarded && it.key != nil:
-		t.guardSpan(it.span.Through(it.key, it.reverse))
+		t.noteSpan(it.span.Through(it.key, it.reverse), it.read)
 	}
 	it.store.scanner.Close()
 	it.txn = nil
+	t.forgetIterator(it)
+}
+
+func (t *transaction) forgetIterator(it Iterator) {
 	i := slices.Index(t.iterators, it)
 	t.iterators = slices.Delete(t.iterators, i, i+1)
 }
@@ -119,23 +129,17 @@ func (t *transaction) closeIterators() {
 	}
 }
 
-// A storeScan reads committed data in segments. Before it reads one, it takes the
-// range lock that Serializable needs, and deals with the prewrite locks there. With
-// neither to do, the whole span is one segment.
+// A storeScan reads committed data in segments. Before it reads one, it resolves
+// the prewrite locks there. Where there are none, the whole span is one segment.
 type storeScan struct {
 	txn     *transaction
 	rest    span.Span // what lies beyond the current segment
 	reverse bool
-	read    Read
 	readTS  uint64
-	locking bool
-	locked  int // the keys that range locks have covered so far
 	scanner kv.Scanner
+	// undecided is the first key whose prewrite lock a scan of the newest commits has read past, or nil.
+	undecided []byte
 }
-
-// A locking scan locks key by key at first, so that a small LIMIT locks nothing it
-// does not read. After this many it takes half as many again each time.
-const keysLockedSingly = 64
 
 func (s *storeScan) next() (bool, error) {
 	for {
@@ -154,63 +158,18 @@ func (s *storeScan) next() (bool, error) {
 	}
 }
 
-func (s *storeScan) openSegment() (err error) {
-	t, segment := s.txn, s.rest
-	if s.locking {
-		if segment, err = s.lockAhead(); err != nil {
-			return err
-		}
-		err = t.clearSpan(segment, s.read.Wait)
-	} else {
-		segment, err = t.store.resolveAhead(segment, s.reverse, s.readTS)
-	}
+func (s *storeScan) openSegment() error {
+	store := s.txn.store
+	segment, undecided, err := store.resolveAhead(s.rest, s.reverse, s.readTS)
 	if err != nil {
 		return err
+	}
+	if s.undecided == nil {
+		s.undecided = undecided
 	}
 	s.rest = s.rest.Past(segment, s.reverse)
-	if err := s.scanner.Open(t.store.kv, segment, s.reverse, s.readTS); err != nil {
+	if err := s.scanner.Open(store.kv, segment, s.reverse, s.readTS); err != nil {
 		return err
 	}
-	return t.usable() // an abort may have cost the transaction its range lock
-}
-
-// lockAhead locks the next few keys and the gaps before them, like InnoDB's next-key
-// locks, and returns the span that they cover.
-func (s *storeScan) lockAhead() (span.Span, error) {
-	t := s.txn
-	keys, segment, err := s.lookAhead()
-	if err != nil {
-		return segment, err
-	}
-	// Two updaters that both began with shared locks would deadlock on the upgrade.
-	if s.read.Intent == ForUpdate {
-		for _, key := range keys {
-			if err := t.lockInTable(key, ForUpdate, s.read.Wait); err != nil {
-				return segment, err
-			}
-		}
-	}
-	s.locked += len(keys)
-	return segment, t.afterWait(t.client.owner.LockRange(segment, t.tableWait(s.read.Wait)), s.read.Wait)
-}
-
-// lookAhead finds the next few keys without a lock. They only choose where the
-// segment ends: it is read again once it is locked.
-func (s *storeScan) lookAhead() (keys [][]byte, segment span.Span, err error) {
-	const maxKeys = 4096
-	want := 1
-	if s.locked >= keysLockedSingly {
-		want = min(s.locked/2, maxKeys)
-	}
-	var probe kv.Scanner
-	if err := probe.Open(s.txn.store.kv, s.rest, s.reverse, kv.Latest); err != nil {
-		return nil, s.rest, err
-	}
-	defer probe.Close()
-	for probe.Next() {
-		if keys = append(keys, bytes.Clone(probe.Key())); len(keys) == want {
-			return keys, s.rest.Through(probe.Key(), s.reverse), nil
-		}
-	}
-	return keys, s.rest, probe.Err()
+	return s.txn.usable()
 }

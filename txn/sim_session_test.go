@@ -71,14 +71,10 @@ func (s *session) statement() bool {
 		s.wait = txn.NoWait
 	}
 	mark := s.tx.Mark()
-	err := txn.ErrStale
-	for errors.Is(err, txn.ErrStale) {
-		s.tx.RollbackTo(mark)
-		// No two timeouts fall at the same instant, where their order would be open.
-		s.tx.BeginStatement(s.ctx, 200*time.Millisecond+time.Duration(s.rng.Int64N(int64(5*time.Second))))
-		s.reads, s.writes = nil, map[int]string{}
-		err = body()
-	}
+	// No two timeouts fall at the same instant, where their order would be open.
+	s.tx.BeginStatement(s.ctx, 200*time.Millisecond+time.Duration(s.rng.Int64N(int64(5*time.Second))))
+	s.reads, s.writes = nil, map[int]string{}
+	err := body()
 	if settleErr := s.client.Settle(); settleErr != nil || s.dead() {
 		return false
 	}
@@ -111,6 +107,8 @@ func (s *session) pickStatement() func() error {
 		func() error { return s.scan(from, to, reverse, limit, txn.Plain) },
 		func() error { return s.scan(from, to, reverse, limit, txn.ForShare) },
 		func() error { return s.scan(from, to, reverse, limit, txn.ForUpdate) },
+		func() error { return s.skipLocked(from, to, reverse) },
+		func() error { return s.insert(key) },
 		func() error { return s.insert(key) },
 		func() error { return s.update(key) },
 		func() error { return s.update(key) },
@@ -134,8 +132,16 @@ func (s *session) update(key int) error {
 	if err != nil {
 		return err
 	}
+	if value == nil && !s.keepsRanges() {
+		return nil // the key is not locked, so only an insert may write it
+	}
 	s.observeLocked(key, string(value))
 	return s.write(key)
+}
+
+// keepsRanges reports whether the holder's promise covers the transaction.
+func (s *session) keepsRanges() bool {
+	return s.record.opts.Optimistic || s.record.opts.Isolation != txn.ReadCommitted
 }
 
 func (s *session) insert(key int) error {
@@ -150,10 +156,9 @@ func (s *session) insert(key int) error {
 	return s.write(key)
 }
 
-// scan reads up to limit keys. With an intent it locks them, and ForUpdate changes them.
+// scan reads up to limit keys. With an intent it locks as it goes, and ForUpdate changes most of what it finds.
 func (s *session) scan(from, to int, reverse bool, limit int, intent txn.Intent) error {
-	read := txn.Read{Intent: intent, Wait: s.wait}
-	it, err := s.tx.Scan(txn.Span{Start: keyBytes(from), End: keyBytes(to)}, reverse, read)
+	it, err := s.openScan(txn.Span{Start: keyBytes(from), End: keyBytes(to)}, reverse, txn.Read{Intent: intent, Wait: s.wait})
 	if err != nil {
 		return err
 	}
@@ -167,28 +172,66 @@ func (s *session) scan(from, to int, reverse bool, limit int, intent txn.Intent)
 		} else if limit == 1 {
 			to = key + 1
 		}
-		if err := s.lockFound(key, found[key], read); err != nil {
+		if err := s.use(key, found[key], intent); err != nil {
 			return err
 		}
+		if s.oneIn(3) && !s.turn() {
+			return s.ctx.Err()
+		}
 	}
-	if it.Err() == nil && (intent == txn.Plain || s.record.opts.Isolation == txn.Serializable) {
+	if s.dropsRanges && intent == txn.ForShare {
+		txn.UnlockRange(it)
+	}
+	switch {
+	case it.Err() != nil:
+	case intent == txn.Plain:
 		s.observePlain(found, from, to)
+	case s.keepsRanges():
+		s.observeKept(found, from, to)
 	}
 	return it.Err()
 }
 
-func (s *session) lockFound(key int, value string, read txn.Read) error {
+func (s *session) openScan(span txn.Span, reverse bool, read txn.Read) (txn.Iterator, error) {
 	if read.Intent == txn.Plain {
+		return s.tx.Scan(span, reverse, read)
+	}
+	return s.tx.Search(txn.Search{Span: span, Reverse: reverse, Read: read})
+}
+
+// use does with a row what a statement of this intent might.
+func (s *session) use(key int, value string, intent txn.Intent) error {
+	switch {
+	case intent == txn.Plain:
+		return nil
+	case s.oneIn(4):
+		s.tx.Unlock(keyBytes(key))
 		return nil
 	}
-	if err := s.tx.Lock(keyBytes(key), read); err != nil {
-		return err
-	}
 	s.observeLocked(key, value)
-	if read.Intent == txn.ForShare {
+	if intent == txn.ForShare {
 		return nil
 	}
 	return s.write(key)
+}
+
+// skipLocked changes the first row that nobody holds.
+func (s *session) skipLocked(from, to int, reverse bool) error {
+	read := txn.Read{Intent: txn.ForUpdate, Wait: txn.SkipLocked}
+	it, err := s.tx.Scan(txn.Span{Start: keyBytes(from), End: keyBytes(to)}, reverse, read)
+	if err != nil {
+		return err
+	}
+	defer it.Close()
+	for it.Next() && s.turn() {
+		switch err := s.tx.Lock(it.Key(), read); {
+		case err == nil:
+			return s.use(int(it.Key()[0]-'a'), string(it.Value()), txn.ForUpdate)
+		case !errors.Is(err, txn.ErrLocked):
+			return err
+		}
+	}
+	return it.Err()
 }
 
 // write gives key a value that no other write has, short or long, or deletes it.
@@ -215,11 +258,16 @@ func (s *session) observePlain(found state, from, to int) {
 }
 
 func (s *session) observeLocked(key int, value string) {
-	o := observation{found: state{}.with(key, value), askedAt: s.calledAt, protected: true}
+	s.observeKept(state{}.with(key, value), key, key+1)
+}
+
+// observeKept records the holder's promise: these keys stay as found, present or not, until the transaction ends.
+func (s *session) observeKept(found state, from, to int) {
+	o := observation{found: found, askedAt: s.calledAt, protected: true}
 	if s.record.opts.Optimistic {
 		o.ts, o.askedAt = s.snapshotTS, s.snapshotAt
 	}
-	s.observe(o, key, key+1)
+	s.observe(o, from, to)
 }
 
 // observe checks the keys that the transaction wrote itself, and leaves the rest to the model.

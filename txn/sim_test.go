@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -52,6 +53,18 @@ func TestSimulationReplays(t *testing.T) {
 	}
 }
 
+// The model must notice a broken promise, or its silence on other seeds would mean nothing.
+func TestSimulationCatchesADroppedRange(t *testing.T) {
+	for seed := range uint64(1000) {
+		s := &simulation{seed: seed, dropsRanges: true}
+		s.play(t)
+		if slices.ContainsFunc(s.caught, func(failure string) bool { return strings.HasPrefix(failure, "isolation:") }) {
+			return
+		}
+	}
+	t.Error("no seed noticed that shared ranges were dropped")
+}
+
 // A simulation is one seed's run: several lives of a store, with a crash after each.
 type simulation struct {
 	t    *testing.T
@@ -61,14 +74,24 @@ type simulation struct {
 	skew atomic.Int64 // how far the store's clock is from the true time
 	now  atomic.Int64 // counts steps
 
+	// dropsRanges breaks the protocol on purpose. Failures then go to caught.
+	dropsRanges bool
+
 	mu      sync.Mutex
+	caught  []string
 	history []*record
 	trace   []string
 }
 
-func simulate(t *testing.T, seed uint64) (s *simulation) {
+func simulate(t *testing.T, seed uint64) *simulation {
+	s := &simulation{seed: seed}
+	s.play(t)
+	return s
+}
+
+func (s *simulation) play(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s = &simulation{t: t, seed: seed, rng: rand.New(rand.NewPCG(seed, 0)), disk: vfs.NewCrashableMem()}
+		s.t, s.rng, s.disk = t, rand.New(rand.NewPCG(s.seed, 0)), vfs.NewCrashableMem()
 		for range 1 + s.rng.IntN(3) {
 			l := s.boot()
 			l.startActors()
@@ -77,11 +100,16 @@ func simulate(t *testing.T, seed uint64) (s *simulation) {
 		}
 		s.judge()
 	})
-	return s
 }
 
 func (s *simulation) failf(format string, args ...any) {
 	s.t.Helper()
+	if s.dropsRanges {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.caught = append(s.caught, fmt.Sprintf(format, args...))
+		return
+	}
 	s.t.Errorf("%s\nreplay with: go test ./txn -run 'TestSimulation$' -v -sim.trace -sim.seeds 1 -sim.seed %d",
 		fmt.Sprintf(format, args...), s.seed)
 }

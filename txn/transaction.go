@@ -2,6 +2,7 @@ package txn
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -35,13 +36,18 @@ type transaction struct {
 	snapshot                atomic.Uint64 // zero until taken
 	bufferKeys, bufferBytes atomic.Int64
 
+	// bufferMu is held to change the buffer, and by other transactions to read it.
+	bufferMu sync.Mutex
+	buffer   *buffer
+
 	statement statement
-	buffer    *buffer
 	marks     []savedState
 	readSet   readSet
-	iterators []*iterator // those still open
+	iterators []Iterator // those still open
 	// lastLocked is a key known to be locked exclusively. A write usually follows its lock.
 	lastLocked []byte
+	// unused counts the latest key locks on which nothing relies yet, so that they can be taken back.
+	unused int
 	// values are lent to callers in turn, so that one read's value can be the next one's key.
 	values [2][]byte
 	batch  []kv.Mutation // scratch space for a commit
@@ -54,10 +60,8 @@ type statement struct {
 	// writes and intents are the lengths of the buffer and of the read set at its start.
 	writes, intents int
 
-	// view is what its locking reads see, and is zero until one needs it. It moves up
-	// if GetLocked returns something newer. Rows are stale if newer than firstView.
-	view, firstView uint64
-	scanView        uint64 // the view of its first scan
+	// view is what it reads with an intent but without a lock, and is zero until it does.
+	view uint64
 }
 
 type savedState struct {
@@ -110,14 +114,10 @@ func (t *transaction) ReadTS(intent Intent) uint64 {
 }
 
 func (t *transaction) view() uint64 {
-	s := &t.statement
-	if s.view == 0 || s.view < t.client.seen {
-		s.view = t.newestDurable()
-		if s.firstView == 0 {
-			s.firstView = s.view
-		}
+	if t.statement.view == 0 {
+		t.statement.view = t.newestDurable()
 	}
-	return s.view
+	return t.statement.view
 }
 
 // newestDurable returns the watermark, once that covers all that the client has seen.
@@ -180,7 +180,10 @@ func (t *transaction) write(key, value []byte) error {
 			return err
 		}
 	}
+	t.unused = 0
+	t.bufferMu.Lock()
 	t.buffer.put(key, value)
+	t.bufferMu.Unlock()
 	t.publishSize()
 	return nil
 }
@@ -212,6 +215,8 @@ func (t *transaction) publishSize() {
 
 func (t *transaction) AddChangedRows(n int) { t.client.owner.ChangedRows.Add(int64(n)) }
 
+func (t *transaction) HasWrites() bool { return t.buffer.keys > 0 }
+
 func (t *transaction) Mark() Mark {
 	now := savedState{t.buffer.len(), len(t.readSet.intents), t.client.owner.ChangedRows.Load()}
 	if n := len(t.marks); n == 0 || t.marks[n-1] != now {
@@ -226,7 +231,9 @@ func (t *transaction) RollbackTo(mark Mark) {
 	}
 	saved := t.marks[mark]
 	t.marks = t.marks[:mark+1]
+	t.bufferMu.Lock()
 	t.buffer.truncate(saved.writes)
+	t.bufferMu.Unlock()
 	t.readSet.truncate(saved.intents)
 	t.client.owner.ChangedRows.Store(saved.changedRows)
 	t.statement.writes = min(t.statement.writes, saved.writes)
@@ -250,10 +257,12 @@ func (t *transaction) end() {
 	t.state.Store(idle)
 	t.snapshot.Store(0)
 
+	t.bufferMu.Lock()
 	t.buffer.reset()
+	t.bufferMu.Unlock()
 	t.publishSize()
 	t.readSet = readSet{}
-	t.statement = statement{}
+	t.statement, t.unused = statement{}, 0
 	t.marks, t.lastLocked = reuse(t.marks), reuse(t.lastLocked)
 	t.values = [2][]byte{reuse(t.values[0]), reuse(t.values[1])}
 	clear(t.batch)

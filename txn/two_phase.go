@@ -87,7 +87,9 @@ func (t *transaction) undoPrewrite(count int, cause error) error {
 // The transaction has committed, so if this stops, readers finish the job.
 func (t *transaction) resolveInBackground(commitTS uint64) {
 	e, startTS, writes := t.store, t.startTS, t.buffer
+	t.bufferMu.Lock()
 	t.buffer = newBuffer()
+	t.bufferMu.Unlock()
 	e.background.Go(func() {
 		for batch := range writes.batches(e.tuning.batch) {
 			if e.reach(stepSecondary, startTS) != nil {

@@ -62,10 +62,9 @@ type Txn interface {
 	// SnapshotTS is the timestamp of the snapshot, or zero if it is not yet taken.
 	SnapshotTS() uint64
 
-	// BeginStatement opens a statement, or its rerun after ErrStale. It drops
-	// the previous statement's view and, at ReadCommitted, the snapshot. Until
-	// the next call, a lock wait ends after lockWait with ErrLockTimeout, or
-	// with the cause of ctx.
+	// BeginStatement opens a statement. It drops the previous statement's view and,
+	// at ReadCommitted, the snapshot. Until the next call, a lock wait ends after
+	// lockWait with ErrLockTimeout, or with the cause of ctx.
 	BeginStatement(ctx context.Context, lockWait time.Duration)
 
 	// Get returns the value of key, or nil. Below Serializable it locks nothing.
@@ -74,14 +73,22 @@ type Txn interface {
 	// Scan iterates over span. Below Serializable it locks nothing. Writes made
 	// while the iterator is open do not disturb it.
 	Scan(span Span, reverse bool, read Read) (Iterator, error)
-	// Lock locks a key that the statement found by Get or Scan. It returns
-	// ErrStale, with the lock held, if the key has changed since the statement's
-	// view. An optimistic transaction notes the key, to check it at commit.
-	Lock(key []byte, read Read) error
-	// GetLocked locks key, whether or not it exists, and then returns its newest
-	// value. It never returns ErrStale. An optimistic transaction notes the key
-	// and reads its snapshot.
+
+	// GetLocked locks key and then returns its newest value. The lock on an absent
+	// key lasts too, but at ReadCommitted only for a Constraint. An optimistic
+	// transaction notes the key, to check it at commit, and reads its snapshot.
 	GetLocked(key []byte, read Read) ([]byte, error)
+	// Search is to Scan what GetLocked is to Get. It locks each row before it yields
+	// it and, above ReadCommitted, all the keys that it has passed, present or not.
+	Search(Search) (Iterator, error)
+	// Unlock says that the statement has no use for a key that it has just had from
+	// GetLocked or Search. At ReadCommitted that takes back the lock.
+	Unlock(key []byte)
+	// Lock locks a key without reading it. With SkipLocked the caller has read it by
+	// Get or Scan, and a change since the statement's view is ErrLocked too.
+	Lock(key []byte, read Read) error
+
+	RoundTrips
 
 	// Overtaken reports whether a key that the transaction has locked has a commit
 	// after its snapshot. It is false if the snapshot is not yet taken.
@@ -89,11 +96,13 @@ type Txn interface {
 
 	// Put and Delete buffer a write. The caller has locked key, or a key that
 	// settles it, as a row does its entries in non-unique indexes. They can
-	// still wait, for a Serializable reader's range.
+	// still wait, for another transaction's range.
 	Put(key, value []byte) error
 	Delete(key []byte) error
 	// AddChangedRows adds to the weight by which a deadlock's victim is chosen.
 	AddChangedRows(n int)
+	// HasWrites reports whether a commit would change anything.
+	HasWrites() bool
 
 	// Mark names the present state of the write buffer, and RollbackTo returns
 	// to it, any number of times. Locks are kept.
@@ -116,6 +125,24 @@ type Iterator interface {
 	Err() error
 	Close()
 }
+
+// A Search is a scan for a statement that locks. Its Read has an intent, and does not skip.
+type Search struct {
+	Span    Span
+	Reverse bool
+	Read    Read
+	// LeadsTo is nil if the span holds the rows. Otherwise the search yields the rows that its
+	// entries lead to or, if Covering is set, the entries themselves, and may leave the rows unlocked.
+	LeadsTo  LeadsTo
+	Covering bool
+	// Wants, unless nil, reports whether the statement may want a version of a row that another
+	// transaction has locked. At ReadCommitted a search waits for no other row. The version may
+	// be uncommitted, so Wants must leave no trace of it.
+	Wants func(key, value []byte, committed bool) bool
+}
+
+// A LeadsTo appends to buf the key that an entry refers to, as that of an index does to its row.
+type LeadsTo func(buf, key, value []byte) ([]byte, error)
 
 // A Loader writes entries in ascending key order, outside any transaction and in
 // bounded memory. They are durable, and visible to new snapshots, after Finish.
@@ -177,8 +204,8 @@ type Read struct {
 // Intent is the lock that a reader means to take on what it finds.
 type Intent uint8
 
-// Plain reads see the snapshot. The others see the statement's view: the newest
-// commit when the statement first needed one, or in optimistic mode the snapshot.
+// Plain reads see the snapshot. With another intent, a read that takes no lock sees the statement's
+// view: the newest commit when the statement first needed one, or in optimistic mode the snapshot.
 const (
 	Plain Intent = iota
 	ForShare
@@ -188,7 +215,8 @@ const (
 // Wait says what to do about a lock that another transaction holds.
 type Wait uint8
 
-// Both NoWait and SkipLocked fail with ErrLocked. SkipLocked also takes no range locks.
+// Both NoWait and SkipLocked fail with ErrLocked. A statement that skips locks no
+// ranges: it finds its rows by Get and Scan, and takes them by Lock.
 const (
 	WaitInLine Wait = iota
 	NoWait

@@ -44,11 +44,26 @@ func Run(s *session.Session, stmt *parse.Statement) (wire.Result, error) {
 	if run == nil {
 		return wire.Result{}, sqlerr.Unsupported("this statement")
 	}
-	if err := s.BeginWrite(); err != nil {
+	begin := s.BeginWrite
+	if IsTemporary(stmt.Node) {
+		begin = s.BeginTemporaryWrite
+	}
+	if err := begin(); err != nil {
 		return wire.Result{}, err
 	}
 	err := run()
 	return r.result, err
+}
+
+// IsTemporary reports whether node says that it creates or drops a temporary table.
+func IsTemporary(node ast.Node) bool {
+	switch n := node.(type) {
+	case *ast.CreateTableStmt:
+		return n.TemporaryKeyword != ast.TemporaryNone
+	case *ast.DropTableStmt:
+		return n.TemporaryKeyword != ast.TemporaryNone
+	}
+	return false
 }
 
 func (r *runner) handler(node ast.StmtNode) func() error {

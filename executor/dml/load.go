@@ -14,7 +14,6 @@ import (
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/sql/wire"
-	"github.com/percolite/percolite/txn"
 )
 
 var (
@@ -83,7 +82,7 @@ func (l *Load) Insert(limit int64) (more bool, err error) {
 	in := l.in
 	in.begin()
 	in.target.Begin(in.runtime.Txn)
-	if _, batches := in.runtime.Txn.(txn.Batcher); batches {
+	if in.runtime.Txn.IsRemote() {
 		return l.insertGroups(limit)
 	}
 	for range limit {
@@ -92,7 +91,10 @@ func (l *Load) Insert(limit int64) (more bool, err error) {
 			return false, nil
 		}
 		if err == nil {
-			err = l.insertLine(line)
+			err = l.countLine()
+		}
+		if err == nil {
+			err = l.writeLine(line, l.lines.Excess)
 		}
 		if err != nil {
 			return false, err
@@ -130,23 +132,6 @@ func (l *Load) writeLine(line []flatfile.Field, excess bool) error {
 		return in.session.Context.Escalated()
 	}
 	return err
-}
-
-// insertLine runs again for one line that met a newer row. The whole statement cannot, since its file is read once.
-func (l *Load) insertLine(line []flatfile.Field) error {
-	in, s := l.in, l.in.session
-	if err := l.countLine(); err != nil {
-		return err
-	}
-	for t := in.runtime.Txn; ; t.BeginStatement(s.Cancel(), s.Vars.RowLockWait) {
-		mark, counts, diagnostics := t.Mark(), in.counts, s.Context.Diagnostics
-		err := l.writeLine(line, l.lines.Excess)
-		if !errors.Is(err, txn.ErrStale) {
-			return err
-		}
-		t.RollbackTo(mark)
-		in.counts, s.Context.Diagnostics = counts, diagnostics
-	}
 }
 
 // buildRow sets the columns and variables from the fields, and then the columns of the SET clause.

@@ -28,7 +28,7 @@ type keptLine struct {
 	excess bool
 }
 
-// insertGroups is Insert for a txn.Batcher.
+// insertGroups is Insert for a remote store.
 func (l *Load) insertGroups(limit int64) (more bool, err error) {
 	for more = true; more && limit > 0; {
 		group := lineGroup{load: l, counts: l.in.counts, ids: l.in.ids}

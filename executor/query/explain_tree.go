@@ -187,7 +187,7 @@ func describeScan(n *plan.Scan) string {
 	if n.Reverse {
 		text += " (reverse)"
 	}
-	if n.Locks {
+	if n.Locks() {
 		text += " (locking)"
 	}
 	return text

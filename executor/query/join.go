@@ -3,7 +3,6 @@ package query
 import (
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
-	"github.com/percolite/percolite/txn"
 )
 
 // join opens right for each row of left. The optimizer has moved the join's
@@ -19,7 +18,7 @@ type join struct {
 }
 
 func (j *join) Open() error {
-	if _, remote := j.r.Txn.(txn.Batcher); remote && !j.looksAhead {
+	if !j.looksAhead && j.r.Txn != nil && j.r.Txn.IsRemote() {
 		j.left, j.looksAhead = j.r.withLookahead(j.node, j.left), true
 	}
 	j.pairing = false

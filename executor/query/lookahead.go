@@ -48,8 +48,12 @@ func (r *Runtime) withLookahead(n *plan.Join, left Operator) Operator {
 // isQuiet reports whether a node's own expressions can be evaluated early. A scan's are those of the Filter above it.
 func isQuiet(n plan.Node) bool {
 	quiet := true
-	plan.EachExpr(n, func(e expr.Expr) { quiet = quiet && expr.VolatilityOf(e) != expr.Volatile && !plan.HasSubquery(e) })
+	plan.EachExpr(n, func(e expr.Expr) { quiet = quiet && isQuietExpr(e) })
 	return quiet
+}
+
+func isQuietExpr(e expr.Expr) bool {
+	return expr.VolatilityOf(e) != expr.Volatile && !plan.HasSubquery(e)
 }
 
 // slotsOfScans returns the slots that n sets, if it only filters and joins tables, without locks or side effects.
@@ -62,7 +66,7 @@ func slotsOfScans(n plan.Node) (slots []int, ok bool) {
 		if n.NeedsKey {
 			slots = append(slots, n.KeySlot)
 		}
-		return slots, !n.Locks
+		return slots, !n.Locks()
 	case *plan.Join:
 		slots = slices.Clone(n.Padded)
 	case *plan.Filter, *plan.Materialize:

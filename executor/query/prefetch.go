@@ -13,7 +13,9 @@ const rangesAhead = 256
 
 // fetchesRows reports whether a scan must read the rows that its entries lead to.
 func fetchesRows(n *plan.Scan) bool {
-	return n.Index != n.Table.Indexes[0] && (n.Locks || !n.IsCovering())
+	// As in InnoDB, a shared lock on an index that covers the scan leaves the rows free.
+	locksRows := n.Locks() && n.Read.Intent == txn.ForUpdate && !n.KeysOnly
+	return n.Index != n.Table.Indexes[0] && (locksRows || !n.IsCovering())
 }
 
 // rowFinder returns nil for a scan that fetches no rows.
@@ -21,19 +23,11 @@ func rowFinder(n *plan.Scan) txn.LeadsTo {
 	if !fetchesRows(n) {
 		return nil
 	}
-	return func(key, val []byte) ([]byte, error) {
-		return table.AppendRowKeyOfEntry(nil, n.Table, key, val)
-	}
+	return rowOfEntry(n)
 }
 
-// open begins on a range. The rows that its entries lead to come a page at a time.
-func (s *scan) open(span txn.Span) (txn.Iterator, error) {
-	if s.fetches {
-		if batcher, remote := s.r.Txn.(txn.Batcher); remote {
-			return batcher.ScanIndex(span, s.node.Reverse, s.node.Read, rowFinder(s.node))
-		}
-	}
-	return s.r.Txn.Scan(span, s.node.Reverse, s.node.Read)
+func rowOfEntry(n *plan.Scan) txn.LeadsTo {
+	return func(buf, key, val []byte) ([]byte, error) { return table.AppendRowKeyOfEntry(buf, n.Table, key, val) }
 }
 
 // prefetch precedes each of several ranges, and now and then fetches the next few.
@@ -50,8 +44,7 @@ func (s *scan) prefetch() error {
 
 // prefetch fetches the beginnings of ranges, and the rows that they lead to.
 func (r *Runtime) prefetch(n *plan.Scan, ranges []plan.KeyRange) error {
-	batcher, remote := r.Txn.(txn.Batcher)
-	if !remote || len(ranges) < 2 {
+	if !r.Txn.IsRemote() || len(ranges) < 2 {
 		return nil
 	}
 	ahead := txn.Prefetch{Read: n.Read, Reverse: n.Reverse, LeadsTo: rowFinder(n)}
@@ -62,5 +55,5 @@ func (r *Runtime) prefetch(n *plan.Scan, ranges []plan.KeyRange) error {
 			ahead.Spans = append(ahead.Spans, keys.Span)
 		}
 	}
-	return batcher.Prefetch(ahead)
+	return r.Txn.Prefetch(ahead)
 }

@@ -52,10 +52,7 @@ func (r *Runtime) newOperator(n plan.Node) Operator {
 	case *plan.JSONTable:
 		return &jsonTableScan{r: r, node: n}
 	case *plan.Filter:
-		if scan, ok := n.Input.(*plan.Scan); ok && r.measures == nil && isWorthStaging(scan, n.Conditions) {
-			return r.newStagedScan(scan, r.withKeyLists(n.Conditions))
-		}
-		return &filter{Operator: r.Build(n.Input), env: &r.Env, conditions: r.withKeyLists(n.Conditions)}
+		return r.newFilter(n)
 	case *plan.Gate:
 		return &gate{input: r.Build(n.Input), env: &r.Env, conditions: n.Conditions}
 	case *plan.Project:
@@ -88,6 +85,22 @@ func (r *Runtime) newOperator(n plan.Node) Operator {
 		return r.newPreviousRound(n)
 	}
 	panic(fmt.Sprintf("no operator for %T", n))
+}
+
+// newFilter gives the conditions to a scan that can make use of them.
+func (r *Runtime) newFilter(n *plan.Filter) Operator {
+	conditions := r.withKeyLists(n.Conditions)
+	if scan, ok := n.Input.(*plan.Scan); ok && r.measures == nil {
+		switch {
+		case scan.Locks() && scan.Union != nil:
+			return r.newUnionScan(scan, conditions)
+		case scan.Locks():
+			return r.newLockingScan(scan, conditions)
+		case isWorthStaging(scan, n.Conditions):
+			return r.newStagedScan(scan, conditions)
+		}
+	}
+	return &filter{Operator: r.Build(n.Input), env: &r.Env, conditions: conditions}
 }
 
 // Finish ends an execution, and must precede the next: it forgets the rows that

@@ -16,6 +16,7 @@ type scan struct {
 	stages []scanStage
 	// secondary is set if the entries are not the rows, and fetches if the rows must be read too.
 	secondary, fetches bool
+	leadsTo            txn.LeadsTo
 
 	builder plan.RangeBuilder
 	// ranges are those not yet begun. iterator is in the present one, or nil.
@@ -31,7 +32,10 @@ func (r *Runtime) newScan(n *plan.Scan) Operator {
 		return &systemScan{r: r, node: n}
 	}
 	if n.Union != nil {
-		return r.newUnionScan(n)
+		return r.newUnionScan(n, nil)
+	}
+	if n.Locks() {
+		return r.newLockingScan(n, nil)
 	}
 	return r.newStagedScan(n, nil)
 }
@@ -59,9 +63,6 @@ func (s *scan) Next() (found bool, err error) {
 		case !s.iterator.Next():
 			err = s.iterator.Err()
 			s.Close()
-		case s.node.Locks:
-			s.rowKey = append(s.rowKey[:0], s.iterator.Key()...)
-			found, err = s.lockEntry()
 		default:
 			found, err = s.load(s.iterator.Key(), s.iterator.Value())
 		}
@@ -69,53 +70,36 @@ func (s *scan) Next() (found bool, err error) {
 	return found && err == nil, err
 }
 
-// beginRange reads the next range if it is one key, and otherwise opens an iterator on it.
-func (s *scan) beginRange() (found bool, err error) {
+func (s *scan) nextRange() (next plan.KeyRange, err error) {
 	if len(s.ranges) > 1 {
-		if err := s.prefetch(); err != nil {
-			return false, err
-		}
+		err = s.prefetch()
 	}
-	var next plan.KeyRange
 	if last := len(s.ranges) - 1; s.node.Reverse {
 		next, s.ranges = s.ranges[last], s.ranges[:last]
 	} else {
 		next, s.ranges = s.ranges[0], s.ranges[1:]
 	}
+	return next, err
+}
+
+// beginRange reads the next range if it is one key, and otherwise opens an iterator on it.
+func (s *scan) beginRange() (found bool, err error) {
+	next, err := s.nextRange()
+	if err != nil {
+		return false, err
+	}
 	if !next.Whole {
-		iterator, err := s.open(next.Span)
+		iterator, err := s.r.Txn.ScanIndex(next.Span, s.node.Reverse, s.node.Read, s.leadsTo)
 		if err == nil {
 			s.iterator = iterator
 		}
 		return false, err
 	}
-	val, err := s.get(next.Start)
-	if val == nil {
+	val, err := s.r.Txn.Get(next.Start, s.node.Read)
+	if val == nil || err != nil {
 		return false, err
 	}
 	return s.load(next.Start, val)
-}
-
-// lockEntry serves a locking scan whose keys were too many to list. It locks the
-// row of the iterator's entry, whose key is in rowKey, as a Lock node would have.
-func (s *scan) lockEntry() (found bool, err error) {
-	if s.secondary {
-		return s.load(s.iterator.Key(), s.iterator.Value())
-	}
-	return s.fetch()
-}
-
-// get returns the value of a key, or nil if there is none or it is skipped.
-func (s *scan) get(key []byte) (val []byte, err error) {
-	if s.node.Locks {
-		val, err = s.r.Txn.GetLocked(key, s.node.Read)
-	} else {
-		val, err = s.r.Txn.Get(key, s.node.Read)
-	}
-	if err == nil || isSkipped(err, s.node.Read) {
-		return val, nil
-	}
-	return nil, err
 }
 
 // load sets the slots from an entry of the index.
@@ -136,8 +120,8 @@ func (s *scan) load(key, val []byte) (found bool, err error) {
 
 // fetch sets the slots from the row at rowKey.
 func (s *scan) fetch() (found bool, err error) {
-	row, err := s.get(s.rowKey)
-	if row == nil {
+	row, err := s.r.Txn.Get(s.rowKey, s.node.Read)
+	if row == nil || err != nil {
 		return false, err
 	}
 	return s.decode(s.rowKey, row, s.rowKey)

@@ -3,18 +3,29 @@ package query
 import (
 	"bytes"
 
+	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/plan"
 )
 
 // unionScan collects the keys of rows from several indexes, and reads each row once, in key order.
 type unionScan struct {
-	rows    *scan
+	rows *scan
+	// fetch sets the slots from the row at rows.rowKey.
+	fetch   func() (found bool, err error)
 	sources []Operator
 	keys    sorter
 }
 
-func (r *Runtime) newUnionScan(n *plan.Scan) Operator {
-	u := &unionScan{rows: r.newStagedScan(n, nil), keys: sorter{runtime: r}}
+// newUnionScan takes conditions only for a scan that locks.
+func (r *Runtime) newUnionScan(n *plan.Scan, conditions []expr.Expr) Operator {
+	u := &unionScan{keys: sorter{runtime: r}}
+	if n.Locks() {
+		locking := r.newLockingScan(n, conditions)
+		u.rows, u.fetch = locking.scan, func() (bool, error) { return locking.lockKey(locking.rowKey) }
+	} else {
+		u.rows = r.newStagedScan(n, nil)
+		u.fetch = u.rows.fetch
+	}
 	for _, source := range n.Union {
 		u.sources = append(u.sources, r.Build(source))
 	}
@@ -42,7 +53,7 @@ func (u *unionScan) Next() (bool, error) {
 		}
 		if !bytes.Equal(u.keys.key, u.rows.rowKey) {
 			u.rows.rowKey = append(u.rows.rowKey[:0], u.keys.key...)
-			if found, err := u.rows.fetch(); found || err != nil {
+			if found, err := u.fetch(); found || err != nil {
 				return err == nil, err
 			}
 		}

@@ -36,6 +36,7 @@ var sentinels = []struct {
 	{txn.ErrNoLease, errNoLease},
 	{txn.ErrLockTimeout, errLockTimeout},
 	{txn.ErrDeadlock, errDeadlock},
+	{txn.ErrRangeChanged, errDeadlock},
 	{txn.ErrLocked, errNoWait},
 	{txn.ErrDiskFull, errDiskFull},
 	{txn.ErrReadOnly, errReadOnly},
@@ -67,9 +68,6 @@ func (s *Session) Explain(err error) *sqlerr.Error {
 		if errors.Is(err, sentinel.err) {
 			return sentinel.kind.New()
 		}
-	}
-	if errors.Is(err, txn.ErrNoSerializable) {
-		return sqlerr.From(sqlerr.Unsupported("SERIALIZABLE on TiKV"))
 	}
 	if errors.Is(err, txn.ErrFutureRead) {
 		return errInvalidAsOf.New("cannot read the future")

@@ -39,6 +39,8 @@ type heldLocks struct {
 	tables             []LockedTable
 	// user counts the holds of GET_LOCK.
 	user map[string]int
+	// taken lists the holds that the running statement has added to them.
+	taken []string
 }
 
 type heldLock struct {
@@ -140,13 +142,47 @@ func (s *Session) BeginWrite() error {
 		return errWriteInPast.New()
 	case s.traits().readOnly:
 		return errReadOnly.New()
-	case s.Server.Globals.Settings().ServerReadOnly && !s.Rights().Has(account.Super|account.ConnectionAdmin):
-		return errServerReadOnly.New()
 	case len(s.locks.readLock.list) > 0:
 		return errReadLockHeld.New()
 	}
+	if err := s.lock(&s.locks.statement, writeLockName, txn.NameWrite); err != nil {
+		return err
+	}
+	if err := s.checkServerWritable(); err != nil {
+		return err
+	}
 	s.tx.wrote = true
-	return s.lock(&s.locks.statement, writeLockName, txn.NameWrite)
+	return nil
+}
+
+// BeginTemporaryWrite is BeginWrite for the definition of a temporary table, which read_only allows.
+func (s *Session) BeginTemporaryWrite() error {
+	if s.asOf() != 0 && !s.tx.open {
+		return errWriteInPast.New()
+	}
+	if s.traits().readOnly {
+		return errReadOnly.New()
+	}
+	return nil
+}
+
+// checkServerWritable must follow the lock that PauseWrites waits for.
+func (s *Session) checkServerWritable() error {
+	if s.Server.Globals.Settings().ServerReadOnly && !s.Rights().Has(account.Super|account.ConnectionAdmin) {
+		return errServerReadOnly.New()
+	}
+	return nil
+}
+
+// PauseWrites waits for the running writes and commits, and keeps out others until the statement
+// ends. Once read_only has been set that way, no commit that it forbids can follow.
+func (s *Session) PauseWrites() error {
+	for _, name := range []string{writeLockName, commitLockName} {
+		if err := s.lock(&s.locks.statement, name, txn.NameFreeze); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // GetLock implements expr.Connection.
@@ -164,14 +200,29 @@ func (s *Session) GetLock(name string, timeout time.Duration) (bool, error) {
 		s.locks.user = map[string]int{}
 	}
 	s.locks.user[name]++
+	s.locks.taken = append(s.locks.taken, name)
 	return true, nil
 }
 
 // ReleaseLock implements expr.Connection.
-func (s *Session) ReleaseLock(name string) bool {
-	name = userLockName(name)
+func (s *Session) ReleaseLock(name string) bool { return s.releaseUserLock(userLockName(name)) }
+
+// releaseTaken gives back the holds of a statement that is to run again.
+func (s *Session) releaseTaken() {
+	for len(s.locks.taken) > 0 {
+		s.releaseUserLock(s.locks.taken[len(s.locks.taken)-1])
+	}
+}
+
+func (s *Session) releaseUserLock(name string) bool {
 	if s.locks.user[name] == 0 {
 		return false
+	}
+	for i, taken := range slices.Backward(s.locks.taken) {
+		if taken == name {
+			s.locks.taken = slices.Delete(s.locks.taken, i, i+1)
+			break
+		}
 	}
 	if s.locks.user[name]--; s.locks.user[name] == 0 {
 		delete(s.locks.user, name)
@@ -189,7 +240,7 @@ func (s *Session) ReleaseAllLocks() int {
 		}
 		released += holds
 	}
-	s.locks.user = nil
+	s.locks.user, s.locks.taken = nil, nil
 	return released
 }
 

@@ -17,12 +17,24 @@ func (s *Session) ExprSettings() expr.Settings {
 
 // PlanSettings returns the settings under which statements are bound now.
 func (s *Session) PlanSettings() plan.Settings {
-	traits := s.traits()
 	return plan.Settings{
-		Settings:    s.ExprSettings(),
-		Database:    s.database,
-		LockSources: !traits.optimistic && traits.isolation != txn.ReadCommitted,
+		Settings: s.ExprSettings(),
+		Database: s.database,
+		Locking:  s.Locking(),
 	}
+}
+
+// Locking implements plan.Circumstances.
+func (s *Session) Locking() plan.Locking {
+	switch traits := s.traits(); {
+	case traits.optimistic:
+		return plan.LockAtCommit
+	case traits.isolation == txn.ReadCommitted:
+		return plan.LockTargets
+	case traits.isolation == txn.Serializable && (s.tx.open || !s.Vars.Autocommit):
+		return plan.LockReads
+	}
+	return plan.LockSources
 }
 
 // Table implements plan.Environment.
@@ -58,7 +70,7 @@ func (s *Session) sees(ts uint64) bool {
 		return true
 	}
 	snapshot := s.tx.current.SnapshotTS()
-	return snapshot == 0 || snapshot >= ts || s.tx.traits.isolation != txn.RepeatableRead && !s.tx.traits.optimistic
+	return snapshot == 0 || snapshot >= ts || s.tx.traits.isolation == txn.ReadCommitted && !s.tx.traits.optimistic
 }
 
 // checkVisible refuses a table that was built after the transaction's snapshot.
@@ -178,9 +190,21 @@ func (s *Session) Ready(p *plan.Plan) (*Footprint, error) {
 
 // Attach points a runtime at the running statement, and at t unless it reads no stored table.
 func (s *Session) Attach(r *query.Runtime, t txn.Txn, params []value.Value) {
-	r.Txn, r.Memory, r.Host = s.mendingIndexes(t), &s.memory, s
+	if t != nil && t == s.tx.current {
+		t = s.tx.overtaken.Reader(t)
+	}
+	r.Txn, r.Memory, r.Host = t, &s.memory, s
 	s.AttachEnv(&r.Env)
 	r.Env.Params = params
+}
+
+// NoteWrite must precede a write of val to key: a row of t, or a unique entry of index.
+func (s *Session) NoteWrite(t *catalog.Table, index *catalog.Index, key, val []byte) error {
+	traits := &s.tx.traits
+	if len(t.Indexes) == 1 || s.tx.current == nil || traits.optimistic || traits.isolation == txn.ReadCommitted {
+		return nil
+	}
+	return s.tx.overtaken.NoteWrite(s.tx.current, t, index, key, val)
 }
 
 // AttachEnv points an environment at the running statement.

@@ -2,8 +2,8 @@ package session
 
 import "github.com/percolite/percolite/sql/wire"
 
-// RunOnce is [Session.Run] for work that reads a stream, and so must never
-// return txn.ErrStale. If it loses at commit, that is its error.
+// RunOnce is [Session.Run] for work that reads a stream, and so cannot be run again.
+// On a remote store it must be made of parts. If it loses at commit, that is its error.
 func (s *Session) RunOnce(work Work) (wire.Result, error) {
 	before := s.checkpoint()
 	result, err := s.runInTransaction(work, &before)

@@ -1,6 +1,6 @@
 // Package session holds a connection's state and controls its transactions:
-// when they begin and end, which metadata locks they hold, and how a failed or
-// overtaken statement is undone.
+// when they begin and end, which metadata locks they hold, and how a failed
+// statement is undone.
 //
 // A [Session] belongs to its connection's goroutine, apart from the methods that
 // say otherwise. A [Server] is safe for concurrent use.

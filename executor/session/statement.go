@@ -100,7 +100,7 @@ func (s *Session) Conditions() []sqlerr.Condition {
 	return s.results.conditions
 }
 
-// Settle must be called before a locking read sends its rows; see txn.Client.
+// Settle must be called before a locking read sends a row; see txn.Client.
 func (s *Session) Settle() error { return s.store.Settle() }
 
 // Work is a statement that can be run again from its start.
@@ -109,9 +109,9 @@ type Work interface {
 }
 
 // Run runs the statement in the session's transaction, beginning one if need be,
-// and undoes it alone if it fails. If it met a row newer than its view it is run
-// again, keeping its locks. In optimistic mode an autocommit statement that
-// loses at commit is run again in a new transaction; no other ever is.
+// and undoes it alone if it fails. A pessimistic statement on the embedded store
+// runs once. An autocommit statement that loses at its commit is run again in a new
+// transaction, and one on a remote store if it assumed what its locks did not find.
 func (s *Session) Run(work Work) (wire.Result, error) {
 	before := s.checkpoint()
 	for conflicts := 0; ; conflicts++ {
@@ -120,7 +120,7 @@ func (s *Session) Run(work Work) (wire.Result, error) {
 			return result, err
 		}
 		err = s.commitWrites()
-		if _, lost := errors.AsType[*txn.ConflictError](err); !lost || conflicts >= s.Vars.RetryLimit {
+		if !lostAtCommit(err) || conflicts >= s.Vars.RetryLimit {
 			return result, err
 		}
 		if err := backOff(s.Cancel(), conflicts); err != nil {
@@ -131,22 +131,22 @@ func (s *Session) Run(work Work) (wire.Result, error) {
 	}
 }
 
+func lostAtCommit(err error) bool {
+	_, conflict := errors.AsType[*txn.ConflictError](err)
+	return conflict || errors.Is(err, txn.ErrRangeChanged)
+}
+
 func (s *Session) runInTransaction(work Work, before *checkpoint) (wire.Result, error) {
 	t, err := s.Txn()
 	if err != nil {
 		return wire.Result{}, err
 	}
 	mark := t.Mark()
-	batcher, batches := t.(txn.Batcher)
 	for s.results.rerunning = false; ; s.results.rerunning = true {
 		t.BeginStatement(s.Cancel(), s.Vars.RowLockWait)
-		if batches {
-			batcher.Defer()
-		}
+		t.Defer()
 		result, err := work.Run(t)
-		if batches {
-			err = batcher.Confirm(err)
-		}
+		err = t.Confirm(err)
 		if err == nil {
 			err = s.Context.Escalated()
 		}
@@ -165,7 +165,7 @@ func (s *Session) runInTransaction(work Work, before *checkpoint) (wire.Result, 
 	}
 }
 
-// Rerunning reports whether the statement is being run again, having met a newer row.
+// Rerunning reports whether the statement is being run again in the same transaction.
 func (s *Session) Rerunning() bool { return s.results.rerunning }
 
 // backOff sleeps for a random part of a span that doubles from 1 ms to 128 ms.
@@ -186,11 +186,13 @@ type checkpoint struct {
 
 func (s *Session) checkpoint() checkpoint {
 	s.users.checkpoint()
+	s.locks.taken = nil
 	return checkpoint{s.results.lastInsertID, s.Context.Diagnostics}
 }
 
 func (s *Session) restore(c *checkpoint) {
 	s.users.restore()
+	s.releaseTaken()
 	s.memory.Reset(s.Vars.MemoryQuota)
 	s.results.lastInsertID, s.results.insertIDSet = c.lastInsertID, false
 	s.Context.Diagnostics = c.diagnostics

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/percolite/percolite/executor/overtaken"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/sysvar"
 	"github.com/percolite/percolite/txn"
@@ -25,8 +26,7 @@ type transaction struct {
 	decided    bool
 	wrote      bool
 	savepoints []savepoint
-	// overtaken is by table id, and nil in most transactions; see overtaken.go.
-	overtaken map[uint64]*overtakenRows
+	overtaken  overtaken.Rows
 	// These are set by DDL on temporary tables, which commits nothing.
 	createdTemporary, droppedTemporary bool
 	// next is what SET TRANSACTION asked of the next transaction.
@@ -96,11 +96,6 @@ func (s *Session) enterTransaction() {
 
 // InTransaction reports whether a transaction outlives the running statement.
 func (s *Session) InTransaction() bool { return s.tx.open }
-
-// ReadsLock reports whether even plain reads take locks.
-func (s *Session) ReadsLock() bool {
-	return s.tx.open && s.tx.traits.isolation == txn.Serializable && !s.tx.traits.optimistic
-}
 
 // Txn returns the current transaction, beginning it if need be. Tables must be
 // opened first, since an optimistic transaction takes its snapshot here.
@@ -183,8 +178,11 @@ func (s *Session) commitWrites() error {
 	if t == nil {
 		return nil
 	}
-	if s.tx.wrote && s.tx.open {
+	if s.tx.wrote && s.tx.open && t.HasWrites() {
 		if err := s.lock(&s.locks.transaction, commitLockName, txn.NameWrite); err != nil {
+			return err
+		}
+		if err := s.checkServerWritable(); err != nil {
 			return err
 		}
 	}

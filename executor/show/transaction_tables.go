@@ -178,7 +178,7 @@ func fillDeadlocks(l *listing) error {
 	return nil
 }
 
-// keyInfo has the fields of TiDB's KEY_INFO, and one for a named lock.
+// keyInfo has the fields of TiDB's KEY_INFO, and more for a named lock and a range.
 type keyInfo struct {
 	Database    string   `json:"db_name,omitempty"`
 	TableID     uint64   `json:"table_id,omitempty"`
@@ -189,6 +189,9 @@ type keyInfo struct {
 	Index       string   `json:"index_name,omitempty"`
 	IndexValues []string `json:"index_values,omitempty"`
 	Lock        string   `json:"lock_name,omitempty"`
+	// Range is set if the wait is for the keys from those values on, up to about RangeEnd.
+	Range    bool     `json:"range,omitempty"`
+	RangeEnd []string `json:"range_end,omitempty"`
 }
 
 // describeWait returns the key waited for in hex, and what it means as JSON.
@@ -198,6 +201,10 @@ func (l *listing) describeWait(wait *txn.WaitReport) (key string, info any) {
 		described.Lock = session.DescribeLock(wait.Name)
 	} else if d, known := table.Describe(wait.Key, l.session.Schema()); known {
 		described = keyInfo{Database: d.Table.Database, TableID: d.Table.ID, Table: d.Table.Name, IndexID: d.Index.ID, Index: d.Index.Name, IndexValues: d.Values}
+		if end, known := table.Describe(wait.End, l.session.Schema()); known && end.Index == d.Index {
+			described.RangeEnd = end.Values
+		}
+		described.Range = wait.End != nil
 		if d.Index == d.Table.Indexes[0] {
 			described.HandleType, described.HandleValue = "common", "{"+strings.Join(d.Values, ", ")+"}"
 			if len(d.Values) == 1 && d.Table.Columns[d.Index.Parts[0].Column].Type.IsInteger() {

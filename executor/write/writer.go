@@ -287,7 +287,7 @@ func (w *Writer) deleteEntry(index *catalog.Index, old []value.Value) error {
 // set writes a key of an index, or deletes it if val is nil.
 func (w *Writer) set(index *catalog.Index, key, val []byte) error {
 	if index.Unique || index == w.table.Indexes[0] {
-		if err := w.session.NoteWrite(w.table, index, key); err != nil {
+		if err := w.session.NoteWrite(w.table, index, key, val); err != nil {
 			return err
 		}
 	}

@@ -1,30 +1,53 @@
 package locktable
 
-import (
-	"bytes"
-	"encoding/binary"
-	"iter"
-)
+import "bytes"
 
-// LockKey locks key, Shared or Exclusive, until Release. Asking again for what is
-// already held does nothing.
-func (o *Owner) LockKey(key []byte, mode Mode, wait Wait) error {
-	t := o.table
-	t.mu.Lock()
-	stored, l, found := t.keys.Get(key)
-	switch {
-	case found && l.heldBy(o, mode), mode == Shared && o.ranges.Contains(key):
-	case (found && l.sole != o) || t.rangeHeldAgainst(o, key, mode):
-		return t.acquire(o, t.contend(key, l), mode, wait)
-	case found:
-		t.keys.ReplaceOrInsert(stored, &o.soleExclusive)
-	case mode == Exclusive:
-		t.keys.ReplaceOrInsert(o.keys.add(key), &o.soleExclusive)
-	default:
-		t.keys.ReplaceOrInsert(o.keys.add(key), &o.soleShared)
+// LockKey locks key, Shared or Exclusive, until Release. It reports whether o had no
+// lock on key before. A key in one of o's ranges needs no lock of its own.
+func (o *Owner) LockKey(key []byte, mode Mode, wait Wait) (first bool, err error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.ranges.overlap(regionOfKey(key), mode) {
+		return false, nil
 	}
-	t.mu.Unlock()
-	return nil
+	s := o.table.shardOf(key)
+	s.mu.Lock()
+	stored, l, found := s.keys.Get(key)
+	switch {
+	case found && l.heldBy(o, mode):
+	case found && l.sole != o, s.rangeInTheWay(o, key, mode):
+		return o.contendFor(s, s.contend(key, l), mode, wait)
+	case found:
+		s.keys.ReplaceOrInsert(stored, &o.soleExclusive)
+	case mode == Exclusive:
+		s.keys.ReplaceOrInsert(o.keys.add(key), &o.soleExclusive)
+	default:
+		s.keys.ReplaceOrInsert(o.keys.add(key), &o.soleShared)
+	}
+	s.mu.Unlock()
+	o.noteMode(s, mode)
+	return !found, nil
+}
+
+func (o *Owner) noteMode(s *shard, mode Mode) {
+	if mode == Exclusive {
+		o.writing.add(s)
+	}
+}
+
+// contendFor is LockKey for a key that others hold or want. It releases the shard's mutex.
+func (o *Owner) contendFor(s *shard, l *lock, mode Mode, wait Wait) (first bool, err error) {
+	key, releases := l.key, o.releases
+	_, holding := l.holders[o]
+	ahead := holding || o.ranges.overlap(regionOfKey(key), Shared) || s.blocksRangeWaiter(o, regionOfKey(key))
+	if err := o.acquire(s, l, mode, ahead, wait); err != nil {
+		return false, err
+	}
+	if !holding || o.releases != releases {
+		o.keys.add(key)
+	}
+	o.noteMode(s, mode)
+	return !holding, nil
 }
 
 // heldBy reports whether o holds the key at least as strongly as mode.
@@ -37,134 +60,79 @@ func (l *lock) heldBy(o *Owner, mode Mode) bool {
 }
 
 // contend gives key a lock of its own, which can have many holders and a queue.
-func (t *Table) contend(key []byte, old *lock) *lock {
+func (s *shard) contend(key []byte, old *lock) *lock {
 	if old != nil && old.sole == nil {
 		return old
 	}
-	l := t.newLock()
+	l := s.newLock()
 	l.key = bytes.Clone(key)
 	if old != nil {
 		l.held[old.soleMode] = 1
 		l.holders[old.sole] = l.held
 	}
-	t.keys.ReplaceOrInsert(l.key, l)
+	s.keys.ReplaceOrInsert(l.key, l)
 	return l
 }
 
 // Downgrade turns o's Exclusive lock on key, if it has one, into a Shared lock.
 func (o *Owner) Downgrade(key []byte) {
-	t := o.table
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if _, l, found := t.keys.Get(key); found && l.heldBy(o, Exclusive) {
-		l = t.contend(key, l)
+	s := o.table.shardOf(key)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if _, l, found := s.keys.Get(key); found && l.heldBy(o, Exclusive) {
+		l = s.contend(key, l)
 		l.held = modeCounts{Shared: 1}
 		l.holders[o] = l.held
-		t.handOver([]*lock{l})
+		s.grantRanges(regionOfKey(key))
+		s.grantQueued(l)
 	}
 }
 
-// KeysHeld returns the number of keys that o has locked.
-func (o *Owner) KeysHeld() int {
-	o.table.mu.Lock()
-	defer o.table.mu.Unlock()
-	return o.keys.count
+// UnlockLast gives up key, which o has not written, if it is the last that o locked. It reports whether it was.
+func (o *Owner) UnlockLast(key []byte) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.keys.count == 0 || !bytes.Equal(o.keys.last(), key) {
+		return false
+	}
+	s := o.table.shardOf(key)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.releaseKey(o, key)
+	o.keys.removeLast()
+	return true
 }
 
-// releaseBurst is how many keys are released before others get a turn at the table.
+// releaseBurst is how many keys are released before others get a turn at their shard.
 const releaseBurst = 1024
 
-// Release gives up all of o's keys and ranges, but not its names. Unlike the other
-// methods, it may be called while o is making a request.
-func (o *Owner) Release() {
-	t := o.table
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.releaseRanges(o)
-
-	keys := o.keys
-	o.keys = keyLog{}
-	contended := make([]*lock, 0, 8)
-	released := 0
-	for key := range keys.all() {
-		if _, l, _ := t.keys.Delete(key); l.sole == nil {
-			t.keys.ReplaceOrInsert(l.key, l)
-			l.drop(o)
-			contended = append(contended, l)
-		}
-		if released++; released%releaseBurst == 0 {
-			t.handOver(contended)
-			contended = contended[:0]
-			t.mu.Unlock()
-			t.mu.Lock()
-		}
-	}
-	t.handOver(contended)
-	if o.keys.count == 0 {
-		o.keys = keys.emptied()
-	}
-}
-
-func (l *lock) drop(o *Owner) {
-	for m, n := range l.holders[o] {
-		l.held[m] -= n
-	}
-	delete(l.holders, o)
-}
-
-// handOver follows a release. Ranges go first, or the queue of a busy key would
-// starve them; they in turn let writers that came before them go first.
-func (t *Table) handOver(contended []*lock) {
-	t.grantRanges()
-	for _, l := range contended {
-		t.grantQueued(l)
-	}
-}
-
-// A keyLog holds an owner's keys, each after its length, in chunks that never move.
-type keyLog struct {
-	chunks [][]byte
-	count  int
-}
-
-const (
-	firstChunkSize = 1 << 10
-	chunkDoublings = 8
-)
-
-// add returns the log's copy of key.
-func (k *keyLog) add(key []byte) []byte {
-	need := binary.MaxVarintLen32 + len(key)
-	last := len(k.chunks) - 1
-	if last < 0 || cap(k.chunks[last])-len(k.chunks[last]) < need {
-		last++
-		k.chunks = append(k.chunks, make([]byte, 0, max(need, firstChunkSize<<min(last, chunkDoublings))))
-	}
-	chunk := append(binary.AppendUvarint(k.chunks[last], uint64(len(key))), key...)
-	k.chunks[last] = chunk
-	k.count++
-	return chunk[len(chunk)-len(key):]
-}
-
-func (k *keyLog) all() iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		for _, chunk := range k.chunks {
-			for len(chunk) > 0 {
-				size, n := binary.Uvarint(chunk)
-				if !yield(chunk[n : n+int(size)]) {
-					return
-				}
-				chunk = chunk[n+int(size):]
+func (o *Owner) releaseKeys() {
+	for o.keys.count > 0 {
+		s := o.table.shardOf(o.keys.last())
+		s.mu.Lock()
+		for range releaseBurst {
+			s.releaseKey(o, o.keys.last())
+			o.keys.removeLast()
+			if o.keys.count == 0 || o.table.shardOf(o.keys.last()) != s {
+				break
 			}
 		}
+		s.mu.Unlock()
 	}
+	o.keys.shrink()
 }
 
-// emptied returns an empty log that reuses k's first chunk.
-func (k *keyLog) emptied() keyLog {
-	if len(k.chunks) == 0 || cap(k.chunks[0]) > firstChunkSize {
-		return keyLog{}
+func (s *shard) releaseKey(o *Owner, key []byte) {
+	stored, l, found := s.keys.Delete(key)
+	if found && l.sole != o {
+		s.keys.ReplaceOrInsert(stored, l)
 	}
-	clear(k.chunks[1:])
-	return keyLog{chunks: append(k.chunks[:0], k.chunks[0][:0])}
+	contended := found && l.sole == nil
+	if contended {
+		l.drop(o)
+	}
+	s.grantRanges(regionOfKey(key))
+	if contended {
+		s.grantQueued(l)
+	}
 }

@@ -3,23 +3,27 @@ package locktable
 // LockName locks name until the matching UnlockName. Holds are counted by mode,
 // and an owner never waits for itself.
 func (o *Owner) LockName(name string, mode Mode, wait Wait) error {
-	t := o.table
-	t.mu.Lock()
-	l := t.names[name]
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	s := &o.table.shards[shardIndex(name)]
+	o.naming.add(s)
+	s.mu.Lock()
+	l := s.names[name]
 	if l == nil {
-		l = t.newLock()
+		l = s.newLock()
 		l.name = name
-		t.names[name] = l
+		s.names[name] = l
 	}
-	return t.acquire(o, l, mode, wait)
+	_, holding := l.holders[o]
+	return o.acquire(s, l, mode, holding, wait)
 }
 
 // UnlockName gives up one hold on name, if o has one in that mode.
 func (o *Owner) UnlockName(name string, mode Mode) {
-	t := o.table
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	l := t.names[name]
+	s := &o.table.shards[shardIndex(name)]
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	l := s.names[name]
 	if l == nil {
 		return
 	}
@@ -34,27 +38,35 @@ func (o *Owner) UnlockName(name string, mode Mode) {
 	} else {
 		l.holders[o] = holds
 	}
-	t.grantQueued(l)
+	s.grantQueued(l)
 }
 
 // ReleaseNames gives up all of o's names.
 func (o *Owner) ReleaseNames() {
-	t := o.table
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, l := range t.names {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for i := range o.naming.all() {
+		o.table.shards[i].releaseNames(o)
+	}
+}
+
+func (s *shard) releaseNames(o *Owner) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, l := range s.names {
 		if _, holding := l.holders[o]; holding {
 			l.drop(o)
-			t.grantQueued(l)
+			s.grantQueued(l)
 		}
 	}
 }
 
 // NameHolder returns the id of an owner that holds name.
 func (t *Table) NameHolder(name string) (id uint64, held bool) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if l := t.names[name]; l != nil {
+	s := &t.shards[shardIndex(name)]
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if l := s.names[name]; l != nil {
 		for holder := range l.holders {
 			return holder.id, true
 		}

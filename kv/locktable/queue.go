@@ -12,105 +12,133 @@ type lock struct {
 	holders map[*Owner]modeCounts
 	held    modeCounts // the sum over holders
 
-	// The queue is in order of arrival, except that upgrades come first.
+	// The queue is in order of arrival, except for those who go ahead.
 	first, last *Owner
 	queued      modeCounts
 }
 
-// maxSpareLocks bounds the idle locks that a table keeps for reuse.
-const maxSpareLocks = 64
+// maxSpareLocks bounds the idle locks that a shard keeps for reuse.
+const maxSpareLocks = 8
 
-func (t *Table) newLock() *lock {
-	if n := len(t.spare); n > 0 {
-		l := t.spare[n-1]
-		t.spare = t.spare[:n-1]
+func (s *shard) newLock() *lock {
+	if n := len(s.spare); n > 0 {
+		l := s.spare[n-1]
+		s.spare = s.spare[:n-1]
 		return l
 	}
 	return &lock{holders: map[*Owner]modeCounts{}}
 }
 
-func (t *Table) discardIfIdle(l *lock) {
+func (s *shard) discardIfIdle(l *lock) {
 	if len(l.holders) > 0 || l.first != nil {
 		return
 	}
 	if l.key != nil {
-		t.keys.Delete(l.key)
+		s.keys.Delete(l.key)
 	} else {
-		delete(t.names, l.name)
+		delete(s.names, l.name)
 	}
-	if len(t.spare) < maxSpareLocks {
+	if len(s.spare) < maxSpareLocks {
 		l.key, l.name = nil, ""
-		t.spare = append(t.spare, l)
+		s.spare = append(s.spare, l)
 	}
 }
 
-// acquire grants l at once, or queues for it. It releases the table's mutex.
-func (t *Table) acquire(o *Owner, l *lock, mode Mode, wait Wait) error {
-	// Those in the queue may be waiting for o itself, so a holder goes before them.
-	_, upgrade := l.holders[o]
-	upgrade = upgrade || (l.key != nil && o.ranges.Contains(l.key))
-	if (upgrade || !l.queued.conflictWith(mode)) && !t.heldAgainst(o, l, mode) {
+// acquire grants l at once, or queues for it. It releases the shard's mutex.
+// Those in the queue may be waiting for o itself, and then o goes ahead of them.
+func (o *Owner) acquire(s *shard, l *lock, mode Mode, ahead bool, wait Wait) error {
+	o.request = request{lock: l, mode: mode, ahead: ahead}
+	if (ahead || !l.queued.conflictWith(mode)) && s.canGrant(o, l) {
 		l.grant(o, mode)
-		t.mu.Unlock()
+		s.mu.Unlock()
 		return nil
 	}
 	if wait.Timeout == 0 {
-		t.discardIfIdle(l)
-		t.mu.Unlock()
+		s.discardIfIdle(l)
+		s.mu.Unlock()
 		return ErrTimeout
 	}
-	o.request = request{lock: l, mode: mode, upgrade: upgrade}
 	l.enqueue(o)
-	return t.await(o, wait)
+	return o.await(s, wait)
 }
 
-// heldAgainst reports whether another owner's hold keeps o from taking l.
-func (t *Table) heldAgainst(o *Owner, l *lock, mode Mode) bool {
+// canGrant reports whether only l's queue could keep o from what it requests.
+func (s *shard) canGrant(o *Owner, l *lock) bool {
+	return !l.heldAgainst(o, o.request.mode) && (l.key == nil || !s.anyRangeBlocker(o, regionOfKey(l.key), always))
+}
+
+func always(*Owner) bool { return true }
+
+// heldAgainst reports whether another owner's hold of l conflicts with mode.
+func (l *lock) heldAgainst(o *Owner, mode Mode) bool {
+	if l.sole != nil {
+		return l.sole != o && l.soleMode.conflictsWith(mode)
+	}
 	others := l.held
 	for m, n := range l.holders[o] {
 		others[m] -= n
 	}
-	return others.conflictWith(mode) || (l.key != nil && t.rangeHeldAgainst(o, l.key, mode))
+	return others.conflictWith(mode)
+}
+
+// anyHolder calls found for the other owners whose holds of l conflict with mode, until it returns true.
+func (l *lock) anyHolder(o *Owner, mode Mode, found func(*Owner) bool) bool {
+	if !l.heldAgainst(o, mode) {
+		return false
+	}
+	if l.sole != nil {
+		return found(l.sole)
+	}
+	for holder, holds := range l.holders {
+		if holder != o && holds.conflictWith(mode) && found(holder) {
+			return true
+		}
+	}
+	return false
 }
 
 func (l *lock) grant(o *Owner, mode Mode) {
-	holds, holding := l.holders[o]
-	if !holding && l.key != nil {
-		o.keys.add(l.key)
-	}
+	holds := l.holders[o]
 	holds[mode]++
 	l.holders[o] = holds
 	l.held[mode]++
 }
 
+func (l *lock) drop(o *Owner) {
+	for m, n := range l.holders[o] {
+		l.held[m] -= n
+	}
+	delete(l.holders, o)
+}
+
 // grantQueued grants l to those in its queue who can now have it. It stops where
 // nobody further back could, so a long queue costs no more than a short one.
-func (t *Table) grantQueued(l *lock) {
+func (s *shard) grantQueued(l *lock) {
 	var passed modeCounts
 	for o := l.first; o != nil && l.held[Exclusive] == 0; {
 		r := &o.request
-		if !r.upgrade && passed[Exclusive] > 0 {
+		if !r.ahead && passed[Exclusive] > 0 {
 			break
 		}
 		next := r.next
-		if (r.upgrade || !passed.conflictWith(r.mode)) && !t.heldAgainst(o, l, r.mode) {
+		if (r.ahead || !passed.conflictWith(r.mode)) && s.canGrant(o, l) {
 			l.dequeue(o)
 			l.grant(o, r.mode)
-			t.answer(o, nil)
+			s.answer(o, nil)
 		} else {
 			passed[r.mode]++
 		}
 		o = next
 	}
-	t.discardIfIdle(l)
+	s.discardIfIdle(l)
 }
 
 func (l *lock) enqueue(o *Owner) {
 	r := &o.request
 	r.prev = l.last
-	if r.upgrade {
+	if r.ahead {
 		r.prev, r.next = nil, l.first
-		for r.next != nil && r.next.request.upgrade {
+		for r.next != nil && r.next.request.ahead {
 			r.prev, r.next = r.next, r.next.request.next
 		}
 	}

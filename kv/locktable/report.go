@@ -1,7 +1,6 @@
 package locktable
 
 import (
-	"bytes"
 	"cmp"
 	"maps"
 	"slices"
@@ -13,10 +12,10 @@ type Edge struct {
 	WaiterID, WaiterStartTS uint64
 	HolderID, HolderStartTS uint64
 	WaiterLabel             string
-	// Key is the key waited for, or the start of the range; nil for a name.
-	Key   []byte
-	Name  string
-	Since time.Time
+	// Key is the key waited for, or with End a range; nil for a name.
+	Key, End []byte
+	Name     string
+	Since    time.Time
 }
 
 // A Deadlock is a cycle of waits, and the owner that was failed to end it.
@@ -32,13 +31,28 @@ const deadlocksKept = 10
 
 // Edges returns the wait-for graph, oldest wait first.
 func (t *Table) Edges() []Edge {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+	t.searchMu.Lock()
+	defer t.searchMu.Unlock()
+	search := deadlockSearch{table: t}
+	defer search.end()
+	var waiters []*Owner
+	for i := range t.shards {
+		s := &t.shards[i]
+		s.mu.Lock()
+		if len(s.waiters) == 0 {
+			s.mu.Unlock()
+			continue
+		}
+		search.entered = append(search.entered, s)
+		waiters = slices.AppendSeq(waiters, maps.Keys(s.waiters))
+	}
+	slices.SortFunc(waiters, compareTickets)
 	var edges []Edge
-	for _, waiter := range slices.SortedFunc(maps.Keys(t.waiters), compareTickets) {
-		holders := t.blockers(waiter)
+	for _, waiter := range waiters {
+		var holders []*Owner
+		waiter.waitingIn.Load().anyBlocker(waiter, collectInto(&holders))
 		slices.SortFunc(holders, func(a, b *Owner) int { return cmp.Compare(a.id, b.id) })
-		for _, holder := range slices.Compact(holders) {
+		for _, holder := range holders {
 			edges = append(edges, edge(waiter, holder))
 		}
 	}
@@ -47,8 +61,8 @@ func (t *Table) Edges() []Edge {
 
 // Deadlocks returns the most recent deadlocks, oldest first.
 func (t *Table) Deadlocks() []Deadlock {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+	t.searchMu.Lock()
+	defer t.searchMu.Unlock()
 	return slices.Clone(t.deadlocks)
 }
 
@@ -72,7 +86,7 @@ func edge(waiter, holder *Owner) Edge {
 		WaiterLabel: r.label, Since: r.since,
 	}
 	if r.lock == nil {
-		e.Key = bytes.Clone(r.span.Start)
+		e.Key, e.End = r.wanted.Start, r.wanted.End
 	} else {
 		e.Key, e.Name = r.lock.key, r.lock.name
 	}

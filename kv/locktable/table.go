@@ -5,43 +5,39 @@
 // three kinds share one wait-for graph, in which a deadlock is found and ended as
 // its last edge is added.
 //
-// One mutex guards a [Table], which is safe for concurrent use. An [Owner] makes
-// one request at a time.
+// A [Table] is safe for concurrent use, and an [Owner] makes one request at a time.
+// The table is cut into shards, each with a mutex. An owner's mutex comes before a
+// shard's, and only the deadlock search holds two shards at once.
 //
 // The package is internal to Percolite and makes no promise to other programs.
 package locktable
 
 import (
-	"bytes"
+	"iter"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/RaduBerinde/btreemap"
-
-	"github.com/percolite/percolite/kv/span"
 )
 
 // A Table is a set of locks with their queues.
 type Table struct {
 	// Observer may be set before the first request.
 	Observer Observer
+	// Prefix may be set before the first request. It returns the length of a key's
+	// prefix, which chooses its shard. A range lies within the prefix of its start.
+	Prefix func(key []byte) int
 
-	clock func() time.Time
+	clock   func() time.Time
+	shards  [shardCount]shard
+	tickets atomic.Uint64 // numbers requests in order of arrival
 
-	mu           sync.Mutex
-	keys         *btreemap.BTreeMap[[]byte, *lock]
-	names        map[string]*lock
-	rangeHolders []*Owner
-	rangeWaiters []*Owner // oldest first
-	waiters      map[*Owner]struct{}
-	spare        []*lock
-	tickets      uint64 // numbers requests in order of arrival
-	searches     uint64 // numbers deadlock searches
-	deadlocks    []Deadlock
+	// searchMu admits one deadlock search at a time, and guards the rest.
+	searchMu  sync.Mutex
+	searches  uint64
+	deadlocks []Deadlock
 }
 
-// An Observer times the requests that have to wait. It is called outside the table's mutex.
+// An Observer times the requests that have to wait. It is called outside the table's mutexes.
 type Observer interface {
 	// SearchedForDeadlock reports the search that each wait begins with, and the cycles that it ended.
 	SearchedForDeadlock(took time.Duration, found int)
@@ -50,12 +46,11 @@ type Observer interface {
 
 // New returns an empty table. The clock only dates its reports.
 func New(clock func() time.Time) *Table {
-	return &Table{
-		clock:   clock,
-		keys:    btreemap.New[[]byte, *lock](16, bytes.Compare),
-		names:   map[string]*lock{},
-		waiters: map[*Owner]struct{}{},
+	t := &Table{clock: clock, Prefix: func([]byte) int { return 0 }}
+	for i := range t.shards {
+		t.shards[i].init(i)
 	}
+	return t
 }
 
 // An Owner holds locks and waits for them: one node of the wait-for graph.
@@ -64,16 +59,27 @@ type Owner struct {
 	StartTS atomic.Uint64
 	// ChangedRows is the work lost if the owner is made a deadlock's victim.
 	ChangedRows atomic.Int64
+	// Transaction is for the layer above, which sets it before the first request.
+	Transaction any
+	// Waits counts the requests that have had to wait. Only the requester may read it.
+	Waits int
 
 	table *Table
 	id    uint64
 	wake  chan error // receives the one outcome of each request that was queued
 
-	// The table's mutex guards the rest.
-	keys    keyLog
-	ranges  span.Set
-	request request
-	visited uint64 // the last deadlock search that came here
+	// mu guards the record of what the owner holds. It is free while the owner waits.
+	mu       sync.Mutex
+	keys     keyLog
+	ranges   ownRanges
+	writing  shardSet // where it has had an exclusive key or range
+	naming   shardSet // where it has had a name
+	releases uint64
+
+	// waitingIn is nil unless a request is queued. That shard's mutex guards request.
+	waitingIn atomic.Pointer[shard]
+	request   request
+	visited   uint64 // the last deadlock search that came here
 
 	// Nearly every key is locked by one owner and wanted by no other. All such
 	// keys point to one of these two, and cost no lock of their own.
@@ -88,7 +94,50 @@ func (t *Table) NewOwner(id uint64) *Owner {
 	return o
 }
 
-// Mode is the strength of a lock. Keys use only Shared and Exclusive.
+// Release gives up all of o's keys and ranges, but not its names. Unlike the other
+// methods, it may be called while o is making a request.
+func (o *Owner) Release() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.releases++
+	o.tellWatches()
+	o.releaseRanges()
+	o.releaseKeys()
+}
+
+// HandOver gives up just these keys, which o has locked and has committed, ahead of Release.
+func (o *Owner) HandOver(keys iter.Seq[[]byte], count int) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.tellWatches()
+	if o.ranges.count() == 0 && o.keys.count == count {
+		o.releaseKeys()
+		return
+	}
+	for key := range keys {
+		s := o.table.shardOf(key)
+		s.mu.Lock()
+		s.releaseKey(o, key)
+		s.mu.Unlock()
+	}
+}
+
+// tellWatches comes before any release: whoever gets one of the locks must find every Watch changed.
+func (o *Owner) tellWatches() {
+	for i := range o.writing.all() {
+		o.table.shards[i].version.Add(1)
+	}
+	o.writing = shardSet{}
+}
+
+// LocksHeld returns the number of keys and ranges that o has locked.
+func (o *Owner) LocksHeld() int {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.keys.count + o.ranges.count()
+}
+
+// Mode is the strength of a lock. Keys and ranges use only Shared and Exclusive.
 type Mode uint8
 
 // Shared conflicts only with Exclusive. Write and Freeze also conflict with each

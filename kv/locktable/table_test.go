@@ -41,6 +41,7 @@ type player struct {
 func play(t *testing.T, lines []string) {
 	ctx, cancel := context.WithCancel(t.Context())
 	p := &player{table: New(time.Now), owners: map[string]*Owner{}, ctx: ctx}
+	p.table.Prefix = func(key []byte) int { return len(key) - 1 }
 	for _, line := range lines {
 		if line == "" || line[0] == '#' {
 			continue
@@ -58,8 +59,11 @@ func play(t *testing.T, lines []string) {
 		o.Release()
 		o.ReleaseNames()
 	}
-	if tb := p.table; tb.keys.Len()+len(tb.names)+len(tb.waiters)+len(tb.rangeHolders)+len(tb.rangeWaiters) > 0 {
-		t.Error("the table is not empty at the end")
+	for i := range p.table.shards {
+		s := &p.table.shards[i]
+		if s.keys.Len()+len(s.names)+len(s.waiters)+s.sharedRanges.size+s.exclusiveRanges.size+s.wantedRanges.size > 0 {
+			t.Error("the table is not empty at the end")
+		}
 	}
 }
 
@@ -78,16 +82,24 @@ func (p *player) do(words []string) {
 	} else if slices.Contains(args, "briefly") {
 		wait.Timeout = time.Second
 	}
-	mode := func() Mode { return Mode(slices.Index([]string{"shared", "write", "freeze", "exclusive"}, args[1])) }
+	mode := func(i int) Mode {
+		return Mode(slices.Index([]string{"shared", "write", "freeze", "exclusive"}, args[i]))
+	}
 	switch verb {
 	case "key":
-		p.request(who, func() error { return o.LockKey([]byte(args[0]), mode(), wait) })
+		p.request(who, func() error {
+			_, err := o.LockKey([]byte(args[0]), mode(1), wait)
+			return err
+		})
 	case "range":
-		p.request(who, func() error { return o.LockRange(span.Span{Start: []byte(args[0]), End: []byte(args[1])}, wait) })
+		keys := span.Span{Start: []byte(args[0]), End: []byte(args[1])}
+		p.request(who, func() error { return o.LockRange(keys, mode(2), wait) })
+	case "unlock":
+		o.UnlockLast([]byte(args[0]))
 	case "name":
-		p.request(who, func() error { return o.LockName(args[0], mode(), wait) })
+		p.request(who, func() error { return o.LockName(args[0], mode(1), wait) })
 	case "unname":
-		o.UnlockName(args[0], mode())
+		o.UnlockName(args[0], mode(1))
 	case "downgrade":
 		o.Downgrade([]byte(args[0]))
 	case "changed":

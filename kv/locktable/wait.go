@@ -3,10 +3,7 @@ package locktable
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
-
-	"github.com/percolite/percolite/kv/span"
 )
 
 // A request that fails leaves its owner with the locks that it had.
@@ -27,14 +24,17 @@ type Wait struct {
 	Label string
 }
 
-// A request is what an owner waits for: a lock, or if that is nil a range.
+// A request is what an owner waits for: a lock, or if that is nil more of a range.
 type request struct {
+	mode Mode
+	// ahead is set if someone in the way waits for the owner, who therefore passes those that wait.
+	ahead bool
+
 	lock       *lock
-	mode       Mode
-	upgrade    bool
 	prev, next *Owner
 
-	span span.Span
+	growing *Range
+	wanted  interval
 
 	ticket uint64 // zero unless the owner is waiting
 	yield  bool
@@ -42,17 +42,24 @@ type request struct {
 	since  time.Time
 }
 
-func (o *Owner) waiting() bool { return o.request.ticket != 0 }
+// await blocks until o's queued request is answered. It releases the shard's mutex,
+// and the owner's for as long as it blocks.
+func (o *Owner) await(s *shard, wait Wait) error {
+	t, r, started := o.table, &o.request, time.Now()
+	r.ticket, r.yield, r.label, r.since = t.tickets.Add(1), wait.Yield, wait.Label, t.clock()
+	s.waiters[o] = struct{}{}
+	o.Waits++
+	// Whoever is the last in a cycle to say that it waits sees that the next one does.
+	o.waitingIn.Store(s)
+	mayCloseCycle := s.anyBlocker(o, func(b *Owner) bool { return b.waitingIn.Load() != nil })
+	s.mu.Unlock()
+	o.mu.Unlock()
+	defer o.mu.Lock()
 
-// await blocks until o's queued request is answered. It releases the table's mutex.
-func (t *Table) await(o *Owner, wait Wait) error {
-	t.tickets++
-	r := &o.request
-	r.ticket, r.yield, r.label, r.since = t.tickets, wait.Yield, wait.Label, t.clock()
-	t.waiters[o] = struct{}{}
-	started := time.Now()
-	found := t.endDeadlocks(o)
-	t.mu.Unlock()
+	found := 0
+	if mayCloseCycle {
+		found = t.endDeadlocks(o)
+	}
 	if t.Observer != nil {
 		t.Observer.SearchedForDeadlock(time.Since(started), found)
 		defer func() { t.Observer.WaitedForLock(time.Since(started)) }()
@@ -74,31 +81,35 @@ func (t *Table) await(o *Owner, wait Wait) error {
 		cause = context.Cause(wait.Context)
 	}
 
-	t.mu.Lock()
-	if o.waiting() { // otherwise an answer came first, and stands
-		t.refuse(o, cause)
+	s.mu.Lock()
+	if o.waitingIn.Load() != nil { // otherwise an answer came first, and stands
+		s.refuse(o, cause)
 	}
-	t.mu.Unlock()
+	s.mu.Unlock()
 	return <-o.wake
 }
 
 // answer wakes o, which has been taken out of its queue.
-func (t *Table) answer(o *Owner, err error) {
+func (s *shard) answer(o *Owner, err error) {
 	o.request = request{}
-	delete(t.waiters, o)
+	delete(s.waiters, o)
+	o.waitingIn.Store(nil)
 	o.wake <- err
 }
 
 // refuse fails o's request, which may let in those behind it.
-func (t *Table) refuse(o *Owner, cause error) {
-	l := o.request.lock
+func (s *shard) refuse(o *Owner, cause error) {
+	l, wanted := o.request.lock, o.request.wanted.Span
 	if l == nil {
-		t.rangeWaiters = slices.DeleteFunc(t.rangeWaiters, func(w *Owner) bool { return w == o })
-		t.answer(o, cause)
+		s.wantedRanges.remove(&o.request.wanted)
+		s.answer(o, cause)
+		s.grantIn(wanted)
 		return
 	}
 	l.dequeue(o)
-	t.answer(o, cause)
-	t.grantRanges()
-	t.grantQueued(l)
+	s.answer(o, cause)
+	if l.key != nil {
+		s.grantRanges(regionOfKey(l.key))
+	}
+	s.grantQueued(l)
 }

@@ -32,10 +32,17 @@ func TestScenariosOnACluster(t *testing.T) {
 	mustPass(t, "scenarios", append([]string{"-port", startCluster(t), "-parallel", "8", "-skip", filepath.Join(testdata, "tikv-differences.txt")}, paths...)...)
 }
 
+func TestRangesOnACluster(t *testing.T) {
+	path := filepath.Join("..", "..", "testdata", "scenarios", "tikv", "ranges.txt")
+	mustPass(t, "scenarios", "-port", startCluster(t), path)
+}
+
 func TestHistoriesOnACluster(t *testing.T) {
 	for _, mode := range []string{"pessimistic", "optimistic"} {
-		t.Run(mode, func(t *testing.T) {
-			mustPass(t, "history", "-port", startCluster(t), "-mode", mode, "-isolation", "rr", "-seconds", "2")
-		})
+		for _, level := range []string{"rr", "serializable"} {
+			t.Run(mode+"/"+level, func(t *testing.T) {
+				mustPass(t, "history", "-port", startCluster(t), "-tikv", "-mode", mode, "-isolation", level, "-seconds", "2")
+			})
+		}
 	}
 }

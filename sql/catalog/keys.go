@@ -96,6 +96,14 @@ func CutIndexPrefix(key []byte) (tableID uint64, indexID uint32, rest []byte, ok
 	return tableID, uint32(index), rest, ok
 }
 
+// IndexPrefixLength returns the length of the part of key that names its index, or 0 if it is in none.
+func IndexPrefixLength(key []byte) int {
+	if _, _, rest, ok := CutIndexPrefix(key); ok {
+		return len(key) - len(rest)
+	}
+	return 0
+}
+
 // TableSpan covers all keys of a table.
 func TableSpan(tableID uint64) txn.Span {
 	return txn.Span{Start: appendTablePrefix(nil, tableID), End: appendTablePrefix(nil, tableID+1)}

@@ -166,8 +166,8 @@ func (c *Catalog) reloadCounters(t txn.Txn) error {
 		counters, keys = append(counters, counter), append(keys, counter.key())
 	}
 	c.countersMu.RUnlock()
-	if batcher, ok := t.(txn.Batcher); ok {
-		if err := batcher.Prefetch(txn.Prefetch{Keys: keys}); err != nil {
+	if t.IsRemote() {
+		if err := t.Prefetch(txn.Prefetch{Keys: keys}); err != nil {
 			return err
 		}
 	}

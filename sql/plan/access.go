@@ -79,7 +79,6 @@ func (p *scanPlanner) choose(scan *Scan) candidate {
 	if best.test != nil {
 		scan.Keys = &KeyFilter{table: scan.Table, index: best.index, parts: best.parts[:best.reach.depth], reach: best.reach}
 		scan.Keys.test = best.test.on(scan.Keys.parts)
-		scan.Locks = p.locks(&best)
 	}
 	return best.candidate
 }
@@ -154,6 +153,12 @@ func (p *scanPlanner) pathThrough(index *catalog.Index, test *keyTest) accessPat
 		// Of two indexes that are otherwise alike, the narrower is cheaper.
 		if perRow = costEntry + 0.001*float64(len(index.Parts)); !covers(p.scan, index) {
 			perRow += costFetch
+		}
+	}
+	if p.scan.Locks() || p.o.circumstances.Locking() == LockReads {
+		perRow += costLockRow
+		if path.test == nil {
+			path.cost += costLockAll
 		}
 	}
 	read := p.rows * path.reach.share

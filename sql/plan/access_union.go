@@ -8,7 +8,7 @@ const maxUnionArms = 16
 // preferUnion replaces the scan's Access if it is cheaper to serve each arm of an OR from an index of its own.
 func (p *scanPlanner) preferUnion(scan *Scan, best candidate) candidate {
 	for _, term := range p.test.terms() {
-		if term.op != expr.OpOr || len(term.children) > maxUnionArms || scan.Locks || best.single {
+		if term.op != expr.OpOr || len(term.children) > maxUnionArms || best.single {
 			continue
 		}
 		access := Access{Index: scan.Table.Indexes[0], Columns: scan.Columns, NeedsKey: scan.NeedsKey}
@@ -29,7 +29,7 @@ func (p *scanPlanner) unionOf(arms []*keyTest, access *Access) (c candidate, ok 
 		if source.Keys == nil {
 			return c, false
 		}
-		source.NeedsKey, source.Locks = true, false
+		source.NeedsKey, source.KeysOnly = true, true
 		access.Union, access.Rows = append(access.Union, source), access.Rows+source.Rows
 		access.Candidates = append(access.Candidates, source.Index)
 	}

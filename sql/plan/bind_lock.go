@@ -19,9 +19,24 @@ var lockingReads = map[ast.SelectLockType]txn.Read{
 	ast.SelectLockForShareSkipLocked:  {Intent: txn.ForShare, Wait: txn.SkipLocked},
 }
 
-// lockSources applies [Settings.LockSources] to the tables bound from now on.
+// Locking says what a transaction locks where no locking clause asks.
+type Locking uint8
+
+// Each pessimistic kind locks all that the one before does.
+const (
+	// LockAtCommit is optimistic mode, where a change reads the snapshot and notes the rows that it chooses.
+	LockAtCommit Locking = iota
+	// LockTargets locks the tables that an UPDATE or DELETE changes, as READ COMMITTED does.
+	LockTargets
+	// LockSources also locks, for share, the other tables of a statement that changes data.
+	LockSources
+	// LockReads is SERIALIZABLE, where the transaction locks plain reads too.
+	LockReads
+)
+
+// lockSources applies [LockSources] to the tables bound from now on.
 func (b *binder) lockSources() {
-	if b.LockSources {
+	if b.Locking >= LockSources {
 		b.sourceRead = txn.Read{Intent: txn.ForShare}
 	}
 }
@@ -77,11 +92,27 @@ func lockAction(read txn.Read) Actions {
 	return [...]Actions{txn.ForShare: LocksForShare, txn.ForUpdate: LocksForUpdate}[read.Intent]
 }
 
-// withLock locks the rows of those scans that are locking reads.
+// lockTargets locks the rows of input that an UPDATE or DELETE changes.
+func (b *binder) lockTargets(input Node, targets []*Scan) Node {
+	forUpdate := txn.Read{Intent: txn.ForUpdate}
+	if b.Locking != LockAtCommit {
+		for _, scan := range targets {
+			scan.Read = forUpdate
+		}
+		return input
+	}
+	lock := &Lock{Input: input}
+	for _, scan := range targets {
+		lock.Tables = append(lock.Tables, LockedTable{TableRef: scan.TableRef, Read: forUpdate})
+	}
+	return lock
+}
+
+// withLock locks the rows of those scans that skip locked ones. The others lock as they read.
 func withLock(input Node, scans []*Scan) Node {
 	var tables []LockedTable
 	for _, scan := range scans {
-		if scan.Read.Intent != txn.Plain {
+		if scan.Read.Wait == txn.SkipLocked {
 			tables = append(tables, LockedTable{TableRef: scan.TableRef, Read: scan.Read})
 		}
 	}

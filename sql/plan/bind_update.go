@@ -7,7 +7,6 @@ import (
 
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/sqlerr"
-	"github.com/percolite/percolite/txn"
 )
 
 func (b *binder) update(n *ast.UpdateStmt) *Update {
@@ -105,10 +104,13 @@ func (b *binder) chosenRows(blk *block, paths []writePath, verb string, where as
 		}
 		root = withSort(root, keys)
 	}
-	for _, path := range paths {
+	targets := make([]*Scan, len(paths))
+	for i, path := range paths {
 		b.refuseReadsOfTarget(blk, path, verb)
-		path.table().scan.Read = txn.Read{Intent: txn.ForUpdate}
+		targets[i] = path.table().scan
+		targets[i].SemiConsistent = verb == "UPDATE" && len(blk.from.scans) == 1
 	}
+	root = b.lockTargets(root, targets)
 	for i := range b.plan.Uses {
 		// A table that is only joined is read, whether or not a column of it is.
 		if use := &b.plan.Uses[i]; use.Actions == 0 {

@@ -13,10 +13,7 @@ type Settings struct {
 	expr.Settings
 	// Database is the selected one, or empty.
 	Database string
-	// LockSources makes a statement that changes data read the newest commit of
-	// its other tables and lock the rows that match for share, as InnoDB does
-	// above READ COMMITTED.
-	LockSources bool
+	Locking  Locking
 }
 
 // AppendKey appends bytes that no other settings have.
@@ -25,7 +22,7 @@ func (s *Settings) AppendKey(key []byte) []byte {
 	key = binary.LittleEndian.AppendUint16(key, uint16(s.Collation))
 	key = binary.LittleEndian.AppendUint16(key, uint16(s.Client))
 	key = append(key, byte(s.DivPrecisionIncrement), byte(value.Bool(s.Strict).Int()))
-	key = append(key, byte(value.Bool(s.LockSources).Int()))
+	key = append(key, byte(s.Locking))
 	return append(binary.AppendUvarint(key, uint64(len(s.Database))), s.Database...)
 }
 

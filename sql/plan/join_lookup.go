@@ -70,20 +70,8 @@ func (o *optimizer) newLookup(in *joinInput, conditions []expr.Expr, loops float
 		l.direct, l.repeats = o.filter(*in.alone, joining), true
 	}
 	l.direct = o.filter(l.direct, volatile)
-	if !isTable || l.repeats || !locksAsItReads(l.direct.node) {
-		l.held = o.filter(o.hold(in, joining), volatile)
-	}
+	l.held = o.filter(o.hold(in, joining), volatile)
 	return l
-}
-
-// locksAsItReads reports whether n reads by unique keys and locks them, even those that no row has.
-func locksAsItReads(n Node) (locks bool) {
-	eachNode(n, func(n Node) {
-		if scan, ok := n.(*Scan); ok && scan.Locks {
-			locks = true
-		}
-	})
-	return locks
 }
 
 // hold keeps the rows of an input, hashed by the equalities among the conditions.

@@ -35,8 +35,11 @@ type TableRef struct {
 type Scan struct {
 	*TableRef
 	Hints []IndexHint
-	// Read has an intent if a Lock above names this table.
+	// Read has an intent if the scan locks, or skips rows for a Lock above.
 	Read txn.Read
+	// SemiConsistent is set for the one table of an UPDATE. At READ COMMITTED, as in InnoDB, it
+	// passes a locked row of the clustered index by what is committed, whatever is pending.
+	SemiConsistent bool
 	Access
 }
 
@@ -225,12 +228,11 @@ type PreviousRound struct {
 }
 
 // Lock locks, for each row of its input, the rows of Tables that it was made
-// from, as their Read says. With SkipLocked it drops a row that it cannot lock.
+// from. It serves where only the rows that come this far may be locked: with
+// SkipLocked, which drops a row that it cannot lock, and for optimistic changes.
 type Lock struct {
 	Input  Node
 	Tables []LockedTable
-	// Top is set by the optimizer if only the rows up to the end of this Limit are read.
-	Top *Limit
 }
 
 // A LockedTable is one table of a Lock.

@@ -14,6 +14,8 @@ type Circumstances interface {
 	Statistics(t *catalog.Table) *TableStatistics
 	// CanRead is false for an index that is newer than the snapshot.
 	CanRead(index *catalog.Index) bool
+	// Locking is that of the plan's settings.
+	Locking() Locking
 }
 
 // maxTrials bounds how often subtrees are planned again to compare alternatives,
@@ -232,22 +234,11 @@ func guessCount(e expr.Expr) float64 {
 }
 
 func (o *optimizer) planLock(n *Lock, d demand) candidate {
-	lock := &Lock{Top: d.top}
 	if slices.ContainsFunc(n.Tables, LockedTable.skips) {
 		d.top = nil
 	}
 	c := o.plan(n.Input, d)
-	lock.Tables = slices.Clone(n.Tables)
-	eachNode(c.node, func(n Node) {
-		if scan, ok := n.(*Scan); ok && scan.Locks {
-			lock.Tables = slices.DeleteFunc(lock.Tables, func(t LockedTable) bool {
-				return t.Base == scan.Base && t.Read == scan.Read
-			})
-		}
-	})
-	if len(lock.Tables) > 0 {
-		lock.Input, c.node = c.node, lock
-	}
+	c.node = &Lock{Input: c.node, Tables: n.Tables}
 	return c
 }
 
@@ -323,6 +314,10 @@ const (
 	// costWholeIndex is added to a scan with no bounds. It keeps small tables on
 	// their indexes, so that they lock narrowly and the plan survives their growth.
 	costWholeIndex = 50
+	// A lock costs others too. costLockRow is added for each row that a scan locks, and
+	// costLockAll to one without bounds, which keeps out every writer however few its rows.
+	costLockRow = 4.0
+	costLockAll = 5000
 )
 
 // What is assumed where nothing is known.

@@ -16,8 +16,8 @@ type Access struct {
 	Union []*Scan
 	// Ordered is set if the order of the index is relied on, and Reverse if it is read backwards.
 	Ordered, Reverse bool
-	// Locks is set if the scan locks each row before it reads it, and no Lock node need do so.
-	Locks bool
+	// KeysOnly is set for a member of a Union, which leaves it to that to lock the rows.
+	KeysOnly bool
 	// Columns are the positions that anything reads, and NeedsKey says the same of KeySlot.
 	Columns  []int
 	NeedsKey bool
@@ -104,6 +104,9 @@ func (n *Extremes) Inputs() []*Node { return []*Node{&n.Input} }
 
 // Inputs implements Node.
 func (n *Gate) Inputs() []*Node { return []*Node{&n.Input} }
+
+// Locks reports whether the scan locks as it reads.
+func (n *Scan) Locks() bool { return n.Read.LocksRanges() }
 
 // IsCovering reports whether the entries of the index give all the columns that are read.
 func (n *Scan) IsCovering() bool { return covers(n, n.Index) }

@@ -56,8 +56,6 @@ func (c *client) Begin(ctx context.Context, opts txn.Options) (txn.Txn, error) {
 		return nil, errStillOpen
 	case opts.AsOf != 0:
 		opts = txn.Options{AsOf: opts.AsOf}
-	case opts.Isolation == txn.Serializable:
-		return nil, txn.ErrNoSerializable
 	}
 	for {
 		startTS, err := c.store.leasedTimestamp(ctx)

@@ -20,12 +20,15 @@ func (t *transaction) Commit(ctx context.Context, protocols txn.Protocols) error
 		return err
 	}
 	t.statement.ctx = ctx
-	started, fence := time.Now(), &fence{member: t.store.member}
+	if !t.HasWrites() {
+		return t.commitReads()
+	}
+	started, fence := time.Now(), &fence{txn: t, member: t.store.member, ranges: t.keptRanges()}
 	err := t.prepare()
-	if err == nil && t.buffer.Len() > 0 {
+	if err == nil {
 		err = t.commitWrites(protocols, fence)
 	}
-	if observer := t.store.cfg.Observer; observer != nil && t.buffer.Len() > 0 {
+	if observer := t.store.cfg.Observer; observer != nil {
 		if err == nil {
 			observer.Committed(fence.protocol(), time.Since(started))
 		} else if _, lost := errors.AsType[*txn.ConflictError](err); lost {
@@ -33,6 +36,16 @@ func (t *transaction) Commit(ctx context.Context, protocols txn.Protocols) error
 		}
 	}
 	return err
+}
+
+func (t *transaction) commitReads() error {
+	if !t.hasLockingReads() {
+		return nil
+	}
+	if err := t.prepare(); err != nil {
+		return err
+	}
+	return t.checkRangesNow(t.keptRanges())
 }
 
 // prepare takes the locks that are still missing.
@@ -43,7 +56,7 @@ func (t *transaction) prepare() error {
 	if len(t.known) == 0 {
 		// Without a lock TiKV would take the transaction for optimistic, and check it for conflicts.
 		for key := range t.buffer.All() {
-			return t.learn([]string{string(key)}, txn.WaitInLine)
+			return t.learn([]string{string(key)}, locking{})
 		}
 	}
 	return nil
@@ -60,12 +73,13 @@ func (t *transaction) commitWrites(protocols txn.Protocols, fence *fence) (err e
 			return translate(err)
 		}
 	}
-	t.remote.SetEnable1PC(protocols.OnePhase)
-	t.remote.SetEnableAsyncCommit(protocols.Async)
+	// Only two phases leave a moment at which ranges can be checked.
+	t.remote.SetEnable1PC(protocols.OnePhase && len(fence.ranges) == 0)
+	t.remote.SetEnableAsyncCommit(protocols.Async && len(fence.ranges) == 0)
 	// An interruption from here on would only make the outcome unknown.
 	err = translate(t.remote.Commit(interceptor.WithRPCInterceptor(context.Background(), fence)))
-	if err != nil && fence.refused.Load() && !errors.Is(err, txn.ErrUndetermined) {
-		return txn.ErrNoLease
+	if refusal := fence.refusal.Load(); err != nil && refusal != nil && !errors.Is(err, txn.ErrUndetermined) {
+		return *refusal
 	}
 	return err
 }
@@ -73,9 +87,15 @@ func (t *transaction) commitWrites(protocols txn.Protocols, fence *fence) (err e
 // A fence sees the requests of one commit, and keeps its timestamp within the server's
 // lease. So a server that others have given up on cannot commit against the schema that it
 // knew. client-go's hook for this is not called again when a reader pushes the timestamp up.
+// It also checks the transaction's ranges, at each timestamp that the commit is tried with.
 type fence struct {
-	member                      *member
-	refused, onePhase, twoPhase atomic.Bool
+	txn       *transaction
+	member    *member
+	ranges    readRanges
+	checkedAt atomic.Uint64
+
+	refusal            atomic.Pointer[error]
+	onePhase, twoPhase atomic.Bool
 }
 
 func (f *fence) Name() string { return "lease" }
@@ -108,12 +128,26 @@ func (f *fence) prewrite(send interceptor.RPCInterceptorFunc, target string, req
 
 // commit refuses only a timestamp that was never sent, since a lease only grows.
 func (f *fence) commit(send interceptor.RPCInterceptorFunc, target string, req *tikvrpc.Request) (*tikvrpc.Response, error) {
-	if err := f.member.cover(context.Background(), req.Commit().CommitVersion); err != nil {
-		f.refused.Store(true)
+	if err := f.admit(req.Commit().CommitVersion); err != nil {
+		f.refusal.Store(&err)
 		return &tikvrpc.Response{Resp: &kvrpcpb.CommitResponse{Error: &kvrpcpb.KeyError{Abort: err.Error()}}}, nil //nolint:nilerr // client-go would retry an error
 	}
 	f.twoPhase.Store(true)
 	return send(target, req)
+}
+
+func (f *fence) admit(commitTS uint64) error {
+	if f.member.cover(context.Background(), commitTS) != nil {
+		return txn.ErrNoLease
+	}
+	if f.checkedAt.Load() == commitTS {
+		return nil
+	}
+	err := f.txn.checkRanges(f.ranges, commitTS)
+	if err == nil {
+		f.checkedAt.Store(commitTS)
+	}
+	return err
 }
 
 // protocol is the one that a successful commit took.

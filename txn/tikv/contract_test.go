@@ -139,7 +139,7 @@ func (a *actor) statement(verbs string) (outcome string) {
 }
 
 var errorNames = map[error]string{
-	txn.ErrStale: "stale", txn.ErrLocked: "locked", txn.ErrLockTimeout: "timeout", txn.ErrDeadlock: "deadlock",
+	txn.ErrLocked: "locked", txn.ErrLockTimeout: "timeout", txn.ErrDeadlock: "deadlock",
 	txn.ErrReadOnly: "read-only", txn.ErrFutureRead: "future", errInterrupted: "interrupted",
 }
 
@@ -160,7 +160,7 @@ func (a *actor) key(name string) []byte { return []byte(a.prefix + name) }
 func (a *actor) do(verb string, args []string) (outcome string, err error) {
 	has := func(word string) bool { return slices.Contains(args, word) }
 	read := txn.Read{Constraint: has("constraint")}
-	if has("update") || verb == "lock" || verb == "getlocked" {
+	if has("update") || verb == "lock" || verb == "getlocked" || verb == "search" {
 		read.Intent = txn.ForUpdate
 	}
 	if has("nowait") {
@@ -198,7 +198,9 @@ func (a *actor) do(verb string, args []string) (outcome string, err error) {
 		overtaken, err := a.tx.Overtaken(a.key(args[0]))
 		return fmt.Sprint(overtaken), err
 	case "scan":
-		return a.scan(txn.Span{Start: a.key(args[0]), End: a.key(args[1])}, has("reverse"), read)
+		return a.list(a.tx.Scan(txn.Span{Start: a.key(args[0]), End: a.key(args[1])}, has("reverse"), read))
+	case "search":
+		return a.search(txn.Search{Span: txn.Span{Start: a.key(args[0]), End: a.key(args[1])}, Read: read})
 	default:
 		return a.doName(verb, args)
 	}
@@ -228,8 +230,19 @@ func spell(value []byte, err error) (string, error) {
 	return string(value), err
 }
 
-func (a *actor) scan(span txn.Span, reverse bool, read txn.Read) (string, error) {
-	it, err := a.tx.Scan(span, reverse, read)
+// search runs as a statement does, again if the store asks for that.
+func (a *actor) search(q txn.Search) (string, error) {
+	for mark := a.tx.Mark(); ; a.tx.BeginStatement(a.ctx, patience) {
+		a.tx.Defer()
+		found, err := a.list(a.tx.Search(q))
+		if err = a.tx.Confirm(err); !errors.Is(err, txn.ErrStale) {
+			return found, err
+		}
+		a.tx.RollbackTo(mark)
+	}
+}
+
+func (a *actor) list(it txn.Iterator, err error) (string, error) {
 	if err != nil {
 		return "", err
 	}

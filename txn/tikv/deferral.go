@@ -43,6 +43,8 @@ type assumption struct {
 // somethingPresent answers GuessPresent.
 var somethingPresent = []byte{1}
 
+func (t *transaction) IsRemote() bool { return true }
+
 func (t *transaction) Defer() { t.statement.deferring = true }
 
 func (t *transaction) Confirm(outcome error) error {
@@ -144,7 +146,7 @@ func (t *transaction) check(assumptions []assumption) (right bool, err error) {
 			keys = append(keys, a.key)
 		}
 	}
-	if err := t.learn(keys, txn.WaitInLine); err != nil {
+	if err := t.learn(keys, locking{}); err != nil {
 		return false, err
 	}
 	right = true

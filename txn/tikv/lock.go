@@ -31,14 +31,17 @@ func (t *transaction) GetLocked(key []byte, read txn.Read) ([]byte, error) {
 	if value, assumed := t.assumeValue(name, read); assumed {
 		return value, t.limitDeferred()
 	}
-	if err := t.learnNow(name, read.Wait); err != nil {
+	if err := t.learnNow(name, read); err != nil {
 		return nil, err
 	}
 	// A statement that mixed this value with its older view would see half a commit.
-	if s := &t.statement; s.deferring && s.view != 0 && !read.Constraint {
+	if s := &t.statement; s.deferring && s.view != 0 && !read.Constraint && t.known[name] != nil {
 		t.assume(assumption{key: name, sameAt: s.view})
 	}
-	return t.known[name].value, nil
+	if v := t.known[name]; v != nil {
+		return v.value, nil
+	}
+	return nil, nil
 }
 
 func (t *transaction) Lock(key []byte, read txn.Read) error {
@@ -54,16 +57,25 @@ func (t *transaction) Lock(key []byte, read txn.Read) error {
 		a.sameAt = s.view
 	}
 	if read.Wait != txn.WaitInLine {
-		if err := t.learnNow(a.key, read.Wait); err != nil {
+		if err := t.learnNow(a.key, read); err != nil {
 			return err
 		}
 	}
 	t.assume(a)
-	err := t.limitDeferred()
-	if err == nil && s.stale && !read.Constraint {
-		return txn.ErrStale
+	return t.limitDeferred()
+}
+
+// Unlock can spare only a lock that is still deferred.
+func (t *transaction) Unlock(key []byte) {
+	s := &t.statement
+	last := len(s.assumptions) - 1
+	if t.keepsOnlyRows() && last >= 0 && s.assumptions[last].key == string(key) {
+		s.assumptions = s.assumptions[:last]
 	}
-	return err
+}
+
+func (t *transaction) keepsOnlyRows() bool {
+	return t.pessimistic() && t.opts.Isolation == txn.ReadCommitted
 }
 
 func (t *transaction) lockable(key []byte) error {
@@ -73,23 +85,30 @@ func (t *transaction) lockable(key []byte) error {
 	return t.writable()
 }
 
-// learnNow makes key known, and with it those of the deferred locks.
-func (t *transaction) learnNow(key string, wait txn.Wait) error {
+// learnNow makes key known, and with it those of the deferred locks. An absent key that read must not lock stays unknown.
+func (t *transaction) learnNow(key string, read txn.Read) error {
 	if t.known[key] != nil {
 		return nil
 	}
-	if wait == txn.WaitInLine {
+	how := locking{wait: read.Wait, onlyIfPresent: t.keepsOnlyRows() && !read.Constraint}
+	if how == (locking{}) {
 		t.assume(assumption{key: key})
 		return t.settleDeferred()
 	}
 	if err := t.settleDeferred(); err != nil {
 		return err
 	}
-	return t.learn([]string{key}, wait)
+	return t.learn([]string{key}, how)
+}
+
+// A locking says how keys are locked. The zero value waits for each, present or not.
+type locking struct {
+	wait          txn.Wait
+	onlyIfPresent bool
 }
 
 // learn makes keys known: by locking them, or in optimistic mode by reading them.
-func (t *transaction) learn(keys []string, wait txn.Wait) error {
+func (t *transaction) learn(keys []string, how locking) error {
 	if t.opts.Optimistic {
 		values, err := t.getAll(keys, t.startTS)
 		for key, value := range values {
@@ -106,7 +125,7 @@ func (t *transaction) learn(keys []string, wait txn.Wait) error {
 	if len(missing) == 0 {
 		return nil
 	}
-	values, err := t.lockNewest(missing, wait)
+	values, err := t.lockNewest(missing, how)
 	if err != nil {
 		return err
 	}
@@ -114,6 +133,8 @@ func (t *transaction) learn(keys []string, wait txn.Wait) error {
 		v := &version{since: t.lockTS}
 		if locked.Exists {
 			v.value = locked.Value
+		} else if how.onlyIfPresent {
+			continue
 		}
 		t.known[key[len(dataPrefix):]] = v
 	}
@@ -123,8 +144,8 @@ func (t *transaction) learn(keys []string, wait txn.Wait) error {
 
 // lockNewest locks stored keys and returns their values. TiKV refuses a lock on a key
 // with a commit after lockTS, as it has after most waits, so it then tries a later one.
-func (t *transaction) lockNewest(keys [][]byte, wait txn.Wait) (_ map[string]kv.ReturnedValue, err error) {
-	s := &t.statement
+func (t *transaction) lockNewest(keys [][]byte, how locking) (_ map[string]kv.ReturnedValue, err error) {
+	s, wait := &t.statement, how.wait
 	t.lockTS = max(t.lockTS, t.snapshot.Load(), s.view)
 	for started := time.Now(); ; {
 		if t.mustRaise {
@@ -136,6 +157,7 @@ func (t *transaction) lockNewest(keys [][]byte, wait txn.Wait) (_ map[string]kv.
 		}
 		request := t.newLockRequest(wait, started)
 		request.InitReturnValues(len(keys))
+		request.LockOnlyIfExists = how.onlyIfPresent
 		err = t.lockKeys(request, keys)
 		// A failed request is undone in the background, and that would take a new lock at the same timestamp with it.
 		if t.mustRaise = err != nil; err == nil {
@@ -153,6 +175,8 @@ func (t *transaction) lockNewest(keys [][]byte, wait txn.Wait) (_ map[string]kv.
 		case s.lockWait > 0 && time.Since(started) > s.lockWait:
 			return nil, txn.ErrLockTimeout
 		}
+		// The key's last holder may have written elsewhere in what the statement has read.
+		s.stale = s.stale || s.view != 0 && s.reruns < maxGuessingRuns && wait == txn.WaitInLine
 	}
 }
 

@@ -12,9 +12,11 @@ import (
 	"github.com/percolite/percolite/txn"
 )
 
-// An intent is a key, or if end is set a span, that an optimistic commit must find unchanged.
+// An intent is a key, or if end is set a span, that the commit must find unchanged.
+// A pessimistic transaction has only spans.
 type intent struct {
 	key, end []byte
+	readTS   uint64 // of a span
 	// guard marks a constraint's read, which matters only if something is written.
 	guard bool
 	// kept marks a locking read that has returned its rows, which no rollback to a mark undoes.
@@ -36,26 +38,37 @@ func (t *transaction) noteKey(key []byte, read txn.Read) {
 	t.intents = append(t.intents, intent{key: bytes.Clone(key), guard: read.Constraint})
 }
 
-func (t *transaction) noteSpan(sp span.Span) {
-	sp = sp.Clone()
-	t.intents = append(t.intents, intent{key: sp.Start, end: sp.End, guard: true})
+// noteSpan stands in for the lock, if read takes one, on a range that was read at ts.
+func (t *transaction) noteSpan(sp span.Span, read txn.Read, ts uint64) {
+	keeps := read.LocksRanges() && (t.opts.Optimistic || t.opts.Isolation != txn.ReadCommitted)
+	switch {
+	case keeps || read.Constraint && t.opts.Optimistic:
+		sp = sp.Clone()
+		t.intents = append(t.intents, intent{key: sp.Start, end: sp.End, readTS: ts, guard: read.Constraint})
+	case t.opts.Isolation == txn.Serializable && ts == t.snapshot.Load():
+		t.reads.Add(sp)
+	}
+}
+
+// hasLockingReads reports whether a commit that writes nothing still has something to check.
+// A lone statement that only read has its place in history where it read.
+func (t *transaction) hasLockingReads() bool {
+	locked := t.pessimistic() && len(t.known) > 0
+	return !t.opts.OneStatement && (locked || slices.ContainsFunc(t.intents, func(in intent) bool { return !in.guard }))
 }
 
 // validate makes an optimistic transaction as safe as a pessimistic one at the end of
 // its last statement. It locks its keys as of its snapshot, so that TiKV refuses any with
-// a later commit, and then reads its spans again. client-go's own optimistic commit
+// a later commit, and then reads the spans of its guards again. client-go's own optimistic commit
 // would be a round trip shorter, but fails on a younger lock where ours must wait.
 func (t *transaction) validate() error {
-	if t.buffer.Len() == 0 && !slices.ContainsFunc(t.intents, func(in intent) bool { return !in.guard }) {
-		return nil
-	}
 	var keys [][]byte
-	var spans span.Set
+	guards := readRanges{}
 	for _, in := range t.intents {
 		if in.end == nil {
 			keys = append(keys, storedKey(in.key))
-		} else {
-			spans.Add(span.Span{Start: in.key, End: in.end})
+		} else if in.guard {
+			guards.add(span.Span{Start: in.key, End: in.end}, in.readTS)
 		}
 	}
 	// Written keys that these settle stay unlocked. A row's holder prewrites its index entries
@@ -68,16 +81,18 @@ func (t *transaction) validate() error {
 	if err := t.lockKeys(t.newLockRequest(txn.WaitInLine, time.Now()), keys); err != nil {
 		return t.explainValidation(err)
 	}
-	if spans.Empty() {
+	return t.checkRangesNow(guards)
+}
+
+func (t *transaction) checkRangesNow(ranges readRanges) error {
+	if len(ranges) == 0 {
 		return nil
 	}
 	now, err := t.store.leasedTimestamp(t.statement.ctx)
-	for sp := range spans.All() {
-		if err == nil {
-			err = t.validateSpan(sp, now)
-		}
+	if err != nil {
+		return err
 	}
-	return err
+	return t.checkRanges(ranges, now)
 }
 
 func (t *transaction) explainValidation(err error) error {
@@ -91,24 +106,4 @@ func (t *transaction) explainValidation(err error) error {
 		return &txn.ConflictError{Key: plainKey(deadlock.LockKey), StartTS: t.startTS, ConflictStartTS: deadlock.LockTs}
 	}
 	return t.explainWait(err, txn.WaitInLine)
-}
-
-func (t *transaction) validateSpan(sp span.Span, now uint64) error {
-	for {
-		then, err := t.store.scan(t.startTS, txn.Span(sp), false, firstPage)
-		if err != nil {
-			return err
-		}
-		present, err := t.store.scan(now, txn.Span(sp), false, firstPage)
-		if err != nil {
-			return err
-		}
-		if !slices.EqualFunc(then, present, func(a, b entry) bool { return bytes.Equal(a.key, b.key) && bytes.Equal(a.value, b.value) }) {
-			return &txn.ConflictError{Key: sp.Start, StartTS: t.startTS}
-		}
-		if len(then) < firstPage {
-			return nil
-		}
-		sp.Start = span.After(then[firstPage-1].key)
-	}
 }

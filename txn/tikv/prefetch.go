@@ -54,7 +54,7 @@ func (t *transaction) Prefetch(p txn.Prefetch) error {
 func (t *transaction) fetchTargets(entries []entry, leadsTo txn.LeadsTo, ts uint64) error {
 	keys := make([]string, len(entries))
 	for i, e := range entries {
-		key, err := leadsTo(e.key, e.value)
+		key, err := leadsTo(nil, e.key, e.value)
 		if err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package tikv
 import (
 	tikverr "github.com/tikv/client-go/v2/error"
 
+	"github.com/percolite/percolite/kv/span"
 	"github.com/percolite/percolite/txn"
 )
 
@@ -39,6 +40,8 @@ func (t *transaction) Get(key []byte, read txn.Read) ([]byte, error) {
 	}
 	if t.opts.Optimistic && read.Constraint {
 		t.noteKey(key, read)
+	} else if t.opts.Isolation == txn.Serializable {
+		t.noteSpan(span.Span{Start: key, End: span.After(key)}, read, ts)
 	}
 	if value, found := t.inHand(string(key), ts); found {
 		return value, nil

@@ -3,6 +3,8 @@ package tikv
 import (
 	"bytes"
 
+	"github.com/tikv/client-go/v2/txnkv/txnsnapshot"
+
 	"github.com/percolite/percolite/kv/span"
 	"github.com/percolite/percolite/txn"
 )
@@ -19,10 +21,13 @@ type entry struct{ key, value []byte }
 
 // scan returns the first limit entries of sp at ts, or all if there are fewer.
 func (s *store) scan(ts uint64, sp txn.Span, reverse bool, limit int) ([]entry, error) {
+	return scanSnapshot(s.kv.GetSnapshot(ts), sp, reverse, limit)
+}
+
+func scanSnapshot(snapshot *txnsnapshot.KVSnapshot, sp txn.Span, reverse bool, limit int) ([]entry, error) {
 	if span.Span(sp).Empty() {
 		return nil, nil
 	}
-	snapshot := s.kv.GetSnapshot(ts)
 	snapshot.SetScanBatchSize(limit)
 	from, to, iterate := storedKey(sp.Start), storedKey(sp.End), snapshot.Iter
 	if reverse {
@@ -46,6 +51,8 @@ type iterator struct {
 	read    txn.Read
 	ts      uint64
 	leadsTo txn.LeadsTo
+	// locks is set if the row of each entry is to be locked.
+	locks bool
 
 	// page holds the committed entries not yet used, and rest lies beyond them.
 	page     []entry
@@ -82,6 +89,32 @@ func (t *transaction) ScanIndex(sp txn.Span, reverse bool, read txn.Read, leadsT
 	return it, nil
 }
 
+// Search reads the statement's view, and locks each row on the assumption that it is still the same.
+func (t *transaction) Search(q txn.Search) (txn.Iterator, error) {
+	if err := t.writable(); err != nil {
+		return nil, err
+	}
+	entries, err := t.ScanIndex(q.Span, q.Reverse, q.Read, q.LeadsTo)
+	if err != nil {
+		return nil, err
+	}
+	if q.LeadsTo != nil && !q.Covering {
+		return txn.FollowEntries(t, entries, q), nil
+	}
+	entries.(*iterator).locks = true
+	return entries, nil
+}
+
+func (it *iterator) lockRow() (err error) {
+	key := it.current.key
+	if it.leadsTo != nil {
+		if key, err = it.leadsTo(nil, key, it.current.value); err != nil {
+			return err
+		}
+	}
+	return it.txn.Lock(key, it.read)
+}
+
 func (it *iterator) Next() bool {
 	for it.txn != nil && it.err == nil && !it.exhausted {
 		if len(it.page) == 0 && !it.rest.Empty() {
@@ -100,7 +133,10 @@ func (it *iterator) Next() bool {
 			it.own.key, it.own.value = it.nextOwn()
 		}
 		if it.current.value != nil {
-			return true
+			if it.locks {
+				it.err = it.lockRow()
+			}
+			return it.err == nil
 		}
 	}
 	return false
@@ -136,8 +172,12 @@ func (it *iterator) turnPage() (err error) {
 	}
 	last := it.page[len(it.page)-1]
 	it.rest = it.rest.Past(it.rest.Through(last.key, it.reverse), it.reverse)
-	it.pageSize = max(firstPage, min(it.pageSize*pageGrowth, largestPage, pageBytes/(len(last.key)+len(last.value))))
+	it.pageSize = nextPageSize(it.pageSize, last)
 	return it.prefetch()
+}
+
+func nextPageSize(size int, last entry) int {
+	return max(firstPage, min(size*pageGrowth, largestPage, pageBytes/(len(last.key)+len(last.value))))
 }
 
 func (it *iterator) prefetch() error {
@@ -152,11 +192,11 @@ func (it *iterator) Value() []byte { return it.current.value }
 func (it *iterator) Err() error    { return it.err }
 
 func (it *iterator) Close() {
-	if t := it.txn; t != nil && t.opts.Optimistic && it.read.Constraint {
+	if t := it.txn; t != nil {
 		if it.exhausted {
-			t.noteSpan(it.span)
+			t.noteSpan(it.span, it.read, it.ts)
 		} else if it.current.key != nil {
-			t.noteSpan(it.span.Through(it.current.key, it.reverse))
+			t.noteSpan(it.span.Through(it.current.key, it.reverse), it.read, it.ts)
 		}
 	}
 	it.txn = nil

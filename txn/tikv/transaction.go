@@ -9,6 +9,7 @@ import (
 
 	"github.com/tikv/client-go/v2/txnkv"
 
+	"github.com/percolite/percolite/kv/span"
 	"github.com/percolite/percolite/txn"
 )
 
@@ -53,6 +54,7 @@ type transaction struct {
 
 	buffer    txn.WriteBuffer
 	intents   []intent
+	reads     span.Set // all that was read of the snapshot at Serializable
 	marks     []savedState
 	statement statement
 }
@@ -84,10 +86,7 @@ type savedState struct {
 	changedRows     int64
 }
 
-var (
-	_ txn.Txn     = (*transaction)(nil)
-	_ txn.Batcher = (*transaction)(nil)
-)
+var _ txn.Txn = (*transaction)(nil)
 
 func newTransaction(ctx context.Context, c *client, opts txn.Options, remote *txnkv.KVTxn) *transaction {
 	startTS := remote.StartTS()
@@ -206,6 +205,8 @@ func (t *transaction) publishSize() {
 }
 
 func (t *transaction) AddChangedRows(n int) { t.client.owner.ChangedRows.Add(int64(n)) }
+
+func (t *transaction) HasWrites() bool { return t.buffer.Len() > 0 }
 
 func (t *transaction) Mark() txn.Mark {
 	now := savedState{t.buffer.Len(), len(t.intents), t.client.owner.ChangedRows.Load()}

@@ -96,6 +96,8 @@ func describeKey(info string) string {
 		Values   []string `json:"index_values"`
 		Handle   string   `json:"handle_value"`
 		Lock     string   `json:"lock_name"`
+		Range    bool     `json:"range"`
+		RangeEnd []string `json:"range_end"`
 	}
 	if json.Unmarshal([]byte(info), &key) != nil || key.Table == "" {
 		return cmp.Or(key.Lock, "a table since dropped")
@@ -104,7 +106,17 @@ func describeKey(info string) string {
 	if key.Handle == "" {
 		place += " index " + key.Index
 	}
-	return place + " (" + strings.Join(key.Values, ", ") + ")"
+	if key.Range {
+		return place + " from " + describeBound(key.Values, "the start") + " to " + describeBound(key.RangeEnd, "the end")
+	}
+	return place + " " + describeBound(key.Values, "()")
+}
+
+func describeBound(values []string, open string) string {
+	if len(values) == 0 {
+		return open
+	}
+	return "(" + strings.Join(values, ", ") + ")"
 }
 
 // A deadlockStep is one wait of a cycle. First is set for the one that begins its deadlock.
