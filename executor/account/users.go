@@ -84,9 +84,7 @@ func (r *Registry) Run(ctx context.Context, actor *Actor, node ast.Node) error {
 		case *ast.RevokeStmt:
 			return e.revoke(n, &parse.LenientRevoke{})
 		case *parse.LenientRevoke:
-			if revoke, ok := n.Revoke.(*ast.RevokeStmt); ok {
-				return e.revoke(revoke, n)
-			}
+			return e.revoke(n.Revoke, n)
 		}
 		return errRoles()
 	})

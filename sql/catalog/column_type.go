@@ -74,12 +74,27 @@ func CompleteType(t *value.Type, column string) error {
 		} else if t.Length > maxBits {
 			return sqlerr.DisplayWidth.New(column, maxBits)
 		}
-	case value.TypeYear, value.TypeJSON, value.TypeEnum, value.TypeSet:
+	case value.TypeEnum, value.TypeSet:
+		trimMembers(t)
+		t.Length = t.CharLength()
+	case value.TypeYear, value.TypeJSON:
 		t.Length = t.CharLength()
 	default:
 		return completeString(t, column)
 	}
 	return nil
+}
+
+// trimMembers removes the spaces at the end of each member, unless the members are bytes.
+func trimMembers(t *value.Type) {
+	if t.Collation == value.CollationBinary {
+		return
+	}
+	trimmed := make([]string, len(t.Members)) // the statement's tree shares the old ones
+	for i, member := range t.Members {
+		trimmed[i] = strings.TrimRight(member, " ")
+	}
+	t.Members = trimmed
 }
 
 func completeNumber(t *value.Type, column string) error {

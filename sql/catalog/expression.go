@@ -76,6 +76,10 @@ func (p *printer) expression(e ast.ExprNode) {
 		p.caseExpression(e)
 	case *ast.FuncCastExpr:
 		p.cast(e)
+	case *parse.BinaryCast:
+		p.cast(e.Cast)
+	case *parse.InUTC:
+		p.print(e.Timestamp, " at time zone '+00:00'")
 	case *ast.FuncCallExpr:
 		p.call(e)
 	default:

@@ -61,7 +61,7 @@ func sha2(x invocation, args []value.Value) (value.Value, error) {
 	newHash := sha2Hashes[args[1].Int()]
 	switch {
 	case newHash == nil || args[1].IsNull():
-		x.Warn(errFunctionParameters.New(x.call.Name))
+		x.Warn(sqlerr.FunctionParameters.New(x.call.Name))
 	case !args[0].IsNull():
 		return x.text(hexDigest(newHash(), args[0].Str())), nil
 	}

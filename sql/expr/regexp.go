@@ -12,9 +12,8 @@ import (
 )
 
 var (
-	errFunctionParameters = sqlerr.Define(1583, "42000", "Incorrect parameters in the call to native function '%s'")
-	errRegexpIndex        = sqlerr.Define(3686, "HY000", "Index out of bounds in regular expression search.")
-	errRegexpCharsets     = sqlerr.Define(3995, "HY000", "Character set '%s' cannot be used in conjunction with '%s' in call to %s.")
+	errRegexpIndex    = sqlerr.Define(3686, "HY000", "Index out of bounds in regular expression search.")
+	errRegexpCharsets = sqlerr.Define(3995, "HY000", "Character set '%s' cannot be used in conjunction with '%s' in call to %s.")
 )
 
 // Each takes the subject and the pattern first, and the match type last.
@@ -175,7 +174,7 @@ func regexpInstr(_ invocation, s *regexpSearch, args []value.Value) (value.Value
 func regexpSubstr(x invocation, s *regexpSearch, args []value.Value) (value.Value, error) {
 	position := args[2].Int()
 	if position < 1 {
-		return value.Null, errFunctionParameters.New(x.call.Name)
+		return value.Null, sqlerr.FunctionParameters.New(x.call.Name)
 	}
 	if found, err := s.find(position, args[3].Int()); !found {
 		return value.Null, err
@@ -187,7 +186,7 @@ func regexpSubstr(x invocation, s *regexpSearch, args []value.Value) (value.Valu
 func regexpReplace(x invocation, s *regexpSearch, args []value.Value) (value.Value, error) {
 	template, position, occurrence := s.characters(args[2].Str()), args[3].Int(), args[4].Int()
 	if position < 1 {
-		return value.Null, errFunctionParameters.New(x.call.Name)
+		return value.Null, sqlerr.FunctionParameters.New(x.call.Name)
 	}
 	found, err := s.find(position, occurrence)
 	if !found || len(s.subject) == 0 {

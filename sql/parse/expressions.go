@@ -29,6 +29,9 @@ type EscapedPattern struct {
 	Pattern, Escape ast.ExprNode
 }
 
+// GetFlag implements [ast.ExprNode].
+func (n *EscapedPattern) GetFlag() uint64 { return n.Pattern.GetFlag() | n.Escape.GetFlag() }
+
 // Accept implements [ast.Node].
 func (n *EscapedPattern) Accept(v ast.Visitor) (ast.Node, bool) {
 	return visit(v, n, &n.Pattern, &n.Escape)
@@ -41,6 +44,50 @@ func (n *EscapedPattern) Restore(ctx *format.RestoreCtx) error {
 	}
 	ctx.WritePlain(" ESCAPE ")
 	return n.Escape.Restore(ctx)
+}
+
+// An InUTC is the operand of CAST(timestamp AT TIME ZONE '+00:00' AS DATETIME).
+type InUTC struct {
+	leaf
+	Timestamp ast.ExprNode
+}
+
+// GetFlag implements [ast.ExprNode].
+func (n *InUTC) GetFlag() uint64 { return n.Timestamp.GetFlag() }
+
+// Accept implements [ast.Node].
+func (n *InUTC) Accept(v ast.Visitor) (ast.Node, bool) { return visit(v, n, &n.Timestamp) }
+
+// Restore implements [ast.Node].
+func (n *InUTC) Restore(ctx *format.RestoreCtx) error {
+	err := n.Timestamp.Restore(ctx)
+	ctx.WritePlain(" AT TIME ZONE '+00:00'")
+	return err
+}
+
+// A BinaryCast is a cast to CHAR with the attribute BINARY, which asks for the character set's _bin collation.
+type BinaryCast struct {
+	leaf
+	Cast *ast.FuncCastExpr
+}
+
+// GetFlag implements [ast.ExprNode].
+func (n *BinaryCast) GetFlag() uint64 { return n.Cast.GetFlag() }
+
+// Accept implements [ast.Node].
+func (n *BinaryCast) Accept(v ast.Visitor) (ast.Node, bool) { return visit(v, n, &n.Cast.Expr) }
+
+// Restore implements [ast.Node].
+func (n *BinaryCast) Restore(ctx *format.RestoreCtx) error {
+	ctx.WritePlain("CAST(")
+	err := n.Cast.Expr.Restore(ctx)
+	ctx.WritePlain(" AS ")
+	n.Cast.Tp.RestoreAsCastType(ctx, false)
+	if charset := n.Cast.Tp.GetCharset(); charset != "" {
+		ctx.WritePlain(" CHARSET " + charset)
+	}
+	ctx.WritePlain(" BINARY)")
+	return err
 }
 
 // A JSONFallback is an ON EMPTY or ON ERROR clause. The zero value gives NULL.
@@ -62,6 +109,9 @@ type JSONValue struct {
 	// clauses is the text after the document.
 	clauses string
 }
+
+// GetFlag implements [ast.ExprNode].
+func (n *JSONValue) GetFlag() uint64 { return n.Document.GetFlag() }
 
 // Accept implements [ast.Node].
 func (n *JSONValue) Accept(v ast.Visitor) (ast.Node, bool) { return visit(v, n, &n.Document) }

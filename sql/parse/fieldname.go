@@ -66,18 +66,13 @@ func fitName(text string, limit int) string {
 	return text
 }
 
-// nameField replaces a field's text, which the grammar took from the mended
-// statement, by that which names its column.
-func (m *mender) nameField(field *ast.SelectField) {
-	if field.Expr == nil {
-		return
-	}
-	from, to := m.tokenAt(field.Offset), m.tokenAt(field.Offset+len(field.OriginalText())-1)+1
-	text := m.span(from, to)
+// nameField replaces a field's text, which TiDB's parser took from the copy, by that which names its column.
+func (r *reader) nameField(field *ast.SelectField, written *selectField) {
+	text := r.span(written.from, written.to)
 	literal, isLiteral := Bare(field.Expr).(*Literal)
 	switch {
-	case m.is(to-2, "AS"):
-		text = m.unquoted(to - 1) // the tree cannot tell an empty alias from none
+	case written.aliased:
+		text = field.AsName.O // the tree cannot tell an empty alias from none
 	case !isLiteral || literal.Form != FormPlain:
 	case literal.Value.IsNull():
 		text = "NULL"

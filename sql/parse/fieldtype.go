@@ -39,7 +39,7 @@ var typeCodes = map[byte]value.Code{
 	mysql.TypeJSON: value.TypeJSON,
 }
 
-// TypeOf translates the type of a column's definition or of a CAST.
+// TypeOf translates the type of a CAST.
 func TypeOf(field *types.FieldType) (DeclaredType, error) {
 	code, ok := typeCodes[field.GetType()]
 	if !ok {

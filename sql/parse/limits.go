@@ -14,7 +14,9 @@ const (
 	maxParentheses = 4000
 	// maxTreeDepth does not limit chains of AND, OR or UNION.
 	maxTreeDepth = 10_000
-	// The grammar takes quadratic time over runs of these two.
+	// maxLockingClauses counts as one those that differ only in their tables.
+	maxLockingClauses = 64
+	// TiDB's parser takes quadratic time over runs of these two.
 	maxJoins           = 20_000
 	maxAdjacentStrings = 256
 )
@@ -36,67 +38,67 @@ type meter struct {
 }
 
 // tokenize fills in the tokens, pairs the parentheses and applies the limits.
+// It stops after an invalid token, which no rule of the grammar accepts.
 func (s *source) tokenize() error {
 	scan := scanner{sql: s.sql, mode: s.mode}
 	var groups [16]group
 	count := meter{groups: append(groups[:0], group{open: -1})}
-	ended, listed := false, false
+	listed := false
 	for t := scan.next(); t.kind != tokenEnd; t = scan.next() {
-		if t.kind == tokenSymbol && s.sql[t.start] == ';' && len(s.tokens) > 0 {
-			ended = true
+		if t.kind == tokenHint {
+			s.addHint(t)
+			count.costly += int(t.end-t.start) / 4 // TiDB's parser reads it too
 			continue
 		}
-		s.tokens = append(s.tokens, t)
-		i := len(s.tokens) - 1
-		if t.kind == tokenInvalid || ended || s.is(i, ";") {
-			return s.syntaxError(i)
-		}
-		if t.kind == tokenParam {
-			s.params = append(s.params, int32(i))
+		i := s.add(t)
+		if t.kind == tokenInvalid {
+			break
 		}
 		count.add(s, i)
 		if err := count.check(len(s.tokens)); err != nil {
 			return err
 		}
-		if !listed && len(count.groups) == 1 && s.isAny(i, "VALUES", "VALUE") && s.isAny(0, "INSERT", "REPLACE") {
+		if !listed && len(count.groups) == 1 && s.isAt(i, "VALUES", "VALUE") && s.isAt(0, "INSERT", "REPLACE") {
 			s.literalRows, listed = findLiteralRows(scan), true
 		} else if s.literalRows != nil && scan.at == s.literalRows.start.at {
-			if scan = s.literalRows.end; s.literalRows.Count >= maxLiteralRows {
+			scan = s.literalRows.end
+			if s.literalRows.Count >= maxLiteralRows {
 				return errTooLarge.New(maxLiteralRows, "rows")
 			}
 		}
 	}
 	for _, unclosed := range count.groups[1:] {
-		s.tokens[unclosed.open].link = int32(len(s.tokens))
+		s.tokens[unclosed.open].close = int32(len(s.tokens))
 	}
 	return nil
 }
 
 func (c *meter) add(s *source, i int) {
 	t, inner := &s.tokens[i], &c.groups[len(c.groups)-1]
-	t.link = inner.open
 	c.strings++
 	if t.kind != tokenString {
 		c.strings = 0
 	}
-	cheap := inner.list && (t.isLiteral() || t.kind == tokenParam || s.is(i, "NULL"))
-	switch {
-	case t.isLiteral():
-	case s.is(i, "("):
-		row := s.isAny(i-1, "VALUES", "VALUE") || c.closedRow && s.follows(i-2, ")", ",")
-		list := row || s.is(i-1, "IN") || inner.list && s.isAny(i-1, "(", ",")
-		c.groups, cheap = append(c.groups, group{open: int32(i), list: list, row: row}), row && len(c.groups) == 1
-	case s.is(i, ")") && inner.open >= 0:
-		s.tokens[inner.open].link = int32(i)
-		c.closedRow, cheap = inner.row, true
-		c.groups = c.groups[:len(c.groups)-1]
-	case s.is(i, ","):
-		cheap = inner.list || c.closedRow && s.is(i-1, ")")
-	case s.isAny(i, "SELECT", "BY"):
+	cheap := inner.list && (t.isLiteral() || t.kind == tokenParam)
+	switch s.word(i) {
+	case "NULL":
+		cheap = inner.list
+	case "(":
+		row := s.isAt(i-1, "VALUES", "VALUE") || c.closedRow && s.isAt(i-2, ")") && s.isAt(i-1, ",")
+		list := row || s.isAt(i-1, "IN") || inner.list && s.isAt(i-1, "(", ",")
+		cheap = row && len(c.groups) == 1
+		c.groups = append(c.groups, group{open: int32(i), list: list, row: row})
+	case ")":
+		if inner.open >= 0 {
+			s.tokens[inner.open].close = int32(i)
+			c.closedRow, cheap = inner.row, true
+			c.groups = c.groups[:len(c.groups)-1]
+		}
+	case ",":
+		cheap = inner.list || c.closedRow && s.isAt(i-1, ")")
+	case "SELECT", "BY":
 		inner.list, inner.row = false, false
-	case t.kind == tokenHint: // which the grammar parses too
-		c.costly += int(t.end-t.start) / 4
-	case s.isAny(i, "JOIN", "STRAIGHT_JOIN"):
+	case "JOIN", "STRAIGHT_JOIN":
 		c.joins++
 	}
 	if !cheap {

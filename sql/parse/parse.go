@@ -1,12 +1,12 @@
-// Package parse turns SQL text into the syntax tree of TiDB's parser, having
-// bounded its size and mended the forms that the parser rejects or misreads.
+// Package parse turns SQL text into a syntax tree of TiDB's nodes and, where those cannot say what MySQL can, its own.
 //
-// A statement passes through four steps. The scanner cuts it into tokens and
-// applies the limits. The mends (mend*.go) edit the tokens into SQL that TiDB's
-// grammar accepts, leaving a marker name wherever that changes the meaning. The
-// grammar builds a tree. Last, one walk (repair.go) turns each marker into what
-// was meant. Where TiDB's tree cannot say what MySQL can, the result holds a
-// node of this package: see statements.go and expressions.go.
+// The scanner cuts the text into tokens and applies the limits. A recursive-descent parser, the reader, then follows
+// MySQL's grammar over them, one method to a rule (read_*.go), and so finds each syntax error where MySQL does.
+//
+// The reader builds the trees of commands and definitions itself. Those of queries, expressions and account
+// statements are built by TiDB's parser, from a copy that the reader writes as it goes. A construct that TiDB's grammar
+// lacks gets its node from the reader, and a placeholder in the copy: see handover.go. Our nodes are in statements.go,
+// definitions.go and expressions.go.
 //
 // A Parser serves one goroutine at a time; the functions are safe for concurrent use.
 //
@@ -16,10 +16,9 @@ package parse
 import (
 	"strings"
 
-	"github.com/pingcap/tidb/pkg/parser"
+	tidb "github.com/pingcap/tidb/pkg/parser"
 	"github.com/pingcap/tidb/pkg/parser/ast"
 	"github.com/pingcap/tidb/pkg/parser/format"
-	"github.com/pingcap/tidb/pkg/parser/mysql"
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
@@ -30,8 +29,9 @@ const keptTokens = 1024
 
 // A Parser is costly to make and serves one goroutine at a time.
 type Parser struct {
-	grammar *parser.Parser // made on first use, so that an idle connection has none
-	tokens  []token
+	grammar *tidb.Parser // made on first use, so that an idle connection has none
+	// reader is kept for its buffers.
+	reader reader
 }
 
 // New makes a Parser.
@@ -49,6 +49,20 @@ type Statement struct {
 	LiteralRows *LiteralRows
 	// Warnings are those that MySQL raises while it parses, about deprecated spellings.
 	Warnings []*sqlerr.Error
+	// locks holds, by the first, the locking clauses of each query block that has several.
+	locks map[*ast.SelectLockInfo][]*ast.SelectLockInfo
+}
+
+// LockingClauses returns all the locking clauses of a query block, whose LockInfo has room for the first alone.
+// The blocks of a view have at most one.
+func (s *Statement) LockingClauses(block *ast.SelectStmt) []*ast.SelectLockInfo {
+	if block.LockInfo == nil {
+		return nil
+	}
+	if all := s.locks[block.LockInfo]; all != nil {
+		return all
+	}
+	return []*ast.SelectLockInfo{block.LockInfo}
 }
 
 // Parse reads exactly one statement of UTF-8 text. Text that holds only
@@ -58,60 +72,35 @@ func (p *Parser) Parse(sql string, mode value.Mode) (*Statement, error) {
 	if sql == "" {
 		return nil, errEmptyQuery.New()
 	}
-	m := &mender{parser: p, source: source{sql: sql, mode: mode, tokens: p.tokens[:0]}}
-	defer p.recycle(m)
-	if err := m.tokenize(); err != nil {
+	r := &p.reader
+	r.parser, r.sql, r.mode = p, sql, mode
+	defer p.recycle()
+	if err := r.tokenize(); err != nil {
 		return nil, err
 	}
-	node := m.statement()
-	if insert, ok := node.(*ast.InsertStmt); m.literalRows != nil && (!ok || insert.Select != nil || insert.Setlist || len(insert.Lists) != 1) {
-		m.reject(m.find(0, "VALUES", "VALUE"))
-	}
-	if m.err != nil {
-		return nil, m.err
+	node, err := r.wholeText()
+	if err != nil {
+		return nil, err
 	}
 	node.SetText(nil, sql)
-	return &Statement{Node: node, Text: sql, Params: len(m.params), Tokens: len(m.tokens), LiteralRows: m.literalRows, Warnings: m.warnings}, nil
+	return &Statement{
+		Node: node, Text: sql, Params: r.params, Tokens: len(r.tokens), LiteralRows: r.literalRows,
+		Warnings: r.warnings, locks: r.locks,
+	}, nil
 }
 
 // recycle keeps the buffers of a small statement. After a large one it lets go
-// of the grammar too, whose stack refers to the last tree.
-func (p *Parser) recycle(m *mender) {
-	if len(m.tokens) > keptTokens || len(m.sql) > 64*keptTokens {
-		p.grammar = nil
-	} else {
-		p.tokens = m.tokens
+// of TiDB's parser too, whose stack refers to the last tree.
+func (p *Parser) recycle() {
+	r := &p.reader
+	if len(r.tokens) > keptTokens || len(r.sql) > 64*keptTokens {
+		*p = Parser{}
+		return
 	}
-}
-
-// run gives text that the mends have prepared to TiDB's grammar.
-func (p *Parser) run(text string, mode value.Mode) ([]ast.StmtNode, error) {
-	if p.grammar == nil {
-		reinstallHooks()
-		p.grammar = parser.New()
+	*r = reader{
+		source:     source{tokens: r.tokens[:0]},
+		transcript: transcript{copy: r.copy[:0], placeholders: r.placeholders[:0], fields: r.fields[:0]},
 	}
-	p.grammar.SetSQLMode(grammarMode(mode))
-	nodes, _, err := p.grammar.ParseSQL(text, parser.CollationConnection(connectionCollation))
-	return nodes, err
-}
-
-// grammarMode leaves out ANSI_QUOTES, which the scanner has dealt with.
-func grammarMode(mode value.Mode) (flags mysql.SQLMode) {
-	for _, pair := range [...]struct {
-		ours   value.Mode
-		theirs mysql.SQLMode
-	}{
-		{value.ModePipesAsConcat, mysql.ModePipesAsConcat},
-		{value.ModeNoBackslashEscapes, mysql.ModeNoBackslashEscapes},
-		{value.ModeHighNotPrecedence, mysql.ModeHighNotPrecedence},
-		{value.ModeIgnoreSpace, mysql.ModeIgnoreSpace},
-		{value.ModeRealAsFloat, mysql.ModeRealAsFloat},
-	} {
-		if mode.Has(pair.ours) {
-			flags |= pair.theirs
-		}
-	}
-	return flags
 }
 
 // Split cuts sql after its first statement, and drops the semicolon. rest is

@@ -43,9 +43,9 @@ func readLines(t testing.TB, path string) []string {
 	return strings.Split(string(text), "\n")
 }
 
-func TestMends(t *testing.T) {
+func TestStatements(t *testing.T) {
 	p := New()
-	golden(t, "testdata/mends.txt", func(sql string) string { return outcome(p, sql, value.DefaultMode) })
+	golden(t, "testdata/statements.txt", func(sql string) string { return outcome(p, sql, value.DefaultMode) })
 }
 
 func outcome(p *Parser, sql string, mode value.Mode) string {
@@ -150,7 +150,13 @@ func TestLimits(t *testing.T) {
 		"too many tokens":   {"select " + repeat("~", 9_000_000) + "1", 3170},
 		"too many joins":    {"select 1 from t" + repeat(" join t", 30_000), 3170},
 		"adjacent strings":  {"select " + repeat("'a' ", 1000), 3170},
-		"inner assignments": {"select " + repeat("1+@a:=", 1000) + "1", 3170},
+		"inner assignments": {"select " + repeat("1+@a:=", 1000) + "1", 0},
+		"deep assignments":  {"select " + repeat("1+@a:=", 9000) + "1", 1436},
+		"deep CASE":         {"select " + repeat("case ", 100_000), 1436},
+		"deep BETWEEN":      {"select 1" + repeat(" between 1 and 1", 100_000), 1436},
+		"deep ODBC joins":   {"select 1 from " + repeat("{oj ", 100_000), 1436},
+		"many placed nodes": {"select 1" + repeat(", (@a := 1) sounds like b", 20_000), 0},
+		"many locks":        {"select 1 from t" + repeat(" for update", 100), 3170},
 	} {
 		var code uint16
 		if _, err := New().Parse(c.sql, value.DefaultMode); err != nil {
@@ -182,7 +188,7 @@ func TestParameterizeDoesNotAllocate(t *testing.T) {
 }
 
 func sampleStatements(t testing.TB) (statements []string) {
-	for _, line := range append(readLines(t, "testdata/mends.txt"), readLines(t, "testdata/parameterize.txt")...) {
+	for _, line := range append(readLines(t, "testdata/statements.txt"), readLines(t, "testdata/parameterize.txt")...) {
 		if line != "" && line[0] != '>' && line[0] != '#' {
 			statements = append(statements, line)
 		}
@@ -190,7 +196,7 @@ func sampleStatements(t testing.TB) (statements []string) {
 	return statements
 }
 
-// checkText checks that nothing panics, that no marker is left in a tree, and
+// checkText checks that nothing panics, that no placeholder is left in a tree, and
 // that a statement parses exactly when its shape does.
 func checkText(t *testing.T, p *Parser, sql string, mode value.Mode) {
 	defer func() {
@@ -203,8 +209,8 @@ func checkText(t *testing.T, p *Parser, sql string, mode value.Mode) {
 	}
 	statement, err := p.Parse(sql, mode)
 	if err == nil {
-		if text, _ := Restore(statement.Node); strings.Contains(text, "`"+markerPrefix) && !strings.Contains(sql, markerPrefix) {
-			t.Errorf("%q: a marker is left in %q", sql, text)
+		if text, _ := Restore(statement.Node); strings.Contains(text, "`"+tablePlaceholder) && !strings.Contains(sql, tablePlaceholder) {
+			t.Errorf("%q: a placeholder is left in %q", sql, text)
 		}
 		if rows := statement.LiteralRows; rows != nil {
 			checkLiteralRows(t, p, rows)
@@ -244,7 +250,7 @@ func checkLiteralRows(t *testing.T, p *Parser, rows *LiteralRows) {
 	}
 }
 
-// TestSplicedStatements reaches the mends with near misses, which changing single bytes rarely makes.
+// TestSplicedStatements reaches the rules with near misses, which changing single bytes rarely makes.
 func TestSplicedStatements(t *testing.T) { checkSplices(t, sampleStatements(t), 10_000) }
 
 func checkSplices(t *testing.T, statements []string, rounds int) {

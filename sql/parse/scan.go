@@ -34,16 +34,10 @@ const (
 	tokenHint               // /*+ ... */
 )
 
-// A token is sql[start:end]. The scanner leaves the other fields to the mender.
+// A token is sql[start:end].
 type token struct {
 	kind       tokenKind
-	edited     bool
 	start, end int32
-	// link is the index of the partner for a parenthesis, and for any other
-	// token that of the innermost "(" around it, or -1.
-	link int32
-	// rendered is the token's offset in the text that the grammar reads.
-	rendered int32
 }
 
 func (t token) isLiteral() bool { return t.kind >= tokenString && t.kind <= tokenBits }
@@ -228,7 +222,7 @@ func (s *scanner) quoted(kind tokenKind) tokenKind {
 		passed := s.sql[s.at:][:n]
 		switch s.at += n + 1; {
 		case kind == tokenQuoted && strings.IndexByte(passed, 0) >= 0:
-			return tokenInvalid // which also keeps users from writing a marker
+			return tokenInvalid // which also keeps users from naming a table placeholder
 		case escapes && (n-len(strings.TrimRight(passed, `\`)))%2 == 1:
 		case s.peek(0) == quote:
 			s.at++

@@ -1,7 +1,6 @@
 package parse
 
 import (
-	"iter"
 	"slices"
 	"strings"
 
@@ -9,16 +8,58 @@ import (
 	"github.com/percolite/percolite/sql/value"
 )
 
-// A source is a statement as the user wrote it, addressed by token. Its methods
-// take any index: outside the statement there are only tokens of kind tokenEnd.
+// A source is SQL as the user wrote it, addressed by token. Its methods take
+// any index: outside the text there are only tokens of kind tokenEnd.
 type source struct {
 	sql    string
 	mode   value.Mode
-	tokens []token
-	// params lists the tokens that are '?'.
-	params []int32
+	tokens []sourceToken
+	// hints holds each /*+ ... */ by the token that it follows.
+	hints map[int]string
 	// literalRows, unless nil, are a stretch of sql that has no tokens.
 	literalRows *LiteralRows
+}
+
+// A sourceToken is a token with what the reader asks about it.
+type sourceToken struct {
+	token
+	// close is, for a "(", the index of its ")", or the number of tokens if it has none.
+	close int32
+	// word is a symbol as it stands, a keyword in capitals, and otherwise empty.
+	word     string
+	reserved bool
+	// content is what a "(" holds, once opensQuery has looked.
+	content content
+}
+
+type content uint8
+
+const (
+	contentUnknown content = iota
+	contentQuery
+	contentOther
+)
+
+// add appends a token and returns its index.
+func (s *source) add(t token) int {
+	added := sourceToken{token: t}
+	switch text := s.sql[t.start:t.end]; t.kind {
+	case tokenSymbol:
+		added.word = text
+	case tokenWord:
+		var buf wordBuffer
+		known := keywords[string(buf.upper(text))]
+		added.word, added.reserved = known.text, known.reserved
+	}
+	s.tokens = append(s.tokens, added)
+	return len(s.tokens) - 1
+}
+
+func (s *source) addHint(t token) {
+	if s.hints == nil {
+		s.hints = map[int]string{}
+	}
+	s.hints[len(s.tokens)-1] = s.sql[t.start:t.end]
 }
 
 func (s *source) kind(i int) tokenKind {
@@ -39,105 +80,88 @@ func (s *source) span(from, to int) string {
 	return s.sql[s.tokens[from].start:s.tokens[to-1].end]
 }
 
-// is reports whether token i is the given keyword or symbol.
-func (s *source) is(i int, want string) bool {
-	if kind := s.kind(i); kind != tokenWord && kind != tokenSymbol {
-		return false
+// word returns token i if it is a symbol, or in capitals if it is a keyword, and otherwise "".
+func (s *source) word(i int) string {
+	if i < 0 || i >= len(s.tokens) {
+		return ""
 	}
-	t := &s.tokens[i]
-	return int(t.end-t.start) == len(want) && s.sql[t.start]|0x20 == want[0]|0x20 &&
-		strings.EqualFold(s.sql[t.start:t.end], want)
+	return s.tokens[i].word
 }
 
-func (s *source) isAny(i int, wants ...string) bool {
-	return slices.ContainsFunc(wants, func(want string) bool { return s.is(i, want) })
-}
+// isAt reports whether token i is one of the given keywords or symbols.
+func (s *source) isAt(i int, wants ...string) bool { return slices.Contains(wants, s.word(i)) }
 
-// follows reports whether the tokens from i on are the given ones.
-func (s *source) follows(i int, wants ...string) bool {
-	for n, want := range wants {
-		if !s.is(i+n, want) {
-			return false
-		}
+// isNameAt reports whether token i can be an identifier.
+func (s *source) isNameAt(i int) bool {
+	switch s.kind(i) {
+	case tokenName, tokenQuoted:
+		return true
+	case tokenWord:
+		return !s.tokens[i].reserved && !s.isIntroducer(i)
 	}
-	return true
+	return false
 }
 
-// skip returns the index after the given tokens if they are at i, and otherwise i.
-func (s *source) skip(i int, optional ...string) int {
-	if s.follows(i, optional...) {
-		return i + len(optional)
-	}
-	return i
-}
-
-// isName reports whether token i can be an identifier.
-func (s *source) isName(i int) bool {
-	kind := s.kind(i)
-	return kind == tokenName || kind == tokenQuoted || kind == tokenWord && !isReserved(s.text(i))
+// touchesNext reports whether nothing parts token i from the following one.
+func (s *source) touchesNext(i int) bool {
+	return s.kind(i+1) != tokenEnd && s.tokens[i].end == s.tokens[i+1].start
 }
 
 // unquoted returns the name or the string that token i stands for.
 func (s *source) unquoted(i int) string {
-	switch s.kind(i) {
-	case tokenQuoted:
-		return unquote(s.text(i), false)
-	case tokenString:
-		return unquote(s.text(i), !s.mode.Has(value.ModeNoBackslashEscapes))
+	if kind := s.kind(i); kind == tokenQuoted || kind == tokenString {
+		return s.unquote(s.text(i))
 	}
 	return s.text(i)
 }
 
-// link returns the partner of a parenthesis, or the "(" around any other token.
-func (s *source) link(i int) int {
-	if s.kind(i) == tokenEnd {
-		return -1
+// unquote returns what a name or a string, in quotes or not, stands for.
+func (s *source) unquote(text string) string {
+	switch {
+	case text == "" || isWordByte(text[0]) || text[0] == '.':
+		return text
+	case text[0] == '`', text[0] == '"' && s.mode.Has(value.ModeANSIQuotes):
+		return unquote(text, false)
 	}
-	return int(s.tokens[i].link)
+	return unquote(text, !s.mode.Has(value.ModeNoBackslashEscapes))
 }
 
 // after returns the index of the next token, passing a parenthesized group whole.
 func (s *source) after(i int) int {
-	if s.is(i, "(") {
-		return s.link(i) + 1
+	if s.word(i) == "(" {
+		return int(s.tokens[i].close) + 1
 	}
 	return i + 1
 }
 
-// find returns the first of the wanted tokens at the level of token from, or
-// else the end of that level.
-func (s *source) find(from int, wants ...string) int {
-	i := from
-	for i < len(s.tokens) && !s.is(i, ")") && !s.isAny(i, wants...) {
-		i = s.after(i)
+// startsQuery reports whether a query starts at token i, in a place where an expression or a table could too.
+func (s *source) startsQuery(i int) bool {
+	switch s.word(i) {
+	case "SELECT", "WITH", "TABLE":
+		return true
+	case "VALUES":
+		return s.word(i+1) == "ROW"
+	case "(":
+		next := s.after(i)
+		return s.opensQuery(i) && (s.kind(next) == tokenEnd ||
+			s.isAt(next, ")", "UNION", "EXCEPT", "INTERSECT", "ORDER", "LIMIT", "FOR", "LOCK", "INTO"))
 	}
-	return min(i, len(s.tokens))
+	return false
 }
 
-// items yields the bounds of the comma-separated items from a token to the end of its level.
-func (s *source) items(from int) iter.Seq2[int, int] {
-	return func(yield func(int, int) bool) {
-		for start := from; ; {
-			end := s.find(start, ",")
-			if !yield(start, end) || !s.is(end, ",") {
-				return
-			}
-			start = end + 1
+// opensQuery reports whether token i is a "(" around a query. It remembers, or nesting would take quadratic time.
+func (s *source) opensQuery(i int) bool {
+	if s.word(i) != "(" {
+		return false
+	}
+	t := &s.tokens[i]
+	if t.content == contentUnknown {
+		t.content = contentOther
+		if s.startsQuery(i + 1) {
+			t.content = contentQuery
 		}
 	}
-}
-
-// insideCall reports whether token i, which is no "(", is directly inside a call of one of the functions.
-func (s *source) insideCall(i int, functions ...string) bool {
-	return s.isAny(s.link(i)-1, functions...)
-}
-
-// startsQuery reports whether a query, perhaps in parentheses, starts at token i.
-func (s *source) startsQuery(i int) bool {
-	for s.is(i, "(") {
-		i++
-	}
-	return s.isAny(i, "SELECT", "WITH", "TABLE") || s.follows(i, "VALUES", "ROW")
+	return t.content == contentQuery
 }
 
 // syntaxError is error 1064 at token i.

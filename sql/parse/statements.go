@@ -2,48 +2,7 @@ package parse
 
 import "github.com/pingcap/tidb/pkg/parser/ast"
 
-// The statements below are ours. Parse returns them, by pointer, in place of
-// TiDB's. Other statements keep TiDB's nodes, with these corrections:
-//
-//   - [ast.ExplainStmt]: Format is "", "traditional", "tree" or "json".
-//   - [ast.ShowStmt]: Limit is set for SHOW WARNINGS and ERRORS, and Extended for SHOW INDEX.
-//   - [ast.KillStmt]: Expr is always set, and ConnectionID too if it is a number.
-//   - [ast.CreateViewStmt]: CheckOption may be [CheckOptionNone]. The text of Select is as written.
-//   - [ast.TableSource]: ColumnNames is set for any derived table, and Source may be a [JSONTable].
-//   - [ast.ColumnOption]: the Expr of DEFAULT (expr) is an [ast.ParenthesesExpr], in ALTER COLUMN too.
-//   - [ast.Constraint]: Name is the index's name for UNIQUE. For a foreign key it is the
-//     CONSTRAINT symbol or empty; see [ForeignKeyIndexName].
-//   - [ast.PatternLikeOrIlikeExpr]: Escape is 0 if there is no escape character, and Pattern may be an [EscapedPattern].
-
-// Values that extend TiDB's enumerations.
-const (
-	// ColumnOptionVisible is VISIBLE in a column's definition.
-	ColumnOptionVisible ast.ColumnOptionType = -1
-	// ColumnOptionInvisible is INVISIBLE in a column's definition.
-	ColumnOptionInvisible ast.ColumnOptionType = -2
-	// AlterTableDropConstraint is DROP CONSTRAINT, of any kind, named by Constraint.Name.
-	AlterTableDropConstraint ast.AlterTableType = -1
-	// AlterTableColumnVisibility is ALTER COLUMN OldColumnName SET Visibility.
-	AlterTableColumnVisibility ast.AlterTableType = -2
-	// CheckOptionNone is a view without WITH CHECK OPTION.
-	CheckOptionNone ast.ViewCheckOption = -1
-)
-
-// ForeignKeyIndexName returns the name for the index that a foreign key may have to create, or "".
-func ForeignKeyIndexName(key *ast.Constraint) string {
-	if key.Name != "" {
-		return key.Name
-	}
-	return key.InColumnName // the grammar leaves this field unused, so the mend keeps the name there
-}
-
-// LockTypeOf returns how one of the tables after OF is locked, since a block's locking clauses are merged into one.
-func LockTypeOf(clause *ast.SelectLockInfo, table *ast.TableName) ast.SelectLockType {
-	if kept := table.OriginTextPosition(); kept < 0 { // nothing else uses a table's position, so the mend keeps it there
-		return ast.SelectLockType(-kept)
-	}
-	return clause.LockType
-}
+// Parse returns the statements below, and those of definitions.go, by pointer. The others have TiDB's nodes.
 
 // Empty is a statement of nothing but comments. It succeeds.
 type Empty struct{ statement }
@@ -142,12 +101,6 @@ type TableMaintenance struct {
 	Quick bool
 }
 
-// AlterView is ALTER VIEW: it replaces a view that must exist.
-type AlterView struct {
-	statement
-	View *ast.CreateViewStmt
-}
-
 // DropStoredProgram is DROP of a trigger, procedure, function or event, none of which can exist.
 type DropStoredProgram struct {
 	statement
@@ -160,7 +113,6 @@ type DropStoredProgram struct {
 // LenientRevoke is a REVOKE with IF EXISTS or IGNORE UNKNOWN USER, which turn errors into warnings.
 type LenientRevoke struct {
 	statement
-	// Revoke is an [ast.RevokeStmt] or [ast.RevokeRoleStmt].
-	Revoke                      ast.StmtNode
+	Revoke                      *ast.RevokeStmt
 	IfExists, IgnoreUnknownUser bool
 }

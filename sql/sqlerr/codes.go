@@ -19,6 +19,7 @@ var (
 	UnknownVariable      = Define(1193, "HY000", "Unknown system variable '%s'")
 	WrongArguments       = Define(1210, "HY000", "Incorrect arguments to %s")
 	WrongUsage           = Define(1221, "HY000", "Incorrect usage of %s and %s")
+	FunctionParameters   = Define(1583, "42000", "Incorrect parameters in the call to native function '%s'")
 	ColumnCountsDiffer   = Define(1222, "21000", "The used SELECT statements have a different number of columns")
 	NotSupported         = Define(1235, "42000", "This version of Percolite doesn't yet support '%s'")
 	OperandColumns       = Define(1241, "21000", "Operand should contain %d column(s)")

@@ -2,8 +2,7 @@ package parse
 
 import "strings"
 
-// missingFeatures names the feature that a statement belongs to by its first
-// words. The options of CREATE and ALTER that precede the object's kind are left out.
+// missingFeatures names the feature that a statement belongs to by its first words.
 var missingFeatures = byPrefix(map[string]string{
 	"stored procedures":  "CALL, CREATE PROCEDURE, ALTER PROCEDURE, SHOW CREATE PROCEDURE, SHOW PROCEDURE CODE",
 	"stored functions":   "CREATE FUNCTION, CREATE AGGREGATE, ALTER FUNCTION, SHOW CREATE FUNCTION, SHOW FUNCTION CODE",
@@ -30,51 +29,40 @@ var missingFeatures = byPrefix(map[string]string{
 		"CREATE LOGFILE, ALTER LOGFILE, DROP LOGFILE",
 	"the binary log": "BINLOG, PURGE BINARY, RESET BINARY, SHOW BINARY LOGS, SHOW BINLOG",
 	"replication": "CHANGE REPLICATION, START REPLICA, STOP REPLICA, RESET REPLICA, SHOW REPLICAS, SHOW RELAYLOG, " +
-		"START GROUP_REPLICATION, STOP GROUP_REPLICATION, FLUSH RELAY",
+		"START GROUP_REPLICATION, STOP GROUP_REPLICATION, FLUSH RELAY, SHOW REPLICA STATUS FOR",
+	"roles":           "CREATE ROLE, DROP ROLE, SET ROLE, SET DEFAULT ROLE",
+	"HELP":            "HELP",
+	"RESTART":         "RESTART",
+	"RESTORE":         "RESTORE",
+	"SHOW PROFILE":    "SHOW PROFILE",
+	"SHOW PARSE_TREE": "SHOW PARSE_TREE",
 })
 
+// byPrefix inverts the table. The first words of an entry get an entry too, with no feature.
 func byPrefix(features map[string]string) map[string]string {
 	inverse := map[string]string{}
 	for feature, prefixes := range features {
 		for prefix := range strings.SplitSeq(prefixes, ", ") {
 			inverse[prefix] = feature
+			for end := strings.LastIndexByte(prefix, ' '); end >= 0; end = strings.LastIndexByte(prefix[:end], ' ') {
+				inverse[prefix[:end]] = ""
+			}
 		}
 	}
 	return inverse
 }
 
-// refuseMissingFeature answers 1235, where the grammar would report a syntax error.
-func (m *mender) refuseMissingFeature() {
-	prefix, next := strings.ToUpper(m.text(0)), m.objectKind()
-	for i := next; i < next+3; i++ {
-		if feature, missing := missingFeatures[prefix]; missing {
-			m.unsupported(feature)
-		}
-		if m.kind(i) != tokenWord {
+// refuseMissingFeature answers 1235 if a verb, and the words from token next on, start a statement that we lack.
+func (r *reader) refuseMissingFeature(verb string, next int) {
+	for prefix, i := verb, next; ; i++ {
+		feature, started := missingFeatures[prefix]
+		if !started {
 			return
 		}
-		prefix += " " + strings.ToUpper(m.text(i))
-	}
-}
-
-// objectKind returns the index of the word, such as TABLE, that says what a statement defines.
-func (m *mender) objectKind() int {
-	i := 1
-	if !m.isAny(0, "CREATE", "ALTER", "DROP") {
-		return i
-	}
-	i = m.skip(m.skip(m.skip(i, "OR", "REPLACE"), "TEMPORARY"), "UNIQUE")
-	if m.follows(i, "ALGORITHM", "=") {
-		i += 3
-	}
-	if m.follows(i, "DEFINER", "=") {
-		i = m.skip(i+3, "(", ")")
-		if m.kind(i) == tokenVariable {
-			i++
+		if feature != "" {
+			r.unsupported(feature)
 		}
+		r.furthest = max(r.furthest, i)
+		prefix += " " + r.word(i)
 	}
-	if m.follows(i, "SQL", "SECURITY") {
-		i += 3
-	}
-	return i
 }

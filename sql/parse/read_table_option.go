@@ -1,0 +1,152 @@
+package parse
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
+)
+
+// A tableOptionRule reads the value of one kind of table option.
+type tableOptionRule struct {
+	kind ast.TableOptionType
+	read func(*reader, *ast.TableOption)
+}
+
+// tableOptions has, by its first word, each option that is a word, an optional "=" and a value.
+var tableOptions = map[string]tableOptionRule{
+	"ENGINE":             {ast.TableOptionEngine, (*reader).nameOption},
+	"SECONDARY_ENGINE":   {ast.TableOptionSecondaryEngine, (*reader).secondaryEngineOption},
+	"TABLESPACE":         {ast.TableOptionTablespace, func(r *reader, o *ast.TableOption) { o.StrValue = r.name() }},
+	"COLLATE":            {ast.TableOptionCollate, func(r *reader, o *ast.TableOption) { o.StrValue = r.collationName() }},
+	"COMMENT":            {ast.TableOptionComment, (*reader).stringOption},
+	"COMPRESSION":        {ast.TableOptionCompression, (*reader).stringOption},
+	"CONNECTION":         {ast.TableOptionConnection, (*reader).stringOption},
+	"ENCRYPTION":         {ast.TableOptionEncryption, (*reader).stringOption},
+	"PASSWORD":           {ast.TableOptionPassword, (*reader).stringOption},
+	"AUTO_INCREMENT":     {ast.TableOptionAutoIncrement, numberOption(math.MaxUint64)},
+	"MAX_ROWS":           {ast.TableOptionMaxRows, numberOption(math.MaxUint64)},
+	"MIN_ROWS":           {ast.TableOptionMinRows, numberOption(math.MaxUint64)},
+	"AVG_ROW_LENGTH":     {ast.TableOptionAvgRowLength, numberOption(math.MaxUint32)},
+	"KEY_BLOCK_SIZE":     {ast.TableOptionKeyBlockSize, numberOption(math.MaxUint16)},
+	"CHECKSUM":           {ast.TableOptionCheckSum, (*reader).switchOption},
+	"TABLE_CHECKSUM":     {ast.TableOptionCheckSum, (*reader).switchOption},
+	"DELAY_KEY_WRITE":    {ast.TableOptionDelayKeyWrite, (*reader).switchOption},
+	"PACK_KEYS":          {ast.TableOptionPackKeys, numberOrDefaultOption(0, 1)},
+	"STATS_AUTO_RECALC":  {ast.TableOptionStatsAutoRecalc, numberOrDefaultOption(0, 1)},
+	"STATS_PERSISTENT":   {ast.TableOptionStatsPersistent, numberOrDefaultOption(0, 1)},
+	"STATS_SAMPLE_PAGES": {ast.TableOptionStatsSamplePages, numberOrDefaultOption(1, math.MaxUint16)},
+	"AUTOEXTEND_SIZE":    {ast.TableOptionAutoextendSize, (*reader).sizeOption},
+	"ROW_FORMAT":         {ast.TableOptionRowFormat, (*reader).rowFormatOption},
+	"INSERT_METHOD":      {ast.TableOptionInsertMethod, (*reader).insertMethodOption},
+	"UNION":              {ast.TableOptionUnion, (*reader).unionOption},
+}
+
+func (r *reader) startsTableOption() bool {
+	_, plain := tableOptions[r.next()]
+	return plain || r.is("DEFAULT", "CHARSET", "CHARACTER", "CHAR", "DATA", "INDEX", "STORAGE", "START",
+		"ENGINE_ATTRIBUTE", "SECONDARY_ENGINE_ATTRIBUTE")
+}
+
+// tableOption reads an option, and appends it unless it says nothing.
+func (r *reader) tableOption(options []*ast.TableOption) []*ast.TableOption {
+	if r.accept("DEFAULT") {
+		r.require(r.is("COLLATE", "CHARSET", "CHARACTER", "CHAR"))
+	}
+	var rule tableOptionRule
+	switch {
+	case r.acceptEngineAttribute():
+		return options
+	case r.accept("START", "TRANSACTION"):
+		r.unsupported("CREATE TABLE ... START TRANSACTION")
+	case r.accept("STORAGE"):
+		return append(options, &ast.TableOption{Tp: ast.TableOptionStorageMedia, StrValue: r.expectAny("DISK", "MEMORY")})
+	case r.acceptCharsetKeyword():
+		rule = tableOptionRule{ast.TableOptionCharset, func(r *reader, o *ast.TableOption) { o.StrValue = r.charsetName() }}
+	case r.accept("DATA", "DIRECTORY"):
+		rule = tableOptionRule{ast.TableOptionDataDirectory, (*reader).stringOption}
+	case r.accept("INDEX", "DIRECTORY"):
+		rule = tableOptionRule{ast.TableOptionIndexDirectory, (*reader).stringOption}
+	default:
+		rule = choose(r, tableOptions)
+	}
+	option := &ast.TableOption{Tp: rule.kind}
+	r.optionalEquals()
+	rule.read(r, option)
+	return append(options, option)
+}
+
+func (r *reader) nameOption(o *ast.TableOption) { o.StrValue = r.nameOrString() }
+
+func (r *reader) stringOption(o *ast.TableOption) { o.StrValue = r.string() }
+
+func (r *reader) secondaryEngineOption(o *ast.TableOption) {
+	if r.accept("NULL") {
+		o.Tp = ast.TableOptionSecondaryEngineNull
+	} else {
+		r.nameOption(o)
+	}
+}
+
+// looseNumber reads a number of any kind as MySQL's options do: they take its first digits.
+func (r *reader) looseNumber(mayBeHex bool) uint64 {
+	text := strings.ToLower(r.text(r.at))
+	if mayBeHex && r.isKind(tokenBits) && (text[0] == 'x' || text[1] == 'x') {
+		r.advance()
+		n, _ := strconv.ParseUint(strings.TrimSuffix(text[2:], "'"), 16, 64)
+		return n
+	}
+	r.require(r.isNumber())
+	return r.wholePart()
+}
+
+// boundedNumber is looseNumber for an option whose range is part of the grammar.
+func (r *reader) boundedNumber(least, most uint64, mayBeHex bool) uint64 {
+	at := r.at
+	n := r.looseNumber(mayBeHex)
+	if n < least || n > most {
+		r.fail(r.syntaxError(at))
+	}
+	return n
+}
+
+func numberOption(most uint64) func(*reader, *ast.TableOption) {
+	return func(r *reader, o *ast.TableOption) { o.UintValue = r.boundedNumber(0, most, false) }
+}
+
+func numberOrDefaultOption(least, most uint64) func(*reader, *ast.TableOption) {
+	return func(r *reader, o *ast.TableOption) {
+		o.Default = r.accept("DEFAULT")
+		if !o.Default {
+			o.UintValue = r.boundedNumber(least, most, true)
+		}
+	}
+}
+
+func (r *reader) switchOption(o *ast.TableOption) { o.UintValue = min(r.looseNumber(true), 1) }
+
+// sizeOption reads a number of bytes, or one with a unit such as 4M.
+func (r *reader) sizeOption(o *ast.TableOption) {
+	o.StrValue = r.text(r.at)
+	if r.isName() {
+		r.name()
+	} else {
+		r.looseNumber(true)
+	}
+}
+
+var rowFormats = map[string]uint64{
+	"DEFAULT": ast.RowFormatDefault, "FIXED": ast.RowFormatFixed, "DYNAMIC": ast.RowFormatDynamic,
+	"COMPRESSED": ast.RowFormatCompressed, "REDUNDANT": ast.RowFormatRedundant, "COMPACT": ast.RowFormatCompact,
+}
+
+func (r *reader) rowFormatOption(o *ast.TableOption) { o.UintValue = choose(r, rowFormats) }
+
+func (r *reader) insertMethodOption(o *ast.TableOption) {
+	o.StrValue = r.expectAny("NO", "FIRST", "LAST")
+}
+
+func (r *reader) unionOption(o *ast.TableOption) {
+	r.parenthesizedList(func() { o.TableNames = append(o.TableNames, r.tableName()) }, true)
+}
