@@ -32,7 +32,11 @@ func unify(op string, results []Expr) (*value.Type, error) {
 	}
 	t = plainType(t)
 	for i, e := range results {
-		results[i] = Convert(e, t)
+		if t.Code == value.TypeDecimal && !sameValues(e.Type(), t) {
+			results[i] = newConversion(e, t) // not folded, so that AsStored can undo it
+		} else {
+			results[i] = Convert(e, t)
+		}
 	}
 	return t.WithNotNull(all(results, isNotNull)), nil
 }
@@ -119,7 +123,7 @@ func AsWritten(e Expr) Expr {
 // a DECIMAL with the digits that it was computed with, not padded to the scale of its type.
 func AsStored(e Expr, to *value.Type) Expr {
 	if !to.IsString() {
-		return e
+		return AsWritten(e)
 	}
 	return unpadded(e)
 }

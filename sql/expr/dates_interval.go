@@ -343,9 +343,12 @@ func bindExtract(b *binding) (Expr, error) {
 		width += 3 // a TIME has more than two digits of days and hours
 	}
 	return b.call(intType(width, false), pairwise(func(x invocation, _, v value.Value) (value.Value, error) {
-		if u.hasTime() {
+		switch {
+		case u.first >= fieldHour:
+			v = x.ToTime(v)
+		case u.hasTime():
 			v = x.ToTimeOrDateTime(v)
-		} else {
+		default:
 			v = x.ToDateTime(v)
 		}
 		switch {

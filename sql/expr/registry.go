@@ -82,6 +82,7 @@ func (s Settings) apply(name string, f builtin, args ...Expr) (Expr, error) {
 func (s Settings) applyAt(place *value.Type, name string, f builtin, written []Expr) (Expr, error) {
 	args := slices.Clone(written)
 	s.typeUnsetVariables(name, args)
+	rereadBesideDecimals(name, args)
 	untyped, err := typeMarkers(name, args, place)
 	if err != nil {
 		return nil, err

@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"fmt"
-	"math"
 	"math/bits"
 	"strconv"
 	"strings"
@@ -30,10 +29,10 @@ var stringForms = map[string]builtin{
 	"make_set":   lenient(takes(asBits, asString.repeated()), givesString(setLength), makeSet).neverNull(),
 	"export_set": strict(exportSetSignature, givesString(exportedLength), exportSet),
 
-	"weight_string": custom(1, 3, bindWeightString),
+	"weight_string": custom(1, 4, bindWeightString),
 	"charset":       describing(func(t *value.Type) value.Value { return value.Text(declaredCollation(t).Charset()) }),
 	"collation":     describing(func(t *value.Type) value.Value { return value.Text(declaredCollation(t).Name()) }),
-	"coercibility":  describing(func(t *value.Type) value.Value { return value.Int(int64(t.TextCoercibility())) }),
+	"coercibility":  custom(1, 1, bindCoercibility),
 }
 
 // unreadable warns that the first argument is not what the function reads.
@@ -202,77 +201,6 @@ func exportSet(x invocation, args []value.Value) (value.Value, error) {
 		}
 	}
 	return x.join(parts, args[3].Str()), nil
-}
-
-// bindWeightString takes a string, and optionally 'CHAR' or 'BINARY' with a length.
-func bindWeightString(b *binding) (Expr, error) {
-	as, _ := b.constant(1)
-	length, sized := b.count(2)
-	arg := b.args[0]
-	switch t := arg.Type(); {
-	case as.Str() == "BINARY":
-		b.args = []Expr{toString(arg, value.CollationBinary)}
-	case t.IsTemporal():
-		return b.apply(b.name, strict1(asAny, givesBytes(fixedLength(8)), weightOfTime), arg)
-	case t.IsInteger(), t.Code == value.TypeYear, t.Code == value.TypeBit, t.Members != nil && IsTableColumn(arg):
-		return b.apply(b.name, strict1(asBits, givesBytes(fixedLength(8)), func(n uint64) string {
-			if !t.Unsigned && t.Code != value.TypeYear {
-				n ^= 1 << 63
-			}
-			return bytesOfUint(n)
-		}), arg)
-	case t.IsNumber():
-		return &Const{Value: value.Null, Typ: value.StringType(0, value.CollationBinary, value.CoercibilityLiteral)}, nil
-	default:
-		b.args = []Expr{b.ownString(arg)}
-	}
-	const longestWeight = 16
-	room := weightLength(b.args[0].Type().Collation, max(length, b.args[0].Type().MaxBytes()))
-	t := value.StringType(room, value.CollationBinary, value.CoercibilityLiteral)
-	call := b.call(t, singly(func(x invocation, v value.Value) (value.Value, error) {
-		c, s := x.collationOf(0), v.Str()
-		if x.tooLarge(int64(max(length, len(s))) * longestWeight) {
-			return value.Null, nil
-		}
-		switch {
-		case sized && c == value.CollationBinary && as.Str() != "BINARY":
-			s = s[:min(len(s), length)]
-		case sized:
-			s = x.resizeForWeights(c, s, length)
-		}
-		return value.Bytes(c.WeightString(s)), nil
-	}))
-	call.detail = as.Str() + strconv.Itoa(length)
-	return call, nil
-}
-
-// weightOfTime is the signed integer into which MySQL packs a date or a time.
-func weightOfTime(v value.Value) string {
-	d, sign := v.DateTime(), 1
-	if v.Kind() == value.KindTime {
-		d = value.ClockOf(v.Duration().Abs())
-		if v.Duration() < 0 {
-			sign = -1
-		}
-	}
-	day := (d.Year*13+d.Month)<<5 | d.Day
-	second := day<<17 | d.Hour<<12 | d.Minute<<6 | d.Second
-	return bytesOfUint(uint64(sign*(second<<24|d.Micro)) ^ 1<<63)
-}
-
-func bytesOfUint(n uint64) string { return value.Bit(n, 64).String() }
-
-func (x invocation) resizeForWeights(c value.Collation, s string, length int) string {
-	missing := length - c.Length(s)
-	switch {
-	case missing < 0 && c == value.CollationBinary:
-		x.BadData(sqlerr.TruncatedValue.New(fmt.Sprintf("BINARY(%d)", length), s))
-	case c == value.CollationBinary:
-		s += strings.Repeat("\x00", missing)
-	case c.PadSpace():
-		s += strings.Repeat(" ", max(missing, 0))
-	}
-	return s[:c.Offset(s, min(length, math.MaxInt32))]
 }
 
 // describing is a function of its argument's type alone.

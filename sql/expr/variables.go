@@ -119,6 +119,17 @@ func AsVariable(e Expr) Expr {
 	}
 }
 
+// bindCoercibility is COERCIBILITY(), to which a user variable is like a column whatever it holds.
+func bindCoercibility(b *binding) (Expr, error) {
+	read, isCall := AsWritten(b.args[0]).(*Call)
+	return describing(func(t *value.Type) value.Value {
+		if isCall && IsUserVariable(read) {
+			return value.Int(int64(value.CoercibilityColumn))
+		}
+		return value.Int(int64(t.TextCoercibility()))
+	}).bind(b)
+}
+
 // SystemVariable reads @@name.
 func SystemVariable(name string, global bool, t *value.Type) Expr {
 	spelling := "@@" + name

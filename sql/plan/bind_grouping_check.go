@@ -15,26 +15,27 @@ func (blk *block) ignoresOrder() bool {
 }
 
 // dropNeedlessGroups drops a GROUP BY that only removes duplicates, where they do not count. As in MySQL, the
-// select list then sees every row, and may name any column.
-func (blk *block) dropNeedlessGroups() {
+// select list then sees every row, and may name any column. It returns the keys, which are needed after all
+// if a subquery turns out to hold an aggregate of this block.
+func (blk *block) dropNeedlessGroups() (dropped []*groupKey) {
 	n := blk.node
 	if !blk.asSet || n.GroupBy == nil || n.GroupBy.Rollup || n.Having != nil || n.Limit != nil && n.Limit.Offset != nil {
-		return
+		return nil
 	}
-	// A subquery may hold an aggregate of this block.
 	mayAggregate := func(e ast.ExprNode) bool {
-		return e != nil && e.GetFlag()&(ast.FlagHasAggregateFunc|ast.FlagHasWindowFunc|ast.FlagHasSubquery) != 0
+		return e != nil && e.GetFlag()&(ast.FlagHasAggregateFunc|ast.FlagHasWindowFunc) != 0
 	}
 	if slices.ContainsFunc(blk.items, func(it item) bool { return mayAggregate(it.node) }) {
-		return
+		return nil
 	}
 	if n.OrderBy != nil && slices.ContainsFunc(n.OrderBy.Items, func(by *ast.ByItem) bool { return mayAggregate(by.Expr) }) {
-		return
+		return nil
 	}
-	blk.groups = nil
+	dropped, blk.groups = blk.groups, nil
 	for i := range blk.items {
 		blk.items[i].key = nil
 	}
+	return dropped
 }
 
 // checkGrouping refuses columns that do not have one value in each group.

@@ -161,7 +161,11 @@ func (b *binder) insertSelect(in *insertion, node ast.Node) *relation {
 	for _, column := range in.Columns {
 		refuseGenerated(in.TableRef, column)
 	}
-	in.Select, in.Rows = q.root, [][]expr.Expr{q.result().Outputs}
+	row := q.outputs()
+	for i, column := range in.Columns {
+		row[i] = expr.AsStored(row[i], in.Table.Columns[column].Type)
+	}
+	in.Select, in.Rows = q.root, [][]expr.Expr{row}
 	target := in.block.from
 	if q.block == nil || q.block.aggregated() {
 		return target

@@ -146,11 +146,14 @@ func (b *binder) selectBlock(n *ast.SelectStmt, p placement) *query {
 	// GROUP BY comes before the clauses that read its keys.
 	b.listItems(blk, n.Fields.Fields)
 	b.groupBy(blk)
-	blk.dropNeedlessGroups()
+	dropped := blk.dropNeedlessGroups()
 	b.namedWindows(blk)
 	b.bindItems(blk)
 	blk.where = b.conditions(blk.scope(inWhere), n.Where)
 	b.having(blk)
+	if dropped != nil && blk.aggregated() {
+		blk.groups = dropped
+	}
 	b.orderBy(blk, n.OrderBy)
 	b.checkGrouping(blk)
 

@@ -147,8 +147,13 @@ func unifyColumns(rows [][]expr.Expr) []*value.Type {
 		if common[column].IsString() && common[column].Coercibility == value.CoercibilityNone {
 			refuse(errUnionCollations.New())
 		}
+		for _, t := range types {
+			if t.Code == value.TypeBit && common[column].IsString() && common[column].Length < t.Length {
+				common[column] = value.StringType(t.Length, value.CollationBinary, common[column].Coercibility)
+			}
+		}
 		for _, row := range rows {
-			row[column] = expr.Convert(row[column], common[column])
+			row[column] = inColumnOf(row[column], common[column])
 		}
 	}
 	return common

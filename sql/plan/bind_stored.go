@@ -47,6 +47,23 @@ func withoutTruth(t *value.Type) *value.Type {
 	return &plain
 }
 
+// inColumnOf converts e to t, the type of a set operation's column. There a number that becomes a short
+// string is spelled plainly: without a ZEROFILL's zeros, a FLOAT's rounding or a BIT's bytes.
+func inColumnOf(e expr.Expr, t *value.Type) expr.Expr {
+	switch from := e.Type(); {
+	case !t.IsString() || t.IsLargeString():
+	case from.Code == value.TypeFloat || from.Code == value.TypeDouble && from.Scale < value.FreeScale:
+		return &fitted{operand: expr.Convert(e, value.DoubleType()), typ: t}
+	case from.Code == value.TypeBit:
+		e = expr.Convert(e, value.BigIntType(true))
+	case from.Zerofill:
+		plain := *from
+		plain.Zerofill = false
+		e = expr.Convert(e, &plain)
+	}
+	return expr.Convert(e, t)
+}
+
 // stagedItem is a select item as it leaves the temporary table by which MySQL groups, or computes a
 // window or a derived table. There a derived table's aggregated text is as coercible as a column's. Unless
 // it comes straight from a column, a YEAR or a BIT is an unsigned integer, an aggregated FLOAT is a

@@ -100,7 +100,8 @@ func (b *binder) assignedValue(s *scope, node ast.ExprNode, ref *TableRef, colum
 		return nil
 	}
 	refuseGenerated(ref, column)
-	return expr.AsWritten(accepted(expr.Assigned(b.expr(s, node), ref.Table.Columns[column].Type)))
+	t := ref.Table.Columns[column].Type
+	return expr.AsStored(accepted(expr.Assigned(b.expr(s, node), t)), t)
 }
 
 func refuseGenerated(ref *TableRef, column int) {
