@@ -20,9 +20,6 @@ type message struct{ kind, text string }
 var statusOK = message{"status", "OK"}
 
 func (r *request) analyze(n *ast.AnalyzeTableStmt) error {
-	if n.HistogramOperation != ast.HistogramOperationNop || len(n.PartitionNames)+len(n.IndexNames)+len(n.ColumnNames)+len(n.AnalyzeOpts) > 0 {
-		return sqlerr.Unsupported("ANALYZE TABLE with options")
-	}
 	return r.maintain("analyze", n.TableNames, r.sample, statusOK)
 }
 
@@ -36,7 +33,7 @@ func (r *request) optimize(n *ast.OptimizeTableStmt) error {
 	return r.maintain("optimize", n.Tables, func(t *catalog.Table) error {
 		s.Rollback() // the rebuild takes its own locks
 		name := &ast.TableName{Schema: ast.NewCIStr(t.Database), Name: ast.NewCIStr(t.Name)}
-		force := &ast.AlterTableStmt{Table: name, Specs: []*ast.AlterTableSpec{{Tp: ast.AlterTableForce}}}
+		force := &parse.AlterTable{Table: name, Alterations: []parse.Alteration{&parse.Rebuild{}}}
 		if _, err := ddl.Run(s, &parse.Statement{Node: force}); err != nil {
 			return err
 		}

@@ -88,9 +88,9 @@ func (c *checker) definition(node ast.Node) bool {
 		c.database(n.Name.O, Alter)
 	case *ast.DropDatabaseStmt:
 		c.database(n.Name.O, Drop)
-	case *ast.CreateTableStmt:
+	case *parse.CreateTable:
 		c.createTable(n)
-	case *ast.AlterTableStmt:
+	case *parse.AlterTable:
 		c.alterTable(n)
 	case *ast.DropTableStmt:
 		for _, t := range n.Tables {
@@ -111,10 +111,8 @@ func (c *checker) definition(node ast.Node) bool {
 		c.tables(Index, n.Table)
 	case *ast.DropIndexStmt:
 		c.tables(Index, n.Table)
-	case *ast.CreateViewStmt:
-		c.createView(n, n.OrReplace)
-	case *parse.AlterView:
-		c.createView(n.View, true)
+	case *parse.CreateView:
+		c.createView(n)
 	case *ast.FlashBackTableStmt:
 		c.stored(n.Table, Select|Drop)
 		c.stored(&ast.TableName{Schema: n.Table.Schema, Name: ast.NewCIStr(cmp.Or(n.NewName, n.Table.Name.O))}, Create|Insert)
@@ -124,45 +122,49 @@ func (c *checker) definition(node ast.Node) bool {
 	return true
 }
 
-func (c *checker) createTable(n *ast.CreateTableStmt) {
+func (c *checker) createTable(n *parse.CreateTable) {
 	switch {
-	case n.TemporaryKeyword != ast.TemporaryNone:
+	case n.Temporary:
 		c.database(n.Table.Schema.O, CreateTemporaryTables)
 	case n.Select != nil:
 		c.stored(n.Table, Create|Insert)
 	default:
 		c.stored(n.Table, Create)
 	}
-	if n.ReferTable != nil {
-		c.tables(Select, n.ReferTable)
+	if n.Like != nil {
+		c.tables(Select, n.Like)
 	}
 	c.references(n.Table, n.Constraints)
 }
 
-func (c *checker) references(child *ast.TableName, constraints []*ast.Constraint) {
+func (c *checker) references(child *ast.TableName, constraints []*parse.Constraint) {
 	for _, constraint := range constraints {
-		if constraint != nil && constraint.Refer != nil {
+		if constraint.Refer != nil {
 			parent := constraint.Refer.Table
 			c.stored(&ast.TableName{Schema: ast.NewCIStr(cmp.Or(parent.Schema.O, child.Schema.O)), Name: parent.Name}, References)
 		}
 	}
 }
 
-func (c *checker) alterTable(n *ast.AlterTableStmt) {
+func (c *checker) alterTable(n *parse.AlterTable) {
 	c.tables(Alter, n.Table)
-	for _, spec := range n.Specs {
-		c.references(n.Table, append(slices.Clip(spec.NewConstraints), spec.Constraint))
-		if spec.Tp == ast.AlterTableRenameTable && !c.isTemporary(cmp.Or(n.Table.Schema.O, c.Database), n.Table.Name.O) {
-			c.stored(n.Table, Drop)
-			c.stored(spec.NewTable, Create|Insert)
+	for _, clause := range n.Alterations {
+		switch clause := clause.(type) {
+		case *parse.Add:
+			c.references(n.Table, clause.Constraints)
+		case *parse.RenameTable:
+			if !c.isTemporary(cmp.Or(n.Table.Schema.O, c.Database), n.Table.Name.O) {
+				c.stored(n.Table, Drop)
+				c.stored(clause.NewName, Create|Insert)
+			}
 		}
 	}
 }
 
-func (c *checker) createView(n *ast.CreateViewStmt, replaces bool) {
-	c.stored(n.ViewName, CreateView)
-	if replaces {
-		c.stored(n.ViewName, Drop)
+func (c *checker) createView(n *parse.CreateView) {
+	c.stored(n.Name, CreateView)
+	if n.OrReplace {
+		c.stored(n.Name, Drop)
 	}
 	if c.NameOf(n.Definer) != c.Name {
 		c.global(Super | SetAnyDefiner)

@@ -25,8 +25,8 @@ var (
 // before the statement, except that new indexes and AFTER see the new columns.
 type alteration struct {
 	*runner
-	d     *draft
-	specs []*ast.AlterTableSpec
+	d       *draft
+	clauses []parse.Alteration
 	// newName is the old one unless the statement renames the table.
 	newName name
 	// renamedColumns gives new names by the old ones in lower case.
@@ -40,9 +40,12 @@ type alteration struct {
 	validates bool
 }
 
-func (r *runner) alterTable(target *ast.TableName, specs []*ast.AlterTableSpec) error {
-	a := &alteration{runner: r, specs: specs, renamedColumns: map[string]string{}}
-	old, err := a.open(target)
+func (r *runner) alterTable(stmt *parse.AlterTable) error {
+	a := &alteration{
+		runner: r, clauses: stmt.Alterations, renamedColumns: map[string]string{},
+		algorithm: stmt.Algorithm, lock: stmt.Lock, validates: stmt.Validate,
+	}
+	old, err := a.open(stmt.Table)
 	if err != nil {
 		return err
 	}
@@ -85,10 +88,12 @@ func (a *alteration) open(target *ast.TableName) (*catalog.Table, error) {
 	}
 	a.newName = n
 	var others []name
-	for _, spec := range a.specs {
-		others = append(others, declaredParents(n.database, append(slices.Clone(spec.NewConstraints), spec.Constraint)...)...)
-		if spec.Tp == ast.AlterTableRenameTable {
-			if a.newName, err = a.resolve(spec.NewTable); err != nil {
+	for _, clause := range a.clauses {
+		switch c := clause.(type) {
+		case *parse.Add:
+			others = append(others, declaredParents(n.database, c.Constraints...)...)
+		case *parse.RenameTable:
+			if a.newName, err = a.resolve(c.NewName); err != nil {
 				return nil, err
 			}
 		}
@@ -105,8 +110,8 @@ func (a *alteration) open(target *ast.TableName) (*catalog.Table, error) {
 
 // edit applies the clauses to the draft, in passes, so that their order matters no more than it does in MySQL.
 func (a *alteration) edit() error {
-	for _, spec := range a.specs {
-		if err := a.editTable(spec); err != nil {
+	for _, clause := range a.clauses {
+		if err := a.editTable(clause); err != nil {
 			return err
 		}
 	}
@@ -117,43 +122,29 @@ func (a *alteration) edit() error {
 }
 
 // editTable applies the clauses on the table as a whole, and those that drop constraints.
-func (a *alteration) editTable(spec *ast.AlterTableSpec) error {
-	switch spec.Tp {
-	case ast.AlterTableOption:
-		a.forced = a.forced || slices.ContainsFunc(spec.Options, func(o *ast.TableOption) bool { return o.Tp == ast.TableOptionEngine })
-		return a.applyOptions(a.d, spec.Options)
-	case ast.AlterTableAlgorithm:
-		a.algorithm = spec.Algorithm
-	case ast.AlterTableLock:
-		a.lock = spec.LockType
-	case ast.AlterTableForce:
+func (a *alteration) editTable(clause parse.Alteration) error {
+	switch c := clause.(type) {
+	case *parse.SetOptions:
+		namesEngine := func(o *ast.TableOption) bool { return o.Tp == ast.TableOptionEngine }
+		a.forced = a.forced || slices.ContainsFunc(c.Options, namesEngine)
+		return a.applyOptions(a.d, c.Options)
+	case *parse.Rebuild:
 		a.forced = true
-	case ast.AlterTableWithValidation:
-		a.validates = true
-	case ast.AlterTableEnableKeys, ast.AlterTableDisableKeys:
+	case *parse.SwitchKeys:
 		a.Context.Note(errEngineLacksOption.New(a.d.Name))
-	case ast.AlterTableOrderByColumns:
+	case *parse.OrderRows:
 		if a.d.old.EffectivePrimaryKey() == nil {
 			return sqlerr.Unsupported("ALTER TABLE ... ORDER BY")
 		}
 		a.Context.Warn(errOrderIgnored.New(a.d.Name))
-	case ast.AlterTableDropPrimaryKey:
-		return a.d.dropIndex(primaryName)
-	case ast.AlterTableDropIndex:
-		return a.d.dropIndex(spec.Name)
-	case ast.AlterTableDropForeignKey:
-		return a.d.dropForeignKey(spec.Name)
-	case ast.AlterTableDropCheck:
-		return a.d.dropCheck(spec.Constraint.Name)
-	case parse.AlterTableDropConstraint:
-		return a.d.dropConstraint(spec.Constraint.Name)
-	case ast.AlterTableAddColumns, ast.AlterTableDropColumn, ast.AlterTableModifyColumn, ast.AlterTableChangeColumn,
-		ast.AlterTableRenameColumn, ast.AlterTableAlterColumn, parse.AlterTableColumnVisibility,
-		ast.AlterTableAddConstraint, ast.AlterTableRenameIndex, ast.AlterTableIndexInvisible, ast.AlterTableAlterCheck,
-		ast.AlterTableRenameTable, ast.AlterTableWithoutValidation:
-		// These belong to other passes, or ask for the default.
-	default:
-		return unsupported(spec)
+	case *parse.DropIndex:
+		return a.d.dropIndex(c.Name)
+	case *parse.DropForeignKey:
+		return a.d.dropForeignKey(c.Name)
+	case *parse.DropCheck:
+		return a.d.dropCheck(c.Name)
+	case *parse.DropConstraint:
+		return a.d.dropConstraint(c.Name)
 	}
 	return nil
 }
@@ -216,21 +207,19 @@ func (d *draft) dropConstraint(name string) error {
 
 // editConstraints changes the indexes and checks that remain, and adds the new ones.
 func (a *alteration) editConstraints() (err error) {
-	for _, spec := range a.specs {
-		switch spec.Tp {
-		case ast.AlterTableAddConstraint:
-			err = a.addConstraint(a.d, spec.Constraint)
-		case ast.AlterTableAddColumns:
-			for _, constraint := range spec.NewConstraints {
+	for _, clause := range a.clauses {
+		switch c := clause.(type) {
+		case *parse.Add:
+			for _, constraint := range c.Constraints {
 				err = cmp.Or(err, a.addConstraint(a.d, constraint))
 			}
-		case ast.AlterTableRenameIndex:
-			err = cmp.Or(checkIndexName(spec.FromKey.O), checkIndexName(spec.ToKey.O),
-				a.d.editIndex(spec.FromKey.O, func(i *index) { i.Name, i.Implicit = spec.ToKey.O, false }))
-		case ast.AlterTableIndexInvisible:
-			err = a.d.editIndex(spec.IndexName.O, func(i *index) { i.Invisible = spec.Visibility == ast.IndexVisibilityInvisible })
-		case ast.AlterTableAlterCheck:
-			err = a.d.enforceCheck(spec.Constraint.Name, spec.Constraint.Enforced)
+		case *parse.RenameIndex:
+			err = cmp.Or(checkIndexName(c.Name), checkIndexName(c.NewName),
+				a.d.editIndex(c.Name, func(i *index) { i.Name, i.Implicit = c.NewName, false }))
+		case *parse.SetIndexVisibility:
+			err = a.d.editIndex(c.Name, func(i *index) { i.Invisible = c.Invisible })
+		case *parse.EnforceCheck:
+			err = a.d.enforceCheck(c.Name, c.Enforced)
 		}
 		if err != nil {
 			return err

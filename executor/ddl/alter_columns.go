@@ -27,13 +27,14 @@ var (
 // editColumns drops, redefines, adds and moves columns, and lets what names them follow.
 func (a *alteration) editColumns() error {
 	d := a.d
-	for _, spec := range a.specs {
-		if spec.Tp != ast.AlterTableDropColumn {
+	for _, clause := range a.clauses {
+		drop, ok := clause.(*parse.DropColumn)
+		if !ok {
 			continue
 		}
-		position := d.findColumn(spec.OldColumnName.Name.O)
+		position := d.findColumn(drop.Name)
 		if position < 0 {
-			return errCannotDrop.New(spec.OldColumnName.Name.O)
+			return errCannotDrop.New(drop.Name)
 		}
 		d.columns = slices.Delete(d.columns, position, position+1)
 	}
@@ -42,22 +43,22 @@ func (a *alteration) editColumns() error {
 	for _, c := range d.columns {
 		untouched[strings.ToLower(c.Name)] = c
 	}
-	changed := make([]*column, len(a.specs))
-	for i, spec := range a.specs {
+	changed := make([]*column, len(a.clauses))
+	for i, clause := range a.clauses {
 		var err error
-		if changed[i], err = a.changeColumn(spec, untouched); err != nil {
+		if changed[i], err = a.changeColumn(clause, untouched); err != nil {
 			return err
 		}
 	}
-	for i, spec := range a.specs {
-		if err := a.placeColumns(spec, changed[i]); err != nil {
+	for i, clause := range a.clauses {
+		if err := a.placeColumns(clause, changed[i]); err != nil {
 			return err
 		}
 	}
 	if len(d.columns) == 0 {
 		return errDropAllColumns.New()
 	}
-	if slices.ContainsFunc(a.specs, convertsCharset) {
+	if slices.ContainsFunc(a.clauses, convertsCharset) {
 		if err := a.convertColumns(); err != nil {
 			return err
 		}
@@ -66,38 +67,34 @@ func (a *alteration) editColumns() error {
 }
 
 // changeColumn applies a clause that changes a column in its place, and returns that column, or nil for other clauses.
-func (a *alteration) changeColumn(spec *ast.AlterTableSpec, untouched map[string]*column) (*column, error) {
-	var target *ast.ColumnName
-	switch spec.Tp {
-	case ast.AlterTableModifyColumn, ast.AlterTableAlterColumn:
-		target = spec.NewColumns[0].Name
-	case ast.AlterTableChangeColumn, ast.AlterTableRenameColumn, parse.AlterTableColumnVisibility:
-		target = spec.OldColumnName
-	default:
+func (a *alteration) changeColumn(clause parse.Alteration, untouched map[string]*column) (*column, error) {
+	change, ok := clause.(parse.ColumnAlteration)
+	if !ok {
 		return nil, nil
 	}
-	c := untouched[strings.ToLower(target.Name.O)]
+	target := change.Target()
+	c := untouched[strings.ToLower(target)]
 	if c == nil {
-		return nil, sqlerr.UnknownColumn.New(target.Name.O, a.d.Name)
+		return nil, sqlerr.UnknownColumn.New(target, a.d.Name)
 	}
-	delete(untouched, strings.ToLower(target.Name.O))
-	switch spec.Tp {
-	case ast.AlterTableRenameColumn:
-		c.Name = spec.NewColumnName.Name.O
-	case parse.AlterTableColumnVisibility:
-		c.Invisible = spec.Visibility == ast.IndexVisibilityInvisible
-	case ast.AlterTableAlterColumn:
-		if options := spec.NewColumns[0].Options; len(options) > 0 {
-			return c, a.setDefault(c, options[0].Expr)
+	delete(untouched, strings.ToLower(target))
+	switch change := change.(type) {
+	case *parse.ChangeColumn:
+		return c, a.redefineColumn(c, change.Column)
+	case *parse.RenameColumn:
+		c.Name = change.NewName
+	case *parse.SetColumnVisibility:
+		c.Invisible = change.Invisible
+	case *parse.SetColumnDefault:
+		if change.Default != nil {
+			return c, a.setDefault(c, change.Default)
 		}
 		c.Default, c.NoDefault = nil, !c.isGenerated() && !c.AutoIncrement
-	default:
-		return c, a.redefineColumn(c, spec.NewColumns[0])
 	}
 	return c, nil
 }
 
-func (a *alteration) redefineColumn(c *column, def *ast.ColumnDef) error {
+func (a *alteration) redefineColumn(c *column, def *parse.ColumnDef) error {
 	defined, err := a.defineColumn(a.d, def)
 	if err != nil {
 		return err
@@ -111,19 +108,20 @@ func (a *alteration) redefineColumn(c *column, def *ast.ColumnDef) error {
 }
 
 // placeColumns adds the columns of an ADD, or moves one that was changed.
-func (a *alteration) placeColumns(spec *ast.AlterTableSpec, changed *column) error {
+func (a *alteration) placeColumns(clause parse.Alteration, changed *column) error {
 	d := a.d
-	if changed != nil && spec.Position != nil && spec.Position.Tp != ast.ColumnPositionNone {
+	if change, ok := clause.(*parse.ChangeColumn); ok && change.Position != nil {
 		d.columns = slices.DeleteFunc(d.columns, func(c *column) bool { return c == changed })
-		return d.insertColumn(changed, spec.Position)
+		return d.insertColumn(changed, change.Position)
 	}
-	if spec.Tp != ast.AlterTableAddColumns {
+	add, ok := clause.(*parse.Add)
+	if !ok {
 		return nil
 	}
-	for _, def := range spec.NewColumns {
+	for _, def := range add.Columns {
 		c, err := a.defineColumn(d, def)
 		if err == nil {
-			err = d.insertColumn(c, spec.Position)
+			err = d.insertColumn(c, add.Position)
 		}
 		if err != nil {
 			return err
@@ -149,10 +147,9 @@ func (d *draft) insertColumn(c *column, where *ast.ColumnPosition) error {
 	return nil
 }
 
-func convertsCharset(spec *ast.AlterTableSpec) bool {
-	return slices.ContainsFunc(spec.Options, func(option *ast.TableOption) bool {
-		return option.Tp == ast.TableOptionCharset && option.UintValue == ast.TableOptionCharsetWithConvertTo
-	})
+func convertsCharset(clause parse.Alteration) bool {
+	options, ok := clause.(*parse.SetOptions)
+	return ok && options.Convert
 }
 
 // convertColumns gives every column of text the table's collation, and room for as many characters as before.

@@ -37,12 +37,9 @@ type attributes struct {
 }
 
 // defineColumn reads a column's definition. It adds the keys and checks in it to d, but not the column.
-func (r *runner) defineColumn(d *draft, def *ast.ColumnDef) (*column, error) {
-	declared, err := parse.TypeOf(def.Tp)
-	if err != nil {
-		return nil, err
-	}
-	c := &column{Column: catalog.Column{Name: def.Name.Name.O, Type: &declared.Type}}
+func (r *runner) defineColumn(d *draft, def *parse.ColumnDef) (*column, error) {
+	declared := def.Type
+	c := &column{Column: catalog.Column{Name: def.Name, Type: &declared.Type, Invisible: def.Invisible}}
 	a := attributes{collation: collationChoice{declared.Charset, declared.CollationName}}
 	for _, option := range def.Options {
 		if err := r.readAttribute(d, c, &a, option); err != nil {
@@ -94,9 +91,7 @@ func (r *runner) readAttribute(d *draft, c *column, a *attributes, option *ast.C
 		c.generated, c.Stored = option.Expr, option.Stored
 	case ast.ColumnOptionCheck:
 		d.addCheck(option.ConstraintName, option.Expr, option.Enforced, c.Name)
-	case parse.ColumnOptionVisible, parse.ColumnOptionInvisible:
-		c.Invisible = option.Tp == parse.ColumnOptionInvisible
-	case ast.ColumnOptionReference, ast.ColumnOptionColumnFormat, ast.ColumnOptionStorage, ast.ColumnOptionSecondaryEngineAttribute:
+	case ast.ColumnOptionReference, ast.ColumnOptionColumnFormat, ast.ColumnOptionStorage:
 		// MySQL gives these no effect either.
 	default:
 		err = unsupported(option)

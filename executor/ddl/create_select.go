@@ -10,6 +10,7 @@ import (
 	"github.com/percolite/percolite/executor/query"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/table"
@@ -41,7 +42,7 @@ func (r *runner) bound(p *plan.Plan, err error) (*plan.Plan, error) {
 }
 
 // createFromQuery is CREATE TABLE ... SELECT. It fills a scratch range as INSERT ... SELECT would, and then publishes it.
-func (r *runner) createFromQuery(d *draft, stmt *ast.CreateTableStmt) error {
+func (r *runner) createFromQuery(d *draft, stmt *parse.CreateTable) error {
 	p, err := r.bound(plan.Bind(r.Session, r.request(stmt.Select)))
 	if err != nil {
 		return err

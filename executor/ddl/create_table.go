@@ -7,21 +7,19 @@ import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/table"
 )
 
-func (r *runner) createTable(stmt *ast.CreateTableStmt) error {
-	if stmt.TemporaryKeyword == ast.TemporaryGlobal || stmt.Partition != nil || len(stmt.SplitIndex) > 0 {
-		return sqlerr.Unsupported("this form of CREATE TABLE")
-	}
+func (r *runner) createTable(stmt *parse.CreateTable) error {
 	n, err := r.resolve(stmt.Table)
 	if err != nil {
 		return err
 	}
-	d := &draft{Table: catalog.Table{Database: n.database, Name: n.table, Temporary: stmt.TemporaryKeyword == ast.TemporaryLocal}}
-	if stmt.ReferTable != nil {
-		if d, err = r.draftLike(stmt.ReferTable, d); err != nil {
+	d := &draft{Table: catalog.Table{Database: n.database, Name: n.table, Temporary: stmt.Temporary}}
+	if stmt.Like != nil {
+		if d, err = r.draftLike(stmt.Like, d); err != nil {
 			return err
 		}
 	}
@@ -30,7 +28,7 @@ func (r *runner) createTable(stmt *ast.CreateTableStmt) error {
 	} else if err != nil {
 		return err
 	}
-	if stmt.ReferTable == nil {
+	if stmt.Like == nil {
 		if err := r.readDefinition(d, stmt); err != nil {
 			return err
 		}
@@ -46,7 +44,7 @@ func (r *runner) createTable(stmt *ast.CreateTableStmt) error {
 }
 
 // claimName locks a new table's name and its parents, if the name is free.
-func (r *runner) claimName(d *draft, constraints []*ast.Constraint) error {
+func (r *runner) claimName(d *draft, constraints []*parse.Constraint) error {
 	n := nameOf(&d.Table)
 	if d.Temporary {
 		if r.Temporary(n.database, n.table) != nil {
@@ -67,12 +65,12 @@ func (r *runner) claimName(d *draft, constraints []*ast.Constraint) error {
 	return checkFree(r.Schema(), n)
 }
 
-func (r *runner) readDefinition(d *draft, stmt *ast.CreateTableStmt) error {
+func (r *runner) readDefinition(d *draft, stmt *parse.CreateTable) error {
 	database := r.Schema().Database(d.Database)
 	if database == nil {
 		return sqlerr.UnknownDatabase.New(d.Database)
 	}
-	if len(stmt.Cols) > maxColumns {
+	if len(stmt.Columns) > maxColumns {
 		return sqlerr.TooManyColumns.New()
 	}
 	d.Collation = database.Collation
@@ -84,7 +82,7 @@ func (r *runner) readDefinition(d *draft, stmt *ast.CreateTableStmt) error {
 	if err := r.applyOptions(d, stmt.Options); err != nil {
 		return err
 	}
-	for _, def := range stmt.Cols {
+	for _, def := range stmt.Columns {
 		c, err := r.defineColumn(d, def)
 		if err != nil {
 			return err

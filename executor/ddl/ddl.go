@@ -58,8 +58,8 @@ func Run(s *session.Session, stmt *parse.Statement) (wire.Result, error) {
 // IsTemporary reports whether node says that it creates or drops a temporary table.
 func IsTemporary(node ast.Node) bool {
 	switch n := node.(type) {
-	case *ast.CreateTableStmt:
-		return n.TemporaryKeyword != ast.TemporaryNone
+	case *parse.CreateTable:
+		return n.Temporary
 	case *ast.DropTableStmt:
 		return n.TemporaryKeyword != ast.TemporaryNone
 	}
@@ -74,10 +74,10 @@ func (r *runner) handler(node ast.StmtNode) func() error {
 		return func() error { return r.alterDatabase(n) }
 	case *ast.DropDatabaseStmt:
 		return func() error { return r.dropDatabase(n) }
-	case *ast.CreateTableStmt:
+	case *parse.CreateTable:
 		return func() error { return r.createTable(n) }
-	case *ast.AlterTableStmt:
-		return func() error { return r.alterTable(n.Table, n.Specs) }
+	case *parse.AlterTable:
+		return func() error { return r.alterTable(n) }
 	case *ast.CreateIndexStmt:
 		return func() error { return r.createIndex(n) }
 	case *ast.DropIndexStmt:
@@ -90,10 +90,8 @@ func (r *runner) handler(node ast.StmtNode) func() error {
 		return func() error { return r.truncate(n) }
 	case *ast.FlashBackTableStmt:
 		return func() error { return r.flashback(n) }
-	case *ast.CreateViewStmt:
-		return func() error { return r.createView(n, false) }
-	case *parse.AlterView:
-		return func() error { return r.createView(n.View, true) }
+	case *parse.CreateView:
+		return func() error { return r.createView(n) }
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
 )
 
@@ -111,10 +112,9 @@ func (d *draft) findColumn(name string) int {
 }
 
 // addConstraint adds an index, a foreign key or a check.
-func (r *runner) addConstraint(d *draft, c *ast.Constraint) error {
+func (r *runner) addConstraint(d *draft, c *parse.Constraint) error {
 	switch c.Tp {
-	case ast.ConstraintPrimaryKey, ast.ConstraintKey, ast.ConstraintIndex,
-		ast.ConstraintUniq, ast.ConstraintUniqKey, ast.ConstraintUniqIndex:
+	case ast.ConstraintPrimaryKey, ast.ConstraintIndex, ast.ConstraintUniq:
 		return r.addIndex(d, c)
 	case ast.ConstraintForeignKey:
 		return r.addForeignKey(d, c)

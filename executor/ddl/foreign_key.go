@@ -40,9 +40,9 @@ var referentialActions = map[ast.ReferOptionType]catalog.ReferentialAction{
 }
 
 // declaredParents lists the tables that foreign keys among constraints refer to, for a child in database.
-func declaredParents(database string, constraints ...*ast.Constraint) (parents []name) {
+func declaredParents(database string, constraints ...*parse.Constraint) (parents []name) {
 	for _, c := range constraints {
-		if c != nil && c.Tp == ast.ConstraintForeignKey {
+		if c.Tp == ast.ConstraintForeignKey {
 			parents = append(parents, name{cmp.Or(c.Refer.Table.Schema.O, database), c.Refer.Table.Name.O})
 		}
 	}
@@ -50,7 +50,7 @@ func declaredParents(database string, constraints ...*ast.Constraint) (parents [
 }
 
 // addForeignKey adds a foreign key, and an index for it that stays only if no other will do.
-func (r *runner) addForeignKey(d *draft, c *ast.Constraint) error {
+func (r *runner) addForeignKey(d *draft, c *parse.Constraint) error {
 	parent := declaredParents(d.Database, c)[0]
 	if err := cmp.Or(checkName(parent.table, errTableName), checkName(parent.database, errDatabaseName)); err != nil {
 		return err
@@ -62,7 +62,7 @@ func (r *runner) addForeignKey(d *draft, c *ast.Constraint) error {
 		Name: c.Name, ParentDatabase: parent.database, ParentTable: parent.table,
 		OnDelete: referentialActions[c.Refer.OnDelete.ReferOpt], OnUpdate: referentialActions[c.Refer.OnUpdate.ReferOpt],
 	}}
-	implicit := &index{Index: catalog.Index{Name: parse.ForeignKeyIndexName(c), Implicit: true}}
+	implicit := &index{Index: catalog.Index{Name: c.IndexName, Implicit: true}}
 	for i, own := range c.Keys {
 		referenced := c.Refer.IndexPartSpecifications[i]
 		if own.Column == nil || referenced.Column == nil || own.Length > 0 || d.Temporary && d.Engine == "" {

@@ -53,9 +53,9 @@ func checkIndexName(index string) error {
 	return checkName(index, errIndexName)
 }
 
-func (r *runner) addIndex(d *draft, c *ast.Constraint) (err error) {
+func (r *runner) addIndex(d *draft, c *parse.Constraint) (err error) {
 	i := &index{Index: catalog.Index{
-		Name: c.Name, Primary: c.Tp == ast.ConstraintPrimaryKey, Unique: c.Tp != ast.ConstraintKey && c.Tp != ast.ConstraintIndex,
+		Name: c.Name, Primary: c.Tp == ast.ConstraintPrimaryKey, Unique: c.Tp != ast.ConstraintIndex,
 	}}
 	if !i.Primary && (c.Name != "" || c.IsEmptyIndex) {
 		if err := checkIndexName(c.Name); err != nil {
@@ -72,15 +72,12 @@ func (r *runner) addIndex(d *draft, c *ast.Constraint) (err error) {
 		i.parts = append(i.parts, p)
 	}
 	d.indexes = append(d.indexes, i)
-	if c.Option == nil {
-		return nil
-	}
 	return r.applyIndexOptions(i, c.Option)
 }
 
 func (r *runner) applyIndexOptions(i *index, option *ast.IndexOption) (err error) {
 	switch {
-	case option.Tp > ast.IndexTypeHash, option.ParserName.O != "", option.Condition != nil, option.Global, option.SplitOpt != nil:
+	case option.Tp > ast.IndexTypeHash:
 		return unsupported(option)
 	case option.Tp == ast.IndexTypeHash:
 		r.Context.Note(errNoHashIndexes.New())
@@ -301,28 +298,24 @@ func (c *column) joinPrimaryKey() error {
 }
 
 func (r *runner) createIndex(stmt *ast.CreateIndexStmt) error {
-	c := &ast.Constraint{
+	c := &parse.Constraint{Constraint: ast.Constraint{
 		Tp: ast.ConstraintIndex, Name: stmt.IndexName, IsEmptyIndex: stmt.IndexName == "",
 		Keys: stmt.IndexPartSpecifications, Option: stmt.IndexOption,
-	}
+	}}
 	if stmt.KeyType == ast.IndexKeyTypeUnique {
 		c.Tp = ast.ConstraintUniq
-	} else if stmt.KeyType != ast.IndexKeyTypeNone {
-		return sqlerr.Unsupported("this kind of index")
 	}
-	return r.alterIndex(stmt.Table, &ast.AlterTableSpec{Tp: ast.AlterTableAddConstraint, Constraint: c}, stmt.LockAlg)
+	add := &parse.Add{Elements: parse.Elements{Constraints: []*parse.Constraint{c}}}
+	return r.alterIndex(stmt.Table, add, stmt.LockAlg)
 }
 
 func (r *runner) dropIndex(stmt *ast.DropIndexStmt) error {
-	return r.alterIndex(stmt.Table, &ast.AlterTableSpec{Tp: ast.AlterTableDropIndex, Name: stmt.IndexName}, stmt.LockAlg)
+	return r.alterIndex(stmt.Table, &parse.DropIndex{Name: stmt.IndexName}, stmt.LockAlg)
 }
 
 // alterIndex runs CREATE or DROP INDEX as the ALTER TABLE that it stands for.
-func (r *runner) alterIndex(t *ast.TableName, spec *ast.AlterTableSpec, how *ast.IndexLockAndAlgorithm) error {
-	specs := []*ast.AlterTableSpec{spec}
-	if how != nil {
-		specs = append(specs, &ast.AlterTableSpec{Tp: ast.AlterTableLock, LockType: how.LockTp},
-			&ast.AlterTableSpec{Tp: ast.AlterTableAlgorithm, Algorithm: how.AlgorithmTp})
-	}
-	return r.alterTable(t, specs)
+func (r *runner) alterIndex(t *ast.TableName, clause parse.Alteration, how *ast.IndexLockAndAlgorithm) error {
+	return r.alterTable(&parse.AlterTable{
+		Table: t, Alterations: []parse.Alteration{clause}, Algorithm: how.AlgorithmTp, Lock: how.LockTp,
+	})
 }

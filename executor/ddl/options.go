@@ -138,17 +138,23 @@ type hint struct {
 // hints are in the order in which MySQL shows them.
 var hints = []hint{
 	{ast.TableOptionMinRows, "MIN_ROWS"}, {ast.TableOptionMaxRows, "MAX_ROWS"}, {ast.TableOptionAvgRowLength, "AVG_ROW_LENGTH"},
+	{ast.TableOptionPackKeys, "PACK_KEYS"}, {ast.TableOptionStatsPersistent, "STATS_PERSISTENT"},
 	{ast.TableOptionStatsAutoRecalc, "STATS_AUTO_RECALC"}, {ast.TableOptionStatsSamplePages, "STATS_SAMPLE_PAGES"},
 	{ast.TableOptionCheckSum, "CHECKSUM"}, {ast.TableOptionDelayKeyWrite, "DELAY_KEY_WRITE"},
 	{ast.TableOptionRowFormat, "ROW_FORMAT"}, {ast.TableOptionKeyBlockSize, "KEY_BLOCK_SIZE"},
 	{ast.TableOptionCompression, "COMPRESSION"},
 }
 
-// unshownHints are accepted too, but the parser drops their values or MySQL does not show them.
+// switchHints are shown even if they are 0, which differs from DEFAULT.
+var switchHints = []ast.TableOptionType{
+	ast.TableOptionPackKeys, ast.TableOptionStatsPersistent, ast.TableOptionStatsAutoRecalc,
+}
+
+// unshownHints are accepted too, but are not kept.
 var unshownHints = []ast.TableOptionType{
-	ast.TableOptionPackKeys, ast.TableOptionStatsPersistent, ast.TableOptionTablespace, ast.TableOptionStorageMedia,
+	ast.TableOptionTablespace, ast.TableOptionStorageMedia,
 	ast.TableOptionInsertMethod, ast.TableOptionPassword, ast.TableOptionConnection, ast.TableOptionAutoextendSize,
-	ast.TableOptionSecondaryEngineNull, ast.TableOptionTableCheckSum,
+	ast.TableOptionSecondaryEngineNull, ast.TableOptionUnion,
 }
 
 var rowFormats = map[uint64]string{
@@ -170,7 +176,7 @@ func (d *draft) keepHint(option *ast.TableOption) error {
 		setting = rowFormats[option.UintValue]
 	case option.Tp == ast.TableOptionCompression:
 		setting = parse.QuoteString(option.StrValue)
-	case option.UintValue != 0, option.Tp == ast.TableOptionStatsAutoRecalc && !option.Default:
+	case option.UintValue != 0, slices.Contains(switchHints, option.Tp) && !option.Default:
 		setting = fmt.Sprint(option.UintValue)
 	}
 	rankOf := func(shown string) int {

@@ -14,8 +14,8 @@ import (
 )
 
 // createView is CREATE VIEW, or ALTER VIEW if the view must exist.
-func (r *runner) createView(stmt *ast.CreateViewStmt, mustExist bool) error {
-	n, err := r.resolve(stmt.ViewName)
+func (r *runner) createView(stmt *parse.CreateView) error {
+	n, err := r.resolve(stmt.Name)
 	if err = cmp.Or(err, r.CheckNoTableLocks()); err != nil {
 		return err
 	}
@@ -33,7 +33,7 @@ func (r *runner) createView(stmt *ast.CreateViewStmt, mustExist bool) error {
 	}
 	return r.apply(func(change *catalog.Change) error {
 		switch old := n.in(change.Schema()); {
-		case old == nil && mustExist:
+		case old == nil && stmt.MustExist:
 			return sqlerr.NoSuchTable.New(n.database, n.table)
 		case old == nil || !stmt.OrReplace:
 		case old.View == nil:
@@ -49,20 +49,18 @@ func (r *runner) createView(stmt *ast.CreateViewStmt, mustExist bool) error {
 	})
 }
 
-func (r *runner) defineView(stmt *ast.CreateViewStmt, n name) (*catalog.Table, error) {
+func (r *runner) defineView(stmt *parse.CreateView, n name) (*catalog.Table, error) {
 	view := &catalog.View{
 		DefaultDatabase: r.Database(), Algorithm: stmt.Algorithm.String(), Collation: r.Vars.Connection,
 		DefinerUser: r.Login.User, DefinerHost: r.Login.Host,
-		InvokerSecurity: stmt.Security == ast.SecurityInvoker, NamesColumns: len(stmt.Cols) > 0,
+		InvokerSecurity: stmt.Security == ast.SecurityInvoker, NamesColumns: len(stmt.Columns) > 0,
+		CheckOption: stmt.CheckOption,
 	}
-	if stmt.Definer != nil && !stmt.Definer.CurrentUser {
+	if !stmt.Definer.CurrentUser {
 		view.DefinerUser, view.DefinerHost = stmt.Definer.Username, strings.ToLower(stmt.Definer.Hostname)
 		if _, err := r.Server.Accounts.DefinerOf(view); err != nil {
 			r.Context.Note(sqlerr.From(err))
 		}
-	}
-	if stmt.CheckOption != parse.CheckOptionNone {
-		view.CheckOption = stmt.CheckOption.String()
 	}
 	p, err := r.bound(plan.BindView(r.Session, r.request(stmt.Select), view))
 	if err == nil {

@@ -73,6 +73,20 @@ type alteration struct{}
 
 func (alteration) isAlteration() {}
 
+// A ColumnAlteration changes a column that the table has and keeps.
+type ColumnAlteration interface {
+	Alteration
+	// Target returns the name that the column had before the statement.
+	Target() string
+}
+
+type columnAlteration struct {
+	alteration
+	Name string
+}
+
+func (a columnAlteration) Target() string { return a.Name }
+
 // Add is ADD of columns, indexes or constraints.
 type Add struct {
 	alteration
@@ -83,8 +97,7 @@ type Add struct {
 
 // ChangeColumn is CHANGE or MODIFY.
 type ChangeColumn struct {
-	alteration
-	Name   string
+	columnAlteration
 	Column *ColumnDef
 	// Position is FIRST or AFTER, or nil.
 	Position *ast.ColumnPosition
@@ -92,21 +105,19 @@ type ChangeColumn struct {
 
 // RenameColumn is RENAME COLUMN.
 type RenameColumn struct {
-	alteration
-	Name, NewName string
+	columnAlteration
+	NewName string
 }
 
 // SetColumnDefault is ALTER COLUMN with SET DEFAULT or, if Default is nil, with DROP DEFAULT.
 type SetColumnDefault struct {
-	alteration
-	Name    string
+	columnAlteration
 	Default ast.ExprNode
 }
 
 // SetColumnVisibility is ALTER COLUMN with SET VISIBLE or SET INVISIBLE.
 type SetColumnVisibility struct {
-	alteration
-	Name      string
+	columnAlteration
 	Invisible bool
 }
 

@@ -54,13 +54,13 @@ type Statement struct {
 }
 
 // LockingClauses returns all the locking clauses of a query block, whose LockInfo has room for the first alone.
-// The blocks of a view have at most one.
+// The blocks of a view have at most one, so s may be nil for them.
 func (s *Statement) LockingClauses(block *ast.SelectStmt) []*ast.SelectLockInfo {
 	if block.LockInfo == nil {
 		return nil
 	}
-	if all := s.locks[block.LockInfo]; all != nil {
-		return all
+	if s != nil && s.locks[block.LockInfo] != nil {
+		return s.locks[block.LockInfo]
 	}
 	return []*ast.SelectLockInfo{block.LockInfo}
 }

@@ -96,11 +96,11 @@ func (r *reader) alteration() Alteration {
 		return r.addition()
 	case r.accept("CHANGE"):
 		r.accept("COLUMN")
-		return &ChangeColumn{Name: r.name(), Column: r.columnDefinition(), Position: r.columnPosition()}
+		return &ChangeColumn{ofColumn(r.name()), r.columnDefinition(), r.columnPosition()}
 	case r.accept("MODIFY"):
 		r.accept("COLUMN")
 		column := r.columnDefinition()
-		return &ChangeColumn{Name: column.Name, Column: column, Position: r.columnPosition()}
+		return &ChangeColumn{ofColumn(column.Name), column, r.columnPosition()}
 	case r.accept("DROP"):
 		return r.removal()
 	case r.accept("ALTER"):
@@ -126,6 +126,8 @@ func (r *reader) alteration() Alteration {
 	}
 	return node
 }
+
+func ofColumn(name string) columnAlteration { return columnAlteration{Name: name} }
 
 func (r *reader) addition() Alteration {
 	node := &Add{}
@@ -186,12 +188,12 @@ func (r *reader) adjustment() Alteration {
 	name := r.name()
 	switch {
 	case r.accept("DROP", "DEFAULT"):
-		return &SetColumnDefault{Name: name}
+		return &SetColumnDefault{ofColumn(name), nil}
 	case r.accept("SET", "DEFAULT"):
-		return &SetColumnDefault{Name: name, Default: r.defaultValue()}
+		return &SetColumnDefault{ofColumn(name), r.defaultValue()}
 	}
 	r.expect("SET")
-	return &SetColumnVisibility{Name: name, Invisible: r.invisible()}
+	return &SetColumnVisibility{ofColumn(name), r.invisible()}
 }
 
 func (r *reader) renaming() Alteration {
@@ -203,7 +205,7 @@ func (r *reader) renaming() Alteration {
 	name := r.name()
 	r.expect("TO")
 	if column {
-		return &RenameColumn{Name: name, NewName: r.name()}
+		return &RenameColumn{ofColumn(name), r.name()}
 	}
 	return &RenameIndex{Name: name, NewName: r.name()}
 }

@@ -46,7 +46,7 @@ func (r *reader) wholeText() (node ast.StmtNode, err error) {
 	if len(r.tokens) == 0 {
 		return &Empty{}, nil
 	}
-	node = r.former(r.statement())
+	node = r.statement()
 	for r.skip(";") {
 	}
 	r.require(r.kind(r.at) == tokenEnd)

@@ -52,7 +52,7 @@ func Bind(env Environment, req Request) (*Plan, error) {
 			b.Strict = strict && !node.IgnoreErr
 			return b.delete(node)
 		}
-		if _, copies := req.Statement.Node.(*ast.CreateTableStmt); copies {
+		if _, copies := req.Statement.Node.(*parse.CreateTable); copies {
 			b.lockSources()
 		}
 		return b.query(req.Node, placement{top: true, first: true}).result()
@@ -110,6 +110,8 @@ type binder struct {
 // A naming is what gives a piece of text its meaning. A view has its own.
 type naming struct {
 	Settings
+	// statement is nil within a view.
+	statement *parse.Statement
 	// ctes is the innermost common table expression in sight.
 	ctes *cte
 	// nesting is the number of enclosing query blocks.
@@ -125,7 +127,7 @@ type naming struct {
 
 func newBinder(env Environment, req Request) *binder {
 	return &binder{
-		naming: naming{Settings: req.Settings},
+		naming: naming{Settings: req.Settings, statement: req.Statement},
 		env:    env, params: req.Params, plan: &Plan{settings: req.Settings.Settings},
 		setsVariables: req.Statement != nil && strings.Contains(req.Statement.Text, ":="),
 	}

@@ -52,9 +52,7 @@ func (b *binder) expr(s *scope, node ast.ExprNode) expr.Expr {
 	case *ast.FuncCastExpr:
 		return accepted(b.Cast(b.expr(s, n.Expr), castType(n, b.Collation)))
 	case *parse.BinaryCast:
-		t := castType(n.Cast, b.Collation)
-		t.Collation = t.Collation.Bin()
-		return accepted(b.Cast(b.expr(s, n.Cast.Expr), t))
+		return b.expr(s, n.Cast)
 	case *parse.InUTC:
 		return b.call("at time zone", b.expr(s, n.Timestamp), b.constant(value.Text("+00:00")))
 	case *ast.SetCollationExpr:

@@ -127,6 +127,9 @@ func castType(n *ast.FuncCastExpr, connection value.Collation) *value.Type {
 			refuse(sqlerr.UnknownCharset.New(declared.Charset))
 		}
 	}
+	if declared.BinaryCollation {
+		t.Collation = t.Collation.Bin()
+	}
 	return &t
 }
 

@@ -41,28 +41,24 @@ func (b *binder) lockSources() {
 	}
 }
 
-func (blk *block) lockingClause() *ast.SelectLockInfo {
-	if blk.node == nil || blk.node.LockInfo == nil || blk.node.LockInfo.LockType == ast.SelectLockNone {
+func (blk *block) lockingClauses() []*ast.SelectLockInfo {
+	if blk.node == nil {
 		return nil
 	}
-	return blk.node.LockInfo
+	return blk.naming.statement.LockingClauses(blk.node)
 }
 
-// readOf returns how the block's locking clause, or that over its view, has src read.
+// readOf returns how the block's locking clauses, or that over its view, have src read.
 func (blk *block) readOf(src *source) txn.Read {
-	n := blk.lockingClause()
-	if n == nil {
-		return blk.read
-	}
-	kind := n.LockType
-	if named := slices.IndexFunc(n.Tables, src.isNamedBy); named >= 0 {
-		kind = parse.LockTypeOf(n, n.Tables[named])
-	} else if len(n.Tables) > 0 {
-		return blk.read
-	}
-	read, known := lockingReads[kind]
-	if !known {
-		refuse(sqlerr.Unsupported("FOR UPDATE WAIT"))
+	read, locked := blk.read, false
+	for _, clause := range blk.lockingClauses() {
+		if len(clause.Tables) > 0 && !slices.ContainsFunc(clause.Tables, src.isNamedBy) {
+			continue
+		}
+		if locked {
+			refuse(sqlerr.LockedTwice.New(src.alias))
+		}
+		read, locked = lockingReads[clause.LockType], true
 	}
 	return read
 }
@@ -71,18 +67,18 @@ func (src *source) isNamedBy(name *ast.TableName) bool {
 	return src.answersTo(name.Schema.O, name.Name.O)
 }
 
-// checkLockedNames checks the list after OF.
+// checkLockedNames checks the lists after OF.
 func (blk *block) checkLockedNames() {
-	n := blk.lockingClause()
-	if n == nil {
-		return
+	var names []*ast.TableName
+	for _, clause := range blk.lockingClauses() {
+		names = append(names, clause.Tables...)
 	}
-	for i, name := range n.Tables {
+	for i, name := range names {
 		found := slices.IndexFunc(blk.from.sources, func(src *source) bool { return src.isNamedBy(name) })
 		if found < 0 {
 			refuse(errUnknownLockedTable.New(parse.QuoteName(name.Name.O)))
 		}
-		if slices.ContainsFunc(n.Tables[:i], blk.from.sources[found].isNamedBy) {
+		if slices.ContainsFunc(names[:i], blk.from.sources[found].isNamedBy) {
 			refuse(sqlerr.LockedTwice.New(parse.QuoteName(name.Name.O)))
 		}
 	}

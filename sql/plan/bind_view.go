@@ -6,8 +6,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/pingcap/tidb/pkg/parser/ast"
-
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/parse"
@@ -67,11 +65,8 @@ func isBrokenReference(err error) bool {
 // are those of the view, under the names that the statement lists, if any.
 func BindView(env Environment, req Request, view *catalog.View) (*Plan, error) {
 	return newBinder(env, req).run(func(b *binder) Statement {
-		definition, _ := req.Statement.Node.(*ast.CreateViewStmt)
-		if alter, ok := req.Statement.Node.(*parse.AlterView); ok {
-			definition = alter.View
-		}
-		database, name := b.databaseOr(definition.ViewName.Schema.O), definition.ViewName.Name.O
+		definition := req.Statement.Node.(*parse.CreateView)
+		database, name := b.databaseOr(definition.Name.Schema.O), definition.Name.Name.O
 
 		// The mode of each query that reads the view decides whether its grouping is valid.
 		b.resolved, b.Mode = newResolutions(), b.Mode&^value.ModeOnlyFullGroupBy
@@ -85,7 +80,7 @@ func BindView(env Environment, req Request, view *catalog.View) (*Plan, error) {
 		}
 
 		result := q.result()
-		for i, name := range columnNames(q, definition.Cols) {
+		for i, name := range columnNames(q, definition.Columns) {
 			if !isColumnName(name) {
 				refuse(errWrongColumnName.New(name))
 			}
