@@ -1,18 +1,24 @@
 package query
 
-import "github.com/percolite/percolite/sql/plan"
+import (
+	"github.com/percolite/percolite/sql/plan"
+	"github.com/percolite/percolite/sql/value"
+)
 
-// sharedRows are the rows of a common table expression that is computed once in an execution.
+// sharedRows are the rows of a derived table or a common table expression that is computed once in an execution.
+// They all have the empty key.
 type sharedRows struct {
-	rowBuffer
+	rows     recordTable
 	complete bool
 }
 
 // sharedTable is one mention of such a table. The first to be opened computes the rows for all.
 type sharedTable struct {
-	bufferReader
+	r      *Runtime
+	slots  []int
 	input  Operator
 	shared *sharedRows
+	cursor recordTable
 }
 
 func (r *Runtime) newSharedTable(n *plan.SetOperation, input Operator) Operator {
@@ -21,24 +27,54 @@ func (r *Runtime) newSharedTable(n *plan.SetOperation, input Operator) Operator 
 	}
 	shared := r.shared[n.Shared]
 	if shared == nil {
-		shared = &sharedRows{rowBuffer: rowBuffer{runtime: r, slots: n.Slots}}
+		shared = &sharedRows{rows: recordTable{r: r}}
 		r.shared[n.Shared] = shared
 	}
-	return &sharedTable{bufferReader: bufferReader{Runtime: r, slots: n.Slots, rows: &shared.rowBuffer}, input: input, shared: shared}
+	return &sharedTable{r: r, slots: n.Slots, input: input, shared: shared}
 }
 
 func (t *sharedTable) Open() error {
 	if !t.shared.complete {
-		t.shared.slots = t.slots
-		if err := eachRow(t.input, t.shared.add); err != nil {
+		if err := t.fill(); err != nil {
 			return err
 		}
-		t.shared.complete = true
 	}
-	return t.bufferReader.Open()
+	t.cursor = t.shared.rows.reader()
+	t.cursor.seek(nil)
+	return nil
 }
 
+func (t *sharedTable) fill() error {
+	var row []byte
+	err := eachRow(t.input, func() error {
+		row = row[:0]
+		for _, slot := range t.slots {
+			row = t.r.Env.Slots[slot].AppendRaw(row)
+		}
+		return t.shared.rows.add(nil, row)
+	})
+	if err != nil {
+		return err
+	}
+	t.shared.complete = true
+	return t.shared.rows.finish()
+}
+
+func (t *sharedTable) Next() (bool, error) {
+	row, ok, err := t.cursor.next()
+	if !ok || err != nil {
+		return false, err
+	}
+	for _, slot := range t.slots {
+		t.r.Env.Slots[slot], row = value.DecodeRaw(row)
+	}
+	return true, t.r.checkCancel()
+}
+
+// Close keeps the rows: Runtime.Finish releases them.
+func (t *sharedTable) Close() { t.cursor = recordTable{} }
+
 func (s *sharedRows) forget() {
-	s.release()
+	s.rows.release()
 	s.complete = false
 }

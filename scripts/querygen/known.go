@@ -7,8 +7,8 @@ import (
 )
 
 // A knownDifference is a fault, a limit or an oddity of MySQL 8.4 that Percolite does not copy, or a shortfall of
-// Percolite's own. docs/compatibility.md lists them. Such queries are still generated: they nearly always agree,
-// and are checked against Percolite itself.
+// Percolite's own. docs/mysql-faults.md and docs/compatibility.md list them. Such queries are still generated: they
+// nearly always agree, and are checked against Percolite itself.
 type knownDifference struct {
 	cause string
 	// query, unless nil, matches the queries that can meet it, and shows the answers that show it.

@@ -59,9 +59,16 @@ func scalarOf(q *query, column int) expr.Expr {
 // rowSubquery makes each column a scalar subquery of its own, so that the
 // comparison stays outside, where an index can serve it.
 func (b *binder) rowSubquery(s *scope, node *ast.SubqueryExpr, q *query) expr.Expr {
-	columns := []expr.Expr{scalarOf(q, 0)}
+	shares, shared := len(q.items) > 1 && q.isVolatile() && q.isSelfContained(), 0
+	column := func(q *query, i int) expr.Expr {
+		if shares {
+			q = b.computedOnce(&shared, q)
+		}
+		return scalarOf(q, i)
+	}
+	columns := []expr.Expr{column(q, 0)}
 	for i := 1; i < len(q.items); i++ {
-		b.expand(b.naming, func() { columns = append(columns, scalarOf(b.subquery(s, node), i)) })
+		b.expand(b.naming, func() { columns = append(columns, column(b.subquery(s, node), i)) })
 	}
 	return b.rowOf(columns)
 }
