@@ -51,6 +51,7 @@ func TestNearlyFullDisk(t *testing.T) {
 	}
 	run(t, s.DB(), "DROP TABLE old", "DROP DATABASE d", "TRUNCATE log", "DROP INDEX pad ON t", "DELETE FROM t WHERE id = 1")
 	run(t, s.DB(), "SET GLOBAL tidb_gc_life_time = '1s'")
+	expectError(t, s.DB(), "SET PERSIST max_connections = 9", 1021, "disk is nearly full")
 	expect(t, s.DB(), "SELECT CONCAT(COUNT(*), ' ', @@tidb_gc_life_time) FROM t", "1999 1s")
 
 	must(0, s.Close())

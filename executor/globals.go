@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/sysvar"
 	"github.com/percolite/percolite/sql/value"
@@ -129,22 +130,22 @@ func restoreGlobal(globals *sysvar.Globals, name, stored string) error {
 }
 
 // setGlobal stores a validated value, and makes it current unless it is only for the next start.
-func (e *Engine) setGlobal(ctx context.Context, v *sysvar.Variable, val value.Value, nextStartOnly bool) error {
+func (e *Engine) setGlobal(ctx context.Context, v *sysvar.Variable, val value.Value, scope parse.Scope) error {
 	if e.membership == nil {
-		return e.setGlobalHere(ctx, v, val, nextStartOnly)
+		return e.setGlobalHere(ctx, v, val, scope)
 	}
-	if nextStartOnly {
+	if scope == parse.ScopePersistOnly {
 		return sqlerr.Unsupported("SET PERSIST_ONLY on TiKV")
 	}
 	return e.membership.cluster.Change(ctx, globalsSubject, func() error {
-		if err := e.setGlobalHere(ctx, v, val, false); err != nil {
+		if err := e.setGlobalHere(ctx, v, val, scope); err != nil {
 			return err
 		}
 		return e.applyStoredGlobals(context.WithoutCancel(ctx))
 	})
 }
 
-func (e *Engine) setGlobalHere(ctx context.Context, v *sysvar.Variable, val value.Value, nextStartOnly bool) error {
+func (e *Engine) setGlobalHere(ctx context.Context, v *sysvar.Variable, val value.Value, scope parse.Scope) error {
 	e.settingGlobal.Lock()
 	defer e.settingGlobal.Unlock()
 	err := e.server.Transact(ctx, func(t txn.Txn) error {
@@ -162,10 +163,10 @@ func (e *Engine) setGlobalHere(ctx context.Context, v *sysvar.Variable, val valu
 		}
 		return storeGlobal(t, v.Name, val.AppendText([]byte{storedText}))
 	})
-	if errors.Is(err, txn.ErrDiskFull) && !nextStartOnly {
+	if errors.Is(err, txn.ErrDiskFull) && scope == parse.ScopeGlobal {
 		// The settings of garbage collection are how an operator gets room back.
 		e.server.Log.Warn("the disk is nearly full, so a variable is set for this run only", "variable", v.Name)
-	} else if err != nil || nextStartOnly {
+	} else if err != nil || scope == parse.ScopePersistOnly {
 		return err
 	}
 	before := e.gcSettings()

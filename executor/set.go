@@ -143,7 +143,7 @@ func (r *request) applyOne(c change) error {
 				return err
 			}
 		}
-		return r.engine.setGlobal(s.Cancel(), c.variable, c.value, c.scope == parse.ScopePersistOnly)
+		return r.engine.setGlobal(s.Cancel(), c.variable, c.value, c.scope)
 	case c.scope == parse.ScopeUnstated && c.variable.Name == "transaction_isolation":
 		return s.ChooseNext(session.Choices{Isolation: c.value.Str()})
 	case c.scope == parse.ScopeUnstated && c.variable.Name == "transaction_read_only":

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -46,7 +45,10 @@ func (s *Store) checkAllTables(ctx context.Context) error {
 		return err
 	}
 	v := verifier{ctx: ctx, store: s}
-	for _, name := range slices.DeleteFunc(names, func(name string) bool { return !strings.HasSuffix(name, tableSuffix) }) {
+	for _, name := range names {
+		if !strings.HasSuffix(name, tableSuffix) {
+			continue
+		}
 		if err := context.Cause(ctx); err != nil {
 			return err
 		}

@@ -59,7 +59,7 @@ func (t *transaction) commit(protocols Protocols) error {
 }
 
 func (t *transaction) prepare() error {
-	if err := t.store.kv.CheckSpace(t.buffer.bytes); err != nil && !t.freesSpace() {
+	if err := t.store.kv.CheckSpace(t.buffer.bytes); err != nil && !t.buffer.freesSpace() {
 		return err
 	}
 	if t.opts.Optimistic {
@@ -77,10 +77,9 @@ func (t *transaction) prepare() error {
 	return t.store.reach(stepValidated, t.startTS)
 }
 
-// freesSpace reports whether the transaction is one that a full disk needs: it
-// drops a range, or only deletes.
-func (t *transaction) freesSpace() bool {
-	for m := range t.buffer.mutations() {
+// freesSpace reports whether a full disk needs the writes: they drop a range, or only delete.
+func (b *buffer) freesSpace() bool {
+	for m := range b.mutations() {
 		if m.Value != nil {
 			return isDroppedRangeKey(m.Key)
 		}

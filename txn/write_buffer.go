@@ -51,6 +51,9 @@ func (b WriteBuffer) Get(key []byte, length int) (value []byte, written bool) {
 	return b.buffer.get(key, length)
 }
 
+// FreesSpace reports whether the writes drop a range, or only delete.
+func (b WriteBuffer) FreesSpace() bool { return b.buffer.freesSpace() }
+
 // Truncate undoes all but the first length writes.
 func (b WriteBuffer) Truncate(length int) { b.buffer.truncate(length) }
 

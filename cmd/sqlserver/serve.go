@@ -66,7 +66,8 @@ func newServeCommand() *cobra.Command {
 	flags.StringVar(&o.certificate, "ssl-cert", "", "TLS certificate in PEM (default: a self-signed one in the data directory)")
 	flags.StringVar(&o.key, "ssl-key", "", "private key of --ssl-cert in PEM")
 	cmd.MarkFlagsRequiredTogether("ssl-cert", "ssl-key")
-	flags.StringVar(&o.defaultsFile, defaultsFileFlag, "", "option file whose [mysqld], [server] and [mysqld-8.4] groups give the flags that are not given here")
+	flags.StringVar(&o.defaultsFile, defaultsFileFlag, "",
+		"option file whose [mysqld], [server] and [mysqld-8.4] groups give the flags that are not given here")
 	flags.StringVar(&o.initFile, "init-file", "", "SQL to run with every privilege at each start, before accepting connections")
 	flags.StringVar(&o.setupScripts, "initdb-dir", "", "on the first start, apply MYSQL_DATABASE, MYSQL_USER and MYSQL_PASSWORD, and run this folder's SQL files")
 	o.config.Variables = map[string]string{}

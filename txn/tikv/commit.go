@@ -1,6 +1,7 @@
 package tikv
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"sync/atomic"
@@ -39,6 +40,9 @@ func (t *transaction) Commit(ctx context.Context, protocols txn.Protocols) error
 }
 
 func (t *transaction) commitReads() error {
+	if err := t.checkLockedRows(); err != nil {
+		return err
+	}
 	if !t.hasLockingReads() {
 		return nil
 	}
@@ -46,6 +50,32 @@ func (t *transaction) commitReads() error {
 		return err
 	}
 	return t.checkRangesNow(t.keptRanges())
+}
+
+// checkLockedRows fails a transaction without writes if TiKV has lost one of its locks, and
+// the row has changed since. One that writes learns of that from its prewrite.
+func (t *transaction) checkLockedRows() error {
+	if !t.pessimistic() || t.opts.OneStatement || len(t.known) == 0 {
+		return nil
+	}
+	now, err := t.store.leasedTimestamp(t.statement.ctx)
+	if err != nil {
+		return err
+	}
+	keys := make([][]byte, 0, len(t.known))
+	for key := range t.known {
+		keys = append(keys, []byte(dataPrefix+key))
+	}
+	stored, err := t.store.kv.GetSnapshot(now).BatchGet(t.statement.ctx, keys)
+	if err != nil {
+		return t.explain(err)
+	}
+	for key, locked := range t.known {
+		if !bytes.Equal(stored[dataPrefix+key].Value, locked.value) {
+			return txn.ErrRangeChanged
+		}
+	}
+	return nil
 }
 
 // prepare takes the locks that are still missing.
@@ -72,6 +102,9 @@ func (t *transaction) commitWrites(protocols txn.Protocols, fence *fence) (err e
 		if err != nil {
 			return translate(err)
 		}
+	}
+	if t.buffer.FreesSpace() {
+		t.remote.SetDiskFullOpt(kvrpcpb.DiskFullOpt_AllowedOnAlmostFull)
 	}
 	// Only two phases leave a moment at which ranges can be checked.
 	t.remote.SetEnable1PC(protocols.OnePhase && len(fence.ranges) == 0)

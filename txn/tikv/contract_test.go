@@ -108,6 +108,7 @@ func (a *actor) step(t *testing.T, verbs, want string) (got string) {
 		a.ctx, a.interrupt = context.WithCancelCause(t.Context())
 		go func() { a.outcome <- a.statement(verbs) }()
 	}
+	began := time.Now()
 	eventually(t, verbs+" ended or waited", func() bool {
 		select {
 		case got = <-a.outcome:
@@ -118,6 +119,10 @@ func (a *actor) step(t *testing.T, verbs, want string) (got string) {
 		}
 		return got != ""
 	})
+	// A real TiKV reports a wait as it ends an attempt, after a second, and forgets the wait until the next begins.
+	if got == "blocks" && time.Since(began) >= time.Second {
+		time.Sleep(time.Second / 3)
+	}
 	return got
 }
 

@@ -199,3 +199,34 @@ func TestEtcdsClientStaysOffStandardError(t *testing.T) {
 		t.Errorf("it logged %s", text)
 	}
 }
+
+func TestAStalledScanCanBeInterrupted(t *testing.T) {
+	_, a, _ := twoServers(t)
+	ctx, interrupt := context.WithCancelCause(t.Context())
+	a.link.Inject(func(req *tikvrpc.Request) mock.Fault {
+		if req.Type != tikvrpc.CmdScan {
+			return mock.Deliver
+		}
+		interrupt(errInterrupted)
+		<-t.Context().Done()
+		return mock.Cut
+	})
+	tx := begin(t, a, txn.Options{})
+	tx.BeginStatement(ctx, patience)
+	it, err := tx.Scan(txn.Span{Start: []byte("a"), End: []byte("z")}, false, txn.Read{})
+	must(t, err)
+	defer it.Close()
+	it.Next()
+	wantError(t, it.Err(), errInterrupted)
+}
+
+func TestAReaderThatLostItsLockIsTold(t *testing.T) {
+	cluster, a, b := twoServers(t)
+	put(t, a, "old", "k")
+	reader := begin(t, a, txn.Options{})
+	_, err := reader.GetLocked([]byte("k"), forUpdate)
+	must(t, err)
+	cluster.Advance(time.Minute) // past the life of a lock
+	put(t, b, "new", "k")
+	wantError(t, reader.Commit(t.Context(), txn.Protocols{}), txn.ErrRangeChanged)
+}

@@ -103,7 +103,8 @@ const etcdLogLevel = "ETCD_CLIENT_DEBUG"
 
 // LogTo sends client-go's warnings and errors to logger, or nowhere if that is nil.
 func LogTo(logger *slog.Logger) {
-	// client-go gives etcd's client no logger, and logs its failures again. Only this variable keeps it off standard error.
+	// client-go gives etcd's client no logger, and logs its failures again.
+	// Only this variable keeps it off standard error.
 	if os.Getenv(etcdLogLevel) == "" {
 		_ = os.Setenv(etcdLogLevel, "fatal") // it fails only for a malformed name
 	}

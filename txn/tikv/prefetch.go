@@ -101,7 +101,7 @@ func (t *transaction) fetchPages(spans []txn.Span, reverse bool, ts uint64) (all
 		page := new([]entry)
 		pages[key] = page
 		scans.Go(func() (err error) {
-			*page, err = t.store.scan(ts, span, reverse, prefetchedPage)
+			*page, err = t.store.scan(s.ctx, ts, span, reverse, prefetchedPage)
 			return err
 		})
 	}

@@ -2,7 +2,10 @@ package tikv
 
 import (
 	"bytes"
+	"context"
+	"sync/atomic"
 
+	"github.com/tikv/client-go/v2/kv"
 	"github.com/tikv/client-go/v2/txnkv/txnsnapshot"
 
 	"github.com/percolite/percolite/kv/span"
@@ -20,8 +23,29 @@ const (
 type entry struct{ key, value []byte }
 
 // scan returns the first limit entries of sp at ts, or all if there are fewer.
-func (s *store) scan(ts uint64, sp txn.Span, reverse bool, limit int) ([]entry, error) {
-	return scanSnapshot(s.kv.GetSnapshot(ts), sp, reverse, limit)
+// client-go's scanner takes no context, so it is left behind if ctx ends, and stops at its next retry.
+func (s *store) scan(ctx context.Context, ts uint64, sp txn.Span, reverse bool, limit int) ([]entry, error) {
+	if err := context.Cause(ctx); err != nil {
+		return nil, err
+	}
+	var killed uint32
+	snapshot := s.kv.GetSnapshot(ts)
+	snapshot.SetVars(kv.NewVariables(&killed))
+	sp = txn.Span(span.Span(sp).Clone())
+	var page []entry
+	outcome := make(chan error, 1)
+	go func() {
+		var err error
+		page, err = scanSnapshot(snapshot, sp, reverse, limit)
+		outcome <- err
+	}()
+	select {
+	case err := <-outcome:
+		return page, err
+	case <-ctx.Done():
+		atomic.StoreUint32(&killed, 1)
+		return nil, context.Cause(ctx)
+	}
 }
 
 func scanSnapshot(snapshot *txnsnapshot.KVSnapshot, sp txn.Span, reverse bool, limit int) ([]entry, error) {
@@ -160,7 +184,7 @@ func (it *iterator) turnPage() (err error) {
 	t := it.txn
 	if page := t.statement.pages[pageKey{string(it.rest.Start), string(it.rest.End), it.reverse, it.ts}]; page != nil {
 		it.page, it.pageSize = *page, prefetchedPage
-	} else if it.page, err = t.store.scan(it.ts, txn.Span(it.rest), it.reverse, it.pageSize); err != nil {
+	} else if it.page, err = t.store.scan(t.statement.ctx, it.ts, txn.Span(it.rest), it.reverse, it.pageSize); err != nil {
 		return err
 	}
 	if err := t.usable(); err != nil {

@@ -70,7 +70,8 @@ func describeEntry(key []byte, schema *catalog.Schema) string {
 	if !known {
 		return fmt.Sprintf("key %.16x, of a definition or of a dropped table that awaits garbage collection,", key)
 	}
-	return fmt.Sprintf("table %s.%s, index %s, at (%.60s)", d.Table.Database, d.Table.Name, d.Index.Name, strings.Join(d.Values, ", "))
+	return fmt.Sprintf("table %s.%s, index %s, at (%.60s)",
+		d.Table.Database, d.Table.Name, d.Index.Name, strings.Join(d.Values, ", "))
 }
 
 func describeProgress(p txn.CopyProgress) string {
