@@ -28,7 +28,7 @@ func (r *runner) columnFor(d *draft, p *plan.Plan, position int) *column {
 	switch {
 	case isPlain && !source.AutoIncrement:
 		c.Default, c.OnUpdateNow = source.Default, source.OnUpdateNow
-	case (isPlain || c.Type.NotNull) && (!isDate || !r.Vars.Mode.Has(value.ModeNoZeroDate)):
+	case (isPlain || c.Type.NotNull) && (!isDate || !r.strict()):
 		c.Default = catalog.ZeroDefault(c.Type)
 	}
 	return c

@@ -38,7 +38,7 @@ func (l *listing) viewColumn(name string, result value.ResultColumn) *catalog.Co
 			c.Default, c.OnUpdateNow = shown.Default, shown.OnUpdateNow
 			return c
 		}
-	} else if c.Type.Code == value.TypeInt && base == (value.BaseColumn{}) {
+	} else if c.Type.Code == value.TypeInt && result.Origin.Computed {
 		c.Type = value.BigIntType(c.Type.Unsigned).WithNotNull(c.Type.NotNull)
 	}
 	if c.Type.NotNull {

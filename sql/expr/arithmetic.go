@@ -45,8 +45,7 @@ func numberType(code value.Code, whole, scale int, unsigned bool) *value.Type {
 		t.Scale = min(scale, value.FreeScale)
 		return t
 	case value.TypeDecimal:
-		scale = min(scale, value.MaxScale)
-		return value.DecimalType(max(min(whole+scale, value.MaxPrecision), 1), scale)
+		return value.DecimalType(whole+scale, scale)
 	}
 	if !unsigned {
 		whole++

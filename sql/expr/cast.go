@@ -87,7 +87,7 @@ func (s Settings) castTarget(e Expr, to value.Type) (*value.Type, error) {
 	case to.Code == value.TypeDouble:
 		return doubleType(), nil
 	case to.Code == value.TypeFloat:
-		return &value.Type{Code: value.TypeFloat, Length: 12, Scale: value.FreeScale}, nil
+		return &value.Type{Code: value.TypeFloat, Length: doubleType().Length, Scale: value.FreeScale}, nil
 	case to.Code == value.TypeYear:
 		return &value.Type{Code: value.TypeYear, Length: 4}, nil
 	case to.IsTemporal() && scale > value.MaxTimeScale:

@@ -39,11 +39,18 @@ func joinedLength(b *binding) int { return totalLength(b) + (len(b.args)-3)*b.le
 // countAt is the length that argument i asks for.
 func countAt(i int) func(*binding) int {
 	return func(b *binding) int {
-		if n, known := b.size(i, i > 0); known {
+		if n, known := b.size(i, true); known {
 			return n
 		}
 		return unknownLength
 	}
+}
+
+func spacesLength(b *binding) int {
+	if n, known := b.count(0); known {
+		return n
+	}
+	return unknownLength
 }
 
 func repeatedLength(b *binding) int {

@@ -23,7 +23,7 @@ var stringFunctions = mergeFamilies(stringForms, map[string]builtin{
 	"concat":      strict(takes(asString.repeated()), givesString(totalLength), concat),
 	"concat_ws":   lenient(takes(asString, asString.repeated()), givesString(joinedLength), concatWithSeparator),
 	"repeat":      strict(takes(asString, asInt), givesString(repeatedLength), repeat),
-	"space":       strict(takes(asInt), givesString(countAt(0)), space),
+	"space":       strict(takes(asInt), givesString(spacesLength), space),
 	"lpad":        strict(takes(asString, asInt, asLikeFirst), givesString(countAt(1)), padding(true)),
 	"rpad":        strict(takes(asString, asInt, asLikeFirst), givesString(countAt(1)), padding(false)),
 	"replace":     strict(takes(asString, asLikeFirst, asLikeFirst), givesString(replacedLength), replace),

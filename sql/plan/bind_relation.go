@@ -202,6 +202,7 @@ func (f *field) origin() value.Origin {
 	if src.table != nil {
 		o.Table = src.table.Name
 	}
+	o.Computed = f.computed || src.rolledUp
 	if shown := f.shown(); shown != nil {
 		o.Base = value.BaseColumn{Database: shown.source.database, Table: shown.source.table.Name, Column: shown.name}
 	}

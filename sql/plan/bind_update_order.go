@@ -42,7 +42,7 @@ func bufferTargets(u *Update) {
 	scan, _ := first.(*Scan)
 	for _, t := range u.Targets {
 		t.Buffered = scan == nil || scan.TableRef != t.TableRef || mentions[t.Table] > 1 ||
-			t.movesRows() && reachOf(scan, conditions) != byConstantKey
+			(t.movesRows() || t.changesRange(conditions)) && reachOf(scan, conditions) != byConstantKey
 	}
 }
 
@@ -115,5 +115,21 @@ func reachOfTable(n *Scan, conditions []expr.Expr) reach {
 func (t *UpdateTarget) movesRows() bool {
 	return !t.Table.System && slices.ContainsFunc(t.Assignments, func(a Assignment) bool {
 		return t.Table.Indexes[0].Has(a.Column)
+	})
+}
+
+// changesRange reports whether a column is assigned of an index in which the conditions pick a range of the table.
+func (t *UpdateTarget) changesRange(conditions []expr.Expr) bool {
+	var limited slotSet
+	for _, condition := range conditions {
+		var read []int
+		eachRead(condition, func(slot int) { read = append(read, slot) })
+		if _, args := callOf(condition); len(read) == 1 && slices.ContainsFunc(args, isBareColumn) {
+			limited.add(read[0])
+		}
+	}
+	return slices.ContainsFunc(t.Table.Indexes, func(index *catalog.Index) bool {
+		return limited.has(t.Base+index.Parts[0].Column) &&
+			slices.ContainsFunc(t.Assignments, func(a Assignment) bool { return index.Has(a.Column) })
 	})
 }

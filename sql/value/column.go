@@ -15,6 +15,8 @@ type Origin struct {
 	Base BaseColumn
 	// Merged is set for a column of a view or derived table that is not materialized.
 	Merged bool
+	// Computed is set if such a column is an expression, or if it is a key of a ROLLUP.
+	Computed bool
 
 	PrimaryKey, UniqueKey, MultipleKey, PartOfKey bool
 	AutoIncrement, NoDefault, OnUpdateNow         bool

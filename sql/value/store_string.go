@@ -63,10 +63,14 @@ func (s *assignment) stringForm(v Value) string {
 	case v.kind != KindDouble && v.kind != KindFloat, s.to.IsLargeString():
 		return v.ToText()
 	}
-	if text := v.floatWithin(s.to.Length); text != "-0" || v.Double() == 0 {
+	text := v.floatWithin(s.to.Length)
+	if text != "0" && text != "-0" || v.Double() == 0 {
 		return text
 	}
-	s.tooLong()
+	// A fraction may vanish, but only where there was room for its point.
+	if len(text) == s.to.Length {
+		s.tooLong()
+	}
 	return "0"
 }
 

@@ -1,6 +1,10 @@
 package value
 
-import "github.com/percolite/percolite/sql/sqlerr"
+import (
+	"time"
+
+	"github.com/percolite/percolite/sql/sqlerr"
+)
 
 var errSkippedTimestamp = sqlerr.Define(1299, "HY000", "Invalid TIMESTAMP value in column '%s' at row %d")
 
@@ -62,7 +66,13 @@ func (s *temporalStore) fitTime() timeReading {
 	if r.value.kind != KindTime && s.source.kind != r.value.kind && r.flaw == timeFlawless {
 		s.Note(s.complaint(sqlerr.DataTruncated))
 	}
-	r.value = Time(s.FitTime(r.timePart().Duration(), s.to.Scale), s.to.Scale)
+	elapsed := r.timePart().Duration()
+	if r.value.kind != KindTime && s.source.isString() {
+		if d := r.value.DateTime(); d.Year == 0 && d.Month == 0 {
+			elapsed += time.Duration(d.Day) * 24 * time.Hour // a day with no month is a count of days
+		}
+	}
+	r.value = Time(s.FitTime(elapsed, s.to.Scale), s.to.Scale)
 	return r
 }
 
