@@ -45,6 +45,9 @@ func numberType(code value.Code, whole, scale int, unsigned bool) *value.Type {
 		t.Scale = min(scale, value.FreeScale)
 		return t
 	case value.TypeDecimal:
+		if whole+scale <= value.MaxPrecision {
+			scale = min(scale, value.MaxScale)
+		}
 		return value.DecimalType(whole+scale, scale)
 	}
 	if !unsigned {
@@ -208,7 +211,9 @@ func bindMod(b *binding, left, right *value.Type) *Call {
 func bindIntDiv(b *binding) (Expr, error) {
 	left, right := numericType(b.args[0].Type()), numericType(b.args[1].Type())
 	t := numberType(value.TypeBigInt, max(wholeDigits(left)+right.Scale, 1), 0, left.Unsigned || right.Unsigned)
-	if left.Code == value.TypeDouble {
+	if dividend := b.args[0].Type(); dividend.CharLength() == 0 {
+		t = intType(1, t.Unsigned)
+	} else if left.Code == value.TypeDouble {
 		t = value.BigIntType(t.Unsigned)
 	}
 	if widestCode(left, right) == value.TypeBigInt {

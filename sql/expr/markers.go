@@ -94,7 +94,9 @@ func comparedPlacements(operands []*Expr) (placements []placement) {
 		if !isRow(*operand) || len(members) != len(columns) {
 			return nil
 		}
-		*operand = &Call{Name: OpRow, Args: members, typ: (*operand).Type()}
+		row := *(*operand).(*Call)
+		row.Args = members
+		*operand = &row
 		for i := range members {
 			columns[i] = append(columns[i], &members[i])
 		}

@@ -44,7 +44,11 @@ func (s *assignment) restrict(text string, v Value, from *Type) (restricted stri
 	case v.kind != KindText || asciiPrefix(text) == len(text):
 		return to.Restrict(text)
 	case !to.SameCharset(from.TextCollation()):
-		return to.Recode(text, from.TextCollation())
+		restricted, first = to.Recode(text, from.TextCollation())
+		if first >= 0 && !utf8.FullRuneInString(text[first:]) { // a character that was cut short is dropped
+			restricted, _ = to.Recode(text[:first], from.TextCollation())
+		}
+		return restricted, first
 	}
 	if first = to.firstLacking(text); first >= 0 {
 		text = text[:first]

@@ -93,8 +93,6 @@ func (t *Type) Precision() int {
 		return integerPrecision[t.Code][1-t.signWidth()]
 	case t.Code == TypeDecimal:
 		return t.Length
-	case t.Code == TypeBit:
-		return DecimalFromUint(math.MaxUint64 >> (64 - t.Length)).integerDigits()
 	case t.HexLiteral:
 		return min(t.Length*3, integerPrecision[TypeBigInt][1])
 	case t.IsTemporal():
