@@ -43,7 +43,8 @@ func (in *insert) replacesInPlace() bool {
 	// A row meets itself in the first key that it has a value for, which must be the table's last unique one.
 	keys := slices.DeleteFunc(in.Table.DeclaredIndexes(), func(index *catalog.Index) bool { return !index.Unique })
 	met := slices.IndexFunc(keys, func(index *catalog.Index) bool {
-		return !slices.ContainsFunc(index.Parts, func(part catalog.IndexPart) bool { return in.target.row[part.Column].IsNull() })
+		isNull := func(part catalog.IndexPart) bool { return in.target.row[part.Column].IsNull() }
+		return !slices.ContainsFunc(index.Parts, isNull)
 	})
 	return met == len(keys)-1 && in.Table.Engine == "" &&
 		len(in.session.Schema().References(in.Table.Database, in.Table.Name)) == 0
@@ -67,7 +68,8 @@ func (in *insert) checkReplaceable() error {
 // in the table. MySQL lets anyone update it, and so bring it into the view.
 func (in *insert) checkUpdatable() error {
 	t := in.target
-	if in.ViewFilter == nil || in.session.Rights().RequireOn(t.Table.Database, t.Table.Name, account.Select|account.Update) == nil {
+	const direct = account.Select | account.Update
+	if in.ViewFilter == nil || in.session.Rights().RequireOn(t.Table.Database, t.Table.Name, direct) == nil {
 		return nil
 	}
 	shown, err := in.showsDuplicate()
