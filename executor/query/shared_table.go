@@ -1,6 +1,9 @@
 package query
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
 )
@@ -10,6 +13,9 @@ import (
 type sharedRows struct {
 	rows     recordTable
 	complete bool
+	// initializer is a mention of a table that must come before others, and started is set once it has been opened.
+	initializer *sharedTable
+	started     bool
 }
 
 // sharedTable is one mention of such a table. The first to be opened computes the rows for all.
@@ -30,11 +36,31 @@ func (r *Runtime) newSharedTable(n *plan.SetOperation, input Operator) Operator 
 		shared = &sharedRows{rows: recordTable{r: r}}
 		r.shared[n.Shared] = shared
 	}
-	return &sharedTable{r: r, slots: n.Slots, input: input, shared: shared}
+	t := &sharedTable{r: r, slots: n.Slots, input: input, shared: shared}
+	if n.Initializes && shared.initializer == nil {
+		shared.initializer = t
+	}
+	return t
+}
+
+// initialize computes the tables that only set variables, in the order in which they were written.
+func (r *Runtime) initialize() error {
+	for _, id := range slices.Sorted(maps.Keys(r.shared)) {
+		if s := r.shared[id]; s.initializer != nil && !s.started {
+			s.started = true
+			if err := s.initializer.fill(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (t *sharedTable) Open() error {
 	if !t.shared.complete {
+		if err := t.r.initialize(); err != nil {
+			return err
+		}
 		if err := t.fill(); err != nil {
 			return err
 		}
@@ -45,6 +71,9 @@ func (t *sharedTable) Open() error {
 }
 
 func (t *sharedTable) fill() error {
+	if t.shared.complete {
+		return nil
+	}
 	var row []byte
 	err := eachRow(t.input, func() error {
 		row = row[:0]
@@ -76,5 +105,5 @@ func (t *sharedTable) Close() { t.cursor = recordTable{} }
 
 func (s *sharedRows) forget() {
 	s.rows.release()
-	s.complete = false
+	s.complete, s.started = false, false
 }

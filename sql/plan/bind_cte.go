@@ -126,7 +126,7 @@ func (b *binder) computedOnce(shared *int, q *query) *query {
 	if *shared == 0 {
 		*shared = node.Slots[0] + 1
 	}
-	node.Shared = *shared
+	node.Shared, node.Initializes = *shared, q.block != nil && q.block.buffered && q.block.node.From == nil
 	once := queryOver(node, node.Slots, types, func(i int) string { return q.items[i].name })
 	for i := range once.items {
 		once.items[i].field = q.items[i].field

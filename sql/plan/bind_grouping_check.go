@@ -28,7 +28,7 @@ func (blk *block) dropNeedlessGroups() (dropped []*groupKey) {
 	if slices.ContainsFunc(blk.items, func(it item) bool { return mayAggregate(it.node) }) {
 		return nil
 	}
-	if n.OrderBy != nil && slices.ContainsFunc(n.OrderBy.Items, func(by *ast.ByItem) bool { return mayAggregate(by.Expr) }) {
+	if n.OrderBy != nil && !every(n.OrderBy.Items, func(by *ast.ByItem) bool { return !mayAggregate(by.Expr) }) {
 		return nil
 	}
 	dropped, blk.groups = blk.groups, nil
@@ -69,7 +69,8 @@ func (b *binder) checkGrouping(blk *block) {
 func (blk *block) undetermined(e groupedExpr, f *field) error {
 	place := map[clause]string{
 		inSelectList: "SELECT list", inHaving: "HAVING clause", inOrderBy: "ORDER BY clause",
-		inWindowPartition: "PARTITION BY or ORDER BY clause of window", inWindowOrder: "PARTITION BY or ORDER BY clause of window",
+		inWindowPartition: "PARTITION BY or ORDER BY clause of window",
+		inWindowOrder:     "PARTITION BY or ORDER BY clause of window",
 	}[e.clause]
 	if blk.oneGroup() {
 		return errNotAggregated.New(e.number, place, f.fullName())

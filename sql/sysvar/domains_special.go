@@ -135,12 +135,14 @@ var moments = domain{typ: textType, normalize: func(_ string, v value.Value, _ *
 	return value.Text(v.String()), nil
 }}
 
-var timeLocales = domain{typ: textType, normalize: func(name string, v value.Value, d *sqlerr.Diagnostics) (value.Value, error) {
+var timeLocales = domain{typ: textType, normalize: normalizeLocale}
+
+func normalizeLocale(name string, v value.Value, d *sqlerr.Diagnostics) (value.Value, error) {
 	if isInteger(v) {
 		v = value.Text(value.LocaleOfID(v))
 	}
 	return localeNames.normalize(name, v, d)
-}}
+}
 
 var localeNames = textOf(func(_, text string) (string, error) {
 	names, err := value.LookupTimeNames(text)
