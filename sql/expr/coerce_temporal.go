@@ -22,7 +22,7 @@ func (c coercion) toComparedTime(e Expr) Expr {
 	t, isText := value.TemporalType(value.TypeTime, value.MaxTimeScale), hasCollation(e.Type())
 	return convertBy(e, t, func(ctx *value.Context, v value.Value) value.Value {
 		flaws := ctx.Count()
-		read := ctx.ToTime(v)
+		read := ctx.ToColumnTime(v)
 		switch {
 		case !read.IsNull() && (!isText || ctx.Count() == flaws && v.Str() != ""):
 			return value.Time(ctx.FitTime(read.Duration(), scale), t.Scale)

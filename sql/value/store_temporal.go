@@ -1,8 +1,6 @@
 package value
 
 import (
-	"time"
-
 	"github.com/percolite/percolite/sql/sqlerr"
 )
 
@@ -67,10 +65,8 @@ func (s *temporalStore) fitTime() timeReading {
 		s.Note(s.complaint(sqlerr.DataTruncated))
 	}
 	elapsed := r.timePart().Duration()
-	if r.value.kind != KindTime && s.source.isString() {
-		if d := r.value.DateTime(); d.Year == 0 && d.Month == 0 {
-			elapsed += time.Duration(d.Day) * 24 * time.Hour // a day with no month is a count of days
-		}
+	if s.source.isString() {
+		elapsed += r.countedDays()
 	}
 	r.value = Time(s.FitTime(elapsed, s.to.Scale), s.to.Scale)
 	return r

@@ -141,6 +141,23 @@ func (c *Context) toDateTime(v Value, rules Mode) Value {
 // ToTime reads a non-NULL value as a KindTime; bad data gives NULL.
 func (c *Context) ToTime(v Value) Value { return c.toTimeReading(v).timePart() }
 
+// ToColumnTime is ToTime as a TIME column reads a constant.
+func (c *Context) ToColumnTime(v Value) Value {
+	r := c.toTimeReading(v)
+	if r.value.IsNull() {
+		return Null
+	}
+	return Time(r.timePart().Duration()+r.countedDays(), r.value.Scale())
+}
+
+// countedDays is the span of a date that has a day but no month or year, which a TIME column takes for a count of days.
+func (r timeReading) countedDays() time.Duration {
+	if d := r.value.DateTime(); r.value.kind != KindTime && d.Year == 0 && d.Month == 0 {
+		return time.Duration(d.Day) * 24 * time.Hour
+	}
+	return 0
+}
+
 // timePart is the time of day, which rounding can make 24:00:00.
 func (r timeReading) timePart() Value {
 	if r.nextDay {
