@@ -30,6 +30,7 @@ import (
 	"github.com/percolite/percolite/sql/sysvar"
 	"github.com/percolite/percolite/sql/wire"
 	"github.com/percolite/percolite/txn"
+	"github.com/percolite/percolite/txn/budget"
 )
 
 // Config describes a server. The zero Config is one in memory that listens nowhere.
@@ -52,7 +53,7 @@ type Config struct {
 	// CacheSize bounds the bytes of memory for caching data, which fill on demand. Zero means
 	// an eighth of the machine's memory, or 64 MiB if the data is in memory.
 	CacheSize int64
-	// These bound one transaction's writes. Zero means 1 GiB, 64 MiB and no bound.
+	// These bound one transaction's writes. Zero means no bound, 64 MiB and no bound.
 	TxnTotalSizeLimit, TxnEntrySizeLimit, TxnEntryCountLimit int64
 	// Logger receives the server's log. If it is nil, nothing is logged.
 	Logger *slog.Logger
@@ -73,6 +74,7 @@ type Server struct {
 	listeners []net.Listener
 	addr      string
 	store     txn.Store
+	budget    *budget.Budget
 	metrics   *metrics.Metrics
 	engine    *executor.Engine
 	wire      *wire.Server
@@ -141,6 +143,7 @@ func (s *Server) start() error {
 		s.metrics = metrics.New()
 	}
 	files := shareFiles(openFileLimit())
+	s.budget = txn.NewBudget(cfg.CacheSize)
 	if err := s.openStore(files, unguarded); err != nil {
 		return err
 	}
@@ -169,8 +172,8 @@ func (s *Server) start() error {
 func (s *Server) openStore(files fileShares, unguarded bool) error {
 	cfg := &s.cfg
 	store := txn.Config{
-		LockPrefix: catalog.IndexPrefixLength,
-		Dir:        cfg.Dir, InMemory: cfg.Dir == "", CacheSize: cfg.CacheSize, Logger: cfg.Logger, MaxOpenFiles: files.tables,
+		LockPrefix: catalog.IndexPrefixLength, Budget: s.budget,
+		Dir: cfg.Dir, InMemory: cfg.Dir == "", CacheSize: cfg.CacheSize, Logger: cfg.Logger, MaxOpenFiles: files.tables,
 		TotalSizeLimit: cfg.TxnTotalSizeLimit, EntrySizeLimit: cfg.TxnEntrySizeLimit, EntryCountLimit: cfg.TxnEntryCountLimit,
 	}
 	if s.metrics != nil {
@@ -215,7 +218,8 @@ func (s *Server) startEngine(temp string) (err error) {
 	variables["system_time_zone"], _ = time.Now().Zone()
 	maps.Copy(variables, cfg.Variables)
 	s.engine, err = executor.Start(context.Background(), executor.Config{
-		Store: s.store, Variables: variables, RootPassword: cfg.RootPassword, TempDirectory: temp, Log: cfg.Logger, Metrics: s.metrics,
+		Budget: s.budget,
+		Store:  s.store, Variables: variables, RootPassword: cfg.RootPassword, TempDirectory: temp, Log: cfg.Logger, Metrics: s.metrics,
 		Shutdown: func() { go s.Close() }, //nolint:errcheck // later calls of Close return the same error
 	})
 	if err != nil {

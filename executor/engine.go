@@ -23,11 +23,14 @@ import (
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/sysvar"
 	"github.com/percolite/percolite/txn"
+	"github.com/percolite/percolite/txn/budget"
 )
 
 // Config is what an engine is made from.
 type Config struct {
 	Store txn.Store
+	// Budget is the memory that statements share with the store's transactions.
+	Budget *budget.Budget
 	// Variables are global values for this run. They override those that SET GLOBAL stored.
 	Variables map[string]string
 	// RootPassword is given to root if the store is new.
@@ -60,7 +63,7 @@ type Engine struct {
 // Start loads the schema and the global variables, and starts background work.
 func Start(ctx context.Context, cfg Config) (*Engine, error) {
 	srv := &session.Server{
-		Store: cfg.Store, Globals: sysvar.NewGlobals(), System: show.NewSystemSchema(),
+		Store: cfg.Store, Budget: cfg.Budget, Globals: sysvar.NewGlobals(), System: show.NewSystemSchema(),
 		Log: cfg.Log, TempDirectory: cfg.TempDirectory, Started: time.Now(),
 	}
 	e := &Engine{server: srv, shutdown: cfg.Shutdown, metrics: cfg.Metrics}

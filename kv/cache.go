@@ -5,7 +5,11 @@ import (
 	"encoding/binary"
 	"hash/maphash"
 	"math"
+	"slices"
 	"sync"
+	"sync/atomic"
+
+	"github.com/percolite/percolite/kv/span"
 )
 
 // A versionCache holds the newest version of recently used keys, or the fact that
@@ -24,6 +28,9 @@ type versionCache struct {
 	seed        maphash.Seed
 	maxSegments int // per shard
 	shards      [cacheShards]cacheShard
+
+	suspendMu sync.Mutex // is held to change suspended, which is replaced whole
+	suspended atomic.Pointer[[]*span.Set]
 }
 
 const (
@@ -114,7 +121,7 @@ func (c *versionCache) add(key []byte, v Version, ticket uint64) {
 	s, tag := c.shardOf(key)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.changes == ticket {
+	if s.changes == ticket && !c.isSuspended(key) {
 		c.push(s, tag, key, v)
 	}
 }
@@ -148,6 +155,37 @@ func (c *versionCache) forget(match func(key []byte) bool) {
 		}
 		s.mu.Unlock()
 	}
+}
+
+// suspend keeps keys out of the cache, so that they can change behind its back, until resume is called.
+func (c *versionCache) suspend(keys *span.Set) (resume func()) {
+	c.changeSuspended(func(sets []*span.Set) []*span.Set { return append(sets, keys) })
+	c.forget(keys.Contains)
+	return func() {
+		for i := range c.shards {
+			c.shards[i].mu.Lock()
+			c.shards[i].changes++
+			c.shards[i].mu.Unlock()
+		}
+		c.changeSuspended(func(sets []*span.Set) []*span.Set {
+			return slices.DeleteFunc(sets, func(set *span.Set) bool { return set == keys })
+		})
+	}
+}
+
+func (c *versionCache) changeSuspended(change func([]*span.Set) []*span.Set) {
+	c.suspendMu.Lock()
+	defer c.suspendMu.Unlock()
+	var sets []*span.Set
+	if old := c.suspended.Load(); old != nil {
+		sets = slices.Clone(*old)
+	}
+	c.suspended.Store(new(change(sets)))
+}
+
+func (c *versionCache) isSuspended(key []byte) bool {
+	sets := c.suspended.Load()
+	return sets != nil && slices.ContainsFunc(*sets, func(set *span.Set) bool { return set.Contains(key) })
 }
 
 // forgetAbsent voids the entries that have no value, after keys were added behind the cache's back.

@@ -130,33 +130,43 @@ func (c *cursor) lookUp(col column, key []byte, ts uint64) (value []byte, found 
 	return value, err == nil, err
 }
 
+// version returns the key and the commit timestamp of the write record under the cursor.
+func (c *cursor) version() (key []byte, commitTS uint64) {
+	key, ts := splitKey(c.iter.Key())
+	return key, c.store.stamps.commitTS(ts)
+}
+
 // write decodes the write record under the cursor.
-func (c *cursor) write(commitTS uint64) (writeRecord, error) {
+func (c *cursor) write() (writeRecord, error) {
 	data, err := c.iter.ValueAndErr()
 	if err != nil {
 		return writeRecord{}, err
 	}
-	return decodeWrite(data, commitTS)
+	_, ts := splitKey(c.iter.Key())
+	w, err := decodeWrite(data, ts)
+	w.commitTS = c.store.stamps.commitTS(ts)
+	return w, err
 }
 
 // writeAt returns key's newest write record at or below ts. Where there is none,
 // it returns a deletion at timestamp zero.
 func (c *cursor) writeAt(key []byte, ts uint64) (writeRecord, error) {
-	if !c.iter.SeekPrefixGE(c.encode(writeColumn, key, ts)) {
-		return writeRecord{op: opDelete}, c.iter.Error()
+	for ok := c.iter.SeekPrefixGE(c.encode(writeColumn, key, ts)); ok; ok = c.iter.Next() {
+		if w, err := c.write(); err != nil || w.commitTS <= ts {
+			return w, err
+		}
 	}
-	_, commitTS := splitKey(c.iter.Key())
-	return c.write(commitTS)
+	return writeRecord{op: opDelete}, c.iter.Error()
 }
 
 // commitOf returns the timestamp at which the transaction startTS committed key, or zero.
 func (c *cursor) commitOf(key []byte, startTS uint64) (uint64, error) {
 	for ok := c.iter.SeekPrefixGE(c.encode(writeColumn, key, Latest)); ok; ok = c.iter.Next() {
-		_, commitTS := splitKey(c.iter.Key())
+		_, commitTS := c.version()
 		if commitTS <= startTS {
 			break
 		}
-		if w, err := c.write(commitTS); err != nil || w.startTS == startTS {
+		if w, err := c.write(); err != nil || w.startTS == startTS {
 			return w.commitTS, err
 		}
 	}

@@ -2,7 +2,6 @@ package kv
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 	"sort"
 	"sync"
@@ -16,8 +15,8 @@ import (
 // span, and later scans jump it. A write into a dead span cuts it in two.
 
 const (
-	minDeadRun   = 32
-	maxDeadSpans = 64
+	minDeadRun   = 8
+	maxDeadSpans = 8192
 )
 
 // A deadSpan has no key with a value at deletedTS or at any later timestamp.
@@ -29,6 +28,8 @@ type deadSpan struct {
 
 type deadSpans struct {
 	inUse atomic.Bool
+	// floor is the longest run that was dropped for lack of room. A shorter one is not worth a survey.
+	floor atomic.Int64
 
 	mu    sync.Mutex
 	spans []deadSpan // sorted and disjoint; their keys are never changed in place
@@ -73,7 +74,7 @@ func (sc *Scanner) passDeadKey() {
 }
 
 func (sc *Scanner) endDeadRun() {
-	if sc.run.count >= minDeadRun {
+	if sc.run.count >= minDeadRun && int64(sc.run.count) > sc.store.dead.floor.Load() {
 		sc.surveyRun(sc.run.last)
 	}
 	sc.run.edge, sc.run.count = nil, 0
@@ -140,7 +141,11 @@ func (s *Store) survey(sp span.Span) {
 	defer d.mu.Unlock()
 	if err == nil && !d.spoiled && dead.keys > 0 {
 		d.cut(dead.Span)
-		d.spans = slices.Insert(d.spans, d.firstStartingFrom(dead.Start), dead)
+		i := d.firstStartingFrom(dead.Start)
+		d.spans = slices.Insert(d.spans, i, dead)
+		// The new span stays apart, since a merged one is of no use to snapshots before its newer half.
+		d.mergeIfAdjacent(i + 1)
+		d.mergeIfAdjacent(i - 2)
 		d.shrink()
 	}
 	d.surveyed = nil
@@ -155,8 +160,8 @@ func (s *Store) deadPrefix(sp span.Span) (deadSpan, error) {
 	defer c.close()
 	dead := deadSpan{Span: sp}
 	for ok := c.iter.First(); ok; ok = c.iter.NextPrefix() {
-		key, commitTS := splitKey(c.iter.Key())
-		w, err := c.write(commitTS)
+		key, commitTS := c.version()
+		w, err := c.write()
 		if err != nil || w.op != opDelete {
 			dead.End = bytes.Clone(key)
 			return dead, err
@@ -213,25 +218,42 @@ func (d *deadSpans) cut(sp span.Span) {
 	d.spans = slices.Replace(d.spans, from, to, rest...)
 }
 
-// shrink keeps the list short. It merges the oldest neighbours, since a merged span
-// is of no use to snapshots before its newer half. Failing that it drops the smallest.
+// mergeIfAdjacent makes one span of that at i and the next.
+func (d *deadSpans) mergeIfAdjacent(i int) {
+	if i < 0 || i+1 >= len(d.spans) || !bytes.Equal(d.spans[i].End, d.spans[i+1].Start) {
+		return
+	}
+	a, b := d.spans[i], d.spans[i+1]
+	d.spans = slices.Replace(d.spans, i, i+2, deadSpan{a.Union(b.Span), max(a.deletedTS, b.deletedTS), a.keys + b.keys})
+}
+
+// shrink keeps the list short, by dropping the quarter that saves least.
 func (d *deadSpans) shrink() {
 	if len(d.spans) <= maxDeadSpans {
 		return
 	}
-	best, bestTS := -1, Latest
-	for i := range len(d.spans) - 1 {
-		a, b := d.spans[i], d.spans[i+1]
-		if ts := max(a.deletedTS, b.deletedTS); ts < bestTS && bytes.Equal(a.End, b.Start) {
-			best, bestTS = i, ts
+	saved := make([]int, len(d.spans))
+	for i, dead := range d.spans {
+		saved[i] = dead.keys
+	}
+	slices.Sort(saved)
+	floor, excess := saved[len(saved)/4], len(saved)/4
+	d.floor.Store(int64(floor))
+	d.spans = slices.DeleteFunc(d.spans, func(dead deadSpan) bool {
+		if dead.keys > floor || excess == 0 {
+			return false
 		}
+		excess--
+		return true
+	})
+}
+
+// age lets new spans displace those whose keys a sweep may have removed.
+func (d *deadSpans) age() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.floor.Store(d.floor.Load() / 2)
+	for i := range d.spans {
+		d.spans[i].keys /= 2
 	}
-	if best >= 0 {
-		a, b := d.spans[best], d.spans[best+1]
-		merged := deadSpan{span.Span{Start: a.Start, End: b.End}, bestTS, a.keys + b.keys}
-		d.spans = slices.Replace(d.spans, best, best+2, merged)
-		return
-	}
-	smallest := slices.MinFunc(d.spans, func(a, b deadSpan) int { return cmp.Compare(a.keys, b.keys) })
-	d.cut(smallest.Span)
 }

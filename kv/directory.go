@@ -19,7 +19,7 @@ const (
 	inventoryFile  = "INVENTORY" // see inventory.go
 	lockFile       = "LOCK"
 	pebbleFolder   = "store"
-	stagingFolder  = "staging"           // tables that a Loader has yet to hand to Pebble, and checkpoints being copied
+	stagingFolder  = "staging"           // see staging.go
 	unfinishedFile = "UNFINISHED-BACKUP" // is there from a backup's first write until after its last
 )
 

@@ -11,6 +11,7 @@
 //	check_secondaries.go  the same for async commit, where every key has a say
 //	heartbeat.go          extend a primary lock's time to live
 //	one_phase.go          prewrite and commit in one batch
+//	bulk_commit.go        the same for any size, in sorted tables
 //
 // format.go draws the keys and records, and watermark.go says what a reader may see.
 //

@@ -12,7 +12,7 @@ import (
 //	data      'd' key @ start_ts   a value too long to ride in the records below
 //	lock      'l' key              lock record
 //	rollback  'r' key @ start_ts   nothing
-//	write     'w' key @ commit_ts  write record
+//	write     'w' key @ commit_ts  write record (stamps.go has the exception)
 //	meta      'm' name             a timestamp
 //
 // The paper keeps rollback records in the write column. Apart, reads never step over them.

@@ -92,7 +92,7 @@ func (s *Store) CheckSpanUnchanged(sp span.Span, readTS uint64) error {
 	}
 	defer c.close()
 	for ok := c.iter.First(); ok; ok = c.iter.NextPrefix() {
-		if key, commitTS := splitKey(c.iter.Key()); commitTS > readTS {
+		if key, commitTS := c.version(); commitTS > readTS {
 			return s.CheckUnchanged(key, readTS)
 		}
 	}

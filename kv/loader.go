@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/cockroachdb/pebble/v2/objstorage/objstorageprovider"
 	"github.com/cockroachdb/pebble/v2/sstable"
-	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/percolite/percolite/kv/span"
 )
@@ -19,8 +17,6 @@ const (
 	loadedTS = 1
 	// A load's first bytes go through the log, which is cheaper for a small one.
 	loadBatchSize = 256 << 10
-	loadTableSize = 64 << 20
-	bottomLevel   = 6
 )
 
 // A Loader fills an unused span outside any transaction. It writes sorted tables
@@ -55,33 +51,19 @@ func (l *Loader) Add(key, value []byte) error {
 		return nil
 	}
 	if l.table == nil {
-		if err := l.startTable(); err != nil {
+		table, path, err := l.store.stageTable()
+		if err != nil {
 			return err
 		}
+		l.table, l.path = table, path
 	}
 	l.key = writeColumn.appendKey(l.key[:0], key, loadedTS)
 	if err := l.table.Set(l.key, l.record); err != nil {
 		return err
 	}
-	if l.table.Raw().EstimatedSize() >= loadTableSize {
+	if l.table.Raw().EstimatedSize() >= stagedTableSize {
 		return l.ingestTable()
 	}
-	return nil
-}
-
-func (l *Loader) startTable() error {
-	s := l.store
-	disk, folder := s.opts.FS, s.path(stagingFolder)
-	if err := disk.MkdirAll(folder, privateMode); err != nil {
-		return err
-	}
-	l.path = disk.PathJoin(folder, fmt.Sprintf("%d.sst", s.staged.Add(1)))
-	f, err := disk.Create(l.path, vfs.WriteCategoryUnspecified)
-	if err != nil {
-		return err
-	}
-	l.table = sstable.NewWriter(objstorageprovider.NewFileWritable(f),
-		s.pebbleOpts.MakeWriterOptions(bottomLevel, s.db.TableFormat()))
 	return nil
 }
 

@@ -135,10 +135,10 @@ func (sc *Scanner) nextVersion() (w writeRecord, ok bool) {
 		ok = c.iter.NextPrefix()
 	}
 	for steps := 1; ok; steps++ {
-		key, commitTS := splitKey(c.iter.Key())
+		key, commitTS := c.version()
 		if commitTS <= sc.readTS {
 			sc.key = key
-			if w, sc.err = c.write(commitTS); sc.page.recording && sc.err == nil {
+			if w, sc.err = c.write(); sc.page.recording && sc.err == nil {
 				sc.record(w)
 			}
 			return w, true
@@ -175,20 +175,17 @@ func (sc *Scanner) previousVersion() (w writeRecord, found bool) {
 func (sc *Scanner) climbVersions() (w writeRecord, found bool) {
 	c := sc.cursor
 	for steps := 1; ; steps++ {
-		key, commitTS := splitKey(c.iter.Key())
+		key, commitTS := c.version()
 		if !bytes.Equal(key, sc.key) {
 			return w, found
 		}
 		if commitTS > sc.readTS {
 			break
 		}
-		if steps == stepsBeforeSeek {
-			if !c.iter.SeekGE(c.encode(writeColumn, sc.key, sc.readTS)) {
-				return w, false
-			}
-			_, commitTS = splitKey(c.iter.Key())
+		if steps == stepsBeforeSeek && !sc.seekVersion() {
+			return w, false
 		}
-		w, sc.err = c.write(commitTS)
+		w, sc.err = c.write()
 		c.value = append(c.value[:0], w.value...)
 		w.value, found = c.value, true
 		if sc.err != nil || steps == stepsBeforeSeek {
@@ -200,6 +197,17 @@ func (sc *Scanner) climbVersions() (w writeRecord, found bool) {
 	}
 	c.iter.SeekLT(c.encode(writeColumn, sc.key, 0))
 	return w, found
+}
+
+// seekVersion moves to the version that readTS sees of the current key, which has one.
+func (sc *Scanner) seekVersion() bool {
+	c := sc.cursor
+	for ok := c.iter.SeekGE(c.encode(writeColumn, sc.key, sc.readTS)); ok; ok = c.iter.Next() {
+		if _, commitTS := c.version(); commitTS <= sc.readTS {
+			return true
+		}
+	}
+	return false
 }
 
 // readData fetches a long value from the data column.

@@ -58,6 +58,7 @@ type Store struct {
 	oracle     *tso.Oracle
 
 	watermark watermark
+	stamps    stamps
 	latches   [latchCount]sync.Mutex
 	locks     lockMirror
 	cursors   cursorPool
@@ -165,7 +166,7 @@ func (s *Store) loadState() error {
 	s.safePoint.Store(safePoint)
 	s.newestCommit.Store(ceiling)
 	s.newestRollback.Store(ceiling)
-	return s.loadLocks()
+	return errors.Join(s.loadStamps(), s.loadLocks())
 }
 
 // Close closes the store. No other call may be running.

@@ -35,6 +35,10 @@ const sweepStep = 512
 // Sweep calls pause between short steps, and stops if that fails. It may be stopped
 // anywhere; the next sweep does the rest. Only one may run at a time.
 func (s *Store) Sweep(safePoint uint64, pause func() error) (removed int, err error) {
+	if safePoint, err = s.forgetStamps(safePoint); err != nil {
+		return 0, err
+	}
+	s.dead.age()
 	swept, err := s.loadMeta(metaSwept)
 	if err != nil || safePoint <= swept || max(s.newestCommit.Load(), s.newestRollback.Load()) < swept {
 		return 0, err
@@ -130,7 +134,7 @@ func (sw *sweeper) sweepVersions(key []byte) error {
 	}
 	for c.iter.Next() {
 		_, commitTS := splitKey(c.iter.Key())
-		w, err := c.write(commitTS)
+		w, err := c.write()
 		if err != nil {
 			return err
 		}

@@ -246,8 +246,7 @@ func (v *verifier) loadStarts(key []byte) error {
 		v.starts = append(v.starts, lock.StartTS)
 	}
 	for ok := c.iter.SeekPrefixGE(c.encode(writeColumn, key, Latest)); ok; ok = c.iter.Next() {
-		_, commitTS := splitKey(c.iter.Key())
-		w, err := c.write(commitTS)
+		w, err := c.write()
 		if err != nil {
 			return err
 		}

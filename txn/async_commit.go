@@ -11,7 +11,7 @@ import (
 // place can tell that the transaction committed, and when.
 func (t *transaction) commitAsync() (commitTS uint64, err error) {
 	store := t.store.kv
-	keys := keysOf(slices.Collect(t.buffer.mutations()))
+	keys := keysOf(slices.Collect(t.writes.recent.mutations()))
 	if commitTS, err = store.BeginCommit(); err != nil {
 		return 0, err
 	}

@@ -26,6 +26,19 @@ func (b *buffer) mutations() iter.Seq[kv.Mutation] {
 	}
 }
 
+// eachWrite visits all writes in key order, and those of one key newest first, until visit fails.
+func (b *buffer) eachWrite(visit func(key, value []byte, number int) error) error {
+	for node := *b.link(0, 0); node != 0; node = *b.link(node, 0) {
+		for i := b.nodes[node]; i != noWrite; i = b.writes[i].older {
+			key, value := b.entry(i)
+			if err := visit(key, value, int(i)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // firstKey returns the least key of a buffer that is not empty.
 func (b *buffer) firstKey() []byte { return b.keyOf(*b.link(0, 0)) }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/percolite/percolite/kv/span"
 )
 
-// A buffer holds a transaction's writes, ordered both by time and by key.
+// A buffer holds writes in memory, ordered both by time and by key.
 //
 // By time it is a log that grows and shrinks only at its end. Cutting the log undoes
 // a statement or returns to a savepoint, and a read that is given a length sees the
@@ -48,6 +48,9 @@ type path [maxHeight]uint32
 func newBuffer() *buffer { return &buffer{nodes: make([]uint32, 1+maxHeight)} }
 
 func (b *buffer) len() int { return len(b.writes) }
+
+// memory is about what the buffer takes, with the room that its slices have to grow.
+func (b *buffer) memory() int64 { return b.bytes + 40*int64(len(b.writes)) }
 
 func (b *buffer) entry(i uint32) (key, value []byte) {
 	w := b.writes[i]

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/percolite/percolite/kv/locktable"
+	"github.com/percolite/percolite/txn/budget"
 )
 
 // A client is the embedded Client. It has one transaction, which Begin uses again.
@@ -24,6 +25,7 @@ type client struct {
 func (e *Embedded) Connect(id uint64) Client {
 	c := &client{store: e, id: id, owner: e.locks.NewOwner(id)}
 	c.txn.store, c.txn.client, c.owner.Transaction = e, c, &c.txn
+	c.txn.writeMemory, c.txn.lockMemory = e.cfg.Budget.Open(budget.Writes), e.cfg.Budget.Open(budget.Locks)
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.clients[c] = struct{}{}

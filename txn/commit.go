@@ -15,15 +15,15 @@ import (
 //  3. wait until the watermark has reached the commit;
 //  4. release the locks in the lock table, and acknowledge.
 //
-// What decides is one batch here, every prewrite in async_commit.go, and the
-// primary's write record in two_phase.go.
+// What decides is one batch here, one ingestion in bulk_commit.go, every prewrite
+// in async_commit.go, and the primary's write record in two_phase.go.
 func (t *transaction) Commit(ctx context.Context, protocols Protocols) error {
 	if !t.state.CompareAndSwap(running, committing) {
 		defer t.Rollback()
 		return t.usable()
 	}
 	t.statement.ctx = ctx
-	if observer := t.store.cfg.Observer; observer != nil && t.buffer.keys > 0 {
+	if observer := t.store.cfg.Observer; observer != nil && t.HasWrites() {
 		return t.commitObserved(protocols, observer)
 	}
 	return t.commitAndSettle(protocols)
@@ -41,7 +41,7 @@ func (t *transaction) commitAndSettle(protocols Protocols) error {
 
 func (t *transaction) commit(protocols Protocols) error {
 	t.closeIterators()
-	if t.buffer.keys == 0 {
+	if !t.HasWrites() {
 		// A lone statement that only read has its place in history at its snapshot.
 		if t.readSet.hasLockingReads() && !t.opts.OneStatement {
 			return t.validate()
@@ -59,7 +59,8 @@ func (t *transaction) commit(protocols Protocols) error {
 }
 
 func (t *transaction) prepare() error {
-	if err := t.store.kv.CheckSpace(t.buffer.bytes); err != nil && !t.buffer.freesSpace() {
+	_, size := t.writes.size()
+	if err := t.store.kv.CheckSpace(size); err != nil && !t.writes.freesSpace() {
 		return err
 	}
 	if t.opts.Optimistic {
@@ -68,31 +69,34 @@ func (t *transaction) prepare() error {
 		}
 	}
 	if t.store.kv.HasLocks() {
-		for m := range t.buffer.mutations() {
-			if err := t.clearKey(m.Key, WaitInLine); err != nil {
-				return err
-			}
+		if err := t.writes.each(func(m kv.Mutation) error { return t.clearKey(m.Key, WaitInLine) }); err != nil {
+			return err
 		}
 	}
 	return t.store.reach(stepValidated, t.startTS)
 }
 
 // freesSpace reports whether a full disk needs the writes: they drop a range, or only delete.
-func (b *buffer) freesSpace() bool {
-	for m := range b.mutations() {
-		if m.Value != nil {
-			return isDroppedRangeKey(m.Key)
+func (w *writeSet) freesSpace() bool {
+	c := w.cursor(allKeys, false, w.len())
+	for c.next() {
+		if c.value != nil {
+			return isDroppedRangeKey(c.key)
 		}
 	}
-	return true
+	return c.err == nil
 }
 
 // protocol returns the quickest of the allowed protocols that can take the writes.
 func (t *transaction) protocol(allowed Protocols) Protocol {
 	switch tuning := &t.store.tuning; {
-	case allowed.OnePhase && tuning.onePhase.admits(t.buffer):
+	case t.writes.isSpilled():
+		return BulkCommit // the others need memory for each key
+	case allowed.OnePhase && tuning.onePhase.admits(t.writes.recent):
 		return OnePhaseCommit
-	case allowed.Async && tuning.async.admits(t.buffer):
+	case allowed.OnePhase:
+		return BulkCommit
+	case allowed.Async && tuning.async.admits(t.writes.recent):
 		return AsyncCommit
 	}
 	return TwoPhaseCommit
@@ -102,6 +106,8 @@ func (t *transaction) decide(protocols Protocols) (commitTS uint64, err error) {
 	switch t.protocol(protocols) {
 	case OnePhaseCommit:
 		return t.commitOnePhase()
+	case BulkCommit:
+		return t.commitBulk()
 	case AsyncCommit:
 		return t.commitAsync()
 	}
@@ -109,7 +115,7 @@ func (t *transaction) decide(protocols Protocols) (commitTS uint64, err error) {
 }
 
 func (t *transaction) commitOnePhase() (uint64, error) {
-	t.batch = slices.AppendSeq(t.batch, t.buffer.mutations())
+	t.batch = slices.AppendSeq(t.batch, t.writes.recent.mutations())
 	return t.store.kv.CommitOnePhase(kv.OnePhaseRequest{
 		StartTS: t.startTS, Mutations: t.batch, ReadTS: t.conflictTS(),
 		Ordered: t.handOverWrites,

@@ -14,9 +14,10 @@ import (
 	"github.com/percolite/percolite/kv"
 	"github.com/percolite/percolite/kv/locktable"
 	"github.com/percolite/percolite/kv/span"
+	"github.com/percolite/percolite/txn/budget"
 )
 
-// The values that a Config's zero fields stand for.
+// The values that a Config's zero fields stand for. The embedded store has no default for the total.
 const (
 	DefaultTotalSizeLimit = 1 << 30
 	DefaultEntrySizeLimit = 64 << 20
@@ -32,6 +33,8 @@ type Config struct {
 	InMemory bool
 	// CacheSize bounds the caches and memtables, which fill on demand. Zero chooses by the machine.
 	CacheSize int64
+	// Budget is where transactions reserve memory. If it is nil, they share one of the default size.
+	Budget *budget.Budget
 	// TotalSizeLimit bounds the bytes that a transaction writes, EntrySizeLimit those
 	// of one key and value, and EntryCountLimit, unless zero, the number of its keys.
 	TotalSizeLimit, EntrySizeLimit, EntryCountLimit int64
@@ -54,7 +57,7 @@ type Config struct {
 	FS    vfs.FS
 	Clock func() time.Time
 
-	// memoryLimit keeps many small keys, or a small machine, from making one transaction end the process.
+	// memoryLimit keeps a transaction that cannot spill from ending the process.
 	memoryLimit int64
 }
 
@@ -63,6 +66,9 @@ type tuning struct {
 	onePhase, async, batch batchLimit
 	lockTTL                time.Duration
 	maxShortValue          int
+	// spillWrites and spillLocks are the most memory that one transaction has for each.
+	spillWrites, spillLocks int64
+	mergeWidth              int
 	// pause, if set, is called at each step, and says whether to abandon a commit there.
 	pause func(at step, startTS uint64) (abandon bool)
 }
@@ -73,6 +79,10 @@ func defaultTuning() tuning {
 		async:    batchLimit{keys: 256, bytes: 4 << 20},
 		batch:    batchLimit{keys: 1024, bytes: 256 << 10},
 		lockTTL:  3 * time.Second,
+
+		spillWrites: 64 << 20,
+		spillLocks:  32 << 20,
+		mergeWidth:  32,
 	}
 }
 
@@ -147,8 +157,7 @@ func (cfg Config) withDefaults() (Config, error) {
 	cfg.FS = cmp.Or(cfg.FS, vfs.Default)
 	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
 	cfg.CacheSize = cmp.Or(cfg.CacheSize, defaultCacheSize(cfg.InMemory))
-	cfg.memoryLimit = cmp.Or(cfg.memoryLimit, defaultMemoryLimit())
-	cfg.TotalSizeLimit = cmp.Or(cfg.TotalSizeLimit, DefaultTotalSizeLimit)
+	cfg.Budget = cmp.Or(cfg.Budget, NewBudget(cfg.CacheSize))
 	cfg.EntrySizeLimit = cmp.Or(cfg.EntrySizeLimit, DefaultEntrySizeLimit)
 	return cfg, nil
 }

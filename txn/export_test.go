@@ -2,14 +2,20 @@ package txn
 
 import "time"
 
-// StepPrewritten is the step after each batch of prewrites.
-const StepPrewritten = string(stepPrewritten)
+// The steps after each batch of prewrites, and before a bulk commit is ingested.
+const (
+	StepPrewritten = string(stepPrewritten)
+	StepStaged     = string(stepStaged)
+)
 
 // OpenSimulated opens a store whose batches and short values are tiny, and whose
-// goroutines call pause at every step.
-func OpenSimulated(cfg Config, lockTTL time.Duration, pause func(step string, startTS uint64) bool) (*Embedded, error) {
+// goroutines call pause at every step. With spills, a few writes or locks are enough to go to disk.
+func OpenSimulated(cfg Config, lockTTL time.Duration, spills bool, pause func(step string, startTS uint64) bool) (*Embedded, error) {
 	t := defaultTuning()
 	t.batch.keys, t.maxShortValue, t.lockTTL = 2, 8, lockTTL
+	if spills {
+		t.spillWrites, t.spillLocks, t.mergeWidth, t.onePhase.keys = 120, lockOverhead, 2, 2
+	}
 	t.pause = func(at step, startTS uint64) bool { return pause(string(at), startTS) }
 	return open(cfg, t)
 }

@@ -122,14 +122,13 @@ func TestLoadSurvivesPowerLoss(t *testing.T) {
 	}
 }
 
-func TestManySmallKeysMeetTheMemoryLimit(t *testing.T) {
-	c := openStore(t, Config{memoryLimit: 10 * keyOverhead}).Connect(1)
-	defer c.Close()
-	tx := must(c.Begin(t.Context(), Options{}))
-	for i := range byte(9) {
-		check(tx.Put([]byte{'k', i}, []byte{1}))
+func TestManySmallKeysMeetTheMemoryLimitWhereTheyCannotSpill(t *testing.T) {
+	b := NewWriteBuffer(&Config{EntrySizeLimit: DefaultEntrySizeLimit, memoryLimit: 10 * keyOverhead})
+	var err error
+	for i := 0; i < 10 && err == nil; i++ {
+		err = b.Write([]byte{'a' + byte(i)}, []byte("1"))
 	}
-	if err, ok := errors.AsType[*LimitError](tx.Put([]byte("last"), []byte{1})); !ok || err.Limit != MemoryLimit {
-		t.Errorf("got %v", err)
+	if limit, ok := errors.AsType[*LimitError](err); !ok || limit.Limit != MemoryLimit || b.Len() != 9 {
+		t.Errorf("after %d writes: %v", b.Len(), err)
 	}
 }

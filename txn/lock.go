@@ -39,6 +39,7 @@ func (t *transaction) Unlock(key []byte) {
 func (t *transaction) unlockUnused(key []byte) {
 	if t.unused > 0 && t.client.owner.UnlockLast(key) {
 		t.unused--
+		t.lockBytes -= int64(len(key) + lockOverhead)
 		t.lastLocked = t.lastLocked[:0]
 	}
 }
@@ -76,10 +77,14 @@ func (t *transaction) lockInTable(key []byte, intent Intent, wait Wait) error {
 		t.unused = 0
 		return nil
 	}
+	if err := t.makeRoomForLock(); err != nil {
+		return err
+	}
 	first, err := t.client.owner.LockKey(key, intent.inTable(), t.tableWait(wait))
 	switch {
 	case first:
 		t.unused++
+		t.lockBytes += int64(len(key) + lockOverhead)
 	case err == nil:
 		t.unused = 0
 	}

@@ -28,6 +28,7 @@ const (
 	OnePhaseCommit Protocol = iota
 	AsyncCommit
 	TwoPhaseCommit
+	BulkCommit
 )
 
 func (t *transaction) commitObserved(protocols Protocols, observer Observer) error {

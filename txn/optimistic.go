@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/percolite/percolite/kv"
 	"github.com/percolite/percolite/kv/span"
 )
 
@@ -13,6 +14,8 @@ import (
 type readSet struct {
 	// intents is what statements would have locked. Undoing a statement drops its share.
 	intents []intent
+	// marked is how many of them a rollback may return to.
+	marked int
 	// reads is everything read at Serializable. The client has seen it, so it stays.
 	reads span.Set
 }
@@ -37,6 +40,19 @@ func (r *readSet) keepFrom(length int) {
 func (r *readSet) truncate(length int) {
 	kept := slices.DeleteFunc(r.intents[length:], func(in intent) bool { return !in.kept })
 	r.intents = r.intents[:length+len(kept)]
+	r.marked = len(r.intents)
+}
+
+// forgetWritten drops a late intent on a key that is being written, which gets it the same lock and
+// check, and is undone with it. So a large change needs no memory for the rows that it has read.
+func (r *readSet) forgetWritten(key []byte) {
+	const lookBack = 64 // a row has no more unique keys
+	for i := len(r.intents) - 1; i >= max(r.marked, len(r.intents)-lookBack); i-- {
+		if in := &r.intents[i]; in.end == nil && bytes.Equal(in.key, key) {
+			r.intents = slices.Delete(r.intents, i, i+1)
+			return
+		}
+	}
 }
 
 // hasLockingReads reports whether a commit that writes nothing still has something to check.
@@ -93,15 +109,16 @@ func (t *transaction) validate() error {
 		}
 		return int(b.mode) - int(a.mode)
 	})
-	for m := range t.buffer.mutations() {
+	err := t.writes.each(func(m kv.Mutation) error {
 		for ; len(intents) > 0 && bytes.Compare(intents[0].key, m.Key) < 0; intents = intents[1:] {
 			if err := t.validateRead(intents[0]); err != nil {
 				return err
 			}
 		}
-		if err := t.lockInTable(m.Key, ForUpdate, WaitInLine); err != nil {
-			return t.deadlockAsConflict(err, m.Key)
-		}
+		return t.deadlockAsConflict(t.lockInTable(m.Key, ForUpdate, WaitInLine), m.Key)
+	})
+	if err != nil {
+		return err
 	}
 	for _, in := range intents {
 		if err := t.validateRead(in); err != nil {

@@ -39,7 +39,7 @@ func (t *transaction) timestampFor(read Read) uint64 {
 // visibleWrites returns how many of the buffer's writes read sees.
 func (t *transaction) visibleWrites(read Read) int {
 	if read.Constraint {
-		return t.buffer.len()
+		return t.writes.len()
 	}
 	return t.statement.writes
 }
@@ -52,8 +52,8 @@ func (t *transaction) Get(key []byte, read Read) ([]byte, error) {
 		return t.GetLocked(key, read)
 	}
 	ts := t.timestampFor(read)
-	if value, ok := t.buffer.get(key, t.visibleWrites(read)); ok {
-		return value, nil
+	if value, written, err := t.writes.get(key, t.visibleWrites(read)); written || err != nil {
+		return value, err
 	}
 	if t.guardsReads(read) {
 		t.guardKey(key)
@@ -88,9 +88,9 @@ func (t *transaction) GetLocked(key []byte, read Read) ([]byte, error) {
 		return nil, err
 	}
 	// A key in the buffer was locked when it was written, or will be at the commit.
-	if value, ok := t.buffer.get(key, t.visibleWrites(read)); ok {
+	if value, written, err := t.writes.get(key, t.visibleWrites(read)); written || err != nil {
 		t.unused = 0
-		return value, nil
+		return value, err
 	}
 	switch {
 	case t.opts.Optimistic:
@@ -112,8 +112,8 @@ func (t *transaction) GetLocked(key []byte, read Read) ([]byte, error) {
 
 // getNewest returns what read sees of a key that is locked.
 func (t *transaction) getNewest(key []byte, read Read) ([]byte, error) {
-	if value, ok := t.buffer.get(key, t.visibleWrites(read)); ok {
-		return value, nil
+	if value, written, err := t.writes.get(key, t.visibleWrites(read)); written || err != nil {
+		return value, err
 	}
 	v, err := t.getCommitted(key, kv.Latest)
 	return v.Value, err

@@ -15,7 +15,7 @@ type iterator struct {
 	reverse  bool
 	guarded  bool
 	read     Read
-	own      bufferCursor
+	own      writeCursor
 	store    storeScan
 	hasOwn   bool // own is at an entry
 	hasStore bool // store is at an entry
@@ -52,7 +52,7 @@ func (t *transaction) newIterator(sp Span, reverse bool, read Read, readTS uint6
 	it := &iterator{txn: t, reverse: reverse, read: read, moveOwn: true, moveStore: true}
 	bounds := append(append(it.bounds[:0], sp.Start...), sp.End...)
 	it.span = span.Span{Start: bounds[:len(sp.Start)], End: bounds[len(sp.Start):]}
-	it.own = t.buffer.cursor(it.span, reverse, t.visibleWrites(read))
+	it.own = t.writes.cursor(it.span, reverse, t.visibleWrites(read))
 	it.store = storeScan{txn: t, rest: it.span, reverse: reverse, readTS: readTS}
 	return it
 }
@@ -61,12 +61,14 @@ func (it *iterator) Next() bool {
 	for it.txn != nil && !it.exhausted {
 		if it.moveOwn {
 			it.hasOwn = it.own.next()
+			it.err = it.own.err
 		}
-		if it.moveStore {
-			if it.hasStore, it.err = it.store.next(); it.err != nil {
-				it.key, it.exhausted, it.guarded = nil, true, false
-				return false
-			}
+		if it.moveStore && it.err == nil {
+			it.hasStore, it.err = it.store.next()
+		}
+		if it.err != nil {
+			it.key, it.exhausted, it.guarded = nil, true, false
+			return false
 		}
 		order := it.order()
 		it.moveOwn, it.moveStore = order <= 0, order >= 0

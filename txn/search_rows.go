@@ -89,11 +89,12 @@ func (s *search) firstPendingWrite(writers []*locktable.Owner, sp span.Span, wan
 	return first
 }
 
-// pendingWrite copies the first key in sp that has a value in the buffer. Any goroutine may call it.
+// pendingWrite copies the first key in sp that t has given a value. Any goroutine may call it.
+// Writes that cannot be read count for nothing, since they cannot be committed either.
 func (t *transaction) pendingWrite(sp span.Span, reverse bool) (key, value []byte) {
-	t.bufferMu.Lock()
-	defer t.bufferMu.Unlock()
-	for c := t.buffer.cursor(sp, reverse, t.buffer.len()); c.next(); {
+	t.writes.mu.Lock()
+	defer t.writes.mu.Unlock()
+	for c := t.writes.cursor(sp, reverse, t.writes.len()); c.next(); {
 		if c.value != nil {
 			return bytes.Clone(c.key), bytes.Clone(c.value)
 		}

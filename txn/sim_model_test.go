@@ -131,7 +131,10 @@ func (m *model) learnCommits(store *kv.Store) {
 		if err != nil {
 			m.failf("reading a marker: %v", err)
 		}
-		if r.commitTS = marker.CommitTS; r.commitTS != 0 {
+		if marker.CommitTS == 0 || r.commitTS == 0 {
+			r.commitTS = marker.CommitTS
+		}
+		if r.commitTS != 0 {
 			m.commits = append(m.commits, r)
 		}
 	}

@@ -23,6 +23,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
+	"github.com/percolite/percolite/kv"
 	"github.com/percolite/percolite/txn"
 )
 
@@ -156,7 +157,7 @@ func (s *simulation) boot() *life {
 	}
 	clock := func() time.Time { return time.Now().Add(time.Duration(s.skew.Load())) }
 	var err error
-	if l.store, err = txn.OpenSimulated(txn.Config{Dir: "data", FS: l.gate, Clock: clock, CacheSize: 1 << 20}, lockTTL, l.park); err != nil {
+	if l.store, err = txn.OpenSimulated(txn.Config{Dir: "data", FS: l.gate, Clock: clock, CacheSize: 1 << 20}, lockTTL, s.seed%3 != 0, l.park); err != nil {
 		s.failf("opening the store: %v", err)
 		s.t.FailNow()
 	}
@@ -227,7 +228,21 @@ func (l *life) resumeOne() {
 	l.mu.Unlock()
 	abandon := l.rng.IntN(12) == 0
 	l.log(fmt.Sprint("resume ", p.step, " ", p.id, " ", abandon))
+	if p.step != txn.StepStaged {
+		p.abandon <- abandon
+		return
+	}
+	// Pebble holds mutexes across the syncs of an ingestion, behind which synctest cannot see anyone wait.
+	l.gate.open()
+	synctest.Wait()
+	l.mu.Lock()
+	r := l.open[p.id]
+	l.mu.Unlock()
 	p.abandon <- abandon
+	l.pass(0)
+	if marker, err := l.store.KV().Get(r.markerKey(), kv.Latest, nil); err == nil {
+		r.commitTS = marker.CommitTS // the store forgets it once the safe point has passed
+	}
 }
 
 // pass lets time pass. The oracle then raises its ceiling while syncs flow freely,

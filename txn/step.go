@@ -10,6 +10,7 @@ const (
 	stepResumed    step = "resumed" // after anything that may have waited
 	stepValidated  step = "validated"
 	stepPrewritten step = "prewritten" // after each batch
+	stepStaged     step = "staged"     // before a bulk commit is ingested
 	stepCommitted  step = "committed"
 	stepSecondary  step = "secondary" // before each batch
 )

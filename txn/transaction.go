@@ -2,11 +2,12 @@ package txn
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/percolite/percolite/kv"
+	"github.com/percolite/percolite/kv/run"
+	"github.com/percolite/percolite/txn/budget"
 )
 
 // The states of a transaction. Only its own goroutine moves it between them, except
@@ -21,8 +22,8 @@ const (
 // defaultLockWait holds until the first BeginStatement.
 const defaultLockWait = 50 * time.Second
 
-// A transaction is the embedded Txn. Until it commits, nothing of it is on disk: its
-// writes are in its buffer, and its locks in the lock table.
+// A transaction is the embedded Txn. Until it commits, nothing of it can outlast
+// a crash: its writes are its own, and its locks in the lock table.
 type transaction struct {
 	store  *Embedded
 	client *client
@@ -36,12 +37,14 @@ type transaction struct {
 	snapshot                atomic.Uint64 // zero until taken
 	bufferKeys, bufferBytes atomic.Int64
 
-	// bufferMu is held to change the buffer, and by other transactions to read it.
-	bufferMu sync.Mutex
-	buffer   *buffer
+	writes      writeSet
+	writeMemory budget.Account
+	// lockBytes is about what its key locks take in memory. lockFile, unless nil, has the others.
+	lockBytes  int64
+	lockMemory budget.Account
+	lockFile   *run.File
 
 	statement statement
-	marks     []savedState
 	readSet   readSet
 	iterators []Iterator // those still open
 	// lastLocked is a key known to be locked exclusively. A write usually follows its lock.
@@ -64,11 +67,6 @@ type statement struct {
 	view uint64
 }
 
-type savedState struct {
-	writes, intents int
-	changedRows     int64
-}
-
 func (t *transaction) begin(ctx context.Context, opts Options) error {
 	if opts.AsOf != 0 {
 		opts = Options{AsOf: opts.AsOf}
@@ -78,8 +76,8 @@ func (t *transaction) begin(ctx context.Context, opts Options) error {
 	}
 	t.client.owner.StartTS.Store(t.startTS)
 	t.statement = statement{ctx: ctx, lockWait: defaultLockWait}
-	if t.buffer == nil {
-		t.buffer = newBuffer()
+	if t.writes.recent == nil {
+		t.writes.takeRecent()
 	}
 	t.client.saw(opts.AsOf)
 	if opts.Optimistic || opts.AsOf != 0 {
@@ -131,10 +129,11 @@ func (t *transaction) newestDurable() uint64 {
 }
 
 func (t *transaction) BeginStatement(ctx context.Context, lockWait time.Duration) {
-	if t.buffer.len() == t.statement.writes {
+	if t.writes.len() == t.statement.writes {
 		t.readSet.keepFrom(t.statement.intents)
 	}
-	t.statement = statement{ctx: ctx, lockWait: lockWait, writes: t.buffer.len(), intents: len(t.readSet.intents)}
+	t.statement = statement{ctx: ctx, lockWait: lockWait, writes: t.writes.len(), intents: len(t.readSet.intents)}
+	t.readSet.marked = len(t.readSet.intents)
 	if t.pessimistic() && t.opts.Isolation == ReadCommitted {
 		t.snapshot.Store(0)
 	}
@@ -171,7 +170,11 @@ func (t *transaction) write(key, value []byte) error {
 	if err := t.writable(); err != nil {
 		return err
 	}
-	if err := t.buffer.checkLimits(&t.store.cfg, key, value); err != nil {
+	keys, bytes := t.writes.size()
+	if err := t.store.cfg.checkLimits(keys, bytes, t.writes.recent, key, value); err != nil {
+		return err
+	}
+	if err := t.makeRoomForWrite(len(key) + len(value)); err != nil {
 		return err
 	}
 	// Even a key that another lock settles is locked, so that range locks meet it.
@@ -179,26 +182,27 @@ func (t *transaction) write(key, value []byte) error {
 		if err := t.lockInTable(key, ForUpdate, WaitInLine); err != nil {
 			return err
 		}
+	} else {
+		t.readSet.forgetWritten(key)
 	}
 	t.unused = 0
-	t.bufferMu.Lock()
-	t.buffer.put(key, value)
-	t.bufferMu.Unlock()
+	t.writes.put(key, value)
 	t.publishSize()
 	return nil
 }
 
-// keyOverhead is about what a key costs beside its bytes: in the buffer, the lock table and the mirror of locks.
+// keyOverhead is about what a key costs beside its bytes: where it cannot spill.
 const keyOverhead = 160
 
-func (b *buffer) checkLimits(cfg *Config, key, value []byte) error {
+// checkLimits judges one more write by a transaction that has written this much, lately into b.
+func (cfg *Config) checkLimits(keys int, bytes int64, b *buffer, key, value []byte) error {
 	size := int64(len(key) + len(value))
-	switch total, count := b.bytes+size, int64(b.keys)+1; {
-	case len(key) == 0:
+	switch total, count := bytes+size, int64(keys)+1; {
+	case !allKeys.Contains(key) || len(key) == 0:
 		return errEmpty
 	case size > cfg.EntrySizeLimit:
 		return &LimitError{EntrySizeLimit, size, cfg.EntrySizeLimit}
-	case total > cfg.TotalSizeLimit:
+	case cfg.TotalSizeLimit > 0 && total > cfg.TotalSizeLimit:
 		return &LimitError{TotalSizeLimit, total, cfg.TotalSizeLimit}
 	case cfg.memoryLimit > 0 && total+count*keyOverhead > cfg.memoryLimit:
 		return &LimitError{MemoryLimit, total + count*keyOverhead, cfg.memoryLimit}
@@ -209,34 +213,28 @@ func (b *buffer) checkLimits(cfg *Config, key, value []byte) error {
 }
 
 func (t *transaction) publishSize() {
-	t.bufferKeys.Store(int64(t.buffer.keys))
-	t.bufferBytes.Store(t.buffer.bytes)
+	keys, bytes := t.writes.size()
+	t.bufferKeys.Store(int64(keys))
+	t.bufferBytes.Store(bytes)
 }
 
 func (t *transaction) AddChangedRows(n int) { t.client.owner.ChangedRows.Add(int64(n)) }
 
-func (t *transaction) HasWrites() bool { return t.buffer.keys > 0 }
+func (t *transaction) HasWrites() bool { return t.writes.len() > 0 }
 
 func (t *transaction) Mark() Mark {
-	now := savedState{t.buffer.len(), len(t.readSet.intents), t.client.owner.ChangedRows.Load()}
-	if n := len(t.marks); n == 0 || t.marks[n-1] != now {
-		t.marks = append(t.marks, now)
-	}
-	return Mark(len(t.marks) - 1)
+	t.readSet.marked = len(t.readSet.intents)
+	return Mark{t.writes.len(), len(t.readSet.intents), t.client.owner.ChangedRows.Load()}
 }
 
 func (t *transaction) RollbackTo(mark Mark) {
-	if int(mark) >= len(t.marks) {
+	if t.state.Load() == idle || mark.Writes > t.writes.len() || mark.Intents > len(t.readSet.intents) {
 		return // an earlier rollback, or the end of the transaction, has gone further back
 	}
-	saved := t.marks[mark]
-	t.marks = t.marks[:mark+1]
-	t.bufferMu.Lock()
-	t.buffer.truncate(saved.writes)
-	t.bufferMu.Unlock()
-	t.readSet.truncate(saved.intents)
-	t.client.owner.ChangedRows.Store(saved.changedRows)
-	t.statement.writes = min(t.statement.writes, saved.writes)
+	t.writes.truncate(mark.Writes)
+	t.readSet.truncate(mark.Intents)
+	t.client.owner.ChangedRows.Store(mark.ChangedRows)
+	t.statement.writes = min(t.statement.writes, mark.Writes)
 	t.statement.intents = min(t.statement.intents, len(t.readSet.intents))
 	t.publishSize()
 }
@@ -257,13 +255,11 @@ func (t *transaction) end() {
 	t.state.Store(idle)
 	t.snapshot.Store(0)
 
-	t.bufferMu.Lock()
-	t.buffer.reset()
-	t.bufferMu.Unlock()
+	t.releaseMemory()
 	t.publishSize()
 	t.readSet = readSet{}
 	t.statement, t.unused = statement{}, 0
-	t.marks, t.lastLocked = reuse(t.marks), reuse(t.lastLocked)
+	t.lastLocked = reuse(t.lastLocked)
 	t.values = [2][]byte{reuse(t.values[0]), reuse(t.values[1])}
 	clear(t.batch)
 	t.batch = reuse(t.batch)

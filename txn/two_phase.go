@@ -8,18 +8,18 @@ import (
 	"github.com/percolite/percolite/tso"
 )
 
-// commitTwoPhase is the protocol of the Percolator paper. It takes a transaction of
-// any size in bounded batches, and holds back the watermark only for one key's write.
+// commitTwoPhase is the protocol of the Percolator paper. It takes the writes
+// that are in memory, in bounded batches, and holds back the watermark only for one key's write.
 func (t *transaction) commitTwoPhase() (commitTS uint64, err error) {
 	// The primary is chosen only now, since any earlier write might have been undone.
-	req := kv.PrewriteRequest{LockInfo: kv.LockInfo{StartTS: t.startTS, Primary: t.buffer.firstKey()}}
+	req := kv.PrewriteRequest{LockInfo: kv.LockInfo{StartTS: t.startTS, Primary: t.writes.recent.firstKey()}}
 	if err := t.prewrite(req); err != nil {
 		return 0, err
 	}
 
 	commitTS, err = t.store.kv.Commit(req.Primary, t.startTS)
 	if err != nil {
-		return 0, t.undoPrewrite(t.buffer.keys, err)
+		return 0, t.undoPrewrite(t.writes.recent.keys, err)
 	}
 	if err := t.store.reach(stepCommitted, t.startTS); err != nil {
 		return 0, err
@@ -33,7 +33,7 @@ func (t *transaction) commitTwoPhase() (commitTS uint64, err error) {
 func (t *transaction) prewrite(req kv.PrewriteRequest) error {
 	req.ReadTS = t.conflictTS()
 	done := 0
-	for req.Mutations = range t.buffer.batches(t.store.tuning.batch) {
+	for req.Mutations = range t.writes.recent.batches(t.store.tuning.batch) {
 		err := context.Cause(t.statement.ctx)
 		if err == nil {
 			err = t.keepAlive(&req.LockInfo)
@@ -72,7 +72,7 @@ func (t *transaction) keepAlive(lock *kv.LockInfo) error {
 
 // undoPrewrite rolls back the first count keys, and returns the cause of that.
 func (t *transaction) undoPrewrite(count int, cause error) error {
-	for batch := range t.buffer.batches(t.store.tuning.batch) {
+	for batch := range t.writes.recent.batches(t.store.tuning.batch) {
 		if count -= len(batch); count < 0 {
 			break
 		}
@@ -86,10 +86,7 @@ func (t *transaction) undoPrewrite(count int, cause error) error {
 // resolveInBackground commits the keys that are still locked, off the client's path.
 // The transaction has committed, so if this stops, readers finish the job.
 func (t *transaction) resolveInBackground(commitTS uint64) {
-	e, startTS, writes := t.store, t.startTS, t.buffer
-	t.bufferMu.Lock()
-	t.buffer = newBuffer()
-	t.bufferMu.Unlock()
+	e, startTS, writes := t.store, t.startTS, t.writes.takeRecent()
 	e.background.Go(func() {
 		for batch := range writes.batches(e.tuning.batch) {
 			if e.reach(stepSecondary, startTS) != nil {

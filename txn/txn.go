@@ -156,8 +156,11 @@ type Loader interface {
 // A Span is the keys from Start up to, but not including, End, which must not be empty.
 type Span struct{ Start, End []byte }
 
-// A Mark is a state of a write buffer.
-type Mark int
+// A Mark is a state of a transaction's writes. Its fields are the store's business.
+type Mark struct {
+	Writes, Intents int
+	ChangedRows     int64
+}
 
 // Options configure a transaction.
 type Options struct {

@@ -18,7 +18,7 @@ const (
 // ErrKeyTooLong refuses one write or lock of a key that a cluster cannot hold.
 var ErrKeyTooLong = errors.New("the key is too long for the cluster")
 
-// A WriteBuffer is the embedded transaction's buffer, for the other implementation of Txn.
+// A WriteBuffer is a buffer that never spills, for the other implementation of Txn.
 // A length names the state after that many writes, and a nil value is a deletion.
 type WriteBuffer struct {
 	buffer *buffer
@@ -39,7 +39,7 @@ func (b WriteBuffer) Write(key, value []byte) error {
 	if limit := b.limits.KeySizeLimit; limit > 0 && len(key) > limit {
 		return ErrKeyTooLong
 	}
-	err := b.buffer.checkLimits(b.limits, key, value)
+	err := b.limits.checkLimits(b.buffer.keys, b.buffer.bytes, b.buffer, key, value)
 	if err == nil {
 		b.buffer.put(key, value)
 	}
@@ -52,7 +52,7 @@ func (b WriteBuffer) Get(key []byte, length int) (value []byte, written bool) {
 }
 
 // FreesSpace reports whether the writes drop a range, or only delete.
-func (b WriteBuffer) FreesSpace() bool { return b.buffer.freesSpace() }
+func (b WriteBuffer) FreesSpace() bool { return (&writeSet{recent: b.buffer}).freesSpace() }
 
 // Truncate undoes all but the first length writes.
 func (b WriteBuffer) Truncate(length int) { b.buffer.truncate(length) }

@@ -59,8 +59,8 @@ func newServeCommand() *cobra.Command {
 	flags.Uint16Var(&o.statusPort, "status-port", 0, "HTTP port for /healthz, /metrics and the status page (default: none)")
 	flags.StringVar(&o.statusBindAddress, "status-bind-address", loopback, "address of --status-port")
 	flags.Var((*byteSize)(&o.config.CacheSize), "cache-size", "most memory for caching data (default: an eighth of the machine's)")
-	o.config.TxnTotalSizeLimit, o.config.TxnEntrySizeLimit = 1<<30, 64<<20
-	flags.Var((*byteSize)(&o.config.TxnTotalSizeLimit), "txn-total-size-limit", "most bytes that one transaction may write")
+	o.config.TxnEntrySizeLimit = 64 << 20
+	flags.Var((*byteSize)(&o.config.TxnTotalSizeLimit), "txn-total-size-limit", "most bytes that one transaction may write (default: no limit, or 1G on TiKV)")
 	flags.Var((*byteSize)(&o.config.TxnEntrySizeLimit), "txn-entry-size-limit", "most bytes in one row or index entry")
 	flags.Int64Var(&o.config.TxnEntryCountLimit, "txn-entry-count-limit", 0, "most entries that one transaction may write; 0 is no limit")
 	flags.StringVar(&o.certificate, "ssl-cert", "", "TLS certificate in PEM (default: a self-signed one in the data directory)")

@@ -30,7 +30,7 @@ var kinds = [...]struct{ verb, kind string }{
 	{"CREATE", "ddl"}, {"ALTER", "ddl"}, {"DROP", "ddl"}, {"TRUNCATE", "ddl"}, {"RENAME", "ddl"},
 }
 
-var protocolNames = [...]string{txn.OnePhaseCommit: "1pc", txn.AsyncCommit: "async", txn.TwoPhaseCommit: "2pc"}
+var protocolNames = [...]string{txn.OnePhaseCommit: "1pc", txn.AsyncCommit: "async", txn.TwoPhaseCommit: "2pc", txn.BulkCommit: "bulk"}
 
 // Metrics is one server's [prometheus.Collector], and its store's [txn.Observer].
 type Metrics struct {

@@ -8,6 +8,7 @@ import (
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/tso"
 	"github.com/percolite/percolite/txn"
+	"github.com/percolite/percolite/txn/budget"
 )
 
 // Watch adds the state of a running server. Once Watch(nil) returns, the server may close.
@@ -73,6 +74,11 @@ func (r reading) sessions(srv *session.Server) {
 	retries := prometheus.NewDesc(prefix+"statement_retries_total", "Statements run again by the server.", []string{"reason"}, nil)
 	r.out <- prometheus.MustNewConstMetric(retries, prometheus.CounterValue, float64(srv.Counters.StaleRetries.Load()), "stale_row")
 	r.out <- prometheus.MustNewConstMetric(retries, prometheus.CounterValue, float64(srv.Counters.ConflictRetries.Load()), "write_conflict")
+	r.gauge("memory_budget_bytes", "The memory that statements and transactions share.", float64(srv.Budget.Limit()))
+	reserved := prometheus.NewDesc(prefix+"memory_reserved_bytes", "The part of the budget in use.", []string{"use"}, nil)
+	for use := range budget.UseCount {
+		r.out <- prometheus.MustNewConstMetric(reserved, prometheus.GaugeValue, float64(srv.Budget.Reserved(use)), use.String())
+	}
 }
 
 func (r reading) transactions(report txn.Report) {

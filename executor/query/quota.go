@@ -1,19 +1,36 @@
 package query
 
-import "github.com/percolite/percolite/sql/sqlerr"
+import (
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/txn/budget"
+)
 
-// A Quota bounds the memory that one statement's operators hold. Only the connection's goroutine uses it.
+var errServerMemory = sqlerr.Define(8176, "HY000",
+	"Your query has been cancelled because the server has no memory left for it. Try again later")
+
+// A Quota bounds the memory that one statement's operators hold, within the server's budget.
+// Only the connection's goroutine uses it.
 type Quota struct {
 	limit, used int64
+	account     budget.Account
 }
 
+// NewQuota returns a quota that draws on b.
+func NewQuota(b *budget.Budget) Quota { return Quota{account: b.Open(budget.Statements)} }
+
 // Reset starts a statement that may hold limit bytes, or any number if limit is not positive.
-func (q *Quota) Reset(limit int64) { *q = Quota{limit: limit} }
+func (q *Quota) Reset(limit int64) {
+	q.limit, q.used = limit, 0
+	q.account.Shrink(0)
+}
 
 // Reserve charges n bytes for what cannot spill, or fails the statement.
 func (q *Quota) Reserve(n int) error {
 	if q.limit > 0 && q.used+int64(n) > q.limit {
 		return sqlerr.MemoryQuota.New()
+	}
+	if !q.account.Needs(q.used + int64(n)) {
+		return errServerMemory.New()
 	}
 	q.used += int64(n)
 	return nil
@@ -29,9 +46,9 @@ type charge struct {
 	held  int
 }
 
-// try charges n bytes, unless the statement would then use more than a percentage of its quota.
+// try charges n bytes, unless the statement would then use more than a percentage of its quota, or of the budget.
 func (c *charge) try(q *Quota, n int, share int64) bool {
-	if q.limit > 0 && q.used+int64(n) > q.limit/100*share {
+	if q.limit > 0 && q.used+int64(n) > q.limit/100*share || !q.account.Covers(q.used+int64(n)) {
 		return false
 	}
 	return c.must(q, n) == nil
@@ -49,6 +66,7 @@ func (c *charge) must(q *Quota, n int) error {
 func (c *charge) release() {
 	if c.held > 0 {
 		c.quota.used -= int64(c.held)
+		c.quota.account.Shrink(c.quota.used)
 		c.held = 0
 	}
 }

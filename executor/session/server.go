@@ -18,11 +18,13 @@ import (
 	"github.com/percolite/percolite/sql/sysvar"
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/txn"
+	"github.com/percolite/percolite/txn/budget"
 )
 
 // A Server is what all sessions share. Its fields are set before the first one opens.
 type Server struct {
 	Store     txn.Store
+	Budget    *budget.Budget
 	Catalog   *catalog.Catalog
 	Accounts  *account.Registry
 	Globals   *sysvar.Globals
@@ -46,7 +48,7 @@ type Counters struct {
 	// Prepared is the number of prepared statements now. The others count since start-up.
 	Prepared                                          atomic.Int64
 	FailedLogins, RefusedConnections, MostConnections atomic.Int64
-	// A statement is run again if a row was newer than its view, or if its optimistic commit lost.
+	// A statement is run again if a remote store's locks belied it, or if its commit lost.
 	StaleRetries, ConflictRetries atomic.Int64
 }
 

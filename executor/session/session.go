@@ -50,7 +50,7 @@ type Session struct {
 
 // Open starts a session, if there is room for it.
 func (srv *Server) Open(client wire.Client, login account.Name) (*Session, error) {
-	s := &Session{Server: srv, Client: client, Login: login}
+	s := &Session{Server: srv, Client: client, Login: login, memory: query.NewQuota(srv.Budget)}
 	s.activity.start()
 	if err := srv.register(s); err != nil {
 		return nil, err

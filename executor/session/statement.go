@@ -62,6 +62,7 @@ func (s *Session) EndStatement(rowCount int64, err error) error {
 	}
 	s.releaseLocks(&s.locks.statement)
 	s.past.endStatement()
+	s.memory.Reset(0)
 	if settleErr := s.store.Settle(); settleErr != nil {
 		err = settleErr
 	}

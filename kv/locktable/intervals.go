@@ -19,7 +19,9 @@ type intervalTree struct {
 type interval struct {
 	span.Span
 	owner *Owner
-	held  *Range // nil for a range that is only wanted
+	// Unless the span is only wanted, one of these is what holds it.
+	held    *Range
+	spilled *spilledKeys
 
 	serial                uint64 // orders equal starts
 	left, right, furthest *interval

@@ -11,6 +11,7 @@ func (o *Owner) LockKey(key []byte, mode Mode, wait Wait) (first bool, err error
 		return false, nil
 	}
 	s := o.table.shardOf(key)
+	o.keyShards.add(s)
 	s.mu.Lock()
 	stored, l, found := s.keys.Get(key)
 	switch {
@@ -39,11 +40,12 @@ func (o *Owner) noteMode(s *shard, mode Mode) {
 func (o *Owner) contendFor(s *shard, l *lock, mode Mode, wait Wait) (first bool, err error) {
 	key, releases := l.key, o.releases
 	_, holding := l.holders[o]
-	ahead := holding || o.ranges.overlap(regionOfKey(key), Shared) || s.blocksRangeWaiter(o, regionOfKey(key))
+	ahead := holding || s.holdsAmongRanges(o, regionOfKey(key), Shared) || s.blocksRangeWaiter(o, regionOfKey(key))
 	if err := o.acquire(s, l, mode, ahead, wait); err != nil {
 		return false, err
 	}
 	if !holding || o.releases != releases {
+		o.keyShards.add(s)
 		o.keys.add(key)
 	}
 	o.noteMode(s, mode)
@@ -120,6 +122,7 @@ func (o *Owner) releaseKeys() {
 		s.mu.Unlock()
 	}
 	o.keys.shrink()
+	o.keyShards = shardSet{}
 }
 
 func (s *shard) releaseKey(o *Owner, key []byte) {

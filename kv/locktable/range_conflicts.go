@@ -30,7 +30,7 @@ func (s *shard) rangeInTheWay(o *Owner, key []byte, mode Mode) bool {
 
 // anyRangeHeld names the ranges of other owners that conflict with a lock of where.
 func (s *shard) anyRangeHeld(o *Owner, where region, mode Mode, found func(*interval) bool) bool {
-	foreign := func(n *interval) bool { return n.owner != o && found(n) }
+	foreign := func(n *interval) bool { return n.owner != o && (n.spilled == nil || n.spilled.has(where)) && found(n) }
 	return s.exclusiveRanges.any(where, foreign) || mode == Exclusive && s.sharedRanges.any(where, foreign)
 }
 
@@ -84,7 +84,7 @@ func (o *Owner) queuesBehind(w *Owner) bool {
 func (s *shard) blocksRangeWaiter(o *Owner, where region) bool {
 	return s.wantedRanges.any(where, func(n *interval) bool {
 		weakest := weakestAgainst(n.owner.request.mode)
-		return o.ranges.overlap(regionOf(n.Span), weakest) ||
+		return s.holdsAmongRanges(o, regionOf(n.Span), weakest) ||
 			s.anyLockIn(n.Span, func(_ []byte, l *lock) bool { return l.heldBy(o, weakest) })
 	})
 }
@@ -92,7 +92,7 @@ func (s *shard) blocksRangeWaiter(o *Owner, where region) bool {
 // blocksKeyWaiter reports whether o holds a key in sp that has a queue.
 func (s *shard) blocksKeyWaiter(o *Owner, sp span.Span) bool {
 	return len(s.waiters) > 0 && s.anyLockIn(sp, func(key []byte, l *lock) bool {
-		return l.first != nil && (l.heldBy(o, Shared) || o.ranges.overlap(regionOfKey(key), Shared))
+		return l.first != nil && (l.heldBy(o, Shared) || s.holdsAmongRanges(o, regionOfKey(key), Shared))
 	})
 }
 

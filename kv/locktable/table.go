@@ -1,5 +1,5 @@
-// Package locktable holds the locks that live only in memory: on keys, on ranges
-// of keys and on names. A crash ends their owners, so none needs to be on disk.
+// Package locktable holds the locks that a crash may forget, since it ends their
+// owners too: on keys, on ranges of keys and on names.
 //
 // Queues are fair, and a release wakes only those whom it grants the lock. All
 // three kinds share one wait-for graph, in which a deadlock is found and ended as
@@ -69,12 +69,15 @@ type Owner struct {
 	wake  chan error // receives the one outcome of each request that was queued
 
 	// mu guards the record of what the owner holds. It is free while the owner waits.
-	mu       sync.Mutex
-	keys     keyLog
-	ranges   ownRanges
-	writing  shardSet // where it has had an exclusive key or range
-	naming   shardSet // where it has had a name
-	releases uint64
+	mu           sync.Mutex
+	keys         keyLog
+	spilled      map[spillSlot]*spilledKeys
+	spilledCount int
+	ranges       ownRanges
+	keyShards    shardSet // where it has had a key
+	writing      shardSet // where it has had an exclusive key or range
+	naming       shardSet // where it has had a name
+	releases     uint64
 
 	// waitingIn is nil unless a request is queued. That shard's mutex guards request.
 	waitingIn atomic.Pointer[shard]
@@ -102,6 +105,7 @@ func (o *Owner) Release() {
 	o.releases++
 	o.tellWatches()
 	o.releaseRanges()
+	o.releaseSpilled()
 	o.releaseKeys()
 }
 
@@ -110,7 +114,7 @@ func (o *Owner) HandOver(keys iter.Seq[[]byte], count int) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.tellWatches()
-	if o.ranges.count() == 0 && o.keys.count == count {
+	if o.ranges.count()+o.spilledCount == 0 && o.keys.count == count {
 		o.releaseKeys()
 		return
 	}
@@ -134,7 +138,7 @@ func (o *Owner) tellWatches() {
 func (o *Owner) LocksHeld() int {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.keys.count + o.ranges.count()
+	return o.keys.count + o.spilledCount + o.ranges.count()
 }
 
 // Mode is the strength of a lock. Keys and ranges use only Shared and Exclusive.

@@ -290,8 +290,6 @@ func TestServersThatStartTogetherSetUpTheClusterOnce(t *testing.T) {
 func TestWhatTiKVCannotGiveIsRefused(t *testing.T) {
 	a := connect(t, start(t, "0").Servers[0])
 	a.want("BACKUP DATABASE * TO 'local://"+t.TempDir()+"'", "error 1235")
-	a.do("SET transaction_isolation = 'SERIALIZABLE'")
-	a.want("BEGIN", "error 1235")
 }
 
 func TestCollectionSparesAnotherServersSnapshot(t *testing.T) {

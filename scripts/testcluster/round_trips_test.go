@@ -12,8 +12,8 @@ import (
 	"github.com/percolite/percolite/txn/tikv/mock"
 )
 
-// TestRoundTrips checks the table in docs/cluster.md. The requests are those before the
-// commit: what the mock does from the prewrite on is not what TiKV would.
+// TestRoundTrips checks the table in docs/cluster.md. The requests are the reads and
+// locks: what the mock does with a prewrite is not what TiKV would.
 func TestRoundTrips(t *testing.T) {
 	server := start(t, "0").Servers[0]
 	s := connect(t, server)
@@ -75,11 +75,11 @@ func TestRoundTrips(t *testing.T) {
 		{"INSERT INTO child VALUES " + hundred("(@ + %d, %[1]d)"), "3 PessimisticLock"},
 		{"INSERT INTO t VALUES " + hundred("(%d, %[1]d, 0, 0)") + " ON DUPLICATE KEY UPDATE v = v + 1", "3 PessimisticLock"},
 		{"UPDATE t SET v = v + 1 WHERE id = 1", "3 PessimisticLock"},
-		{"UPDATE t SET v = v + 1 WHERE id <= 100", "3 Scan PessimisticLock"},
+		{"UPDATE t SET v = v + 1 WHERE id <= 100", "2 Scan PessimisticLock Scan Scan"},
 		{"UPDATE t SET v = v + 1 WHERE id IN (" + hundred("%d") + ")", "3 BatchGet PessimisticLock"},
-		{"UPDATE t FORCE INDEX (k) SET v = v + 1 WHERE k = 1", "3 Scan BatchGet PessimisticLock"},
+		{"UPDATE t FORCE INDEX (k) SET v = v + 1 WHERE k = 1", "2 Scan BatchGet PessimisticLock Scan Scan"},
 		{"BEGIN; SELECT v FROM t WHERE id = 1; UPDATE t SET v = v + 1 WHERE id = 2; COMMIT", "4 Get PessimisticLock"},
-		{"BEGIN OPTIMISTIC; SELECT v FROM t WHERE id = 1; UPDATE t SET v = v + 1 WHERE id = 2; COMMIT", "3 Get BatchGet PessimisticLock"},
+		{"BEGIN OPTIMISTIC; SELECT v FROM t WHERE id = 1; UPDATE t SET v = v + 1 WHERE id = 2; COMMIT", "3 Get Get PessimisticLock"},
 	} {
 		// Background work can only add to a count, so one exact count in several settles it. The first few warm the plan cache.
 		var got string

@@ -55,7 +55,6 @@ type transaction struct {
 	buffer    txn.WriteBuffer
 	intents   []intent
 	reads     span.Set // all that was read of the snapshot at Serializable
-	marks     []savedState
 	statement statement
 }
 
@@ -79,11 +78,6 @@ type statement struct {
 	fetched map[readKey][]byte
 	pages   map[pageKey]*[]entry
 	deferral
-}
-
-type savedState struct {
-	writes, intents int
-	changedRows     int64
 }
 
 var _ txn.Txn = (*transaction)(nil)
@@ -209,23 +203,17 @@ func (t *transaction) AddChangedRows(n int) { t.client.owner.ChangedRows.Add(int
 func (t *transaction) HasWrites() bool { return t.buffer.Len() > 0 }
 
 func (t *transaction) Mark() txn.Mark {
-	now := savedState{t.buffer.Len(), len(t.intents), t.client.owner.ChangedRows.Load()}
-	if n := len(t.marks); n == 0 || t.marks[n-1] != now {
-		t.marks = append(t.marks, now)
-	}
-	return txn.Mark(len(t.marks) - 1)
+	return txn.Mark{Writes: t.buffer.Len(), Intents: len(t.intents), ChangedRows: t.client.owner.ChangedRows.Load()}
 }
 
 func (t *transaction) RollbackTo(mark txn.Mark) {
-	if int(mark) >= len(t.marks) {
+	if mark.Writes > t.buffer.Len() || mark.Intents > len(t.intents) || t.state.Load() == ended {
 		return // an earlier rollback, or the end of the transaction, has gone further back
 	}
-	saved := t.marks[mark]
-	t.marks = t.marks[:mark+1]
-	t.buffer.Truncate(saved.writes)
-	t.intents = truncateIntents(t.intents, saved.intents)
-	t.client.owner.ChangedRows.Store(saved.changedRows)
-	t.statement.writes = min(t.statement.writes, saved.writes)
+	t.buffer.Truncate(mark.Writes)
+	t.intents = truncateIntents(t.intents, mark.Intents)
+	t.client.owner.ChangedRows.Store(mark.ChangedRows)
+	t.statement.writes = min(t.statement.writes, mark.Writes)
 	t.statement.intents = min(t.statement.intents, len(t.intents))
 	t.publishSize()
 }
@@ -237,7 +225,6 @@ func (t *transaction) Rollback() {
 	if t.remote.Valid() {
 		_ = t.remote.Rollback() // locks that it cannot remove expire
 	}
-	t.marks = nil
 	t.client.owner.ChangedRows.Store(0)
 	t.client.owner.StartTS.Store(0)
 	t.client.txn.Store(nil)

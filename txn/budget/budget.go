@@ -1,0 +1,83 @@
+// Package budget shares one amount of memory among all the work of a server.
+//
+// Whoever is about to hold more asks first. If it is refused, it spills what it
+// has to disk or, where it cannot, fails its statement. Nobody waits here, so the
+// budget takes no part in deadlocks. A [Budget] is safe for concurrent use.
+//
+// The package is internal to Percolite and makes no promise to other programs.
+package budget
+
+import "sync/atomic"
+
+// A Use is what memory is held for.
+type Use uint8
+
+// The uses.
+const (
+	Statements Use = iota
+	Writes
+	Locks
+	UseCount
+)
+
+func (u Use) String() string { return [...]string{"statements", "writes", "locks"}[u] }
+
+// A Budget counts the bytes that are reserved.
+type Budget struct {
+	limit int64
+	total atomic.Int64
+	byUse [UseCount]atomic.Int64
+}
+
+// New returns a budget of limit bytes.
+func New(limit int64) *Budget { return &Budget{limit: limit} }
+
+// Limit returns the size of the budget.
+func (b *Budget) Limit() int64 { return b.limit }
+
+// Reserved returns the bytes that are reserved for a use.
+func (b *Budget) Reserved(use Use) int64 { return b.byUse[use].Load() }
+
+// Unreserved is what an Account may hold without asking, so that small work never touches the budget and is never refused.
+const Unreserved = 256 << 10
+
+// An Account is the part of a budget that one holder has. It belongs to one goroutine.
+// The zero Account has no budget, and refuses nothing.
+type Account struct {
+	budget   *Budget
+	use      Use
+	reserved int64
+}
+
+// Open returns an account that has reserved nothing.
+func (b *Budget) Open(use Use) Account { return Account{budget: b, use: use} }
+
+// Covers reports whether the holder may have size bytes in all, and reserves more if need be.
+// Nobody gets more than half of what the others have left, so the first to ask cannot starve the rest.
+func (a *Account) Covers(size int64) bool { return a.reserve(size, size) }
+
+// Needs is Covers for a holder that cannot spill, and may therefore have all that is left.
+func (a *Account) Needs(size int64) bool { return a.reserve(size, 0) }
+
+func (a *Account) reserve(size, toLeave int64) bool {
+	if size <= a.reserved+Unreserved || a.budget == nil {
+		return true
+	}
+	b, more := a.budget, size-a.reserved
+	if b.total.Add(more)+toLeave > b.limit {
+		b.total.Add(-more)
+		return false
+	}
+	b.byUse[a.use].Add(more)
+	a.reserved = size
+	return true
+}
+
+// Shrink gives back what is reserved beyond size.
+func (a *Account) Shrink(size int64) {
+	if surplus := a.reserved - size; surplus > 0 {
+		a.budget.total.Add(-surplus)
+		a.budget.byUse[a.use].Add(-surplus)
+		a.reserved = size
+	}
+}
