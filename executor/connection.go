@@ -69,15 +69,20 @@ func (c *connection) mustDecode() bool {
 	return client.MaxCharBytes() == 1 && client != value.CollationBinary
 }
 
-// warnOfStrings raises the warnings that belong to a statement's text, and so to no plan.
-func (c *connection) warnOfStrings(sql string) {
+// checkText refuses ill-formed names, and raises the warnings that belong to a statement's text and so to no plan.
+func (c *connection) checkText(sql string) error {
 	vars := &c.session.Vars
-	if vars.Connection.Holds(sql) && (vars.Client == vars.Connection || vars.Client.Holds(sql)) {
-		return
+	client := vars.Client
+	if client == value.CollationBinary {
+		client = value.CollationDefault // names are UTF-8 all the same
+	}
+	if client.Holds(sql) && (client == vars.Connection || vars.Connection.Holds(sql)) {
+		return nil
 	}
 	for warning := range parse.StringWarnings(sql, vars.Mode, vars.Client, vars.Connection) {
 		c.session.Context.Warn(warning)
 	}
+	return parse.CheckNames(sql, vars.Mode, client)
 }
 
 // Query implements wire.Session.
@@ -88,7 +93,9 @@ func (c *connection) Query(sql string, multi bool, out wire.Output) (result wire
 	}
 	sql = c.decodeStatement(sql)
 	result, err = c.statement(sql, func() (wire.Result, error) {
-		c.warnOfStrings(sql)
+		if err := c.checkText(sql); err != nil {
+			return wire.Result{}, err
+		}
 		return c.runText(sql, out)
 	})
 	return result, rest, err

@@ -20,6 +20,9 @@ import (
 var errUnsafeUpdate = sqlerr.Define(1175, "HY000",
 	"You are using safe update mode and you tried to update a table without a WHERE that uses a KEY column.")
 
+var errBigSelect = sqlerr.Define(1104, "42000", "The SELECT would examine more than MAX_JOIN_SIZE rows; "+
+	"check your WHERE and use SET SQL_BIG_SELECTS=1 or SET MAX_JOIN_SIZE=# if the SELECT is okay")
+
 // maxRowBytes bounds the strings of one row of a result, each of which may be as large as a packet.
 const maxRowBytes = 256 << 20
 
@@ -36,13 +39,7 @@ func hasPlan(node ast.Node) bool {
 
 func (c *connection) bindRequest(stmt *parse.Statement, node ast.Node, args arguments) plan.Request {
 	c.session.BoundParams = args.values
-	return plan.Request{Statement: stmt, Node: node, Params: args.parameters(), Settings: c.planSettings()}
-}
-
-func (c *connection) planSettings() plan.Settings {
-	settings := c.session.PlanSettings()
-	settings.Client = c.session.Vars.Client
-	return settings
+	return plan.Request{Statement: stmt, Node: node, Params: args.parameters(), Settings: c.session.PlanSettings()}
 }
 
 func (c *connection) ready(p *plan.Plan) (*executable, error) {
@@ -117,6 +114,9 @@ func (x *executable) execute(params []value.Value, out wire.Output) (wire.Result
 	s := x.conn.session
 	if x.query == nil {
 		return x.executeChange(params)
+	}
+	if !s.Vars.BigSelects && x.plan.ScannedRows() > float64(s.Vars.Named("max_join_size").Uint()) {
+		return wire.Result{}, errBigSelect.New()
 	}
 	defer x.limitTime()()
 	limit := s.Vars.SelectLimit

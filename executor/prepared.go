@@ -43,6 +43,8 @@ type prepared struct {
 	// settings are those under which it was prepared, and give its text its meaning.
 	settings plan.Settings
 	columns  []value.ResultColumn
+	// textWarnings are those about its strings. The binary protocol repeats them at each execution.
+	textWarnings []sqlerr.Condition
 	// places are the types that the places of its parameters expect.
 	places []*value.Type
 	// views are those that it named, which a later temporary table does not hide.
@@ -61,8 +63,13 @@ func (c *connection) Prepare(sql string) (wire.Statement, error) {
 	_, err := c.statement(sql, func() (_ wire.Result, err error) {
 		c.session.PassOver()
 		c.preparing = true
-		c.warnOfStrings(sql)
-		p, err = c.prepare(sql)
+		if err := c.checkText(sql); err != nil {
+			return wire.Result{}, err
+		}
+		warnings := slices.Clone(c.session.Context.Conditions())
+		if p, err = c.prepare(sql); err == nil {
+			p.textWarnings = warnings
+		}
 		return wire.Result{}, err
 	})
 	if err != nil {
@@ -83,7 +90,7 @@ func (c *connection) prepare(sql string) (*prepared, error) {
 	if stmt.Params > maxParameters {
 		return nil, sqlerr.TooManyParameters.New()
 	}
-	p := &prepared{conn: c, stmt: stmt, settings: c.planSettings()}
+	p := &prepared{conn: c, stmt: stmt, settings: c.session.PlanSettings()}
 	if err := p.describe(); err != nil {
 		return nil, err
 	}
@@ -174,7 +181,9 @@ func (p *prepared) Execute(params []value.Value, out wire.Output) (wire.Result, 
 	}
 	defer p.args.reset()
 	return c.statement(p.stmt.Text, func() (wire.Result, error) {
-		c.warnOfStrings(p.stmt.Text)
+		for _, warning := range p.textWarnings {
+			c.session.Context.Warn(warning.Err)
+		}
 		return p.run(out)
 	})
 }

@@ -26,11 +26,12 @@ const keptBufferBytes = 16 << 10
 func (c *connection) runText(sql string, out wire.Output) (wire.Result, error) {
 	s := c.session
 	key, literals, liftable := parse.Parameterize(sql, s.Vars.Mode, c.key[:0], c.literals.values[:0])
-	if !liftable {
+	// max_join_size judges by estimates, which must be those for the statement's own literals.
+	if !liftable || !s.Vars.BigSelects {
 		return c.parseAndRun(sql, out)
 	}
 	shapeLength := len(key)
-	settings := c.planSettings()
+	settings := s.PlanSettings()
 	args := liftedArguments(literals, c.literals.classes[:0], &settings.Settings)
 	key = appendContext(key, &settings, &args)
 	if len(sql) <= keptBufferBytes {

@@ -22,7 +22,6 @@ import (
 // request is the part of a plan.Request that binds a query within the statement.
 func (r *runner) request(node ast.Node) plan.Request {
 	request := plan.Request{Statement: r.statement, Node: node, Settings: r.PlanSettings()}
-	request.Settings.Client = r.Vars.Client
 	for i, v := range r.BoundParams {
 		class := value.ClassOf(v, r.Vars.Connection)
 		request.Params = append(request.Params, &expr.Param{Index: i, Typ: class.Type(), Class: class, Marker: true})

@@ -20,6 +20,7 @@ var (
 	errEngineLacksOption = sqlerr.Define(1031, "HY000", "Table storage engine for '%s' doesn't have this option")
 	errUsingEngine       = sqlerr.Define(1266, "HY000", "Using storage engine %s for table '%s'")
 	errUnknownEngine     = sqlerr.Define(1286, "42000", "Unknown storage engine '%s'")
+	errCommentBytes      = sqlerr.Define(4088, "HY000", "Comment for '%s' contains an invalid character string.")
 	errTwoCharsets       = sqlerr.Define(1302, "HY000", "Conflicting declarations: 'CHARACTER SET %s' and 'CHARACTER SET %s'")
 	errMaxRowsRange      = sqlerr.Define(4074, "HY000",
 		"max_rows=%d is outside the valid range [0,4294967295]. 4294967295 will be used.")
@@ -38,6 +39,9 @@ var (
 )
 
 func (r *runner) fitComment(comment, owner string, limit commentLimit) (string, error) {
+	if !utf8.ValidString(comment) || !r.Vars.Client.Holds(comment) {
+		return "", errCommentBytes.New(owner)
+	}
 	if utf8.RuneCountInString(comment) <= limit.length {
 		return comment, nil
 	}

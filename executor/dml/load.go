@@ -244,14 +244,19 @@ func (l *Load) decode(raw string) (value.Value, error) {
 	case charset == value.CollationBinary:
 		return value.Bytes(raw), nil
 	case charset.MaxCharBytes() == 1:
-		raw, _ = charset.Decode(raw)
-	case !utf8.ValidString(raw):
+		if text, valid := charset.Decode(raw); valid {
+			raw = text
+		}
+	case !charset.Holds(raw):
+		lastLead := byte(0xF7)
+		if charset.MaxCharBytes() < utf8.UTFMax {
+			lastLead = 0xEF
+		}
 		for i, r := range raw {
-			if r == utf8.RuneError && (raw[i] < 0xC2 || raw[i] > 0xF7) {
+			if raw[i] > lastLead || r == utf8.RuneError && raw[i] < 0xC2 {
 				return value.Null, errNotInCharset.New(charset.Charset(), raw[:i])
 			}
 		}
-		return value.Bytes(raw), nil
 	}
 	return value.Text(raw), nil
 }

@@ -12,7 +12,10 @@ import (
 
 // ExprSettings returns the settings under which expressions are bound now.
 func (s *Session) ExprSettings() expr.Settings {
-	return expr.Settings{Mode: s.Vars.Mode, Collation: s.Vars.Connection, DivPrecisionIncrement: s.Vars.DivPrecisionIncrement}
+	return expr.Settings{
+		Mode: s.Vars.Mode, Collation: s.Vars.Connection, Client: s.Vars.Client,
+		DivPrecisionIncrement: s.Vars.DivPrecisionIncrement,
+	}
 }
 
 // PlanSettings returns the settings under which statements are bound now.

@@ -71,7 +71,7 @@ func runRound(ctx context.Context, seed uint64, queries int, t *tally, check fun
 type side struct {
 	name, port string
 	setup      []string
-	prepared   bool
+	manner     manner
 	database   *database
 }
 
@@ -83,7 +83,7 @@ func (r *round) ask(s *side, query statement) (answer, error) {
 		}
 		s.database, r.databases = d, append(r.databases, d)
 	}
-	return s.database.ask(r.ctx, query, s.prepared)
+	return s.database.ask(r.ctx, query, s.manner)
 }
 
 // record counts the outcome of comparing two sides. cause is what would explain a difference, if anything does.
@@ -112,7 +112,9 @@ func (r *round) againstItself(port string) error {
 	plain := &side{name: "without indexes", port: port, setup: committedSetup(r.tables, false)}
 	others := []*side{
 		{name: "with indexes", port: port, setup: indexed},
-		{name: "prepared", port: port, setup: append(indexed[:len(indexed):len(indexed)], "ANALYZE TABLE t0, t1, t2, t3"), prepared: true},
+		{name: "prepared", port: port, setup: append(indexed[:len(indexed):len(indexed)], "ANALYZE TABLE t0, t1, t2, t3"), manner: prepared},
+		{name: "primed", port: port, setup: indexed, manner: primed},
+		{name: "as a view", port: port, setup: indexed, manner: asView},
 		{name: "in a transaction", port: port, setup: bufferedSetup(r.chance, r.tables)},
 		{name: "spilling", port: port, setup: append(committedSetup(r.tables, false), "SET tidb_mem_quota_query = 1024")},
 	}
@@ -123,6 +125,9 @@ func (r *round) againstItself(port string) error {
 		for i := 0; i < len(others) && err == nil && got.equal(want); i++ {
 			other = others[i]
 			if got, err = r.ask(other, query); got.failsWith(errMemoryQuota) {
+				got = want
+			}
+			if other.manner == asView && got.unpadded(query).equal(want.unpadded(query)) {
 				got = want
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
+	"github.com/percolite/percolite/scripts/literals"
 	"github.com/percolite/percolite/scripts/typeclass"
 )
 
@@ -69,6 +71,20 @@ func (a answer) equal(b answer) bool {
 	return slices.Equal(a.classes, b.classes) && slices.Equal(a.rows, b.rows)
 }
 
+var padding = regexp.MustCompile(`\.0+\b|(\.\d*[1-9])0+\b`)
+
+// unpadded drops the zeros that end a fraction. A view gives each branch of a CASE the scale of its column.
+func (a answer) unpadded(s statement) answer {
+	a.rows = slices.Clone(a.rows)
+	for i, row := range a.rows {
+		a.rows[i] = padding.ReplaceAllString(row, "$1")
+	}
+	if !s.ordered {
+		slices.Sort(a.rows)
+	}
+	return a
+}
+
 func (a answer) failsWith(numbers ...uint16) bool {
 	return a.refusal != nil && slices.Contains(numbers, a.refusal.Number)
 }
@@ -85,9 +101,20 @@ func (a answer) describe(other answer) string {
 	return fmt.Sprintf("%v, %d rows, from row %d: %.200s", a.classes, len(a.rows), same+1, strings.Join(a.rows[same:min(same+3, len(a.rows))], "; "))
 }
 
+// A manner is how a query reaches the server.
+type manner int
+
+const (
+	asText manner = iota
+	prepared
+	// primed is as text, once the plan for its shape has been made from other literals.
+	primed
+	asView
+)
+
 // ask returns an error only if the server gave no answer.
-func (d *database) ask(ctx context.Context, s statement, prepared bool) (answer, error) {
-	a, err := d.read(ctx, s, prepared)
+func (d *database) ask(ctx context.Context, s statement, m manner) (answer, error) {
+	a, err := d.send(ctx, s, m)
 	if refusal, ok := errors.AsType[*mysql.MySQLError](err); ok {
 		return answer{refusal: refusal}, nil
 	}
@@ -100,12 +127,26 @@ func (d *database) ask(ctx context.Context, s statement, prepared bool) (answer,
 	return a, nil
 }
 
-func (d *database) read(ctx context.Context, s statement, prepared bool) (a answer, err error) {
+func (d *database) send(ctx context.Context, s statement, m manner) (answer, error) {
 	text, args := s.text(), []any(nil)
-	if prepared {
+	switch m {
+	case prepared:
 		// The driver prepares a statement that has arguments.
 		text, args = s.prepared()
+	case primed:
+		for _, primer := range literals.Primers(text) {
+			_ = d.exec(ctx, primer) // it may be refused, and a lost server shows below
+		}
+	case asView:
+		if err := d.exec(ctx, "CREATE OR REPLACE VIEW v AS "+text); err != nil {
+			return answer{}, err
+		}
+		text = "SELECT * FROM v"
 	}
+	return d.read(ctx, text, args, s.folded)
+}
+
+func (d *database) read(ctx context.Context, text string, args []any, folded bool) (a answer, err error) {
 	rows, err := d.conn.QueryContext(ctx, text, args...)
 	if err != nil {
 		return a, err
@@ -120,7 +161,7 @@ func (d *database) read(ctx context.Context, s statement, prepared bool) (a answ
 		err = rows.Scan(targets...)
 		row := make([]string, len(cells))
 		for i, cell := range cells {
-			row[i] = render(cell, types[i].DatabaseTypeName(), s.folded)
+			row[i] = render(cell, types[i].DatabaseTypeName(), folded)
 		}
 		a.rows = append(a.rows, strings.Join(row, " | "))
 	}

@@ -1,6 +1,7 @@
 // Querygen checks a server with random schemas, rows and queries.
 //
-//	querygen -port P              one answer with and without indexes, prepared, in a transaction, and spilling
+//	querygen -port P              one answer with and without indexes, prepared, from a cached plan,
+//	                              as a view, in a transaction, and spilling
 //	querygen -port P -mysql M     the answer of the MySQL server on port M
 //	querygen -schema -seed S      prints the tables of a seed, to repeat a difference by hand
 //

@@ -27,6 +27,8 @@ func checkEach(t *testing.T, pattern string, args ...string) {
 
 func TestCases(t *testing.T) { checkEach(t, "cases/*.txt", "cases") }
 
+func TestCasesPrimed(t *testing.T) { checkEach(t, "cases/*.txt", "cases", "-primed") }
+
 func TestCasesPrepared(t *testing.T) { checkEach(t, "cases/*.txt", "cases", "-binary") }
 
 // TestOwnFeatures covers what MySQL lacks, so its answers were recorded from Percolite and reviewed.

@@ -119,7 +119,7 @@ func (p *printer) literal(l *parse.Literal) {
 		p.print(hexLiteral(text))
 		return
 	}
-	if collation == 0 && p.special != nil {
+	if collation == 0 && p.special != nil && utf8.ValidString(text) {
 		p.print("'" + stringEscaper.Replace(text) + "'")
 		return
 	}
@@ -127,7 +127,7 @@ func (p *printer) literal(l *parse.Literal) {
 		collation = p.collation
 	}
 	// The stored text is UTF-8, so it can hold other bytes only in hex.
-	if raw := collation.Encode(text); raw != text || !utf8.ValidString(text) {
+	if raw := collation.Bytes(text); raw != text || !utf8.ValidString(text) {
 		p.print("_" + collation.Charset() + " " + hexLiteral(raw))
 		return
 	}
@@ -171,7 +171,12 @@ func (p *printer) cast(e *ast.FuncCastExpr) {
 		if e.ExplicitCharSet || t.Charset == "binary" {
 			charset = t.Charset
 		}
-		if target += " charset " + charset; t.BinaryCollation {
+		// Naming a character set chooses its default collation, where a view may have another.
+		if usual, _ := value.LookupCharset(charset); p.special == nil || usual == p.collation || e.ExplicitCharSet ||
+			charset != p.collation.Charset() {
+			target += " charset " + charset
+		}
+		if t.BinaryCollation {
 			target += " binary"
 		}
 	case t.IsInteger() && t.Unsigned:

@@ -30,7 +30,7 @@ func FunctionName(call *ast.FuncCallExpr) string {
 var callForms = map[string]string{
 	"bin/1": "conv($1,10,2)", "oct/1": "conv($1,10,8)", "mod/2": "($1 % $2)", "round/1": "round($1,0)",
 	"instr/2": "locate($2,$1)", "trim/2": "trim($2 from $1)", "trim/3": "trim($3 $2 from $1)",
-	"date/1": "cast($1 as date)", "time/1": "cast($1 as time)", "datediff/2": "(to_days($1) - to_days($2))",
+	"date/1": "cast($1 as date)", "datediff/2": "(to_days($1) - to_days($2))",
 	"weekofyear/1": "week($1,3)", "yearweek/1": "yearweek($1,0)", "extract/2": "extract($1 from $2)",
 	"date_add/3": "($1 + interval $2 $3)", "date_sub/3": "($1 - interval $2 $3)",
 	"timestampadd/3": "($3 + interval $2 $1)", "timestampdiff/3": "timestampdiff(#1,$2,$3)",

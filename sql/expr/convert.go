@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -121,6 +122,11 @@ func toSigned(e Expr) Expr {
 	}
 	if number := numberBehind(e, toSigned); number != nil {
 		return number
+	}
+	if p, ok := e.(*Param); ok && p.Marker && p.Typ.IsString() && p.Class.Numeral == value.NumeralAny {
+		// A ? that spells a fraction is rounded, where another string is cut.
+		p.Place = cmp.Or(p.Place, intType(21, false))
+		e = toDecimal(p)
 	}
 	unsigned := numericType(e.Type()).Kind() == value.KindUint
 	return convertNumber(withinBigInt(e), value.BigIntType(false), func(ctx *value.Context, v value.Value) value.Value {

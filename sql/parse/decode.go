@@ -15,7 +15,7 @@ func Decode(raw string, client value.Collation, mode value.Mode) string {
 	if !valid {
 		return raw
 	}
-	if text == raw || !strings.Contains(raw, "_") {
+	if text == raw || !strings.ContainsAny(raw, "_nN") {
 		return text
 	}
 	var decoded strings.Builder
@@ -40,12 +40,24 @@ func stringsOf(sql string, mode value.Mode) iter.Seq2[token, bool] {
 			if t.kind == tokenString && !yield(t, introduced) {
 				return
 			}
-			introduced = false
+			introduced = t.kind == tokenWord && strings.EqualFold(sql[t.start:t.end], "N") && s.peek(0) == '\''
 			if t.kind == tokenWord && sql[t.start] == '_' {
 				_, introduced = value.LookupCharset(sql[t.start+1 : t.end])
 			}
 		}
 	}
+}
+
+// CheckNames refuses a decoded statement that has a name with bytes that are no characters of the client's.
+func CheckNames(sql string, mode value.Mode, client value.Collation) error {
+	s := scanner{sql: sql, mode: mode}
+	for t := s.next(); t.kind != tokenEnd && t.kind != tokenInvalid; t = s.next() {
+		name := sql[t.start:t.end]
+		if (t.kind == tokenWord || t.kind == tokenName || t.kind == tokenQuoted) && !client.Holds(name) {
+			return value.InvalidBytes(name[client.ValidBytes(name):], client)
+		}
+	}
+	return nil
 }
 
 // StringWarnings yields a warning for each string of a decoded statement that is

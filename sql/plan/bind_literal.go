@@ -22,10 +22,13 @@ func (b *binder) literal(n *parse.Literal) expr.Expr {
 		return &expr.Const{Value: n.Value, Typ: truthType(true)}
 	}
 	v, collation := literalValue(n, &b.Settings.Settings)
-	// The catalog can keep no text that is ill-formed.
-	checked := n.Collation != 0 && collation.MaxCharBytes() > 1 || b.resolved != nil
-	if checked && v.Kind() == value.KindText && !collation.Holds(v.Str()) {
-		refuse(value.InvalidBytes(v.Str()[collation.ValidBytes(v.Str()):], collation))
+	if v.Kind() == value.KindText && (n.Collation != 0 || b.resolved != nil) && !collation.Holds(v.Str()) {
+		illFormed := value.InvalidBytes(v.Str()[collation.ValidBytes(v.Str()):], collation)
+		// The catalog can keep no text that is ill-formed.
+		if b.resolved != nil || n.Form != parse.FormPlain && collation.MaxCharBytes() > 1 {
+			refuse(illFormed)
+		}
+		b.warn(illFormed)
 	}
 	return &expr.Const{Value: v, Typ: value.TypeOf(v, collation)}
 }

@@ -65,8 +65,10 @@ func (v *verbatim) Restore(ctx *format.RestoreCtx) error {
 }
 
 func (p *viewPrinter) column(name *ast.ColumnName) string {
-	if f := p.fields[name]; f != nil {
+	if f := p.fields[name]; f != nil && !p.outerAliases[name] {
 		return p.field(f)
+	} else if f != nil {
+		return parse.QuoteName(name.Name.O)
 	}
 	return parse.QuoteName(p.aliases[name].name)
 }

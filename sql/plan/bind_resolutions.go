@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"strings"
+
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/sql/catalog"
@@ -11,10 +13,13 @@ import (
 type resolutions struct {
 	fields  map[*ast.ColumnName]*field
 	aliases map[*ast.ColumnName]*item
-	byItems map[*ast.ByItem]*item
-	tables  map[*ast.TableName]*catalog.Table
-	joins   map[*ast.Join][][2]*field
-	blocks  map[*ast.SelectStmt]*block
+	// outerAliases are the names by which a subquery reads a column that an outer query selects under an alias.
+	// The subquery's own tables could capture the column's name.
+	outerAliases map[*ast.ColumnName]bool
+	byItems      map[*ast.ByItem]*item
+	tables       map[*ast.TableName]*catalog.Table
+	joins        map[*ast.Join][][2]*field
+	blocks       map[*ast.SelectStmt]*block
 	// ctes are the common table expressions that are mentioned.
 	ctes map[*ast.CommonTableExpression]bool
 }
@@ -24,12 +29,14 @@ func newResolutions() *resolutions {
 		fields: map[*ast.ColumnName]*field{}, aliases: map[*ast.ColumnName]*item{}, byItems: map[*ast.ByItem]*item{},
 		tables: map[*ast.TableName]*catalog.Table{}, joins: map[*ast.Join][][2]*field{},
 		blocks: map[*ast.SelectStmt]*block{}, ctes: map[*ast.CommonTableExpression]bool{},
+		outerAliases: map[*ast.ColumnName]bool{},
 	}
 }
 
-func (r *resolutions) noteColumn(name *ast.ColumnName, f *field, it *item) {
+func (r *resolutions) noteColumn(name *ast.ColumnName, f *field, it *item, outer bool) {
 	if r != nil {
 		r.fields[name], r.aliases[name] = f, it
+		r.outerAliases[name] = outer && f != nil && !strings.EqualFold(f.name, name.Name.O)
 	}
 }
 

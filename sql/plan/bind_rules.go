@@ -84,7 +84,7 @@ func (b *binder) defaultOf(s *scope, n *ast.DefaultExpr) expr.Expr {
 	if f == nil {
 		refuse(sqlerr.UnknownColumn.New(spelling(n.Name), s.clause))
 	}
-	b.resolved.noteColumn(n.Name, f, nil)
+	b.resolved.noteColumn(n.Name, f, nil, false)
 	if f = f.shown(); f == nil {
 		refuse(sqlerr.NoDefault.New(n.Name.Name.O))
 	}

@@ -92,7 +92,7 @@ func (b *binder) column(s *scope, name *ast.ColumnName) expr.Expr {
 		if f == nil && it == nil {
 			continue
 		}
-		b.resolved.noteColumn(name, f, it)
+		b.resolved.noteColumn(name, f, it, at.block != s.block)
 		if f == nil {
 			return b.readAlias(s, at, it)
 		}

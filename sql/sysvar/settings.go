@@ -22,6 +22,7 @@ type Settings struct {
 	RetryLimit                                   int
 	RowLockWait, MetadataLockWait                time.Duration
 	ForeignKeyChecks, SafeUpdates, Notes         bool
+	BigSelects                                   bool
 	AutoIncrementStep, AutoIncrementOffset       uint64
 	InsertID, SelectLimit                        uint64
 	MaxExecutionTime                             time.Duration

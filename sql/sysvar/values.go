@@ -23,6 +23,12 @@ func (vs *values) get(v *Variable) value.Value {
 }
 
 func (vs *values) set(v *Variable, val value.Value) {
+	switch v.Name {
+	case "optimizer_switch":
+		val = value.Text(changeSwitches(vs.get(v).Str(), val.Str()))
+	case "max_join_size":
+		vs.store(byName["sql_big_selects"], value.Bool(val.Uint() == v.initial.Uint()))
+	}
 	vs.store(v, val)
 	// A character set and its collation are two views of one setting.
 	for charset, collation := range pairedCollations {

@@ -60,7 +60,7 @@ func encodingOf(t *value.Type, sent value.Collation) value.Collation {
 	if sent == value.CollationBinary || sent.MaxCharBytes() == 4 {
 		return 0
 	}
-	if sent.MaxCharBytes() > 1 && sent.SameCharset(t.TextCollation()) {
+	if sent.Charset() != "latin1" && sent.SameCharset(t.TextCollation()) {
 		return 0
 	}
 	return sent
