@@ -10,7 +10,6 @@ import (
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/plan"
-	"github.com/percolite/percolite/sql/value"
 )
 
 // viewTables describe views.
@@ -49,7 +48,7 @@ func addUsedTables(l *listing, t *catalog.Table) error {
 	if visible := t.View != nil && l.requireDefinitionOf(t) == nil; !visible {
 		return nil
 	}
-	query, err := parse.New().Parse(t.View.Query, value.DefaultMode)
+	query, err := parse.New().ParseStored(t.View.Query)
 	if err != nil {
 		return err
 	}

@@ -142,7 +142,8 @@ func (c *completer) completeSelect(query *ast.SelectStmt) {
 
 // completeByItem makes a number a position in the select list even if it is in parentheses.
 func completeByItem(item *ast.ByItem) {
-	if number, ok := Bare(item.Expr).(*Literal); ok && number.Value.Kind() == value.KindInt && number.Form == FormPlain {
+	number, ok := Bare(item.Expr).(*Literal)
+	if ok && number.Value.Kind() == value.KindInt && number.Form == FormPlain {
 		item.Expr = &ast.PositionExpr{N: int(number.Value.Int())}
 	}
 }

@@ -10,8 +10,9 @@ import (
 )
 
 var (
-	errEmptyQuery      = sqlerr.Define(1065, "42000", "Query was empty")
-	errFieldSeparator  = sqlerr.Define(1083, "42000", "Field separator argument is not what is expected; check the manual")
+	errEmptyQuery     = sqlerr.Define(1065, "42000", "Query was empty")
+	errFieldSeparator = sqlerr.Define(1083, "42000",
+		"Field separator argument is not what is expected; check the manual")
 	errUndeclared      = sqlerr.Define(1327, "42000", "Undeclared variable: %s")
 	errViewClause      = sqlerr.Define(1350, "HY000", "View's SELECT contains a '%s' clause")
 	errAlterAlgorithm  = sqlerr.Define(1800, "HY000", "Unknown ALGORITHM '%s'")
@@ -25,7 +26,8 @@ var (
 
 	errDeprecated = sqlerr.Define(1287, "HY000",
 		"'%s' is deprecated and will be removed in a future release. Please use %s instead")
-	errDelayed  = sqlerr.Define(3005, "HY000", "%s DELAYED is no longer supported. The statement was converted to %[1]s.")
+	errDelayed = sqlerr.Define(3005, "HY000",
+		"%s DELAYED is no longer supported. The statement was converted to %[1]s.")
 	errNational = sqlerr.Define(3720, "HY000",
 		"NATIONAL/NCHAR/NVARCHAR implies the character set UTF8MB3, which will be replaced by UTF8MB4 in a future "+
 			"release. Please consider using CHAR(x) CHARACTER SET UTF8MB4 in order to be unambiguous.")

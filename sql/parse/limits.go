@@ -9,7 +9,7 @@ const (
 	// maxCostlyTokens leaves out the literals and commas of VALUES rows and IN
 	// lists, whose nodes are a tenth of the size of others.
 	maxCostlyTokens = 500_000
-	// maxLiteralRows bounds not the parser's memory but the transaction's, to which a short row adds fifty times its text.
+	// maxLiteralRows bounds the transaction's memory, to which a short row adds fifty times its text.
 	maxLiteralRows = 2_000_000
 	maxParentheses = 4000
 	// maxTreeDepth does not limit chains of AND, OR or UNION.

@@ -68,12 +68,22 @@ func (s *Statement) LockingClauses(block *ast.SelectStmt) []*ast.SelectLockInfo 
 // Parse reads exactly one statement of UTF-8 text. Text that holds only
 // comments becomes an [Empty]. The tree shares memory with sql.
 func (p *Parser) Parse(sql string, mode value.Mode) (*Statement, error) {
+	return p.parse(sql, mode, false)
+}
+
+// ParseStored reads the text of a view, under the default sql_mode. Stored text may have a few forms that MySQL's
+// grammar lacks, such as STD(DISTINCT a), since data directories exist that hold them.
+func (p *Parser) ParseStored(sql string) (*Statement, error) {
+	return p.parse(sql, value.DefaultMode, true)
+}
+
+func (p *Parser) parse(sql string, mode value.Mode, stored bool) (*Statement, error) {
 	sql = strings.TrimRight(strings.TrimLeft(sql, spaces), spaces+";")
 	if sql == "" {
 		return nil, errEmptyQuery.New()
 	}
 	r := &p.reader
-	r.parser, r.sql, r.mode = p, sql, mode
+	r.parser, r.sql, r.mode, r.stored = p, sql, mode, stored
 	defer p.recycle()
 	if err := r.tokenize(); err != nil {
 		return nil, err
@@ -127,7 +137,7 @@ func Split(sql string, mode value.Mode) (first, rest string) {
 
 // Expression parses the text of a stored expression, under the default sql_mode.
 func Expression(text string) (ast.ExprNode, error) {
-	statement, err := New().Parse("DO "+text, value.DefaultMode)
+	statement, err := New().ParseStored("DO " + text)
 	if err != nil {
 		return nil, err
 	}

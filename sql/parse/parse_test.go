@@ -82,7 +82,14 @@ func describe(v reflect.Value) string {
 	}
 	var parts []string
 	switch v.Kind() {
-	case reflect.Pointer, reflect.Interface:
+	case reflect.Interface:
+		if clause, ok := v.Interface().(ColumnAlteration); ok {
+			return fmt.Sprintf("%T of %s ", clause, clause.Target()) + describe(v.Elem())
+		} else if clause, ok := v.Interface().(Alteration); ok {
+			return fmt.Sprintf("%T ", clause) + describe(v.Elem())
+		}
+		return describe(v.Elem())
+	case reflect.Pointer:
 		return describe(v.Elem())
 	case reflect.Slice:
 		for i := range v.Len() {

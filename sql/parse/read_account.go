@@ -114,7 +114,9 @@ func (r *reader) accountOptions() {
 		}
 	}
 	if r.accept("WITH") {
-		limits := []string{"MAX_QUERIES_PER_HOUR", "MAX_UPDATES_PER_HOUR", "MAX_CONNECTIONS_PER_HOUR", "MAX_USER_CONNECTIONS"}
+		limits := []string{
+			"MAX_QUERIES_PER_HOUR", "MAX_UPDATES_PER_HOUR", "MAX_CONNECTIONS_PER_HOUR", "MAX_USER_CONNECTIONS",
+		}
 		for more := true; more; more = r.is(limits...) {
 			r.expectAny(limits...)
 			r.number(63)
@@ -242,5 +244,8 @@ func (r *reader) privilege() (static bool) {
 	}
 	r.discard(from)
 	r.writeName(name)
+	if r.is("(") {
+		r.unsupported("column privileges")
+	}
 	return false
 }

@@ -43,8 +43,8 @@ func (r *reader) refusePartitioning() {
 		r.unsupported("secondary engines")
 	case r.follows("DISCARD", "TABLESPACE"), r.follows("IMPORT", "TABLESPACE"):
 		r.unsupported("tablespaces")
-	case r.word(r.at+1) == "PARTITION" && r.is("ADD", "DROP", "DISCARD", "IMPORT", "TRUNCATE", "COALESCE", "REORGANIZE",
-		"EXCHANGE", "ANALYZE", "CHECK", "OPTIMIZE", "REBUILD", "REPAIR"):
+	case r.is("ADD", "DROP", "DISCARD", "IMPORT", "TRUNCATE", "COALESCE", "REORGANIZE", "EXCHANGE", "ANALYZE", "CHECK",
+		"OPTIMIZE", "REBUILD", "REPAIR") && r.follows(r.next(), "PARTITION"):
 		r.unsupported("partitioning")
 	}
 }

@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -79,8 +80,13 @@ func (r *reader) castType() (binary bool) {
 	case r.acceptAny("TIME", "DATETIME"):
 		r.smallLength()
 	case r.skip("DECIMAL"), r.skip("DEC"):
+		from := r.mark()
+		digits, scale := r.digitsAndScale(false)
+		r.discard(from)
 		r.write("DECIMAL")
-		r.digitsAndScale(false)
+		if digits != Unspecified {
+			r.write(fmt.Sprintf("(%d, %d)", digits, max(scale, 0)))
+		}
 	case r.skip("FLOAT"), r.skip("FLOAT4"):
 		r.write("FLOAT")
 		r.smallLength()

@@ -133,7 +133,8 @@ func (r *reader) acceptEngineAttribute() bool {
 		return false
 	}
 	r.optionalEquals()
-	if r.string() != "" && primary {
+	r.string()
+	if primary {
 		r.refuse(errEngineAttribute.New())
 	}
 	return true

@@ -162,9 +162,9 @@ func (r *reader) view(verb string) *CreateView {
 	r.expect("VIEW")
 	node.Name, node.Columns = r.tableName(), r.names()
 	r.expect("AS")
-	r.scope.view = true
+	r.scope = queryScope{view: true, printed: true}
 	node.Select = r.queryTree()
-	r.scope.view = false
+	r.scope = queryScope{}
 	if r.accept("WITH") {
 		node.CheckOption = "CASCADED"
 		if r.acceptAny("CASCADED", "LOCAL") {

@@ -176,6 +176,8 @@ func (r *reader) batch() ast.StmtNode {
 		node.DryRun = ast.DryRunSplitDml
 	}
 	r.require(r.is("INSERT", "REPLACE", "UPDATE", "DELETE"))
+	r.scope = queryScope{printed: true}
 	node.DMLStmt = r.dataStatement().(ast.ShardableDMLStmt)
+	r.scope = queryScope{}
 	return node
 }

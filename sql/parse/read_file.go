@@ -110,6 +110,9 @@ func (r *reader) loadData() ast.StmtNode {
 	}
 	r.expect("INFILE")
 	node.Path = r.string()
+	if r.is("COUNT", "IN") {
+		r.unsupported("bulk loading")
+	}
 	node.OnDuplicate = r.duplicateHandling()
 	if node.FileLocRef == ast.FileLocClient && node.OnDuplicate == ast.OnDuplicateKeyHandlingError {
 		node.OnDuplicate = ast.OnDuplicateKeyHandlingIgnore
@@ -122,6 +125,9 @@ func (r *reader) loadData() ast.StmtNode {
 	if r.acceptCharsetKeyword() {
 		node.Charset = new(r.charsetName())
 	}
+	if r.follows("ROWS", "IDENTIFIED") {
+		r.unsupported("LOAD XML")
+	}
 	node.FieldsInfo, node.LinesInfo = r.fieldsClause(), r.linesClause()
 	if r.accept("IGNORE") {
 		node.IgnoreLines = new(r.number(64))
@@ -132,6 +138,9 @@ func (r *reader) loadData() ast.StmtNode {
 	}
 	if r.accept("SET") {
 		node.ColumnAssignments = listOf(r, r.loadAssignment)
+	}
+	if r.is("PARALLEL", "MEMORY", "ALGORITHM") {
+		r.unsupported("bulk loading")
 	}
 	return node
 }

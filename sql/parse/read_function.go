@@ -141,7 +141,11 @@ func arguments(least, most int) func(*reader) {
 }
 
 func (r *reader) precision() {
-	if !r.is(")") {
+	switch {
+	case r.is(")"):
+	case r.stored:
+		r.expression()
+	default:
 		r.number(31)
 	}
 }
@@ -225,7 +229,10 @@ func (r *reader) weightString() {
 	switch {
 	case r.accept("AS"):
 		r.expectAny("CHAR", "CHARACTER", "BINARY")
-		r.parenthesized(func() { r.boundedNumber(1, math.MaxInt64, false) })
+		r.expect("(")
+		r.require(r.stored || strings.Trim(r.text(r.at), "0") != "")
+		r.number(63)
+		r.expect(")")
 	case r.is(","): // the form with two lengths and flags, which TiDB's grammar lacks
 		r.write(")")
 		node := r.takeExpression(from).(*ast.FuncCallExpr)

@@ -11,7 +11,8 @@ import (
 type queryScope struct {
 	// into, unless nil, is the statement that an INTO clause would make of the query. Subqueries have none.
 	into *SelectInto
-	view bool
+	// view is set within a view, and printed wherever the tree will be turned back into text.
+	view, printed bool
 }
 
 // noBlock is the place among the transcript's fields of a query block that has no tables to lock.
@@ -221,11 +222,13 @@ func (r *reader) groupBy() {
 
 func (r *reader) orderBy() {
 	if r.accept("ORDER", "BY") {
-		r.list(func() {
-			r.expression()
-			r.acceptAny("ASC", "DESC")
-		})
+		r.list(r.sortKey)
 	}
+}
+
+func (r *reader) sortKey() {
+	r.expression()
+	r.acceptAny("ASC", "DESC")
 }
 
 func (r *reader) limit() {
@@ -295,8 +298,8 @@ func (r *reader) addLock(block int, clause *ast.SelectLockInfo) {
 	switch {
 	case clause.Tables != nil && alike >= 0:
 		(*locks)[alike].Tables = append((*locks)[alike].Tables, clause.Tables...)
-	case len(*locks) > 0 && r.scope.view:
-		r.unsupported("locking clauses of different kinds in a view")
+	case len(*locks) > 0 && r.scope.printed:
+		r.unsupported("locking clauses of different kinds in a view or a BATCH")
 	case len(*locks) == maxLockingClauses:
 		r.fail(errTooLarge.New(maxLockingClauses, "locking clauses in one query block"))
 	default:

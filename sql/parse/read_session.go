@@ -214,7 +214,8 @@ func (r *reader) systemVariable() (Scope, string) {
 
 // setting reads the value for a system variable. A bare word stands for itself.
 func (r *reader) setting() ast.ExprNode {
-	if r.is("ON", "ALL", "SYSTEM") || r.is("BINARY", "ROW") && (r.kind(r.at+1) == tokenEnd || r.isAt(r.at+1, ",", ";")) {
+	alone := r.kind(r.at+1) == tokenEnd || r.isAt(r.at+1, ",", ";")
+	if r.is("ON", "ALL", "SYSTEM") || alone && r.is("BINARY", "ROW") {
 		r.advance()
 		return NewLiteral(value.Text(r.word(r.at - 1)))
 	}

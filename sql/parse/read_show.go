@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
@@ -32,7 +33,8 @@ func init() {
 	define("EVENTS", ast.ShowEvents, ofDatabase)
 	define("COLUMNS, FULL COLUMNS, EXTENDED COLUMNS, EXTENDED FULL COLUMNS, "+
 		"FIELDS, FULL FIELDS, EXTENDED FIELDS, EXTENDED FULL FIELDS", ast.ShowColumns, (*reader).showOfTable)
-	define("INDEX, INDEXES, KEYS, EXTENDED INDEX, EXTENDED INDEXES, EXTENDED KEYS", ast.ShowIndex, (*reader).showOfTable)
+	define("INDEX, INDEXES, KEYS, EXTENDED INDEX, EXTENDED INDEXES, EXTENDED KEYS", ast.ShowIndex,
+		(*reader).showOfTable)
 	define("PROCEDURE STATUS", ast.ShowProcedureStatus, filtered)
 	define("FUNCTION STATUS", ast.ShowFunctionStatus, filtered)
 	define("CREATE DATABASE, CREATE SCHEMA", ast.ShowCreateDatabase, (*reader).showCreateDatabase)
@@ -59,30 +61,26 @@ func init() {
 }
 
 func (r *reader) show() ast.StmtNode {
-	for _, form := range showForms {
-		if !r.accept(form.words...) {
-			continue
+	at := slices.IndexFunc(showForms, func(form showForm) bool { return r.accept(form.words...) })
+	r.require(at >= 0)
+	form := showForms[at]
+	node := &ast.ShowStmt{Tp: form.kind}
+	for _, word := range form.words {
+		switch word {
+		case "FULL":
+			node.Full = true
+		case "EXTENDED":
+			node.Extended = true
+		case "GLOBAL":
+			node.GlobalScope = true
+		case "COUNT":
+			node.CountWarningsOrErrors = true
 		}
-		node := &ast.ShowStmt{Tp: form.kind}
-		for _, word := range form.words {
-			switch word {
-			case "FULL":
-				node.Full = true
-			case "EXTENDED":
-				node.Extended = true
-			case "GLOBAL":
-				node.GlobalScope = true
-			case "COUNT":
-				node.CountWarningsOrErrors = true
-			}
-		}
-		if form.rest != nil {
-			form.rest(r, node)
-		}
-		return node
 	}
-	r.reject()
-	return nil
+	if form.rest != nil {
+		form.rest(r, node)
+	}
+	return node
 }
 
 func (r *reader) showFilter(node *ast.ShowStmt) {

@@ -32,34 +32,48 @@ func (r *reader) tableReference() (tables int) {
 		return tables
 	}
 	tables = r.tableFactor()
-	var open []joinKind
+	var open []openJoin
 	for {
-		if len(open) > 0 && r.acceptJoinCondition() {
-			open = open[:len(open)-1]
+		if last := len(open) - 1; last >= 0 && r.is("ON", "USING") {
+			if tables > open[last].tables { // TiDB's grammar does not nest every kind of join to the right
+				r.placeJoin(open[last].right)
+			}
+			r.joinCondition()
+			open = open[:last]
 			continue
 		}
 		kind := r.joinOperator()
 		if kind == noJoin {
-			r.require(!slices.Contains(open, outerJoin))
+			r.require(!slices.ContainsFunc(open, func(join openJoin) bool { return join.kind == outerJoin }))
 			return tables
 		}
-		if kind != naturalJoin {
-			open = append(open, kind)
-		}
+		right := r.mark()
 		tables += r.joinedFactor()
+		if kind != naturalJoin {
+			open = append(open, openJoin{kind, right, tables})
+		}
 	}
 }
 
-func (r *reader) acceptJoinCondition() bool {
-	switch {
-	case r.accept("ON"):
+// An openJoin has no condition yet.
+type openJoin struct {
+	kind joinKind
+	// right is where its right side starts, and tables the count after that side's first factor.
+	right  mark
+	tables int
+}
+
+// placeJoin has the joined tables since a mark parsed apart.
+func (r *reader) placeJoin(from mark) {
+	r.placeTable(r.take("SELECT * FROM", from).(*ast.SelectStmt).From.TableRefs)
+}
+
+func (r *reader) joinCondition() {
+	if r.expectAny("ON", "USING") == "ON" {
 		r.expression()
-	case r.accept("USING"):
+	} else {
 		r.parenthesizedList(func() { r.name() }, false)
-	default:
-		return false
 	}
-	return true
 }
 
 func (r *reader) joinOperator() joinKind {
@@ -89,7 +103,7 @@ func (r *reader) joinedFactor() (tables int) {
 	from, grouped := r.mark(), r.is("(")
 	tables = r.tableFactor()
 	if grouped && tables > 1 && r.is("JOIN", "INNER", "CROSS", "LEFT", "RIGHT", "NATURAL", "STRAIGHT_JOIN") {
-		r.placeTable(r.take("SELECT * FROM", from).(*ast.SelectStmt).From.TableRefs)
+		r.placeJoin(from)
 	}
 	return tables
 }
@@ -165,5 +179,5 @@ func (r *reader) indexHint() {
 		if !r.accept("PRIMARY") {
 			r.name()
 		}
-	}, verb == "USE")
+	}, verb == "USE" || r.stored)
 }

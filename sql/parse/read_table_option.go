@@ -16,15 +16,15 @@ type tableOptionRule struct {
 
 // tableOptions has, by its first word, each option that is a word, an optional "=" and a value.
 var tableOptions = map[string]tableOptionRule{
-	"ENGINE":             {ast.TableOptionEngine, (*reader).nameOption},
+	"ENGINE":             {ast.TableOptionEngine, textOption((*reader).nameOrString)},
 	"SECONDARY_ENGINE":   {ast.TableOptionSecondaryEngine, (*reader).secondaryEngineOption},
-	"TABLESPACE":         {ast.TableOptionTablespace, func(r *reader, o *ast.TableOption) { o.StrValue = r.name() }},
-	"COLLATE":            {ast.TableOptionCollate, func(r *reader, o *ast.TableOption) { o.StrValue = r.collationName() }},
-	"COMMENT":            {ast.TableOptionComment, (*reader).stringOption},
-	"COMPRESSION":        {ast.TableOptionCompression, (*reader).stringOption},
-	"CONNECTION":         {ast.TableOptionConnection, (*reader).stringOption},
-	"ENCRYPTION":         {ast.TableOptionEncryption, (*reader).stringOption},
-	"PASSWORD":           {ast.TableOptionPassword, (*reader).stringOption},
+	"TABLESPACE":         {ast.TableOptionTablespace, textOption((*reader).name)},
+	"COLLATE":            {ast.TableOptionCollate, textOption((*reader).collationName)},
+	"COMMENT":            {ast.TableOptionComment, textOption((*reader).string)},
+	"COMPRESSION":        {ast.TableOptionCompression, textOption((*reader).string)},
+	"CONNECTION":         {ast.TableOptionConnection, textOption((*reader).string)},
+	"ENCRYPTION":         {ast.TableOptionEncryption, textOption((*reader).string)},
+	"PASSWORD":           {ast.TableOptionPassword, textOption((*reader).string)},
 	"AUTO_INCREMENT":     {ast.TableOptionAutoIncrement, numberOption(math.MaxUint64)},
 	"MAX_ROWS":           {ast.TableOptionMaxRows, numberOption(math.MaxUint64)},
 	"MIN_ROWS":           {ast.TableOptionMinRows, numberOption(math.MaxUint64)},
@@ -61,13 +61,14 @@ func (r *reader) tableOption(options []*ast.TableOption) []*ast.TableOption {
 	case r.accept("START", "TRANSACTION"):
 		r.unsupported("CREATE TABLE ... START TRANSACTION")
 	case r.accept("STORAGE"):
-		return append(options, &ast.TableOption{Tp: ast.TableOptionStorageMedia, StrValue: r.expectAny("DISK", "MEMORY")})
+		medium := r.expectAny("DISK", "MEMORY")
+		return append(options, &ast.TableOption{Tp: ast.TableOptionStorageMedia, StrValue: medium})
 	case r.acceptCharsetKeyword():
-		rule = tableOptionRule{ast.TableOptionCharset, func(r *reader, o *ast.TableOption) { o.StrValue = r.charsetName() }}
+		rule = tableOptionRule{ast.TableOptionCharset, textOption((*reader).charsetName)}
 	case r.accept("DATA", "DIRECTORY"):
-		rule = tableOptionRule{ast.TableOptionDataDirectory, (*reader).stringOption}
+		rule = tableOptionRule{ast.TableOptionDataDirectory, textOption((*reader).string)}
 	case r.accept("INDEX", "DIRECTORY"):
-		rule = tableOptionRule{ast.TableOptionIndexDirectory, (*reader).stringOption}
+		rule = tableOptionRule{ast.TableOptionIndexDirectory, textOption((*reader).string)}
 	default:
 		rule = choose(r, tableOptions)
 	}
@@ -77,15 +78,15 @@ func (r *reader) tableOption(options []*ast.TableOption) []*ast.TableOption {
 	return append(options, option)
 }
 
-func (r *reader) nameOption(o *ast.TableOption) { o.StrValue = r.nameOrString() }
-
-func (r *reader) stringOption(o *ast.TableOption) { o.StrValue = r.string() }
+func textOption(read func(*reader) string) func(*reader, *ast.TableOption) {
+	return func(r *reader, o *ast.TableOption) { o.StrValue = read(r) }
+}
 
 func (r *reader) secondaryEngineOption(o *ast.TableOption) {
 	if r.accept("NULL") {
 		o.Tp = ast.TableOptionSecondaryEngineNull
 	} else {
-		r.nameOption(o)
+		o.StrValue = r.nameOrString()
 	}
 }
 

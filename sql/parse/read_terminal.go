@@ -14,7 +14,8 @@ import (
 func (r *reader) name() string {
 	r.require(r.isName())
 	name := r.unquoted(r.at)
-	if first := r.sql[r.tokens[r.at].start] | 0x20; r.isKind(tokenWord) && r.next() == "" && first >= 'a' && first <= 'z' {
+	first := r.sql[r.tokens[r.at].start] | 0x20
+	if r.isKind(tokenWord) && r.next() == "" && first >= 'a' && first <= 'z' {
 		r.write(name)
 	} else {
 		r.writeName(name)
@@ -39,7 +40,7 @@ func (r *reader) names() (names []ast.CIStr) {
 	return names
 }
 
-// dottedName reads a name of up to three parts, and returns them at the end of the array.
+// dottedName reads a name of at most so many parts, and returns them at the end of the array. It stops before ".*".
 func (r *reader) dottedName(most int) (parts [3]string) {
 	parts[2] = r.name()
 	for n := 1; n < most && r.is(".") && r.word(r.at+1) != "*"; n++ {

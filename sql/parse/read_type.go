@@ -99,6 +99,9 @@ func (r *reader) acceptOtherType(t *value.Type) bool {
 		r.signAttributes(new(value.Type))
 	case r.acceptAny("BOOL", "BOOLEAN"):
 		t.Code, t.Length = value.TypeTinyInt, 1
+		if r.stored {
+			r.signAttributes(t)
+		}
 	case r.accept("BIT"):
 		t.Code, t.Length = value.TypeBit, 1
 		if r.is("(") {

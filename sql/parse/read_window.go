@@ -12,6 +12,9 @@ func aggregate(arguments func(*reader)) func(*reader) {
 }
 
 func (r *reader) aggregatedArgument() {
+	if r.stored {
+		r.accept("DISTINCT")
+	}
 	r.skip("ALL")
 	r.expression()
 }
@@ -104,9 +107,12 @@ func (r *reader) nthValueArguments() {
 
 // stableInteger reads a number that is the same for all rows.
 func (r *reader) stableInteger() {
-	if r.isUserVariable() {
+	switch {
+	case r.stored:
+		r.apart(r.operand)
+	case r.isUserVariable():
 		r.apart(r.advance)
-	} else {
+	default:
 		r.rowCount()
 	}
 }
@@ -131,7 +137,11 @@ func (r *reader) windowSpecification() {
 	if r.isName() {
 		r.name()
 	}
-	if r.accept("PARTITION", "BY") {
+	switch {
+	case !r.accept("PARTITION", "BY"):
+	case r.stored:
+		r.list(r.sortKey)
+	default:
 		r.expressions()
 	}
 	r.orderBy()

@@ -18,6 +18,8 @@ type reader struct {
 	source
 	transcript
 	parser *Parser
+	// stored is set by [Parser.ParseStored].
+	stored bool
 	// at is the next token. furthest is the furthest one that broke off a phrase, and so may be a syntax error's place.
 	at, furthest int
 	// depth counts the expressions that are open, and params the '?' so far.

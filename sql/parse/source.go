@@ -25,9 +25,8 @@ type sourceToken struct {
 	token
 	// close is, for a "(", the index of its ")", or the number of tokens if it has none.
 	close int32
-	// word is a symbol as it stands, a keyword in capitals, and otherwise empty.
-	word     string
-	reserved bool
+	// keyword is an index into keywords.
+	keyword uint16
 	// content is what a "(" holds, once opensQuery has looked.
 	content content
 }
@@ -43,13 +42,9 @@ const (
 // add appends a token and returns its index.
 func (s *source) add(t token) int {
 	added := sourceToken{token: t}
-	switch text := s.sql[t.start:t.end]; t.kind {
-	case tokenSymbol:
-		added.word = text
-	case tokenWord:
+	if t.kind == tokenWord {
 		var buf wordBuffer
-		known := keywords[string(buf.upper(text))]
-		added.word, added.reserved = known.text, known.reserved
+		added.keyword = keywordIndex[string(buf.upper(s.sql[t.start:t.end]))]
 	}
 	s.tokens = append(s.tokens, added)
 	return len(s.tokens) - 1
@@ -85,7 +80,11 @@ func (s *source) word(i int) string {
 	if i < 0 || i >= len(s.tokens) {
 		return ""
 	}
-	return s.tokens[i].word
+	t := &s.tokens[i]
+	if t.kind == tokenSymbol {
+		return s.sql[t.start:t.end]
+	}
+	return keywords[t.keyword].text
 }
 
 // isAt reports whether token i is one of the given keywords or symbols.
@@ -97,7 +96,7 @@ func (s *source) isNameAt(i int) bool {
 	case tokenName, tokenQuoted:
 		return true
 	case tokenWord:
-		return !s.tokens[i].reserved && !s.isIntroducer(i)
+		return !keywords[s.tokens[i].keyword].reserved && !s.isIntroducer(i)
 	}
 	return false
 }

@@ -30,7 +30,7 @@ func (b *binder) view(src *source, asOf expr.Expr, p placement) *relation {
 	if b.parser == nil {
 		b.parser = parse.New()
 	}
-	statement := accepted(b.parser.Parse(t.View.Query, value.DefaultMode))
+	statement := accepted(b.parser.ParseStored(t.View.Query))
 
 	var q *query
 	streamed := len(b.streamed)
