@@ -12,8 +12,10 @@ import (
 	"github.com/percolite/percolite/sql/value"
 )
 
-// marker matches a ?, and also the strings, quoted names and comments in which one does not count.
-var marker = regexp.MustCompile(`(?s)'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|` + "`[^`]*`" + `|/\*.*?\*/|(?:-- |#)[^\n]*|\?`)
+// Opaque is a pattern for strings, quoted names and comments, inside which words and markers do not count.
+const Opaque = `(?s)'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|` + "`[^`]*`" + `|/\*.*?\*/|(?:-- |#)[^\n]*`
+
+var marker = regexp.MustCompile(Opaque + `|\?`)
 
 // Primers returns statements after which a server has cached the shape of sql,
 // with a plan that was made for other literals. It returns nil if sql has no shape.

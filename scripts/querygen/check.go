@@ -109,10 +109,11 @@ func (r *round) record(query statement, first, second *side, a, b answer, cause 
 // againstItself checks that a Percolite server gives one answer however it is asked.
 func (r *round) againstItself(port string) error {
 	indexed := committedSetup(r.tables, true)
+	analyzed := append(slices.Clip(indexed), "ANALYZE TABLE t0, t1, t2, t3")
 	plain := &side{name: "without indexes", port: port, setup: committedSetup(r.tables, false)}
 	others := []*side{
 		{name: "with indexes", port: port, setup: indexed},
-		{name: "prepared", port: port, setup: append(indexed[:len(indexed):len(indexed)], "ANALYZE TABLE t0, t1, t2, t3"), manner: prepared},
+		{name: "prepared", port: port, setup: analyzed, manner: prepared},
 		{name: "primed", port: port, setup: indexed, manner: primed},
 		{name: "as a view", port: port, setup: indexed, manner: asView},
 		{name: "in a transaction", port: port, setup: bufferedSetup(r.chance, r.tables)},

@@ -19,11 +19,13 @@ type primer struct {
 }
 
 var (
-	changesSettings = regexp.MustCompile(`(?i)^(SET\s+(SESSION\s+|@@(SESSION\.)?)?(NAMES|CHAR|SQL_MODE|COLLATION|DIV_)|USE\b)`)
+	changesSettings = regexp.MustCompile(
+		`(?i)^(SET\s+(SESSION\s+|@@(SESSION\.)?)?(NAMES|CHAR|SQL_MODE|COLLATION|DIV_)|USE\b)`)
 	// outlastsRollback matches transactions, whose locks the primer would wait for, and counters.
 	outlastsRollback = regexp.MustCompile(`(?i)^(BEGIN|START)\b|AUTOCOMMIT|AUTO_INCREMENT|\bSERIAL\b`)
 	locksTables      = regexp.MustCompile(`(?i)^(LOCK|FLUSH)\b`)
-	hasEffects       = regexp.MustCompile(`(?i)_LOCK\(|SLEEP\(|BENCHMARK\(|OUTFILE|DUMPFILE|FOR (UPDATE|SHARE)|SHARE MODE`)
+	hasEffects       = regexp.MustCompile(
+		`(?i)_LOCK\(|SLEEP\(|BENCHMARK\(|OUTFILE|DUMPFILE|FOR (UPDATE|SHARE)|SHARE MODE`)
 )
 
 func openPrimer(opt *options, checked *session) (*primer, error) {

@@ -54,9 +54,9 @@ func (p *viewPrinter) query(node ast.Node, declared *ast.WithClause) string {
 	case *ast.SubqueryExpr:
 		return p.query(n.Query, nil)
 	case *ast.SetOprStmt:
-		return p.with(n.With) + p.operands(n.SelectList.Selects, n.With) + p.orderBy(n.OrderBy, nil) + p.limit(n.Limit)
+		return p.setOperation(n.With, n.SelectList.Selects, n.OrderBy, n.Limit)
 	case *ast.SetOprSelectList:
-		return "(" + p.with(n.With) + p.operands(n.Selects, n.With) + p.orderBy(n.OrderBy, nil) + p.limit(n.Limit) + ")"
+		return "(" + p.setOperation(n.With, n.Selects, n.OrderBy, n.Limit) + ")"
 	}
 	n := node.(*ast.SelectStmt)
 	text := textIf(n.With != declared, p.with(n.With))
@@ -66,6 +66,15 @@ func (p *viewPrinter) query(node ast.Node, declared *ast.WithClause) string {
 		text += p.block(p.blocks[n])
 	}
 	return text + p.orderBy(n.OrderBy, p.blocks[n]) + p.limit(n.Limit) + p.locking(n.LockInfo)
+}
+
+// setOperation puts the last operand's locking clause after the ORDER BY and LIMIT, as the grammar wants.
+func (p *viewPrinter) setOperation(with *ast.WithClause, nodes []ast.Node, by *ast.OrderByClause, n *ast.Limit) string {
+	locking := ""
+	if last, ok := nodes[len(nodes)-1].(*ast.SelectStmt); ok {
+		locking = p.locking(last.LockInfo)
+	}
+	return p.with(with) + strings.TrimSuffix(p.operands(nodes, with), locking) + p.orderBy(by, nil) + p.limit(n) + locking
 }
 
 func (p *viewPrinter) with(n *ast.WithClause) string {
