@@ -44,12 +44,6 @@ const localScheme = "local://"
 func backupDirectory(n *ast.BRIEStmt) (string, error) {
 	dir, local := strings.CutPrefix(n.Storage, localScheme)
 	switch {
-	case n.Kind != ast.BRIEKindBackup:
-		return "", sqlerr.Unsupported(n.Kind.String())
-	case len(n.Schemas)+len(n.Tables) > 0:
-		return "", sqlerr.Unsupported("BACKUP of less than DATABASE *")
-	case len(n.Options) > 0:
-		return "", sqlerr.Unsupported("BACKUP with options")
 	case !local:
 		return "", sqlerr.Unsupported("BACKUP to anything but 'local://DIR'")
 	case dir == "":

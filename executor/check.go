@@ -20,9 +20,6 @@ func isCorrupt(err error) bool {
 
 // adminCheck is ADMIN CHECK TABLE, which answers as in TiDB: with no rows, or with an error.
 func (r *request) adminCheck(n *ast.AdminStmt) error {
-	if n.Tp != ast.AdminCheckTable {
-		return sqlerr.Unsupported("this form of ADMIN")
-	}
 	for _, name := range n.Tables {
 		database, err := r.session.DatabaseOr(name.Schema.O)
 		if err == nil {

@@ -70,7 +70,7 @@ func FindOversized(ctx context.Context, source Txn, entrySizeLimit int64, report
 
 // Copy makes an empty cluster hold what the snapshot source does, or finishes an earlier
 // Copy. It then compares every key and value. If the source has changed since an
-// interruption, that mends the copy, and it compares again.
+// interruption, that repairs the copy, and it compares again.
 func Copy(ctx context.Context, source Txn, target Cluster, report func(CopyProgress)) (CopyProgress, error) {
 	client := target.Connect(0)
 	defer client.Close()

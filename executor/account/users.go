@@ -86,11 +86,9 @@ func (r *Registry) Run(ctx context.Context, actor *Actor, node ast.Node) error {
 		case *parse.LenientRevoke:
 			return e.revoke(n.Revoke, n)
 		}
-		return errRoles()
+		return sqlerr.Unsupported("this statement")
 	})
 }
-
-func errRoles() error { return sqlerr.Unsupported("roles") }
 
 // An editor makes one statement's changes in a copy of the accounts.
 type editor struct {
@@ -119,9 +117,6 @@ func checkName(n Name) error {
 }
 
 func (e editor) create(n *ast.CreateUserStmt) error {
-	if n.IsCreateRole {
-		return errRoles()
-	}
 	options := userOptions{n.AuthTokenOrTLSOptions, n.ResourceOptions, n.PasswordOrLockOptions, n.CommentOrAttributeOption != nil || n.ResourceGroupNameOption != nil}
 	for _, spec := range n.Specs {
 		name := e.NameOf(spec.User)
@@ -181,9 +176,6 @@ func (e editor) alter(n *ast.AlterUserStmt) error {
 }
 
 func (e editor) drop(n *ast.DropUserStmt) error {
-	if n.IsDropRole {
-		return errRoles()
-	}
 	for _, id := range n.UserList {
 		if _, err := e.exists(e.NameOf(id), "DROP USER", n.IfExists); err != nil {
 			return err

@@ -28,15 +28,10 @@ type DeclaredType struct {
 }
 
 var typeCodes = map[byte]value.Code{
-	mysql.TypeTiny: value.TypeTinyInt, mysql.TypeShort: value.TypeSmallInt, mysql.TypeInt24: value.TypeMediumInt,
-	mysql.TypeLong: value.TypeInt, mysql.TypeLonglong: value.TypeBigInt, mysql.TypeNewDecimal: value.TypeDecimal,
-	mysql.TypeFloat: value.TypeFloat, mysql.TypeDouble: value.TypeDouble, mysql.TypeBit: value.TypeBit,
-	mysql.TypeYear: value.TypeYear, mysql.TypeDate: value.TypeDate, mysql.TypeDuration: value.TypeTime,
-	mysql.TypeDatetime: value.TypeDateTime, mysql.TypeTimestamp: value.TypeTimestamp,
-	mysql.TypeString: value.TypeChar, mysql.TypeVarchar: value.TypeVarchar, mysql.TypeVarString: value.TypeVarchar,
-	mysql.TypeTinyBlob: value.TypeTinyText, mysql.TypeBlob: value.TypeText, mysql.TypeMediumBlob: value.TypeMediumText,
-	mysql.TypeLongBlob: value.TypeLongText, mysql.TypeEnum: value.TypeEnum, mysql.TypeSet: value.TypeSet,
-	mysql.TypeJSON: value.TypeJSON,
+	mysql.TypeLonglong: value.TypeBigInt, mysql.TypeNewDecimal: value.TypeDecimal, mysql.TypeFloat: value.TypeFloat,
+	mysql.TypeDouble: value.TypeDouble, mysql.TypeYear: value.TypeYear, mysql.TypeDate: value.TypeDate,
+	mysql.TypeDuration: value.TypeTime, mysql.TypeDatetime: value.TypeDateTime, mysql.TypeString: value.TypeChar,
+	mysql.TypeVarString: value.TypeVarchar, mysql.TypeJSON: value.TypeJSON,
 }
 
 // TypeOf translates the type of a CAST.
@@ -47,17 +42,15 @@ func TypeOf(field *types.FieldType) (DeclaredType, error) {
 	}
 	flags := field.GetFlag()
 	t := DeclaredType{Type: value.Type{
-		Code: code, Length: field.GetFlen(), Scale: field.GetDecimal(), Members: field.GetElems(),
-		Unsigned: mysql.HasUnsignedFlag(flags), Zerofill: mysql.HasZerofillFlag(flags),
+		Code: code, Length: Unspecified, Scale: Unspecified, Unsigned: mysql.HasUnsignedFlag(flags),
 	}}
 	switch {
 	case t.IsTemporal():
-		t.Length, t.Scale = Unspecified, max(t.Scale, 0)
-	case code == value.TypeJSON, code == value.TypeYear, t.Members != nil,
-		t.IsNumber() && code != value.TypeDecimal && mysql.HasBinaryFlag(flags): // a CAST, with TiDB's defaults
-		t.Length, t.Scale = Unspecified, Unspecified
-	}
-	if t.IsString() || t.Members != nil {
+		t.Scale = max(field.GetDecimal(), 0)
+	case code == value.TypeDecimal:
+		t.Length, t.Scale = field.GetFlen(), field.GetDecimal()
+	case t.IsString():
+		t.Length = field.GetFlen()
 		t.Charset, t.CollationName = CharsetName(field.GetCharset()), CharsetName(field.GetCollate())
 		t.BinaryCollation = mysql.HasBinaryFlag(flags) && t.Charset != "binary"
 	}

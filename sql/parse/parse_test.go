@@ -74,7 +74,8 @@ func describe(v reflect.Value) string {
 		return "new." + node.Column.O
 	case *ast.BinaryOperationExpr:
 		return describe(reflect.ValueOf(node.L)) + " " + node.Op.String() + " " + describe(reflect.ValueOf(node.R))
-	case ast.ExprNode, *ast.SelectStmt, *ast.SetOprStmt, *ast.TableName, *ast.ColumnName, *ast.TableRefsClause, *ast.Limit:
+	case ast.ExprNode, *ast.SelectStmt, *ast.SetOprStmt,
+		*ast.TableName, *ast.ColumnName, *ast.TableRefsClause, *ast.Limit:
 		text, _ := Restore(node.(ast.Node))
 		return text
 	case interface{ CompactStr() string }:
@@ -216,7 +217,8 @@ func checkText(t *testing.T, p *Parser, sql string, mode value.Mode) {
 	}
 	statement, err := p.Parse(sql, mode)
 	if err == nil {
-		if text, _ := Restore(statement.Node); strings.Contains(text, "`"+tablePlaceholder) && !strings.Contains(sql, tablePlaceholder) {
+		text, _ := Restore(statement.Node)
+		if strings.Contains(text, "`"+tablePlaceholder) && !strings.Contains(sql, tablePlaceholder) {
 			t.Errorf("%q: a placeholder is left in %q", sql, text)
 		}
 		if rows := statement.LiteralRows; rows != nil {

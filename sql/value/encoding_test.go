@@ -15,7 +15,7 @@ func decimalOf(text string) Decimal {
 	return d
 }
 
-// These bytes are in users' data directories. If this test fails, mend the code.
+// These bytes are in users' data directories. If this test fails, fix the code.
 func TestFormatsOnDisk(t *testing.T) {
 	text := func(collation string) *Type { return VarcharType(9, collationNamed(t, collation)) }
 	for _, pin := range []struct {

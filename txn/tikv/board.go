@@ -69,7 +69,7 @@ type claim struct {
 	Owner ownerID
 	// Client is the id that reports know the owner by.
 	Client uint64
-	// Name is not a string, since JSON would mend one that is not UTF-8.
+	// Name is not a string, since JSON would alter one that is not UTF-8.
 	Name []byte
 	Mode txn.NameMode
 	// Asked is the Unix millisecond at which it was made.

@@ -18,7 +18,7 @@ import (
 // A Fault is what becomes of a request.
 type Fault int
 
-// The faults. A retry mends those before Cut. That and the next end client-go's attempts as a long outage would.
+// The faults. A retry overcomes those before Cut. That and the next end client-go's attempts as a long outage would.
 const (
 	Deliver Fault = iota
 	StaleCommand
@@ -50,7 +50,7 @@ func (l *Link) Inject(choose func(*tikvrpc.Request) Fault) { l.inject.Store(&cho
 // Shake injects the faults of a Shaker.
 func (l *Link) Shake(seed uint64, every int) { l.Inject(l.Shaker(seed, every)) }
 
-// Shaker makes about one request in every so many fail in a way that a retry mends,
+// Shaker makes about one request in every so many fail in a way that a retry overcomes,
 // and as often splits a region under a write.
 func (l *Link) Shaker(seed uint64, every int) func(*tikvrpc.Request) Fault {
 	var mu sync.Mutex

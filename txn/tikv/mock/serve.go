@@ -14,7 +14,7 @@ import (
 	"github.com/tikv/client-go/v2/util/codec"
 )
 
-// serve passes a request to client-go's cluster, mending the ways in which that is unlike TiKV.
+// serve passes a request to client-go's cluster, correcting the ways in which that is unlike TiKV.
 func (c *Cluster) serve(ctx context.Context, addr string, req *tikvrpc.Request, timeout time.Duration) (*tikvrpc.Response, error) {
 	send := func() (*tikvrpc.Response, error) { return c.rpc.SendRequest(ctx, addr, req, timeout) }
 	if refusal := checkLimits(req); refusal != nil {
@@ -26,7 +26,7 @@ func (c *Cluster) serve(ctx context.Context, addr string, req *tikvrpc.Request, 
 	case req.Type == tikvrpc.CmdPrewrite && req.Prewrite().ForUpdateTs != 0:
 		resp, err := c.prewriteLocked(req.Prewrite(), send)
 		if err == nil {
-			mendLocksMet(req.Prewrite(), resp.Resp.(*kvrpcpb.PrewriteResponse))
+			correctLocksMet(req.Prewrite(), resp.Resp.(*kvrpcpb.PrewriteResponse))
 		}
 		return resp, err
 	case req.Type == tikvrpc.CmdPessimisticRollback && len(req.PessimisticRollback().Keys) == 0:
@@ -76,9 +76,9 @@ func (c *Cluster) prewriteLocked(req *kvrpcpb.PrewriteRequest, send func() (*tik
 	return send()
 }
 
-// mendLocksMet answers as TiKV does when a pessimistic prewrite meets another's lock. If the key was to be
+// correctLocksMet answers as TiKV does when a pessimistic prewrite meets another's lock. If the key was to be
 // locked, the transaction has lost it. If not, the lock is reported as expired, which rolls its holder back.
-func mendLocksMet(req *kvrpcpb.PrewriteRequest, resp *kvrpcpb.PrewriteResponse) {
+func correctLocksMet(req *kvrpcpb.PrewriteRequest, resp *kvrpcpb.PrewriteResponse) {
 	for _, refusal := range resp.Errors {
 		if !isLocked(refusal) {
 			continue
