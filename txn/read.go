@@ -30,7 +30,7 @@ func (t *transaction) guardsReads(read Read) bool {
 
 // timestampFor returns the timestamp of a read that takes no lock.
 func (t *transaction) timestampFor(read Read) uint64 {
-	if read.Constraint && t.pessimistic() {
+	if (read.Constraint || read.LocksRanges()) && t.pessimistic() {
 		return kv.Latest
 	}
 	return t.ReadTS(read.Intent)

@@ -37,7 +37,7 @@ type converter struct {
 func (m *migration) newConverter() (*converter, error) {
 	width := len(m.to.Columns)
 	c := &converter{
-		migration: m, writer: write.New(m.Session, m.to, m.rules), nextID: max(m.d.autoIncrement, 1),
+		migration: m, writer: write.New(m.Session, m.to, m.rules, nil), nextID: max(m.d.autoIncrement, 1),
 		old: make([]value.Value, len(m.from.Columns)), row: make([]value.Value, width),
 		sources: make([]int, width), fills: make([]value.Value, width),
 	}
@@ -75,8 +75,12 @@ func (m *migration) wants(position int) bool {
 	return m.rebuild || m.verify || len(m.unprovenKeys) > 0 || isPart(m.to.Indexes[0]) || slices.ContainsFunc(m.indexes, isPart)
 }
 
-// convert makes c.row from a stored row, and checks it against the new definition.
-func (c *converter) convert(key, stored []byte) error {
+// convert makes c.row from a stored row, whose large values fetch reads, and checks it against the new definition.
+func (c *converter) convert(key, stored []byte, fetch table.Fetch) error {
+	if table.HasLargeValues(stored) {
+		stored = slices.Clone(stored) // to fetch one may reuse its memory
+		c.decoder.FetchLargeBy(fetch, nil)
+	}
 	if err := c.decoder.Decode(key, stored, c.Context.Zone, c.old); err != nil {
 		return err
 	}
@@ -209,6 +213,20 @@ func (c *converter) eachEntry(visit func(index *catalog.Index, key, val []byte) 
 		}
 		if err := visit(index, key, c.value); err != nil {
 			return err
+		}
+	}
+	return c.eachLargeValue(visit)
+}
+
+// eachLargeValue visits the values that lie apart from a rewritten c.row, as more entries of the clustered index.
+func (c *converter) eachLargeValue(visit func(index *catalog.Index, key, val []byte) error) error {
+	for position, column := range c.to.Columns {
+		if c.rebuild && table.LiesApart(column, c.row[position]) {
+			c.key = table.AppendLargeKey(c.key[:0], c.to, column, c.rowKey)
+			c.value = value.AppendStored(c.value[:0], c.row[position], column.Type)
+			if err := visit(c.to.Indexes[0], c.key, c.value); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -36,9 +36,15 @@ func (m *migration) copyRows(snapshot txn.Txn) error {
 		}
 		return entries.add(record{key, val, note})
 	}
-	err := m.scanRows(snapshot, m.from, func(key, stored []byte) error {
+	// The scan has the snapshot to itself, so large values are read by its twin.
+	twin, err := m.beginAsideAt(snapshot.ReadTS(txn.Plain))
+	if err != nil {
+		return err
+	}
+	defer twin.release()
+	err = m.scanRows(snapshot, m.from, func(key, stored []byte) error {
 		m.rows++
-		if err := c.convert(key, stored); err != nil {
+		if err := c.convert(key, stored, twin.fetch); err != nil {
 			return err
 		}
 		if err := references.addRow(c.row); err != nil {

@@ -132,9 +132,12 @@ type sideTxn struct {
 	client txn.Client
 }
 
-func (r *runner) beginAside() (*sideTxn, error) {
+func (r *runner) beginAside() (*sideTxn, error) { return r.beginAsideAt(0) }
+
+// beginAsideAt begins one that reads at a timestamp, unless that is zero.
+func (r *runner) beginAsideAt(ts uint64) (*sideTxn, error) {
 	client := r.Server.Store.Connect(0)
-	t, err := client.Begin(r.Cancel(), txn.Options{})
+	t, err := client.Begin(r.Cancel(), txn.Options{AsOf: ts})
 	if err != nil {
 		client.Close()
 		return nil, err
@@ -143,6 +146,8 @@ func (r *runner) beginAside() (*sideTxn, error) {
 	t.ReadTS(txn.Plain)
 	return &sideTxn{t, client}, nil
 }
+
+func (s *sideTxn) fetch(key []byte) ([]byte, error) { return s.Get(key, txn.Read{}) }
 
 func (s *sideTxn) release() { s.client.Close() }
 
@@ -206,6 +211,11 @@ func (m *migration) exchangeRanges(change *catalog.Change) {
 	case !m.rebuild:
 		for _, index := range m.obsolete {
 			change.DropRange(catalog.IndexSpan(m.from.ID, index.ID))
+		}
+		for _, column := range m.from.Columns {
+			if table.MayLieApart(column) && m.d.successor(column) < 0 {
+				change.DropRange(table.LargeSpan(m.from, column))
+			}
 		}
 	case m.from.Temporary:
 		change.DropScratch(table.Span(m.from))

@@ -141,7 +141,7 @@ func (c *chase) eachChange(previous, version *sideTxn, delta int, visit func(*ca
 			return err
 		}
 		c.rows += delta
-		if err := c.converter.convert(rowKey, stored); err != nil {
+		if err := c.converter.convert(rowKey, stored, version.fetch); err != nil {
 			return err
 		}
 		return c.converter.eachEntry(visit)

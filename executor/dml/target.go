@@ -32,7 +32,7 @@ type target struct {
 func (r *runner) newTarget(p *plan.Target) *target {
 	width := len(p.Table.Columns)
 	t := &target{
-		Target: p, Writer: write.New(r.session, p.Table, p.Rules), session: r.session, env: &r.runtime.Env,
+		Target: p, Writer: write.New(r.session, p.Table, p.Rules, p.Unread), session: r.session, env: &r.runtime.Env,
 		row: r.runtime.Env.Slots[p.Base : p.Base+width], old: make([]value.Value, width), autoIncrement: -1, rowID: -1,
 	}
 	for i, column := range p.Table.Columns {

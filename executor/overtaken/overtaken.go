@@ -15,6 +15,7 @@ package overtaken
 import (
 	"bytes"
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/RaduBerinde/btreemap"
@@ -31,12 +32,20 @@ type Rows struct {
 }
 
 type tableRows struct {
+	txn      txn.Txn
 	table    *catalog.Table
+	indexed  []int
 	decoder  *table.Decoder
 	decoded  []value.Value
 	keys     map[string]bool
-	versions []pair
+	versions []version
 	indexes  map[uint32]*indexEntries
+}
+
+// A version is a row's key, and its values in the columns that indexes have.
+type version struct {
+	key []byte
+	row []value.Value
 }
 
 type pair struct{ key, value []byte }
@@ -49,8 +58,8 @@ type indexEntries struct {
 	entries *btreemap.BTreeMap[pair, struct{}]
 }
 
-// NoteWrite must precede tx's write of val to key: a row of t, or a unique entry of index.
-func (r *Rows) NoteWrite(tx txn.Txn, t *catalog.Table, index *catalog.Index, key, val []byte) error {
+// NoteWrite must precede tx's write to key, for row or for none: a row of t, or a unique entry of index.
+func (r *Rows) NoteWrite(tx txn.Txn, t *catalog.Table, index *catalog.Index, key []byte, row []value.Value) error {
 	if overtaken, err := tx.Overtaken(key); !overtaken || err != nil {
 		return err
 	}
@@ -63,42 +72,64 @@ func (r *Rows) NoteWrite(tx txn.Txn, t *catalog.Table, index *catalog.Index, key
 		if key, err = table.AppendRowKeyOfEntry(nil, t, key, entry); err != nil {
 			return err
 		}
-		val = nil
+		row = nil
 	}
-	rows := r.rowsOf(t)
+	rows := r.rowsOf(tx, t)
 	if !rows.keys[string(key)] {
-		before, err := tx.Get(key, txn.Read{})
+		before, err := rows.read(key)
 		if err != nil {
 			return err
 		}
 		rows.keys[string(key)] = true
 		rows.addVersion(key, before)
 	}
-	rows.addVersion(key, val)
+	rows.addVersion(key, row)
 	return nil
 }
 
-func (r *Rows) rowsOf(t *catalog.Table) *tableRows {
+func (r *Rows) rowsOf(tx txn.Txn, t *catalog.Table) *tableRows {
+	if rows := r.byTable[t.ID]; rows != nil {
+		return rows
+	}
+	rows := &tableRows{txn: tx, table: t, keys: map[string]bool{}, indexes: map[uint32]*indexEntries{}}
+	for position := range t.Columns {
+		if slices.ContainsFunc(t.Indexes, func(index *catalog.Index) bool { return index.Has(position) }) {
+			rows.indexed = append(rows.indexed, position)
+		}
+	}
+	rows.decoded = make([]value.Value, len(t.Columns))
+	rows.decoder = table.NewDecoder(t, t.Indexes[0], rows.indexed)
+	rows.decoder.FetchLargeBy(func(key []byte) ([]byte, error) { return tx.Get(key, txn.Read{}) }, nil)
 	if r.byTable == nil {
 		r.byTable = map[uint64]*tableRows{}
 	}
-	if r.byTable[t.ID] == nil {
-		r.byTable[t.ID] = &tableRows{
-			table: t, decoder: table.NewRowDecoder(t), decoded: make([]value.Value, len(t.Columns)),
-			keys: map[string]bool{}, indexes: map[uint32]*indexEntries{},
-		}
-	}
-	return r.byTable[t.ID]
+	r.byTable[t.ID] = rows
+	return rows
 }
 
-func (rows *tableRows) addVersion(key, val []byte) {
-	if val != nil {
-		rows.versions = append(rows.versions, pair{bytes.Clone(key), bytes.Clone(val)})
+// read returns what the statement sees of a row, or nil. It is valid until the next read.
+// Keys hold times as instants, so any zone gives the same entries.
+func (rows *tableRows) read(key []byte) ([]value.Value, error) {
+	stored, err := rows.txn.Get(key, txn.Read{})
+	if stored == nil || err != nil {
+		return nil, err
 	}
+	return rows.decoded, rows.decoder.Decode(key, bytes.Clone(stored), time.UTC, rows.decoded)
+}
+
+func (rows *tableRows) addVersion(key []byte, row []value.Value) {
+	if row == nil {
+		return
+	}
+	v := version{bytes.Clone(key), make([]value.Value, len(row))}
+	for _, position := range rows.indexed {
+		v.row[position] = row[position]
+	}
+	rows.versions = append(rows.versions, v)
 }
 
 // entriesOf returns an index with the entries of all versions so far, or nil for the clustered one.
-func (rows *tableRows) entriesOf(indexID uint32) (*indexEntries, error) {
+func (rows *tableRows) entriesOf(indexID uint32) *indexEntries {
 	for _, index := range rows.table.Indexes[1:] {
 		if index.ID == indexID && rows.indexes[indexID] == nil {
 			rows.indexes[indexID] = &indexEntries{tableRows: rows, index: index, entries: btreemap.New[pair, struct{}](16, comparePairs)}
@@ -106,25 +137,17 @@ func (rows *tableRows) entriesOf(indexID uint32) (*indexEntries, error) {
 	}
 	x := rows.indexes[indexID]
 	for ; x != nil && x.count < len(rows.versions); x.count++ {
-		version := rows.versions[x.count]
-		entry, err := x.entryOf(version)
-		if err != nil {
-			return nil, err
-		}
-		x.entries.ReplaceOrInsert(pair{entry.key, version.key}, struct{}{})
+		v := rows.versions[x.count]
+		x.entries.ReplaceOrInsert(pair{x.entryOf(v).key, v.key}, struct{}{})
 	}
-	return x, nil
+	return x
 }
 
 func comparePairs(a, b pair) int {
 	return cmp.Or(bytes.Compare(a.key, b.key), bytes.Compare(a.value, b.value))
 }
 
-// entryOf makes a row's entry. Keys and values hold times as instants, so any zone gives the same bytes.
-func (x *indexEntries) entryOf(row pair) (pair, error) {
-	if err := x.decoder.Decode(row.key, row.value, time.UTC, x.decoded); err != nil {
-		return pair{}, err
-	}
-	key, _ := table.AppendIndexKey(nil, x.table, x.index, x.decoded, row.key)
-	return pair{key, table.AppendIndexValue(nil, x.table, x.index, x.decoded, row.key)}, nil
+func (x *indexEntries) entryOf(v version) pair {
+	key, _ := table.AppendIndexKey(nil, x.table, x.index, v.row, v.key)
+	return pair{key, table.AppendIndexValue(nil, x.table, x.index, v.row, v.key)}
 }

@@ -25,19 +25,18 @@ type reader struct {
 }
 
 // indexAt returns nil if a read at key can take the stored entries as they are.
-func (r *reader) indexAt(key []byte, read txn.Read) (*indexEntries, error) {
+func (r *reader) indexAt(key []byte, read txn.Read) *indexEntries {
 	tableID, indexID, _, ok := catalog.CutIndexPrefix(key)
 	rows := r.rows.byTable[tableID]
 	if !ok || rows == nil || read.Intent != txn.Plain || read.Constraint {
-		return nil, nil
+		return nil
 	}
 	return rows.entriesOf(indexID)
 }
 
 func (r *reader) Get(key []byte, read txn.Read) ([]byte, error) {
-	if index, err := r.indexAt(key, read); index == nil || err != nil {
-		val, readErr := r.Txn.Get(key, read)
-		return val, cmp.Or(err, readErr)
+	if r.indexAt(key, read) == nil {
+		return r.Txn.Get(key, read)
 	}
 	entries, err := r.Scan(txn.Span{Start: key, End: append(bytes.Clone(key), 0)}, false, read)
 	if err != nil {
@@ -55,16 +54,13 @@ func (r *reader) Scan(span txn.Span, reverse bool, read txn.Read) (txn.Iterator,
 }
 
 func (r *reader) ScanIndex(span txn.Span, reverse bool, read txn.Read, leadsTo txn.LeadsTo) (txn.Iterator, error) {
-	index, err := r.indexAt(span.Start, read)
-	if err != nil {
-		return nil, err
-	}
+	index := r.indexAt(span.Start, read)
 	stored, err := r.Txn.ScanIndex(span, reverse, read, leadsTo)
 	if index == nil || err != nil {
 		return stored, err
 	}
 	return &iterator{
-		Iterator: stored, txn: r.Txn, index: index, reverse: reverse, moveStored: true, moveMade: true,
+		Iterator: stored, index: index, reverse: reverse, moveStored: true, moveMade: true,
 		from: btreemap.GE(pair{key: bytes.Clone(span.Start)}), to: btreemap.LT(pair{key: bytes.Clone(span.End)}),
 	}, nil
 }
@@ -72,7 +68,6 @@ func (r *reader) ScanIndex(span txn.Span, reverse bool, read txn.Read, leadsTo t
 // An iterator merges the entries that it makes with the stored ones that those do not replace.
 type iterator struct {
 	txn.Iterator
-	txn     txn.Txn
 	index   *indexEntries
 	reverse bool
 	// from and to bound the versions' entries that it has yet to look at.
@@ -121,15 +116,15 @@ func (it *iterator) nextMade() (pair, error) {
 		if !found {
 			return pair{}, nil
 		}
-		row, err := it.txn.Get(candidate.value, txn.Read{})
+		row, err := it.index.read(candidate.value)
 		if err != nil {
 			return pair{}, err
 		}
 		if row == nil {
 			continue
 		}
-		if entry, err := it.index.entryOf(pair{candidate.value, row}); err != nil || bytes.Equal(entry.key, candidate.key) {
-			return entry, err
+		if entry := it.index.entryOf(version{candidate.value, row}); bytes.Equal(entry.key, candidate.key) {
+			return entry, nil
 		}
 	}
 }

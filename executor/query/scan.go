@@ -1,6 +1,8 @@
 package query
 
 import (
+	"bytes"
+
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/table"
 	"github.com/percolite/percolite/sql/value"
@@ -132,6 +134,9 @@ func (s *scan) decode(key, val, rowKey []byte) (found bool, err error) {
 	env := &s.r.Env
 	if s.node.NeedsKey {
 		env.Slots[s.node.KeySlot] = value.Bytes(string(rowKey))
+	}
+	if (s.fetches || !s.secondary) && table.HasLargeValues(val) {
+		val = bytes.Clone(val) // to fetch one may reuse its memory
 	}
 	row := env.Slots[s.node.Base:]
 	for i := range s.stages {

@@ -3,6 +3,7 @@ package query
 import (
 	"slices"
 
+	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/table"
@@ -38,13 +39,18 @@ func (r *Runtime) newStagedScan(n *plan.Scan, conditions []expr.Expr) *scan {
 			return read
 		})
 		if needed != nil || s.stages == nil {
-			s.stages = append(s.stages, scanStage{decoder: table.NewDecoder(n.Table, source, needed)})
+			s.stages = append(s.stages, scanStage{decoder: s.newDecoder(source, needed)})
 		}
 		last := &s.stages[len(s.stages)-1]
 		last.conditions = append(last.conditions, condition)
 	}
-	s.decoder = table.NewDecoder(n.Table, source, undecoded)
+	s.decoder = s.newDecoder(source, undecoded)
 	return s
+}
+
+func (s *scan) newDecoder(source *catalog.Index, columns []int) *table.Decoder {
+	fetch := func(key []byte) ([]byte, error) { return s.r.Txn.Get(key, s.node.Read) }
+	return table.NewDecoder(s.node.Table, source, columns).FetchLargeBy(fetch, s.node.Unread)
 }
 
 func readsSlot(e expr.Expr, slot int) bool {

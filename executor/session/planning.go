@@ -201,13 +201,13 @@ func (s *Session) Attach(r *query.Runtime, t txn.Txn, params []value.Value) {
 	r.Env.Params = params
 }
 
-// NoteWrite must precede a write of val to key: a row of t, or a unique entry of index.
-func (s *Session) NoteWrite(t *catalog.Table, index *catalog.Index, key, val []byte) error {
+// NoteWrite must precede a write to key, for row or for none: a row of t, or a unique entry of index.
+func (s *Session) NoteWrite(t *catalog.Table, index *catalog.Index, key []byte, row []value.Value) error {
 	traits := &s.tx.traits
 	if len(t.Indexes) == 1 || s.tx.current == nil || traits.optimistic || traits.isolation == txn.ReadCommitted {
 		return nil
 	}
-	return s.tx.overtaken.NoteWrite(s.tx.current, t, index, key, val)
+	return s.tx.overtaken.NoteWrite(s.tx.current, t, index, key, row)
 }
 
 // AttachEnv points an environment at the running statement.

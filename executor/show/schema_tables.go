@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/table"
 	"github.com/percolite/percolite/tso"
 )
 
@@ -158,6 +159,15 @@ func (l *listing) sizeOf(t *catalog.Table) (size tableSize, err error) {
 			size.data = max(bytes, pageSize)
 		} else {
 			size.indexes += max(bytes, pageSize)
+		}
+	}
+	for _, column := range t.Columns {
+		if table.MayLieApart(column) {
+			bytes, err := srv.Store.ApproximateSize(table.LargeSpan(t, column))
+			if err != nil {
+				return size, err
+			}
+			size.data += bytes
 		}
 	}
 	return size, nil

@@ -53,7 +53,7 @@ func (f *family) writerOf(t *catalog.Table) (*Writer, error) {
 		if err != nil {
 			return nil, err
 		}
-		w = &Writer{session: f.root.session, table: t, rules: rules, family: f}
+		w = &Writer{session: f.root.session, table: t, rules: rules, large: largeColumns(t), family: f}
 		if f.related == nil {
 			f.related = map[*catalog.Table]*Writer{}
 		}
@@ -144,6 +144,9 @@ func (w *Writer) eachMatch(index *catalog.Index, values []value.Value, read txn.
 		return err
 	}
 	defer entries.Close()
+	if w.keyDecoder == nil {
+		w.keyDecoder = w.newDecoder(unreadByKeys(w.table))
+	}
 	row := make([]value.Value, len(w.table.Columns))
 	for more := true; more && entries.Next(); {
 		rowKey := entries.Key()
@@ -153,7 +156,7 @@ func (w *Writer) eachMatch(index *catalog.Index, values []value.Value, read txn.
 			}
 		}
 		// The row may have gone or moved while we waited for its lock.
-		exists, err := w.lockRow(rowKey, read, row)
+		exists, err := w.lockRow(w.keyDecoder, rowKey, read, row)
 		if err == nil && exists && w.matches(index, values, row) {
 			more, err = visit(row)
 		}

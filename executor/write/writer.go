@@ -43,8 +43,10 @@ type Writer struct {
 	rules   *plan.Rules
 	txn     txn.Txn
 	env     expr.Env
-	decoder *table.Decoder
-	family  *family
+	// decoder reads rows for the statement, which has no use for the columns at unread, and keyDecoder for foreign keys.
+	decoder, keyDecoder *table.Decoder
+	large, unread       []int
+	family              *family
 	// disturbed is set once a cascade of this statement has changed the table.
 	disturbed bool
 	// clashed is the index in which Update or InsertOrFind last met a duplicate.
@@ -54,9 +56,9 @@ type Writer struct {
 	rowKey, oldRowKey, key, oldKey, val []byte
 }
 
-// New makes a writer for a table that the session has locked.
-func New(s *session.Session, t *catalog.Table, rules *plan.Rules) *Writer {
-	w := &Writer{session: s, table: t, rules: rules}
+// New makes a writer for a table that the session has locked. unread is as in a [plan.TableRef].
+func New(s *session.Session, t *catalog.Table, rules *plan.Rules, unread []int) *Writer {
+	w := &Writer{session: s, table: t, rules: rules, large: largeColumns(t), unread: unread}
 	w.family = &family{root: w}
 	return w
 }
@@ -99,7 +101,7 @@ func (w *Writer) InsertOrFind(row, existing []value.Value) (found bool, err erro
 			return false, err
 		}
 	}
-	return true, w.decode(w.rowKey, stored, existing)
+	return true, w.decode(w.statementDecoder(), w.rowKey, stored, existing)
 }
 
 // Clashed returns the index in which InsertOrFind last found a row.
@@ -134,7 +136,7 @@ func (w *Writer) claimKeys(row []value.Value, read txn.Read) (taken *catalog.Ind
 
 // add writes a row whose keys claimKeys found free.
 func (w *Writer) add(row []value.Value) error {
-	if err := w.putRow(row); err != nil {
+	if err := w.putRow(nil, row); err != nil {
 		return err
 	}
 	for _, index := range w.table.Indexes[1:] {
@@ -156,7 +158,7 @@ func (w *Writer) Update(old, row []value.Value) error {
 			return err
 		}
 	}
-	if err := w.putRow(row); err != nil {
+	if err := w.putRow(old, row); err != nil {
 		return err
 	}
 	for _, index := range w.table.Indexes[1:] {
@@ -216,6 +218,9 @@ func (w *Writer) Delete(old []value.Value) error {
 	if err := w.deleteRow(); err != nil {
 		return err
 	}
+	if err := w.writeLargeValues(old, nil); err != nil {
+		return err
+	}
 	w.txn.AddChangedRows(1)
 	for _, index := range w.table.Indexes[1:] {
 		if err := w.deleteEntry(index, old); err != nil {
@@ -232,20 +237,23 @@ func (w *Writer) Disturbed() bool { return w.disturbed }
 // Reread replaces a locked row with what the statement has made of it so far.
 func (w *Writer) Reread(row []value.Value) (exists bool, err error) {
 	w.rowKey = table.AppendRowKey(w.rowKey[:0], w.table, row)
-	return w.lockRow(w.rowKey, claim, row)
+	return w.lockRow(w.statementDecoder(), w.rowKey, claim, row)
 }
 
-func (w *Writer) lockRow(key []byte, read txn.Read, row []value.Value) (exists bool, err error) {
+func (w *Writer) lockRow(decoder *table.Decoder, key []byte, read txn.Read, row []value.Value) (exists bool, err error) {
 	stored, err := w.txn.GetLocked(key, read)
 	if err != nil || stored == nil {
 		return false, err
 	}
-	return true, w.decode(key, stored, row)
+	return true, w.decode(decoder, key, stored, row)
 }
 
-func (w *Writer) putRow(row []value.Value) error {
+func (w *Writer) putRow(old, row []value.Value) error {
 	w.val = table.AppendRowValue(w.val[:0], w.table, row)
-	if err := w.set(w.table.Indexes[0], w.rowKey, w.val); err != nil {
+	if err := w.set(w.table.Indexes[0], w.rowKey, w.val, row); err != nil {
+		return err
+	}
+	if err := w.writeLargeValues(old, row); err != nil {
 		return err
 	}
 	w.txn.AddChangedRows(1)
@@ -253,7 +261,7 @@ func (w *Writer) putRow(row []value.Value) error {
 }
 
 func (w *Writer) deleteRow() error {
-	if err := w.set(w.table.Indexes[0], w.oldRowKey, nil); err != nil {
+	if err := w.set(w.table.Indexes[0], w.oldRowKey, nil, nil); err != nil {
 		return err
 	}
 	return w.noteChange(w.oldRowKey)
@@ -270,7 +278,7 @@ func (w *Writer) noteChange(rowKey []byte) error {
 // putEntry writes row's entry under w.key.
 func (w *Writer) putEntry(index *catalog.Index, row []value.Value) error {
 	w.val = table.AppendIndexValue(w.val[:0], w.table, index, row, w.rowKey)
-	return w.set(index, w.key, w.val)
+	return w.set(index, w.key, w.val, row)
 }
 
 // deleteEntry locks a unique value that it frees, so that whoever wants it waits for our outcome.
@@ -281,13 +289,13 @@ func (w *Writer) deleteEntry(index *catalog.Index, old []value.Value) error {
 			return err
 		}
 	}
-	return w.set(index, w.oldKey, nil)
+	return w.set(index, w.oldKey, nil, nil)
 }
 
-// set writes a key of an index, or deletes it if val is nil.
-func (w *Writer) set(index *catalog.Index, key, val []byte) error {
+// set writes a key of an index for row, or deletes it if val and row are nil.
+func (w *Writer) set(index *catalog.Index, key, val []byte, row []value.Value) error {
 	if index.Unique || index == w.table.Indexes[0] {
-		if err := w.session.NoteWrite(w.table, index, key, val); err != nil {
+		if err := w.session.NoteWrite(w.table, index, key, row); err != nil {
 			return err
 		}
 	}
@@ -297,11 +305,18 @@ func (w *Writer) set(index *catalog.Index, key, val []byte) error {
 	return w.txn.Put(key, val)
 }
 
-func (w *Writer) decode(key, stored []byte, row []value.Value) error {
+func (w *Writer) statementDecoder() *table.Decoder {
 	if w.decoder == nil {
-		w.decoder = table.NewRowDecoder(w.table)
+		w.decoder = w.newDecoder(w.unread)
 	}
-	err := w.decoder.Decode(key, stored, w.env.Zone, row)
+	return w.decoder
+}
+
+func (w *Writer) decode(decoder *table.Decoder, key, stored []byte, row []value.Value) error {
+	if table.HasLargeValues(stored) {
+		stored = bytes.Clone(stored) // to fetch one may reuse its memory
+	}
+	err := decoder.Decode(key, stored, w.env.Zone, row)
 	w.env.Slots = row
 	for _, column := range w.rules.OnRead {
 		if err == nil {

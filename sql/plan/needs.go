@@ -13,6 +13,8 @@ import (
 // the node that sets it.
 type needs struct {
 	read slotSet
+	// named are those of them that an expression reads.
+	named slotSet
 	// correlated are the slots read by a subquery or a lateral table from outside it.
 	correlated slotSet
 	visited    map[*Subquery]bool
@@ -28,6 +30,7 @@ func findNeeds(s Statement) *needs {
 	if root := *s.Source(); root != nil {
 		w.node(root)
 	}
+	findUnread(s, w.named)
 	return w
 }
 
@@ -35,6 +38,7 @@ func (w *needs) expr(e expr.Expr) {
 	switch e := e.(type) {
 	case *expr.Column:
 		w.read.add(e.Slot)
+		w.named.add(e.Slot)
 	case *Subquery:
 		w.subquery(e)
 	default:

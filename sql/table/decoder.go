@@ -10,6 +10,8 @@ import (
 
 // A Decoder reads chosen columns from the entries of one index. It serves one goroutine.
 type Decoder struct {
+	table        *catalog.Table
+	fetch        Fetch
 	clustered    bool
 	prefixLength int
 	// parts, primary and copies end with the last one wanted; the rest need not be walked.
@@ -22,11 +24,11 @@ type Decoder struct {
 
 // A source is a place in an entry that holds a column.
 type source struct {
-	column     *catalog.Column
-	typ        *value.Type
-	position   int
-	wanted     bool
-	descending bool
+	column         *catalog.Column
+	typ            *value.Type
+	position       int
+	wanted, unread bool
+	descending     bool
 	// shares is set if a decoded value points into its stored form.
 	shares bool
 }
@@ -42,7 +44,7 @@ func NewRowDecoder(t *catalog.Table) *Decoder {
 
 // NewDecoder prepares to decode the columns at these positions, which the index must cover.
 func NewDecoder(t *catalog.Table, index *catalog.Index, columns []int) *Decoder {
-	d := &Decoder{clustered: index.ID == t.Indexes[0].ID, prefixLength: prefixLength(t, index)}
+	d := &Decoder{table: t, clustered: index.ID == t.Indexes[0].ID, prefixLength: prefixLength(t, index)}
 	missing := make([]bool, len(t.Columns))
 	for _, position := range columns {
 		missing[position] = true
@@ -99,7 +101,7 @@ func (d *Decoder) Decode(key, val []byte, zone *time.Location, row []value.Value
 	}
 	switch {
 	case len(d.fields) > 0:
-		return d.decodeFields(val, zone, row)
+		return d.decodeFields(key, val, zone, row)
 	case len(d.primary)+len(d.copies) > 0:
 		return d.decodeEntry(key, val, zone, row)
 	}
@@ -121,7 +123,7 @@ func decodeParts(parts []source, key []byte, zone *time.Location, row []value.Va
 	return nil
 }
 
-func (d *Decoder) decodeFields(val []byte, zone *time.Location, row []value.Value) error {
+func (d *Decoder) decodeFields(key, val []byte, zone *time.Location, row []value.Value) error {
 	var stored rowValue
 	if !stored.open(val) {
 		return errDamaged
@@ -131,13 +133,19 @@ func (d *Decoder) decodeFields(val []byte, zone *time.Location, row []value.Valu
 		id := int(s.column.ID)
 		field, isNull, ok := s.column.Fill, s.column.Fill == nil, true
 		if id < stored.count {
-			isNull = stored.isNull(id)
+			isNull = hasBit(stored.nulls, id)
 			field, ok = stored.field(id)
 		}
 		if !ok {
 			return errDamaged
 		}
-		if err := d.set(s, field, isNull, zone, row); err != nil {
+		var err error
+		if id < stored.count && hasBit(stored.large, id) {
+			err = d.setLarge(s, key, field, row)
+		} else {
+			err = d.set(s, field, isNull, zone, row)
+		}
+		if err != nil {
 			return err
 		}
 	}

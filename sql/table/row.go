@@ -10,21 +10,23 @@ import (
 
 // A row value has one field for each column id below its count, so any column is found without a search:
 //
-//	+---------+-----+---------+-------+-----+-------+-------------+-------+-------+
-//	| field 0 | ... | field n | end 0 | ... | end n | NULL bitmap | count | flags |
-//	+---------+-----+---------+-------+-----+-------+-------------+-------+-------+
+//	+---------+-----+---------+-------+-----+-------+--------------+-------------+-------+-------+
+//	| field 0 | ... | field n | end 0 | ... | end n | large bitmap | NULL bitmap | count | flags |
+//	+---------+-----+---------+-------+-----+-------+--------------+-------------+-------+-------+
 //
 // A field is a value's stored form. It is empty for NULL, for a dropped column and
 // for a column that the key gives back. Ends are little-endian offsets of 1, 2 or
 // 4 bytes, the fewest that will do. The count is one byte, or two under flagWide.
+// A field in the large bitmap is a reference instead: see large.go.
 //
 // A column whose id is not below the count was added after the row was written,
 // and reads as its Fill. Neither adding nor dropping a column rewrites a row.
 const (
 	widthMask = 0b0011 // the base-2 logarithm of an end's width
-	flagNulls = 0b0100 // the bitmap is present
+	flagNulls = 0b0100 // the NULL bitmap is present
 	flagWide  = 0b1000
-	allFlags  = widthMask | flagNulls | flagWide
+	flagLarge = 0b1_0000 // the large bitmap is present
+	allFlags  = widthMask | flagNulls | flagWide | flagLarge
 )
 
 // fieldsOnStack is how many fields a row may have before encoding it allocates.
@@ -36,20 +38,29 @@ func AppendRowValue(buf []byte, t *catalog.Table, row []value.Value) []byte {
 	var nullRoom [fieldsOnStack / 8]byte
 	fields := appendFieldColumns(fieldRoom[:0], t)
 	nulls := append(nullRoom[:0], make([]byte, (len(fields)+7)/8)...)
+	var large []byte
 	start, flags := len(buf), byte(0)
 	for id, column := range fields {
 		switch {
 		case column == 0:
 		case row[column-1].IsNull():
 			nulls[id/8] |= 1 << (id % 8)
-			flags = flagNulls
+			flags |= flagNulls
+		case LiesApart(t.Columns[column-1], row[column-1]):
+			if large == nil {
+				large = make([]byte, len(nulls))
+			}
+			large[id/8] |= 1 << (id % 8)
+			flags |= flagLarge
+			buf = appendReference(buf, t.Columns[column-1], row[column-1])
 		default:
 			buf = value.AppendStored(buf, row[column-1], t.Columns[column-1].Type)
 		}
 		fields[id] = uint32(len(buf) - start) // from here on, the field's end
 	}
 	buf, logWidth := appendEnds(buf, fields, len(buf)-start)
-	if flags == flagNulls {
+	buf = append(buf, large...)
+	if flags&flagNulls != 0 {
 		buf = append(buf, nulls...)
 	}
 	if len(fields) > math.MaxUint8 {
@@ -95,9 +106,9 @@ func appendEnds(buf []byte, ends []uint32, size int) (_ []byte, logWidth byte) {
 
 // A rowValue is a stored row cut into its sections.
 type rowValue struct {
-	fields, ends, nulls []byte
-	count               int
-	logWidth            byte
+	fields, ends, large, nulls []byte
+	count                      int
+	logWidth                   byte
 }
 
 // open finds the sections of val, and reports whether they fit in it.
@@ -106,7 +117,7 @@ func (r *rowValue) open(val []byte) bool {
 		return false
 	}
 	flags, end := val[len(val)-1], len(val)-2
-	r.count, r.logWidth, r.nulls = int(val[end]), flags&widthMask, nil
+	r.count, r.logWidth, r.large, r.nulls = int(val[end]), flags&widthMask, nil, nil
 	if flags&flagWide != 0 {
 		if end--; end < 0 {
 			return false
@@ -120,6 +131,13 @@ func (r *rowValue) open(val []byte) bool {
 		}
 		r.nulls, end = val[start:end], start
 	}
+	if flags&flagLarge != 0 {
+		start := end - (r.count+7)/8
+		if start < 0 {
+			return false
+		}
+		r.large, end = val[start:end], start
+	}
 	start := end - r.count<<r.logWidth
 	if start < 0 || r.logWidth > 2 || flags > allFlags {
 		return false
@@ -128,7 +146,7 @@ func (r *rowValue) open(val []byte) bool {
 	return true
 }
 
-func (r *rowValue) isNull(id int) bool { return r.nulls != nil && r.nulls[id/8]&(1<<(id%8)) != 0 }
+func hasBit(bitmap []byte, id int) bool { return bitmap != nil && bitmap[id/8]&(1<<(id%8)) != 0 }
 
 // field returns the field for an id below the count, and whether it lies within the row.
 func (r *rowValue) field(id int) ([]byte, bool) {

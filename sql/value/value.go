@@ -35,6 +35,7 @@ const (
 	KindDateTime      // as KindDate; TIMESTAMP too, in the connection's zone
 	KindTime          // n is microseconds
 	KindJSON          // s is the document in binary form
+	KindUnread        // s refers to a stored value; see apart.go
 )
 
 // A Value is one SQL value. It is immutable and may be kept for any time. The
@@ -66,6 +67,7 @@ const (
 	scaleMask      detail = 0xFF
 	detailFlag     detail = 1 << 8
 	bitLiteralFlag detail = 1 << 9
+	apartFlag      detail = 1 << 24 // of a string or JSON value
 	exactShift            = 8
 	offsetShift           = 9
 	fillShift             = 16

@@ -1,0 +1,46 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/table"
+)
+
+// findUnread sets Unread for the tables that a statement changes. named are the slots that its expressions read.
+func findUnread(s Statement, named slotSet) {
+	switch s := s.(type) {
+	case *Update:
+		for _, t := range s.Targets {
+			t.findUnread(named, t.Assignments)
+		}
+	case *Delete:
+		for _, t := range s.Targets {
+			t.findUnread(named, nil)
+		}
+	case *Insert:
+		if !s.Replace { // which counts rows by comparing them whole
+			s.findUnread(named, s.OnDuplicate)
+		}
+	}
+}
+
+func (t *Target) findUnread(named slotSet, assignments []Assignment) {
+	t.Unread = nil
+	for position, column := range t.Table.Columns {
+		assigned := slices.ContainsFunc(assignments, func(a Assignment) bool { return a.Column == position })
+		if table.MayLieApart(column) && column.Generated == "" && !assigned && !named.has(t.Base+position) &&
+			!t.Table.IsIndexed(position) && !t.Rules.read(position) {
+			t.Unread = append(t.Unread, position)
+		}
+	}
+}
+
+// read reports whether any of the rules reads a column.
+func (r *Rules) read(position int) bool {
+	var column slotSet
+	column.add(position)
+	reads := func(e expr.Expr) bool { return e != nil && readsAny(e, column) }
+	return slices.ContainsFunc(r.Defaults, reads) || slices.ContainsFunc(r.Generated, reads) ||
+		slices.ContainsFunc(r.Checks, func(check CheckRule) bool { return reads(check.Condition) })
+}
