@@ -104,9 +104,7 @@ func Start(cfg Config) (*Server, error) {
 		_ = s.stop(context.Background()) // the first error is the one to report
 		return nil, txn.NameDamage(err)
 	}
-	if embedded, ok := s.store.(*txn.Embedded); ok {
-		s.serving.Go(func() { s.stopOn(embedded.Failed()) })
-	}
+	s.serving.Go(func() { s.stopOn(s.store.Failed()) })
 	for _, listener := range s.listeners {
 		s.serving.Go(func() {
 			if err := s.wire.Serve(listener); err != nil {
@@ -226,7 +224,9 @@ func (s *Server) startEngine(temp string) (err error) {
 		return err
 	}
 	if cfg.original != nil {
-		s.engine.FollowCounters(cfg.original.engine)
+		if err := s.engine.FollowCounters(cfg.original.engine); err != nil {
+			return err
+		}
 		cfg.original = nil
 	}
 	if cfg.InitSQL != "" {

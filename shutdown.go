@@ -4,17 +4,12 @@ import (
 	"context"
 	"errors"
 	"time"
-
-	"github.com/percolite/percolite/txn"
 )
 
 // drainTime is how long Close lets running statements finish.
 const drainTime = 5 * time.Second
 
-var (
-	errClosed  = errors.New("percolite: the server is closed")
-	errEvicted = errors.New("percolite: the server was evicted from its cluster")
-)
+var errClosed = errors.New("percolite: the server is closed")
 
 // Done is closed once the server has stopped: by Close, Shutdown or the SHUTDOWN statement, or by a fault.
 func (s *Server) Done() <-chan struct{} { return s.done }
@@ -39,10 +34,7 @@ func (s *Server) Health() error {
 		return errClosed
 	default:
 	}
-	if embedded, ok := s.store.(*txn.Embedded); ok {
-		return embedded.Fault()
-	}
-	return nil
+	return s.store.Fault()
 }
 
 // Close is Shutdown with five seconds for running statements.
@@ -64,26 +56,12 @@ func (s *Server) Shutdown(ctx context.Context) error {
 	s.closed = true
 	close(s.stopping)
 	s.closeErr = s.stop(ctx)
-	s.fault = s.storeFault()
+	s.fault = s.store.Err()
 	if s.closeErr == nil || errors.Is(s.closeErr, s.fault) {
 		s.closeErr = s.fault
 	}
 	close(s.done)
 	return s.closeErr
-}
-
-func (s *Server) storeFault() error {
-	switch store := s.store.(type) {
-	case *txn.Embedded:
-		return store.Err()
-	case txn.Cluster:
-		select {
-		case <-store.Evicted():
-			return errEvicted
-		default:
-		}
-	}
-	return nil
 }
 
 // stopOn stops the server at once if failed is closed, since no statement could commit any more.

@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -9,7 +10,6 @@ import (
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
-	"github.com/percolite/percolite/txn"
 )
 
 var errBackupFailed = sqlerr.Define(8124, "HY000", "Backup failed: %v")
@@ -20,13 +20,12 @@ func (r *request) backup(n *ast.BRIEStmt) error {
 	if err != nil {
 		return err
 	}
-	store, ok := s.Server.Store.(*txn.Embedded)
-	if !ok {
-		return sqlerr.Unsupported("BACKUP of a store other than the embedded one")
-	}
-	backup, err := store.Backup(s.Cancel(), dir, func(done, total int64) {
+	backup, err := s.Server.Store.Backup(s.Cancel(), dir, func(done, total int64) {
 		s.SetProgress(fmt.Sprintf("copying: %d of %d MiB", done>>20, total>>20))
 	})
+	if errors.Is(err, errors.ErrUnsupported) {
+		return sqlerr.Unsupported("BACKUP of a store other than the embedded one")
+	}
 	if err != nil {
 		if s.Cancel().Err() != nil {
 			return err

@@ -37,24 +37,22 @@ func killsFor(member uint64) txn.Span {
 
 // killElsewhere is KILL of a connection that this server does not have.
 func (e *Engine) killElsewhere(s *session.Session, id uint64, queryOnly bool) error {
-	if e.membership == nil {
-		return errUnknownThread.New(id)
-	}
-	cluster, ctx := e.membership.cluster, s.Cancel()
-	members, err := cluster.Members()
-	i := slices.IndexFunc(members, func(m txn.Member) bool { return uint64(m.Slot) == id/idsPerServer && m != cluster.Self() })
+	store, ctx := e.server.Store, s.Cancel()
+	members, err := store.Members()
+	slot := id / e.idsPerServer()
+	i := slices.IndexFunc(members, func(m txn.Member) bool { return uint64(m.Slot) == slot && m != store.Self() })
 	if i < 0 {
 		return cmp.Or[error](err, errUnknownThread.New(id))
 	}
 	key := binary.BigEndian.AppendUint64(killsFor(members[i].ID).Start, s.ConnectionID())
 	request := killRequest{Victim: id, QueryOnly: queryOnly, Killer: s.Login}
-	err = cluster.Change(ctx, killSubject, func() error {
-		return e.server.Transact(ctx, func(t txn.Txn) error { return request.save(t, key) })
+	err = store.Change(ctx, killSubject, func() error {
+		return txn.Transact(ctx, e.server.Store, func(t txn.Txn) error { return request.save(t, key) })
 	})
 	if err != nil {
 		return err
 	}
-	err = e.server.Transact(context.WithoutCancel(ctx), func(t txn.Txn) error {
+	err = txn.Transact(context.WithoutCancel(ctx), e.server.Store, func(t txn.Txn) error {
 		stored, err := t.GetLocked(key, txn.Read{Intent: txn.ForUpdate})
 		return cmp.Or(err, json.Unmarshal(stored, &request), t.Delete(key))
 	})
@@ -78,8 +76,8 @@ func (k *killRequest) save(t txn.Txn, key []byte) error {
 }
 
 func (e *Engine) answerKills(ctx context.Context) error {
-	return e.server.Transact(ctx, func(t txn.Txn) error {
-		requests, err := t.Scan(killsFor(e.membership.cluster.Self().ID), false, txn.Read{})
+	return txn.Transact(ctx, e.server.Store, func(t txn.Txn) error {
+		requests, err := t.Scan(killsFor(e.server.Store.Self().ID), false, txn.Read{})
 		if err != nil {
 			return err
 		}

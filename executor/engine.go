@@ -54,10 +54,11 @@ type Engine struct {
 	preparedBytes atomic.Int64
 	// settingGlobal keeps the stored and the live global variables in step.
 	settingGlobal sync.Mutex
-	// storedGlobals are the stored values when they were last read.
+	// storedGlobals are the stored values when they were last read or written. It is nil until they are loaded.
 	storedGlobals map[string]string
-	// membership is nil unless the store is a cluster.
-	membership *membership
+	// stop ends the goroutines that background counts.
+	stop       context.CancelFunc
+	background sync.WaitGroup
 }
 
 // Start loads the schema and the global variables, and starts background work.
@@ -67,20 +68,11 @@ func Start(ctx context.Context, cfg Config) (*Engine, error) {
 		Log: cfg.Log, TempDirectory: cfg.TempDirectory, Started: time.Now(),
 	}
 	e := &Engine{server: srv, shutdown: cfg.Shutdown, metrics: cfg.Metrics}
-	cluster, shared := cfg.Store.(txn.Cluster)
-	if shared {
-		e.membership = &membership{cluster: cluster}
-	}
 	if err := e.loadGlobals(ctx, cfg.Variables); err != nil {
 		return nil, err
 	}
 	var err error
-	if shared {
-		srv.Accounts, err = account.OpenShared(ctx, cluster, srv.Transact, cfg.RootPassword)
-	} else {
-		srv.Accounts, err = account.Open(ctx, srv.Transact, cfg.RootPassword)
-	}
-	if err != nil {
+	if srv.Accounts, err = account.Open(ctx, cfg.Store, cfg.RootPassword); err != nil {
 		return nil, fmt.Errorf("loading accounts: %w", err)
 	}
 	if srv.Catalog, err = catalog.Open(ctx, cfg.Store); err != nil {
@@ -92,10 +84,9 @@ func Start(ctx context.Context, cfg Config) (*Engine, error) {
 	e.settingGlobal.Lock() // another server may be changing the collector's settings
 	srv.Collector = gc.Start(cfg.Store, e.gcSettings, cfg.Log)
 	e.settingGlobal.Unlock()
-	if shared {
-		if err := e.startMembership(ctx); err != nil {
-			return nil, errors.Join(err, e.Close())
-		}
+	ctx, e.stop = context.WithCancel(context.WithoutCancel(ctx))
+	if err := e.servePeers(ctx); err != nil {
+		return nil, errors.Join(err, e.Close())
 	}
 	if e.metrics != nil {
 		e.metrics.Watch(srv)
@@ -104,8 +95,8 @@ func Start(ctx context.Context, cfg Config) (*Engine, error) {
 }
 
 // FollowCounters makes an engine on a copy of original's store go on with the same auto-increment values.
-func (e *Engine) FollowCounters(original *Engine) {
-	e.server.Catalog.FollowCounters(original.server.Catalog)
+func (e *Engine) FollowCounters(original *Engine) error {
+	return e.server.Catalog.FollowCounters(original.server.Catalog)
 }
 
 func (e *Engine) gcSettings() gc.Settings {
@@ -118,7 +109,8 @@ func (e *Engine) Close() error {
 	if e.metrics != nil {
 		e.metrics.Watch(nil)
 	}
-	e.membership.end()
+	e.stop()
+	e.background.Wait()
 	e.server.Collector.Stop()
 	e.server.Stats.Stop()
 	// On a full disk the counters keep their ceilings, as they would after a crash.

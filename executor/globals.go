@@ -10,7 +10,6 @@ import (
 
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/parse"
-	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/sysvar"
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/txn"
@@ -22,24 +21,22 @@ const (
 	storedNull = '0'
 )
 
+// atNextStart goes before what SET PERSIST_ONLY stores, which running servers ignore. Alone, it is the default.
+const atNextStart = ">"
+
 func globalKey(name string) []byte { return append([]byte{catalog.KeyspaceGlobals}, name...) }
 
-// In a cluster the stored values are a subject, so SET GLOBAL returns once every server has the new one.
+// The stored values are a subject, so SET GLOBAL returns once every server has the new one.
 const globalsSubject = "globals"
 
 // loadGlobals applies the stored values, and then the overrides.
-func (e *Engine) loadGlobals(ctx context.Context, overrides map[string]string) (err error) {
+func (e *Engine) loadGlobals(ctx context.Context, overrides map[string]string) error {
 	// A statement's real peak can be twice what it is charged, so the default must shrink on a small machine.
 	if memory := txn.MachineMemory(); memory > 0 {
 		quota, _ := sysvar.Lookup("tidb_mem_quota_query")
 		e.server.Globals.Set(quota, value.Uint(min(quota.Default().Uint(), uint64(memory/4))))
 	}
-	if e.membership != nil {
-		err = e.membership.cluster.Follow(ctx, globalsSubject, e.applyStoredGlobals)
-	} else {
-		err = e.applyStoredGlobals(ctx)
-	}
-	if err != nil {
+	if err := e.server.Store.Follow(ctx, globalsSubject, e.applyStoredGlobals); err != nil {
 		return fmt.Errorf("loading global variables: %w", err)
 	}
 	return overrideGlobals(e.server.Globals, overrides)
@@ -76,7 +73,7 @@ func overrideGlobals(globals *sysvar.Globals, overrides map[string]string) error
 
 func (e *Engine) readGlobals(ctx context.Context) (map[string]string, error) {
 	values := map[string]string{}
-	return values, e.server.Transact(ctx, func(t txn.Txn) error {
+	return values, txn.Transact(ctx, e.server.Store, func(t txn.Txn) error {
 		stored, err := t.Scan(txn.Span{Start: globalKey(""), End: []byte{catalog.KeyspaceGlobals + 1}}, false, txn.Read{})
 		if err != nil {
 			return err
@@ -104,7 +101,10 @@ func (e *Engine) applyStoredGlobals(ctx context.Context) error {
 		}
 	}
 	for name, stored := range values {
-		if stored == e.storedGlobals[name] {
+		if e.storedGlobals == nil {
+			stored = strings.TrimPrefix(stored, atNextStart)
+		}
+		if stored == e.storedGlobals[name] || strings.HasPrefix(stored, atNextStart) {
 			continue
 		}
 		// Another version may have stored it, and only a running server could unset it.
@@ -112,7 +112,8 @@ func (e *Engine) applyStoredGlobals(ctx context.Context) error {
 			e.server.Log.Warn("ignoring a stored global variable", "variable", name, "error", err)
 		}
 	}
-	if e.storedGlobals = values; e.server.Collector != nil {
+	e.storedGlobals = values
+	if e.server.Collector != nil {
 		e.server.Collector.Wake()
 	}
 	return nil
@@ -131,38 +132,13 @@ func restoreGlobal(globals *sysvar.Globals, name, stored string) error {
 
 // setGlobal stores a validated value, and makes it current unless it is only for the next start.
 func (e *Engine) setGlobal(ctx context.Context, v *sysvar.Variable, val value.Value, scope parse.Scope) error {
-	if e.membership == nil {
-		return e.setGlobalHere(ctx, v, val, scope)
-	}
-	if scope == parse.ScopePersistOnly {
-		return sqlerr.Unsupported("SET PERSIST_ONLY on TiKV")
-	}
-	return e.membership.cluster.Change(ctx, globalsSubject, func() error {
-		if err := e.setGlobalHere(ctx, v, val, scope); err != nil {
-			return err
-		}
-		return e.applyStoredGlobals(context.WithoutCancel(ctx))
-	})
+	return e.server.Store.Change(ctx, globalsSubject, func() error { return e.setGlobalHere(ctx, v, val, scope) })
 }
 
 func (e *Engine) setGlobalHere(ctx context.Context, v *sysvar.Variable, val value.Value, scope parse.Scope) error {
 	e.settingGlobal.Lock()
 	defer e.settingGlobal.Unlock()
-	err := e.server.Transact(ctx, func(t txn.Txn) error {
-		// Setting a character set or its collation sets the other, whose stored value would undo that.
-		for _, name := range v.Aliases() {
-			if err := storeGlobal(t, name, nil); err != nil {
-				return err
-			}
-		}
-		switch {
-		case val.IsNull():
-			return storeGlobal(t, v.Name, []byte{storedNull})
-		case value.Identical(val, v.Default()):
-			return storeGlobal(t, v.Name, nil)
-		}
-		return storeGlobal(t, v.Name, val.AppendText([]byte{storedText}))
-	})
+	err := e.storeGlobals(ctx, recordsOfGlobal(v, val, scope))
 	if errors.Is(err, txn.ErrDiskFull) && scope == parse.ScopeGlobal {
 		// The settings of garbage collection are how an operator gets room back.
 		e.server.Log.Warn("the disk is nearly full, so a variable is set for this run only", "variable", v.Name)
@@ -177,13 +153,48 @@ func (e *Engine) setGlobalHere(ctx context.Context, v *sysvar.Variable, val valu
 	return nil
 }
 
-func storeGlobal(t txn.Txn, name string, stored []byte) error {
-	key := globalKey(name)
+// recordsOfGlobal returns, by name, what setting v stores. An empty record is one to delete.
+func recordsOfGlobal(v *sysvar.Variable, val value.Value, scope parse.Scope) map[string]string {
+	var prefix string
+	if scope == parse.ScopePersistOnly {
+		prefix = atNextStart
+	}
+	records := map[string]string{v.Name: prefix}
+	// Setting a character set or its collation sets the other, whose stored value would undo that.
+	for _, name := range v.Aliases() {
+		records[name] = prefix
+	}
+	switch {
+	case val.IsNull():
+		records[v.Name] += string(storedNull)
+	case !value.Identical(val, v.Default()):
+		records[v.Name] += string(val.AppendText([]byte{storedText}))
+	}
+	return records
+}
+
+func (e *Engine) storeGlobals(ctx context.Context, records map[string]string) error {
+	err := txn.Transact(ctx, e.server.Store, func(t txn.Txn) error {
+		for name, stored := range records {
+			if err := storeGlobal(t, globalKey(name), stored); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err == nil {
+		maps.Copy(e.storedGlobals, records)
+		maps.DeleteFunc(e.storedGlobals, func(_, stored string) bool { return stored == "" })
+	}
+	return err
+}
+
+func storeGlobal(t txn.Txn, key []byte, stored string) error {
 	if _, err := t.GetLocked(key, txn.Read{Intent: txn.ForUpdate}); err != nil {
 		return err
 	}
-	if stored == nil {
+	if stored == "" {
 		return t.Delete(key)
 	}
-	return t.Put(key, stored)
+	return t.Put(key, []byte(stored))
 }

@@ -49,9 +49,6 @@ type Collector struct {
 	wake     chan struct{}
 	cancel   context.CancelFunc
 	done     sync.WaitGroup
-
-	mu     sync.Mutex
-	status Status
 }
 
 // Start starts a collector, whose first run comes after one interval. It calls
@@ -80,16 +77,13 @@ func (c *Collector) Wake() {
 	}
 }
 
-// Status describes the collector.
+// Status describes the last run of any server.
 func (c *Collector) Status() Status {
-	if cluster, shared := c.store.(txn.Cluster); shared {
-		return statusOfCluster(cluster)
+	last := c.store.LastCollection()
+	return Status{
+		SafePoint: last.SafePoint, LastRun: last.At,
+		HolderStartTS: last.Holder.StartTS, HolderClientID: last.Holder.ClientID,
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	status := c.status
-	status.SafePoint = c.store.(*txn.Embedded).KV().SafePoint()
-	return status
 }
 
 // minRunInterval keeps a zero setting from making the loop spin.
@@ -108,15 +102,8 @@ func (c *Collector) loop(ctx context.Context) {
 	}
 }
 
-func (c *Collector) run(ctx context.Context) (Result, error) {
-	if cluster, shared := c.store.(txn.Cluster); shared {
-		return runInCluster(ctx, cluster, c.settings())
-	}
-	return Run(ctx, c.store.(*txn.Embedded), c.settings(), pacer(ctx))
-}
-
 func (c *Collector) runOnce(ctx context.Context) {
-	result, err := c.run(ctx)
+	result, err := Run(ctx, c.store, c.settings(), pacer(ctx))
 	if err != nil {
 		if ctx.Err() == nil {
 			c.logger.Error("garbage collection failed", "error", err)
@@ -125,22 +112,19 @@ func (c *Collector) runOnce(ctx context.Context) {
 	}
 	c.logger.Debug("collected garbage",
 		"safe_point", result.SafePoint, "records", result.Records, "ranges", result.Ranges)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.status = Status{LastRun: time.Now(), HolderStartTS: result.Holder.StartTS, HolderClientID: result.Holder.ClientID}
 }
 
-// pacer returns a pause that rests as long as the collector has worked, which holds
-// it to half of one core: enough to outrun writers, whose versions cost more to make
-// than to remove.
+// pacer returns a pause that keeps the collector active half of the time at most: enough
+// to outrun writers, whose versions cost more to make than to remove. A step that takes
+// longer than longestPause was waiting, not working.
 func pacer(ctx context.Context) func() error {
-	const burst = 2 * time.Millisecond
+	const burst, longestPause = 2 * time.Millisecond, 250 * time.Millisecond
 	resumed := time.Now()
 	return func() error {
 		if worked := time.Since(resumed); worked >= burst {
 			select {
 			case <-ctx.Done():
-			case <-time.After(worked):
+			case <-time.After(min(worked, longestPause)):
 			}
 			resumed = time.Now()
 		}

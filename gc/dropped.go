@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/percolite/percolite/kv/span"
 	"github.com/percolite/percolite/txn"
 )
 
@@ -13,11 +12,12 @@ const rangesAtOnce = 1024
 
 // removeDroppedRanges removes the ranges that were dropped at or before safePoint,
 // and returns how many.
-func removeDroppedRanges(ctx context.Context, store txn.Store, safePoint uint64, pause func() error, removeSpans func(*span.Set) error) (int, error) {
+func removeDroppedRanges(ctx context.Context, store txn.Store, safePoint uint64, pause func() error) (int, error) {
 	client := store.Connect(0)
 	defer client.Close()
+	terms := txn.Terms{Options: txn.Options{AsOf: safePoint}}
 	var due []txn.DroppedRange
-	err := inTransaction(ctx, client, txn.Options{AsOf: safePoint}, func(t txn.Txn) (err error) {
+	err := txn.TransactOn(ctx, client, terms, func(t txn.Txn) (err error) {
 		due, err = txn.DroppedRanges(t)
 		return err
 	})
@@ -27,13 +27,13 @@ func removeDroppedRanges(ctx context.Context, store txn.Store, safePoint uint64,
 	removed := 0
 	for ranges := range slices.Chunk(due, rangesAtOnce) {
 		// The claim commits first, so that after a crash nobody reclaims half a table.
-		if ranges, err = claim(ctx, client, ranges); err != nil {
+		if ranges, err = claim(ctx, store, ranges); err != nil {
 			return removed, err
 		}
 		if err := pause(); err != nil {
 			return removed, err
 		}
-		if err := remove(ctx, client, ranges, removeSpans); err != nil {
+		if err := remove(ctx, store, ranges); err != nil {
 			return removed, err
 		}
 		removed += len(ranges)
@@ -41,8 +41,8 @@ func removeDroppedRanges(ctx context.Context, store txn.Store, safePoint uint64,
 	return removed, nil
 }
 
-func claim(ctx context.Context, client txn.Client, ranges []txn.DroppedRange) (claimed []txn.DroppedRange, err error) {
-	err = inTransaction(ctx, client, txn.Options{}, func(t txn.Txn) error {
+func claim(ctx context.Context, store txn.Store, ranges []txn.DroppedRange) (claimed []txn.DroppedRange, err error) {
+	err = txn.Transact(ctx, store, func(t txn.Txn) error {
 		for _, r := range ranges {
 			if ok, err := r.Claim(t); err != nil {
 				return err
@@ -55,18 +55,18 @@ func claim(ctx context.Context, client txn.Client, ranges []txn.DroppedRange) (c
 	return claimed, err
 }
 
-func remove(ctx context.Context, client txn.Client, ranges []txn.DroppedRange, removeSpans func(*span.Set) error) error {
+func remove(ctx context.Context, store txn.Store, ranges []txn.DroppedRange) error {
 	if len(ranges) == 0 {
 		return nil
 	}
-	var spans span.Set
+	var spans []txn.Span
 	for _, r := range ranges {
-		spans.Add(span.Span(r.Span))
+		spans = append(spans, r.Span)
 	}
-	if err := removeSpans(&spans); err != nil {
+	if err := store.RemoveSpans(ctx, spans); err != nil {
 		return err
 	}
-	return inTransaction(ctx, client, txn.Options{}, func(t txn.Txn) error {
+	return txn.Transact(ctx, store, func(t txn.Txn) error {
 		for _, r := range ranges {
 			if err := r.Forget(t); err != nil {
 				return err
@@ -74,16 +74,4 @@ func remove(ctx context.Context, client txn.Client, ranges []txn.DroppedRange, r
 		}
 		return nil
 	})
-}
-
-func inTransaction(ctx context.Context, client txn.Client, opts txn.Options, body func(txn.Txn) error) error {
-	t, err := client.Begin(ctx, opts)
-	if err != nil {
-		return err
-	}
-	if err := body(t); err != nil {
-		t.Rollback()
-		return err
-	}
-	return t.Commit(ctx, txn.Protocols{OnePhase: true})
 }

@@ -213,7 +213,7 @@ func TestIdleStoreIsNotSwept(t *testing.T) {
 				return nil
 			}))
 		}
-		const phases = 4
+		const phases = 3
 		if steps[0] <= phases || steps[1] != phases || steps[2] != phases {
 			f.Errorf("the runs took %v steps", steps)
 		}

@@ -2,9 +2,9 @@ package gc
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
-	"github.com/percolite/percolite/tso"
 	"github.com/percolite/percolite/txn"
 )
 
@@ -16,26 +16,24 @@ type Result struct {
 	Records, Ranges int
 }
 
-// Run collects once. It calls pause between short steps, and stops if that fails.
-//
-// The order of its phases matters. A committed transaction's secondary lock can be
-// resolved only through the primary's write record, which the sweep may remove.
-func Run(ctx context.Context, store *txn.Embedded, settings Settings, pause func() error) (r Result, err error) {
+// Run collects once, unless that is another server's job. It calls pause between short steps, and stops if that fails.
+func Run(ctx context.Context, store txn.Store, settings Settings, pause func() error) (r Result, err error) {
 	phases := []struct {
 		name string
 		run  func() error
 	}{
-		{"publishing the safe point", func() error {
-			r.SafePoint, r.Holder, err = publishSafePoint(store, settings)
+		{"raising the safe point", func() error {
+			err := store.RaiseSafePoint(ctx, settings.LifeTime, settings.MaxWaitTime)
+			last := store.LastCollection()
+			r.SafePoint, r.Holder = last.SafePoint, last.Holder
 			return err
 		}},
-		{"resolving old locks", func() error { return store.ResolveLocksBefore(r.SafePoint) }},
 		{"removing dropped ranges", func() error {
-			r.Ranges, err = removeDroppedRanges(ctx, store, r.SafePoint, pause, store.KV().RemoveSpans)
+			r.Ranges, err = removeDroppedRanges(ctx, store, r.SafePoint, pause)
 			return err
 		}},
 		{"removing old versions", func() error {
-			r.Records, err = store.KV().Sweep(r.SafePoint, pause)
+			r.Records, err = store.Sweep(pause)
 			return err
 		}},
 	}
@@ -43,18 +41,11 @@ func Run(ctx context.Context, store *txn.Embedded, settings Settings, pause func
 		if err := pause(); err != nil {
 			return r, err
 		}
-		if err := phase.run(); err != nil {
+		if err := phase.run(); errors.Is(err, txn.ErrNotCollector) {
+			break
+		} else if err != nil {
 			return r, fmt.Errorf("%s: %w", phase.name, err)
 		}
 	}
 	return r, nil
-}
-
-func publishSafePoint(store *txn.Embedded, settings Settings) (uint64, txn.Holder, error) {
-	ts, err := store.KV().Timestamp()
-	if err != nil {
-		return 0, txn.Holder{}, err
-	}
-	now := tso.Physical(ts)
-	return store.AdvanceSafePoint(tso.FromTime(now.Add(-settings.LifeTime)), tso.FromTime(now.Add(-settings.MaxWaitTime)))
 }

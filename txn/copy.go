@@ -37,8 +37,8 @@ type CopyProgress struct {
 }
 
 // Survey reports whether a cluster holds nothing. It fails if a Copy into it is unfinished.
-func Survey(ctx context.Context, cluster Cluster) (empty bool, err error) {
-	err = inTransaction(ctx, cluster, func(t Txn) error {
+func Survey(ctx context.Context, cluster Store) (empty bool, err error) {
+	err = Transact(ctx, cluster, func(t Txn) error {
 		keys, err := t.Scan(Span{copyingKey, copied.End}, false, Read{})
 		if err != nil {
 			return err
@@ -71,7 +71,7 @@ func FindOversized(ctx context.Context, source Txn, entrySizeLimit int64, report
 // Copy makes an empty cluster hold what the snapshot source does, or finishes an earlier
 // Copy. It then compares every key and value. If the source has changed since an
 // interruption, that repairs the copy, and it compares again.
-func Copy(ctx context.Context, source Txn, target Cluster, report func(CopyProgress)) (CopyProgress, error) {
+func Copy(ctx context.Context, source Txn, target Store, report func(CopyProgress)) (CopyProgress, error) {
 	client := target.Connect(0)
 	defer client.Close()
 	if err := client.LockName(ctx, "migrate", NameExclusive, copyPatience); errors.Is(err, ErrLockTimeout) {
@@ -91,7 +91,7 @@ func Copy(ctx context.Context, source Txn, target Cluster, report func(CopyProgr
 			return c.CopyProgress, err
 		}
 		if c.Verifying && c.Written == 0 {
-			return c.CopyProgress, inTransaction(ctx, target, func(t Txn) error { return t.Delete(copyingKey) })
+			return c.CopyProgress, Transact(ctx, target, func(t Txn) error { return t.Delete(copyingKey) })
 		}
 		c.CopyProgress, from = CopyProgress{Verifying: true}, copied.Start
 	}
@@ -102,8 +102,8 @@ func Copy(ctx context.Context, source Txn, target Cluster, report func(CopyProgr
 const copyPatience = time.Minute
 
 // beginCopy marks the cluster, which keeps servers from starting on it, and returns where to go on.
-func beginCopy(ctx context.Context, target Cluster) (from []byte, err error) {
-	err = inTransaction(ctx, target, func(t Txn) error {
+func beginCopy(ctx context.Context, target Store) (from []byte, err error) {
+	err = Transact(ctx, target, func(t Txn) error {
 		position, err := t.GetLocked(copyingKey, Read{Intent: ForUpdate})
 		if from = bytes.Clone(position); from != nil || err != nil {
 			return err
@@ -125,7 +125,7 @@ func beginCopy(ctx context.Context, target Cluster) (from []byte, err error) {
 
 type copier struct {
 	source Txn
-	target Cluster
+	target Store
 	report func(CopyProgress)
 	CopyProgress
 }
@@ -150,7 +150,8 @@ func (c *copier) pass(ctx context.Context, from []byte) error {
 		if err := entries.Err(); err != nil {
 			return err
 		}
-		if err := inTransaction(ctx, c.target, func(t Txn) error { return c.reconcile(t, Span{from, end}, batch) }); err != nil {
+		err := Transact(ctx, c.target, func(t Txn) error { return c.reconcile(t, Span{from, end}, batch) })
+		if err != nil {
 			return err
 		}
 		from = end
@@ -188,17 +189,4 @@ func (c *copier) reconcile(t Txn, sp Span, wanted map[string][]byte) error {
 		err = t.Put(copyingKey, sp.End)
 	}
 	return cmp.Or(existing.Err(), err)
-}
-
-func inTransaction(ctx context.Context, store Store, work func(Txn) error) error {
-	client := store.Connect(0)
-	defer client.Close()
-	t, err := client.Begin(ctx, Options{})
-	if err == nil {
-		err = work(t)
-	}
-	if err != nil {
-		return err
-	}
-	return t.Commit(ctx, Protocols{OnePhase: true})
 }

@@ -88,6 +88,7 @@ func defaultTuning() tuning {
 
 // Embedded is the Store that runs in this process, on package kv.
 type Embedded struct {
+	soleMember
 	cfg    Config
 	tuning tuning
 	kv     *kv.Store
@@ -96,8 +97,9 @@ type Embedded struct {
 	background sync.WaitGroup
 
 	// mu makes a transaction's start atomic with the publishing of a safe point.
-	mu      sync.Mutex
-	clients map[*client]struct{}
+	mu         sync.Mutex
+	clients    map[*client]struct{}
+	collection Collection
 }
 
 var _ Store = (*Embedded)(nil)
@@ -127,6 +129,7 @@ func open(cfg Config, tuning tuning) (*Embedded, error) {
 		return nil, err
 	}
 	e := &Embedded{cfg: cfg, tuning: tuning, kv: store, locks: locktable.New(cfg.Clock), clients: map[*client]struct{}{}}
+	e.self.ID = store.Watermark() // any run that has stored something has moved it
 	e.locks.Observer = cfg.Observer
 	if cfg.LockPrefix != nil {
 		e.locks.Prefix = cfg.LockPrefix

@@ -13,7 +13,8 @@ import (
 )
 
 // A Store is a transactional key-value store. Keys and values are never empty,
-// and keys that begin with a zero byte belong to the store itself.
+// and keys that begin with a zero byte belong to the store itself. Its named
+// locks hold across all the servers that share it.
 type Store interface {
 	// Connect returns the handle through which one connection works. The id
 	// labels it in reports; the server's own work uses 0.
@@ -24,6 +25,11 @@ type Store interface {
 	ApproximateSize(span Span) (uint64, error)
 	// Report describes the open transactions, their waits and recent deadlocks.
 	Report() Report
+
+	Membership
+	Garbage
+	Maintenance
+
 	// Close ends background work. Every client must be closed first.
 	Close() error
 }

@@ -8,7 +8,6 @@ import (
 	"hash/maphash"
 	"maps"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/percolite/percolite/sql/catalog"
@@ -22,15 +21,12 @@ var initializedKey = []byte{catalog.KeyspaceAccounts}
 
 func keyOf(n Name) []byte { return fmt.Appendf(nil, "%s%s\x00%s", initializedKey, n.User, n.Host) }
 
-// Transactor runs work in a transaction of its own, and commits it unless work fails.
-type Transactor func(ctx context.Context, work func(txn.Txn) error) error
+// The accounts are a subject, so a change returns once every server has it.
+const subject = "accounts"
 
 // A Registry holds the accounts.
 type Registry struct {
-	transact Transactor
-	// cluster is nil unless other servers share the accounts.
-	cluster txn.Cluster
-	editing sync.Mutex
+	store   txn.Store
 	current atomic.Pointer[accounts]
 }
 
@@ -38,19 +34,34 @@ type accounts map[Name]*Account
 
 // Open loads the accounts. A new store gets root@localhost and, if there is a
 // password to give them, root@% too.
-func Open(ctx context.Context, transact Transactor, rootPassword string) (*Registry, error) {
-	r, loaded := &Registry{transact: transact}, accounts{}
-	r.current.Store(&loaded)
-	return r, transact(ctx, func(t txn.Txn) error {
-		initialized, err := t.Get(initializedKey, txn.Read{})
-		switch {
-		case err != nil:
-			return err
-		case initialized != nil:
-			return loaded.load(t)
-		}
-		return loaded.initialize(t, rootPassword)
+func Open(ctx context.Context, store txn.Store, rootPassword string) (*Registry, error) {
+	r := &Registry{store: store}
+	err := store.Follow(ctx, subject, func(ctx context.Context) error { return r.publish(ctx, accounts.load) })
+	if err != nil || len(*r.current.Load()) > 0 {
+		return r, err
+	}
+	return r, store.Change(ctx, subject, func() error {
+		return r.publish(ctx, func(all accounts, t txn.Txn) error {
+			initialized, err := t.Get(initializedKey, txn.Read{})
+			switch {
+			case err != nil:
+				return err
+			case initialized != nil:
+				return all.load(t)
+			}
+			return all.initialize(t, rootPassword)
+		})
 	})
+}
+
+// publish makes current the accounts that fill finds or makes, in a transaction.
+func (r *Registry) publish(ctx context.Context, fill func(accounts, txn.Txn) error) error {
+	all := accounts{}
+	err := txn.Transact(ctx, r.store, func(t txn.Txn) error { return fill(all, t) })
+	if err == nil {
+		r.current.Store(&all)
+	}
+	return err
 }
 
 func (all accounts) load(t txn.Txn) error {
@@ -111,25 +122,16 @@ func (all accounts) saveChanges(t txn.Txn, before accounts) error {
 
 // edit lets change replace entries in a copy of the accounts, then stores and publishes all or none of that.
 func (r *Registry) edit(ctx context.Context, change func(accounts) error) error {
-	if r.cluster != nil {
-		return r.cluster.Change(ctx, subject, func() error { return r.editHere(ctx, change) })
-	}
-	return r.editHere(ctx, change)
-}
-
-func (r *Registry) editHere(ctx context.Context, change func(accounts) error) error {
-	r.editing.Lock()
-	defer r.editing.Unlock()
-	before := *r.current.Load()
-	after := maps.Clone(before)
-	if err := change(after); err != nil {
-		return err
-	}
-	err := r.transact(ctx, func(t txn.Txn) error { return after.saveChanges(t, before) })
-	if err == nil {
-		r.current.Store(&after)
-	}
-	return err
+	return r.store.Change(ctx, subject, func() error {
+		return r.publish(ctx, func(after accounts, t txn.Txn) error {
+			before := *r.current.Load()
+			maps.Copy(after, before)
+			if err := change(after); err != nil {
+				return err
+			}
+			return after.saveChanges(t, before)
+		})
+	})
 }
 
 // Find returns the account of this name, or nil.

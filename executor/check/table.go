@@ -97,11 +97,7 @@ func (r *run) describe(key []byte) string {
 }
 
 func (r *run) checkStorage(span txn.Span) error {
-	embedded, ok := r.Store.(*txn.Embedded)
-	if !ok {
-		return nil
-	}
-	return embedded.Verify(r.Context, span, func(key []byte, fault string) error {
+	return r.Store.Verify(r.Context, span, func(key []byte, fault string) error {
 		if key == nil {
 			return r.report("%s", fault)
 		}

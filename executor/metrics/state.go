@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -40,14 +41,7 @@ func (m *Metrics) Collect(out chan<- prometheus.Metric) {
 	r.sessions(m.server)
 	r.transactions(m.server.Store.Report())
 	r.collector(m.server)
-	if store, ok := m.server.Store.(*txn.Embedded); ok {
-		r.storage(store.Health())
-	}
-	if cluster, ok := m.server.Store.(txn.Cluster); ok {
-		for kind, count := range cluster.RegionErrors() {
-			out <- prometheus.MustNewConstMetric(regionErrors, prometheus.CounterValue, float64(count), kind)
-		}
-	}
+	r.storage(m.server.Store)
 }
 
 var regionErrors = prometheus.NewDesc(prefix+"tikv_region_errors_total", "Requests that reached a wrong or unready region.", []string{"type"}, nil)
@@ -113,21 +107,15 @@ func (r reading) collector(srv *session.Server) {
 	r.gauge("gc_held_back", "1 if a transaction held back the safe point in the last collection.", held)
 }
 
-func (r reading) storage(h txn.Health) {
-	r.gauge("oracle_offset_seconds", "How far timestamps are ahead of the clock.", h.OracleOffset.Seconds())
-	if h.FreeBytes >= 0 {
-		r.gauge("disk_free_bytes", "Free space on the data directory's disk.", float64(h.FreeBytes))
+func (r reading) storage(store txn.Store) {
+	for _, m := range store.Measure() {
+		if strings.HasSuffix(m.Name, "_total") {
+			r.counter(m.Name, m.Help, m.Value)
+		} else {
+			r.gauge(m.Name, m.Help, m.Value)
+		}
 	}
-	r.gauge("pebble_disk_bytes", "Size of Pebble's files.", float64(h.DiskBytes))
-	r.gauge("pebble_memtable_bytes", "Size of the memtables.", float64(h.MemtableBytes))
-	r.gauge("pebble_l0_files", "Tables in level 0.", float64(h.Level0Files))
-	r.gauge("pebble_read_amplification", "Sorted runs that a read may have to consult.", float64(h.ReadAmplification))
-	r.gauge("pebble_compaction_debt_bytes", "Estimate of what is left to compact.", float64(h.CompactionDebt))
-	r.gauge("pebble_compactions_running", "Compactions under way.", float64(h.CompactionsUnderway))
-	r.gauge("pebble_block_cache_bytes", "Size of the cached blocks.", float64(h.CacheBytes))
-	r.counter("pebble_block_cache_hits_total", "Blocks found in the cache.", float64(h.CacheHits))
-	r.counter("pebble_block_cache_misses_total", "Blocks read from files.", float64(h.CacheMisses))
-	r.counter("pebble_wal_written_bytes_total", "Bytes written to the log.", float64(h.LogBytesWritten))
-	r.counter("pebble_flushes_total", "Memtable flushes.", float64(h.Flushes))
-	r.counter("pebble_compactions_total", "Compactions.", float64(h.Compactions))
+	for kind, count := range store.RegionErrors() {
+		r.out <- prometheus.MustNewConstMetric(regionErrors, prometheus.CounterValue, float64(count), kind)
+	}
 }

@@ -2,7 +2,6 @@ package session
 
 import (
 	"cmp"
-	"context"
 	"log/slog"
 	"maps"
 	"slices"
@@ -125,32 +124,6 @@ func (srv *Server) Totals() (connections, questions uint64) {
 		questions += s.unredactedProcess().Questions
 	}
 	return srv.connections, srv.questions + questions
-}
-
-// Transact runs work in a pessimistic transaction that belongs to no session.
-func (srv *Server) Transact(ctx context.Context, work func(txn.Txn) error) error {
-	client := srv.Store.Connect(0)
-	defer client.Close()
-	return transact(ctx, client, srv.Globals.Settings(), work)
-}
-
-func transact(ctx context.Context, client txn.Client, settings *sysvar.Settings, work func(txn.Txn) error) error {
-	t, err := client.Begin(ctx, txn.Options{})
-	if err != nil {
-		return err
-	}
-	committing := false
-	defer func() {
-		if !committing {
-			t.Rollback()
-		}
-	}()
-	t.BeginStatement(ctx, settings.RowLockWait)
-	if err := work(t); err != nil {
-		return err
-	}
-	committing = true
-	return t.Commit(ctx, protocolsOf(settings))
 }
 
 func protocolsOf(settings *sysvar.Settings) txn.Protocols {

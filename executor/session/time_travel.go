@@ -98,7 +98,7 @@ func (s *Session) timestampAt(instant time.Time) (uint64, error) {
 	if s.past.now != 0 {
 		return s.past.now, nil
 	}
-	err := s.Server.Transact(s.Cancel(), func(t txn.Txn) error {
+	err := txn.Transact(s.Cancel(), s.Server.Store, func(t txn.Txn) error {
 		s.past.now = t.StartTS()
 		return nil
 	})

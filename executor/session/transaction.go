@@ -203,9 +203,10 @@ func (s *Session) Rollback() {
 // it unless work fails. The session's own transaction, if open, is not touched.
 func (s *Session) Transact(work func(txn.Txn) error) error {
 	if s.tx.current != nil {
-		return s.Server.Transact(s.Cancel(), work)
+		return txn.Transact(s.Cancel(), s.Server.Store, work)
 	}
-	return transact(s.Cancel(), s.store, &s.Vars.Settings, work)
+	terms := txn.Terms{LockWait: s.Vars.RowLockWait, Protocols: protocolsOf(&s.Vars.Settings)}
+	return txn.TransactOn(s.Cancel(), s.store, terms, work)
 }
 
 // ChooseNext is SET TRANSACTION without a scope.

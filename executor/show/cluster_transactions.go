@@ -12,7 +12,7 @@ import (
 )
 
 // A server that wants CLUSTER_TIDB_TRX declares a change of this subject. Each
-// server then "loads" it by storing its own transactions, under its slot.
+// other server then "loads" it by storing its own transactions, under its slot.
 const transactionsSubject = "transactions"
 
 // These keep a server's record within the size of one entry.
@@ -40,13 +40,20 @@ func ownTransactions(srv *session.Server) serverTransactions {
 }
 
 // ShareTransactions makes a server answer the other servers' reads of CLUSTER_TIDB_TRX.
-func ShareTransactions(ctx context.Context, cluster txn.Cluster, srv *session.Server) error {
-	return cluster.Follow(ctx, transactionsSubject, func(context.Context) error { return storeTransactions(cluster, srv) })
+func ShareTransactions(ctx context.Context, srv *session.Server) error {
+	asked := false // the first load answers nobody
+	return srv.Store.Follow(ctx, transactionsSubject, func(context.Context) error {
+		if !asked {
+			asked = true
+			return nil
+		}
+		return storeTransactions(srv)
+	})
 }
 
-func storeTransactions(cluster txn.Cluster, srv *session.Server) error {
+func storeTransactions(srv *session.Server) error {
 	own := ownTransactions(srv)
-	own.Member, own.Rows = cluster.Self().ID, own.Rows[:min(len(own.Rows), maxSharedTransactions)]
+	own.Member, own.Rows = srv.Store.Self().ID, own.Rows[:min(len(own.Rows), maxSharedTransactions)]
 	for i, row := range own.Rows {
 		own.Rows[i].Shape = row.Shape[:min(len(row.Shape), maxSharedText)]
 	}
@@ -54,8 +61,9 @@ func storeTransactions(cluster txn.Cluster, srv *session.Server) error {
 	if err != nil {
 		return err
 	}
-	key := transactionsKey(cluster.Self())
-	loader, err := cluster.NewLoader(txn.Span{Start: key, End: append(key, 0)}) // the limits on transactions are for users
+	key := transactionsKey(srv.Store.Self())
+	// A loader is spared the limits on transactions, which are for users.
+	loader, err := srv.Store.NewLoader(txn.Span{Start: key, End: append(key, 0)})
 	if err != nil {
 		return err
 	}
@@ -67,19 +75,20 @@ func storeTransactions(cluster txn.Cluster, srv *session.Server) error {
 }
 
 func gatherTransactions(ctx context.Context, srv *session.Server) (all []serverTransactions, err error) {
-	cluster, shared := srv.Store.(txn.Cluster)
-	if !shared {
-		return []serverTransactions{ownTransactions(srv)}, nil
-	}
-	if err := cluster.Change(ctx, transactionsSubject, func() error { return storeTransactions(cluster, srv) }); err != nil {
+	if err := srv.Store.Change(ctx, transactionsSubject, func() error { return nil }); err != nil {
 		return nil, err
 	}
-	members, err := cluster.Members()
+	members, err := srv.Store.Members()
 	if err != nil {
 		return nil, err
 	}
-	err = srv.Transact(ctx, func(t txn.Txn) error {
+	own := ownTransactions(srv)
+	err = txn.Transact(ctx, srv.Store, func(t txn.Txn) error {
 		for _, member := range members {
+			if member == srv.Store.Self() {
+				all = append(all, own)
+				continue
+			}
 			var one serverTransactions
 			stored, err := t.Get(transactionsKey(member), txn.Read{})
 			if stored != nil {

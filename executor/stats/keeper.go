@@ -63,7 +63,7 @@ type tableState struct {
 func Start(store txn.Store, schemas *catalog.Catalog, log *slog.Logger) (*Keeper, error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	k := &Keeper{store: store, schemas: schemas, log: log, wake: make(chan struct{}, 1), cancel: cancel, done: make(chan struct{})}
-	if err := k.follow(ctx); err != nil {
+	if err := store.Follow(ctx, subject, k.load); err != nil {
 		cancel()
 		return nil, err
 	}
@@ -133,7 +133,7 @@ func (k *Keeper) analyze(ctx context.Context, t *catalog.Table, state *tableStat
 	defer state.sampling.Unlock()
 	rowsBefore, changedBefore := state.rows.Load(), state.changed.Load()
 	var taken *sample
-	err := k.transact(ctx, func(tx txn.Txn) (err error) {
+	err := txn.Transact(ctx, k.store, func(tx txn.Txn) (err error) {
 		taken, err = takeSample(ctx, tx, t)
 		return err
 	})

@@ -27,7 +27,7 @@ func stoppedKeeper(t *testing.T, store txn.Store, schemas *catalog.Catalog) *Kee
 
 // insert adds the rows with ids from first up to end, whose second column takes so many values.
 func insert(t *testing.T, k *Keeper, into *catalog.Table, first, end, kinds int64) {
-	must(t, k.transact(t.Context(), func(tx txn.Txn) error {
+	must(t, txn.Transact(t.Context(), k.store, func(tx txn.Txn) error {
 		for id := first; id < end; id++ {
 			row := []value.Value{value.Int(id), value.Int(id % kinds)}
 			key := table.AppendKeyPart(table.AppendIndexPrefix(nil, into, into.Indexes[0]), into, into.Indexes[0].Parts[0], row[0])

@@ -13,8 +13,6 @@ import (
 	"github.com/percolite/percolite/txn"
 )
 
-const lockWait = 10 * time.Second
-
 // A record is a table's statistics as they are stored, in JSON, under its ID.
 type record struct {
 	Rows    float64
@@ -32,24 +30,9 @@ func keyOf(id uint64) []byte {
 	return binary.BigEndian.AppendUint64([]byte{catalog.KeyspaceStatistics}, id)
 }
 
-// transact runs work in a transaction of its own.
-func (k *Keeper) transact(ctx context.Context, work func(txn.Txn) error) error {
-	client := k.store.Connect(0)
-	defer client.Close()
-	tx, err := client.Begin(ctx, txn.Options{})
-	if err != nil {
-		return err
-	}
-	tx.BeginStatement(ctx, lockWait)
-	if err := work(tx); err != nil {
-		return err
-	}
-	return tx.Commit(ctx, txn.Protocols{OnePhase: true})
-}
-
 // write stores a table's record, or deletes it if encoded is nil.
 func (k *Keeper) write(ctx context.Context, id uint64, encoded []byte) error {
-	return k.transact(ctx, func(tx txn.Txn) error {
+	return txn.Transact(ctx, k.store, func(tx txn.Txn) error {
 		key := keyOf(id)
 		if _, err := tx.GetLocked(key, txn.Read{Intent: txn.ForUpdate}); err != nil {
 			return err
@@ -84,31 +67,20 @@ func (k *Keeper) save(ctx context.Context, t *catalog.Table, statistics *plan.Ta
 	if err != nil {
 		return err
 	}
-	cluster, shared := k.store.(txn.Cluster)
-	if !shared {
-		return k.write(ctx, t.ID, encoded)
-	}
-	return cluster.Change(ctx, subject, func() error {
+	return k.store.Change(ctx, subject, func() error {
 		k.loaded[t.ID] = maphash.Bytes(recordSeed, encoded)
 		return k.write(ctx, t.ID, encoded)
 	})
 }
 
-// In a cluster the records are a subject, so a server that only reads a table learns of its growth.
+// The records are a subject, so a server that only reads a table learns of its growth.
 const subject = "statistics"
 
 var recordSeed = maphash.MakeSeed()
 
-func (k *Keeper) follow(ctx context.Context) error {
-	if cluster, shared := k.store.(txn.Cluster); shared {
-		return cluster.Follow(ctx, subject, k.load)
-	}
-	return k.load(ctx)
-}
-
 // load takes up the records that have changed since it last ran.
 func (k *Keeper) load(ctx context.Context) error {
-	return k.transact(ctx, func(tx txn.Txn) error {
+	return txn.Transact(ctx, k.store, func(tx txn.Txn) error {
 		span := txn.Span{Start: []byte{catalog.KeyspaceStatistics}, End: []byte{catalog.KeyspaceStatistics + 1}}
 		records, err := tx.Scan(span, false, txn.Read{})
 		if err != nil {

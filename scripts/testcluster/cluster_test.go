@@ -197,7 +197,8 @@ func TestAccountsAndGlobalsReachEveryServer(t *testing.T) {
 	b.want("SELECT @@global.max_connections, @@global.collation_server", "77,latin1_swedish_ci")
 	b.do("SET GLOBAL collation_server = utf8mb4_bin", "SET GLOBAL wait_timeout = 9", "SET GLOBAL wait_timeout = DEFAULT")
 	a.want("SELECT @@global.character_set_server, @@global.collation_server, @@global.wait_timeout", "utf8mb4,utf8mb4_bin,28800")
-	a.want("SET PERSIST_ONLY max_connections = 5", "error 1235")
+	a.do("SET PERSIST_ONLY max_connect_errors = 5")
+	b.want("SELECT @@global.max_connect_errors", "100")
 }
 
 func TestStatisticsReachAServerThatOnlyReads(t *testing.T) {

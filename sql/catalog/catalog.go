@@ -19,36 +19,25 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/txn"
 )
 
-const (
-	// firstLateIndexID leaves the ids below it to the indexes that a table is made with.
-	firstLateIndexID = 100
-	// lockWait bounds the wait of the catalog's own writes, which no user's transaction should block.
-	lockWait = time.Minute
-)
+// firstLateIndexID leaves the ids below it to the indexes that a table is made with.
+const firstLateIndexID = 100
 
 // A Catalog publishes the newest schema. It is safe for concurrent use.
 type Catalog struct {
-	store txn.Store
-	// cluster is the store, if other servers share it.
-	cluster txn.Cluster
-	schema  atomic.Pointer[Schema]
-
-	// changing is held from the start of a change until it is published. It
-	// settles the keys of the schema, which are so written without locks.
-	changing sync.Mutex
+	store  txn.Store
+	schema atomic.Pointer[Schema]
 
 	// Every change records these, so an id under which anything is stored is never issued again.
 	idsMu sync.Mutex
 	next  nextIDs
 
 	countersMu sync.RWMutex
-	counters   map[counterID]*Counter
+	counters   map[counterID]storedCounter
 }
 
 // nextIDs is the stored form of the id counters.
@@ -59,7 +48,7 @@ type nextIDs struct {
 
 // Open loads the schema, making the database test in a new store, and drops what unfinished DDL left behind.
 func Open(ctx context.Context, store txn.Store) (*Catalog, error) {
-	c := &Catalog{store: store, next: nextIDs{Table: 1, Index: firstLateIndexID}, counters: map[counterID]*Counter{}}
+	c := &Catalog{store: store, next: nextIDs{Table: 1, Index: firstLateIndexID}, counters: map[counterID]storedCounter{}}
 	if err := c.open(ctx); err != nil {
 		return nil, fmt.Errorf("opening the catalog: %w", err)
 	}
@@ -67,31 +56,32 @@ func Open(ctx context.Context, store txn.Store) (*Catalog, error) {
 }
 
 func (c *Catalog) open(ctx context.Context) error {
-	var isNew bool
-	err := c.read(ctx, func(t txn.Txn) error {
-		schema, err := Load(t)
-		if err != nil {
-			return err
-		}
-		c.schema.Store(schema.seal())
-		isNew, err = c.loadNextIDs(t)
+	if err := c.store.Follow(ctx, schemaSubject, c.reload); err != nil {
 		return err
-	})
-	if cluster, shared := c.store.(txn.Cluster); shared && err == nil {
-		err = c.share(ctx, cluster)
 	}
-	if err == nil && isNew {
-		err = c.Apply(ctx, func(change *Change) error {
-			if isNew, err = c.loadNextIDs(change.txn); isNew { // unless another server came first
-				change.PutDatabase(&Database{Name: "test", Collation: value.CollationDefault})
-			}
-			return err
-		})
-	}
-	if err != nil {
+	if err := c.initialize(ctx); err != nil {
 		return err
 	}
 	return c.DropLeftovers(ctx)
+}
+
+// initialize makes the database test, if the store is new.
+func (c *Catalog) initialize(ctx context.Context) error {
+	var isNew bool
+	err := txn.Transact(ctx, c.store, func(t txn.Txn) (err error) {
+		isNew, err = c.loadNextIDs(t)
+		return err
+	})
+	if err != nil || !isNew {
+		return err
+	}
+	return c.Apply(ctx, func(change *Change) error {
+		isNew, err := c.loadNextIDs(change.txn) // another server may have come first
+		if isNew {
+			change.PutDatabase(&Database{Name: "test", Collation: value.CollationDefault})
+		}
+		return err
+	})
 }
 
 // loadNextIDs raises the id counters to their stored values.
@@ -134,28 +124,5 @@ func (c *Catalog) DropScratch(spans ...txn.Span) error {
 			change.DropScratch(span)
 		}
 		return nil
-	})
-}
-
-// read runs body in a transaction of its own, and rolls it back.
-func (c *Catalog) read(ctx context.Context, body func(txn.Txn) error) error {
-	client := c.store.Connect(0)
-	defer client.Close()
-	t, err := client.Begin(ctx, txn.Options{})
-	if err != nil {
-		return err
-	}
-	t.BeginStatement(ctx, lockWait)
-	return body(t)
-}
-
-// write runs body in a transaction of its own, and commits it unless body fails.
-func (c *Catalog) write(ctx context.Context, body func(txn.Txn) error) error {
-	return c.read(ctx, func(t txn.Txn) error {
-		if err := body(t); err != nil {
-			return err
-		}
-		// A commit that was cut short might have happened all the same, and go unpublished.
-		return t.Commit(context.WithoutCancel(ctx), txn.Protocols{OnePhase: true})
 	})
 }

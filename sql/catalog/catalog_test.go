@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"math"
+	"reflect"
+	"slices"
 	"sync"
 	"testing"
 
@@ -26,9 +28,15 @@ func newCatalog(t *testing.T) *Catalog {
 	return restart(t, &Catalog{store: store})
 }
 
+// A laterRun is a store as the next run of its server finds it.
+type laterRun struct{ txn.Store }
+
+func (s laterRun) Self() txn.Member               { return txn.Member{ID: s.Store.Self().ID + 1} }
+func (s laterRun) Members() ([]txn.Member, error) { return []txn.Member{s.Self()}, nil }
+
 // restart opens c's store anew without closing c, as after a crash.
 func restart(t *testing.T, c *Catalog) *Catalog {
-	c, err := Open(t.Context(), c.store)
+	c, err := Open(t.Context(), laterRun{c.store})
 	must(t, err)
 	return c
 }
@@ -53,8 +61,9 @@ func (c *Catalog) create(t *testing.T, name string, keys ...*ForeignKey) *Table 
 
 // isDropped reports whether GC has been given span.
 func (c *Catalog) isDropped(t *testing.T, span txn.Span) (dropped bool) {
-	must(t, c.read(t.Context(), func(tx txn.Txn) (err error) {
-		dropped, err = txn.ReclaimRange(tx, span)
+	must(t, txn.Transact(t.Context(), c.store, func(tx txn.Txn) error {
+		ranges, err := txn.DroppedRanges(tx)
+		dropped = slices.ContainsFunc(ranges, func(r txn.DroppedRange) bool { return reflect.DeepEqual(r.Span, span) })
 		return err
 	}))
 	return dropped
@@ -107,7 +116,7 @@ func TestSnapshotTakenDuringAChangeIsOlderThanItsTables(t *testing.T) {
 	c.do(t, func(change *Change) {
 		change.PutTable(table)
 		must(t, c.AutoIncrement(table).Observe(1)) // a commit, which moves snapshots past the change's start
-		must(t, c.read(t.Context(), func(tx txn.Txn) error {
+		must(t, txn.Transact(t.Context(), c.store, func(tx txn.Txn) error {
 			snapshot = tx.ReadTS(txn.Plain)
 			return nil
 		}))

@@ -24,17 +24,13 @@ type Change struct {
 // Apply runs edit, commits what it did and publishes the new schema. After any error but
 // [txn.ErrUndetermined], nothing has changed. Other changes wait meanwhile, so edit should be brief.
 func (c *Catalog) Apply(ctx context.Context, edit func(*Change) error) error {
-	if c.cluster != nil {
-		return c.cluster.Change(ctx, schemaSubject, func() error { return c.apply(ctx, edit) })
-	}
-	return c.apply(ctx, edit)
+	return c.store.Change(ctx, schemaSubject, func() error { return c.apply(ctx, edit) })
 }
 
+// apply has the subject's turn, which protects the keys of the schema in place of locks.
 func (c *Catalog) apply(ctx context.Context, edit func(*Change) error) error {
-	c.changing.Lock()
-	defer c.changing.Unlock()
 	change := &Change{catalog: c}
-	err := c.write(ctx, func(t txn.Txn) error {
+	err := txn.Transact(ctx, c.store, func(t txn.Txn) error {
 		change.txn = t
 		if err := edit(change); err != nil {
 			return err
@@ -65,7 +61,7 @@ func (ch *Change) stamp() error {
 	if len(ch.unstamped) == 0 {
 		return nil
 	}
-	return ch.catalog.read(context.Background(), func(t txn.Txn) error {
+	return txn.Transact(context.Background(), ch.catalog.store, func(t txn.Txn) error {
 		for _, builtAt := range ch.unstamped {
 			*builtAt = t.ReadTS(txn.Plain)
 		}
@@ -156,13 +152,13 @@ func (ch *Change) DropRange(span txn.Span) {
 // definition owns. It is dropped once this server is gone, unless a change adopts it.
 func (ch *Change) ReserveScratch(span txn.Span) {
 	ch.put(recordKey(recordScratch, span.Start), span.End)
-	ch.ownScratch(span)
+	ch.put(recordKey(recordScratchOwner, span.Start), ownerRecord(ch.catalog.store.Self()))
 }
 
 // AdoptScratch keeps a range from being dropped: a definition now owns it.
 func (ch *Change) AdoptScratch(span txn.Span) {
 	ch.keep(ch.txn.Delete(recordKey(recordScratch, span.Start)))
-	ch.disownScratch(span)
+	ch.keep(ch.txn.Delete(recordKey(recordScratchOwner, span.Start)))
 }
 
 // DropScratch hands a scratch range to GC.
@@ -172,14 +168,7 @@ func (ch *Change) DropScratch(span txn.Span) {
 }
 
 // SetCounter makes next the next value of one of the catalog's counters, which nobody may be taking from.
-func (ch *Change) SetCounter(counter *Counter, next uint64) {
-	if ch.catalog.cluster != nil {
-		ch.restartShared(counter, next)
-		return
-	}
-	ch.keep(counter.save(ch.txn, next))
-	ch.committed = append(ch.committed, func() { counter.reset(next) })
-}
+func (ch *Change) SetCounter(counter Counter, next uint64) { counter.restart(ch, next) }
 
 func (ch *Change) put(key, val []byte) { ch.keep(ch.txn.Put(key, val)) }
 

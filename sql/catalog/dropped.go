@@ -19,7 +19,7 @@ type droppedTable struct {
 // The timestamp is that of the last moment at which the table was there.
 func (c *Catalog) FindDropped(ctx context.Context, database, name string) (*Table, uint64, error) {
 	var latest droppedTable
-	err := c.read(ctx, func(t txn.Txn) error {
+	err := txn.Transact(ctx, c.store, func(t txn.Txn) error {
 		// The note is the last key of its range, so one step back from each range's end finds them all.
 		rest := txn.Span{Start: []byte{KeyspaceTables}, End: []byte{KeyspaceTables + 1}}
 		for {

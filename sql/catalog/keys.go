@@ -22,7 +22,7 @@ const (
 //
 //	m d name      a Database, as JSON
 //	m n           the next table and index ids, as JSON
-//	m o start     in a cluster, the id of the member that owns a scratch range
+//	m o start     the id of the member that owns a scratch range
 //	m s start     a scratch range; the value is its end
 //	m t id        a Table, as JSON
 //

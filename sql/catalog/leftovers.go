@@ -1,17 +1,19 @@
 package catalog
 
 import (
+	"bytes"
 	"context"
+	"encoding/binary"
 	"slices"
 
 	"github.com/percolite/percolite/txn"
 )
 
 // DropLeftovers undoes the unfinished DDL, and drops the temporary tables, of servers
-// that are gone. Outside a cluster that means this one's last run, so only Open calls it.
+// that are gone, such as this one's last run.
 func (c *Catalog) DropLeftovers(ctx context.Context) error {
 	var spans []txn.Span
-	err := c.read(ctx, func(t txn.Txn) (err error) {
+	err := txn.Transact(ctx, c.store, func(t txn.Txn) (err error) {
 		spans, err = c.leftovers(t)
 		return err
 	})
@@ -42,6 +44,25 @@ func (c *Catalog) leftovers(t txn.Txn) (spans []txn.Span, err error) {
 		return nil
 	})
 	return spans, err
+}
+
+// A scratch range lasts as long as the membership of the server that reserved it.
+func ownerRecord(owner txn.Member) []byte { return binary.BigEndian.AppendUint64(nil, owner.ID) }
+
+// scratchInUse returns the starts of the scratch ranges whose owners are still members.
+func (c *Catalog) scratchInUse(t txn.Txn) (map[string]bool, error) {
+	t.ReadTS(txn.Plain) // any owner that the snapshot has must have joined before the members are listed
+	members, err := c.store.Members()
+	if err != nil {
+		return nil, err
+	}
+	inUse := map[string]bool{}
+	return inUse, scanRecords(t, recordScratchOwner, func(start, owner []byte) error {
+		inUse[string(start)] = slices.ContainsFunc(members, func(m txn.Member) bool {
+			return bytes.Equal(owner, ownerRecord(m))
+		})
+		return nil
+	})
 }
 
 func (ch *Change) endChangeLog(tableID uint64, log uint32) {

@@ -3,19 +3,26 @@ package catalog
 import (
 	"context"
 	"encoding/binary"
-	"math"
+	"sync"
 
 	"github.com/percolite/percolite/txn"
 )
 
-// In a cluster each server hands out a block of a counter's values, which it reserves
-// by raising the stored ceiling under a lock. A server that raises it twice running
+// A sharedCounter is the counter of a cluster. Each server hands out a block of values, which it
+// reserves by raising the stored ceiling under a lock. A server that raises it twice running
 // goes on without a gap, so a table with one writer counts as on a single server.
 //
 // A statement may store a value of its own choice that lies in another server's block.
 // Then all blocks are revoked, so that the value is never handed out.
+type sharedCounter struct {
+	catalog *Catalog
+	id      counterID
 
-// A sharedCount is a counter's stored record. The embedded store's has only the ceiling.
+	mu    sync.Mutex
+	block block
+}
+
+// A sharedCount is a counter's stored record. A soleCounter's has only the ceiling.
 type sharedCount struct {
 	ceiling uint64
 	// generation is the time of the last revocation, since which no block begins below floor.
@@ -45,28 +52,28 @@ func decodeCount(stored []byte) (count sharedCount, err error) {
 	return count, nil
 }
 
-func (c *Counter) readCount(t txn.Txn) (sharedCount, error) {
-	stored, err := t.Get(c.key(), txn.Read{})
+func (id counterID) readCount(t txn.Txn) (sharedCount, error) {
+	stored, err := t.Get(id.key(), txn.Read{})
 	if err != nil {
 		return sharedCount{}, err
 	}
 	return decodeCount(stored)
 }
 
-func (c *Counter) lockCount(t txn.Txn) (sharedCount, error) {
-	stored, err := t.GetLocked(c.key(), txn.Read{Intent: txn.ForUpdate})
+func (c *sharedCounter) lockCount(t txn.Txn) (sharedCount, error) {
+	stored, err := t.GetLocked(c.id.key(), txn.Read{Intent: txn.ForUpdate})
 	if err != nil {
 		return sharedCount{}, err
 	}
 	return decodeCount(stored)
 }
 
-func (c *Counter) saveCount(t txn.Txn, count sharedCount) error {
+func (c *sharedCounter) saveCount(t txn.Txn, count sharedCount) error {
 	var stored []byte
 	for _, field := range []uint64{count.ceiling, count.generation, count.floor} {
 		stored = binary.BigEndian.AppendUint64(stored, field)
 	}
-	return t.Put(c.key(), stored)
+	return t.Put(c.id.key(), stored)
 }
 
 // atTop returns b if it is still the highest block, and otherwise an empty one above all others.
@@ -77,8 +84,8 @@ func (b block) atTop(stored sharedCount) block {
 	return block{sharedCount: stored, next: stored.ceiling, othersEnd: stored.ceiling}
 }
 
-// moveShared replaces the next value with step's result, reserving more if the block ends before that.
-func (c *Counter) moveShared(step func(next uint64) (uint64, error)) (b block, err error) {
+// move replaces the next value with step's result, reserving more if the block ends before that.
+func (c *sharedCounter) move(step func(next uint64) (uint64, error)) (b block, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if b = c.block; b.next != 0 {
@@ -87,7 +94,7 @@ func (c *Counter) moveShared(step func(next uint64) (uint64, error)) (b block, e
 			return b, nil
 		}
 	}
-	err = c.catalog.write(context.Background(), func(t txn.Txn) error {
+	err = txn.Transact(context.Background(), c.catalog.store, func(t txn.Txn) error {
 		stored, err := c.lockCount(t)
 		if err != nil {
 			return err
@@ -96,7 +103,7 @@ func (c *Counter) moveShared(step func(next uint64) (uint64, error)) (b block, e
 		if b.next, err = step(b.next); err != nil || b.next <= b.ceiling {
 			return err
 		}
-		b.ceiling = b.next + min(c.reserve(b.next), math.MaxUint64-b.next)
+		b.ceiling = c.id.ceilingFor(b.next)
 		return c.saveCount(t, b.sharedCount)
 	})
 	if err == nil {
@@ -105,16 +112,16 @@ func (c *Counter) moveShared(step func(next uint64) (uint64, error)) (b block, e
 	return b, err
 }
 
-func (c *Counter) takeShared(n, step, offset uint64) (first uint64, err error) {
-	_, err = c.moveShared(func(next uint64) (after uint64, err error) {
+func (c *sharedCounter) Take(n, step, offset uint64) (first uint64, err error) {
+	_, err = c.move(func(next uint64) (after uint64, err error) {
 		first, after, err = Series(next, n, step, offset)
 		return after, err
 	})
 	return first, err
 }
 
-func (c *Counter) observeShared(used uint64) error {
-	b, err := c.moveShared(func(next uint64) (uint64, error) { return max(next, min(used, math.MaxUint64-1)+1), nil })
+func (c *sharedCounter) Observe(used uint64) error {
+	b, err := c.move(func(next uint64) (uint64, error) { return max(next, above(used)), nil })
 	if err != nil || used < b.floor || used >= b.othersEnd {
 		return err
 	}
@@ -125,32 +132,32 @@ func (c *Counter) observeShared(used uint64) error {
 		c.mu.Unlock()
 		stored, err := c.lockCount(change.txn)
 		if err == nil {
-			change.restartShared(c, own.atTop(stored).next)
+			c.restart(change, own.atTop(stored).next)
 		}
 		return err
 	})
 }
 
-// peekShared returns a value above all that any server has handed out.
-func (c *Counter) peekShared() (next uint64, err error) {
+// Peek returns a value above all that any server has handed out.
+func (c *sharedCounter) Peek() (next uint64, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	err = c.catalog.read(context.Background(), func(t txn.Txn) error {
-		stored, err := c.readCount(t)
+	err = txn.Transact(context.Background(), c.catalog.store, func(t txn.Txn) error {
+		stored, err := c.id.readCount(t)
 		next = c.block.atTop(stored).next
 		return err
 	})
 	return next, err
 }
 
-// restartShared revokes all blocks of a counter, and makes it go on from next.
-func (ch *Change) restartShared(c *Counter, next uint64) {
+// restart revokes all blocks.
+func (c *sharedCounter) restart(ch *Change, next uint64) {
 	count := sharedCount{ceiling: next, generation: ch.txn.StartTS(), floor: next}
 	ch.keep(c.saveCount(ch.txn, count))
 	ch.committed = append(ch.committed, func() { c.dropIfRevoked(count) })
 }
 
-func (c *Counter) dropIfRevoked(stored sharedCount) {
+func (c *sharedCounter) dropIfRevoked(stored sharedCount) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if stored.generation > c.block.generation {
@@ -158,25 +165,13 @@ func (c *Counter) dropIfRevoked(stored sharedCount) {
 	}
 }
 
-func (c *Catalog) reloadCounters(t txn.Txn) error {
-	var counters []*Counter
-	var keys [][]byte
-	c.countersMu.RLock()
-	for _, counter := range c.counters {
-		counters, keys = append(counters, counter), append(keys, counter.key())
+func (c *sharedCounter) reload(t txn.Txn) error {
+	stored, err := c.id.readCount(t)
+	if err == nil {
+		c.dropIfRevoked(stored)
 	}
-	c.countersMu.RUnlock()
-	if t.IsRemote() {
-		if err := t.Prefetch(txn.Prefetch{Keys: keys}); err != nil {
-			return err
-		}
-	}
-	for _, counter := range counters {
-		stored, err := counter.readCount(t)
-		if err != nil {
-			return err
-		}
-		counter.dropIfRevoked(stored)
-	}
-	return nil
+	return err
 }
+
+// hasSpare is false, since other servers may have reserved above this one.
+func (c *sharedCounter) hasSpare() bool { return false }

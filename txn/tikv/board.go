@@ -8,6 +8,9 @@ import (
 	"github.com/percolite/percolite/txn"
 )
 
+// maxServers is how many servers can share a cluster.
+const maxServers = 256
+
 // boardFormat covers the board and the layout of all keys.
 const boardFormat = 1
 
@@ -113,14 +116,14 @@ func (b *board) admit(joined uint64) (*seat, error) {
 	if i := slices.IndexFunc(b.Seats, func(s seat) bool { return s.Joined == joined }); i >= 0 {
 		return &b.Seats[i], nil
 	}
-	for slot := range txn.MaxServers {
+	for slot := range maxServers {
 		if !slices.ContainsFunc(b.Seats, func(s seat) bool { return s.Slot == slot }) {
 			b.LastMember++
 			b.Seats = append(b.Seats, seat{Member: txn.Member{ID: b.LastMember, Slot: slot}, Joined: joined})
 			return &b.Seats[len(b.Seats)-1], nil
 		}
 	}
-	return nil, fmt.Errorf("the cluster already has %d servers", txn.MaxServers)
+	return nil, fmt.Errorf("the cluster already has %d servers", maxServers)
 }
 
 // remove ends a membership, with its claims.

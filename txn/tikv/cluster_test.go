@@ -85,7 +85,7 @@ func TestAnEvictedServerCannotCommit(t *testing.T) {
 	close(resume)
 
 	wantError(t, <-outcome, txn.ErrNoLease)
-	<-a.Evicted()
+	<-a.Failed()
 	_, err := connect(t, a, 2).Begin(t.Context(), txn.Options{})
 	wantError(t, err, txn.ErrNoLease)
 	if got := get(t, b, "k"); got != "" {
@@ -226,11 +226,11 @@ func TestEveryServerLoadsAChange(t *testing.T) {
 func TestOneServerCollectsAndSparesAllSnapshots(t *testing.T) {
 	cluster, a, b := twoServers(t)
 	put(t, a, "1", "k")
-	wantError(t, b.CollectVersions(t.Context(), 0, time.Hour), txn.ErrNotCollector)
+	wantError(t, b.RaiseSafePoint(t.Context(), 0, time.Hour), txn.ErrNotCollector)
 
 	reader := begin(t, b, txn.Options{})
 	cluster.Advance(time.Second)
-	must(t, a.CollectVersions(t.Context(), 0, time.Hour))
+	must(t, a.RaiseSafePoint(t.Context(), 0, time.Hour))
 	if got := b.LastCollection(); got.SafePoint != reader.StartTS() || got.Holder.StartTS != reader.StartTS() {
 		t.Fatalf("got %+v, want the safe point held at %d", got, reader.StartTS())
 	}
@@ -239,15 +239,15 @@ func TestOneServerCollectsAndSparesAllSnapshots(t *testing.T) {
 	_, err = connect(t, b, 2).Begin(t.Context(), txn.Options{AsOf: reader.StartTS() - 1})
 	wantError(t, err, txn.ErrSnapshotTooOld)
 
-	must(t, a.CollectVersions(t.Context(), 0, 0))
+	must(t, a.RaiseSafePoint(t.Context(), 0, 0))
 	_, err = reader.Get([]byte("k"), txn.Read{})
 	wantError(t, err, txn.ErrSnapshotTooOld)
 
 	a.cutOff()
 	cluster.Advance(mock.Lease)
 	b.awaitAlone(t)
-	must(t, b.CollectVersions(t.Context(), 0, time.Hour))
-	must(t, b.RemoveSpan(t.Context(), txn.Span{Start: []byte("k"), End: []byte("l")}))
+	must(t, b.RaiseSafePoint(t.Context(), 0, time.Hour))
+	must(t, b.RemoveSpans(t.Context(), []txn.Span{{Start: []byte("k"), End: []byte("l")}}))
 	if got := get(t, b, "k"); got != "" {
 		t.Errorf("a removed key has the value %q", got)
 	}

@@ -22,7 +22,7 @@ import (
 )
 
 // joinWith is join with a timing of the test's choice. It also returns the server's client.
-func joinWith(t *testing.T, link *mock.Link, timing tikv.Timing) (txn.Cluster, *clientgo.KVStore) {
+func joinWith(t *testing.T, link *mock.Link, timing tikv.Timing) (txn.Store, *clientgo.KVStore) {
 	kv, err := link.Dial()
 	must(t, err)
 	store, err := tikv.Join(t.Context(), kv, txn.Config{}, timing)
@@ -148,7 +148,7 @@ func TestAnotherAPIVersionIsExplained(t *testing.T) {
 
 func TestThePublishedSafePointNeverFalls(t *testing.T) {
 	store, kv := joinWith(t, newMock(t).NewLink(), tikv.Timing{Lease: time.Hour, Heartbeat: time.Second})
-	must(t, store.CollectVersions(t.Context(), time.Hour, time.Hour))
+	must(t, store.RaiseSafePoint(t.Context(), time.Hour, time.Hour))
 	first := store.LastCollection().SafePoint
 	published := func() string {
 		text, err := kv.GetSafePointKV().Get(clientgo.GcSavedSafePoint)
@@ -161,7 +161,7 @@ func TestThePublishedSafePointNeverFalls(t *testing.T) {
 	const halfAnHour = 1_800_000 << 18
 	higher := strconv.FormatUint(first+halfAnHour, 10)
 	must(t, kv.GetSafePointKV().Put(clientgo.GcSavedSafePoint, higher))
-	must(t, store.CollectVersions(t.Context(), time.Hour, time.Hour))
+	must(t, store.RaiseSafePoint(t.Context(), time.Hour, time.Hour))
 	if got := published(); got != higher {
 		t.Errorf("published %s over %s", got, higher)
 	}

@@ -83,7 +83,7 @@ func (m *member) join(ctx context.Context) error {
 		return err
 	}
 	b, err := m.transact(ctx, func(b *board, now uint64) error {
-		if len(b.Seats) == txn.MaxServers {
+		if len(b.Seats) == maxServers {
 			m.evictExpired(b, now)
 		}
 		seat, err := b.admit(joined)

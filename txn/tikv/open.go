@@ -27,7 +27,7 @@ const maxTransactionTime = 24 * time.Hour
 
 // open connects to tikv://pd1:2379,pd2:2379?ca=FILE&cert=FILE&key=FILE. The client's
 // settings and its logger are global, so a process can be in only one cluster.
-func open(ctx context.Context, location *url.URL, cfg txn.Config) (txn.Cluster, error) {
+func open(ctx context.Context, location *url.URL, cfg txn.Config) (txn.Store, error) {
 	addresses, security, err := parseLocation(location)
 	if err != nil {
 		return nil, err

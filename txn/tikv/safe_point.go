@@ -63,7 +63,7 @@ func (s *store) setFloor(b *board) (floor uint64, holder txn.Holder) {
 
 func (s *store) LastCollection() txn.Collection { return s.member.latest().Collection }
 
-func (s *store) CollectVersions(ctx context.Context, lifeTime, maxWait time.Duration) error {
+func (s *store) RaiseSafePoint(ctx context.Context, lifeTime, maxWait time.Duration) error {
 	if s.member.latest().Seats[0].ID != s.member.self.ID {
 		return txn.ErrNotCollector
 	}
@@ -152,8 +152,15 @@ func (s *store) publishSafePoint(safePoint uint64) error {
 	return s.kv.GetSafePointKV().Put(clientgo.GcSavedSafePoint, strconv.FormatUint(safePoint, 10))
 }
 
-func (s *store) RemoveSpan(ctx context.Context, span txn.Span) error {
+func (s *store) RemoveSpans(ctx context.Context, spans []txn.Span) error {
 	const regionsAtOnce = 4
-	_, err := s.kv.DeleteRange(ctx, storedKey(span.Start), storedKey(span.End), regionsAtOnce)
-	return translate(err)
+	for _, span := range spans {
+		if _, err := s.kv.DeleteRange(ctx, storedKey(span.Start), storedKey(span.End), regionsAtOnce); err != nil {
+			return translate(err)
+		}
+	}
+	return nil
 }
+
+// Sweep has nothing to do: TiKV drops the versions that the safe point hides.
+func (s *store) Sweep(func() error) (int, error) { return 0, nil }

@@ -68,7 +68,7 @@ type store struct {
 }
 
 // Join makes this server a member of the cluster behind kv, which it closes in the end.
-func Join(ctx context.Context, kv *clientgo.KVStore, cfg txn.Config, timing Timing) (txn.Cluster, error) {
+func Join(ctx context.Context, kv *clientgo.KVStore, cfg txn.Config, timing Timing) (txn.Store, error) {
 	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
 	cfg.TotalSizeLimit = cmp.Or(cfg.TotalSizeLimit, txn.DefaultTotalSizeLimit)
 	cfg.EntrySizeLimit = cmp.Or(cfg.EntrySizeLimit, txn.ClusterEntrySizeLimit)
@@ -142,6 +142,8 @@ func (s *store) leasedTimestamp(ctx context.Context) (uint64, error) {
 	return ts, s.member.cover(ctx, ts)
 }
 
+func (s *store) Slots() int { return maxServers }
+
 func (s *store) Self() txn.Member { return s.member.self }
 
 func (s *store) Members() ([]txn.Member, error) {
@@ -157,8 +159,6 @@ func (s *store) Members() ([]txn.Member, error) {
 }
 
 func (s *store) Departures() <-chan struct{} { return s.follower.departures }
-
-func (s *store) Evicted() <-chan struct{} { return s.member.evicted }
 
 // Close returns ErrNoLease if the server was evicted.
 func (s *store) Close() error { return errors.Join(s.member.leave(), s.kv.Close()) }

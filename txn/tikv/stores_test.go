@@ -39,7 +39,7 @@ func newMock(t testing.TB) *mock.Cluster {
 }
 
 // join opens a store until the test ends, unless the test has cut it off by then.
-func join(t testing.TB, url string) txn.Cluster {
+func join(t testing.TB, url string) txn.Store {
 	store, err := txn.OpenCluster(t.Context(), url, txn.Config{})
 	must(t, err)
 	t.Cleanup(func() { _ = store.Close() })
@@ -48,7 +48,7 @@ func join(t testing.TB, url string) txn.Cluster {
 
 // A server is a member of a mock cluster.
 type server struct {
-	txn.Cluster
+	txn.Store
 	link *mock.Link
 }
 

@@ -104,7 +104,7 @@ var (
 )
 
 func init() {
-	txn.Register("mocktikv", func(ctx context.Context, location *url.URL, cfg txn.Config) (txn.Cluster, error) {
+	txn.Register("mocktikv", func(ctx context.Context, location *url.URL, cfg txn.Config) (txn.Store, error) {
 		link, found := links.Load(location.Host)
 		if !found {
 			return nil, fmt.Errorf("no mock cluster has the link %q", location.Host)

@@ -3,28 +3,19 @@ package catalog
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"encoding/json"
 	"slices"
 
 	"github.com/percolite/percolite/txn"
 )
 
-// In a cluster the schema is a subject: servers take turns to change it, and a change
-// returns once all have loaded it. Metadata locks hold across servers, so the callers'
-// rules are those of a single one.
+// The schema is a subject: servers take turns to change it, and a change returns once all
+// have loaded it. Metadata locks hold across servers, so the callers' rules are those of a single one.
 const schemaSubject = "schema"
-
-func (c *Catalog) share(ctx context.Context, cluster txn.Cluster) error {
-	c.cluster = cluster
-	// The stored build times may be too early, or from the clock of a store that was migrated.
-	c.schema.Store(newSchema())
-	return cluster.Follow(ctx, schemaSubject, c.reload)
-}
 
 // reload publishes the stored schema, and drops the counters' values that another server has revoked.
 func (c *Catalog) reload(ctx context.Context) error {
-	return c.read(ctx, func(t txn.Txn) error {
+	return txn.Transact(ctx, c.store, func(t txn.Txn) error {
 		stored, err := Load(t)
 		if err != nil {
 			return err
@@ -36,6 +27,18 @@ func (c *Catalog) reload(ctx context.Context) error {
 			return err
 		}
 		old := c.Schema()
+		if old == nil {
+			// Build times from the clock of a store that was migrated may be ahead of this one's.
+			ts := t.ReadTS(txn.Plain)
+			for _, table := range stored.byID {
+				table.BuiltAt = min(table.BuiltAt, ts)
+				for _, index := range table.Indexes {
+					index.BuiltAt = min(index.BuiltAt, ts)
+				}
+			}
+			c.schema.Store(stored.seal())
+			return nil
+		}
 		for id := range old.byID {
 			if stored.TableByID(id) == nil {
 				c.forgetCounters(id)
@@ -89,42 +92,7 @@ func sameDefinition(a, b *Table) bool {
 func (c *Catalog) issue(next *uint64) uint64 {
 	c.idsMu.Lock()
 	defer c.idsMu.Unlock()
-	id := *next
-	if c.cluster != nil {
-		id += (uint64(c.cluster.Self().Slot) - id) % txn.MaxServers
-	}
+	id := *next + (uint64(c.store.Self().Slot)-*next)%uint64(c.store.Slots())
 	*next = id + 1
 	return id
-}
-
-// ownScratch records that a scratch range lasts as long as this server's membership.
-func (ch *Change) ownScratch(span txn.Span) {
-	if cluster := ch.catalog.cluster; cluster != nil {
-		ch.put(recordKey(recordScratchOwner, span.Start), binary.BigEndian.AppendUint64(nil, cluster.Self().ID))
-	}
-}
-
-func (ch *Change) disownScratch(span txn.Span) {
-	if ch.catalog.cluster != nil {
-		ch.keep(ch.txn.Delete(recordKey(recordScratchOwner, span.Start)))
-	}
-}
-
-// scratchInUse returns the starts of the scratch ranges whose owners are still members.
-func (c *Catalog) scratchInUse(t txn.Txn) (map[string]bool, error) {
-	if c.cluster == nil {
-		return nil, nil
-	}
-	t.ReadTS(txn.Plain) // any owner that the snapshot has must have joined before the members are listed
-	members, err := c.cluster.Members()
-	if err != nil {
-		return nil, err
-	}
-	inUse := map[string]bool{}
-	return inUse, scanRecords(t, recordScratchOwner, func(start, owner []byte) error {
-		inUse[string(start)] = slices.ContainsFunc(members, func(m txn.Member) bool {
-			return bytes.Equal(owner, binary.BigEndian.AppendUint64(nil, m.ID))
-		})
-		return nil
-	})
 }
