@@ -90,6 +90,32 @@ func (n *BinaryCast) Restore(ctx *format.RestoreCtx) error {
 	return err
 }
 
+// A FlaggedWeightString is WEIGHT_STRING with two lengths and flags, which TiDB's node would not print.
+type FlaggedWeightString struct {
+	leaf
+	// Call has the string, and then three literals.
+	Call *ast.FuncCallExpr
+}
+
+// GetFlag implements [ast.ExprNode].
+func (n *FlaggedWeightString) GetFlag() uint64 { return n.Call.GetFlag() }
+
+// Accept implements [ast.Node].
+func (n *FlaggedWeightString) Accept(v ast.Visitor) (ast.Node, bool) {
+	return visit(v, n, &n.Call.Args[0])
+}
+
+// Restore implements [ast.Node].
+func (n *FlaggedWeightString) Restore(ctx *format.RestoreCtx) error {
+	ctx.WritePlain("WEIGHT_STRING(")
+	err := n.Call.Args[0].Restore(ctx)
+	for _, number := range n.Call.Args[1:] {
+		ctx.WritePlain("," + number.(*Literal).Value.String())
+	}
+	ctx.WritePlain(")")
+	return err
+}
+
 // A JSONFallback is an ON EMPTY or ON ERROR clause. The zero value gives NULL.
 type JSONFallback struct {
 	// Fail is set by ERROR.

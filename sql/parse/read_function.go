@@ -242,7 +242,7 @@ func (r *reader) weightString() {
 		}
 		r.expect(")")
 		r.discard(from)
-		r.place(node)
+		r.place(&FlaggedWeightString{Call: node})
 		return
 	}
 	r.expect(")")

@@ -72,16 +72,23 @@ func (r *reader) queryAfterWith() (block int) {
 		r.acceptAny("ALL", "DISTINCT", "DISTINCTROW")
 		block = r.queryOperand()
 	}
+	if r.stored {
+		r.lockingClauses(block)
+	}
 	r.orderBy()
 	r.limit()
-	storedEarly := r.acceptInto()
-	for r.follows("FOR", "UPDATE") || r.follows("FOR", "SHARE") || r.follows("LOCK", "IN") {
-		r.addLock(block, r.lockingClause())
-	}
-	if !storedEarly {
+	intoFirst := r.acceptInto()
+	r.lockingClauses(block)
+	if !intoFirst {
 		r.acceptInto()
 	}
 	return block
+}
+
+func (r *reader) lockingClauses(block int) {
+	for r.follows("FOR", "UPDATE") || r.follows("FOR", "SHARE") || r.follows("LOCK", "IN") {
+		r.addLock(block, r.lockingClause())
+	}
 }
 
 func (r *reader) queryOperand() (block int) {

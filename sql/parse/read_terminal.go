@@ -148,7 +148,9 @@ func (r *reader) acceptLiteral() bool {
 	switch {
 	case r.isKind(tokenString), r.isIntroducer(r.at):
 		r.textLiteral()
-	case r.isNumber(), r.isKind(tokenBits), r.is("NULL", "TRUE", "FALSE"):
+	case r.isKind(tokenInteger), r.isKind(tokenDecimal):
+		r.exactNumber()
+	case r.isKind(tokenFloat), r.isKind(tokenBits), r.is("NULL", "TRUE", "FALSE"):
 		r.advance()
 	case r.is("DATE", "TIME", "TIMESTAMP") && r.kind(r.at+1) == tokenString:
 		r.advance()
@@ -157,6 +159,20 @@ func (r *reader) acceptLiteral() bool {
 		return false
 	}
 	return true
+}
+
+// exactNumber passes an integer or a decimal. One too large for MySQL to compute with becomes the largest DECIMAL.
+func (r *reader) exactNumber() {
+	const mostDigits = 81
+	text := r.text(r.at)
+	whole, _, _ := strings.Cut(strings.TrimLeft(text, "0"), ".")
+	if len(whole) <= mostDigits {
+		r.advance()
+		return
+	}
+	r.warn(sqlerr.TruncatedValue.New("DECIMAL", text))
+	r.write(strings.Repeat("9", value.MaxPrecision))
+	r.at++
 }
 
 func (r *reader) isNumber() bool {

@@ -19,6 +19,7 @@ import (
 func TestStoredText(t *testing.T) {
 	for sql, want := range map[string]string{
 		"select now((1 + 1)),ntile((1 + 1)) OVER () ": "SELECT NOW((1 + 1)),NTILE((1 + 1)) OVER ()",
+		"select 1 union select 2 for update limit 1":  "SELECT 1 UNION SELECT 2 FOR UPDATE LIMIT 1",
 		"select var_pop(distinct 1)":                  "SELECT VAR_POP(DISTINCT 1)",
 		"select sum(1) OVER (PARTITION BY a desc )":   "SELECT SUM(1) OVER (PARTITION BY `a` DESC)",
 		"select weight_string('a' as CHAR(0))":        "SELECT WEIGHT_STRING('a' AS CHAR(0))",

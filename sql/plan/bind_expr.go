@@ -53,6 +53,8 @@ func (b *binder) expr(s *scope, node ast.ExprNode) expr.Expr {
 		return accepted(b.Cast(b.expr(s, n.Expr), castType(n, b.Collation)))
 	case *parse.BinaryCast:
 		return b.expr(s, n.Cast)
+	case *parse.FlaggedWeightString:
+		return b.expr(s, n.Call)
 	case *parse.InUTC:
 		return b.call("at time zone", b.expr(s, n.Timestamp), b.constant(value.Text("+00:00")))
 	case *ast.SetCollationExpr:

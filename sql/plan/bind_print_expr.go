@@ -38,6 +38,8 @@ func (p *viewPrinter) special(e ast.ExprNode) string {
 		return p.aggregate(n)
 	case *ast.WindowFuncExpr:
 		return p.call(n.Name, false, n.Args) + ") OVER " + p.window(&n.Spec) + textIf(!n.Spec.OnlyAlias, " ")
+	case *parse.FlaggedWeightString:
+		return "weight_string(" + p.values(n.Call.Args) + ")"
 	case *parse.JSONValue:
 		spelled := *n
 		spelled.Document = &verbatim{text: p.value(n.Document)}
