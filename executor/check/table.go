@@ -59,6 +59,7 @@ func (c *Checker) Contents(t *catalog.Table) (Result, error) {
 		Checker: c, table: t, seed: maphash.MakeSeed(),
 		decoder: table.NewRowDecoder(t), row: make([]value.Value, len(t.Columns)),
 	}
+	run.decoder.FetchLargeBy(run.fetchLarge, nil)
 	return run.finish(run.checkContents())
 }
 
@@ -72,6 +73,8 @@ type run struct {
 	decoder    *table.Decoder
 	row        []value.Value
 	key, value []byte
+	// fetched counts the values that were read apart from their rows.
+	fetched int
 }
 
 func (r *run) finish(err error) (Result, error) {
@@ -131,6 +134,9 @@ func (r *run) checkContents() error {
 	if err != nil || len(r.result.Faults) > 0 {
 		return err
 	}
+	if err := r.checkLargeValues(); err != nil {
+		return err
+	}
 	for i, index := range secondaries {
 		err := r.scan(index, func(key, stored []byte) error {
 			sums[i] -= r.hash(key, stored)
@@ -150,7 +156,38 @@ func (r *run) hash(key, stored []byte) uint64 {
 	return maphash.Comparable(r.seed, [2]uint64{maphash.Bytes(r.seed, key), maphash.Bytes(r.seed, stored)})
 }
 
-func (r *run) decode(key, stored []byte) error { return r.decoder.Decode(key, stored, time.UTC, r.row) }
+func (r *run) decode(key, stored []byte) error {
+	if table.HasLargeValues(stored) {
+		stored = bytes.Clone(stored) // to fetch one may reuse its memory
+	}
+	return r.decoder.Decode(key, stored, time.UTC, r.row)
+}
+
+func (r *run) fetchLarge(key []byte) ([]byte, error) {
+	r.fetched++
+	return r.Txn.Get(key, txn.Read{})
+}
+
+// checkLargeValues follows the reading of every row, which has found each value that a row refers to.
+func (r *run) checkLargeValues() error {
+	strays := -r.fetched
+	count := func(_, _ []byte) error {
+		strays++
+		return nil
+	}
+	for _, column := range r.table.Columns {
+		if !table.MayLieApart(column) {
+			continue
+		}
+		if err := r.scanSpan(table.LargeSpan(r.table, column), count); err != nil {
+			return err
+		}
+	}
+	if strays > 0 {
+		return r.report("%d large values belong to no row", strays)
+	}
+	return nil
+}
 
 // makeEntry sets r.key and r.value to the entry of r.row.
 func (r *run) makeEntry(index *catalog.Index, rowKey []byte) {
@@ -159,7 +196,11 @@ func (r *run) makeEntry(index *catalog.Index, rowKey []byte) {
 }
 
 func (r *run) scan(index *catalog.Index, visit func(key, stored []byte) error) error {
-	it, err := r.Txn.Scan(catalog.IndexSpan(r.table.ID, index.ID), false, txn.Read{})
+	return r.scanSpan(catalog.IndexSpan(r.table.ID, index.ID), visit)
+}
+
+func (r *run) scanSpan(span txn.Span, visit func(key, stored []byte) error) error {
+	it, err := r.Txn.Scan(span, false, txn.Read{})
 	if err != nil {
 		return err
 	}
