@@ -19,8 +19,8 @@ import (
 type buffer struct {
 	writes []write
 	chunks [][]byte // each write's key and value; they never move
-	// A node is an index into nodes, where it has its newest write and then one link
-	// for each of its levels. Node 0 is the head, and as a link means the end.
+	// A node is an index into nodes, where it has its newest write, the head of its key
+	// and one link for each of its levels. Node 0 comes first, and as a link means the end.
 	nodes  []uint32
 	height int
 
@@ -37,6 +37,7 @@ type write struct {
 const (
 	noWrite   = ^uint32(0)
 	maxHeight = 14
+	firstLink = 5 // the place of a node's links
 
 	firstChunkSize = 4 << 10
 	chunkDoublings = 8
@@ -45,12 +46,12 @@ const (
 // A path is, for each level, the last node before some key.
 type path [maxHeight]uint32
 
-func newBuffer() *buffer { return &buffer{nodes: make([]uint32, 1+maxHeight)} }
+func newBuffer() *buffer { return &buffer{nodes: make([]uint32, firstLink+maxHeight)} }
 
 func (b *buffer) len() int { return len(b.writes) }
 
 // memory is about what the buffer takes, with the room that its slices have to grow.
-func (b *buffer) memory() int64 { return b.bytes + 40*int64(len(b.writes)) }
+func (b *buffer) memory() int64 { return b.bytes + 60*int64(len(b.writes)) }
 
 func (b *buffer) entry(i uint32) (key, value []byte) {
 	w := b.writes[i]
@@ -66,16 +67,25 @@ func (b *buffer) keyOf(node uint32) []byte {
 	return b.chunks[w.chunk][w.offset:][:w.keySize]
 }
 
-func (b *buffer) link(node uint32, level int) *uint32 { return &b.nodes[int(node)+1+level] }
+func (b *buffer) headOf(node uint32) span.Head {
+	words := b.nodes[node+1:][:4]
+	return span.Head{High: uint64(words[0])<<32 | uint64(words[1]), Low: uint64(words[2])<<32 | uint64(words[3])}
+}
+
+func (b *buffer) link(node uint32, level int) *uint32 { return &b.nodes[int(node)+firstLink+level] }
 
 // search fills p with the path to key, and returns the first node at or after it.
 func (b *buffer) search(key []byte, p *path) (node uint32, exact bool) {
 	var before uint32
-	order := 1
+	head, order := span.HeadOf(key), 1
 	for level := b.height - 1; level >= 0; level-- {
 		// A node that stopped the level above need not be compared again.
 		for next := *b.link(before, level); next != node && next != 0; next = *b.link(before, level) {
-			if o := bytes.Compare(b.keyOf(next), key); o >= 0 {
+			o := b.headOf(next).Compare(head)
+			if o == 0 {
+				o = bytes.Compare(b.keyOf(next), key)
+			}
+			if o >= 0 {
 				node, order = next, o
 				break
 			}
@@ -121,7 +131,7 @@ func (b *buffer) put(key, value []byte) {
 	if exact {
 		w.older, b.nodes[node] = b.nodes[node], i
 	} else {
-		b.addNode(i, &p)
+		b.addNode(i, span.HeadOf(key), &p)
 	}
 	b.writes = append(b.writes, w)
 	b.bytes += int64(len(key) + len(value))
@@ -138,7 +148,7 @@ func (b *buffer) store(key, value []byte) write {
 	return w
 }
 
-func (b *buffer) addNode(write uint32, p *path) {
+func (b *buffer) addNode(write uint32, head span.Head, p *path) {
 	// A hash of the count gives one node in four another level, and the same list on every run.
 	b.keys++
 	hash := uint64(b.keys) * 0x9e3779b97f4a7c15
@@ -147,7 +157,7 @@ func (b *buffer) addNode(write uint32, p *path) {
 	b.height = max(b.height, height)
 
 	node := uint32(len(b.nodes))
-	b.nodes = append(b.nodes, write)
+	b.nodes = append(b.nodes, write, uint32(head.High>>32), uint32(head.High), uint32(head.Low>>32), uint32(head.Low))
 	for level := range height {
 		b.nodes = append(b.nodes, *b.link(p[level], level))
 		*b.link(p[level], level) = node
@@ -163,7 +173,7 @@ func (b *buffer) truncate(length int) {
 		node, _ := b.search(key, &p)
 		if b.nodes[node] = w.older; w.older == noWrite {
 			// Nodes go in the reverse of the order they came in, so this is the last.
-			for level, next := range b.nodes[node+1:] {
+			for level, next := range b.nodes[node+firstLink:] {
 				*b.link(p[level], level) = next
 			}
 			b.nodes = b.nodes[:node]
@@ -188,7 +198,7 @@ func (b *buffer) reset() {
 	if cap(first) == firstChunkSize {
 		b.chunks = append(b.chunks, first[:0])
 	}
-	*b = buffer{writes: reuse(b.writes), chunks: b.chunks, nodes: append(reuse(b.nodes), make([]uint32, 1+maxHeight)...)}
+	*b = buffer{writes: reuse(b.writes), chunks: b.chunks, nodes: append(reuse(b.nodes), make([]uint32, firstLink+maxHeight)...)}
 }
 
 // A bufferCursor walks the keys that a buffer's first writes changed. Later writes,

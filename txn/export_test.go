@@ -14,7 +14,7 @@ func OpenSimulated(cfg Config, lockTTL time.Duration, spills bool, pause func(st
 	t := defaultTuning()
 	t.batch.keys, t.maxShortValue, t.lockTTL = 2, 8, lockTTL
 	if spills {
-		t.spillWrites, t.spillLocks, t.mergeWidth, t.onePhase.keys = 120, lockOverhead, 2, 2
+		t.spillWrites, t.spillLocks, t.mergeWidth, t.onePhase.keys = 160, lockOverhead, 2, 2
 	}
 	t.pause = func(at step, startTS uint64) bool { return pause(string(at), startTS) }
 	return open(cfg, t)

@@ -13,17 +13,17 @@ func (o *Owner) LockKey(key []byte, mode Mode, wait Wait) (first bool, err error
 	s := o.table.shardOf(key)
 	o.keyShards.add(s)
 	s.mu.Lock()
-	stored, l, found := s.keys.Get(key)
+	stored, l, found := s.keys.get(key)
 	switch {
 	case found && l.heldBy(o, mode):
 	case found && l.sole != o, s.rangeInTheWay(o, key, mode):
 		return o.contendFor(s, s.contend(key, l), mode, wait)
 	case found:
-		s.keys.ReplaceOrInsert(stored, &o.soleExclusive)
+		s.keys.set(stored, &o.soleExclusive)
 	case mode == Exclusive:
-		s.keys.ReplaceOrInsert(o.keys.add(key), &o.soleExclusive)
+		s.keys.set(o.keys.add(key), &o.soleExclusive)
 	default:
-		s.keys.ReplaceOrInsert(o.keys.add(key), &o.soleShared)
+		s.keys.set(o.keys.add(key), &o.soleShared)
 	}
 	s.mu.Unlock()
 	o.noteMode(s, mode)
@@ -72,7 +72,7 @@ func (s *shard) contend(key []byte, old *lock) *lock {
 		l.held[old.soleMode] = 1
 		l.holders[old.sole] = l.held
 	}
-	s.keys.ReplaceOrInsert(l.key, l)
+	s.keys.set(l.key, l)
 	return l
 }
 
@@ -81,7 +81,7 @@ func (o *Owner) Downgrade(key []byte) {
 	s := o.table.shardOf(key)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if _, l, found := s.keys.Get(key); found && l.heldBy(o, Exclusive) {
+	if _, l, found := s.keys.get(key); found && l.heldBy(o, Exclusive) {
 		l = s.contend(key, l)
 		l.held = modeCounts{Shared: 1}
 		l.holders[o] = l.held
@@ -126,9 +126,9 @@ func (o *Owner) releaseKeys() {
 }
 
 func (s *shard) releaseKey(o *Owner, key []byte) {
-	stored, l, found := s.keys.Delete(key)
+	stored, l, found := s.keys.remove(key)
 	if found && l.sole != o {
-		s.keys.ReplaceOrInsert(stored, l)
+		s.keys.set(stored, l)
 	}
 	contended := found && l.sole == nil
 	if contended {

@@ -34,7 +34,7 @@ func (s *shard) discardIfIdle(l *lock) {
 		return
 	}
 	if l.key != nil {
-		s.keys.Delete(l.key)
+		s.keys.remove(l.key)
 	} else {
 		delete(s.names, l.name)
 	}

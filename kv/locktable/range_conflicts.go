@@ -43,8 +43,8 @@ func (s *shard) anyHolderIn(o *Owner, sp span.Span, mode Mode, found func(*Owner
 }
 
 func (s *shard) anyLockIn(sp span.Span, found func(key []byte, l *lock) bool) (was bool) {
-	if s.keys.Len() > 0 {
-		s.locksIn(sp)(func(key []byte, l *lock) bool {
+	if s.keys.len() > 0 {
+		s.keys.in(sp, false)(func(key []byte, l *lock) bool {
 			was = found(key, l)
 			return !was
 		})
@@ -122,7 +122,7 @@ func (s *shard) grantIn(sp span.Span) {
 	}
 	s.grantRanges(regionOf(sp))
 	var queues []*lock
-	for _, l := range s.locksIn(sp) {
+	for _, l := range s.keys.in(sp, false) {
 		if l.first != nil {
 			queues = append(queues, l)
 		}

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/RaduBerinde/btreemap"
-
 	"github.com/percolite/percolite/kv/span"
 )
 
@@ -107,11 +105,7 @@ func (r *Range) NearestWait(edge []byte) []byte {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	step := r.beyond(edge)
-	locks := s.locksIn(step)
-	if r.reverse {
-		locks = s.keys.Descend(btreemap.LT(step.End), btreemap.GE(step.Start))
-	}
-	for key, l := range locks {
+	for key, l := range s.keys.in(step, r.reverse) {
 		if l.heldAgainst(o, r.mode) {
 			step = step.Through(key, r.reverse)
 			break

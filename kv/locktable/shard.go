@@ -1,15 +1,10 @@
 package locktable
 
 import (
-	"bytes"
 	"iter"
 	"math/bits"
 	"sync"
 	"sync/atomic"
-
-	"github.com/RaduBerinde/btreemap"
-
-	"github.com/percolite/percolite/kv/span"
 )
 
 const shardCount = 256
@@ -21,7 +16,7 @@ type shard struct {
 	version atomic.Uint64
 
 	mu    sync.Mutex
-	keys  *btreemap.BTreeMap[[]byte, *lock]
+	keys  keyMap
 	names map[string]*lock
 	// Ranges are kept apart by mode, so that a sharer never looks at other sharers.
 	sharedRanges, exclusiveRanges intervalTree
@@ -32,7 +27,7 @@ type shard struct {
 
 func (s *shard) init(index int) {
 	s.index = index
-	s.keys = btreemap.New[[]byte, *lock](16, bytes.Compare)
+	s.keys = newKeyMap()
 	s.names, s.waiters = map[string]*lock{}, map[*Owner]struct{}{}
 }
 
@@ -46,10 +41,6 @@ func shardIndex[T string | []byte](prefix T) int {
 }
 
 func (t *Table) shardOf(key []byte) *shard { return &t.shards[shardIndex(key[:t.Prefix(key)])] }
-
-func (s *shard) locksIn(sp span.Span) iter.Seq2[[]byte, *lock] {
-	return s.keys.Ascend(btreemap.GE(sp.Start), btreemap.LT(sp.End))
-}
 
 func (s *shard) rangesOf(mode Mode) *intervalTree {
 	if mode == Exclusive {

@@ -4,8 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/RaduBerinde/btreemap"
-
 	"github.com/percolite/percolite/kv/run"
 	"github.com/percolite/percolite/kv/span"
 )
@@ -68,7 +66,7 @@ func (o *Owner) Spill(file *run.File) error {
 func (o *Owner) spillShard(s *shard, file *run.File, kept *keyLog) error {
 	var sole [modeCount][][]byte
 	s.mu.Lock()
-	for key, l := range s.keys.Ascend(btreemap.Min[[]byte](), btreemap.Max[[]byte]()) {
+	for key, l := range s.keys.all() {
 		if l.sole == o {
 			sole[l.soleMode] = append(sole[l.soleMode], key)
 		} else if l.heldBy(o, Shared) {
@@ -125,8 +123,8 @@ func (s *shard) forgetSole(o *Owner, keys [][]byte, kept *keyLog) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, key := range keys {
-		if stored, l, _ := s.keys.Delete(key); l.sole != o {
-			s.keys.ReplaceOrInsert(stored, l)
+		if stored, l, _ := s.keys.remove(key); l.sole != o {
+			s.keys.set(stored, l)
 			kept.add(key)
 		}
 	}

@@ -61,7 +61,7 @@ func play(t *testing.T, lines []string) {
 	}
 	for i := range p.table.shards {
 		s := &p.table.shards[i]
-		if s.keys.Len()+len(s.names)+len(s.waiters)+s.sharedRanges.size+s.exclusiveRanges.size+s.wantedRanges.size > 0 {
+		if s.keys.len()+len(s.names)+len(s.waiters)+s.sharedRanges.size+s.exclusiveRanges.size+s.wantedRanges.size > 0 {
 			t.Error("the table is not empty at the end")
 		}
 	}
