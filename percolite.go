@@ -170,7 +170,7 @@ func (s *Server) start() error {
 func (s *Server) openStore(files fileShares, unguarded bool) error {
 	cfg := &s.cfg
 	store := txn.Config{
-		LockPrefix: catalog.IndexPrefixLength, Budget: s.budget,
+		LockPrefix: catalog.IndexPrefixLength, Transient: catalog.TemporarySpan(), Budget: s.budget,
 		Dir: cfg.Dir, InMemory: cfg.Dir == "", CacheSize: cfg.CacheSize, Logger: cfg.Logger, MaxOpenFiles: files.tables,
 		TotalSizeLimit: cfg.TxnTotalSizeLimit, EntrySizeLimit: cfg.TxnEntrySizeLimit, EntryCountLimit: cfg.TxnEntryCountLimit,
 	}

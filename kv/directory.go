@@ -2,7 +2,6 @@ package kv
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -14,7 +13,7 @@ import (
 
 // A data directory holds these, beside whatever the layers above keep there.
 const (
-	formatFile     = "FORMAT" // says that the directory is ours, and its format version
+	formatFile     = "FORMAT" // see version.go
 	formatDraft    = formatFile + draftSuffix
 	inventoryFile  = "INVENTORY" // see inventory.go
 	lockFile       = "LOCK"
@@ -24,10 +23,8 @@ const (
 )
 
 const (
-	formatVersion = 1
-	formatLine    = "Percolite data directory, format %d\n"
-	draftSuffix   = ".new"
-	privateMode   = 0o700
+	draftSuffix = ".new"
+	privateMode = 0o700
 )
 
 // claimDirectory locks dir for this process, first making it a data directory if
@@ -76,7 +73,8 @@ func inspectDirectory(disk vfs.FS, dir string) (isNew bool, err error) {
 		return false, errUnfinishedBackup
 	}
 	if slices.Contains(names, formatFile) {
-		return false, checkFormat(disk, dir)
+		_, err := readFormat(disk, dir)
+		return false, err
 	}
 	for _, name := range names {
 		// An interrupted first start leaves the first two; a new volume has the third.
@@ -85,22 +83,6 @@ func inspectDirectory(disk vfs.FS, dir string) (isNew bool, err error) {
 		}
 	}
 	return true, nil
-}
-
-func checkFormat(disk vfs.FS, dir string) error {
-	f, err := disk.Open(disk.PathJoin(dir, formatFile))
-	if err != nil {
-		return err
-	}
-	var version int
-	_, scanErr := fmt.Fscanf(f, formatLine, &version)
-	switch {
-	case scanErr != nil:
-		err = fmt.Errorf("its %s file is not that of a Percolite data directory", formatFile)
-	case version > formatVersion:
-		err = fmt.Errorf("its format %d is newer than this server's, %d", version, formatVersion)
-	}
-	return errors.Join(err, f.Close())
 }
 
 func makePrivateDirectory(disk vfs.FS, dir string) error {
@@ -131,10 +113,6 @@ func canonicalPath(disk vfs.FS, dir string) string {
 		dir = resolved
 	}
 	return dir
-}
-
-func writeFormat(disk vfs.FS, dir string) error {
-	return writeDurably(disk, dir, formatFile, fmt.Sprintf(formatLine, formatVersion))
 }
 
 // writeDurably makes a file appear whole or not at all.

@@ -1,6 +1,7 @@
 package kv
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -105,7 +106,25 @@ func (fs *failStopFS) Create(name string, category vfs.DiskWriteCategory) (vfs.F
 	if !fs.holds(name) || strings.HasSuffix(name, tableSuffix) {
 		return create()
 	}
+	if strings.HasPrefix(fs.PathBase(name), manifestPrefix) {
+		create = func() (vfs.File, error) { return fs.createManifest(name, category) }
+	}
 	return fs.guard(name, create)
+}
+
+const manifestPrefix = "MANIFEST-"
+
+// createManifest makes the name durable at once. Pebble syncs the folder only after
+// it has made the marker that points to the file, and a crash could keep the marker alone.
+func (fs *failStopFS) createManifest(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	f, err := fs.FS.Create(name, category)
+	if err != nil {
+		return nil, err
+	}
+	if err := syncDirectory(fs.FS, fs.folder); err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return f, nil
 }
 
 func (fs *failStopFS) ReuseForWrite(oldName, name string, category vfs.DiskWriteCategory) (vfs.File, error) {

@@ -22,6 +22,9 @@ const (
 // A Loader fills an unused span outside any transaction. It writes sorted tables
 // that Pebble takes as they are, past the log and the memtable. It belongs to one goroutine.
 type Loader struct {
+	// Transient says that a crash may lose the entries, so a small load is not synced.
+	Transient bool
+
 	store *Store
 	span  span.Span
 	head  *batch // nil once the load has ended
@@ -93,8 +96,12 @@ func (l *Loader) Finish() error {
 	if l.last == nil {
 		return nil
 	}
+	apply := l.head.applyDurably
+	if l.Transient {
+		apply = l.head.apply
+	}
 	l.store.unversioned.RLock()
-	err := l.head.applyDurably()
+	err := apply()
 	l.store.unversioned.RUnlock()
 	// Memory may know the span as empty, and could learn so again until that write.
 	l.store.cache.forgetAbsent()

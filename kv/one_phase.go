@@ -10,6 +10,8 @@ type OnePhaseRequest struct {
 	// ends. The caller may then hand its keys to others: whatever they commit comes
 	// later in the log, and cannot survive a crash without this.
 	Ordered func()
+	// Transient says that a crash may lose the commit, which is then not synced.
+	Transient bool
 }
 
 // CommitOnePhase commits a transaction in one atomic batch. There is no moment at
@@ -35,6 +37,9 @@ func (s *Store) CommitOnePhase(req OnePhaseRequest) (commitTS uint64, err error)
 	for _, m := range req.Mutations {
 		op, value := b.putData(m, req.StartTS)
 		b.putWrite(m, writeRecord{op, req.StartTS, commitTS, value})
+	}
+	if req.Transient {
+		return commitTS, b.apply()
 	}
 	if err := b.startSync(); err != nil {
 		return 0, err

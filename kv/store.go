@@ -112,6 +112,9 @@ func (s *Store) open() (err error) {
 	if err := s.loadState(); err != nil {
 		return errors.Join(err, s.closeFiles())
 	}
+	if err := s.upgradeFormat(); err != nil {
+		return errors.Join(err, s.closeFiles())
+	}
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/percolite/percolite/kv"
+	"github.com/percolite/percolite/kv/span"
 )
 
 // Commit coordinates a commit. The phases are the same in every protocol:
@@ -118,8 +119,22 @@ func (t *transaction) commitOnePhase() (uint64, error) {
 	t.batch = slices.AppendSeq(t.batch, t.writes.recent.mutations())
 	return t.store.kv.CommitOnePhase(kv.OnePhaseRequest{
 		StartTS: t.startTS, Mutations: t.batch, ReadTS: t.conflictTS(),
-		Ordered: t.handOverWrites,
+		Ordered: t.handOverWrites, Transient: t.store.areTransient(t.batch),
 	})
+}
+
+func (e *Embedded) areTransient(mutations []kv.Mutation) bool {
+	for _, m := range mutations {
+		key := m.Key
+		if isDroppedRangeKey(key) {
+			dropped, _ := parseDroppedRangeKey(key) // a malformed record has no span, and is synced
+			key = dropped.Start
+		}
+		if !span.Span(e.cfg.Transient).Contains(key) {
+			return false
+		}
+	}
+	return true
 }
 
 // handOverWrites lets the next writer of a hot row have it now, and share this commit's sync.

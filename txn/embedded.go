@@ -50,6 +50,9 @@ type Config struct {
 	// LockPrefix, unless nil, returns the length of the part of a key that names its index. Locks
 	// with different prefixes seldom share a mutex. No span that is locked may leave its prefix.
 	LockPrefix func(key []byte) int
+	// Transient covers the keys that need not survive a crash. A small commit that
+	// only writes them, or drops ranges of them, waits for no sync.
+	Transient Span
 	// Observer may be nil.
 	Observer Observer
 
@@ -180,7 +183,9 @@ func (e *Embedded) NewLoader(sp Span) (Loader, error) {
 	if len(sp.End) == 0 {
 		return nil, errEmpty
 	}
-	return e.kv.NewLoader(span.Span(sp)), nil
+	loader := e.kv.NewLoader(span.Span(sp))
+	loader.Transient = span.Span(e.cfg.Transient).Covers(span.Span(sp))
+	return loader, nil
 }
 
 // ApproximateSize implements Store.

@@ -72,7 +72,7 @@ func (all accounts) load(t txn.Txn) error {
 	defer stored.Close()
 	for stored.Next() {
 		a := &Account{}
-		if err := json.Unmarshal(stored.Value(), a); err != nil {
+		if err := catalog.DecodeRecord(stored.Value(), a); err != nil {
 			return fmt.Errorf("account %q: %w", stored.Key()[1:], err)
 		}
 		all[a.Name] = a

@@ -66,7 +66,9 @@ func (a *alteration) planMigration(t *catalog.Table) (m *migration, err error) {
 		return nil, err
 	}
 	if m.rebuild = m.rebuild || int(t.NextColumnID) > len(t.Columns)+maxSpareColumnIDs; m.rebuild {
-		a.renumber(t)
+		if err := a.renumber(t); err != nil {
+			return nil, err
+		}
 		m.indexes = t.Indexes
 		return m, nil
 	}

@@ -123,12 +123,18 @@ func (d *draft) checkRowSize() error {
 }
 
 // renumber gives t a range of its own, and its columns and indexes the lowest ids.
-func (r *runner) renumber(t *catalog.Table) {
-	t.ID, t.BuiltAt, t.NextColumnID = r.catalog.NewTableID(), 0, uint32(len(t.Columns))
+func (r *runner) renumber(t *catalog.Table) (err error) {
+	t.BuiltAt, t.NextColumnID = 0, uint32(len(t.Columns))
 	for i, c := range t.Columns {
 		c.ID, c.Fill = uint32(i), nil
 	}
 	for i, index := range t.Indexes {
 		index.ID, index.BuiltAt = uint32(i+1), 0
 	}
+	if t.Temporary {
+		t.ID, err = r.catalog.NewTemporaryID(r.Cancel())
+		return err
+	}
+	t.ID = r.catalog.NewTableID()
+	return nil
 }

@@ -128,27 +128,25 @@ func namesOfForeignKeys(t *catalog.Table) (names []string) {
 // be unique in its database. The table that t replaces, which may be nil, does not count.
 func checkConstraintNames(schema *catalog.Schema, t, replaced *catalog.Table) error {
 	for _, kind := range []struct {
+		of        catalog.ConstraintKind
 		names     func(*catalog.Table) []string
 		duplicate sqlerr.Kind
-	}{{namesOfChecks, errDuplicateCheck}, {namesOfForeignKeys, errDuplicateForeignKey}} {
-		own := map[string]string{}
+	}{
+		{catalog.CheckConstraint, namesOfChecks, errDuplicateCheck},
+		{catalog.ForeignKeyConstraint, namesOfForeignKeys, errDuplicateForeignKey},
+	} {
+		own := map[string]bool{}
 		for _, name := range kind.names(t) {
-			if _, repeated := own[strings.ToLower(name)]; repeated {
+			if own[strings.ToLower(name)] {
 				return kind.duplicate.New(name)
 			}
-			own[strings.ToLower(name)] = name
+			own[strings.ToLower(name)] = true
 		}
-		if len(own) == 0 || t.Temporary {
-			continue
-		}
-		var clash string
-		if schema.FindTable(t.Database, func(other *catalog.Table) bool {
-			return (replaced == nil || other.ID != replaced.ID) && slices.ContainsFunc(kind.names(other), func(name string) bool {
-				clash = own[strings.ToLower(name)]
-				return clash != ""
-			})
-		}) != nil {
-			return kind.duplicate.New(clash)
+		for _, name := range kind.names(t) {
+			other := schema.ConstraintOwner(t.Database, kind.of, name)
+			if other != nil && !t.Temporary && (replaced == nil || other.ID != replaced.ID) {
+				return kind.duplicate.New(name)
+			}
 		}
 	}
 	return nil

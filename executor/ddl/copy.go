@@ -110,7 +110,7 @@ func (m *migration) writeEntries(entries *sorter) error {
 	if m.rebuild {
 		spans = []txn.Span{table.Span(m.to)}
 	}
-	if err := m.reserve(spans...); err != nil {
+	if err := m.reserve(m.to, spans...); err != nil {
 		return err
 	}
 	m.scratch = spans

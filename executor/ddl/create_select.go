@@ -73,7 +73,7 @@ func (r *runner) createFromQuery(d *draft, stmt *parse.CreateTable) error {
 
 func (r *runner) fillAndPublish(t *catalog.Table, autoIncrement uint64, p *plan.Plan) error {
 	span := table.Span(t)
-	err := r.apply(func(change *catalog.Change) error {
+	err := r.applyTo(t, func(change *catalog.Change) error {
 		change.ReserveScratch(span)
 		r.prepareRange(change, t, autoIncrement)
 		return nil

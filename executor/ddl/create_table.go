@@ -9,7 +9,6 @@ import (
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
-	"github.com/percolite/percolite/sql/table"
 )
 
 func (r *runner) createTable(stmt *parse.CreateTable) error {
@@ -128,18 +127,14 @@ func (r *runner) buildNew(d *draft) (*catalog.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.renumber(t)
-	if t.Temporary {
-		return t, nil
+	if err := r.renumber(t); err != nil || t.Temporary {
+		return t, err
 	}
 	return t, r.checkAdoption(r.Schema(), t)
 }
 
 // prepareRange records what a new table's range needs before it gets rows.
 func (r *runner) prepareRange(change *catalog.Change, t *catalog.Table, autoIncrement uint64) {
-	if t.Temporary {
-		change.ReserveScratch(table.Span(t))
-	}
 	if autoIncrement > 1 {
 		change.SetCounter(r.catalog.AutoIncrement(t), autoIncrement)
 	}
@@ -147,8 +142,9 @@ func (r *runner) prepareRange(change *catalog.Change, t *catalog.Table, autoIncr
 
 // publishNew makes a new table known, in one change with what also does.
 func (r *runner) publishNew(t *catalog.Table, also func(*catalog.Change)) error {
-	err := r.apply(func(change *catalog.Change) error {
-		if also(change); t.Temporary {
+	err := r.applyTo(t, func(change *catalog.Change) error {
+		also(change)
+		if t.Temporary {
 			return nil
 		}
 		return putTable(change, t)

@@ -110,9 +110,17 @@ func (r *runner) apply(edit func(*catalog.Change) error) error {
 	return r.catalog.Apply(r.Cancel(), edit)
 }
 
-// reserve makes spans scratch ranges, to be filled before a definition owns them.
-func (r *runner) reserve(spans ...txn.Span) error {
-	return r.apply(func(change *catalog.Change) error {
+// applyTo is apply for a change to t alone. If t is temporary, the change is no business of other connections.
+func (r *runner) applyTo(t *catalog.Table, edit func(*catalog.Change) error) error {
+	if t.Temporary {
+		return r.catalog.ApplyTemporary(r.Cancel(), edit)
+	}
+	return r.apply(edit)
+}
+
+// reserve makes spans of t scratch ranges, to be filled before a definition owns them.
+func (r *runner) reserve(t *catalog.Table, spans ...txn.Span) error {
+	return r.applyTo(t, func(change *catalog.Change) error {
 		for _, span := range spans {
 			change.ReserveScratch(span)
 		}

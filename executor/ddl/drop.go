@@ -30,7 +30,8 @@ func (r *runner) drop(stmt *ast.DropTableStmt) error {
 	if err != nil || len(targets) == 0 {
 		return err
 	}
-	err = r.apply(func(change *catalog.Change) error {
+	// The temporary tables come first, so the last tells whether any is stored.
+	err = r.applyTo(targets[len(targets)-1], func(change *catalog.Change) error {
 		var stored []name
 		for _, t := range targets {
 			if t.Temporary {
@@ -40,6 +41,9 @@ func (r *runner) drop(stmt *ast.DropTableStmt) error {
 			if change.DropTable(t); t.View == nil {
 				stored = append(stored, nameOf(t))
 			}
+		}
+		if len(stored) == 0 {
+			return nil
 		}
 		return r.checkNoOrphans(change.Schema(), stored)
 	})
@@ -130,9 +134,11 @@ func (r *runner) truncate(stmt *ast.TruncateTableStmt) error {
 		return errTruncateParent.New(fmt.Sprintf("`%s`.`%s`, CONSTRAINT `%s`", child.Database, child.Name, children[other].Key.Name))
 	}
 	t := old.Clone()
-	r.renumber(t)
+	if err := r.renumber(t); err != nil {
+		return err
+	}
 	return r.publishNew(t, func(change *catalog.Change) {
-		if r.prepareRange(change, t, 0); old.Temporary {
+		if old.Temporary {
 			change.DropScratch(table.Span(old))
 		} else {
 			change.DropTable(old)

@@ -171,7 +171,7 @@ func (m *migration) publish() error {
 		return err
 	}
 	t := m.to
-	err = m.apply(func(change *catalog.Change) error {
+	err = m.applyTo(t, func(change *catalog.Change) error {
 		for _, entry := range m.pending {
 			if err := change.Txn().Put(entry.key, entry.value); err != nil {
 				return err
@@ -219,7 +219,6 @@ func (m *migration) exchangeRanges(change *catalog.Change) {
 		}
 	case m.from.Temporary:
 		change.DropScratch(table.Span(m.from))
-		change.ReserveScratch(table.Span(m.to))
 	default:
 		change.DiscardTable(change.Schema().TableByID(m.from.ID))
 	}

@@ -34,8 +34,8 @@ type listing struct {
 	Listing
 	session *session.Session
 	// onlyDatabase and onlyTable, unless empty, are the only ones whose rows are wanted,
-	// and onlyParent the only table whose referring keys are.
-	onlyDatabase, onlyTable, onlyParent string
+	// and onlyParent, in onlyParentDatabase, the only table whose referring keys are.
+	onlyDatabase, onlyTable, onlyParentDatabase, onlyParent string
 	// unread names the columns that the query does not look at.
 	unread map[string]bool
 }
@@ -55,6 +55,8 @@ func (l *listing) narrow(column string, v value.Value) {
 		l.onlyDatabase = name
 	case "TABLE_NAME":
 		l.onlyTable = name
+	case "REFERENCED_TABLE_SCHEMA", "UNIQUE_CONSTRAINT_SCHEMA":
+		l.onlyParentDatabase = name
 	case "REFERENCED_TABLE_NAME":
 		l.onlyParent = name
 	}
@@ -122,6 +124,8 @@ func (l *listing) tablesOf(database string) []*catalog.Table {
 	switch system, schema := l.session.Server.System, l.session.Schema(); {
 	case system.Database(database) != nil:
 		all = system.Tables(database)
+	case l.onlyTable == "" && l.onlyParentDatabase != "" && l.onlyParent != "":
+		all = l.childrenIn(database)
 	case l.onlyTable == "":
 		all = schema.Tables(database)
 	case schema.Table(database, l.onlyTable) != nil:
@@ -132,6 +136,17 @@ func (l *listing) tablesOf(database string) []*catalog.Table {
 		return l.onlyTable != "" && t.Name != l.onlyTable || !rights.SeesTable(database, t.Name) ||
 			l.onlyParent != "" && !slices.ContainsFunc(t.ForeignKeys, func(key *catalog.ForeignKey) bool { return key.ParentTable == l.onlyParent })
 	})
+}
+
+// childrenIn lists, by name, the tables of a database that refer to onlyParent.
+func (l *listing) childrenIn(database string) (children []*catalog.Table) {
+	for _, reference := range l.session.Schema().References(l.onlyParentDatabase, l.onlyParent) {
+		if reference.Child.Database == database {
+			children = append(children, reference.Child)
+		}
+	}
+	slices.SortFunc(children, func(a, b *catalog.Table) int { return strings.Compare(a.Name, b.Name) })
+	return slices.Compact(children)
 }
 
 // eachTable makes the fill function that calls add for every table and view.

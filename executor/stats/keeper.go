@@ -37,7 +37,9 @@ type Keeper struct {
 	log     *slog.Logger
 	// tables maps IDs to *tableState.
 	tables sync.Map
-	// loaded has a hash of each stored record that is in tables. Only loads and changes of the subject use it.
+	// unread maps IDs to the stored records that wait, undecoded, for their tables' first use.
+	unread sync.Map
+	// loaded has a hash of each stored record that has been read. Only loads and changes of the subject use it.
 	loaded map[uint64]uint64
 
 	wake   chan struct{}
@@ -79,6 +81,11 @@ func (k *Keeper) Stop() {
 
 func (k *Keeper) stateOf(t *catalog.Table) *tableState {
 	if known, ok := k.tables.Load(t.ID); ok {
+		return known.(*tableState)
+	}
+	if encoded, ok := k.unread.Load(t.ID); ok {
+		known, _ := k.tables.LoadOrStore(t.ID, k.restore(t.ID, encoded.([]byte)))
+		k.unread.Delete(t.ID)
 		return known.(*tableState)
 	}
 	// The table may be new, or one that DDL has filled. If the size is not to be had, the count will tell.

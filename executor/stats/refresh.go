@@ -47,6 +47,12 @@ func (k *Keeper) refreshWhenWoken(ctx context.Context) {
 }
 
 func (k *Keeper) refreshAll(ctx context.Context) {
+	for id, encoded := range k.unread.Range {
+		if !k.schemas.Schema().HasTable(id.(uint64)) {
+			k.unread.Delete(id)
+			k.takeUp(id.(uint64), encoded.([]byte))
+		}
+	}
 	seen := 0
 	for id, state := range k.tables.Range {
 		seen++

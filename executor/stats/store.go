@@ -1,6 +1,7 @@
 package stats
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"encoding/json"
@@ -90,8 +91,9 @@ func (k *Keeper) load(ctx context.Context) error {
 		loaded := map[uint64]uint64{}
 		for records.Next() {
 			id := binary.BigEndian.Uint64(records.Key()[1:])
-			if loaded[id] = maphash.Bytes(recordSeed, records.Value()); loaded[id] != k.loaded[id] {
-				k.restore(id, records.Value())
+			loaded[id] = maphash.Bytes(recordSeed, records.Value())
+			if loaded[id] != k.loaded[id] {
+				k.takeUp(id, records.Value())
 			}
 		}
 		k.loaded = loaded
@@ -99,8 +101,17 @@ func (k *Keeper) load(ctx context.Context) error {
 	})
 }
 
-// restore takes up a stored record. One that cannot be read, or whose table is gone, is left to the background.
-func (k *Keeper) restore(id uint64, encoded []byte) {
+// takeUp makes a stored record current. It decodes that of a table which is in use, or gone.
+func (k *Keeper) takeUp(id uint64, encoded []byte) {
+	if _, inUse := k.tables.Load(id); inUse || !k.schemas.Schema().HasTable(id) {
+		k.tables.Store(id, k.restore(id, encoded))
+	} else {
+		k.unread.Store(id, bytes.Clone(encoded))
+	}
+}
+
+// restore decodes a stored record. One that cannot be read, or whose table is gone, is left to the background.
+func (k *Keeper) restore(id uint64, encoded []byte) *tableState {
 	state, statistics := &tableState{}, &plan.TableStatistics{}
 	var r record
 	if t := k.schemas.Schema().TableByID(id); t != nil && json.Unmarshal(encoded, &r) == nil {
@@ -113,7 +124,7 @@ func (k *Keeper) restore(id uint64, encoded []byte) {
 	state.rows.Store(int64(statistics.Rows))
 	state.sampled.Store(int64(statistics.Rows))
 	state.stored.Store(true)
-	k.tables.Store(id, state)
+	return state
 }
 
 func (r *record) statistics(t *catalog.Table) *plan.TableStatistics {

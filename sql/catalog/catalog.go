@@ -15,8 +15,8 @@ package catalog
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -35,6 +35,8 @@ type Catalog struct {
 	// Every change records these, so an id under which anything is stored is never issued again.
 	idsMu sync.Mutex
 	next  nextIDs
+
+	temporaryIDs temporaryIDs
 
 	countersMu sync.RWMutex
 	counters   map[counterID]storedCounter
@@ -62,6 +64,7 @@ func (c *Catalog) open(ctx context.Context) error {
 	if err := c.initialize(ctx); err != nil {
 		return err
 	}
+	_ = c.adoptForeignRecords(ctx) // a full disk, or a low limit on transactions, must not prevent a start
 	return c.DropLeftovers(ctx)
 }
 
@@ -91,7 +94,7 @@ func (c *Catalog) loadNextIDs(t txn.Txn) (isNew bool, err error) {
 		return err == nil, err
 	}
 	var next nextIDs
-	err = json.Unmarshal(stored, &next)
+	err = DecodeRecord(stored, &next)
 	c.idsMu.Lock()
 	defer c.idsMu.Unlock()
 	c.next = nextIDs{max(c.next.Table, next.Table), max(c.next.Index, next.Index)}
@@ -114,12 +117,26 @@ func (c *Catalog) NewTableID() uint64 { return c.issue(&c.next.Table) }
 // count these itself: a failed build leaves its definition alone, but GC will clear the id's range.
 func (c *Catalog) NewIndexID() uint32 { return uint32(c.issue(&c.next.Index)) }
 
+// issue returns the next id from *next. Servers need not ask each other, since each issues
+// only those that leave its slot as the remainder, and starts above all that are recorded.
+func (c *Catalog) issue(next *uint64) uint64 {
+	c.idsMu.Lock()
+	defer c.idsMu.Unlock()
+	id := *next + (uint64(c.store.Self().Slot)-*next)%uint64(c.store.Slots())
+	*next = id + 1
+	return id
+}
+
 // DropScratch hands scratch ranges to GC, such as the [TableSpan] of a temporary table. It cannot be interrupted.
 func (c *Catalog) DropScratch(spans ...txn.Span) error {
 	if len(spans) == 0 {
 		return nil
 	}
-	return c.Apply(context.Background(), func(change *Change) error {
+	apply := c.ApplyTemporary
+	if slices.ContainsFunc(spans, func(span txn.Span) bool { return !isTemporary(span) }) {
+		apply = c.Apply
+	}
+	return apply(context.Background(), func(change *Change) error {
 		for _, span := range spans {
 			change.DropScratch(span)
 		}

@@ -24,10 +24,16 @@ type Change struct {
 // Apply runs edit, commits what it did and publishes the new schema. After any error but
 // [txn.ErrUndetermined], nothing has changed. Other changes wait meanwhile, so edit should be brief.
 func (c *Catalog) Apply(ctx context.Context, edit func(*Change) error) error {
-	return c.store.Change(ctx, schemaSubject, func() error { return c.apply(ctx, edit) })
+	// The subject's turn protects the keys of the schema, in place of locks.
+	return c.store.Change(ctx, schemaSubject, func() error {
+		return c.apply(ctx, func(change *Change) error {
+			err := edit(change)
+			change.putJSON(recordKey(recordNextIDs, nil), c.nextIDs())
+			return err
+		})
+	})
 }
 
-// apply has the subject's turn, which protects the keys of the schema in place of locks.
 func (c *Catalog) apply(ctx context.Context, edit func(*Change) error) error {
 	change := &Change{catalog: c}
 	err := txn.Transact(ctx, c.store, func(t txn.Txn) error {
@@ -35,7 +41,6 @@ func (c *Catalog) apply(ctx context.Context, edit func(*Change) error) error {
 		if err := edit(change); err != nil {
 			return err
 		}
-		change.putJSON(recordKey(recordNextIDs, nil), c.nextIDs())
 		return change.err
 	})
 	if err != nil {
@@ -49,7 +54,7 @@ func (c *Catalog) apply(ctx context.Context, edit func(*Change) error) error {
 		action()
 	}
 	if change.draft != nil {
-		c.schema.Store(change.draft.seal())
+		c.schema.Store(change.draft)
 	}
 	return err
 }
@@ -91,7 +96,7 @@ func (ch *Change) DropDatabase(name string) {
 	for _, t := range ch.Schema().Tables(name) {
 		ch.DropTable(t)
 	}
-	delete(ch.Schema().databases, name)
+	ch.Schema().databases.delete(name)
 	ch.keep(ch.txn.Delete(recordKey(recordDatabase, []byte(name))))
 }
 
@@ -100,9 +105,7 @@ func (ch *Change) DropDatabase(name string) {
 // becomes the time of this change.
 func (ch *Change) PutTable(t *Table) {
 	schema := ch.Schema()
-	if old := schema.TableByID(t.ID); old != nil {
-		schema.removeTable(old)
-	}
+	schema.remove(t.ID)
 	if schema.Database(t.Database) == nil || schema.Table(t.Database, t.Name) != nil {
 		ch.keep(errors.New("the table's name is taken, or its database is missing"))
 		return
@@ -112,8 +115,17 @@ func (ch *Change) PutTable(t *Table) {
 	for _, index := range t.Indexes {
 		ch.stampIfZero(&index.BuiltAt)
 	}
-	schema.addTable(t)
-	ch.putJSON(tableKey(t.ID), t)
+	ch.add(t)
+}
+
+func (ch *Change) add(t *Table) {
+	e, err := encodeEntry(t)
+	if err != nil {
+		ch.keep(err)
+		return
+	}
+	ch.Schema().add(e)
+	ch.put(tableKey(t.ID), e.record)
 }
 
 func (ch *Change) stampIfZero(builtAt *uint64) {
@@ -133,7 +145,7 @@ func (ch *Change) DropTable(t *Table) {
 
 // DiscardTable removes a table or view for good.
 func (ch *Change) DiscardTable(t *Table) {
-	ch.Schema().removeTable(t)
+	ch.Schema().remove(t.ID)
 	ch.keep(ch.txn.Delete(tableKey(t.ID)))
 	if t.View == nil {
 		ch.DropRange(TableSpan(t.ID))
@@ -150,13 +162,26 @@ func (ch *Change) DropRange(span txn.Span) {
 
 // ReserveScratch notes a range that is about to get data which no published
 // definition owns. It is dropped once this server is gone, unless a change adopts it.
+// A temporary table's is so already.
 func (ch *Change) ReserveScratch(span txn.Span) {
+	if !isTemporary(span) {
+		ch.reserve(span)
+	}
+}
+
+func (ch *Change) reserve(span txn.Span) {
 	ch.put(recordKey(recordScratch, span.Start), span.End)
 	ch.put(recordKey(recordScratchOwner, span.Start), ownerRecord(ch.catalog.store.Self()))
 }
 
 // AdoptScratch keeps a range from being dropped: a definition now owns it.
 func (ch *Change) AdoptScratch(span txn.Span) {
+	if !isTemporary(span) {
+		ch.unreserve(span)
+	}
+}
+
+func (ch *Change) unreserve(span txn.Span) {
 	ch.keep(ch.txn.Delete(recordKey(recordScratch, span.Start)))
 	ch.keep(ch.txn.Delete(recordKey(recordScratchOwner, span.Start)))
 }

@@ -43,7 +43,10 @@ type storedCounter interface {
 }
 
 func (c *Catalog) newCounter(id counterID) storedCounter {
-	if c.store.Slots() == 1 {
+	switch {
+	case id.table >= firstTemporaryID:
+		return newTemporaryCounter()
+	case c.store.Slots() == 1:
 		return &soleCounter{store: c.store, id: id}
 	}
 	return &sharedCounter{catalog: c, id: id}

@@ -3,7 +3,6 @@ package catalog
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/percolite/percolite/txn"
@@ -48,7 +47,7 @@ func lastTableIn(t txn.Txn, span txn.Span) (id uint64, note droppedTable, err er
 	}
 	id, _, _ = cutID(it.Key()[1:])
 	if bytes.Equal(it.Key(), noteKey(id, noteDropped)) {
-		if err := json.Unmarshal(it.Value(), &note); err != nil {
+		if err := DecodeRecord(it.Value(), &note); err != nil {
 			return 0, note, fmt.Errorf("reading the definition of a dropped table: %w", err)
 		}
 	}

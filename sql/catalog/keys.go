@@ -24,7 +24,11 @@ const (
 //	m n           the next table and index ids, as JSON
 //	m o start     the id of the member that owns a scratch range
 //	m s start     a scratch range; the value is its end
-//	m t id        a Table, as JSON
+//	m t id        a Table, as entry.go draws it
+//
+// A server refuses a schema with any other kind of record, so a new kind of object, such as a
+// stored program, takes a new letter. An id names a range of keys, and need not be a table's
+// own: a partition can have one from the same series.
 //
 // Three more lie at the end of a table's own range, after all its indexes, so
 // that they are collected with its rows and come back with them:

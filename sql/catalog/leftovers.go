@@ -23,7 +23,8 @@ func (c *Catalog) DropLeftovers(ctx context.Context) error {
 	return c.Apply(ctx, func(change *Change) error {
 		spans, err := c.leftovers(change.txn) // another server may have come first
 		for _, span := range spans {
-			change.DropScratch(span)
+			change.unreserve(span)
+			change.DropRange(span)
 			if id, log, _, ok := CutIndexPrefix(span.Start); ok {
 				change.endChangeLog(id, log)
 			}

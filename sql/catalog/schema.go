@@ -2,31 +2,41 @@ package catalog
 
 import (
 	"cmp"
-	"encoding/json"
-	"fmt"
-	"maps"
 	"slices"
-
-	"github.com/percolite/percolite/txn"
+	"strings"
+	"sync"
 )
 
 // A Schema is an immutable set of databases and tables. Names are case-sensitive.
+// The next one shares with it all but a small part, so a change costs little however many tables there are.
 type Schema struct {
-	databases map[string]*namespace
-	byID      map[uint64]*Table
-	// references is keyed by the parent, which need not exist.
-	references map[qualifiedName][]Reference
+	// generation is one more than that of the schema that this one was drafted from.
+	// Until it is published, a schema may change the namespaces and referrers of its own generation.
+	generation uint64
+	databases  shardedMap[string, namespace]
+	byID       shardedMap[uint64, entry]
+	// referrers is keyed by the parent, which need not exist.
+	referrers shardedMap[qualifiedName, referrers]
 }
 
 // A namespace is a database with its tables and views.
 type namespace struct {
-	database *Database
-	tables   map[string]*Table
-	// owner is the only schema that may change the namespace, and only until it is published.
-	owner *Schema
+	generation uint64
+	database   *Database
+	// constraints is keyed by constraintKey.
+	tables, constraints shardedMap[string, entry]
 }
 
 type qualifiedName struct{ database, name string }
+
+// referrers are the tables that have foreign keys to one parent.
+type referrers struct {
+	generation uint64
+	children   []*entry
+
+	list       sync.Once
+	references []Reference
+}
 
 // A Reference is a foreign key with the table that it belongs to.
 type Reference struct {
@@ -34,48 +44,22 @@ type Reference struct {
 	Key   *ForeignKey
 }
 
-func newSchema() *Schema {
-	return &Schema{
-		databases:  map[string]*namespace{},
-		byID:       map[uint64]*Table{},
-		references: map[qualifiedName][]Reference{},
-	}
-}
+// A ConstraintKind is a kind of constraint whose names are unique in a database.
+type ConstraintKind string
 
-// Load reads the schema as t's snapshot sees it.
-func Load(t txn.Txn) (*Schema, error) {
-	s := newSchema()
-	err := scanRecords(t, recordDatabase, func(_, val []byte) error {
-		database := new(Database)
-		if err := json.Unmarshal(val, database); err != nil {
-			return fmt.Errorf("reading the definition of a database: %w", err)
-		}
-		s.putDatabase(database)
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	err = scanRecords(t, recordTable, func(_, val []byte) error {
-		table := new(Table)
-		if err := json.Unmarshal(val, table); err != nil {
-			return fmt.Errorf("reading the definition of a table: %w", err)
-		}
-		if s.Database(table.Database) == nil {
-			return fmt.Errorf("table %q is in the missing database %q", table.Name, table.Database)
-		}
-		s.addTable(table)
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return s, nil
+// The kinds, as they are stored.
+const (
+	CheckConstraint      ConstraintKind = "c"
+	ForeignKeyConstraint ConstraintKind = "f"
+)
+
+func constraintKey(kind ConstraintKind, name string) string {
+	return string(kind) + strings.ToLower(name)
 }
 
 // Database returns the database, or nil.
 func (s *Schema) Database(name string) *Database {
-	if space := s.databases[name]; space != nil {
+	if space := s.databases.get(name); space != nil {
 		return space.database
 	}
 	return nil
@@ -83,8 +67,8 @@ func (s *Schema) Database(name string) *Database {
 
 // Databases lists the databases by name.
 func (s *Schema) Databases() []*Database {
-	databases := make([]*Database, 0, len(s.databases))
-	for _, space := range s.databases {
+	var databases []*Database
+	for space := range s.databases.values() {
 		databases = append(databases, space.database)
 	}
 	slices.SortFunc(databases, func(a, b *Database) int { return cmp.Compare(a.Name, b.Name) })
@@ -93,32 +77,34 @@ func (s *Schema) Databases() []*Database {
 
 // Table returns the table or view, or nil.
 func (s *Schema) Table(database, name string) *Table {
-	if space := s.databases[database]; space != nil {
-		return space.tables[name]
+	if space := s.databases.get(database); space != nil {
+		return space.tables.get(name).table()
 	}
 	return nil
 }
 
 // TableByID returns the table, or nil.
-func (s *Schema) TableByID(id uint64) *Table { return s.byID[id] }
+func (s *Schema) TableByID(id uint64) *Table { return s.byID.get(id).table() }
+
+// HasTable reports whether TableByID would find a table, without decoding it.
+func (s *Schema) HasTable(id uint64) bool { return s.byID.get(id) != nil }
 
 // Tables lists a database's tables and views by name.
 func (s *Schema) Tables(database string) []*Table {
-	space := s.databases[database]
-	if space == nil {
-		return nil
+	var tables []*Table
+	if space := s.databases.get(database); space != nil {
+		for e := range space.tables.values() {
+			tables = append(tables, e.table())
+		}
 	}
-	return slices.SortedFunc(maps.Values(space.tables), func(a, b *Table) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(tables, func(a, b *Table) int { return cmp.Compare(a.Name, b.Name) })
+	return tables
 }
 
-// FindTable returns any one of a database's tables that satisfies match, or nil.
-func (s *Schema) FindTable(database string, match func(*Table) bool) *Table {
-	if space := s.databases[database]; space != nil {
-		for _, t := range space.tables {
-			if match(t) {
-				return t
-			}
-		}
+// ConstraintOwner returns the table that has a constraint of this name, in any letter case, or nil.
+func (s *Schema) ConstraintOwner(database string, kind ConstraintKind, name string) *Table {
+	if space := s.databases.get(database); space != nil {
+		return space.constraints.get(constraintKey(kind, name)).table()
 	}
 	return nil
 }
@@ -126,65 +112,94 @@ func (s *Schema) FindTable(database string, match func(*Table) bool) *Table {
 // References lists the foreign keys that name the table as their parent, by database and name.
 // The slice must not be modified.
 func (s *Schema) References(database, name string) []Reference {
-	return s.references[qualifiedName{database, name}]
-}
-
-// draft returns a copy that may be changed until it is published. It shares the
-// definitions, and the namespaces that it does not touch.
-func (s *Schema) draft() *Schema {
-	return &Schema{databases: maps.Clone(s.databases), byID: maps.Clone(s.byID), references: maps.Clone(s.references)}
-}
-
-// seal ends a draft. Published namespaces name no owner, which would keep old schemas alive.
-func (s *Schema) seal() *Schema {
-	for _, space := range s.databases {
-		if space.owner == s {
-			space.owner = nil
-		}
+	r := s.referrers.get(qualifiedName{database, name})
+	if r == nil {
+		return nil
 	}
-	return s
+	r.list.Do(func() {
+		for _, child := range r.children {
+			for _, key := range child.table().ForeignKeys {
+				if key.ParentDatabase == database && key.ParentTable == name {
+					r.references = append(r.references, Reference{child.table(), key})
+				}
+			}
+		}
+		slices.SortFunc(r.references, func(a, b Reference) int {
+			return cmp.Or(cmp.Compare(a.Child.Database, b.Child.Database), cmp.Compare(a.Key.Name, b.Key.Name))
+		})
+	})
+	return r.references
+}
+
+// draft returns a copy that may be changed until it is published.
+func (s *Schema) draft() *Schema {
+	return &Schema{s.generation + 1, s.databases.fork(), s.byID.fork(), s.referrers.fork()}
 }
 
 // own returns a database's namespace, copied if an older schema shares it.
 func (s *Schema) own(database string) *namespace {
-	space := s.databases[database]
-	if space.owner != s {
-		space = &namespace{database: space.database, tables: maps.Clone(space.tables), owner: s}
-		s.databases[database] = space
+	space := s.databases.get(database)
+	if space.generation != s.generation {
+		space = &namespace{s.generation, space.database, space.tables.fork(), space.constraints.fork()}
+		s.databases.put(database, space)
 	}
 	return space
 }
 
+// childrenOf returns a list that the caller may change, and must give to setChildren.
+func (s *Schema) childrenOf(parent qualifiedName) []*entry {
+	r := s.referrers.get(parent)
+	switch {
+	case r == nil:
+		return nil
+	case r.generation == s.generation:
+		return r.children
+	}
+	return slices.Clone(r.children)
+}
+
+func (s *Schema) setChildren(parent qualifiedName, children []*entry) {
+	if len(children) == 0 {
+		s.referrers.delete(parent)
+		return
+	}
+	s.referrers.put(parent, &referrers{generation: s.generation, children: children})
+}
+
 func (s *Schema) putDatabase(database *Database) {
-	if s.databases[database.Name] == nil {
-		s.databases[database.Name] = &namespace{tables: map[string]*Table{}, owner: s}
+	if s.databases.get(database.Name) == nil {
+		s.databases.put(database.Name, &namespace{generation: s.generation})
 	}
 	s.own(database.Name).database = database
 }
 
-func (s *Schema) addTable(t *Table) {
-	s.own(t.Database).tables[t.Name] = t
-	s.byID[t.ID] = t
-	for _, key := range t.ForeignKeys {
-		parent := qualifiedName{key.ParentDatabase, key.ParentTable}
-		references, added := s.references[parent], Reference{t, key}
-		i, _ := slices.BinarySearchFunc(references, added, func(a, b Reference) int {
-			return cmp.Or(cmp.Compare(a.Child.Database, b.Child.Database), cmp.Compare(a.Key.Name, b.Key.Name))
-		})
-		s.references[parent] = slices.Concat(references[:i], []Reference{added}, references[i:])
+func (s *Schema) add(e *entry) {
+	space := s.own(e.database)
+	space.tables.put(e.name, e)
+	s.byID.put(e.id, e)
+	for _, key := range e.constraints {
+		space.constraints.put(key, e)
+	}
+	for _, parent := range e.parents {
+		s.setChildren(parent, append(s.childrenOf(parent), e))
 	}
 }
 
-func (s *Schema) removeTable(t *Table) {
-	delete(s.own(t.Database).tables, t.Name)
-	delete(s.byID, t.ID)
-	for _, key := range t.ForeignKeys {
-		parent := qualifiedName{key.ParentDatabase, key.ParentTable}
-		s.references[parent] = slices.DeleteFunc(slices.Clone(s.references[parent]), func(r Reference) bool {
-			return r.Child == t
-		})
-		if len(s.references[parent]) == 0 {
-			delete(s.references, parent)
+// remove removes the table with this id, if there is one.
+func (s *Schema) remove(id uint64) {
+	e := s.byID.get(id)
+	if e == nil {
+		return
+	}
+	space := s.own(e.database)
+	space.tables.delete(e.name)
+	s.byID.delete(id)
+	for _, key := range e.constraints {
+		if space.constraints.get(key) == e {
+			space.constraints.delete(key)
 		}
+	}
+	for _, parent := range e.parents {
+		s.setChildren(parent, slices.DeleteFunc(s.childrenOf(parent), func(child *entry) bool { return child == e }))
 	}
 }

@@ -81,11 +81,13 @@ func (id counterID) saveCeiling(t txn.Txn, ceiling uint64) error {
 
 func (c *soleCounter) restart(ch *Change, next uint64) {
 	ch.keep(c.id.saveCeiling(ch.txn, next))
-	ch.committed = append(ch.committed, func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.next, c.ceiling = next, next
-	})
+	ch.committed = append(ch.committed, func() { c.reset(next, next) })
+}
+
+func (c *soleCounter) reset(next, ceiling uint64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.next, c.ceiling = next, ceiling
 }
 
 func (c *soleCounter) reload(txn.Txn) error { return nil }

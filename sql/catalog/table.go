@@ -106,6 +106,7 @@ type Default struct {
 type Index struct {
 	ID     uint32
 	Name   string
+	Kind   IndexKind `json:",omitempty"`
 	Parts  []IndexPart
 	Unique bool `json:",omitempty"`
 	// Primary marks a declared PRIMARY KEY.
@@ -119,6 +120,12 @@ type Index struct {
 	// BuiltAt is a timestamp: snapshots before it must not read the index.
 	BuiltAt uint64
 }
+
+// An IndexKind says which entries an index has for a row.
+type IndexKind uint8
+
+// OrderedIndex has one entry for each row, in the order of its parts.
+const OrderedIndex IndexKind = 0
 
 // An IndexPart is one column of an index.
 type IndexPart struct {

@@ -11,8 +11,8 @@ import (
 // maxServers is how many servers can share a cluster.
 const maxServers = 256
 
-// boardFormat covers the board and the layout of all keys.
-const boardFormat = 1
+// boardFormat covers the board and the layout of all keys. What format 1 stored means the same in 2.
+const boardFormat = 2
 
 // The board is all that the servers of a cluster agree on. It is one JSON value,
 // changed only by transaction, so its history is a single line. Its methods are
@@ -21,7 +21,9 @@ const boardFormat = 1
 // Whatever every server must act on raises Revision. A server acts, and then writes
 // that revision to its seat. So the asker waits until each seat has it, or is gone.
 type board struct {
-	Format   int
+	Format int
+	// Features names what the data uses that a server must know, beyond the format. This one knows none.
+	Features []string `json:",omitempty"`
 	Revision uint64
 	// LastMember is the last id given to a member.
 	LastMember uint64
@@ -95,6 +97,22 @@ type wait struct{ Waiter, Holder ownerID }
 
 func newBoard() *board {
 	return &board{Format: boardFormat, Revision: 1, Subjects: map[string]uint64{}}
+}
+
+// accept refuses a board that this server would misread, and upgrades one of an older format. Servers
+// of that format refuse the result, so none may still have a lease at now.
+func (b *board) accept(now uint64) error {
+	switch {
+	case b.Format > boardFormat:
+		return fmt.Errorf("the cluster's data has format %d, which is newer than this server's, %d", b.Format, boardFormat)
+	case len(b.Features) > 0:
+		return fmt.Errorf("the cluster's data uses features that this server lacks: %q", b.Features)
+	case b.Format < boardFormat && len(b.expired(now)) < len(b.Seats):
+		return fmt.Errorf("the cluster's data has format %d, and cannot be upgraded until all its older servers "+
+			"have stopped, or lost their leases", b.Format)
+	}
+	b.Format = boardFormat
+	return nil
 }
 
 func (b *board) seat(member uint64) *seat {

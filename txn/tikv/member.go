@@ -252,8 +252,8 @@ func editBoard(ctx context.Context, t *txnkv.KVTxn, edit func(b *board, now uint
 	if err == nil {
 		err = json.Unmarshal(stored.Value, b)
 	}
-	if b.Format != boardFormat {
-		return nil, fmt.Errorf("the cluster's data has format %d, and this version knows only format %d", b.Format, boardFormat)
+	if err := b.accept(t.StartTS()); err != nil {
+		return nil, err
 	}
 	if err != nil && !tikverr.IsErrNotFound(err) {
 		return nil, err
