@@ -4,6 +4,8 @@ import (
 	"errors"
 
 	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/percolite/percolite/kv/invariants"
 )
 
 // A Mutation is one write of a transaction. A nil Value deletes the key.
@@ -99,6 +101,9 @@ func (b *batch) deleteLock(key []byte) {
 
 // putWrite writes a write record. If m has the value, it goes to the cache too.
 func (b *batch) putWrite(m Mutation, w writeRecord) {
+	if invariants.Enabled {
+		checkWrite(m.Key, w)
+	}
 	b.record = w.append(b.record[:0])
 	b.set(writeColumn, m.Key, w.commitTS, b.record)
 	b.versions = append(b.versions, newVersion{m, w.commitTS, w.op == opDelete})

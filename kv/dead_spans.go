@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/percolite/percolite/kv/invariants"
 	"github.com/percolite/percolite/kv/span"
 )
 
@@ -90,10 +91,18 @@ func (sc *Scanner) surveyRun(end []byte) {
 
 // pastDeadSpans returns the far edge of the dead spans that begin at edge.
 func (sc *Scanner) pastDeadSpans(edge []byte) (beyond []byte, jumped bool) {
-	d := &sc.store.dead
-	if !d.inUse.Load() {
+	if !sc.store.dead.inUse.Load() {
 		return edge, false
 	}
+	beyond, jumped = sc.jump(edge)
+	if invariants.Enabled && jumped {
+		sc.store.checkDeadSpans(edge, beyond)
+	}
+	return beyond, jumped
+}
+
+func (sc *Scanner) jump(edge []byte) (beyond []byte, jumped bool) {
+	d := &sc.store.dead
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	i, step := d.firstEndingAfter(edge), 1

@@ -3,6 +3,7 @@ package kv
 import (
 	"bytes"
 
+	"github.com/percolite/percolite/kv/invariants"
 	"github.com/percolite/percolite/kv/span"
 )
 
@@ -26,6 +27,9 @@ func (v Version) copiedTo(buf []byte) Version {
 // Get returns key's newest version at or below readTS, with its value appended to buf.
 func (s *Store) Get(key []byte, readTS uint64, buf []byte) (Version, error) {
 	v, ticket, hit := s.cache.get(key, buf)
+	if invariants.Enabled && hit {
+		s.checkCachedVersion(key)
+	}
 	var err error
 	if !hit {
 		if v, err = s.read(key, Latest, buf); err == nil {
@@ -67,6 +71,9 @@ func (s *Store) CheckUnchanged(key []byte, readTS uint64) error {
 		return nil
 	}
 	if ts, hit := s.cache.commitTS(key); hit && ts <= readTS {
+		if invariants.Enabled {
+			s.checkCachedVersion(key)
+		}
 		return s.afterRead(readTS, nil)
 	}
 	c, err := s.pointCursor()

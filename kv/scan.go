@@ -3,6 +3,7 @@ package kv
 import (
 	"bytes"
 
+	"github.com/percolite/percolite/kv/invariants"
 	"github.com/percolite/percolite/kv/span"
 )
 
@@ -29,6 +30,7 @@ type Scanner struct {
 	key, value []byte
 	newest     uint64
 	err        error
+	previous   []byte // only for checkYield
 }
 
 // Open starts a scan of sp, whose memory must not change until Close.
@@ -110,8 +112,12 @@ func (sc *Scanner) Next() bool {
 		case w.op == opDelete:
 			sc.passDeadKey()
 		default:
+			if invariants.Enabled {
+				sc.checkYield()
+			}
 			sc.endDeadRun()
-			if sc.value = w.value; w.op == opPut {
+			sc.value = w.value
+			if w.op == opPut {
 				sc.readData(w)
 			}
 			return sc.err == nil

@@ -3,6 +3,7 @@ package kv
 import (
 	"bytes"
 
+	"github.com/percolite/percolite/kv/invariants"
 	"github.com/percolite/percolite/kv/span"
 )
 
@@ -37,6 +38,9 @@ func (sc *Scanner) turnPage() error {
 	p, hit := sc.page, false
 	continues := p.end != nil
 	if p.entries, p.end, hit = sc.store.ranges.read(sc.edge, p.entries[:0]); hit {
+		if invariants.Enabled {
+			sc.store.checkCachedPage(sc.edge)
+		}
 		p.next, sc.seek = 0, false
 		return sc.store.afterRead(sc.readTS, nil)
 	}
