@@ -36,16 +36,16 @@ func killsFor(member uint64) txn.Span {
 }
 
 // killElsewhere is KILL of a connection that this server does not have.
-func (e *Engine) killElsewhere(s *session.Session, id uint64, queryOnly bool) error {
-	store, ctx := e.server.Store, s.Cancel()
+func (e *Engine) killElsewhere(s *session.Statement, id uint64, queryOnly bool) error {
+	store, ctx := e.server.Store, s.Context()
 	members, err := store.Members()
 	slot := id / e.idsPerServer()
 	i := slices.IndexFunc(members, func(m txn.Member) bool { return uint64(m.Slot) == slot && m != store.Self() })
 	if i < 0 {
 		return cmp.Or[error](err, errUnknownThread.New(id))
 	}
-	key := binary.BigEndian.AppendUint64(killsFor(members[i].ID).Start, s.ConnectionID())
-	request := killRequest{Victim: id, QueryOnly: queryOnly, Killer: s.Login}
+	key := binary.BigEndian.AppendUint64(killsFor(members[i].ID).Start, s.Conn.ConnectionID())
+	request := killRequest{Victim: id, QueryOnly: queryOnly, Killer: s.Access.Name()}
 	err = store.Change(ctx, killSubject, func() error {
 		return txn.Transact(ctx, e.server.Store, func(t txn.Txn) error { return request.save(t, key) })
 	})
@@ -101,7 +101,7 @@ func (e *Engine) answerKill(t txn.Txn, key []byte) error {
 	k.Answered, k.Refusal = true, errUnknownThread.New(k.Victim)
 	if victim := e.server.Session(k.Victim); victim != nil {
 		killer := new(account.Cursor).Current(e.server.Accounts, k.Killer)
-		k.Refusal, _ = errors.AsType[*sqlerr.Error](killAs(killer, victim, k.QueryOnly))
+		k.Refusal, _ = errors.AsType[*sqlerr.Error](e.killAs(killer, victim, k.QueryOnly))
 	}
 	return k.save(t, key)
 }

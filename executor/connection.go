@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"runtime/debug"
 	"strings"
-	"sync"
 	"time"
 
-	"github.com/percolite/percolite/executor/ddl"
+	"github.com/percolite/percolite/executor/execute"
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
@@ -19,31 +18,18 @@ import (
 type connection struct {
 	engine  *Engine
 	session *session.Session
-	plans   localPlans
-	recent  [4]recalled
+	// frame is the outermost one.
+	frame  *execute.Frame
+	recent [4]cachedTree
 	// statements are all the prepared ones, and named those that PREPARE made.
 	statements map[*prepared]struct{}
 	named      map[string]*prepared
-	// sentRows is set once the running statement has begun a result set, and preparing if it is only prepared.
-	sentRows, preparing bool
-
-	// Buffers that statements reuse.
-	key      []byte
-	literals arguments
+	// preparing is set while the running statement is only prepared.
+	preparing bool
 }
 
-// parsers are costly to make and large to keep, so idle connections hold none.
-var parsers = sync.Pool{New: func() any { return parse.New() }}
-
-func (c *connection) parse(sql string) (*parse.Statement, error) {
-	return parseUnder(c.session.Vars.Mode, sql)
-}
-
-func parseUnder(mode value.Mode, sql string) (*parse.Statement, error) {
-	parser := parsers.Get().(*parse.Parser)
-	stmt, err := parser.Parse(sql, mode)
-	parsers.Put(parser)
-	return stmt, err
+func (e *Engine) newConnection(s *session.Session) *connection {
+	return &connection{engine: e, session: s, frame: e.plans.NewFrame(s.Outermost())}
 }
 
 // decode turns text in the client's character set into UTF-8. Bytes that are
@@ -80,39 +66,35 @@ func (c *connection) checkText(sql string) error {
 		return nil
 	}
 	for warning := range parse.StringWarnings(sql, vars.Mode, vars.Client, vars.Connection) {
-		c.session.Context.Warn(warning)
+		c.frame.Stmt.Warn(warning)
 	}
 	return parse.CheckNames(sql, vars.Mode, client)
 }
 
 // Query implements wire.Session.
-func (c *connection) Query(sql string, multi bool, out wire.Output) (result wire.Result, rest string, err error) {
+func (c *connection) Query(sql string, multi bool, out wire.Output) (result value.Result, rest string, err error) {
 	sql = strings.TrimSuffix(sql, "\x00") // some C programs, mysqlslap among them, count the terminator
 	if multi {
 		sql, rest = parse.Split(sql, c.session.Vars.Mode)
 	}
 	sql = c.decodeStatement(sql)
-	result, err = c.statement(sql, func() (wire.Result, error) {
+	result, err = c.statement(sql, func() (value.Result, error) {
 		if err := c.checkText(sql); err != nil {
-			return wire.Result{}, err
+			return value.Result{}, err
 		}
-		return c.runText(sql, out)
+		return c.runText(c.frame, sql, out)
 	})
 	return result, rest, err
 }
 
 // statement runs one statement of the client's from start to end.
-func (c *connection) statement(text string, run func() (wire.Result, error)) (wire.Result, error) {
+func (c *connection) statement(text string, run func() (value.Result, error)) (value.Result, error) {
 	s := c.session
 	started := s.BeginStatement(text)
-	c.sentRows, c.preparing = false, false
+	c.preparing = false
 	result, err := c.contain(run)
-	rowCount := int64(result.AffectedRows)
-	if c.sentRows {
-		rowCount = -1
-	}
-	err = s.EndStatement(rowCount, err)
-	if s.Server.Globals.Settings().SlowQueryLog {
+	err = s.EndStatement(result, err)
+	if c.engine.server.Globals.Settings().SlowQueryLog {
 		c.logIfSlow(text, time.Since(started))
 	}
 	if m := c.engine.metrics; m != nil {
@@ -125,12 +107,12 @@ func (c *connection) statement(text string, run func() (wire.Result, error)) (wi
 }
 
 // contain turns a panic into an error that fails the transaction.
-func (c *connection) contain(run func() (wire.Result, error)) (result wire.Result, err error) {
+func (c *connection) contain(run func() (value.Result, error)) (result value.Result, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			c.session.Server.Log.Error("statement panicked", "connection", c.session.ConnectionID(), "cause", cause, "stack", string(debug.Stack()))
+			c.engine.server.Log.Error("statement panicked", "connection", c.session.ConnectionID(), "cause", cause, "stack", string(debug.Stack()))
 			c.forgetPlans()
-			result, err = wire.Result{}, fmt.Errorf("%w: %v", session.ErrBroken, cause)
+			result, err = value.Result{}, fmt.Errorf("%w: %v", session.ErrBroken, cause)
 		}
 	}()
 	return run()
@@ -141,24 +123,20 @@ const maxLoggedStatement = 2048
 
 func (c *connection) logIfSlow(text string, took time.Duration) {
 	if s := c.session; took >= s.Vars.LongQueryTime {
-		s.Server.Log.Warn("slow statement", "connection", s.ConnectionID(), "user", s.Account(), "database", s.Database(),
+		c.engine.server.Log.Warn("slow statement", "connection", s.ConnectionID(), "user", s.Account(), "database", s.Database(),
 			"seconds", took.Seconds(), "sql", fmt.Sprintf("%.*s", maxLoggedStatement, session.Redact(text)))
 	}
 }
 
-func (c *connection) forgetPlans() {
-	c.plans = localPlans{}
-	for p := range c.statements {
-		p.last = nil
-	}
-}
+// forgetPlans drops the connection's operators. Those that prepared statements keep suit only the old frame.
+func (c *connection) forgetPlans() { c.frame = c.engine.plans.NewFrame(c.session.Outermost()) }
 
 // UseDatabase implements wire.Session.
 func (c *connection) UseDatabase(name string) error {
 	if name == "" {
 		return sqlerr.NoDatabaseSelected.New()
 	}
-	return c.session.UseDatabase(c.decode(name))
+	return c.frame.Stmt.Tables.UseDatabase(c.decode(name))
 }
 
 // Fields implements wire.Session.
@@ -173,7 +151,7 @@ func (c *connection) Fields(table string) ([]value.ResultColumn, error) {
 
 // Statistics implements wire.Session.
 func (c *connection) Statistics() string {
-	srv := c.session.Server
+	srv := c.engine.server
 	uptime := time.Since(srv.Started).Seconds()
 	_, questions := srv.Totals()
 	return fmt.Sprintf("Uptime: %.0f  Threads: %d  Questions: %d  Queries per second avg: %.3f",
@@ -191,23 +169,24 @@ func (c *connection) Reset() error {
 	err := c.release()
 	c.session.Reset()
 	// Unlike a login, a reset does not apply the character set that the client named.
-	c.session.Vars.ResetNames(c.session.Server.Globals)
+	c.session.Vars.ResetNames(c.engine.server.Globals)
 	return err
 }
 
 // Close implements wire.Session.
 func (c *connection) Close() {
 	if err := c.release(); err != nil {
-		c.session.Server.Log.Warn("temporary tables remain until the next start", "connection", c.session.ConnectionID(), "error", err)
+		c.engine.server.Log.Warn("temporary tables remain until the next start", "connection", c.session.ConnectionID(), "error", err)
 	}
 	c.session.Close()
 }
 
 func (c *connection) release() error {
-	c.session.Rollback()
+	c.frame.Stmt.Tx.Rollback()
 	for p := range c.statements {
 		p.Close()
 	}
-	c.named, c.plans = nil, localPlans{}
-	return ddl.DropTemporaries(c.session)
+	c.named = nil
+	c.forgetPlans()
+	return c.engine.definitions.DropTemporaries(c.frame.Stmt)
 }

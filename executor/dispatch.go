@@ -2,196 +2,170 @@ package executor
 
 import (
 	"errors"
+	"reflect"
 	"strings"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/executor/ddl"
+	"github.com/percolite/percolite/executor/execute"
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/sql/parse"
-	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
-	"github.com/percolite/percolite/sql/wire"
 )
 
-// A request is a parsed statement to run once.
-type request struct {
-	*connection
-	stmt *parse.Statement
-	args arguments
-	out  wire.Output
+// An entry says all about the statements whose node has the type N.
+type entry[N ast.StmtNode] struct {
+	// One of these is the handler. The second is for one that needs the connection's prepared statements.
+	run          func(*execute.Request, N) error
+	onConnection func(*connection, *execute.Request, N) error
+	// privileges says what the statement needs beyond the tables of its plans.
+	// If it is nil, and the statement is not public, nobody may run it.
+	privileges func(*account.Checker, N)
+	flags      flags
+
+	// These are optional, and serve PREPARE. query returns the part
+	// that has a plan, and columns describes a result that has none.
+	query   func(N) ast.Node
+	columns func(*session.Statement, N) ([]value.ResultColumn, error)
 }
 
-func (c *connection) raise(stmt *parse.Statement) {
-	for _, warning := range stmt.Warnings {
-		c.session.Context.Warn(sqlerr.From(warning))
-	}
+type flags uint8
+
+const (
+	// public needs no privilege beyond those on the tables of its plans.
+	public flags = 1 << iota
+	// planned is bound whole by package plan, so its plan can be cached.
+	planned
+	// commits ends the open transaction first.
+	commits
+	// defines also needs the right to write, and commits after itself, unless its table is temporary.
+	defines
+	notPreparable
+	// repeated is short and sent often, so a connection keeps its syntax tree.
+	repeated
+)
+
+// A kind is an entry of any type.
+type kind interface {
+	nodeType() reflect.Type
+	has(flags) bool
+	authorize(*session.Statement, ast.StmtNode) error
+	handle(*connection, *execute.Request) error
+	prepare(*execute.Frame, *parse.Statement) (*execute.Prepared, error)
 }
 
-func (c *connection) run(r *request) (wire.Result, error) {
-	c.raise(r.stmt)
-	if err := c.session.AuthorizeStatement(r.stmt.Node); err != nil {
-		if errors.Is(err, account.ErrNoRule) {
-			err = r.unsupported()
-		}
-		return wire.Result{}, err
+// kinds finds the entry of a node.
+type kinds map[reflect.Type]kind
+
+func indexKinds(entries ...kind) kinds {
+	all := kinds{}
+	for _, k := range entries {
+		all[k.nodeType()] = k
 	}
-	switch n := r.stmt.Node.(type) {
-	case *ast.PrepareStmt:
-		return wire.Result{Info: "Statement prepared"}, r.prepareNamed(n)
-	case *ast.ExecuteStmt:
-		return r.executeNamed(n)
-	case *parse.SelectInto:
-		return r.selectInto(n)
-	case *ast.LoadDataStmt:
-		return r.loadData(n)
-	}
-	switch node := r.stmt.Node; {
-	case hasPlan(node):
-		x, err := c.compile(r.stmt, node, r.args)
-		if err != nil {
-			return wire.Result{}, err
-		}
-		return x.execute(r.args.values, r.out)
-	case ddl.Handles(node):
-		return r.define()
-	case account.Handles(node):
-		return wire.Result{}, r.manageAccounts()
-	}
-	return wire.Result{}, r.command()
+	return all
 }
 
-// command runs the statements that count no rows.
-func (r *request) command() error {
-	s := r.session
-	switch n := r.stmt.Node.(type) {
-	case *parse.Begin:
-		return r.begin(n)
-	case *ast.CommitStmt:
-		return r.end(true, n.CompletionType)
-	case *ast.RollbackStmt:
-		if n.SavepointName != "" {
-			return s.RollbackTo(n.SavepointName)
-		}
-		return r.end(false, n.CompletionType)
-	case *ast.SavepointStmt:
-		return s.Savepoint(n.Name)
-	case *ast.ReleaseSavepointStmt:
-		return s.ReleaseSavepoint(n.Name)
-	case *parse.SetTransaction:
-		return r.setTransaction(n)
-	case *parse.LockTables:
-		return r.lockTables(n)
-	case *ast.UnlockTablesStmt:
-		return r.unlockTables()
+// of returns an empty entry, which refuses to run, for a node that has none.
+func (all kinds) of(node ast.Node) kind {
+	if k, known := all[reflect.TypeOf(node)]; known {
+		return k
+	}
+	return &entry[ast.StmtNode]{}
+}
 
-	case *parse.Empty:
-		return nil
-	case *ast.UseStmt:
-		return s.UseDatabase(n.DBName)
-	case *parse.Set:
-		return r.set(n)
-	case *ast.DoStmt:
-		_, _, err := r.evaluate(n.Exprs...)
-		return err
-	case *ast.DeallocateStmt:
-		return r.deallocate(n)
+func (all kinds) isPlanned(node ast.Node) bool { return all.of(node).has(planned) }
 
-	case *ast.ShowStmt:
-		return r.show(n)
-	case *ast.ExplainStmt:
-		return r.explain(n)
-	case *ast.NonTransactionalDMLStmt:
-		return r.batch(n)
+var errNoRule = errors.New("no rule says who may run this statement")
 
-	case *ast.KillStmt:
-		return r.kill(n)
-	case *ast.FlushStmt:
-		return r.flush(n)
-	case *ast.AnalyzeTableStmt:
-		return r.analyze(n)
-	case *ast.OptimizeTableStmt:
-		return r.optimize(n)
-	case *parse.TableMaintenance:
-		return r.tableMaintenance(n)
-	case *parse.DropStoredProgram:
-		return r.dropStoredProgram(n)
-	case *ast.AdminStmt:
-		return r.adminCheck(n)
-	case *ast.BRIEStmt:
-		return r.backup(n)
-	case *ast.ShutdownStmt:
-		r.engine.shutdown()
+func (e *entry[N]) nodeType() reflect.Type { return reflect.TypeFor[N]() }
+
+func (e *entry[N]) has(f flags) bool { return e.flags&f != 0 }
+
+func (e *entry[N]) authorize(s *session.Statement, node ast.StmtNode) error {
+	switch {
+	case e.privileges != nil:
+		checker := s.Access.Checker()
+		e.privileges(checker, node.(N))
+		return checker.Err()
+	case e.has(public):
 		return nil
 	}
-	return r.unsupported()
+	return errNoRule
 }
 
-// unsupported names the statement by its first words.
-func (r *request) unsupported() error {
-	words := strings.Fields(strings.ToUpper(r.stmt.Text[:min(len(r.stmt.Text), 64)]))
-	return sqlerr.Unsupported(strings.Join(words[:min(len(words), 2)], " "))
+func (e *entry[N]) handle(c *connection, r *execute.Request) error {
+	if e.onConnection != nil {
+		return e.onConnection(c, r, r.Parsed.Node.(N))
+	}
+	return e.run(r, r.Parsed.Node.(N))
 }
 
-// define runs DDL, which commits the open transaction before and its own after, unless its table is temporary.
-func (r *request) define() (wire.Result, error) {
-	s := r.session
-	s.BoundParams = r.args.values
-	if ddl.IsTemporary(r.stmt.Node) {
-		return ddl.Run(s, r.stmt)
+func (e *entry[N]) prepare(f *execute.Frame, stmt *parse.Statement) (*execute.Prepared, error) {
+	var query ast.Node
+	if e.has(planned) {
+		query = stmt.Node
+	} else if e.query != nil {
+		query = e.query(stmt.Node.(N))
 	}
-	if err := commitForDefinition(s); err != nil {
-		return wire.Result{}, err
+	p, err := f.Prepare(stmt, query)
+	if err != nil || e.columns == nil {
+		return p, err
 	}
-	result, err := ddl.Run(s, r.stmt)
-	if err != nil {
-		s.Rollback()
-		return result, err
+	if err := e.authorize(f.Stmt, stmt.Node); err != nil {
+		return nil, err
 	}
-	return result, s.Commit()
+	p.Columns, err = e.columns(f.Stmt, stmt.Node.(N))
+	return p, err
 }
 
-// manageAccounts commits the open transaction, as DDL does, and changes accounts.
-func (r *request) manageAccounts() error {
-	s := r.session
-	if err := commitForDefinition(s); err != nil {
-		return err
+// dispatch authorizes a parsed statement, makes any implicit commit, and calls its handler.
+func (c *connection) dispatch(r *execute.Request) (value.Result, error) {
+	raiseWarnings(r.Frame, r.Parsed)
+	node := r.Parsed.Node
+	k := c.engine.kinds.of(node)
+	err := k.authorize(r.Stmt, node)
+	if err == nil && k.has(commits) {
+		err = r.Stmt.Tx.Commit()
 	}
-	actor := s.Actor()
-	actor.CheckTable = func(database, name string) error {
-		_, err := s.FindTable(database, name)
-		return err
+	switch {
+	case errors.Is(err, errNoRule):
+		err = unsupported(r.Parsed.Text)
+	case err != nil:
+	case k.has(defines) && !ddl.IsTemporary(node):
+		err = c.define(k, r)
+	default:
+		err = k.handle(c, r)
 	}
-	return s.Server.Accounts.Run(s.Cancel(), &actor, r.stmt.Node)
+	return r.Result, err
 }
 
-func commitForDefinition(s *session.Session) error {
+// define runs a statement in a transaction of its own.
+func (c *connection) define(k kind, r *execute.Request) error {
+	s := r.Stmt
 	if err := s.BeginWrite(); err != nil {
 		return err
 	}
-	return s.Commit()
+	if err := s.Tx.Commit(); err != nil {
+		return err
+	}
+	if err := k.handle(c, r); err != nil {
+		s.Tx.Rollback()
+		return err
+	}
+	return s.Tx.Commit()
 }
 
-// evaluate computes expressions that stand outside any query.
-func (r *request) evaluate(exprs ...ast.ExprNode) ([]value.Value, []value.ResultColumn, error) {
-	if len(exprs) == 0 {
-		return nil, nil, nil
+func raiseWarnings(f *execute.Frame, stmt *parse.Statement) {
+	for _, warning := range stmt.Warnings {
+		f.Stmt.Warn(warning)
 	}
-	p, err := plan.BindValues(r.session, r.bindRequest(r.stmt, r.stmt.Node, r.args), exprs)
-	if err != nil {
-		return nil, nil, err
-	}
-	x, err := r.ready(p)
-	if err != nil {
-		return nil, nil, err
-	}
-	found := r.session.FoundRows()
-	defer r.session.SetFoundRows(found)
-	var result collector
-	if err := x.executeQuery(r.args.values, &result, 1); err != nil {
-		return nil, nil, err
-	}
-	return result.rows[0], result.columns, nil
+}
+
+// unsupported names a statement by its first words.
+func unsupported(text string) error {
+	words := strings.Fields(strings.ToUpper(text[:min(len(text), 64)]))
+	return sqlerr.Unsupported(strings.Join(words[:min(len(words), 2)], " "))
 }

@@ -1,6 +1,6 @@
 // Package executor runs statements. An [Engine] is the handler behind the wire
-// protocol: it finds or makes each statement's plan, and passes the statement to
-// the sub-package for its kind.
+// protocol: it keeps the connections and their prepared statements, and passes each
+// statement to the handler that the table in kinds.go names for its kind.
 //
 // The package is internal to Percolite and makes no promise to other programs.
 package executor
@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/percolite/percolite/executor/account"
+	"github.com/percolite/percolite/executor/ddl"
+	"github.com/percolite/percolite/executor/execute"
 	"github.com/percolite/percolite/executor/metrics"
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/executor/show"
@@ -46,10 +48,12 @@ type Config struct {
 
 // An Engine runs the statements of all connections. It is safe for concurrent use.
 type Engine struct {
-	server   *session.Server
-	plans    sharedPlans
-	shutdown func()
-	metrics  *metrics.Metrics
+	server      *session.Server
+	kinds       kinds
+	plans       execute.Plans
+	definitions *ddl.Services
+	shutdown    func()
+	metrics     *metrics.Metrics
 	// preparedBytes estimates the memory of all connections' prepared statements.
 	preparedBytes atomic.Int64
 	// settingGlobal keeps the stored and the live global variables in step.
@@ -64,7 +68,7 @@ type Engine struct {
 // Start loads the schema and the global variables, and starts background work.
 func Start(ctx context.Context, cfg Config) (*Engine, error) {
 	srv := &session.Server{
-		Store: cfg.Store, Budget: cfg.Budget, Globals: sysvar.NewGlobals(), System: show.NewSystemSchema(),
+		Store: cfg.Store, Budget: cfg.Budget, Globals: sysvar.NewGlobals(),
 		Log: cfg.Log, TempDirectory: cfg.TempDirectory, Started: time.Now(),
 	}
 	e := &Engine{server: srv, shutdown: cfg.Shutdown, metrics: cfg.Metrics}
@@ -84,8 +88,17 @@ func Start(ctx context.Context, cfg Config) (*Engine, error) {
 	e.settingGlobal.Lock() // another server may be changing the collector's settings
 	srv.Collector = gc.Start(cfg.Store, e.gcSettings, cfg.Log)
 	e.settingGlobal.Unlock()
+	sources := &show.Sources{
+		Store: srv.Store, Accounts: srv.Accounts, Stats: srv.Stats, Collector: srv.Collector, Globals: srv.Globals,
+		Counters: &srv.Counters, Sessions: srv, Started: srv.Started,
+	}
+	system := show.NewSystemSchema(sources)
+	srv.System = system
+	e.definitions = &ddl.Services{Catalog: srv.Catalog, Store: srv.Store, Log: srv.Log}
+	e.kinds = e.listKinds(system)
+	e.plans.IsPlanned = e.kinds.isPlanned
 	ctx, e.stop = context.WithCancel(context.WithoutCancel(ctx))
-	if err := e.servePeers(ctx); err != nil {
+	if err := e.servePeers(ctx, sources); err != nil {
 		return nil, errors.Join(err, e.Close())
 	}
 	if e.metrics != nil {

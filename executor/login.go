@@ -44,7 +44,7 @@ func (e *Engine) Open(client wire.Client) (wire.Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &connection{engine: e, session: s}
+	c := e.newConnection(s)
 	if client.Database != "" {
 		if err := c.UseDatabase(client.Database); err != nil {
 			c.Close()

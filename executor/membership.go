@@ -13,8 +13,8 @@ import (
 const cleanUpRetry = 5 * time.Second
 
 // servePeers starts the work that the engine does for the other servers of its store. It lasts until ctx ends.
-func (e *Engine) servePeers(ctx context.Context) error {
-	if err := show.ShareTransactions(ctx, e.server); err != nil {
+func (e *Engine) servePeers(ctx context.Context, sources *show.Sources) error {
+	if err := show.ShareTransactions(ctx, sources); err != nil {
 		return err
 	}
 	if err := e.server.Store.Follow(ctx, killSubject, e.answerKills); err != nil {

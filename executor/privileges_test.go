@@ -1,12 +1,7 @@
 package executor_test
 
 import (
-	"errors"
 	"fmt"
-	goast "go/ast"
-	"go/parser"
-	"go/token"
-	"go/types"
 	"io"
 	"os"
 	"path/filepath"
@@ -15,10 +10,9 @@ import (
 	"testing"
 
 	"github.com/go-sql-driver/mysql"
-	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite"
-	"github.com/percolite/percolite/executor/account"
+	"github.com/percolite/percolite/executor"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/value"
 )
@@ -112,7 +106,7 @@ func (s *server) attempt(t *testing.T, grants []string, statement string, prepar
 	return render(stmt.QueryContext(t.Context()))
 }
 
-// TestEveryStatementKindHasAPrivilegeCase fails for a kind that the executor's code names and privileges.txt does not.
+// TestEveryStatementKindHasAPrivilegeCase fails for a kind that the table has and privileges.txt does not.
 func TestEveryStatementKindHasAPrivilegeCase(t *testing.T) {
 	covered := map[string]bool{}
 	for _, c := range readPrivilegeCases(t) {
@@ -120,60 +114,13 @@ func TestEveryStatementKindHasAPrivilegeCase(t *testing.T) {
 		check(t, err)
 		covered[fmt.Sprintf("%T", stmt.Node)] = true
 	}
-	kinds := statementKinds(t)
+	kinds := executor.StatementKinds(t)
 	if len(kinds) < len(covered) {
-		t.Errorf("found only %d kinds of statement in the code: %v", len(kinds), kinds)
+		t.Errorf("found only %d kinds of statement in the table: %v", len(kinds), kinds)
 	}
-	for kind, file := range kinds {
+	for _, kind := range kinds {
 		if !covered[kind] {
-			t.Errorf("%s handles %s, which needs a rule in account/requirements.go and a line in privileges.txt", file, kind)
+			t.Errorf("%s needs a line in privileges.txt", kind)
 		}
-	}
-}
-
-// statementKinds finds the statements in the type switches of the executor and its sub-packages.
-func statementKinds(t *testing.T) map[string]string {
-	own, _ := filepath.Glob("*.go")
-	below, _ := filepath.Glob(filepath.Join("*", "*.go"))
-	ours := parsersOwnStatements(t)
-	kinds := map[string]string{}
-	inspect(t, append(own, below...), func(file string, node goast.Node) {
-		if clause, ok := node.(*goast.CaseClause); ok {
-			for _, e := range clause.List {
-				if kind := types.ExprString(e); ours[kind] || strings.HasPrefix(kind, "*ast.") && strings.HasSuffix(kind, "Stmt") {
-					kinds[kind] = file
-				}
-			}
-		}
-	})
-	return kinds
-}
-
-// parsersOwnStatements finds the types of package parse that embed its statement.
-func parsersOwnStatements(t *testing.T) map[string]bool {
-	files, _ := filepath.Glob(filepath.Join("..", "sql", "parse", "*.go"))
-	names := map[string]bool{}
-	inspect(t, files, func(_ string, node goast.Node) {
-		if spec, ok := node.(*goast.TypeSpec); ok && strings.HasPrefix(types.ExprString(spec.Type), "struct{statement") {
-			names["*parse."+spec.Name.Name] = true
-		}
-	})
-	return names
-}
-
-func inspect(t *testing.T, files []string, visit func(file string, node goast.Node)) {
-	for _, file := range files {
-		tree, err := parser.ParseFile(token.NewFileSet(), file, nil, parser.SkipObjectResolution)
-		check(t, err)
-		for node := range goast.Preorder(tree) {
-			visit(file, node)
-		}
-	}
-}
-
-func TestStatementWithoutARuleIsRefusedToRoot(t *testing.T) {
-	err := account.Administrator().CheckStatement(&account.Actor{}, &ast.RestartStmt{}, nil)
-	if !errors.Is(err, account.ErrNoRule) {
-		t.Errorf("got %v", err)
 	}
 }

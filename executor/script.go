@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/percolite/percolite/executor/account"
+	"github.com/percolite/percolite/executor/execute"
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
@@ -19,12 +20,12 @@ func (e *Engine) RunScript(script string) error {
 		return err
 	}
 	s.Elevate()
-	c := &connection{engine: e, session: s}
+	c := e.newConnection(s)
 	defer c.Close()
 	for number := 1; strings.TrimSpace(script) != ""; number++ {
 		var statement string
 		statement, script = parse.Split(script, s.Vars.Mode)
-		if _, _, err := c.Query(statement, false, discard{}); err != nil {
+		if _, _, err := c.Query(statement, false, execute.Discard{}); err != nil {
 			if sqlerr.Syntax.Matches(err) && session.Redact(statement) != statement {
 				err = sqlerr.Syntax.New("(a statement that may hold a password)", 1)
 			}

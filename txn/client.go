@@ -17,8 +17,8 @@ type client struct {
 	txn   transaction
 
 	// seen is the newest commit that the client has read or lost to. It may be above
-	// the watermark; settled is known not to be.
-	seen, settled uint64
+	// the watermark; durable is known not to be.
+	seen, durable uint64
 }
 
 // Connect implements Store.
@@ -63,12 +63,12 @@ func (c *client) NameHolder(name string) (uint64, bool) { return c.store.locks.N
 // saw notes that the client has learned of the commit at ts.
 func (c *client) saw(ts uint64) { c.seen = max(c.seen, ts) }
 
-func (c *client) Settle() error {
-	if c.seen > c.settled {
+func (c *client) WaitDurable() error {
+	if c.seen > c.durable {
 		if err := c.store.kv.AwaitWatermark(c.seen); err != nil {
 			return err
 		}
-		c.settled = c.seen
+		c.durable = c.seen
 		c.txn.resumed()
 	}
 	return nil

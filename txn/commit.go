@@ -37,7 +37,7 @@ func (t *transaction) commitAndSettle(protocols Protocols) error {
 	if err := t.commit(protocols); err != nil {
 		return t.explain(err)
 	}
-	return t.explain(t.client.Settle())
+	return t.explain(t.client.WaitDurable())
 }
 
 func (t *transaction) commit(protocols Protocols) error {

@@ -75,7 +75,7 @@ func (s *session) statement() bool {
 	s.tx.BeginStatement(s.ctx, 200*time.Millisecond+time.Duration(s.rng.Int64N(int64(5*time.Second))))
 	s.reads, s.writes = nil, map[int]string{}
 	err := body()
-	if settleErr := s.client.Settle(); settleErr != nil || s.dead() {
+	if settleErr := s.client.WaitDurable(); settleErr != nil || s.dead() {
 		return false
 	}
 	s.log(fmt.Sprint(s.record.startTS, " read ", s.reads, " wrote ", s.writes, ": ", err))

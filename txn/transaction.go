@@ -45,6 +45,8 @@ type transaction struct {
 	lockFile   *run.File
 
 	statement statement
+	// suspended are the statements outside it, outermost first.
+	suspended []statement
 	readSet   readSet
 	iterators []Iterator // those still open
 	// lastLocked is a key known to be locked exclusively. A write usually follows its lock.
@@ -81,7 +83,7 @@ func (t *transaction) begin(ctx context.Context, opts Options) error {
 	}
 	t.client.saw(opts.AsOf)
 	if opts.Optimistic || opts.AsOf != 0 {
-		if err := t.client.Settle(); err != nil {
+		if err := t.client.WaitDurable(); err != nil {
 			t.Rollback()
 			return err
 		}
@@ -121,22 +123,44 @@ func (t *transaction) view() uint64 {
 // newestDurable returns the watermark, once that covers all that the client has seen.
 func (t *transaction) newestDurable() uint64 {
 	// After a failure of the log the watermark is still safe to read at, and the
-	// Settle before the reply reports the error.
-	_ = t.client.Settle()
+	// WaitDurable before the reply reports the error.
+	_ = t.client.WaitDurable()
 	ts := t.store.kv.Watermark()
-	t.client.settled = ts
+	t.client.durable = ts
 	return ts
 }
 
 func (t *transaction) BeginStatement(ctx context.Context, lockWait time.Duration) {
+	t.endStatement()
+	t.statement = statement{ctx: ctx, lockWait: lockWait, writes: t.writes.len(), intents: len(t.readSet.intents)}
+	t.readSet.marked = len(t.readSet.intents)
+	if t.pessimistic() && t.opts.Isolation == ReadCommitted && len(t.suspended) == 0 {
+		t.snapshot.Store(0)
+	}
+}
+
+// endStatement keeps the intents of a statement that only read.
+func (t *transaction) endStatement() {
 	if t.writes.len() == t.statement.writes {
 		t.readSet.keepFrom(t.statement.intents)
 	}
-	t.statement = statement{ctx: ctx, lockWait: lockWait, writes: t.writes.len(), intents: len(t.readSet.intents)}
-	t.readSet.marked = len(t.readSet.intents)
-	if t.pessimistic() && t.opts.Isolation == ReadCommitted {
-		t.snapshot.Store(0)
+}
+
+func (t *transaction) EnterStatement() error {
+	t.suspended = append(t.suspended, t.statement)
+	t.statement.writes, t.statement.intents, t.statement.view = t.writes.len(), len(t.readSet.intents), 0
+	return nil
+}
+
+func (t *transaction) LeaveStatement() {
+	last := len(t.suspended) - 1
+	if last < 0 {
+		return // the transaction has ended
 	}
+	t.endStatement()
+	t.statement, t.suspended = t.suspended[last], t.suspended[:last]
+	t.statement.writes = min(t.statement.writes, t.writes.len())
+	t.statement.intents = min(t.statement.intents, len(t.readSet.intents))
 }
 
 // usable returns the error with which every call on the transaction must fail, if any.
@@ -258,7 +282,7 @@ func (t *transaction) end() {
 	t.releaseMemory()
 	t.publishSize()
 	t.readSet = readSet{}
-	t.statement, t.unused = statement{}, 0
+	t.statement, t.suspended, t.unused = statement{}, nil, 0
 	t.lastLocked = reuse(t.lastLocked)
 	t.values = [2][]byte{reuse(t.values[0]), reuse(t.values[1])}
 	clear(t.batch)

@@ -49,10 +49,10 @@ type Client interface {
 	// NameHolder returns the id of a client that holds name.
 	NameHolder(name string) (id uint64, held bool)
 
-	// Settle waits until every commit that this client has seen is durable. It
+	// WaitDurable waits until every commit that this client has seen is durable. It
 	// must precede each reply to the user, since a lock may be handed over
 	// while the commit of its last holder is still being synced.
-	Settle() error
+	WaitDurable() error
 	// Close rolls back any open transaction and releases all named locks.
 	Close()
 }
@@ -72,6 +72,13 @@ type Txn interface {
 	// at ReadCommitted, the snapshot. Until the next call, a lock wait ends after
 	// lockWait with ErrLockTimeout, or with the cause of ctx.
 	BeginStatement(ctx context.Context, lockWait time.Duration)
+	// EnterStatement suspends the running statement. Until the matching LeaveStatement,
+	// BeginStatement opens statements inside it, which see its writes and share its snapshot.
+	// An error, which may be ErrStale, is the suspended statement's; nothing is then entered.
+	EnterStatement() error
+	// LeaveStatement resumes that statement, with the view that it had. Its reads do not see
+	// the inner statements' writes, just as they do not see its own.
+	LeaveStatement()
 
 	// Get returns the value of key, or nil. Below Serializable it locks nothing.
 	// The value is valid until the next call on the transaction or its iterators.

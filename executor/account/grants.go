@@ -91,7 +91,8 @@ func (actor *Actor) grantOf(privileges []*ast.PrivElem, object ast.ObjectTypeTyp
 	return g, nil
 }
 
-func (e editor) grant(n *ast.GrantStmt) error {
+// Grant is GRANT.
+func (e Editor) Grant(n *ast.GrantStmt) error {
 	g, err := e.grantOf(n.Privs, n.ObjectType, n.Level)
 	if err != nil {
 		return err
@@ -123,7 +124,7 @@ func revokesEverything(n *ast.RevokeStmt) bool {
 	return n.Level.Level == ast.GrantLevelGlobal && len(n.Privs) == 2 && n.Privs[0].Priv == mysql.AllPriv && n.Privs[1].Priv == mysql.GrantPriv
 }
 
-func (e editor) revoke(n *ast.RevokeStmt, leniency *parse.LenientRevoke) error {
+func (e Editor) revoke(n *ast.RevokeStmt, leniency *parse.LenientRevoke) error {
 	g, err := e.grantOf(n.Privs, n.ObjectType, n.Level)
 	if err != nil {
 		return err
@@ -226,3 +227,9 @@ func (a *Account) CreateStatement(showHash bool) string {
 	return fmt.Sprintf("CREATE USER %s IDENTIFIED WITH '%s'%s REQUIRE %s PASSWORD EXPIRE DEFAULT ACCOUNT %s "+
 		"PASSWORD HISTORY DEFAULT PASSWORD REUSE INTERVAL DEFAULT PASSWORD REQUIRE CURRENT DEFAULT", a.quoted(), a.Plugin, hash, transport, lock)
 }
+
+// Revoke is REVOKE.
+func (e Editor) Revoke(n *ast.RevokeStmt) error { return e.revoke(n, &parse.LenientRevoke{}) }
+
+// LenientRevoke is REVOKE with IF EXISTS or IGNORE UNKNOWN USER.
+func (e Editor) LenientRevoke(n *parse.LenientRevoke) error { return e.revoke(n.Revoke, n) }

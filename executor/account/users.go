@@ -9,7 +9,6 @@ import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
 	"github.com/pingcap/tidb/pkg/parser/auth"
 
-	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/wire"
 )
@@ -51,53 +50,19 @@ func (actor *Actor) NameOf(id *auth.UserIdentity) Name {
 	return Name{id.Username, strings.ToLower(id.Hostname)}
 }
 
-// Handles reports whether a statement changes accounts.
-func Handles(node ast.Node) bool {
-	switch node.(type) {
-	case *ast.CreateUserStmt, *ast.AlterUserStmt, *ast.DropUserStmt, *ast.RenameUserStmt, *ast.SetPwdStmt,
-		*ast.GrantStmt, *ast.RevokeStmt, *parse.LenientRevoke:
-		return true
-	}
-	return false
+// Edit makes the changes of one statement, whose requirements were checked, or none of them.
+func (r *Registry) Edit(ctx context.Context, actor *Actor, change func(Editor) error) error {
+	return r.edit(ctx, func(all accounts) error { return change(Editor{actor, all}) })
 }
 
-// Run runs a statement that Handles accepts, and whose requirements were checked.
-func (r *Registry) Run(ctx context.Context, actor *Actor, node ast.Node) error {
-	return r.edit(ctx, func(all accounts) error {
-		e := editor{actor, all}
-		switch n := node.(type) {
-		case *ast.CreateUserStmt:
-			return e.create(n)
-		case *ast.AlterUserStmt:
-			return e.alter(n)
-		case *ast.DropUserStmt:
-			return e.drop(n)
-		case *ast.RenameUserStmt:
-			return e.rename(n)
-		case *ast.SetPwdStmt:
-			if all[e.NameOf(n.User)] == nil {
-				return errNoSuchAccount.New()
-			}
-			return e.change(e.NameOf(n.User)).identify(&ast.AuthOption{ByAuthString: true, AuthString: n.Password})
-		case *ast.GrantStmt:
-			return e.grant(n)
-		case *ast.RevokeStmt:
-			return e.revoke(n, &parse.LenientRevoke{})
-		case *parse.LenientRevoke:
-			return e.revoke(n.Revoke, n)
-		}
-		return sqlerr.Unsupported("this statement")
-	})
-}
-
-// An editor makes one statement's changes in a copy of the accounts.
-type editor struct {
+// An Editor makes one statement's changes in a copy of the accounts.
+type Editor struct {
 	*Actor
 	all accounts
 }
 
 // change replaces an account that exists with a copy that may be modified.
-func (e editor) change(name Name) *Account {
+func (e Editor) change(name Name) *Account {
 	a := *e.all[name]
 	a.Grants = slices.Clone(a.Grants)
 	e.all[name] = &a
@@ -116,7 +81,8 @@ func checkName(n Name) error {
 	return nil
 }
 
-func (e editor) create(n *ast.CreateUserStmt) error {
+// CreateUser is CREATE USER.
+func (e Editor) CreateUser(n *ast.CreateUserStmt) error {
 	options := userOptions{n.AuthTokenOrTLSOptions, n.ResourceOptions, n.PasswordOrLockOptions, n.CommentOrAttributeOption != nil || n.ResourceGroupNameOption != nil}
 	for _, spec := range n.Specs {
 		name := e.NameOf(spec.User)
@@ -139,7 +105,7 @@ func (e editor) create(n *ast.CreateUserStmt) error {
 }
 
 // exists reports whether an account does. If not, that is a note under IF EXISTS and otherwise an error.
-func (e editor) exists(name Name, operation string, lenient bool) (bool, error) {
+func (e Editor) exists(name Name, operation string, lenient bool) (bool, error) {
 	switch {
 	case e.all[name] != nil:
 		return true, nil
@@ -161,7 +127,8 @@ func specsOf(n *ast.AlterUserStmt) []*ast.UserSpec {
 	return n.Specs
 }
 
-func (e editor) alter(n *ast.AlterUserStmt) error {
+// AlterUser is ALTER USER.
+func (e Editor) AlterUser(n *ast.AlterUserStmt) error {
 	for _, spec := range specsOf(n) {
 		name := e.NameOf(spec.User)
 		exists, err := e.exists(name, "ALTER USER", n.IfExists)
@@ -175,7 +142,8 @@ func (e editor) alter(n *ast.AlterUserStmt) error {
 	return nil
 }
 
-func (e editor) drop(n *ast.DropUserStmt) error {
+// DropUser is DROP USER.
+func (e Editor) DropUser(n *ast.DropUserStmt) error {
 	for _, id := range n.UserList {
 		if _, err := e.exists(e.NameOf(id), "DROP USER", n.IfExists); err != nil {
 			return err
@@ -185,7 +153,8 @@ func (e editor) drop(n *ast.DropUserStmt) error {
 	return nil
 }
 
-func (e editor) rename(n *ast.RenameUserStmt) error {
+// RenameUser is RENAME USER.
+func (e Editor) RenameUser(n *ast.RenameUserStmt) error {
 	for _, pair := range n.UserToUsers {
 		from, to := e.NameOf(pair.OldUser), e.NameOf(pair.NewUser)
 		if err := checkName(to); err != nil {
@@ -253,4 +222,12 @@ func (a *Account) identify(identity *ast.AuthOption) error {
 	}
 	a.Hash = []byte(identity.HashString)
 	return nil
+}
+
+// SetPassword is SET PASSWORD.
+func (e Editor) SetPassword(n *ast.SetPwdStmt) error {
+	if e.all[e.NameOf(n.User)] == nil {
+		return errNoSuchAccount.New()
+	}
+	return e.change(e.NameOf(n.User)).identify(&ast.AuthOption{ByAuthString: true, AuthString: n.Password})
 }

@@ -24,7 +24,7 @@ var (
 // An alteration is one ALTER TABLE. Its clauses name columns and indexes as they were
 // before the statement, except that new indexes and AFTER see the new columns.
 type alteration struct {
-	*runner
+	*Runner
 	d       *draft
 	clauses []parse.Alteration
 	// newName is the old one unless the statement renames the table.
@@ -40,9 +40,10 @@ type alteration struct {
 	validates bool
 }
 
-func (r *runner) alterTable(stmt *parse.AlterTable) error {
+// AlterTable is ALTER TABLE.
+func (r *Runner) AlterTable(stmt *parse.AlterTable) error {
 	a := &alteration{
-		runner: r, clauses: stmt.Alterations, renamedColumns: map[string]string{},
+		Runner: r, clauses: stmt.Alterations, renamedColumns: map[string]string{},
 		algorithm: stmt.Algorithm, lock: stmt.Lock, validates: stmt.Validate,
 	}
 	old, err := a.open(stmt.Table)
@@ -52,7 +53,7 @@ func (r *runner) alterTable(stmt *parse.AlterTable) error {
 	if old.View != nil {
 		return sqlerr.WrongObject.New(old.Database, old.Name, "BASE TABLE")
 	}
-	if r.Schema().Database(old.Database) == nil { // a temporary table outlives its database
+	if r.stmt.Tables.Schema().Database(old.Database) == nil { // a temporary table outlives its database
 		return sqlerr.UnknownDatabase.New(old.Database)
 	}
 	a.d = draftOf(old)
@@ -73,7 +74,7 @@ func (r *runner) alterTable(stmt *parse.AlterTable) error {
 	if m.needs.algorithm == ast.AlgorithmTypeCopy {
 		r.result.AffectedRows = uint64(m.rows)
 	}
-	r.result.Info = fmt.Sprintf("Records: %d  Duplicates: 0  Warnings: %d", r.result.AffectedRows, r.Context.Count())
+	r.result.Info = fmt.Sprintf("Records: %d  Duplicates: 0  Warnings: %d", r.result.AffectedRows, r.stmt.Eval.Count())
 	if old.Temporary || a.newName == nameOf(old) {
 		return nil
 	}
@@ -105,7 +106,7 @@ func (a *alteration) open(target *ast.TableName) (*catalog.Table, error) {
 	case old.Temporary:
 		return old, a.claimName(&draft{Table: *renamed(old, a.newName)}, nil)
 	}
-	return old, checkFree(a.Schema(), a.newName)
+	return old, checkFree(a.stmt.Tables.Schema(), a.newName)
 }
 
 // edit applies the clauses to the draft, in passes, so that their order matters no more than it does in MySQL.
@@ -131,12 +132,12 @@ func (a *alteration) editTable(clause parse.Alteration) error {
 	case *parse.Rebuild:
 		a.forced = true
 	case *parse.SwitchKeys:
-		a.Context.Note(errEngineLacksOption.New(a.d.Name))
+		a.stmt.Note(errEngineLacksOption.New(a.d.Name))
 	case *parse.OrderRows:
 		if a.d.old.EffectivePrimaryKey() == nil {
 			return sqlerr.Unsupported("ALTER TABLE ... ORDER BY")
 		}
-		a.Context.Warn(errOrderIgnored.New(a.d.Name))
+		a.stmt.Warn(errOrderIgnored.New(a.d.Name))
 	case *parse.DropIndex:
 		return a.d.dropIndex(c.Name)
 	case *parse.DropForeignKey:

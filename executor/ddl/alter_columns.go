@@ -258,7 +258,7 @@ func (a *alteration) children() []catalog.Reference {
 	if old.Temporary {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(a.Schema().References(old.Database, old.Name)), func(child catalog.Reference) bool {
+	return slices.DeleteFunc(slices.Clone(a.stmt.Tables.Schema().References(old.Database, old.Name)), func(child catalog.Reference) bool {
 		return child.Child == old && a.d.findForeignKey(child.Key.Name) < 0
 	})
 }

@@ -62,7 +62,7 @@ func (a *alteration) planMigration(t *catalog.Table) (m *migration, err error) {
 	if err := cmp.Or(m.checkChildren(), m.checkChangedKeyColumns(), m.checkRequest()); err != nil {
 		return nil, err
 	}
-	if m.rules, err = plan.CompileRules(t, a.ExprSettings()); err != nil {
+	if m.rules, err = plan.CompileRules(t, a.stmt.ExprSettings()); err != nil {
 		return nil, err
 	}
 	if m.rebuild = m.rebuild || int(t.NextColumnID) > len(t.Columns)+maxSpareColumnIDs; m.rebuild {
@@ -164,7 +164,7 @@ func (m *migration) lacksValidZero(c *column) bool {
 }
 
 func (m *migration) forbidsZero(t *value.Type) bool {
-	return t.IsTemporal() && t.Code != value.TypeTime && m.Vars.Mode.Has(value.ModeNoZeroDate)
+	return t.IsTemporal() && t.Code != value.TypeTime && m.stmt.Vars.Mode.Has(value.ModeNoZeroDate)
 }
 
 // changesInPlace reports whether every value of one type is stored the same, and means the same, in another.
@@ -230,7 +230,7 @@ func (m *migration) compareConstraints() {
 		}
 	}
 	for _, key := range m.d.foreignKeys {
-		if key.isNew && m.Vars.ForeignKeyChecks {
+		if key.isNew && m.stmt.Vars.ForeignKeyChecks {
 			m.unprovenKeys = append(m.unprovenKeys, &key.ForeignKey)
 			m.needs.raise(ast.AlgorithmTypeCopy, "Adding foreign keys needs foreign_key_checks=OFF")
 		}
@@ -247,7 +247,7 @@ func (m *migration) checkChildren() error {
 			key.ParentColumns = slices.Clone(key.ParentColumns)
 			redirect(key, nameOf(m.from), nameOf(m.from), m.renamedColumns)
 		}
-		columns, err := referencedColumns(table, key, m.to, !m.Vars.ForeignKeyChecks)
+		columns, err := referencedColumns(table, key, m.to, !m.stmt.Vars.ForeignKeyChecks)
 		if err != nil {
 			return err
 		}
@@ -263,7 +263,7 @@ func (m *migration) checkChildren() error {
 // checkChangedKeyColumns refuses a change that could alter the values on either side of a foreign key.
 func (m *migration) checkChangedKeyColumns() error {
 	for _, c := range m.d.columns {
-		if !m.Vars.ForeignKeyChecks || c.old == nil ||
+		if !m.stmt.Vars.ForeignKeyChecks || c.old == nil ||
 			changesInPlace(c.old.Type, c.Type) && (!c.AutoIncrement || c.old.AutoIncrement) {
 			continue
 		}
@@ -325,7 +325,7 @@ func (m *migration) numberInPlace() error {
 		if i.old != nil {
 			i.ID, i.BuiltAt = i.old.ID, i.old.BuiltAt
 		} else {
-			i.ID, i.BuiltAt = m.catalog.NewIndexID(), 0
+			i.ID, i.BuiltAt = m.services.Catalog.NewIndexID(), 0
 		}
 	}
 	if m.needs.algorithm == ast.AlgorithmTypeCopy {
@@ -347,5 +347,5 @@ func (m *migration) firstValue(position int) (value.Value, error) {
 	if err != nil {
 		return v, err
 	}
-	return m.Context.Store(v, rule.Type(), c.Type, c.Name, 1)
+	return m.stmt.Eval.Store(v, rule.Type(), c.Type, c.Name, 1)
 }

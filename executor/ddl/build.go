@@ -28,7 +28,7 @@ var (
 
 // build checks a draft and makes its definition, which lacks only ids. The draft's
 // lists then match the definition's, position for position, hidden columns and all.
-func (r *runner) build(d *draft) (*catalog.Table, error) {
+func (r *Runner) build(d *draft) (*catalog.Table, error) {
 	for _, step := range []func(*draft) error{
 		r.buildColumns, r.buildColumnExpressions, r.buildIndexes, r.buildChecks, r.buildForeignKeys,
 	} {
@@ -39,7 +39,7 @@ func (r *runner) build(d *draft) (*catalog.Table, error) {
 	return new(d.Table), nil
 }
 
-func (r *runner) buildColumns(d *draft) error {
+func (r *Runner) buildColumns(d *draft) error {
 	if len(d.columns) > maxColumns {
 		return sqlerr.TooManyColumns.New()
 	}
@@ -123,7 +123,7 @@ func (d *draft) checkRowSize() error {
 }
 
 // renumber gives t a range of its own, and its columns and indexes the lowest ids.
-func (r *runner) renumber(t *catalog.Table) (err error) {
+func (r *Runner) renumber(t *catalog.Table) (err error) {
 	t.BuiltAt, t.NextColumnID = 0, uint32(len(t.Columns))
 	for i, c := range t.Columns {
 		c.ID, c.Fill = uint32(i), nil
@@ -132,9 +132,9 @@ func (r *runner) renumber(t *catalog.Table) (err error) {
 		index.ID, index.BuiltAt = uint32(i+1), 0
 	}
 	if t.Temporary {
-		t.ID, err = r.catalog.NewTemporaryID(r.Cancel())
+		t.ID, err = r.services.Catalog.NewTemporaryID(r.stmt.Context())
 		return err
 	}
-	t.ID = r.catalog.NewTableID()
+	t.ID = r.services.Catalog.NewTableID()
 	return nil
 }

@@ -51,7 +51,7 @@ func compareConstraintNames(a, b string) int {
 	return cmp.Compare(strings.ToUpper(a), strings.ToUpper(b))
 }
 
-func (r *runner) buildChecks(d *draft) error {
+func (r *Runner) buildChecks(d *draft) error {
 	// Checks are numbered as they were written, whether in a column's definition or beside it.
 	slices.SortStableFunc(d.checks, func(a, b *check) int { return cmp.Compare(a.position(), b.position()) })
 	names := namer{prefix: d.Name + checkInfix}

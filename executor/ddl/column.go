@@ -37,7 +37,7 @@ type attributes struct {
 }
 
 // defineColumn reads a column's definition. It adds the keys and checks in it to d, but not the column.
-func (r *runner) defineColumn(d *draft, def *parse.ColumnDef) (*column, error) {
+func (r *Runner) defineColumn(d *draft, def *parse.ColumnDef) (*column, error) {
 	declared := def.Type
 	c := &column{Column: catalog.Column{Name: def.Name, Type: &declared.Type, Invisible: def.Invisible}}
 	a := attributes{collation: collationChoice{declared.Charset, declared.CollationName}}
@@ -67,7 +67,7 @@ func (r *runner) defineColumn(d *draft, def *parse.ColumnDef) (*column, error) {
 	return c, nil
 }
 
-func (r *runner) readAttribute(d *draft, c *column, a *attributes, option *ast.ColumnOption) (err error) {
+func (r *Runner) readAttribute(d *draft, c *column, a *attributes, option *ast.ColumnOption) (err error) {
 	switch option.Tp {
 	case ast.ColumnOptionNotNull:
 		c.Type.NotNull = true
@@ -147,7 +147,7 @@ func isNowFor(e ast.ExprNode, t *value.Type) bool {
 	return ok && scale.Value.Int() == int64(t.Scale)
 }
 
-func (r *runner) setDefault(c *column, e ast.ExprNode) error {
+func (r *Runner) setDefault(c *column, e ast.ExprNode) error {
 	if c.isGenerated() {
 		return sqlerr.WrongUsage.New("DEFAULT", "generated column")
 	}
@@ -173,8 +173,8 @@ func (r *runner) setDefault(c *column, e ast.ExprNode) error {
 	return nil
 }
 
-func (r *runner) setConstantDefault(c *column, e ast.ExprNode) error {
-	bound, err := plan.BindOverTable(&catalog.Table{}, e, r.ExprSettings(), "field list")
+func (r *Runner) setConstantDefault(c *column, e ast.ExprNode) error {
+	bound, err := plan.BindOverTable(&catalog.Table{}, e, r.stmt.ExprSettings(), "field list")
 	if err != nil {
 		return err
 	}
@@ -199,8 +199,8 @@ func (r *runner) setConstantDefault(c *column, e ast.ExprNode) error {
 }
 
 // storeDefault makes v the column's default, if it fits without loss.
-func (r *runner) storeDefault(c *column, v value.Value, from *value.Type) error {
-	trial := value.Context{Mode: r.Context.Mode, Zone: r.Context.Zone, Now: r.Context.Now}
+func (r *Runner) storeDefault(c *column, v value.Value, from *value.Type) error {
+	trial := value.Context{Mode: r.stmt.Eval.Mode, Zone: r.stmt.Eval.Zone, Now: r.stmt.Eval.Now}
 	trial.Strict = true
 	if !r.strict() {
 		trial.Mode &^= value.ModeNoZeroDate | value.ModeNoZeroInDate
@@ -210,7 +210,7 @@ func (r *runner) storeDefault(c *column, v value.Value, from *value.Type) error 
 		return sqlerr.InvalidDefault.New(c.Name)
 	}
 	for _, condition := range trial.Conditions() {
-		r.Context.Add(condition.Level, condition.Err)
+		r.stmt.Eval.Add(condition.Level, condition.Err)
 	}
 	c.Default = &catalog.Default{Constant: storedForm(v, c.Type)}
 	return nil
@@ -225,8 +225,8 @@ func storedForm(v value.Value, t *value.Type) []byte {
 }
 
 // evaluate computes an expression that reads no column.
-func (r *runner) evaluate(e expr.Expr) (value.Value, error) {
+func (r *Runner) evaluate(e expr.Expr) (value.Value, error) {
 	var env expr.Env
-	r.AttachEnv(&env)
+	r.stmt.AttachEnv(&env)
 	return e.Eval(&env)
 }

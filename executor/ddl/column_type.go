@@ -33,7 +33,7 @@ var (
 )
 
 // completeType fills in what a declaration leaves out, and checks its limits. A string's collation is set already.
-func (r *runner) completeType(t *value.Type, column string) error {
+func (r *Runner) completeType(t *value.Type, column string) error {
 	if t.IsNumber() {
 		r.warnOfDeprecations(t)
 	}
@@ -49,10 +49,10 @@ func (r *runner) completeType(t *value.Type, column string) error {
 	return nil
 }
 
-func (r *runner) warnOfDeprecations(t *value.Type) {
+func (r *Runner) warnOfDeprecations(t *value.Type) {
 	warnIf := func(applies bool, message string) {
 		if applies {
-			r.Context.Warn(errDeprecated.New(message))
+			r.stmt.Warn(errDeprecated.New(message))
 		}
 	}
 	const gone = " is deprecated and will be removed in a future release."
@@ -67,20 +67,20 @@ func (r *runner) warnOfDeprecations(t *value.Type) {
 		"UNSIGNED for decimal and floating point data types is deprecated and support for it will be removed in a future release.")
 }
 
-func (r *runner) convertLongVarchar(t *value.Type, column string) error {
+func (r *Runner) convertLongVarchar(t *value.Type, column string) error {
 	switch {
 	case r.strict():
 		return catalog.ErrColumnTooLong.New(column, maxVarcharBytes/t.Collation.MaxCharBytes())
 	case t.Collation == value.CollationBinary:
-		r.Context.Note(errConverted.New(column, "VARBINARY", "BLOB"))
+		r.stmt.Note(errConverted.New(column, "VARBINARY", "BLOB"))
 	default:
-		r.Context.Note(errConverted.New(column, "VARCHAR", "TEXT"))
+		r.stmt.Note(errConverted.New(column, "VARCHAR", "TEXT"))
 	}
 	catalog.FitLargeString(t, t.MaxBytes())
 	return nil
 }
 
-func (r *runner) checkMembers(t *value.Type, column string) error {
+func (r *Runner) checkMembers(t *value.Type, column string) error {
 	switch {
 	case t.Code == value.TypeSet && len(t.Members) > maxSetMembers:
 		return errTooManySetMembers.New(column)

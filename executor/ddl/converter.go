@@ -37,7 +37,7 @@ type converter struct {
 func (m *migration) newConverter() (*converter, error) {
 	width := len(m.to.Columns)
 	c := &converter{
-		migration: m, writer: write.New(m.Session, m.to, m.rules, nil), nextID: max(m.d.autoIncrement, 1),
+		migration: m, writer: write.New(m.stmt, m.to, m.rules, nil), nextID: max(m.d.autoIncrement, 1),
 		old: make([]value.Value, len(m.from.Columns)), row: make([]value.Value, width),
 		sources: make([]int, width), fills: make([]value.Value, width),
 	}
@@ -45,7 +45,7 @@ func (m *migration) newConverter() (*converter, error) {
 	counted := m.from.AutoIncrementColumn()
 	if m.d.autoIncrement == 0 && counted >= 0 && m.d.successor(m.from.Columns[counted]) >= 0 {
 		var err error
-		if c.nextID, err = m.catalog.AutoIncrement(m.from).Peek(); err != nil {
+		if c.nextID, err = m.services.Catalog.AutoIncrement(m.from).Peek(); err != nil {
 			return nil, err
 		}
 	}
@@ -81,7 +81,7 @@ func (c *converter) convert(key, stored []byte, fetch table.Fetch) error {
 		stored = slices.Clone(stored) // to fetch one may reuse its memory
 		c.decoder.FetchLargeBy(fetch, nil)
 	}
-	if err := c.decoder.Decode(key, stored, c.Context.Zone, c.old); err != nil {
+	if err := c.decoder.Decode(key, stored, c.stmt.Eval.Zone, c.old); err != nil {
 		return err
 	}
 	c.writer.RowNumber = c.rows
@@ -109,7 +109,7 @@ func (c *converter) carryOver(position int) error {
 		return nil
 	}
 	v, from, to := c.old[c.sources[position]], column.old.Type, column.Type
-	if c.needs.algorithm == ast.AlgorithmTypeCopy && c.Context.Strict && c.forbidsZero(to) && from.Code == to.Code && value.Identical(v, from.Zero()) {
+	if c.needs.algorithm == ast.AlgorithmTypeCopy && c.stmt.Eval.Strict && c.forbidsZero(to) && from.Code == to.Code && value.Identical(v, from.Zero()) {
 		c.reportZeroDate(column) // MySQL's copy judges even the columns that do not change
 	}
 	switch {
@@ -122,7 +122,7 @@ func (c *converter) carryOver(position int) error {
 	case v.IsNull() && to.NotNull && c.needs.algorithm != ast.AlgorithmTypeCopy:
 		return errInvalidNull.New()
 	case v.IsNull() && to.NotNull:
-		c.Context.BadData(sqlerr.DataTruncated.New(column.Name, c.rows))
+		c.stmt.Eval.BadData(sqlerr.DataTruncated.New(column.Name, c.rows))
 		c.row[position] = write.Blank(to)
 	case v.IsNull():
 		c.row[position] = v
@@ -134,16 +134,16 @@ func (c *converter) carryOver(position int) error {
 
 func (c *converter) store(position int, v value.Value, from *value.Type) (err error) {
 	column := c.to.Columns[position]
-	c.row[position], err = c.Context.Migrate(v, from, column.Type, column.Name, c.rows)
+	c.row[position], err = c.stmt.Eval.Migrate(v, from, column.Type, column.Name, c.rows)
 	if err != nil {
 		return err
 	}
 	// MySQL has a copy of its own for shortening a string within its type, which words the error differently and spares no spaces.
-	if to := column.Type; c.Context.Strict && from.Code == to.Code && from.Collation == to.Collation &&
+	if to := column.Type; c.stmt.Eval.Strict && from.Code == to.Code && from.Collation == to.Collation &&
 		from.IsString() && !from.IsLargeString() && len(c.row[position].Str()) < len(v.Str()) {
 		return sqlerr.DataTruncated.New(column.Name, c.rows)
 	}
-	return c.Context.Escalated()
+	return c.stmt.Eval.Escalated()
 }
 
 // compute sets a column whose value does not come from the old row alone.
@@ -171,7 +171,7 @@ func (c *converter) generate(position int) (err error) {
 	if c.needs.algorithm == ast.AlgorithmTypeCopy || column.Stored || c.to.IsIndexed(position) {
 		return c.writer.Generate(c.row, position)
 	}
-	c.Context.Quietly(func() { err = c.writer.Generate(c.row, position) })
+	c.stmt.Eval.Quietly(func() { err = c.writer.Generate(c.row, position) })
 	return err
 }
 
@@ -180,13 +180,13 @@ func (c *converter) reportZeroDate(column *column) {
 	if column.Type.Code == value.TypeDate {
 		kind = "date"
 	}
-	c.Context.BadData(errZeroDate.New(kind, column.Type.Zero(), column.Name, c.rows))
+	c.stmt.Eval.BadData(errZeroDate.New(kind, column.Type.Zero(), column.Name, c.rows))
 }
 
 // number gives the row the next id if it has none, as INSERT would.
 func (c *converter) number(position int) (err error) {
 	v := c.row[position]
-	keepsZero := c.d.columns[position].old != nil && c.Vars.Mode.Has(value.ModeNoAutoValueOnZero)
+	keepsZero := c.d.columns[position].old != nil && c.stmt.Vars.Mode.Has(value.ModeNoAutoValueOnZero)
 	if v.IsNull() || v.Uint() == 0 && !keepsZero {
 		if c.to.GroupedAutoIncrement() != nil {
 			return sqlerr.Unsupported("numbering existing rows by group")
@@ -194,7 +194,7 @@ func (c *converter) number(position int) (err error) {
 		err = c.writer.Set(c.row, position, value.Uint(c.nextID), value.BigIntType(true))
 	}
 	c.nextID = max(c.nextID, catalog.After(c.row[position]))
-	return cmp.Or(err, c.Context.Escalated())
+	return cmp.Or(err, c.stmt.Eval.Escalated())
 }
 
 // eachEntry visits c.row's entry in each index that is being filled. The slices are valid during the visit.

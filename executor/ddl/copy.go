@@ -63,7 +63,7 @@ func (m *migration) copyRows(snapshot txn.Txn) error {
 
 // scanRows visits the stored rows of t, showing progress and stopping if the statement is killed.
 // The visit must not use snapshot.
-func (r *runner) scanRows(snapshot txn.Txn, t *catalog.Table, visit func(key, stored []byte) error) error {
+func (r *Runner) scanRows(snapshot txn.Txn, t *catalog.Table, visit func(key, stored []byte) error) error {
 	rows, err := snapshot.Scan(catalog.IndexSpan(t.ID, t.Indexes[0].ID), false, txn.Read{})
 	if err != nil {
 		return err
@@ -86,9 +86,9 @@ func (r *runner) scanRows(snapshot txn.Txn, t *catalog.Table, visit func(key, st
 }
 
 // checkpoint shows progress in the process list, and returns the error of a killed statement.
-func (r *runner) checkpoint(format string, args ...any) error {
-	r.SetProgress(fmt.Sprintf(format, args...))
-	return context.Cause(r.Cancel())
+func (r *Runner) checkpoint(format string, args ...any) error {
+	r.stmt.SetProgress(fmt.Sprintf(format, args...))
+	return context.Cause(r.stmt.Context())
 }
 
 // writeEntries loads sorted entries into scratch ranges, or keeps those of a small new range for the last transaction.
@@ -115,7 +115,7 @@ func (m *migration) writeEntries(entries *sorter) error {
 	}
 	m.scratch = spans
 	// New indexes have ascending ids, above those of all the table's others.
-	loader, err := m.Server.Store.NewLoader(txn.Span{Start: spans[0].Start, End: spans[len(spans)-1].End})
+	loader, err := m.services.Store.NewLoader(txn.Span{Start: spans[0].Start, End: spans[len(spans)-1].End})
 	if err != nil {
 		return err
 	}

@@ -15,34 +15,31 @@ import (
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/table"
 	"github.com/percolite/percolite/sql/value"
-	"github.com/percolite/percolite/sql/wire"
 	"github.com/percolite/percolite/txn"
 )
 
 // request is the part of a plan.Request that binds a query within the statement.
-func (r *runner) request(node ast.Node) plan.Request {
-	request := plan.Request{Statement: r.statement, Node: node, Settings: r.PlanSettings()}
-	for i, v := range r.BoundParams {
-		class := value.ClassOf(v, r.Vars.Connection)
+func (r *Runner) request(node ast.Node) plan.Request {
+	request := plan.Request{Statement: r.parsed, Node: node, Settings: r.stmt.PlanSettings()}
+	for i, v := range r.stmt.Params {
+		class := value.ClassOf(v, r.stmt.Vars.Connection)
 		request.Params = append(request.Params, &expr.Param{Index: i, Typ: class.Type(), Class: class, Marker: true})
 	}
 	return request
 }
 
 // bound passes on the outcome of binding, having raised its warnings.
-func (r *runner) bound(p *plan.Plan, err error) (*plan.Plan, error) {
+func (r *Runner) bound(p *plan.Plan, err error) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range p.Warnings {
-		r.Context.Warn(sqlerr.From(warning))
-	}
+	r.stmt.RaiseWarnings(p)
 	return p, nil
 }
 
 // createFromQuery is CREATE TABLE ... SELECT. It fills a scratch range as INSERT ... SELECT would, and then publishes it.
-func (r *runner) createFromQuery(d *draft, stmt *parse.CreateTable) error {
-	p, err := r.bound(plan.Bind(r.Session, r.request(stmt.Select)))
+func (r *Runner) createFromQuery(d *draft, stmt *parse.CreateTable) error {
+	p, err := r.bound(plan.Bind(r.stmt.Environment(), r.request(stmt.Select)))
 	if err != nil {
 		return err
 	}
@@ -55,11 +52,11 @@ func (r *runner) createFromQuery(d *draft, stmt *parse.CreateTable) error {
 	if err != nil {
 		return err
 	}
-	rules, err := plan.CompileRules(t, r.ExprSettings())
+	rules, err := plan.CompileRules(t, r.stmt.ExprSettings())
 	if err != nil {
 		return err
 	}
-	if _, err := r.Ready(p); err != nil {
+	if _, err := r.stmt.Ready(p); err != nil {
 		return err
 	}
 	insert := &plan.Insert{
@@ -71,7 +68,7 @@ func (r *runner) createFromQuery(d *draft, stmt *parse.CreateTable) error {
 	return r.fillAndPublish(t, d.autoIncrement, p)
 }
 
-func (r *runner) fillAndPublish(t *catalog.Table, autoIncrement uint64, p *plan.Plan) error {
+func (r *Runner) fillAndPublish(t *catalog.Table, autoIncrement uint64, p *plan.Plan) error {
 	span := table.Span(t)
 	err := r.applyTo(t, func(change *catalog.Change) error {
 		change.ReserveScratch(span)
@@ -81,13 +78,13 @@ func (r *runner) fillAndPublish(t *catalog.Table, autoIncrement uint64, p *plan.
 	if err != nil {
 		return err
 	}
-	r.result, err = r.Run(filling{r, p})
+	r.result, err = r.stmt.Run(filling{r, p})
 	switch {
 	case err != nil:
 	case t.Temporary:
-		r.SetTemporary(t.Database, t.Name, t)
+		r.stmt.Tables.SetTemporary(t.Database, t.Name, t)
 	default:
-		if err = r.Commit(); err == nil {
+		if err = r.stmt.Tx.Commit(); err == nil {
 			err = r.publishNew(t, func(change *catalog.Change) { change.AdoptScratch(span) })
 		}
 	}
@@ -100,20 +97,20 @@ func (r *runner) fillAndPublish(t *catalog.Table, autoIncrement uint64, p *plan.
 
 // A filling runs the INSERT that fills a new table.
 type filling struct {
-	runner *runner
+	runner *Runner
 	plan   *plan.Plan
 }
 
 // Run implements session.Work.
-func (f filling) Run(t txn.Txn) (wire.Result, error) {
+func (f filling) Run(t txn.Txn) (value.Result, error) {
 	runtime := query.NewRuntime(f.plan)
 	defer runtime.Finish()
-	f.runner.Attach(runtime, t, f.runner.BoundParams)
-	return dml.Build(f.runner.Session, runtime, f.plan.Statement).Run()
+	f.runner.stmt.Attach(runtime, t, f.runner.stmt.Params)
+	return dml.Build(f.runner.stmt, runtime, f.plan.Statement).Run()
 }
 
 // addQueryColumns puts a query's columns after those that only the statement declares, and returns their positions.
-func (r *runner) addQueryColumns(d *draft, p *plan.Plan, q *plan.Query) (positions []int, err error) {
+func (r *Runner) addQueryColumns(d *draft, p *plan.Plan, q *plan.Query) (positions []int, err error) {
 	if len(q.Columns) > maxColumns {
 		return nil, sqlerr.TooManyColumns.New()
 	}

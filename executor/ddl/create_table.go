@@ -11,7 +11,8 @@ import (
 	"github.com/percolite/percolite/sql/sqlerr"
 )
 
-func (r *runner) createTable(stmt *parse.CreateTable) error {
+// CreateTable is CREATE TABLE.
+func (r *Runner) CreateTable(stmt *parse.CreateTable) error {
 	n, err := r.resolve(stmt.Table)
 	if err != nil {
 		return err
@@ -43,29 +44,29 @@ func (r *runner) createTable(stmt *parse.CreateTable) error {
 }
 
 // claimName locks a new table's name and its parents, if the name is free.
-func (r *runner) claimName(d *draft, constraints []*parse.Constraint) error {
+func (r *Runner) claimName(d *draft, constraints []*parse.Constraint) error {
 	n := nameOf(&d.Table)
 	if d.Temporary {
-		if r.Temporary(n.database, n.table) != nil {
+		if r.stmt.Tables.Temporary(n.database, n.table) != nil {
 			return sqlerr.TableExists.New(n.table)
 		}
-		if r.Schema().Database(n.database) == nil {
+		if r.stmt.Tables.Schema().Database(n.database) == nil {
 			return sqlerr.UnknownDatabase.New(n.database)
 		}
 		return nil
 	}
 	// Looking first spares CREATE TABLE IF NOT EXISTS a wait for the table's users.
-	if err := cmp.Or(r.CheckListed(n.database, n.table), checkFree(r.Schema(), n)); err != nil {
+	if err := cmp.Or(r.stmt.Locks.CheckListed(n.database, n.table), checkFree(r.stmt.Tables.Schema(), n)); err != nil {
 		return err
 	}
 	if err := r.lockTables(append(declaredParents(n.database, constraints...), n)...); err != nil {
 		return err
 	}
-	return checkFree(r.Schema(), n)
+	return checkFree(r.stmt.Tables.Schema(), n)
 }
 
-func (r *runner) readDefinition(d *draft, stmt *parse.CreateTable) error {
-	database := r.Schema().Database(d.Database)
+func (r *Runner) readDefinition(d *draft, stmt *parse.CreateTable) error {
+	database := r.stmt.Tables.Schema().Database(d.Database)
 	if database == nil {
 		return sqlerr.UnknownDatabase.New(d.Database)
 	}
@@ -77,7 +78,7 @@ func (r *runner) readDefinition(d *draft, stmt *parse.CreateTable) error {
 	if d.Temporary {
 		defaultEngine = "default_tmp_storage_engine"
 	}
-	d.Engine = engines[strings.ToLower(r.Vars.Named(defaultEngine).String())]
+	d.Engine = engines[strings.ToLower(r.stmt.Vars.Named(defaultEngine).String())]
 	if err := r.applyOptions(d, stmt.Options); err != nil {
 		return err
 	}
@@ -97,8 +98,8 @@ func (r *runner) readDefinition(d *draft, stmt *parse.CreateTable) error {
 }
 
 // draftLike drafts a copy of a table under the name of blank. Foreign keys are left out, and checks get new names.
-func (r *runner) draftLike(source *ast.TableName, blank *draft) (*draft, error) {
-	database, err := r.DatabaseOr(source.Schema.O)
+func (r *Runner) draftLike(source *ast.TableName, blank *draft) (*draft, error) {
+	database, err := r.stmt.Tables.DatabaseOr(source.Schema.O)
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +107,7 @@ func (r *runner) draftLike(source *ast.TableName, blank *draft) (*draft, error) 
 	if n == nameOf(&blank.Table) {
 		return nil, sqlerr.NotUniqueTable.New(n.table)
 	}
-	t, err := r.OpenTable(n.database, n.table, false)
+	t, err := r.stmt.Tables.OpenTable(n.database, n.table, false)
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +123,7 @@ func (r *runner) draftLike(source *ast.TableName, blank *draft) (*draft, error) 
 	return d, nil
 }
 
-func (r *runner) buildNew(d *draft) (*catalog.Table, error) {
+func (r *Runner) buildNew(d *draft) (*catalog.Table, error) {
 	t, err := r.build(d)
 	if err != nil {
 		return nil, err
@@ -130,18 +131,18 @@ func (r *runner) buildNew(d *draft) (*catalog.Table, error) {
 	if err := r.renumber(t); err != nil || t.Temporary {
 		return t, err
 	}
-	return t, r.checkAdoption(r.Schema(), t)
+	return t, r.checkAdoption(r.stmt.Tables.Schema(), t)
 }
 
 // prepareRange records what a new table's range needs before it gets rows.
-func (r *runner) prepareRange(change *catalog.Change, t *catalog.Table, autoIncrement uint64) {
+func (r *Runner) prepareRange(change *catalog.Change, t *catalog.Table, autoIncrement uint64) {
 	if autoIncrement > 1 {
-		change.SetCounter(r.catalog.AutoIncrement(t), autoIncrement)
+		change.SetCounter(r.services.Catalog.AutoIncrement(t), autoIncrement)
 	}
 }
 
 // publishNew makes a new table known, in one change with what also does.
-func (r *runner) publishNew(t *catalog.Table, also func(*catalog.Change)) error {
+func (r *Runner) publishNew(t *catalog.Table, also func(*catalog.Change)) error {
 	err := r.applyTo(t, func(change *catalog.Change) error {
 		also(change)
 		if t.Temporary {
@@ -150,7 +151,7 @@ func (r *runner) publishNew(t *catalog.Table, also func(*catalog.Change)) error 
 		return putTable(change, t)
 	})
 	if err == nil && t.Temporary {
-		r.SetTemporary(t.Database, t.Name, t)
+		r.stmt.Tables.SetTemporary(t.Database, t.Name, t)
 	}
 	return err
 }

@@ -19,10 +19,11 @@ var (
 	errSystemSchema       = sqlerr.Define(3552, "HY000", "Access to system schema '%s' is rejected.")
 )
 
-func (r *runner) createDatabase(stmt *ast.CreateDatabaseStmt) error {
+// CreateDatabase is CREATE DATABASE.
+func (r *Runner) CreateDatabase(stmt *ast.CreateDatabaseStmt) error {
 	database := stmt.Name.O
 	r.result.AffectedRows = 1
-	if stmt.IfNotExists && r.FindDatabase(database) != nil {
+	if stmt.IfNotExists && r.stmt.Tables.FindDatabase(database) != nil {
 		return r.failUnless(true, errDatabaseExists.New(database))
 	}
 	collation, err := r.databaseCollation(stmt.Options)
@@ -32,14 +33,15 @@ func (r *runner) createDatabase(stmt *ast.CreateDatabaseStmt) error {
 	if err := r.lockDatabase(database); err != nil {
 		return err
 	}
-	if r.Schema().Database(database) != nil {
+	if r.stmt.Tables.Schema().Database(database) != nil {
 		return r.failUnless(stmt.IfNotExists, errDatabaseExists.New(database))
 	}
-	return r.putDatabase(database, cmp.Or(collation, r.Vars.Server))
+	return r.putDatabase(database, cmp.Or(collation, r.stmt.Vars.Server))
 }
 
-func (r *runner) alterDatabase(stmt *ast.AlterDatabaseStmt) error {
-	database, err := r.DatabaseOr(stmt.Name.O)
+// AlterDatabase is ALTER DATABASE.
+func (r *Runner) AlterDatabase(stmt *ast.AlterDatabaseStmt) error {
+	database, err := r.stmt.Tables.DatabaseOr(stmt.Name.O)
 	if err != nil {
 		return err
 	}
@@ -50,7 +52,7 @@ func (r *runner) alterDatabase(stmt *ast.AlterDatabaseStmt) error {
 	if err := r.lockDatabase(database); err != nil {
 		return err
 	}
-	old := r.Schema().Database(database)
+	old := r.stmt.Tables.Schema().Database(database)
 	if old == nil {
 		return errNoDatabaseToChange.New(database)
 	}
@@ -58,7 +60,7 @@ func (r *runner) alterDatabase(stmt *ast.AlterDatabaseStmt) error {
 	return r.putDatabase(database, cmp.Or(collation, old.Collation))
 }
 
-func (r *runner) putDatabase(database string, collation value.Collation) error {
+func (r *Runner) putDatabase(database string, collation value.Collation) error {
 	return r.apply(func(change *catalog.Change) error {
 		change.PutDatabase(&catalog.Database{Name: database, Collation: collation})
 		return nil
@@ -66,18 +68,18 @@ func (r *runner) putDatabase(database string, collation value.Collation) error {
 }
 
 // lockDatabase keeps out all DDL on a database and its tables.
-func (r *runner) lockDatabase(database string) error {
+func (r *Runner) lockDatabase(database string) error {
 	if database == "mysql" {
 		return errSystemSchema.New(database)
 	}
-	if err := cmp.Or(r.checkDatabaseName(database), r.CheckNoTableLocks()); err != nil {
+	if err := cmp.Or(r.checkDatabaseName(database), r.stmt.Locks.CheckNoTableLocks()); err != nil {
 		return err
 	}
-	return r.LockDatabase(database, txn.NameExclusive)
+	return r.stmt.Locks.LockDatabase(database, txn.NameExclusive)
 }
 
 // databaseCollation returns the collation that options choose, or 0.
-func (r *runner) databaseCollation(options []*ast.DatabaseOption) (value.Collation, error) {
+func (r *Runner) databaseCollation(options []*ast.DatabaseOption) (value.Collation, error) {
 	var choice collationChoice
 	for _, option := range options {
 		switch {
@@ -96,16 +98,17 @@ func (r *runner) databaseCollation(options []*ast.DatabaseOption) (value.Collati
 	return choice.resolve(0)
 }
 
-func (r *runner) dropDatabase(stmt *ast.DropDatabaseStmt) error {
+// DropDatabase is DROP DATABASE.
+func (r *Runner) DropDatabase(stmt *ast.DropDatabaseStmt) error {
 	database := stmt.Name.O
 	if err := r.lockDatabase(database); err != nil {
 		return err
 	}
-	if r.Schema().Database(database) == nil {
+	if r.stmt.Tables.Schema().Database(database) == nil {
 		return r.failUnless(stmt.IfExists, errNoDatabaseToDrop.New(database))
 	}
 	var names []name
-	for _, t := range r.Schema().Tables(database) {
+	for _, t := range r.stmt.Tables.Schema().Tables(database) {
 		names = append(names, nameOf(t))
 	}
 	if err := r.lockTables(names...); err != nil {
@@ -119,8 +122,6 @@ func (r *runner) dropDatabase(stmt *ast.DropDatabaseStmt) error {
 		return err
 	}
 	r.result.AffectedRows = uint64(len(names))
-	if r.Database() == database {
-		return r.UseDatabase("")
-	}
+	r.stmt.Tables.ForgetDatabase(database)
 	return nil
 }

@@ -112,7 +112,7 @@ func (d *draft) findColumn(name string) int {
 }
 
 // addConstraint adds an index, a foreign key or a check.
-func (r *runner) addConstraint(d *draft, c *parse.Constraint) error {
+func (r *Runner) addConstraint(d *draft, c *parse.Constraint) error {
 	switch c.Tp {
 	case ast.ConstraintPrimaryKey, ast.ConstraintIndex, ast.ConstraintUniq:
 		return r.addIndex(d, c)

@@ -21,8 +21,8 @@ var (
 	errNothingToUndo  = sqlerr.Define(1105, "HY000", "Can't find dropped/truncated table '%s' in GC safe point")
 )
 
-// drop is DROP TABLE and DROP VIEW. It drops all that it names, or nothing.
-func (r *runner) drop(stmt *ast.DropTableStmt) error {
+// DropTables is DROP TABLE and DROP VIEW. It drops all that it names, or nothing.
+func (r *Runner) DropTables(stmt *ast.DropTableStmt) error {
 	if stmt.TemporaryKeyword == ast.TemporaryGlobal {
 		return sqlerr.Unsupported("global temporary tables")
 	}
@@ -49,16 +49,16 @@ func (r *runner) drop(stmt *ast.DropTableStmt) error {
 	})
 	for _, t := range targets {
 		if err == nil && t.Temporary {
-			r.SetTemporary(t.Database, t.Name, nil)
+			r.stmt.Tables.SetTemporary(t.Database, t.Name, nil)
 		} else if err == nil {
-			r.ReleaseIfAllDropped()
+			r.stmt.Locks.ReleaseIfAllDropped(r.services.Catalog.Schema())
 		}
 	}
 	return err
 }
 
 // dropTargets locks and returns the tables or views to drop.
-func (r *runner) dropTargets(stmt *ast.DropTableStmt) (targets []*catalog.Table, err error) {
+func (r *Runner) dropTargets(stmt *ast.DropTableStmt) (targets []*catalog.Table, err error) {
 	var rest []name
 	seen := map[name]bool{}
 	for _, written := range stmt.Tables {
@@ -70,7 +70,7 @@ func (r *runner) dropTargets(stmt *ast.DropTableStmt) (targets []*catalog.Table,
 			return nil, sqlerr.NotUniqueTable.New(n.table)
 		}
 		seen[n] = true
-		if t := r.Temporary(n.database, n.table); t != nil && !stmt.IsView {
+		if t := r.stmt.Tables.Temporary(n.database, n.table); t != nil && !stmt.IsView {
 			targets = append(targets, t)
 		} else {
 			rest = append(rest, n)
@@ -80,7 +80,7 @@ func (r *runner) dropTargets(stmt *ast.DropTableStmt) (targets []*catalog.Table,
 		return targets, r.reportMissing(rest, stmt.IfExists)
 	}
 	for _, n := range rest {
-		if err := r.CheckListed(n.database, n.table); err != nil {
+		if err := r.stmt.Locks.CheckListed(n.database, n.table); err != nil {
 			return nil, err
 		}
 	}
@@ -89,7 +89,7 @@ func (r *runner) dropTargets(stmt *ast.DropTableStmt) (targets []*catalog.Table,
 	}
 	var missing []name
 	for _, n := range rest {
-		switch t := n.in(r.Schema()); {
+		switch t := n.in(r.stmt.Tables.Schema()); {
 		case t != nil && (t.View != nil) == stmt.IsView:
 			targets = append(targets, t)
 		case t != nil && stmt.IsView:
@@ -101,11 +101,11 @@ func (r *runner) dropTargets(stmt *ast.DropTableStmt) (targets []*catalog.Table,
 	return targets, r.reportMissing(missing, stmt.IfExists)
 }
 
-func (r *runner) reportMissing(missing []name, tolerated bool) error {
+func (r *Runner) reportMissing(missing []name, tolerated bool) error {
 	spelled := make([]string, len(missing))
 	for i, n := range missing {
 		if spelled[i] = n.String(); tolerated {
-			r.Context.Note(sqlerr.UnknownTable.New(n))
+			r.stmt.Note(sqlerr.UnknownTable.New(n))
 		}
 	}
 	if tolerated || len(missing) == 0 {
@@ -114,8 +114,8 @@ func (r *runner) reportMissing(missing []name, tolerated bool) error {
 	return sqlerr.UnknownTable.New(strings.Join(spelled, ","))
 }
 
-// truncate replaces a table with an empty one under a new id.
-func (r *runner) truncate(stmt *ast.TruncateTableStmt) error {
+// Truncate replaces a table with an empty one under a new id.
+func (r *Runner) Truncate(stmt *ast.TruncateTableStmt) error {
 	n, err := r.resolve(stmt.Table)
 	if err != nil {
 		return err
@@ -127,9 +127,9 @@ func (r *runner) truncate(stmt *ast.TruncateTableStmt) error {
 	if old.View != nil {
 		return sqlerr.NoSuchTable.New(n.database, n.table)
 	}
-	children := r.Schema().References(n.database, n.table)
+	children := r.stmt.Tables.Schema().References(n.database, n.table)
 	other := slices.IndexFunc(children, func(reference catalog.Reference) bool { return reference.Child != old })
-	if other >= 0 && r.Vars.ForeignKeyChecks && !old.Temporary {
+	if other >= 0 && r.stmt.Vars.ForeignKeyChecks && !old.Temporary {
 		child := children[other].Child
 		return errTruncateParent.New(fmt.Sprintf("`%s`.`%s`, CONSTRAINT `%s`", child.Database, child.Name, children[other].Key.Name))
 	}
@@ -146,8 +146,8 @@ func (r *runner) truncate(stmt *ast.TruncateTableStmt) error {
 	})
 }
 
-// flashback brings back the table of a name that was dropped or truncated last.
-func (r *runner) flashback(stmt *ast.FlashBackTableStmt) error {
+// Flashback brings back the table of a name that was dropped or truncated last.
+func (r *Runner) Flashback(stmt *ast.FlashBackTableStmt) error {
 	from, err := r.resolve(stmt.Table)
 	if err != nil {
 		return err
@@ -156,7 +156,7 @@ func (r *runner) flashback(stmt *ast.FlashBackTableStmt) error {
 	if err := checkName(to.table, errTableName); err != nil {
 		return err
 	}
-	dropped, droppedAt, err := r.catalog.FindDropped(r.Cancel(), from.database, from.table)
+	dropped, droppedAt, err := r.services.Catalog.FindDropped(r.stmt.Context(), from.database, from.table)
 	if err != nil {
 		return err
 	}
@@ -185,9 +185,9 @@ func (r *runner) flashback(stmt *ast.FlashBackTableStmt) error {
 }
 
 // requireSelectAt fails unless the session's account could read a table at ts.
-func (r *runner) requireSelectAt(table name, ts uint64) error {
+func (r *Runner) requireSelectAt(table name, ts uint64) error {
 	past := &account.Past{}
-	err := r.ReadAt(r.Cancel(), ts, func(t txn.Txn) (err error) {
+	err := r.stmt.ReadAt(r.stmt.Context(), ts, func(t txn.Txn) (err error) {
 		past, err = account.LoadPast(t)
 		return err
 	})
@@ -198,5 +198,5 @@ func (r *runner) requireSelectAt(table name, ts uint64) error {
 	if err != nil {
 		return err
 	}
-	return past.Limit(r.Rights()).RequireOn(table.database, table.table, account.Select)
+	return past.Limit(r.stmt.Access.Rights()).RequireOn(table.database, table.table, account.Select)
 }

@@ -155,12 +155,12 @@ type storedExpression struct {
 
 // storeExpression checks an expression, given as the statement has it or else as
 // the table has it. What is bound is the text to be stored, so that is known to work.
-func (r *runner) storeExpression(d *draft, u *use, owner string, e ast.ExprNode, text string) (stored storedExpression, err error) {
+func (r *Runner) storeExpression(d *draft, u *use, owner string, e ast.ExprNode, text string) (stored storedExpression, err error) {
 	if e != nil {
 		if err := u.screen(e, owner); err != nil {
 			return stored, err
 		}
-		text, err = catalog.ExpressionText(e, r.Vars.Connection, func(name string) string {
+		text, err = catalog.ExpressionText(e, r.stmt.Vars.Connection, func(name string) string {
 			if position := d.FindColumn(name); position >= 0 {
 				name = d.Columns[position].Name
 			}
@@ -184,7 +184,7 @@ func (r *runner) storeExpression(d *draft, u *use, owner string, e ast.ExprNode,
 		stored.columns = append(stored.columns, position)
 	}
 	stored.text = text
-	stored.bound, err = plan.BindOverTable(&d.Table, e, r.ExprSettings(), u.clause)
+	stored.bound, err = plan.BindOverTable(&d.Table, e, r.stmt.ExprSettings(), u.clause)
 	if sqlerr.DoesNotExist.Matches(err) || sqlerr.NoDatabaseSelected.Matches(err) {
 		err = u.function.New(owner, parse.QuoteName(unknownFunctionIn(e)))
 	}
@@ -207,7 +207,7 @@ func (c *column) hasDefaultExpression() bool {
 
 // buildColumnExpressions stores the expressions of generated columns and defaults. A row's
 // columns are computed from first to last, so neither may read one that is computed later.
-func (r *runner) buildColumnExpressions(d *draft) error {
+func (r *Runner) buildColumnExpressions(d *draft) error {
 	for position, c := range d.columns {
 		readsLater := func(e storedExpression, computed func(*column) bool) bool {
 			return slices.ContainsFunc(e.columns, func(read int) bool { return read >= position && computed(d.columns[read]) })
@@ -236,7 +236,7 @@ func (r *runner) buildColumnExpressions(d *draft) error {
 }
 
 // indexExpressionColumn makes the hidden generated column that holds a part's expression.
-func (r *runner) indexExpressionColumn(d *draft, index string, p part) (*column, error) {
+func (r *Runner) indexExpressionColumn(d *draft, index string, p part) (*column, error) {
 	if _, isColumn := parse.Bare(p.expression).(*ast.ColumnNameExpr); isColumn {
 		return nil, errIndexOnColumn.New()
 	}

@@ -50,7 +50,7 @@ func declaredParents(database string, constraints ...*parse.Constraint) (parents
 }
 
 // addForeignKey adds a foreign key, and an index for it that stays only if no other will do.
-func (r *runner) addForeignKey(d *draft, c *parse.Constraint) error {
+func (r *Runner) addForeignKey(d *draft, c *parse.Constraint) error {
 	parent := declaredParents(d.Database, c)[0]
 	if err := cmp.Or(checkName(parent.table, errTableName), checkName(parent.database, errDatabaseName)); err != nil {
 		return err
@@ -82,7 +82,7 @@ func (r *runner) addForeignKey(d *draft, c *parse.Constraint) error {
 	return nil
 }
 
-func (r *runner) buildForeignKeys(d *draft) error {
+func (r *Runner) buildForeignKeys(d *draft) error {
 	names := namer{prefix: d.Name + foreignKeyInfix}
 	if d.old != nil {
 		for _, key := range d.old.ForeignKeys {
@@ -103,7 +103,7 @@ func (r *runner) buildForeignKeys(d *draft) error {
 		d.ForeignKeys = append(d.ForeignKeys, &key.ForeignKey)
 	}
 	sortConstraints(&d.Table)
-	return checkConstraintNames(r.Schema(), &d.Table, d.old)
+	return checkConstraintNames(r.stmt.Tables.Schema(), &d.Table, d.old)
 }
 
 // checkChildColumns requires an index on a key's columns, and that its actions break nothing that depends on them.
@@ -147,18 +147,18 @@ func (d *draft) neededIndex(columns []int) error {
 	return nil
 }
 
-func (r *runner) checkParent(d *draft, key *foreignKey) error {
-	parent := parentOf(&key.ForeignKey).in(r.Schema())
+func (r *Runner) checkParent(d *draft, key *foreignKey) error {
+	parent := parentOf(&key.ForeignKey).in(r.stmt.Tables.Schema())
 	if parentOf(&key.ForeignKey) == nameOf(&d.Table) {
 		parent = &d.Table
 	}
 	if parent == nil || parent.View != nil || parent.Engine != "" {
-		if key.isNew && r.Vars.ForeignKeyChecks {
+		if key.isNew && r.stmt.Vars.ForeignKeyChecks {
 			return errNoParentTable.New(key.ParentTable)
 		}
 		return nil
 	}
-	columns, err := referencedColumns(&d.Table, &key.ForeignKey, parent, !key.isNew && !r.Vars.ForeignKeyChecks)
+	columns, err := referencedColumns(&d.Table, &key.ForeignKey, parent, !key.isNew && !r.stmt.Vars.ForeignKeyChecks)
 	if err != nil || !key.isNew {
 		return err
 	}
@@ -200,7 +200,7 @@ func canRefer(child, parent *value.Type) bool {
 	return child.Code == parent.Code && (child.Unsigned == parent.Unsigned || !child.IsInteger())
 }
 
-func (r *runner) checkParentIndex(key *catalog.ForeignKey, parent *catalog.Table, columns []int) error {
+func (r *Runner) checkParentIndex(key *catalog.ForeignKey, parent *catalog.Table, columns []int) error {
 	index := parent.IndexOn(columns)
 	switch {
 	case isUniqueOn(index, columns):
@@ -217,7 +217,7 @@ func isUniqueOn(index *catalog.Index, columns []int) bool {
 }
 
 // checkAdoption requires that a table which takes a name suit the foreign keys that refer to it already.
-func (r *runner) checkAdoption(schema *catalog.Schema, t *catalog.Table) error {
+func (r *Runner) checkAdoption(schema *catalog.Schema, t *catalog.Table) error {
 	for _, reference := range schema.References(t.Database, t.Name) {
 		if t.View != nil || t.Engine != "" {
 			return nil
@@ -234,9 +234,9 @@ func (r *runner) checkAdoption(schema *catalog.Schema, t *catalog.Table) error {
 }
 
 // checkNoOrphans refuses a schema in which the dropped tables still have children, unless checks are off.
-func (r *runner) checkNoOrphans(schema *catalog.Schema, dropped []name) error {
+func (r *Runner) checkNoOrphans(schema *catalog.Schema, dropped []name) error {
 	for _, n := range dropped {
-		if references := schema.References(n.database, n.table); len(references) > 0 && r.Vars.ForeignKeyChecks {
+		if references := schema.References(n.database, n.table); len(references) > 0 && r.stmt.Vars.ForeignKeyChecks {
 			return errParentInUse.New(n.table, references[0].Key.Name, references[0].Child.Name)
 		}
 	}

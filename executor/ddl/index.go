@@ -53,7 +53,7 @@ func checkIndexName(index string) error {
 	return checkName(index, errIndexName)
 }
 
-func (r *runner) addIndex(d *draft, c *parse.Constraint) (err error) {
+func (r *Runner) addIndex(d *draft, c *parse.Constraint) (err error) {
 	i := &index{Index: catalog.Index{
 		Name: c.Name, Primary: c.Tp == ast.ConstraintPrimaryKey, Unique: c.Tp != ast.ConstraintIndex,
 	}}
@@ -75,12 +75,12 @@ func (r *runner) addIndex(d *draft, c *parse.Constraint) (err error) {
 	return r.applyIndexOptions(i, c.Option)
 }
 
-func (r *runner) applyIndexOptions(i *index, option *ast.IndexOption) (err error) {
+func (r *Runner) applyIndexOptions(i *index, option *ast.IndexOption) (err error) {
 	switch {
 	case option.Tp > ast.IndexTypeHash:
 		return unsupported(option)
 	case option.Tp == ast.IndexTypeHash:
-		r.Context.Note(errNoHashIndexes.New())
+		r.stmt.Note(errNoHashIndexes.New())
 	case option.Tp == ast.IndexTypeBtree:
 		i.Using = option.Tp.String()
 	}
@@ -98,7 +98,7 @@ func findIndex(indexes []*index, name string) int {
 	return slices.IndexFunc(indexes, func(i *index) bool { return strings.EqualFold(i.Name, name) })
 }
 
-func (r *runner) buildIndexes(d *draft) error {
+func (r *Runner) buildIndexes(d *draft) error {
 	// Many foreign keys may share one index, but finding which do takes quadratic time.
 	if len(d.indexes) > maxIndexes*maxIndexes {
 		return errTooManyIndexes.New(maxIndexes)
@@ -194,15 +194,15 @@ func (d *draft) rank(i *index) int {
 	return 1 + nullable + prefixed
 }
 
-func (r *runner) warnIfRedundant(d *draft, i *index, earlier []*index) {
+func (r *Runner) warnIfRedundant(d *draft, i *index, earlier []*index) {
 	if (i.old == nil || len(i.old.Parts) != len(i.Parts)) && !i.Implicit && slices.ContainsFunc(earlier, func(other *index) bool {
 		return other.Unique == i.Unique && other.Primary == i.Primary && !other.Implicit && slices.Equal(other.Parts, i.Parts)
 	}) {
-		r.Context.Warn(errRedundantIndex.New(i.Name, nameOf(&d.Table)))
+		r.stmt.Warn(errRedundantIndex.New(i.Name, nameOf(&d.Table)))
 	}
 }
 
-func (r *runner) buildParts(d *draft, i *index) error {
+func (r *Runner) buildParts(d *draft, i *index) error {
 	if len(i.parts) > maxIndexParts {
 		return errTooManyParts.New(maxIndexParts)
 	}
@@ -231,7 +231,7 @@ func (r *runner) buildParts(d *draft, i *index) error {
 }
 
 // columnOfPart finds the column that a part is on, or makes a hidden one for its expression.
-func (r *runner) columnOfPart(d *draft, i *index, p part) (int, error) {
+func (r *Runner) columnOfPart(d *draft, i *index, p part) (int, error) {
 	if p.column == "" {
 		if i.Primary {
 			return 0, errExpressionInPrimary.New()
@@ -254,7 +254,7 @@ func (r *runner) columnOfPart(d *draft, i *index, p part) (int, error) {
 }
 
 // fitPart settles a part's prefix, and returns the bytes that MySQL counts for the part.
-func (r *runner) fitPart(i *index, p *catalog.IndexPart, c *column) (size int, err error) {
+func (r *Runner) fitPart(i *index, p *catalog.IndexPart, c *column) (size int, err error) {
 	t := c.Type
 	canHavePrefix := t.IsLargeString() || t.IsString() && p.Prefix <= t.Length
 	if p.Prefix != 0 && !canHavePrefix && i.old == nil && t.Code != value.TypeJSON {
@@ -297,7 +297,8 @@ func (c *column) joinPrimaryKey() error {
 	return nil
 }
 
-func (r *runner) createIndex(stmt *ast.CreateIndexStmt) error {
+// CreateIndex is CREATE INDEX.
+func (r *Runner) CreateIndex(stmt *ast.CreateIndexStmt) error {
 	c := &parse.Constraint{Constraint: ast.Constraint{
 		Tp: ast.ConstraintIndex, Name: stmt.IndexName, IsEmptyIndex: stmt.IndexName == "",
 		Keys: stmt.IndexPartSpecifications, Option: stmt.IndexOption,
@@ -309,13 +310,14 @@ func (r *runner) createIndex(stmt *ast.CreateIndexStmt) error {
 	return r.alterIndex(stmt.Table, add, stmt.LockAlg)
 }
 
-func (r *runner) dropIndex(stmt *ast.DropIndexStmt) error {
+// DropIndex is DROP INDEX.
+func (r *Runner) DropIndex(stmt *ast.DropIndexStmt) error {
 	return r.alterIndex(stmt.Table, &parse.DropIndex{Name: stmt.IndexName}, stmt.LockAlg)
 }
 
 // alterIndex runs CREATE or DROP INDEX as the ALTER TABLE that it stands for.
-func (r *runner) alterIndex(t *ast.TableName, clause parse.Alteration, how *ast.IndexLockAndAlgorithm) error {
-	return r.alterTable(&parse.AlterTable{
+func (r *Runner) alterIndex(t *ast.TableName, clause parse.Alteration, how *ast.IndexLockAndAlgorithm) error {
+	return r.AlterTable(&parse.AlterTable{
 		Table: t, Alterations: []parse.Alteration{clause}, Algorithm: how.AlgorithmTp, Lock: how.LockTp,
 	})
 }

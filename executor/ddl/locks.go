@@ -14,10 +14,10 @@ const definitionSuffix = " (definition) "
 
 // lockTables takes the exclusive metadata locks on names and on the tables that
 // foreign keys tie to them. It takes them in order, so two statements rarely deadlock.
-func (r *runner) lockTables(names ...name) error {
+func (r *Runner) lockTables(names ...name) error {
 	for {
 		// Foreign keys can change while we wait, so look again until nothing is missing.
-		missing := slices.DeleteFunc(withRelatives(r.Schema(), names), func(n name) bool {
+		missing := slices.DeleteFunc(withRelatives(r.stmt.Tables.Schema(), names), func(n name) bool {
 			_, found := slices.BinarySearchFunc(r.locked, n, compareNames)
 			return found
 		})
@@ -25,10 +25,10 @@ func (r *runner) lockTables(names ...name) error {
 			return nil
 		}
 		for _, n := range missing {
-			if err := r.LockDatabase(n.database, txn.NameUse); err != nil {
+			if err := r.stmt.Locks.LockDatabase(n.database, txn.NameUse); err != nil {
 				return err
 			}
-			if err := r.LockTable(n.database, n.table+definitionSuffix, txn.NameExclusive); err != nil {
+			if err := r.stmt.Locks.LockTable(n.database, n.table+definitionSuffix, txn.NameExclusive); err != nil {
 				return err
 			}
 		}
@@ -40,9 +40,9 @@ func (r *runner) lockTables(names ...name) error {
 	}
 }
 
-func (r *runner) lockAll(names []name, mode txn.NameMode) error {
+func (r *Runner) lockAll(names []name, mode txn.NameMode) error {
 	for _, n := range names {
-		if err := r.LockTable(n.database, n.table, mode); err != nil {
+		if err := r.stmt.Locks.LockTable(n.database, n.table, mode); err != nil {
 			return err
 		}
 	}

@@ -54,7 +54,7 @@ func (m *migration) run() (err error) {
 		}
 	}()
 	if m.rebuild || m.verify || len(m.indexes)+len(m.unprovenKeys) > 0 {
-		m.Context.Strict = m.strict()
+		m.stmt.Eval.Strict = m.strict()
 		if m.converter, err = m.newConverter(); err != nil {
 			return err
 		}
@@ -112,15 +112,15 @@ func (m *migration) isSmall() (small bool, err error) {
 // letOthersIn gives up the exclusive locks on the tables, but not those on their definitions.
 func (m *migration) letOthersIn() {
 	for _, n := range m.locked {
-		m.UnlockTable(n.database, n.table, txn.NameExclusive)
+		m.stmt.Locks.UnlockTable(n.database, n.table, txn.NameExclusive)
 	}
 }
 
 // shutOthersOut takes the exclusive locks again. It waits as if it had changed
 // many rows, so that a deadlock undoes the other party rather than all this work.
 func (m *migration) shutOthersOut() error {
-	m.SetProgress("Waiting for table metadata lock")
-	return m.Transact(func(t txn.Txn) error {
+	m.stmt.SetProgress("Waiting for table metadata lock")
+	return m.stmt.Transact(func(t txn.Txn) error {
 		t.AddChangedRows(math.MaxInt32)
 		return m.lockAll(m.locked, txn.NameExclusive)
 	})
@@ -132,17 +132,17 @@ type sideTxn struct {
 	client txn.Client
 }
 
-func (r *runner) beginAside() (*sideTxn, error) { return r.beginAsideAt(0) }
+func (r *Runner) beginAside() (*sideTxn, error) { return r.beginAsideAt(0) }
 
 // beginAsideAt begins one that reads at a timestamp, unless that is zero.
-func (r *runner) beginAsideAt(ts uint64) (*sideTxn, error) {
-	client := r.Server.Store.Connect(0)
-	t, err := client.Begin(r.Cancel(), txn.Options{AsOf: ts})
+func (r *Runner) beginAsideAt(ts uint64) (*sideTxn, error) {
+	client := r.services.Store.Connect(0)
+	t, err := client.Begin(r.stmt.Context(), txn.Options{AsOf: ts})
 	if err != nil {
 		client.Close()
 		return nil, err
 	}
-	t.BeginStatement(r.Cancel(), r.Vars.RowLockWait)
+	t.BeginStatement(r.stmt.Context(), r.stmt.Vars.RowLockWait)
 	t.ReadTS(txn.Plain)
 	return &sideTxn{t, client}, nil
 }
@@ -151,7 +151,7 @@ func (s *sideTxn) fetch(key []byte) ([]byte, error) { return s.Get(key, txn.Read
 
 func (s *sideTxn) release() { s.client.Close() }
 
-func (r *runner) withSnapshot(read func(txn.Txn) error) error {
+func (r *Runner) withSnapshot(read func(txn.Txn) error) error {
 	s, err := r.beginAside()
 	if err != nil {
 		return err
@@ -178,10 +178,10 @@ func (m *migration) publish() error {
 			}
 		}
 		if nextID != 0 {
-			change.SetCounter(m.catalog.AutoIncrement(t), nextID)
+			change.SetCounter(m.services.Catalog.AutoIncrement(t), nextID)
 		}
 		if nextRowID != 0 {
-			change.SetCounter(m.catalog.RowIDs(t), nextRowID)
+			change.SetCounter(m.services.Catalog.RowIDs(t), nextRowID)
 		}
 		m.exchangeRanges(change)
 		if t.Temporary {
@@ -190,11 +190,11 @@ func (m *migration) publish() error {
 		return m.exchangeDefinitions(change)
 	})
 	if err == nil && t.Temporary {
-		m.SetTemporary(t.Database, t.Name, nil)
-		m.SetTemporary(m.newName.database, m.newName.table, renamed(t, m.newName))
+		m.stmt.Tables.SetTemporary(t.Database, t.Name, nil)
+		m.stmt.Tables.SetTemporary(m.newName.database, m.newName.table, renamed(t, m.newName))
 	}
 	if err == nil && m.rebuild {
-		m.Server.Stats.Record(t, int64(m.rows), int64(m.rows))
+		m.stmt.Tables.RecordChanges(t, int64(m.rows), int64(m.rows))
 	}
 	return err
 }
@@ -242,7 +242,7 @@ func (m *migration) nextRowID() (uint64, error) {
 	case !m.from.HasRowID():
 		return uint64(m.rows) + 1, nil
 	}
-	return m.catalog.RowIDs(m.from).Peek()
+	return m.services.Catalog.RowIDs(m.from).Peek()
 }
 
 // nextAutoIncrement returns the next value for the table's counter, or 0 if it needs no setting.
@@ -256,7 +256,7 @@ func (m *migration) nextAutoIncrement() (uint64, error) {
 	case old == nil || !old.AutoIncrement:
 		return m.converter.nextID, nil
 	case asked == 0 || m.from.GroupedAutoIncrement() != nil:
-		next, err := m.catalog.AutoIncrement(m.from).Peek()
+		next, err := m.services.Catalog.AutoIncrement(m.from).Peek()
 		return max(asked, next), err
 	}
 	highest, err := m.highestID(slices.Index(m.from.Columns, old))
@@ -273,7 +273,7 @@ func (m *migration) highestID(position int) (highest value.Value, err error) {
 		}
 		defer entries.Close()
 		if entries.Next() {
-			err = table.NewDecoder(m.from, index, []int{position}).Decode(entries.Key(), entries.Value(), m.Context.Zone, row)
+			err = table.NewDecoder(m.from, index, []int{position}).Decode(entries.Key(), entries.Value(), m.stmt.Eval.Zone, row)
 		}
 		return cmp.Or(err, entries.Err())
 	})

@@ -58,20 +58,20 @@ func unusedName(base string, taken func(string) bool) string {
 }
 
 // resolve checks the name of a table that the statement will define, change or drop.
-func (r *runner) resolve(t *ast.TableName) (name, error) {
+func (r *Runner) resolve(t *ast.TableName) (name, error) {
 	if err := checkName(t.Name.O, errTableName); err != nil {
 		return name{}, err
 	}
-	database, err := r.DatabaseOr(t.Schema.O)
+	database, err := r.stmt.Tables.DatabaseOr(t.Schema.O)
 	if err != nil {
 		return name{}, err
 	}
 	return name{database, t.Name.O}, r.checkDatabaseName(database)
 }
 
-func (r *runner) checkDatabaseName(database string) error {
-	if r.Server.System.Database(database) != nil {
-		return errDatabaseDenied.New(r.Login.User, r.Login.Host, database)
+func (r *Runner) checkDatabaseName(database string) error {
+	if r.stmt.Tables.IsSystemDatabase(database) {
+		return errDatabaseDenied.New(r.stmt.Access.Name().User, r.stmt.Access.Name().Host, database)
 	}
 	return checkName(database, errDatabaseName)
 }
@@ -88,18 +88,18 @@ func checkFree(schema *catalog.Schema, n name) error {
 }
 
 // openForChange returns the temporary table of this name, or else locks the stored table or view, and others with it.
-func (r *runner) openForChange(n name, others ...name) (*catalog.Table, error) {
-	if t := r.Temporary(n.database, n.table); t != nil {
+func (r *Runner) openForChange(n name, others ...name) (*catalog.Table, error) {
+	if t := r.stmt.Tables.Temporary(n.database, n.table); t != nil {
 		// Its rows are read and replaced outside the session's transaction.
-		return t, r.Commit()
+		return t, r.stmt.Tx.Commit()
 	}
-	if err := r.CheckListed(n.database, n.table); err != nil {
+	if err := r.stmt.Locks.CheckListed(n.database, n.table); err != nil {
 		return nil, err
 	}
 	if err := r.lockTables(append(others, n)...); err != nil {
 		return nil, err
 	}
-	return existing(r.Schema(), n)
+	return existing(r.stmt.Tables.Schema(), n)
 }
 
 func existing(schema *catalog.Schema, n name) (*catalog.Table, error) {

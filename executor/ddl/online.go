@@ -64,7 +64,7 @@ func (m *migration) migrateOnline() error {
 
 func (m *migration) startLogging() error {
 	logged := new(*m.from)
-	logged.ChangeLog = m.catalog.NewIndexID()
+	logged.ChangeLog = m.services.Catalog.NewIndexID()
 	return m.apply(func(change *catalog.Change) error {
 		change.ReserveScratch(changeLogSpan(logged))
 		change.PutTable(logged)
@@ -78,13 +78,13 @@ func (m *migration) stopLogging() {
 	if m.changeLog == nil {
 		return
 	}
-	err := m.catalog.Apply(context.Background(), func(change *catalog.Change) error {
+	err := m.services.Catalog.Apply(context.Background(), func(change *catalog.Change) error {
 		change.DropScratch(changeLogSpan(m.changeLog))
 		change.PutTable(m.from)
 		return nil
 	})
 	if err != nil {
-		m.Server.Log.Warn("could not end the change log of a failed DDL statement", "error", err)
+		m.services.Log.Warn("could not end the change log of a failed DDL statement", "error", err)
 	}
 }
 
@@ -112,11 +112,11 @@ func (c *chase) round() error {
 	defer c.dropBatch()
 
 	// Old versions were converted before, so they have raised their warnings.
-	warnings := c.Context.Diagnostics
-	c.Context.Diagnostics = sqlerr.Diagnostics{}
+	warnings := c.stmt.Eval.Diagnostics
+	c.stmt.Eval.Diagnostics = sqlerr.Diagnostics{}
 	// All old entries go first, since one row may have taken over another's unique value.
 	err = c.eachChange(previous, previous, -1, c.remove)
-	if c.Context.Diagnostics = warnings; err != nil {
+	if c.stmt.Eval.Diagnostics = warnings; err != nil {
 		return err
 	}
 	if err := c.eachChange(previous, next, +1, c.add); err != nil {
@@ -215,7 +215,7 @@ func (c *chase) commitBatch() error {
 		return nil
 	}
 	defer c.dropBatch()
-	return c.batch.Commit(c.Cancel(), txn.Protocols{OnePhase: true})
+	return c.batch.Commit(c.stmt.Context(), txn.Protocols{OnePhase: true})
 }
 
 func (c *chase) dropBatch() {

@@ -38,8 +38,8 @@ var (
 	indexComment  = commentLimit{1024, sqlerr.Define(1688, "HY000", "Comment for index '%s' is too long (max = %d)")}
 )
 
-func (r *runner) fitComment(comment, owner string, limit commentLimit) (string, error) {
-	if !utf8.ValidString(comment) || !r.Vars.Client.Holds(comment) {
+func (r *Runner) fitComment(comment, owner string, limit commentLimit) (string, error) {
+	if !utf8.ValidString(comment) || !r.stmt.Vars.Client.Holds(comment) {
 		return "", errCommentBytes.New(owner)
 	}
 	if utf8.RuneCountInString(comment) <= limit.length {
@@ -66,13 +66,13 @@ func (c collationChoice) resolve(fallback value.Collation) (value.Collation, err
 }
 
 // applyOptions sets a draft's table options.
-func (r *runner) applyOptions(d *draft, options []*ast.TableOption) (err error) {
+func (r *Runner) applyOptions(d *draft, options []*ast.TableOption) (err error) {
 	var choice collationChoice
 	for _, option := range options {
 		switch option.Tp {
 		case ast.TableOptionCharset:
 			if option.Default {
-				option = &ast.TableOption{StrValue: r.Schema().Database(d.Database).Collation.Charset()}
+				option = &ast.TableOption{StrValue: r.stmt.Tables.Schema().Database(d.Database).Collation.Charset()}
 			}
 			err = choice.setCharset(option.StrValue)
 		case ast.TableOptionCollate:
@@ -89,7 +89,7 @@ func (r *runner) applyOptions(d *draft, options []*ast.TableOption) (err error) 
 			}
 		case ast.TableOptionMaxRows:
 			if option.UintValue > math.MaxUint32 {
-				r.Context.Warn(errMaxRowsRange.New(option.UintValue))
+				r.stmt.Warn(errMaxRowsRange.New(option.UintValue))
 			}
 			err = d.keepHint(&ast.TableOption{Tp: option.Tp, UintValue: min(option.UintValue, math.MaxUint32)})
 		case ast.TableOptionRowFormat:
@@ -117,7 +117,7 @@ var engines = map[string]string{
 	"memory": "MEMORY", "heap": "MEMORY", "archive": "ARCHIVE", "csv": "CSV",
 }
 
-func (r *runner) setEngine(d *draft, name string) error {
+func (r *Runner) setEngine(d *draft, name string) error {
 	engine, known := engines[strings.ToLower(name)]
 	switch {
 	case known:
@@ -125,11 +125,11 @@ func (r *runner) setEngine(d *draft, name string) error {
 		return nil
 	case slices.Contains([]string{"blackhole", "merge", "mrg_myisam", "federated"}, strings.ToLower(name)):
 		return sqlerr.Unsupported("ENGINE=" + name)
-	case r.Vars.Mode.Has(value.ModeNoEngineSubstitution):
+	case r.stmt.Vars.Mode.Has(value.ModeNoEngineSubstitution):
 		return errUnknownEngine.New(name)
 	}
-	r.Context.Warn(errUnknownEngine.New(name))
-	r.Context.Warn(errUsingEngine.New(d.EngineName(), d.Name))
+	r.stmt.Warn(errUnknownEngine.New(name))
+	r.stmt.Warn(errUsingEngine.New(d.EngineName(), d.Name))
 	return nil
 }
 

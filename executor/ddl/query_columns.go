@@ -11,7 +11,7 @@ import (
 )
 
 // columnFor defines the column for one of a query's. That of a table keeps its type, default and comment.
-func (r *runner) columnFor(d *draft, p *plan.Plan, position int) *column {
+func (r *Runner) columnFor(d *draft, p *plan.Plan, position int) *column {
 	q := p.Statement.(*plan.Query)
 	output := q.Columns[position]
 	c := &column{Column: catalog.Column{Name: output.Name}}
@@ -35,7 +35,7 @@ func (r *runner) columnFor(d *draft, p *plan.Plan, position int) *column {
 }
 
 // computedType is the type of the column that MySQL makes for one of a query's expressions.
-func (r *runner) computedType(q *plan.Query, e expr.Expr) *value.Type {
+func (r *Runner) computedType(q *plan.Query, e expr.Expr) *value.Type {
 	t := storableType(e.Type())
 	call, isCall := e.(*expr.Call)
 	switch aggregate := aggregateIn(q.Root, e); {
@@ -43,7 +43,7 @@ func (r *runner) computedType(q *plan.Query, e expr.Expr) *value.Type {
 		fitFunction(t, call)
 	case aggregate == nil:
 	case aggregate.Name == "group_concat":
-		t.Code, t.Length = value.TypeVarchar, int(min(r.Vars.Named("group_concat_max_len").Uint(), math.MaxInt32))
+		t.Code, t.Length = value.TypeVarchar, int(min(r.stmt.Vars.Named("group_concat_max_len").Uint(), math.MaxInt32))
 		return storableType(t)
 	case (aggregate.Name == "min" || aggregate.Name == "max") && !expr.IsTableColumn(aggregate.Args[0]):
 		fitExtreme(t, e.Type())

@@ -84,11 +84,11 @@ func (p *referenceProof) prove(snapshot txn.Txn) error {
 }
 
 func (p *referenceProof) addParent(snapshot txn.Txn, number int, key *catalog.ForeignKey) error {
-	parent := parentOf(key).in(p.m.Schema())
+	parent := parentOf(key).in(p.m.stmt.Tables.Schema())
 	columns, row := key.ParentPositions(parent), make([]value.Value, len(parent.Columns))
 	decoder := table.NewDecoder(parent, parent.Indexes[0], columns)
 	return p.m.scanRows(snapshot, parent, func(rowKey, stored []byte) error {
-		if err := decoder.Decode(rowKey, stored, p.m.Context.Zone, row); err != nil {
+		if err := decoder.Decode(rowKey, stored, p.m.stmt.Eval.Zone, row); err != nil {
 			return err
 		}
 		return p.addKey(number, parent, columns, row, fromParent)

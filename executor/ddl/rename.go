@@ -13,8 +13,8 @@ import (
 
 var errViewChangesDatabase = sqlerr.Define(1450, "HY000", "Changing schema from '%s' to '%s' is not allowed.")
 
-// renameTables is RENAME TABLE, whose pairs apply from left to right, all or none.
-func (r *runner) renameTables(stmt *ast.RenameTableStmt) error {
+// RenameTables is RENAME TABLE, whose pairs apply from left to right, all or none.
+func (r *Runner) RenameTables(stmt *ast.RenameTableStmt) error {
 	var names []name
 	for _, pair := range stmt.TableToTables {
 		from, fromErr := r.resolve(pair.OldTable)
@@ -23,7 +23,7 @@ func (r *runner) renameTables(stmt *ast.RenameTableStmt) error {
 			return err
 		}
 		// A name that an earlier pair gave is as good as locked.
-		if err := r.CheckListed(from.database, from.table); err != nil && !slices.Contains(names, from) {
+		if err := r.stmt.Locks.CheckListed(from.database, from.table); err != nil && !slices.Contains(names, from) {
 			return err
 		}
 		names = append(names, from, to)
@@ -45,11 +45,11 @@ func (r *runner) renameTables(stmt *ast.RenameTableStmt) error {
 	return err
 }
 
-func (r *runner) followRename(from, to name) error {
-	return r.FollowRename(from.database, from.table, to.database, to.table)
+func (r *Runner) followRename(from, to name) error {
+	return r.stmt.Locks.FollowRename(from.database, from.table, to.database, to.table)
 }
 
-func (r *runner) rename(change *catalog.Change, from, to name) error {
+func (r *Runner) rename(change *catalog.Change, from, to name) error {
 	schema := change.Schema()
 	old, err := existing(schema, from)
 	if err = cmp.Or(checkFree(schema, to), err); err != nil {

@@ -74,9 +74,9 @@ const (
 	slotSize = 2 * (headSize + 8)
 )
 
-func (r *runner) newSorter() *sorter {
-	s := &sorter{limit: maxSortBytes, directory: r.SpillDirectory()}
-	if quota := r.Vars.MemoryQuota; quota > 0 {
+func (r *Runner) newSorter() *sorter {
+	s := &sorter{limit: maxSortBytes, directory: r.stmt.SpillDirectory()}
+	if quota := r.stmt.Vars.MemoryQuota; quota > 0 {
 		s.limit = int(min(max(quota, maxPendingBytes), maxSortBytes))
 	}
 	s.progress = func(done, total int) error { return r.checkpoint("merging: %d of %d entries", done, total) }

@@ -13,10 +13,10 @@ import (
 	"github.com/percolite/percolite/sql/sqlerr"
 )
 
-// createView is CREATE VIEW, or ALTER VIEW if the view must exist.
-func (r *runner) createView(stmt *parse.CreateView) error {
+// CreateView is CREATE VIEW, or ALTER VIEW if the view must exist.
+func (r *Runner) CreateView(stmt *parse.CreateView) error {
 	n, err := r.resolve(stmt.Name)
-	if err = cmp.Or(err, r.CheckNoTableLocks()); err != nil {
+	if err = cmp.Or(err, r.stmt.Locks.CheckNoTableLocks()); err != nil {
 		return err
 	}
 	t, err := r.defineView(stmt, n)
@@ -24,8 +24,8 @@ func (r *runner) createView(stmt *parse.CreateView) error {
 		return err
 	}
 	// The tables that binding has locked are no longer needed, and waiting with them held could deadlock.
-	r.Rollback()
-	if err := checkFree(r.Schema(), n); err != nil && !stmt.OrReplace {
+	r.stmt.Tx.Rollback()
+	if err := checkFree(r.stmt.Tables.Schema(), n); err != nil && !stmt.OrReplace {
 		return err
 	}
 	if err := r.lockTables(n); err != nil {
@@ -49,28 +49,28 @@ func (r *runner) createView(stmt *parse.CreateView) error {
 	})
 }
 
-func (r *runner) defineView(stmt *parse.CreateView, n name) (*catalog.Table, error) {
+func (r *Runner) defineView(stmt *parse.CreateView, n name) (*catalog.Table, error) {
 	view := &catalog.View{
-		DefaultDatabase: r.Database(), Algorithm: stmt.Algorithm.String(), Collation: r.Vars.Connection,
-		DefinerUser: r.Login.User, DefinerHost: r.Login.Host,
+		DefaultDatabase: r.stmt.Tables.Database(), Algorithm: stmt.Algorithm.String(), Collation: r.stmt.Vars.Connection,
+		DefinerUser: r.stmt.Access.Name().User, DefinerHost: r.stmt.Access.Name().Host,
 		InvokerSecurity: stmt.Security == ast.SecurityInvoker, NamesColumns: len(stmt.Columns) > 0,
 		CheckOption: stmt.CheckOption,
 	}
 	if !stmt.Definer.CurrentUser {
 		view.DefinerUser, view.DefinerHost = stmt.Definer.Username, strings.ToLower(stmt.Definer.Hostname)
-		if _, err := r.Server.Accounts.DefinerOf(view); err != nil {
-			r.Context.Note(sqlerr.From(err))
+		if err := r.stmt.Access.CheckDefiner(view); err != nil {
+			r.stmt.Note(sqlerr.From(err))
 		}
 	}
-	p, err := r.bound(plan.BindView(r.Session, r.request(stmt.Select), view))
+	p, err := r.bound(plan.BindView(r.stmt.Environment(), r.request(stmt.Select), view))
 	if err == nil {
 		// What lies under another definer's view is checked at each use, so that a dump loads before its accounts exist.
-		err = r.Authorize(slices.DeleteFunc(slices.Clone(p.Uses), func(use plan.Use) bool { return use.Via != nil }))
+		err = r.stmt.Access.Authorize(slices.DeleteFunc(slices.Clone(p.Uses), func(use plan.Use) bool { return use.Via != nil }))
 	}
 	if err != nil {
 		return nil, err
 	}
-	t := &catalog.Table{ID: r.catalog.NewTableID(), Database: n.database, Name: n.table, View: view, Collation: view.Collation}
+	t := &catalog.Table{ID: r.services.Catalog.NewTableID(), Database: n.database, Name: n.table, View: view, Collation: view.Collation}
 	for i, output := range p.Statement.(*plan.Query).Columns {
 		t.Columns = append(t.Columns, &catalog.Column{ID: uint32(i), Name: output.Name, Type: output.Type})
 	}

@@ -40,7 +40,7 @@ type idBatch struct {
 }
 
 func (a *idAllocator) reset() {
-	if a.rewind(idAllocator{target: a.target}); !a.target.session.Rerunning() {
+	if a.rewind(idAllocator{target: a.target}); !a.target.stmt.Rerunning() {
 		a.reserved = a.reserved[:0]
 	}
 }
@@ -58,7 +58,7 @@ func (a *idAllocator) assign() error {
 	if t.autoIncrement < 0 {
 		return nil
 	}
-	step := t.session.Vars.AutoIncrementStep
+	step := t.stmt.Vars.AutoIncrementStep
 	if a.given {
 		if id, positive := t.id(); id != 0 || t.env.Mode.Has(value.ModeNoAutoValueOnZero) {
 			if positive && id >= a.next {
@@ -95,7 +95,7 @@ func (a *idAllocator) assign() error {
 
 // assignInGroup gives the current row the id after the highest of its group. The table's counter only follows.
 func (a *idAllocator) assignInGroup() error {
-	t, vars := a.target, a.target.session.Vars
+	t, vars := a.target, a.target.stmt.Vars
 	highest, err := t.HighestInGroup(t.numberedBy, t.autoIncrement, t.row)
 	if err != nil {
 		return err
@@ -112,7 +112,7 @@ func (a *idAllocator) assignInGroup() error {
 var idType = value.BigIntType(true)
 
 func (a *idAllocator) reserve() (err error) {
-	s := a.target.session
+	s := a.target.stmt
 	n := min(uint64(1)<<min(a.batches, 16), maxIDBatch)
 	if a.expected > 0 {
 		n = a.expected
@@ -125,7 +125,7 @@ func (a *idAllocator) reserve() (err error) {
 		if forced := s.Vars.InsertID; forced != 0 {
 			s.Vars.SetNamed("insert_id", value.Uint(0))
 			batch.first, batch.count, batch.forced = forced, math.MaxUint32, true
-		} else if batch.first, err = s.Server.Catalog.AutoIncrement(a.target.Table).Take(n, s.Vars.AutoIncrementStep, s.Vars.AutoIncrementOffset); err != nil {
+		} else if batch.first, err = s.Tables.AutoIncrement(a.target.Table).Take(n, s.Vars.AutoIncrementStep, s.Vars.AutoIncrementOffset); err != nil {
 			return err
 		}
 		a.reserved = append(a.reserved[:a.batches], batch)
@@ -141,7 +141,7 @@ func (a *idAllocator) giveBack() {
 	if a.generated {
 		n = 1
 	}
-	a.next, a.left = a.next-n*a.target.session.Vars.AutoIncrementStep, a.left+n
+	a.next, a.left = a.next-n*a.target.stmt.Vars.AutoIncrementStep, a.left+n
 	a.generated, a.skipped = false, 0
 }
 

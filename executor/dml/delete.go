@@ -2,7 +2,7 @@ package dml
 
 import (
 	"github.com/percolite/percolite/sql/plan"
-	"github.com/percolite/percolite/sql/wire"
+	"github.com/percolite/percolite/sql/value"
 )
 
 type deletion struct {
@@ -25,7 +25,7 @@ func newDelete(r runner, p *plan.Delete) *deletion {
 	return d
 }
 
-func (d *deletion) Run() (result wire.Result, err error) {
+func (d *deletion) Run() (result value.Result, err error) {
 	d.begin()
 	for _, t := range d.targets {
 		t.Begin(d.runtime.Txn)
@@ -36,13 +36,13 @@ func (d *deletion) Run() (result wire.Result, err error) {
 	}
 	for _, t := range d.targets {
 		result.AffectedRows += uint64(t.deleted)
-		d.session.Server.Stats.Record(t.Table, t.deleted, -t.deleted)
+		d.stmt.Tables.RecordChanges(t.Table, t.deleted, -t.deleted)
 	}
 	return result, nil
 }
 
 func (d *deletion) handleRow() error {
-	if err := d.session.Context.Escalated(); err != nil {
+	if err := d.stmt.Eval.Escalated(); err != nil {
 		return err
 	}
 	for _, t := range d.targets {

@@ -47,7 +47,7 @@ func (in *insert) replacesInPlace() bool {
 		return !slices.ContainsFunc(index.Parts, isNull)
 	})
 	return met == len(keys)-1 && in.Table.Engine == "" &&
-		len(in.session.Schema().References(in.Table.Database, in.Table.Name)) == 0
+		len(in.stmt.Tables.Schema().References(in.Table.Database, in.Table.Name)) == 0
 }
 
 // checkReplaceable refuses to delete the row that was met if the statement did not ask for its key, or cannot see it.
@@ -69,7 +69,7 @@ func (in *insert) checkReplaceable() error {
 func (in *insert) checkUpdatable() error {
 	t := in.target
 	const direct = account.Select | account.Update
-	if in.ViewFilter == nil || in.session.Rights().RequireOn(t.Table.Database, t.Table.Name, direct) == nil {
+	if in.ViewFilter == nil || in.stmt.Access.Rights().RequireOn(t.Table.Database, t.Table.Name, direct) == nil {
 		return nil
 	}
 	shown, err := in.showsDuplicate()

@@ -11,7 +11,6 @@ import (
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
-	"github.com/percolite/percolite/sql/wire"
 )
 
 var errViewNoDefault = sqlerr.Define(1423, "HY000", "Field of view '%s.%s' underlying table doesn't have a default value")
@@ -86,7 +85,7 @@ func readsColumn(e expr.Expr) (reads bool) {
 	return reads
 }
 
-func (in *insert) Run() (wire.Result, error) {
+func (in *insert) Run() (value.Result, error) {
 	in.start()
 	var err error
 	if in.source != nil {
@@ -96,7 +95,7 @@ func (in *insert) Run() (wire.Result, error) {
 		err = in.insertValues()
 	}
 	if err != nil {
-		return wire.Result{}, err
+		return value.Result{}, err
 	}
 	return in.finish(), nil
 }
@@ -133,16 +132,16 @@ func (in *insert) insertLiterals() error {
 
 func (in *insert) handleRow() error { return in.insertRow(in.Rows[0]) }
 
-func (in *insert) finish() wire.Result {
+func (in *insert) finish() value.Result {
 	c := &in.counts
 	c.records -= c.refused
-	in.session.Server.Stats.Record(in.Table, c.inserted+c.updated, c.inserted-c.deleted)
-	result := wire.Result{AffectedRows: uint64(c.inserted + c.deleted + 2*c.updated)}
+	in.stmt.Tables.RecordChanges(in.Table, c.inserted+c.updated, c.inserted-c.deleted)
+	result := value.Result{AffectedRows: uint64(c.inserted + c.deleted + 2*c.updated)}
 	if c.inserted+c.updated > 0 {
 		result.InsertID = c.lastID
 	}
 	duplicates := c.deleted + c.updated
-	if in.session.Client.FoundRows {
+	if in.stmt.Client.FoundRows {
 		result.AffectedRows += uint64(c.met - c.updated)
 		duplicates = c.deleted + c.met
 	}
@@ -150,16 +149,16 @@ func (in *insert) finish() wire.Result {
 		duplicates = c.records - c.inserted - c.updated
 	}
 	if in.ids.first != 0 && !in.HidesID {
-		in.session.SetLastInsertID(in.ids.first)
+		in.stmt.Conn.SetLastInsertID(in.ids.first)
 	}
-	if id, set := in.session.InsertIDSet(); set {
+	if id, set := in.stmt.Conn.InsertIDSet(); set {
 		result.InsertID = id
 	}
 	if in.HidesID {
 		result.InsertID = cmp.Or(in.ids.first, result.InsertID)
 	}
 	if in.listed != 1 {
-		result.Info = fmt.Sprintf("Records: %d  Duplicates: %d  Warnings: %d", c.records, duplicates, in.session.Context.Count())
+		result.Info = fmt.Sprintf("Records: %d  Duplicates: %d  Warnings: %d", c.records, duplicates, in.stmt.Eval.Count())
 	}
 	return result
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
-	"github.com/percolite/percolite/sql/wire"
 )
 
 var (
@@ -44,8 +43,8 @@ type Load struct {
 }
 
 // NewLoad prepares a statement from [plan.BindLoad], whose fields have the type text.
-func NewLoad(s *session.Session, r *query.Runtime, p *plan.Insert, fields []plan.LoadField, text *value.Type, format flatfile.Format) (*Load, error) {
-	l := &Load{in: newInsert(runner{session: s, runtime: r}, p), fields: fields, text: text, format: format}
+func NewLoad(s *session.Statement, r *query.Runtime, p *plan.Insert, fields []plan.LoadField, text *value.Type, format flatfile.Format) (*Load, error) {
+	l := &Load{in: newInsert(runner{stmt: s, runtime: r}, p), fields: fields, text: text, format: format}
 	for _, field := range fields {
 		switch {
 		case !format.IsFixedWidth():
@@ -63,7 +62,7 @@ func NewLoad(s *session.Session, r *query.Runtime, p *plan.Insert, fields []plan
 
 // Open begins on a file, and passes the lines to ignore.
 func (l *Load) Open(file io.Reader, ignored uint64) error {
-	l.lines = flatfile.NewReader(file, l.format, l.in.session.Vars.MaxAllowedPacket)
+	l.lines = flatfile.NewReader(file, l.format, l.in.stmt.Vars.MaxAllowedPacket)
 	if l.text.Collation != value.CollationBinary {
 		l.lines.SkipByteOrderMark()
 	}
@@ -106,7 +105,7 @@ func (l *Load) Insert(limit int64) (more bool, err error) {
 func (l *Load) nextLine() ([]flatfile.Field, error) {
 	line, err := l.lines.Next(l.widths)
 	if number := l.lines.StrayReturn; number != 0 && !l.warnedOfReturn {
-		l.in.session.Context.Warn(errStrayReturn.New(number))
+		l.in.stmt.Warn(errStrayReturn.New(number))
 		l.warnedOfReturn = true
 	}
 	return line, err
@@ -115,7 +114,7 @@ func (l *Load) nextLine() ([]flatfile.Field, error) {
 func (l *Load) countLine() error {
 	err := l.in.countRow()
 	if records := l.in.counts.records; records%progressRows == 0 {
-		l.in.session.SetProgress(fmt.Sprintf("loading: %d rows", records))
+		l.in.stmt.SetProgress(fmt.Sprintf("loading: %d rows", records))
 	}
 	return err
 }
@@ -128,8 +127,8 @@ func (l *Load) writeLine(line []flatfile.Field, excess bool) error {
 		_, err = in.attempt(in.writeRow)
 	}
 	if err == nil && excess {
-		in.session.Context.BadData(errTooManyFields.New(in.counts.records))
-		return in.session.Context.Escalated()
+		in.stmt.Eval.BadData(errTooManyFields.New(in.counts.records))
+		return in.stmt.Eval.Escalated()
 	}
 	return err
 }
@@ -180,7 +179,7 @@ func (l *Load) setField(field plan.LoadField, read flatfile.Field) (err error) {
 		}
 	}
 	if field.Column < 0 {
-		return l.in.session.SetUserVariable(field.Variable, v, l.text)
+		return l.in.stmt.Conn.SetUserVariable(field.Variable, v, l.text)
 	}
 	return l.setColumn(field.Column, v, l.text)
 }
@@ -265,9 +264,9 @@ func (l *Load) decode(raw string) (value.Value, error) {
 func (l *Load) Lines() int64 { return l.in.counts.records }
 
 // Finish reports on all the lines that were loaded.
-func (l *Load) Finish() wire.Result {
+func (l *Load) Finish() value.Result {
 	c, result := &l.in.counts, l.in.finish()
 	result.Info = fmt.Sprintf("Records: %d  Deleted: %d  Skipped: %d  Warnings: %d",
-		c.records, c.deleted, c.records-c.inserted, l.in.session.Context.Count())
+		c.records, c.deleted, c.records-c.inserted, l.in.stmt.Eval.Count())
 	return result
 }

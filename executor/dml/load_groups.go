@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/percolite/percolite/executor/flatfile"
-	"github.com/percolite/percolite/sql/wire"
+	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/txn"
 )
 
@@ -33,7 +33,7 @@ func (l *Load) insertGroups(limit int64) (more bool, err error) {
 	for more = true; more && limit > 0; {
 		group := lineGroup{load: l, counts: l.in.counts, ids: l.in.ids}
 		if more, err = group.read(int(min(limit, groupLines))); err == nil {
-			err = l.in.session.RunPart(&group)
+			err = l.in.stmt.RunPart(&group)
 		}
 		if err != nil {
 			return false, err
@@ -60,17 +60,17 @@ func (g *lineGroup) read(limit int) (more bool, err error) {
 }
 
 // Run implements session.Work.
-func (g *lineGroup) Run(txn.Txn) (wire.Result, error) {
+func (g *lineGroup) Run(txn.Txn) (value.Result, error) {
 	l := g.load
 	l.in.counts = g.counts
 	l.in.ids.rewind(g.ids)
 	for _, line := range g.lines {
 		if err := l.countLine(); err != nil {
-			return wire.Result{}, err
+			return value.Result{}, err
 		}
 		if err := l.writeLine(line.fields, line.excess); err != nil {
-			return wire.Result{}, err
+			return value.Result{}, err
 		}
 	}
-	return wire.Result{}, nil
+	return value.Result{}, nil
 }

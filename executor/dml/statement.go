@@ -15,17 +15,16 @@ import (
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
-	"github.com/percolite/percolite/sql/wire"
 )
 
 // A Statement changes rows in the transaction of the runtime that it was built on.
 type Statement interface {
-	Run() (wire.Result, error)
+	Run() (value.Result, error)
 }
 
 // Build prepares a [plan.Insert], [plan.Update] or [plan.Delete].
-func Build(s *session.Session, r *query.Runtime, statement plan.Statement) Statement {
-	run := runner{session: s, runtime: r}
+func Build(s *session.Statement, r *query.Runtime, statement plan.Statement) Statement {
+	run := runner{stmt: s, runtime: r}
 	if source := *statement.Source(); source != nil {
 		run.source = r.Build(source)
 	}
@@ -42,15 +41,15 @@ func Build(s *session.Session, r *query.Runtime, statement plan.Statement) State
 
 // runner is what the three statements share.
 type runner struct {
-	session *session.Session
+	stmt    *session.Statement
 	runtime *query.Runtime
 	source  query.Operator
 	ignore  bool
 }
 
 func (r *runner) begin() {
-	r.session.Context.Strict = r.session.Vars.Mode.Has(value.ModeStrict) && !r.ignore
-	r.session.Context.Ignore = r.ignore
+	r.stmt.Eval.Strict = r.stmt.Vars.Mode.Has(value.ModeStrict) && !r.ignore
+	r.stmt.Eval.Ignore = r.ignore
 }
 
 // A rowHandler does a statement's work for the row in the slots.
@@ -82,7 +81,7 @@ func (r *runner) attempt(writeRow func() error) (done bool, err error) {
 	err = writeRow()
 	if err != nil && (write.IsConstraintError(err) || errViewCheck.Matches(err)) {
 		r.runtime.Txn.RollbackTo(mark)
-		r.session.Context.Warn(sqlerr.From(err))
+		r.stmt.Warn(sqlerr.From(err))
 		return false, nil
 	}
 	return err == nil, err

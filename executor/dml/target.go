@@ -18,9 +18,9 @@ var errViewCheck = sqlerr.Define(1369, "HY000", "CHECK OPTION failed '%s.%s'")
 type target struct {
 	*plan.Target
 	*write.Writer
-	session *session.Session
-	env     *expr.Env
-	row     []value.Value
+	stmt *session.Statement
+	env  *expr.Env
+	row  []value.Value
 	// old is the row as it was read.
 	old []value.Value
 	// autoIncrement and rowID are positions of columns, or -1.
@@ -32,7 +32,7 @@ type target struct {
 func (r *runner) newTarget(p *plan.Target) *target {
 	width := len(p.Table.Columns)
 	t := &target{
-		Target: p, Writer: write.New(r.session, p.Table, p.Rules, p.Unread), session: r.session, env: &r.runtime.Env,
+		Target: p, Writer: write.New(r.stmt, p.Table, p.Rules, p.Unread), stmt: r.stmt, env: &r.runtime.Env,
 		row: r.runtime.Env.Slots[p.Base : p.Base+width], old: make([]value.Value, width), autoIncrement: -1, rowID: -1,
 	}
 	for i, column := range p.Table.Columns {
@@ -148,7 +148,7 @@ func (t *target) id() (id uint64, positive bool) {
 // observeID keeps the counter above a value that the statement chose itself.
 func (t *target) observeID() error {
 	if id, positive := t.id(); positive {
-		return t.session.Server.Catalog.AutoIncrement(t.Table).Observe(id)
+		return t.stmt.Tables.AutoIncrement(t.Table).Observe(id)
 	}
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/percolite/percolite/executor/query"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
-	"github.com/percolite/percolite/sql/wire"
 )
 
 type update struct {
@@ -40,7 +39,7 @@ func newUpdate(r runner, p *plan.Update) *update {
 	return u
 }
 
-func (u *update) Run() (wire.Result, error) {
+func (u *update) Run() (value.Result, error) {
 	u.begin()
 	for _, t := range u.targets {
 		t.Begin(u.runtime.Txn)
@@ -51,14 +50,14 @@ func (u *update) Run() (wire.Result, error) {
 	for _, t := range u.targets {
 		matched, changed, t.visited = matched+t.matched, changed+t.changed, visited{}
 		if err == nil {
-			u.session.Server.Stats.Record(t.Table, t.changed, 0)
+			u.stmt.Tables.RecordChanges(t.Table, t.changed, 0)
 		}
 	}
-	result := wire.Result{AffectedRows: uint64(changed), Info: updateInfo(matched, changed, u.session.Context.Count())}
-	if u.session.Client.FoundRows {
+	result := value.Result{AffectedRows: uint64(changed), Info: updateInfo(matched, changed, u.stmt.Eval.Count())}
+	if u.stmt.Client.FoundRows {
 		result.AffectedRows = uint64(matched)
 	}
-	result.InsertID, _ = u.session.InsertIDSet()
+	result.InsertID, _ = u.stmt.Conn.InsertIDSet()
 	return result, err
 }
 

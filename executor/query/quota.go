@@ -24,6 +24,17 @@ func (q *Quota) Reset(limit int64) {
 	q.account.Shrink(0)
 }
 
+// Restart starts the statement again, under the same limit.
+func (q *Quota) Restart() { q.Reset(q.limit) }
+
+// Remaining returns the limit for a statement that runs inside this one.
+func (q *Quota) Remaining() int64 {
+	if q.limit <= 0 {
+		return 0
+	}
+	return max(q.limit-q.used, 1)
+}
+
 // Reserve charges n bytes for what cannot spill, or fails the statement.
 func (q *Quota) Reserve(n int) error {
 	if q.limit > 0 && q.used+int64(n) > q.limit {

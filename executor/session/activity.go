@@ -2,8 +2,12 @@ package session
 
 import (
 	"context"
+	"regexp"
+	"strings"
 	"sync"
 	"time"
+
+	"github.com/pingcap/tidb/pkg/parser"
 
 	"github.com/percolite/percolite/sql/sqlerr"
 )
@@ -43,6 +47,8 @@ func (a *activity) start() {
 	a.ctx, a.cancel = context.WithCancelCause(context.Background())
 }
 
+func (a *activity) context() context.Context { return a.ctx }
+
 func (a *activity) begin(statement string, now time.Time) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -65,13 +71,6 @@ func (a *activity) setDatabase(name string) {
 	a.database = name
 }
 
-// SetProgress tells the process list how far a long statement has come.
-func (s *Session) SetProgress(state string) {
-	s.activity.mu.Lock()
-	defer s.activity.mu.Unlock()
-	s.activity.state = state
-}
-
 // Process describes the session. Any goroutine may call it.
 func (s *Session) Process() Process {
 	p := s.unredactedProcess()
@@ -90,9 +89,6 @@ func (s *Session) unredactedProcess() Process {
 	}
 }
 
-// Cancel returns the context of the running statement. Its cause is the error to report.
-func (s *Session) Cancel() context.Context { return s.activity.ctx }
-
 // Interrupt fails the running statement, if there is one. Any goroutine may call it.
 func (s *Session) Interrupt() {
 	s.activity.mu.Lock()
@@ -110,9 +106,36 @@ func (s *Session) Kill() {
 	s.Interrupt()
 }
 
+// maxShownStatement is MySQL's limit in the process list. It also bounds the
+// recursion of the parser's lexer, which has no guard of its own.
+const maxShownStatement = 65535
+
+var passwordClause = regexp.MustCompile(`^set password| identified`)
+
+// Redact makes a statement fit to be shown to others: it is cut short, and loses
+// its literals if one may be a password.
+func Redact(statement string) string {
+	statement = strings.ToValidUTF8(statement[:min(len(statement), maxShownStatement)], "?")
+	if lower := strings.ToLower(statement); strings.Contains(lower, "identified") || strings.Contains(lower, "password") {
+		statement = parser.Normalize(statement, "ON")
+		// A password that lacks its quotes would pass for a name.
+		if at := passwordClause.FindStringIndex(statement); at != nil {
+			return statement[:at[1]] + " ..."
+		}
+	}
+	return statement
+}
+
+// SetProgress tells the process list how far a long statement has come.
+func (s *Statement) SetProgress(state string) {
+	s.session.activity.mu.Lock()
+	defer s.session.activity.mu.Unlock()
+	s.session.activity.state = state
+}
+
 // LimitTime interrupts the running statement after limit, unless stop is called first.
-func (s *Session) LimitTime(limit time.Duration) (stop func()) {
-	a := &s.activity
+func (s *Statement) LimitTime(limit time.Duration) (stop func()) {
+	a := &s.session.activity
 	question := a.questions
 	timer := time.AfterFunc(limit, func() {
 		a.mu.Lock()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/percolite/percolite/executor/transaction"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/table"
@@ -39,7 +40,7 @@ var sentinels = []struct {
 	{txn.ErrRangeChanged, errDeadlock},
 	{txn.ErrLocked, errNoWait},
 	{txn.ErrDiskFull, errDiskFull},
-	{txn.ErrReadOnly, errReadOnly},
+	{txn.ErrReadOnly, transaction.ErrReadOnly},
 	{txn.ErrSnapshotTooOld, errTooOld},
 }
 
@@ -52,15 +53,15 @@ func endsTransaction(err error) bool {
 }
 
 // Fatal returns err if it came from the store or an interruption, and nil if it is a fault in the statement's text.
-func (s *Session) Fatal(err error) error {
-	if _, inText := errors.AsType[*sqlerr.Error](err); inText && s.Cancel().Err() == nil {
+func (s *Statement) Fatal(err error) error {
+	if _, inText := errors.AsType[*sqlerr.Error](err); inText && s.Context().Err() == nil {
 		return nil
 	}
 	return err
 }
 
-// Explain words an error for the client.
-func (s *Session) Explain(err error) *sqlerr.Error {
+// ClientError words an error for the client.
+func (s *Statement) ClientError(err error) *sqlerr.Error {
 	if e, ok := errors.AsType[*sqlerr.Error](err); ok {
 		return e
 	}
@@ -76,7 +77,7 @@ func (s *Session) Explain(err error) *sqlerr.Error {
 		return errConflict.New(e.StartTS, e.ConflictStartTS, e.ConflictCommitTS, s.describeKey(e.Key))
 	}
 	if e, ok := errors.AsType[*txn.LimitError](err); ok {
-		return explainLimit(e)
+		return limitError(e)
 	}
 	if path, damaged := txn.DamagedFile(err); damaged {
 		return errDamagedFile.New(path, s.describeDamage(txn.DamagedKey(err)))
@@ -90,7 +91,7 @@ func (s *Session) Explain(err error) *sqlerr.Error {
 	return sqlerr.From(err)
 }
 
-func explainLimit(e *txn.LimitError) *sqlerr.Error {
+func limitError(e *txn.LimitError) *sqlerr.Error {
 	switch e.Limit {
 	case txn.EntrySizeLimit:
 		return errEntryTooLarge.New(e.Max, e.Size)
@@ -102,16 +103,16 @@ func explainLimit(e *txn.LimitError) *sqlerr.Error {
 	return errTooLarge.New(fmt.Sprintf("more than %d bytes", e.Max), "--txn-total-size-limit")
 }
 
-func (s *Session) describeDamage(key []byte) string {
+func (s *Statement) describeDamage(key []byte) string {
 	id, _, _, _ := catalog.CutIndexPrefix(key)
-	if t := s.Schema().TableByID(id); t != nil {
+	if t := s.Tables.Schema().TableByID(id); t != nil {
 		return fmt.Sprintf(" where table '%s.%s' is read", t.Database, t.Name)
 	}
 	return ""
 }
 
-func (s *Session) describeKey(key []byte) string {
-	d, ok := table.Describe(key, s.Schema())
+func (s *Statement) describeKey(key []byte) string {
+	d, ok := table.Describe(key, s.Tables.Schema())
 	if !ok {
 		return fmt.Sprintf("%x", key)
 	}

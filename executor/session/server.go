@@ -59,14 +59,14 @@ type SystemSchema interface {
 	// Tables lists a database's tables by name.
 	Tables(database string) []*catalog.Table
 	// Rows computes a table as s may see it; see query.Host.
-	Rows(s *Session, t *catalog.Table, columns []int, equal map[int]value.Value) ([][]value.Value, error)
+	Rows(s *Statement, t *catalog.Table, columns []int, equal map[int]value.Value) ([][]value.Value, error)
 }
 
 func (srv *Server) register(s *Session) error {
 	srv.mu.Lock()
 	defer srv.mu.Unlock()
 	// One more is kept for an administrator, who may need it to end the others.
-	if spare := srv.Globals.Settings().MaxConnections - len(srv.sessions); spare < 0 || spare == 0 && !s.Rights().Has(account.Super|account.ConnectionAdmin) {
+	if spare := srv.Globals.Settings().MaxConnections - len(srv.sessions); spare < 0 || spare == 0 && !s.outermost.Access.Rights().Has(account.Super|account.ConnectionAdmin) {
 		srv.Counters.RefusedConnections.Add(1)
 		return sqlerr.TooManyConnections.New()
 	}
@@ -124,8 +124,4 @@ func (srv *Server) Totals() (connections, questions uint64) {
 		questions += s.unredactedProcess().Questions
 	}
 	return srv.connections, srv.questions + questions
-}
-
-func protocolsOf(settings *sysvar.Settings) txn.Protocols {
-	return txn.Protocols{OnePhase: settings.OnePhaseCommit, Async: settings.AsyncCommit}
 }

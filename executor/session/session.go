@@ -1,18 +1,20 @@
-// Package session holds a connection's state and controls its transactions:
-// when they begin and end, which metadata locks they hold, and how a failed
-// statement is undone.
+// Package session holds a connection's state, and the frame of each statement that runs on it.
 //
-// A [Session] belongs to its connection's goroutine, apart from the methods that
-// say otherwise. A [Server] is safe for concurrent use.
+// A [Session] has what outlives a statement. A [Statement] has the rest, and is all that the code
+// which runs a statement gets: neither the session nor the [Server] can be reached through it.
+//
+// A session and its statements belong to the connection's goroutine, apart from the methods
+// that say otherwise. A server is safe for concurrent use.
 //
 // The package is internal to Percolite and makes no promise to other programs.
 package session
 
 import (
 	"github.com/percolite/percolite/executor/account"
-	"github.com/percolite/percolite/executor/query"
+	"github.com/percolite/percolite/executor/locks"
+	"github.com/percolite/percolite/executor/transaction"
+	"github.com/percolite/percolite/executor/variables"
 	"github.com/percolite/percolite/sql/catalog"
-	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/sysvar"
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/sql/wire"
@@ -21,57 +23,65 @@ import (
 
 // A Session is one connection's state.
 type Session struct {
-	Server *Server
 	Client wire.Client
 	// Login is the account that the client's name and address matched.
 	Login account.Name
 	Vars  sysvar.Session
-	// Context serves the running statement, and collects its warnings.
-	Context value.Context
-	// BoundParams are the parameters of the statement being bound, which AS OF TIMESTAMP may read.
-	BoundParams []value.Value
 
-	store       txn.Client
+	server *Server
+	store  txn.Client
+	tx     *transaction.Control
+	locks  *locks.Manager
+
+	identity    identity
+	activity    activity
 	database    string
 	temporaries map[tableName]*catalog.Table
-	supplied    suppliedTable
-	memory      query.Quota
+	past        pastSchema
+	variables   variables.User
+	results     results
 	// closing is set once the connection is to end after the next reply.
 	closing bool
 
-	access   access
-	activity activity
-	tx       transaction
-	locks    heldLocks
-	past     timeTravel
-	users    userVariables
-	results  results
+	// outermost is the frame of every statement that the client sends.
+	outermost Statement
 }
 
 // Open starts a session, if there is room for it.
 func (srv *Server) Open(client wire.Client, login account.Name) (*Session, error) {
-	s := &Session{Server: srv, Client: client, Login: login, memory: query.NewQuota(srv.Budget)}
+	s := &Session{server: srv, Client: client, Login: login, identity: identity{name: login}}
 	s.activity.start()
+	s.store = srv.Store.Connect(s.ConnectionID())
+	s.locks = locks.NewManager(s.store, &s.Vars, s.activity.context)
+	s.tx = transaction.NewControl(s.store, &s.Vars, s.locks, s.activity.context, s.outermost.checkServerWritable)
+	s.outermost.init(s, nil)
 	if err := srv.register(s); err != nil {
+		s.store.Close()
 		return nil, err
 	}
-	s.store = srv.Store.Connect(s.ConnectionID())
 	s.resetVariables()
 	return s, nil
 }
 
+// Outermost returns the frame in which the client's statements run. Between
+// them it serves the commands that are no statements, such as COM_INIT_DB.
+func (s *Session) Outermost() *Statement { return &s.outermost }
+
+// Elevate gives the session every privilege, whatever becomes of its account.
+func (s *Session) Elevate() { s.identity.fixed = account.Administrator() }
+
 // Reset rolls back, and returns to the state at login. The caller drops the temporary tables.
 func (s *Session) Reset() {
-	s.Rollback()
-	s.UnlockTables()
-	s.ReleaseAllLocks()
-	s.tx, s.past, s.users, s.results = transaction{}, timeTravel{}, userVariables{}, results{}
-	s.Context.Reset()
+	s.tx.Reset()
+	s.locks.UnlockTables()
+	s.locks.ReleaseUserLocks()
+	s.past, s.variables, s.results = pastSchema{}, variables.User{}, results{}
+	s.outermost.Eval.Reset()
 	s.resetVariables()
 }
 
 func (s *Session) resetVariables() {
-	s.Vars = s.Server.Globals.NewSession()
+	s.Vars = s.server.Globals.NewSession()
 	if c := s.Client.Collation; c != s.Vars.Connection && c.Supported() {
 		s.Vars.SetNames(c)
 	}
@@ -85,86 +95,26 @@ func (s *Session) resetVariables() {
 
 // Close rolls back and frees the session's locks. The caller drops the temporary tables.
 func (s *Session) Close() {
-	s.Rollback()
+	s.tx.Rollback()
 	s.store.Close()
-	s.Server.unregister(s)
+	s.server.unregister(s)
 }
 
-// ConnectionID implements expr.Connection.
+// ConnectionID returns the id that the client was given.
 func (s *Session) ConnectionID() uint64 { return uint64(s.Client.ID) }
-
-// User implements expr.Connection.
-func (s *Session) User() string {
-	if s.Client.Local {
-		return s.Client.User + "@localhost"
-	}
-	return s.Client.User + "@" + s.Client.Host
-}
-
-// Account implements expr.Connection.
-func (s *Session) Account() string { return s.Login.User + "@" + s.Login.Host }
-
-// MaxAllowedPacket implements expr.Connection.
-func (s *Session) MaxAllowedPacket() int { return s.Vars.MaxAllowedPacket }
 
 // Database returns the selected database, or "".
 func (s *Session) Database() string { return s.database }
-
-// UseDatabase selects a database, or none if name is empty.
-func (s *Session) UseDatabase(name string) error {
-	if name != "" {
-		if err := s.RequireSightOf(name, ""); err != nil {
-			return err
-		}
-		db := s.FindDatabase(name)
-		if db == nil {
-			return sqlerr.UnknownDatabase.New(name)
-		}
-		name = db.Name
-	}
-	s.database = name
-	s.activity.setDatabase(name)
-	return nil
-}
-
-// BorrowDatabase selects a database, which need not exist, until restore is called.
-func (s *Session) BorrowDatabase(name string) (restore func()) {
-	own := s.database
-	s.database = name
-	return func() { s.database = own }
-}
-
-// DatabaseOr returns name, or the selected database if name is empty.
-func (s *Session) DatabaseOr(name string) (string, error) {
-	switch {
-	case name != "":
-		return name, nil
-	case s.database != "":
-		return s.database, nil
-	}
-	return "", sqlerr.NoDatabaseSelected.New()
-}
-
-// FindDatabase returns a stored or system database, or nil.
-func (s *Session) FindDatabase(name string) *catalog.Database {
-	if db := s.Schema().Database(name); db != nil {
-		return db
-	}
-	return s.Server.System.Database(name)
-}
-
-// CloseAfterReply ends the connection once the running statement is answered.
-func (s *Session) CloseAfterReply() { s.closing = true }
 
 // State is what the protocol needs to know.
 func (s *Session) State() wire.State {
 	return wire.State{
 		Closing:             s.closing,
-		InTransaction:       s.tx.open,
-		ReadOnlyTransaction: s.tx.open && s.tx.traits.readOnly,
+		InTransaction:       s.tx.IsOpen(),
+		ReadOnlyTransaction: s.tx.IsReadOnly(),
 		Autocommit:          s.Vars.Autocommit,
 		NoBackslashEscapes:  s.Vars.Mode.Has(value.ModeNoBackslashEscapes),
-		Warnings:            s.Context.Count(),
+		Warnings:            s.outermost.Eval.Count(),
 		Results:             s.Vars.Results,
 		MaxAllowedPacket:    s.Vars.MaxAllowedPacket,
 		IdleTimeout:         s.Vars.IdleTimeout,
@@ -172,3 +122,6 @@ func (s *Session) State() wire.State {
 		WriteTimeout:        s.Vars.NetWriteTimeout,
 	}
 }
+
+// Account returns Login as user@host.
+func (s *Session) Account() string { return s.Login.User + "@" + s.Login.Host }

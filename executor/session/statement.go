@@ -2,224 +2,209 @@ package session
 
 import (
 	"context"
-	"errors"
-	"math/rand/v2"
 	"time"
 
+	"github.com/percolite/percolite/executor/locks"
+	"github.com/percolite/percolite/executor/query"
+	"github.com/percolite/percolite/executor/transaction"
+	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/sysvar"
+	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/sql/wire"
 	"github.com/percolite/percolite/txn"
 )
 
-// results are what one statement leaves for the next to ask about.
-type results struct {
-	lastInsertID, foundRows uint64
-	rowCount                int64
-	// insertIDSet records that the running statement called LAST_INSERT_ID(x).
-	insertIDSet bool
-	// conditions and conditionCount are those of the last statement, for SHOW WARNINGS.
-	conditions     []sqlerr.Condition
-	conditionCount int
-	// keepConditions is set by a statement that reports them, and both by one that is only prepared.
-	keepConditions, keepRowCount bool
-	// rerunning is set while a statement is run again after txn.ErrStale.
-	rerunning bool
-	// fixedTime is the timestamp variable, or zero to follow the clock.
-	fixedTime time.Time
+// maxDepth bounds how many statements run inside one another.
+const maxDepth = 255
+
+var errTooDeep = sqlerr.Define(1436, "HY000", "Thread stack overrun: statements are nested more than %d deep")
+
+// A Statement is the frame of one running statement. It is an inner one if it has a parent.
+//
+// An inner statement starts with its parent's default database, account and time, and changes to
+// those end with it. It has its own parameters, diagnostics, memory and locks. It works in the same
+// transaction, which only the outermost statement can commit.
+//
+// A session has one frame for each depth, and uses it for every statement at that depth. So what
+// was built on a frame can be kept, and is never in use when a deeper statement begins.
+type Statement struct {
+	// Eval is the mode, zone and time of the statement, and collects its warnings.
+	Eval value.Context
+	// Params are the values of its parameters, for what reads them while it is bound.
+	Params []value.Value
+	Locks  locks.Scope
+
+	// These are its views of the session.
+	Client *wire.Client
+	Vars   *sysvar.Session
+	Tx     *transaction.Control
+	Conn   Connection
+	Tables Tables
+	Access Access
+
+	session       *Session
+	parent, inner *Statement
+	depth         int
+	memory        query.Quota
+	frameState
 }
 
-// BeginStatement starts a statement, which EndStatement must end, and returns the time.
+// frameState is what each statement starts afresh.
+type frameState struct {
+	database string
+	identity *identity
+	// footprint is that of the plan that it last admitted.
+	footprint *Footprint
+	supplied  suppliedTable
+	// asOf is the time of its AS OF TIMESTAMP, and now the timestamp that NOW(6) stands for. Both may be zero.
+	asOf, now uint64
+	// undo has its changes outside the transaction since Run began, and earlier those before.
+	undo, earlier undo
+	// mark is where its writes begin in the transaction that started at markedIn, unless that is zero.
+	mark     txn.Mark
+	markedIn uint64
+	// nested is set once a statement has run inside it.
+	nested bool
+
+	// working is set inside Run, and enclosed if that is so of a statement outside it.
+	working, enclosed bool
+	// rerunning is set while it is run again after txn.ErrStale.
+	rerunning bool
+	// fatal is the error of an inner statement that has ended the transaction.
+	fatal error
+
+	// insertIDSet records that it called LAST_INSERT_ID(x).
+	insertIDSet bool
+	returnsRows bool
+	// keepConditions is set by a statement that reports them, and both by one that is only prepared.
+	keepConditions, keepRowCount bool
+}
+
+func (s *Statement) init(session *Session, parent *Statement) {
+	s.session, s.parent = session, parent
+	s.Client, s.Vars, s.Tx = &session.Client, &session.Vars, session.tx
+	s.Conn, s.Tables, s.Access = Connection{s}, Tables{s}, Access{s}
+	s.Locks.Manager = session.locks
+	s.memory = query.NewQuota(session.server.Budget)
+	s.identity = &session.identity
+	if parent != nil {
+		s.depth = parent.depth + 1
+	}
+}
+
+// BeginStatement starts the client's statement in the outermost frame, and returns the time.
 func (s *Session) BeginStatement(text string) time.Time {
 	started := time.Now()
 	s.activity.begin(text, started)
+	s.store.SetLabel(text)
 	now := started
 	if !s.results.fixedTime.IsZero() {
 		now = s.results.fixedTime
 	}
-	s.Context.Reset()
-	s.Context.Mode, s.Context.Zone, s.Context.Now = s.Vars.Mode, s.Vars.Zone, now
-	s.memory.Reset(s.Vars.MemoryQuota)
-	s.store.SetLabel(text)
-	s.results.insertIDSet, s.results.keepConditions, s.results.keepRowCount = false, false, false
+	frame := &s.outermost
+	frame.frameState = frameState{database: s.database, identity: &s.identity}
+	frame.Eval.Reset()
+	frame.Eval.Mode, frame.Eval.Zone, frame.Eval.Now = s.Vars.Mode, s.Vars.Zone, now
+	frame.memory.Reset(s.Vars.MemoryQuota)
 	return started
 }
 
-// PassOver lets the next statement see the results of the one before this, unless this one fails.
-func (s *Session) PassOver() { s.results.keepConditions, s.results.keepRowCount = true, true }
-
-// EndStatement commits or rolls back an autocommit statement, frees its locks,
-// and returns its outcome as the client must see it. A rowCount of -1 means
-// that the statement returned rows.
-func (s *Session) EndStatement(rowCount int64, err error) error {
-	if err == nil && !s.tx.open {
-		err = s.Commit()
+// EndStatement commits or rolls back an autocommit statement, frees its
+// locks, and returns its outcome as the client must see it.
+func (s *Session) EndStatement(result value.Result, err error) error {
+	frame := &s.outermost
+	if frame.fatal != nil {
+		err = frame.fatal
 	}
 	if err != nil {
-		if !s.tx.open || endsTransaction(err) {
-			s.Rollback()
-		}
-		rowCount, s.results.keepConditions, s.results.keepRowCount = -1, false, false
+		frame.undoInnerWrites()
 	}
-	s.releaseLocks(&s.locks.statement)
-	s.past.endStatement()
-	s.memory.Reset(0)
-	if settleErr := s.store.Settle(); settleErr != nil {
-		err = settleErr
+	if err == nil && !s.tx.IsOpen() {
+		err = s.tx.Commit()
+	}
+	if err != nil && (!s.tx.IsOpen() || endsTransaction(err)) {
+		s.tx.Rollback()
+	}
+	frame.release()
+	if syncErr := s.store.WaitDurable(); syncErr != nil {
+		err = syncErr
 	}
 	s.activity.end()
 	s.store.SetLabel("")
-	if !s.results.keepRowCount {
-		s.results.rowCount = rowCount
-	}
 	if err != nil {
-		failure := s.Explain(err)
-		s.Context.Add(sqlerr.LevelError, failure)
+		failure := frame.ClientError(err)
+		frame.Eval.Add(sqlerr.LevelError, failure)
 		err = failure
 	}
-	s.keepConditions()
+	s.results.record(frame, result, err)
 	return err
 }
 
-func (s *Session) keepConditions() {
-	r := &s.results
-	if r.keepConditions {
-		return
+func (s *Statement) release() {
+	s.Locks.EndStatement()
+	s.memory.Reset(0)
+	s.Params, s.supplied = nil, suppliedTable{}
+}
+
+// Nest runs a statement inside s, in the next frame. The inner statement sees all that the transaction
+// has written, while reads that s has yet to make see nothing of it. If s fails, both are undone.
+// Its conditions stay in its own frame, for run to pass on.
+func (s *Statement) Nest(run func(inner *Statement) error) error {
+	if s.depth == maxDepth {
+		return errTooDeep.New(maxDepth)
 	}
-	r.conditions, r.conditionCount = r.conditions[:0], s.Context.Count()
-	for _, c := range s.Context.Conditions() {
-		if c.Level == sqlerr.LevelNote && !s.Vars.Notes {
-			r.conditionCount--
-			continue
-		}
-		r.conditions = append(r.conditions, c)
+	if s.inner == nil {
+		s.inner = new(Statement)
+		s.inner.init(s.session, s)
 	}
-}
-
-// Conditions returns the warnings and errors of the last statement, and keeps them for the next.
-func (s *Session) Conditions() []sqlerr.Condition {
-	s.results.keepConditions = true
-	return s.results.conditions
-}
-
-// Settle must be called before a locking read sends a row; see txn.Client.
-func (s *Session) Settle() error { return s.store.Settle() }
-
-// Work is a statement that can be run again from its start.
-type Work interface {
-	Run(t txn.Txn) (wire.Result, error)
-}
-
-// Run runs the statement in the session's transaction, beginning one if need be,
-// and undoes it alone if it fails. A pessimistic statement on the embedded store
-// runs once. An autocommit statement that loses at its commit is run again in a new
-// transaction, and one on a remote store if it assumed what its locks did not find.
-func (s *Session) Run(work Work) (wire.Result, error) {
-	before := s.checkpoint()
-	for conflicts := 0; ; conflicts++ {
-		result, err := s.runInTransaction(work, &before)
-		if err != nil || s.tx.open {
-			return result, err
-		}
-		err = s.commitWrites()
-		if !lostAtCommit(err) || conflicts >= s.Vars.RetryLimit {
-			return result, err
-		}
-		if err := backOff(s.Cancel(), conflicts); err != nil {
-			return result, err
-		}
-		s.Server.Counters.ConflictRetries.Add(1)
-		s.restore(&before)
+	inner := s.inner
+	inner.frameState = frameState{
+		database: s.database, identity: s.identity, asOf: s.asOf, now: s.now, enclosed: s.working || s.enclosed,
 	}
-}
+	inner.Eval.Reset()
+	inner.Eval.Mode, inner.Eval.Zone, inner.Eval.Now = s.Eval.Mode, s.Eval.Zone, s.Eval.Now
+	inner.memory.Reset(s.memory.Remaining())
+	s.nested = true
+	s.Tx.EnterInner()
+	defer func() {
+		s.Tx.LeaveInner()
+		inner.release()
+		s.undo.include(&inner.earlier)
+		s.undo.include(&inner.undo)
+	}()
 
-func lostAtCommit(err error) bool {
-	_, conflict := errors.AsType[*txn.ConflictError](err)
-	return conflict || errors.Is(err, txn.ErrRangeChanged)
-}
-
-func (s *Session) runInTransaction(work Work, before *checkpoint) (wire.Result, error) {
-	t, err := s.Txn()
+	err := run(inner)
+	if inner.fatal != nil {
+		err = inner.fatal
+	}
 	if err != nil {
-		return wire.Result{}, err
+		inner.undoInnerWrites()
 	}
-	mark := t.Mark()
-	for s.results.rerunning = false; ; s.results.rerunning = true {
-		t.BeginStatement(s.Cancel(), s.Vars.RowLockWait)
-		t.Defer()
-		result, err := work.Run(t)
-		err = t.Confirm(err)
-		if err == nil {
-			err = s.Context.Escalated()
-		}
-		if err == nil && s.Cancel().Err() != nil { // an interrupted SLEEP or GET_LOCK gives a value, not an error
-			err = context.Cause(s.Cancel())
-		}
-		if err == nil {
-			return result, nil
-		}
-		t.RollbackTo(mark)
-		if !errors.Is(err, txn.ErrStale) {
-			return result, err
-		}
-		s.Server.Counters.StaleRetries.Add(1)
-		s.restore(before)
+	if endsTransaction(err) {
+		s.fatal = err
+	}
+	return err
+}
+
+// Context ends when the statement is killed or times out. Its cause is the error to report.
+func (s *Statement) Context() context.Context { return s.session.activity.ctx }
+
+// Warn raises a warning.
+func (s *Statement) Warn(err *sqlerr.Error) { s.Eval.Warn(err) }
+
+// Note raises a note.
+func (s *Statement) Note(err *sqlerr.Error) { s.Eval.Note(err) }
+
+// RaiseWarnings raises the warnings that binding a plan found.
+func (s *Statement) RaiseWarnings(p *plan.Plan) {
+	for _, warning := range p.Warnings {
+		s.Eval.Warn(sqlerr.From(warning))
 	}
 }
 
-// Rerunning reports whether the statement is being run again in the same transaction.
-func (s *Session) Rerunning() bool { return s.results.rerunning }
+// WaitDurable must be called before a locking read sends a row; see txn.Client.
+func (s *Statement) WaitDurable() error { return s.session.store.WaitDurable() }
 
-// backOff sleeps for a random part of a span that doubles from 1 ms to 128 ms.
-func backOff(ctx context.Context, attempt int) error {
-	select {
-	case <-time.After(rand.N(time.Millisecond << min(attempt, 7))):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
-// A checkpoint is what a statement can change outside its transaction.
-type checkpoint struct {
-	lastInsertID uint64
-	diagnostics  sqlerr.Diagnostics
-}
-
-func (s *Session) checkpoint() checkpoint {
-	s.users.checkpoint()
-	s.locks.taken = nil
-	return checkpoint{s.results.lastInsertID, s.Context.Diagnostics}
-}
-
-func (s *Session) restore(c *checkpoint) {
-	s.users.restore()
-	s.releaseTaken()
-	s.memory.Reset(s.Vars.MemoryQuota)
-	s.results.lastInsertID, s.results.insertIDSet = c.lastInsertID, false
-	s.Context.Diagnostics = c.diagnostics
-}
-
-// LastInsertID implements expr.Connection.
-func (s *Session) LastInsertID() uint64 { return s.results.lastInsertID }
-
-// SetLastInsertID implements expr.Connection.
-func (s *Session) SetLastInsertID(id uint64) {
-	s.results.lastInsertID, s.results.insertIDSet = id, true
-}
-
-// InsertIDSet returns the id that the running statement has set, if it has.
-func (s *Session) InsertIDSet() (uint64, bool) {
-	if !s.results.insertIDSet {
-		return 0, false
-	}
-	return s.results.lastInsertID, true
-}
-
-// RowCount implements expr.Connection.
-func (s *Session) RowCount() int64 { return s.results.rowCount }
-
-// FoundRows implements expr.Connection.
-func (s *Session) FoundRows() uint64 { return s.results.foundRows }
-
-// SetFoundRows records how many rows a query found.
-func (s *Session) SetFoundRows(n uint64) { s.results.foundRows = n }
+// CloseAfterReply ends the connection once the outermost statement is answered.
+func (s *Statement) CloseAfterReply() { s.session.closing = true }

@@ -15,46 +15,27 @@ import (
 
 var (
 	errInvalidAsOf = sqlerr.Define(8135, "HY000", "invalid as of timestamp: %s")
-	errMixedTimes  = sqlerr.Define(8135, "HY000", "invalid as of timestamp: all tables of a statement must be read at one time")
-	errWriteInPast = sqlerr.Define(1105, "HY000", "can not execute write statement when reading the past with 'tidb_snapshot' or AS OF TIMESTAMP")
+	errMixedTimes  = sqlerr.Define(8135, "HY000",
+		"invalid as of timestamp: all tables of a statement must be read at one time")
 )
 
-// timeTravel is the state of reads in the past. They take no metadata locks:
-// the snapshot holds back GC, which alone removes what DDL has dropped.
-type timeTravel struct {
-	// session is tidb_snapshot, and statement the running statement's AS OF; zero means now.
-	session, statement uint64
-	// now is the timestamp that the running statement's NOW(6) stands for, once it has asked.
-	now uint64
-	// schema and accounts are those at schemaTS.
+// pastSchema is the schema and the accounts at the time that the session last read in the past.
+type pastSchema struct {
+	ts       uint64
 	schema   *catalog.Schema
 	accounts *account.Past
-	schemaTS uint64
 }
 
-func (p *timeTravel) endStatement() { p.statement, p.now = 0, 0 }
+// InPast reports whether the statement reads the past.
+func (s *Statement) InPast() bool { return s.Tx.AsOf() != 0 }
 
-// asOf returns the timestamp at which the running statement reads, or zero for the present.
-func (s *Session) asOf() uint64 {
-	switch {
-	case s.past.statement != 0:
-		return s.past.statement
-	case s.tx.decided:
-		return s.tx.traits.asOf
-	}
-	return s.past.session
-}
-
-// InPast reports whether the running statement reads the past.
-func (s *Session) InPast() bool { return s.asOf() != 0 }
-
-func (s *Session) travelForStatement(when expr.Expr) error {
-	if s.tx.open && s.past.statement == 0 {
+// readAsOf makes the statement read at the time of its AS OF TIMESTAMP.
+func (s *Statement) readAsOf(when expr.Expr) error {
+	if (s.Tx.IsOpen() || s.parent != nil) && s.asOf == 0 {
 		return errInvalidAsOf.New("as of timestamp can't be set in transaction")
 	}
-	var env expr.Env
+	env := expr.Env{Params: s.Params}
 	s.AttachEnv(&env)
-	env.Params = s.BoundParams
 	v, err := when.Eval(&env)
 	if err != nil {
 		return err
@@ -63,11 +44,11 @@ func (s *Session) travelForStatement(when expr.Expr) error {
 	if err != nil {
 		return err
 	}
-	if s.past.statement != 0 && s.past.statement != ts {
+	if s.asOf != 0 && s.asOf != ts {
 		return errMixedTimes.New()
 	}
-	// The read is a transaction of its own, even without autocommit.
-	s.past.statement, s.tx.decided, s.tx.traits = ts, true, traits{readOnly: true, asOf: ts}
+	s.asOf = ts
+	s.Tx.ReadOnceAt(ts)
 	return nil
 }
 
@@ -75,12 +56,12 @@ func (s *Session) travelForStatement(when expr.Expr) error {
 const smallestRawTimestamp = 1e15
 
 // TimestampOf reads a time in the session's zone, or a timestamp as @@tidb_current_ts gives it.
-func (s *Session) TimestampOf(v value.Value) (uint64, error) {
+func (s *Statement) TimestampOf(v value.Value) (uint64, error) {
 	if ts, err := strconv.ParseUint(v.String(), 10, 64); err == nil && ts >= smallestRawTimestamp {
 		return ts, nil
 	}
 	if !v.IsNull() {
-		if when := s.Context.ToDateTime(v); !when.IsNull() {
+		if when := s.Eval.ToDateTime(v); !when.IsNull() {
 			if instant := when.Instant(s.Vars.Zone); instant.Unix() > 0 {
 				return s.timestampAt(instant)
 			}
@@ -91,66 +72,67 @@ func (s *Session) TimestampOf(v value.Value) (uint64, error) {
 
 // timestampAt gives the start of an instant's millisecond. The statement's own instant is
 // more exact: it sees every commit that was acknowledged before it, a GRANT included.
-func (s *Session) timestampAt(instant time.Time) (uint64, error) {
-	if instant.Sub(s.Context.Now).Abs() >= time.Microsecond || !s.results.fixedTime.IsZero() {
+func (s *Statement) timestampAt(instant time.Time) (uint64, error) {
+	if instant.Sub(s.Eval.Now).Abs() >= time.Microsecond || !s.session.results.fixedTime.IsZero() {
 		return tso.FromTime(instant), nil
 	}
-	if s.past.now != 0 {
-		return s.past.now, nil
+	if s.now != 0 {
+		return s.now, nil
 	}
-	err := txn.Transact(s.Cancel(), s.Server.Store, func(t txn.Txn) error {
-		s.past.now = t.StartTS()
+	err := txn.Transact(s.Context(), s.session.server.Store, func(t txn.Txn) error {
+		s.now = t.StartTS()
 		return nil
 	})
-	return s.past.now, err
+	return s.now, err
 }
 
 // loadPastSchema makes Schema return the schema of the time being read.
-func (s *Session) loadPastSchema() error {
-	if ts := s.asOf(); ts != 0 && ts != s.past.schemaTS {
-		return s.loadSchemaAt(ts)
+func (t Tables) loadPastSchema() error {
+	if ts := t.s.Tx.AsOf(); ts != 0 && ts != t.s.session.past.ts {
+		return t.loadSchemaAt(ts)
 	}
 	return nil
 }
 
-func (s *Session) loadSchemaAt(ts uint64) error {
-	return s.ReadAt(s.Cancel(), ts, func(t txn.Txn) error {
-		schema, err := catalog.Load(t)
+func (t Tables) loadSchemaAt(ts uint64) error {
+	return t.s.ReadAt(t.s.Context(), ts, func(snapshot txn.Txn) error {
+		schema, err := catalog.Load(snapshot)
 		if err != nil {
 			return err
 		}
-		accounts, err := account.LoadPast(t)
+		accounts, err := account.LoadPast(snapshot)
 		if err == nil {
-			s.past.schema, s.past.accounts, s.past.schemaTS = schema, accounts, ts
+			t.s.session.past = pastSchema{ts, schema, accounts}
 		}
 		return err
 	})
 }
 
 // pastAccounts returns the accounts of the time being read, or nil in the present.
-func (s *Session) pastAccounts() (*account.Past, error) {
-	if !s.InPast() {
+func (t Tables) pastAccounts() (*account.Past, error) {
+	if !t.s.InPast() {
 		return nil, nil
 	}
-	err := s.loadPastSchema()
-	return s.past.accounts, err
+	err := t.loadPastSchema()
+	return t.s.session.past.accounts, err
 }
 
 // setSnapshot is SET tidb_snapshot.
-func (s *Session) setSnapshot(v value.Value) error {
-	if s.tx.open {
-		return errInTransaction.New()
+func (s *Statement) setSnapshot(v value.Value) error {
+	if err := s.Tx.CheckNotOpen(); err != nil {
+		return err
 	}
 	if v.IsNull() || v.Str() == "" {
-		s.past = timeTravel{}
+		s.Tx.SetSnapshot(0)
+		s.session.past = pastSchema{}
 		return nil
 	}
 	ts, err := s.TimestampOf(v)
 	if err == nil {
-		err = s.loadSchemaAt(ts)
+		err = s.Tables.loadSchemaAt(ts)
 	}
 	if err == nil {
-		s.past.session = ts
+		s.Tx.SetSnapshot(ts)
 	}
 	return err
 }

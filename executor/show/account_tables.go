@@ -96,7 +96,7 @@ func fillPrivileges(l *listing) error {
 }
 
 func (l *listing) seesAllAccounts() bool {
-	return l.session.Rights().On(mysqlSchema, "")&account.Select != 0
+	return l.stmt.Access.Rights().On(mysqlSchema, "")&account.Select != 0
 }
 
 func namesOf(level account.Level) (names []any) {
@@ -112,8 +112,8 @@ func namesOf(level account.Level) (names []any) {
 // A table of the mysql database hides none, since reading it takes a privilege of its own.
 func eachAccount(add func(*listing, *account.Account)) func(*listing) error {
 	return func(l *listing) error {
-		for _, a := range l.session.Server.Accounts.All() {
-			if l.Table.Database == mysqlSchema || a.Name == l.session.Login || l.seesAllAccounts() {
+		for _, a := range l.system.sources.Accounts.All() {
+			if l.Table.Database == mysqlSchema || a.Name == l.stmt.Access.Name() || l.seesAllAccounts() {
 				add(l, a)
 			}
 		}
@@ -145,12 +145,12 @@ func addPrivileges(l *listing, a *account.Account, g account.Grant) {
 
 // describeAccount is SHOW GRANTS or SHOW CREATE USER.
 func (s *statement) describeAccount() error {
-	actor := s.session.Actor()
+	actor := s.stmt.Access.Actor()
 	name := actor.NameOf(s.User)
 	if len(s.Roles) > 0 {
 		return sqlerr.Unsupported("roles")
 	}
-	a, err := s.session.Server.Accounts.Lookup(name, s.Tp)
+	a, err := s.system.sources.Accounts.Lookup(name, s.Tp)
 	if err != nil {
 		return err
 	}

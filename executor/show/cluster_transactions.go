@@ -6,7 +6,6 @@ import (
 	"net"
 	"os"
 
-	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/txn"
 )
@@ -31,7 +30,7 @@ func transactionsKey(member txn.Member) []byte {
 	return []byte{catalog.KeyspaceMessages, 't', byte(member.Slot)}
 }
 
-func ownTransactions(srv *session.Server) serverTransactions {
+func ownTransactions(srv *Sources) serverTransactions {
 	host := srv.Globals.Named("bind_address").String()
 	if net.ParseIP(host).IsUnspecified() {
 		host, _ = os.Hostname() // the port alone must do otherwise
@@ -40,7 +39,7 @@ func ownTransactions(srv *session.Server) serverTransactions {
 }
 
 // ShareTransactions makes a server answer the other servers' reads of CLUSTER_TIDB_TRX.
-func ShareTransactions(ctx context.Context, srv *session.Server) error {
+func ShareTransactions(ctx context.Context, srv *Sources) error {
 	asked := false // the first load answers nobody
 	return srv.Store.Follow(ctx, transactionsSubject, func(context.Context) error {
 		if !asked {
@@ -51,7 +50,7 @@ func ShareTransactions(ctx context.Context, srv *session.Server) error {
 	})
 }
 
-func storeTransactions(srv *session.Server) error {
+func storeTransactions(srv *Sources) error {
 	own := ownTransactions(srv)
 	own.Member, own.Rows = srv.Store.Self().ID, own.Rows[:min(len(own.Rows), maxSharedTransactions)]
 	for i, row := range own.Rows {
@@ -74,7 +73,7 @@ func storeTransactions(srv *session.Server) error {
 	return loader.Finish()
 }
 
-func gatherTransactions(ctx context.Context, srv *session.Server) (all []serverTransactions, err error) {
+func gatherTransactions(ctx context.Context, srv *Sources) (all []serverTransactions, err error) {
 	if err := srv.Store.Change(ctx, transactionsSubject, func() error { return nil }); err != nil {
 		return nil, err
 	}
@@ -107,7 +106,7 @@ func gatherTransactions(ctx context.Context, srv *session.Server) (all []serverT
 }
 
 func fillClusterTransactions(l *listing) error {
-	all, err := gatherTransactions(l.session.Cancel(), l.session.Server)
+	all, err := gatherTransactions(l.stmt.Context(), l.system.sources)
 	for _, server := range all {
 		l.addTransactions(server.Rows, server.Instance)
 	}

@@ -31,7 +31,7 @@ func (l *listing) columnsOf(t *catalog.Table) ([]*catalog.Column, error) {
 // viewColumn describes a column of a view. One that shows a table's column has its default and comment.
 func (l *listing) viewColumn(name string, result value.ResultColumn) *catalog.Column {
 	c, base := &catalog.Column{Name: name, Type: result.Type}, result.Origin.Base
-	if t := l.session.Schema().Table(base.Database, base.Table); t != nil && t.FindColumn(base.Column) >= 0 {
+	if t := l.stmt.Tables.Schema().Table(base.Database, base.Table); t != nil && t.FindColumn(base.Column) >= 0 {
 		shown := t.Columns[t.FindColumn(base.Column)]
 		c.Type, c.Comment = shown.Type.WithNotNull(result.Type.NotNull), shown.Comment
 		if !shown.AutoIncrement {
@@ -48,17 +48,17 @@ func (l *listing) viewColumn(name string, result value.ResultColumn) *catalog.Co
 }
 
 func (l *listing) columnPrivileges(t *catalog.Table) string {
-	return strings.ToLower(strings.Join(l.session.Rights().OnColumns(t.Database, t.Name).Names(), ","))
+	return strings.ToLower(strings.Join(l.stmt.Access.Rights().OnColumns(t.Database, t.Name).Names(), ","))
 }
 
 // listedColumns is columnsOf for a listing of many tables, in which a broken view is only a warning.
 func (l *listing) listedColumns(t *catalog.Table) []*catalog.Column {
-	if l.session.Rights().OnColumns(t.Database, t.Name) == 0 {
+	if l.stmt.Access.Rights().OnColumns(t.Database, t.Name) == 0 {
 		return nil
 	}
 	columns, err := l.columnsOf(t)
 	if err != nil {
-		l.session.Context.Warn(l.session.Explain(err))
+		l.stmt.Warn(l.stmt.ClientError(err))
 	}
 	return columns
 }
@@ -71,7 +71,7 @@ func addColumns(l *listing, t *catalog.Table) error {
 		characters, octets := lengthsOf(c.Type)
 		precision, scale := digitsOf(c.Type)
 		charset, collation := charsetOf(c.Type)
-		l.add(theCatalog, t.Database, t.Name, c.Name, i+1, c.DefaultText(l.session.Vars.Zone), yesNo(!c.Type.NotNull), dataType,
+		l.add(theCatalog, t.Database, t.Name, c.Name, i+1, c.DefaultText(l.stmt.Vars.Zone), yesNo(!c.Type.NotNull), dataType,
 			characters, octets, precision, scale, when(c.Type.IsTemporal() && c.Type.Code != value.TypeDate, c.Type.Scale),
 			charset, collation, spelling, t.ColumnKey(i), c.Extra(), privileges, c.Comment, catalog.EscapeExpression(c.Generated))
 	}

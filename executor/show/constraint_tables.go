@@ -1,6 +1,8 @@
 package show
 
-import "github.com/percolite/percolite/sql/catalog"
+import (
+	"github.com/percolite/percolite/sql/catalog"
+)
 
 const (
 	ofConstraint       = "CONSTRAINT_CATALOG:exact!, CONSTRAINT_SCHEMA:exact!, CONSTRAINT_NAME:64, "
@@ -71,7 +73,7 @@ func addKeyColumns(l *listing, t *catalog.Table) error {
 func addReferences(l *listing, t *catalog.Table) error {
 	for _, key := range t.ForeignKeys {
 		var uniqueName any
-		if parent := l.session.Schema().Table(key.ParentDatabase, key.ParentTable); parent != nil {
+		if parent := l.stmt.Tables.Schema().Table(key.ParentDatabase, key.ParentTable); parent != nil {
 			if index := key.ParentIndex(parent); index != nil {
 				uniqueName = index.Name
 			}

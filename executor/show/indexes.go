@@ -36,7 +36,7 @@ func (l *listing) cardinality(t *catalog.Table, index *catalog.Index, parts int)
 	if !l.reads("CARDINALITY") {
 		return 0
 	}
-	keeper := l.session.Server.Stats
+	keeper := l.system.sources.Stats
 	rows, columns := float64(keeper.RowCount(t)), keeper.Of(t).Columns
 	if index.Unique && parts == len(index.Parts) {
 		return uint64(rows)

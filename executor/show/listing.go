@@ -32,7 +32,8 @@ func (l *Listing) ResultColumns() []value.ResultColumn {
 // A listing is a Listing being filled for a session.
 type listing struct {
 	Listing
-	session *session.Session
+	stmt   *session.Statement
+	system *SystemSchema
 	// onlyDatabase and onlyTable, unless empty, are the only ones whose rows are wanted,
 	// and onlyParent, in onlyParentDatabase, the only table whose referring keys are.
 	onlyDatabase, onlyTable, onlyParentDatabase, onlyParent string
@@ -85,7 +86,7 @@ func (l *listing) cell(cell any, t *value.Type) value.Value {
 		return c
 	case string:
 		if t.Code == value.TypeEnum {
-			member, _ := l.session.Context.Store(value.Text(c), columnTypes["exact"], t, "", 0) // only members are listed
+			member, _ := l.stmt.Eval.Store(value.Text(c), columnTypes["exact"], t, "", 0) // only members are listed
 			return member
 		}
 		return value.Text(c)
@@ -101,15 +102,15 @@ func (l *listing) cell(cell any, t *value.Type) value.Value {
 		if t.Scale == 0 {
 			c = c.Truncate(time.Second)
 		}
-		return value.Timestamp(c.In(l.session.Vars.Zone), t.Scale)
+		return value.Timestamp(c.In(l.stmt.Vars.Zone), t.Scale)
 	}
 	panic(fmt.Sprintf("a %T cannot be listed", cell))
 }
 
 // databases lists, by name, those that the session may see.
 func (l *listing) databases() []*catalog.Database {
-	all := slices.Concat(systemDatabases, l.session.Schema().Databases())
-	rights := l.session.Rights()
+	all := slices.Concat(systemDatabases, l.stmt.Tables.Schema().Databases())
+	rights := l.stmt.Access.Rights()
 	all = slices.DeleteFunc(all, func(db *catalog.Database) bool {
 		return l.onlyDatabase != "" && db.Name != l.onlyDatabase ||
 			!rights.SeesDatabase(db.Name) && !rights.Has(account.ShowDatabases)
@@ -121,7 +122,7 @@ func (l *listing) databases() []*catalog.Database {
 // tablesOf lists, by name, the tables and views of a database that the session may see.
 func (l *listing) tablesOf(database string) []*catalog.Table {
 	var all []*catalog.Table
-	switch system, schema := l.session.Server.System, l.session.Schema(); {
+	switch system, schema := l.system, l.stmt.Tables.Schema(); {
 	case system.Database(database) != nil:
 		all = system.Tables(database)
 	case l.onlyTable == "" && l.onlyParentDatabase != "" && l.onlyParent != "":
@@ -131,7 +132,7 @@ func (l *listing) tablesOf(database string) []*catalog.Table {
 	case schema.Table(database, l.onlyTable) != nil:
 		all = append(all, schema.Table(database, l.onlyTable))
 	}
-	rights := l.session.Rights()
+	rights := l.stmt.Access.Rights()
 	return slices.DeleteFunc(all, func(t *catalog.Table) bool {
 		return l.onlyTable != "" && t.Name != l.onlyTable || !rights.SeesTable(database, t.Name) ||
 			l.onlyParent != "" && !slices.ContainsFunc(t.ForeignKeys, func(key *catalog.ForeignKey) bool { return key.ParentTable == l.onlyParent })
@@ -140,7 +141,7 @@ func (l *listing) tablesOf(database string) []*catalog.Table {
 
 // childrenIn lists, by name, the tables of a database that refer to onlyParent.
 func (l *listing) childrenIn(database string) (children []*catalog.Table) {
-	for _, reference := range l.session.Schema().References(l.onlyParentDatabase, l.onlyParent) {
+	for _, reference := range l.stmt.Tables.Schema().References(l.onlyParentDatabase, l.onlyParent) {
 		if reference.Child.Database == database {
 			children = append(children, reference.Child)
 		}

@@ -124,7 +124,7 @@ func optionsOf(t *catalog.Table) (format, options string) {
 
 func (l *listing) createdAt(t *catalog.Table) time.Time {
 	if t.BuiltAt == 0 {
-		return l.session.Server.Started
+		return l.system.sources.Started
 	}
 	return tso.Physical(t.BuiltAt)
 }
@@ -134,7 +134,7 @@ func (l *listing) nextID(t *catalog.Table) (uint64, error) {
 	if t.View != nil || t.AutoIncrementColumn() < 0 {
 		return 0, nil
 	}
-	return l.session.Server.Catalog.AutoIncrement(t).Peek()
+	return l.stmt.Tables.AutoIncrement(t).Peek()
 }
 
 type tableSize struct{ rows, data, indexes uint64 }
@@ -143,7 +143,7 @@ type tableSize struct{ rows, data, indexes uint64 }
 const pageSize = 16 << 10
 
 func (l *listing) sizeOf(t *catalog.Table) (size tableSize, err error) {
-	srv := l.session.Server
+	srv := l.system.sources
 	if l.reads("TABLE_ROWS", "AVG_ROW_LENGTH") {
 		size.rows = srv.Stats.RowCount(t)
 	}

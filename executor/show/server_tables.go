@@ -11,6 +11,7 @@ import (
 	"github.com/pingcap/tidb/pkg/parser"
 
 	"github.com/percolite/percolite/executor/account"
+	"github.com/percolite/percolite/executor/locks"
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/sql/sysvar"
 	"github.com/percolite/percolite/sql/value"
@@ -132,7 +133,7 @@ func waitingState(wait *txn.WaitReport) string {
 	if wait.Key != nil {
 		return "Waiting for row lock"
 	}
-	switch kind, _, _ := strings.Cut(session.DescribeLock(wait.Name), " "); kind {
+	switch kind, _, _ := strings.Cut(locks.Describe(wait.Name), " "); kind {
 	case "table":
 		return "Waiting for table metadata lock"
 	case "database":
@@ -145,8 +146,8 @@ func waitingState(wait *txn.WaitReport) string {
 
 // processes lists those that the session may see.
 func (l *listing) processes() []session.Process {
-	rights := l.session.Rights()
-	return slices.DeleteFunc(l.session.Server.Processes(), func(p session.Process) bool {
+	rights := l.stmt.Access.Rights()
+	return slices.DeleteFunc(l.system.sources.Sessions.Processes(), func(p session.Process) bool {
 		return p.User != rights.User && !rights.Has(account.Process)
 	})
 }
@@ -162,7 +163,7 @@ func variablesOf(global bool) func(*listing) error {
 	return func(l *listing) error {
 		for _, v := range sysvar.All() {
 			if !global || v.Scope&sysvar.GlobalScope != 0 {
-				l.add(v.Name, v.Show(l.session.Variable(v, global)))
+				l.add(v.Name, v.Show(l.stmt.Conn.Variable(v, global)))
 			}
 		}
 		return nil

@@ -37,9 +37,9 @@ var emptyListings = map[ast.ShowStmtType]string{
 	ast.ShowReplicaStatus:   "Replica_IO_State, Source_Host, Source_User, Source_Port:uint, Replica_IO_Running, Replica_SQL_Running",
 }
 
-// List computes the rows of a SHOW, before its LIKE, WHERE and LIMIT.
-func List(s *session.Session, n *ast.ShowStmt) (*Listing, error) {
-	show := &statement{listing{session: s}, n}
+// list computes the rows of a SHOW, before its LIKE, WHERE and LIMIT.
+func (system *SystemSchema) list(s *session.Statement, n *ast.ShowStmt) (*Listing, error) {
+	show := &statement{listing{stmt: s, system: system}, n}
 	return &show.Listing, show.run()
 }
 
@@ -122,14 +122,14 @@ func (s *statement) nameFirstColumn(name string) {
 
 func (s *statement) conditions() error {
 	s.begin("Level:7!, Code:uint32!, Message:512!")
-	for _, c := range s.session.Conditions() {
+	for _, c := range s.stmt.LastConditions() {
 		if s.Tp == ast.ShowWarnings || c.Level == sqlerr.LevelError {
 			s.add(c.Level.String(), int(c.Err.Code), strings.ToValidUTF8(c.Err.Message, "?"))
 		}
 	}
 	if s.CountWarningsOrErrors {
 		name := choose(s.Tp == ast.ShowWarnings, "warning_count", "error_count")
-		count, err := s.session.SystemVariable(name, false)
+		count, err := s.stmt.Conn.SystemVariable(name, false)
 		s.begin("@@session." + name + ":uint")
 		s.Rows = [][]value.Value{{count}}
 		return err
@@ -147,11 +147,11 @@ func (s *statement) listDatabases() error {
 }
 
 func (s *statement) findDatabase(name string) (*catalog.Database, error) {
-	name, err := s.session.DatabaseOr(name)
+	name, err := s.stmt.Tables.DatabaseOr(name)
 	if err != nil {
 		return nil, err
 	}
-	if db := s.session.FindDatabase(name); db != nil {
+	if db := s.stmt.Tables.FindDatabase(name); db != nil {
 		return db, nil
 	}
 	return nil, sqlerr.UnknownDatabase.New(name)
@@ -167,6 +167,6 @@ func (s *statement) createDatabase() error {
 }
 
 func (s *statement) style() catalog.Style {
-	vars := &s.session.Vars
-	return catalog.Style{Mode: vars.Mode, BareNames: vars.Named("sql_quote_show_create").Int() == 0, Zone: vars.Zone, Database: s.session.Database()}
+	vars := s.stmt.Vars
+	return catalog.Style{Mode: vars.Mode, BareNames: vars.Named("sql_quote_show_create").Int() == 0, Zone: vars.Zone, Database: s.stmt.Tables.Database()}
 }

@@ -12,13 +12,13 @@ import (
 // statusOf lists the status variables. Only Questions differs between the scopes.
 func statusOf(global bool) func(*listing) error {
 	return func(l *listing) error {
-		srv, client := l.session.Server, &l.session.Client
-		connections, queries := srv.Totals()
+		srv, client := l.system.sources, l.stmt.Client
+		connections, queries := srv.Sessions.Totals()
 		questions := queries
 		if !global {
-			questions = l.session.Process().Questions
+			questions = l.stmt.Conn.Questions()
 		}
-		processes, running := srv.Processes(), 0
+		processes, running := srv.Sessions.Processes(), 0
 		for _, p := range processes {
 			if p.Statement != "" {
 				running++

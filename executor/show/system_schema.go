@@ -46,12 +46,13 @@ type builtTable struct {
 
 // A SystemSchema implements session.SystemSchema. It is safe for concurrent use.
 type SystemSchema struct {
-	tables func() map[tableName]builtTable
+	sources *Sources
+	tables  func() map[tableName]builtTable
 }
 
 // NewSystemSchema makes the schema. Its definitions are built when first needed.
-func NewSystemSchema() *SystemSchema {
-	return &SystemSchema{tables: sync.OnceValue(func() map[tableName]builtTable {
+func NewSystemSchema(sources *Sources) *SystemSchema {
+	return &SystemSchema{sources: sources, tables: sync.OnceValue(func() map[tableName]builtTable {
 		tables := map[tableName]builtTable{}
 		for _, t := range slices.Concat(schemaTables, viewTables, accountTables, constraintTables, serverTables, transactionTables, emptyTables) {
 			tables[tableName{t.database, t.name}] = builtTable{defineTable(t.database, t.name, t.columns), t.fill}
@@ -98,12 +99,12 @@ func (system *SystemSchema) Tables(database string) []*catalog.Table {
 }
 
 // Rows implements session.SystemSchema.
-func (system *SystemSchema) Rows(s *session.Session, t *catalog.Table, columns []int, equal map[int]value.Value) ([][]value.Value, error) {
+func (system *SystemSchema) Rows(s *session.Statement, t *catalog.Table, columns []int, equal map[int]value.Value) ([][]value.Value, error) {
 	fill := system.tables()[tableName{t.Database, t.Name}].fill
 	if fill == nil {
 		return nil, nil
 	}
-	l := &listing{Listing: Listing{Table: t}, session: s, unread: map[string]bool{}}
+	l := &listing{Listing: Listing{Table: t}, stmt: s, system: system, unread: map[string]bool{}}
 	for position, c := range t.Columns {
 		l.unread[c.Name] = !slices.Contains(columns, position)
 	}

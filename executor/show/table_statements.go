@@ -75,11 +75,11 @@ func (s *statement) mayMatch(name string) bool {
 }
 
 func (s *statement) describeTable() error {
-	database, err := s.session.DatabaseOr(cmp.Or(s.DBName, s.Table.Schema.O))
+	database, err := s.stmt.Tables.DatabaseOr(cmp.Or(s.DBName, s.Table.Schema.O))
 	if err != nil {
 		return err
 	}
-	t, err := s.session.FindTable(database, s.Table.Name.O)
+	t, err := s.stmt.Tables.FindTable(database, s.Table.Name.O)
 	switch {
 	case err != nil:
 		return err
@@ -91,9 +91,9 @@ func (s *statement) describeTable() error {
 		s.begin("View:64!, Create View:1024!, character_set_client:32!, collation_connection:32!")
 		s.add(t.Name, s.style().CreateView(t), t.View.Collation.Charset(), t.View.Collation.Name())
 		if _, err := s.describeView(t); err != nil {
-			s.session.Context.Warn(s.session.Explain(err))
-		} else if _, err := s.session.Server.Accounts.DefinerOf(t.View); err != nil {
-			s.session.Context.Note(sqlerr.From(err))
+			s.stmt.Warn(s.stmt.ClientError(err))
+		} else if err := s.stmt.Access.CheckDefiner(t.View); err != nil {
+			s.stmt.Note(sqlerr.From(err))
 		}
 		return s.requireDefinitionOf(t)
 	case s.Tp == ast.ShowCreateView:
@@ -116,7 +116,7 @@ func (s *statement) columns(t *catalog.Table) error {
 		if s.Column != nil && !value.CollationSystem.Like(c.Name, s.Column.Name.O, '\\') {
 			continue
 		}
-		nullable, key, byDefault := yesNo(!c.Type.NotNull), t.ColumnKey(i), c.DefaultText(s.session.Vars.Zone)
+		nullable, key, byDefault := yesNo(!c.Type.NotNull), t.ColumnKey(i), c.DefaultText(s.stmt.Vars.Zone)
 		if s.Full {
 			_, collation := charsetOf(c.Type)
 			s.add(c.Name, c.Type.SQL(), collation, nullable, key, byDefault, c.Extra(), s.columnPrivileges(t), c.Comment)

@@ -10,6 +10,7 @@ import (
 	"github.com/pingcap/tidb/pkg/parser"
 
 	"github.com/percolite/percolite/executor/account"
+	"github.com/percolite/percolite/executor/locks"
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/sql/table"
 	"github.com/percolite/percolite/sql/value"
@@ -41,7 +42,7 @@ var transactionTables = []systemTable{
 // monitoring keeps a table that shows other users' work for accounts with PROCESS.
 func monitoring(fill func(*listing) error) func(*listing) error {
 	return func(l *listing) error {
-		if err := l.session.Rights().Require(account.Process); err != nil {
+		if err := l.stmt.Access.Rights().Require(account.Process); err != nil {
 			return err
 		}
 		return fill(l)
@@ -57,7 +58,7 @@ type clientTransaction struct {
 }
 
 func (l *listing) waitsByClient() map[uint64]*txn.WaitReport {
-	return waitsByClient(l.session.Server.Store.Report())
+	return waitsByClient(l.system.sources.Store.Report())
 }
 
 func waitsByClient(report txn.Report) map[uint64]*txn.WaitReport {
@@ -68,15 +69,15 @@ func waitsByClient(report txn.Report) map[uint64]*txn.WaitReport {
 	return waits
 }
 
-func processesByID(srv *session.Server) map[uint64]session.Process {
+func processesByID(srv *Sources) map[uint64]session.Process {
 	processes := map[uint64]session.Process{}
-	for _, p := range srv.Processes() {
+	for _, p := range srv.Sessions.Processes() {
 		processes[p.ID] = p
 	}
 	return processes
 }
 
-func clientTransactions(srv *session.Server) []clientTransaction {
+func clientTransactions(srv *Sources) []clientTransaction {
 	report := srv.Store.Report()
 	waits, processes := waitsByClient(report), processesByID(srv)
 	var open []clientTransaction
@@ -106,7 +107,7 @@ type transactionRow struct {
 	WaitingSince  time.Time
 }
 
-func transactionRows(srv *session.Server) (rows []transactionRow) {
+func transactionRows(srv *Sources) (rows []transactionRow) {
 	for _, t := range clientTransactions(srv) {
 		row := transactionRow{TxnReport: t.TxnReport, User: t.process.User, Database: t.process.Database, State: "Idle"}
 		if digest, text := digestOf(t.process.Statement); digest != nil {
@@ -123,14 +124,14 @@ func transactionRows(srv *session.Server) (rows []transactionRow) {
 }
 
 func fillTransactions(l *listing) error {
-	l.addTransactions(transactionRows(l.session.Server))
+	l.addTransactions(transactionRows(l.system.sources))
 	return nil
 }
 
 func (l *listing) addTransactions(rows []transactionRow, leading ...any) {
 	for _, t := range rows {
 		running, waiting := t.Digest != "", !t.WaitingSince.IsZero()
-		waited := max(l.session.Context.Now.Sub(t.WaitingSince).Seconds(), 0)
+		waited := max(l.stmt.Eval.Now.Sub(t.WaitingSince).Seconds(), 0)
 		l.add(append(leading[:len(leading):len(leading)], t.StartTS, tso.Physical(t.StartTS), when(running, t.Digest), when(running, t.Shape),
 			t.State, when(waiting, t.WaitingSince), t.BufferKeys, t.BufferBytes, t.ClientID, t.User, t.Database, nil, nil, when(waiting, waited))...)
 	}
@@ -141,7 +142,7 @@ var isolationNames = map[txn.Isolation]string{
 }
 
 func fillInnoDBTransactions(l *listing) error {
-	for _, t := range clientTransactions(l.session.Server) {
+	for _, t := range clientTransactions(l.system.sources) {
 		state := choose(t.Committing, "COMMITTING", "RUNNING")
 		var requested, waitingSince any
 		if t.wait != nil {
@@ -157,8 +158,8 @@ func fillInnoDBTransactions(l *listing) error {
 }
 
 func fillLockWaits(l *listing) error {
-	processes := processesByID(l.session.Server)
-	for _, wait := range l.session.Server.Store.Report().Waits {
+	processes := processesByID(l.system.sources)
+	for _, wait := range l.system.sources.Store.Report().Waits {
 		digest, text := digestOf(processes[wait.WaiterID].Statement)
 		key, info := l.describeWait(&wait)
 		l.add(key, info, wait.WaiterStartTS, wait.HolderStartTS, digest, text, wait.WaiterID, wait.HolderID)
@@ -167,7 +168,7 @@ func fillLockWaits(l *listing) error {
 }
 
 func fillDeadlocks(l *listing) error {
-	for _, deadlock := range l.session.Server.Store.Report().Deadlocks {
+	for _, deadlock := range l.system.sources.Store.Report().Deadlocks {
 		for _, wait := range deadlock.Cycle {
 			digest, text := digestOf(session.Redact(wait.WaiterLabel))
 			key, info := l.describeWait(&wait)
@@ -198,10 +199,10 @@ type keyInfo struct {
 func (l *listing) describeWait(wait *txn.WaitReport) (key string, info any) {
 	var described keyInfo
 	if wait.Key == nil {
-		described.Lock = session.DescribeLock(wait.Name)
-	} else if d, known := table.Describe(wait.Key, l.session.Schema()); known {
+		described.Lock = locks.Describe(wait.Name)
+	} else if d, known := table.Describe(wait.Key, l.stmt.Tables.Schema()); known {
 		described = keyInfo{Database: d.Table.Database, TableID: d.Table.ID, Table: d.Table.Name, IndexID: d.Index.ID, Index: d.Index.Name, IndexValues: d.Values}
-		if end, known := table.Describe(wait.End, l.session.Schema()); known && end.Index == d.Index {
+		if end, known := table.Describe(wait.End, l.stmt.Tables.Schema()); known && end.Index == d.Index {
 			described.RangeEnd = end.Values
 		}
 		described.Range = wait.End != nil
@@ -217,7 +218,7 @@ func (l *listing) describeWait(wait *txn.WaitReport) (key string, info any) {
 }
 
 func fillGCStatus(l *listing) error {
-	status := l.session.Server.Collector.Status()
+	status := l.system.sources.Collector.Status()
 	held := status.HolderStartTS != 0
 	l.add(status.SafePoint, when(status.SafePoint != 0, tso.Physical(status.SafePoint)), when(!status.LastRun.IsZero(), status.LastRun),
 		when(held, status.HolderStartTS), when(held, status.HolderClientID))

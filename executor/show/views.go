@@ -24,7 +24,7 @@ var viewTables = []systemTable{
 }
 
 func (l *listing) describeView(t *catalog.Table) (*plan.Query, error) {
-	p, err := l.session.DescribeTable(t.Database, t.Name)
+	p, err := l.stmt.Tables.DescribeTable(t.Database, t.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +33,7 @@ func (l *listing) describeView(t *catalog.Table) (*plan.Query, error) {
 
 // requireDefinitionOf fails unless the session may see what a view is made of.
 func (l *listing) requireDefinitionOf(view *catalog.Table) error {
-	return l.session.Rights().RequireOn(view.Database, view.Name, account.Select|account.ShowView)
+	return l.stmt.Access.Rights().RequireOn(view.Database, view.Name, account.Select|account.ShowView)
 }
 
 func addView(l *listing, t *catalog.Table) error {
@@ -55,7 +55,7 @@ func addUsedTables(l *listing, t *catalog.Table) error {
 	var used tableCollector
 	query.Node.Accept(&used)
 	for _, name := range used {
-		if l.session.Rights().SeesTable(name.database, name.name) {
+		if l.stmt.Access.Rights().SeesTable(name.database, name.name) {
 			l.add(theCatalog, t.Database, t.Name, theCatalog, name.database, name.name)
 		}
 	}

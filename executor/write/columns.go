@@ -122,7 +122,7 @@ func (w *Writer) AssignRowID(row []value.Value) error {
 		return nil
 	}
 	position := w.table.Indexes[0].Parts[0].Column
-	id, err := w.session.Server.Catalog.RowIDs(w.table).Take(1, 1, 1)
+	id, err := w.stmt.Tables.RowIDs(w.table).Take(1, 1, 1)
 	row[position] = value.Int(int64(id))
 	return err
 }

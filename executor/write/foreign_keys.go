@@ -49,11 +49,11 @@ func (f *family) writerOf(t *catalog.Table) (*Writer, error) {
 	}
 	w := f.related[t]
 	if w == nil {
-		rules, err := plan.CompileRules(t, f.root.session.ExprSettings())
+		rules, err := plan.CompileRules(t, f.root.stmt.ExprSettings())
 		if err != nil {
 			return nil, err
 		}
-		w = &Writer{session: f.root.session, table: t, rules: rules, large: largeColumns(t), family: f}
+		w = &Writer{stmt: f.root.stmt, table: t, rules: rules, large: largeColumns(t), family: f}
 		if f.related == nil {
 			f.related = map[*catalog.Table]*Writer{}
 		}
@@ -64,16 +64,16 @@ func (f *family) writerOf(t *catalog.Table) (*Writer, error) {
 }
 
 func (w *Writer) enforcesForeignKeys() bool {
-	return w.session.Vars.ForeignKeyChecks && !w.table.Temporary && w.table.Engine == ""
+	return w.stmt.Vars.ForeignKeyChecks && !w.table.Temporary && w.table.Engine == ""
 }
 
 // openRelated locks the metadata of a parent or child. It returns nil for a table that does not exist.
 func (w *Writer) openRelated(database, name string, write bool) (*catalog.Table, error) {
-	t, err := w.session.OpenStored(database, name, write)
+	t, err := w.stmt.Tables.OpenStored(database, name, write)
 	if t == nil || err != nil || t.View != nil || t.Engine != "" {
 		return nil, err
 	}
-	return t, w.session.CheckVisibleToWrites(t)
+	return t, w.stmt.Tx.CheckVisibleToWrites(t)
 }
 
 // checkParents checks each foreign key whose columns row has set or changed.
@@ -183,7 +183,7 @@ func (w *Writer) followChildren(old, row []value.Value) error {
 		return nil
 	}
 	// DDL on a child locks its parent too, so these cannot change under us.
-	for _, ref := range w.session.Schema().References(w.table.Database, w.table.Name) {
+	for _, ref := range w.stmt.Tables.Schema().References(w.table.Database, w.table.Name) {
 		columns := ref.Key.ParentPositions(w.table)
 		if columns == nil || row != nil && !columnsDiffer(columns, old, row) {
 			continue
@@ -265,7 +265,7 @@ func (w *Writer) cascade(old []value.Value, change *parentChange) error {
 		return w.Delete(old)
 	}
 	if len(w.rules.Generated) == 0 { // a DELETE comes without rules, but SET NULL may lead back to its table
-		rules, err := plan.CompileRules(w.table, w.session.ExprSettings())
+		rules, err := plan.CompileRules(w.table, w.stmt.ExprSettings())
 		if err != nil {
 			return err
 		}

@@ -38,11 +38,11 @@ type Writer struct {
 	// RowNumber, counted from 1, goes into messages about bad data.
 	RowNumber int
 
-	session *session.Session
-	table   *catalog.Table
-	rules   *plan.Rules
-	txn     txn.Txn
-	env     expr.Env
+	stmt  *session.Statement
+	table *catalog.Table
+	rules *plan.Rules
+	txn   txn.Txn
+	env   expr.Env
 	// decoder reads rows for the statement, which has no use for the columns at unread, and keyDecoder for foreign keys.
 	decoder, keyDecoder *table.Decoder
 	large, unread       []int
@@ -57,8 +57,8 @@ type Writer struct {
 }
 
 // New makes a writer for a table that the session has locked. unread is as in a [plan.TableRef].
-func New(s *session.Session, t *catalog.Table, rules *plan.Rules, unread []int) *Writer {
-	w := &Writer{session: s, table: t, rules: rules, large: largeColumns(t), unread: unread}
+func New(s *session.Statement, t *catalog.Table, rules *plan.Rules, unread []int) *Writer {
+	w := &Writer{stmt: s, table: t, rules: rules, large: largeColumns(t), unread: unread}
 	w.family = &family{root: w}
 	return w
 }
@@ -67,7 +67,7 @@ func New(s *session.Session, t *catalog.Table, rules *plan.Rules, unread []int) 
 func (w *Writer) Begin(t txn.Txn) {
 	w.txn, w.RowNumber, w.disturbed = t, 1, false
 	w.env.Scratch.Clear()
-	w.session.AttachEnv(&w.env)
+	w.stmt.AttachEnv(&w.env)
 }
 
 // Insert adds a complete row, or fails with error 1062.
@@ -295,7 +295,7 @@ func (w *Writer) deleteEntry(index *catalog.Index, old []value.Value) error {
 // set writes a key of an index for row, or deletes it if val and row are nil.
 func (w *Writer) set(index *catalog.Index, key, val []byte, row []value.Value) error {
 	if index.Unique || index == w.table.Indexes[0] {
-		if err := w.session.NoteWrite(w.table, index, key, row); err != nil {
+		if err := w.stmt.Tx.NoteWrite(w.table, index, key, row); err != nil {
 			return err
 		}
 	}

@@ -57,7 +57,7 @@ type Client struct {
 // another method runs. SQL text is passed as the client sent it, in its character set.
 type Session interface {
 	// Query runs the first statement of sql. If multi allows more, it returns the rest.
-	Query(sql string, multi bool, out Output) (result Result, rest string, err error)
+	Query(sql string, multi bool, out Output) (result value.Result, rest string, err error)
 	Prepare(sql string) (Statement, error)
 	UseDatabase(name string) error
 	// Fields lists a table's columns, for COM_FIELD_LIST.
@@ -82,7 +82,7 @@ type Statement interface {
 	Columns() []value.ResultColumn
 	// Execute takes text parameters as KindText in the client's character set,
 	// and blobs as KindBytes. It does not keep params.
-	Execute(params []value.Value, out Output) (Result, error)
+	Execute(params []value.Value, out Output) (value.Result, error)
 	Close()
 }
 
@@ -96,12 +96,6 @@ type Output interface {
 	Row([]value.Value) error
 	// LocalFile asks for the contents of a file, for LOAD DATA LOCAL.
 	LocalFile(name string) (io.ReadCloser, error)
-}
-
-// A Result is how a statement ended.
-type Result struct {
-	AffectedRows, InsertID uint64
-	Info                   string
 }
 
 // State is the part of a session that shapes packets.

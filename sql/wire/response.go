@@ -34,7 +34,7 @@ func (c *conn) status() (flags uint16) {
 
 func (c *conn) warnings() uint16 { return uint16(min(c.state.Warnings, math.MaxUint16)) }
 
-func (c *conn) sendOK(result Result, status uint16) {
+func (c *conn) sendOK(result value.Result, status uint16) {
 	packet := append(c.begin(), mysql.OK_HEADER)
 	packet = mysql.AppendLengthEncodedInteger(packet, result.AffectedRows)
 	packet = mysql.AppendLengthEncodedInteger(packet, result.InsertID)
@@ -68,7 +68,7 @@ func (c *conn) acknowledge(err error) {
 	if c.state.Warnings = 0; err != nil {
 		c.sendError(err)
 	} else {
-		c.sendOK(Result{}, 0)
+		c.sendOK(value.Result{}, 0)
 	}
 }
 
@@ -150,7 +150,7 @@ func (o *output) LocalFile(name string) (io.ReadCloser, error) {
 
 // finish ends the statement's response. If the statement failed, rows that the
 // client has not seen are taken back, so that the error reaches it directly.
-func (o *output) finish(result Result, err error, status uint16) {
+func (o *output) finish(result value.Result, err error, status uint16) {
 	c := o.conn
 	if o.file != nil {
 		_ = o.file.Close() // a failure stays in c.err

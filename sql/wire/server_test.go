@@ -60,7 +60,7 @@ type fakeSession struct {
 	aborted chan struct{}
 }
 
-func (s *fakeSession) Query(text string, multi bool, out Output) (Result, string, error) {
+func (s *fakeSession) Query(text string, multi bool, out Output) (value.Result, string, error) {
 	rest := ""
 	if multi {
 		text, rest, _ = strings.Cut(text, ";")
@@ -69,39 +69,39 @@ func (s *fakeSession) Query(text string, multi bool, out Output) (Result, string
 	return result, rest, err
 }
 
-func (s *fakeSession) run(text string, params []value.Value, out Output) (Result, error) {
+func (s *fakeSession) run(text string, params []value.Value, out Output) (value.Result, error) {
 	switch verb, argument, _ := strings.Cut(text, " "); verb {
 	case "echo":
 		if params == nil {
 			params = []value.Value{value.Text(argument)}
 		}
-		return Result{}, sendRows(out, 1, params...)
+		return value.Result{}, sendRows(out, 1, params...)
 	case "rows":
 		n, _ := strconv.Atoi(argument)
-		return Result{}, sendRows(out, n, value.Text(strings.Repeat("x", 100)))
+		return value.Result{}, sendRows(out, n, value.Text(strings.Repeat("x", 100)))
 	case "whoami":
-		return Result{}, sendRows(out, 1, value.Text(fmt.Sprint(s.client.User, " ", s.client.Secure)))
+		return value.Result{}, sendRows(out, 1, value.Text(fmt.Sprint(s.client.User, " ", s.client.Secure)))
 	case "load":
 		file, err := out.LocalFile(argument)
 		if err != nil {
-			return Result{}, err
+			return value.Result{}, err
 		}
 		n, err := io.Copy(io.Discard, file)
-		return Result{AffectedRows: uint64(n)}, err
+		return value.Result{AffectedRows: uint64(n)}, err
 	case "impatient":
 		s.state.IdleTimeout = time.Millisecond
-		return Result{}, nil
+		return value.Result{}, nil
 	case "hurried":
 		s.state.WriteTimeout = time.Millisecond
-		return Result{}, nil
+		return value.Result{}, nil
 	case "wait":
 		s.engine.waiting <- struct{}{}
 		<-s.aborted
-		return Result{}, sqlerr.Interrupted.New()
+		return value.Result{}, sqlerr.Interrupted.New()
 	case "panic":
 		panic("a fault in the engine")
 	}
-	return Result{}, sqlerr.Syntax.New(text, 1)
+	return value.Result{}, sqlerr.Syntax.New(text, 1)
 }
 
 func sendRows(out Output, n int, row ...value.Value) error {
@@ -143,7 +143,7 @@ func (s *fakeStatement) Params() []*value.Type {
 
 func (s *fakeStatement) Columns() []value.ResultColumn { return nil }
 func (s *fakeStatement) Close()                        {}
-func (s *fakeStatement) Execute(params []value.Value, out Output) (Result, error) {
+func (s *fakeStatement) Execute(params []value.Value, out Output) (value.Result, error) {
 	if len(params) == 0 {
 		params = nil
 	}

@@ -137,7 +137,7 @@ func (a *actor) statement(verbs string) (outcome string) {
 			break
 		}
 	}
-	if err = errors.Join(err, a.client.Settle()); err != nil {
+	if err = errors.Join(err, a.client.WaitDurable()); err != nil {
 		return nameOf(err)
 	}
 	return outcome

@@ -168,9 +168,9 @@ func (c *client) UnlockName(name string, mode txn.NameMode) {
 	}
 }
 
-// Settle puts the client's unlocking on the board, so that whoever hears of it finds the lock free.
+// WaitDurable puts the client's unlocking on the board, so that whoever hears of it finds the lock free.
 // If that fails it is tried again in the background.
-func (c *client) Settle() error {
+func (c *client) WaitDurable() error {
 	if c.withdrew {
 		c.withdrew = false
 		_, _ = c.store.member.exchange(nil)

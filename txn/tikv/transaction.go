@@ -56,6 +56,8 @@ type transaction struct {
 	intents   []intent
 	reads     span.Set // all that was read of the snapshot at Serializable
 	statement statement
+	// suspended are the statements outside it, outermost first.
+	suspended []statement
 }
 
 // A version is the value that a key has had since some time, or nil.
@@ -143,18 +145,46 @@ func (t *transaction) now() (uint64, error) {
 }
 
 func (t *transaction) BeginStatement(ctx context.Context, lockWait time.Duration) {
+	t.endStatement()
 	last := &t.statement
-	if t.buffer.Len() == last.writes {
-		keepLockingReads(t.intents[last.intents:])
-	}
 	next := statement{ctx: ctx, lockWait: lockWait, writes: t.buffer.Len(), intents: len(t.intents)}
 	if last.stale {
 		next.reruns, t.recent = last.reruns+1, 0
 	}
 	t.statement = next
-	if t.pessimistic() && t.opts.Isolation == txn.ReadCommitted {
+	if t.pessimistic() && t.opts.Isolation == txn.ReadCommitted && len(t.suspended) == 0 {
 		t.snapshot.Store(0)
 	}
+}
+
+// endStatement keeps the intents of a statement that only read.
+func (t *transaction) endStatement() {
+	if t.buffer.Len() == t.statement.writes {
+		keepLockingReads(t.intents[t.statement.intents:])
+	}
+}
+
+// EnterStatement first checks the outer statement's assumptions, so that the inner one builds on facts.
+func (t *transaction) EnterStatement() error {
+	deferring := t.statement.deferring
+	err := t.Confirm(nil)
+	t.statement.deferring = deferring
+	if err != nil {
+		return err
+	}
+	outer := t.statement
+	t.suspended = append(t.suspended, outer)
+	t.statement = statement{ctx: outer.ctx, lockWait: outer.lockWait, writes: t.buffer.Len(), intents: len(t.intents)}
+	t.recent = 0
+	return nil
+}
+
+func (t *transaction) LeaveStatement() {
+	t.endStatement()
+	last := len(t.suspended) - 1
+	t.statement, t.suspended = t.suspended[last], t.suspended[:last]
+	t.statement.writes = min(t.statement.writes, t.buffer.Len())
+	t.statement.intents = min(t.statement.intents, len(t.intents))
 }
 
 // usable returns the error with which every call on the transaction must fail, if any.

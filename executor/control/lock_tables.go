@@ -1,0 +1,64 @@
+package control
+
+import (
+	"slices"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/executor/execute"
+	"github.com/percolite/percolite/executor/locks"
+	"github.com/percolite/percolite/sql/parse"
+	"github.com/percolite/percolite/sql/sqlerr"
+)
+
+// LockTables is LOCK TABLES.
+func LockTables(r *execute.Request, n *parse.LockTables) error {
+	s := r.Stmt
+	s.Locks.ReleaseTableLocks()
+	var tables []locks.Table
+	aliases := map[[2]string]bool{}
+	for _, lock := range n.Locks {
+		// A view is locked with all that it reads.
+		p, err := s.Tables.DescribeTable(lock.Table.Schema.O, lock.Table.Name.O)
+		if err != nil {
+			return err
+		}
+		for _, use := range p.Uses {
+			locked := locks.Table{Database: use.Table.Database, Name: use.Table.Name, Alias: use.Alias, Write: lock.Write}
+			if use.Table.Name == lock.Table.Name.O {
+				locked.Alias = lock.Alias
+				if aliases[[2]string{locked.Database, locked.Alias}] {
+					return sqlerr.NotUniqueTable.New(locked.Alias)
+				}
+				aliases[[2]string{locked.Database, locked.Alias}] = true
+			}
+			locked.Temporary = s.Tables.Temporary(locked.Database, locked.Name) != nil
+			tables = append(tables, locked)
+		}
+	}
+	if slices.ContainsFunc(tables, func(t locks.Table) bool { return t.Write && !t.Temporary }) {
+		if err := s.BeginWrite(); err != nil {
+			return err
+		}
+	}
+	return s.Locks.LockTables(tables)
+}
+
+// UnlockTables is UNLOCK TABLES.
+func UnlockTables(r *execute.Request, _ *ast.UnlockTablesStmt) error {
+	s := r.Stmt
+	defer s.Locks.UnlockTables()
+	if s.Locks.HasTableLocks() {
+		return s.Tx.Commit()
+	}
+	return nil
+}
+
+// LockForReading is FLUSH TABLES ... WITH READ LOCK.
+func LockForReading(r *execute.Request, tables []*ast.TableName) error {
+	var n parse.LockTables
+	for _, t := range tables {
+		n.Locks = append(n.Locks, parse.TableLock{Table: t, Alias: t.Name.O})
+	}
+	return LockTables(r, &n)
+}

@@ -1,0 +1,138 @@
+package executor
+
+import (
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/executor/account"
+	"github.com/percolite/percolite/executor/admin"
+	"github.com/percolite/percolite/executor/batch"
+	"github.com/percolite/percolite/executor/control"
+	"github.com/percolite/percolite/executor/ddl"
+	"github.com/percolite/percolite/executor/execute"
+	"github.com/percolite/percolite/executor/explain"
+	"github.com/percolite/percolite/executor/session"
+	"github.com/percolite/percolite/executor/show"
+	"github.com/percolite/percolite/executor/transfer"
+	"github.com/percolite/percolite/sql/parse"
+	"github.com/percolite/percolite/sql/value"
+)
+
+type needs = account.Checker
+
+// listKinds is the table of all statements. One that is not here is refused with error 1235.
+func (e *Engine) listKinds(system *show.SystemSchema) kinds {
+	srv, d := e.server, e.definitions
+	variables := control.Variables{SetGlobal: e.setGlobal}
+	tasks := &admin.Tasks{Store: srv.Store, Stats: srv.Stats, DDL: d, Log: srv.Log}
+	return indexKinds(
+		// Rows.
+		withPlan[*ast.SelectStmt](),
+		withPlan[*ast.SetOprStmt](),
+		withPlan[*ast.InsertStmt](),
+		withPlan[*ast.UpdateStmt](),
+		withPlan[*ast.DeleteStmt](),
+		&entry[*ast.NonTransactionalDMLStmt]{run: batch.Run, flags: public},
+		&entry[*ast.LoadDataStmt]{run: transfer.LoadData, privileges: (*needs).LoadData},
+		&entry[*parse.SelectInto]{
+			run: transfer.SelectInto, privileges: (*needs).SelectInto,
+			query: func(n *parse.SelectInto) ast.Node { return n.Query },
+		},
+
+		// The session.
+		&entry[*parse.Begin]{run: control.Begin, flags: public | repeated},
+		&entry[*ast.CommitStmt]{run: control.Commit, flags: public | repeated},
+		&entry[*ast.RollbackStmt]{run: control.Rollback, flags: public | repeated},
+		&entry[*ast.SavepointStmt]{run: control.Savepoint, flags: public},
+		&entry[*ast.ReleaseSavepointStmt]{run: control.ReleaseSavepoint, flags: public},
+		&entry[*parse.LockTables]{run: control.LockTables, privileges: (*needs).LockTables, flags: commits},
+		&entry[*ast.UnlockTablesStmt]{run: control.UnlockTables, flags: public},
+		&entry[*parse.Set]{run: variables.Set, privileges: (*needs).Set, flags: repeated},
+		&entry[*parse.SetTransaction]{
+			run: variables.SetTransaction, privileges: (*needs).SetTransaction, flags: repeated,
+		},
+		&entry[*ast.UseStmt]{run: control.Use, flags: public}, // see RequireSightOf
+		&entry[*ast.DoStmt]{run: control.Do, flags: public},
+		&entry[*parse.Empty]{run: control.Nothing, flags: public},
+		&entry[*ast.PrepareStmt]{onConnection: (*connection).prepareNamed, flags: public | notPreparable},
+		&entry[*ast.ExecuteStmt]{onConnection: (*connection).executeNamed, flags: public | notPreparable},
+		&entry[*ast.DeallocateStmt]{onConnection: (*connection).deallocate, flags: public | notPreparable},
+
+		// Definitions.
+		definition(d, (*ddl.Runner).CreateDatabase, (*needs).CreateDatabase),
+		definition(d, (*ddl.Runner).AlterDatabase, (*needs).AlterDatabase),
+		definition(d, (*ddl.Runner).DropDatabase, (*needs).DropDatabase),
+		definition(d, (*ddl.Runner).CreateTable, (*needs).CreateTable),
+		definition(d, (*ddl.Runner).AlterTable, (*needs).AlterTable),
+		definition(d, (*ddl.Runner).CreateIndex, (*needs).CreateIndex),
+		definition(d, (*ddl.Runner).DropIndex, (*needs).DropIndex),
+		definition(d, (*ddl.Runner).DropTables, (*needs).DropTables),
+		definition(d, (*ddl.Runner).RenameTables, (*needs).RenameTables),
+		definition(d, (*ddl.Runner).Truncate, (*needs).Truncate),
+		definition(d, (*ddl.Runner).Flashback, (*needs).Flashback),
+		definition(d, (*ddl.Runner).CreateView, (*needs).CreateView),
+		&entry[*parse.DropStoredProgram]{run: ddl.DropStoredProgram, flags: public | commits},
+
+		// Accounts.
+		accountChange(account.Editor.CreateUser, (*needs).CreateUser),
+		accountChange(account.Editor.AlterUser, (*needs).AlterUser),
+		accountChange(account.Editor.DropUser, (*needs).DropUser),
+		accountChange(account.Editor.RenameUser, (*needs).RenameUser),
+		accountChange(account.Editor.SetPassword, (*needs).SetPassword),
+		accountChange(account.Editor.Grant, (*needs).Grant),
+		accountChange(account.Editor.Revoke, (*needs).Revoke),
+		accountChange(account.Editor.LenientRevoke, (*needs).LenientRevoke),
+
+		// Inspection.
+		&entry[*ast.ShowStmt]{run: system.Show, privileges: (*needs).Show, columns: system.Describe},
+		explainOrDescribe(system),
+
+		// Administration.
+		&entry[*ast.AnalyzeTableStmt]{run: tasks.Analyze, privileges: (*needs).Analyze, flags: commits},
+		&entry[*ast.OptimizeTableStmt]{run: tasks.Optimize, privileges: (*needs).Optimize, flags: commits},
+		&entry[*parse.TableMaintenance]{
+			run: tasks.TableMaintenance, privileges: (*needs).TableMaintenance, flags: commits,
+		},
+		&entry[*ast.AdminStmt]{run: tasks.AdminCheck, privileges: (*needs).Admin, flags: commits},
+		&entry[*ast.BRIEStmt]{run: tasks.Backup, privileges: (*needs).Backup},
+		&entry[*ast.FlushStmt]{run: e.flush, privileges: (*needs).Flush, flags: commits},
+		&entry[*ast.KillStmt]{run: e.kill, flags: public}, // see CheckKill
+		&entry[*ast.ShutdownStmt]{run: e.shutDown, privileges: (*needs).Shutdown},
+	)
+}
+
+func withPlan[N ast.StmtNode]() kind { return &entry[N]{run: execute.Run[N], flags: public | planned} }
+
+func definition[N ast.StmtNode](d *ddl.Services, run func(*ddl.Runner, N) error, privileges func(*needs, N)) kind {
+	return &entry[N]{run: ddl.Handler(d, run), privileges: privileges, flags: defines}
+}
+
+func accountChange[N ast.StmtNode](change func(account.Editor, N) error, privileges func(*needs, N)) kind {
+	run := func(r *execute.Request, node N) error {
+		actor := r.Stmt.Access.Actor()
+		actor.CheckTable = func(database, name string) error {
+			_, err := r.Stmt.Tables.FindTable(database, name)
+			return err
+		}
+		return actor.Accounts.Edit(r.Stmt.Context(), actor, func(e account.Editor) error { return change(e, node) })
+	}
+	return &entry[N]{run: run, privileges: privileges, flags: defines}
+}
+
+// explainOrDescribe serves two statements that share a node. That of DESCRIBE holds a SHOW.
+func explainOrDescribe(system *show.SystemSchema) kind {
+	return &entry[*ast.ExplainStmt]{
+		privileges: (*needs).Explain,
+		run: func(r *execute.Request, n *ast.ExplainStmt) error {
+			if describe, ok := n.Stmt.(*ast.ShowStmt); ok {
+				return system.Show(r, describe)
+			}
+			return explain.Run(r, n)
+		},
+		columns: func(s *session.Statement, n *ast.ExplainStmt) ([]value.ResultColumn, error) {
+			if describe, ok := n.Stmt.(*ast.ShowStmt); ok {
+				return system.Describe(s, describe)
+			}
+			return nil, nil
+		},
+	}
+}

@@ -1,0 +1,93 @@
+// Package variables holds the @variables of one connection, within a limit on their
+// size, and can undo what a statement has done to them. Names are in lower case.
+//
+// The package is internal to Percolite and makes no promise to other programs.
+package variables
+
+import (
+	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+// maxBytes bounds all the variables of a connection.
+const maxBytes = 256 << 20
+
+var errTooLarge = sqlerr.Define(3170, "HY000", "Memory capacity of %d bytes for user variables exceeded.")
+
+// User is a connection's variables. The zero value has none.
+type User struct {
+	values map[string]variable
+	// bytes is the size of values.
+	bytes int
+}
+
+type variable struct {
+	value value.Value
+	// typ is nil if the variable was never set.
+	typ *value.Type
+}
+
+var unsetType = value.TypeOf(value.Null, value.CollationBinary)
+
+// Get returns a variable. One that was never set has the type of NULL.
+func (u *User) Get(name string) (value.Value, *value.Type) {
+	if v := u.values[name]; v.typ != nil {
+		return v.value, v.typ
+	}
+	return value.Null, unsetType
+}
+
+// Set widens v to a type that variables have, and assigns it. It notes the old value in undo.
+func (u *User) Set(name string, v value.Value, t *value.Type, env *expr.Env, undo *Undo) error {
+	old := u.values[name]
+	if u.bytes+v.MemorySize()-old.value.MemorySize() > maxBytes {
+		return errTooLarge.New(maxBytes)
+	}
+	undo.note(name, old)
+	if t.Code == value.TypeNull && old.typ != nil {
+		u.put(name, variable{typ: old.typ})
+		return nil
+	}
+	held := expr.AsVariable(&expr.Const{Value: v, Typ: t})
+	v, _ = held.Eval(env) // widening cannot fail
+	u.put(name, variable{v, held.Type()})
+	return nil
+}
+
+func (u *User) put(name string, v variable) {
+	if u.values == nil {
+		u.values = map[string]variable{}
+	}
+	if old, known := u.values[name]; known {
+		u.bytes -= len(name) + old.value.MemorySize()
+	}
+	u.values[name] = v
+	u.bytes += len(name) + v.value.MemorySize()
+}
+
+// Restore gives the variables the values that undo has noted.
+func (u *User) Restore(undo *Undo) {
+	for name, v := range undo.before {
+		u.put(name, v)
+	}
+}
+
+// An Undo holds what variables were before one statement set them. The zero value is empty.
+type Undo struct{ before map[string]variable }
+
+func (u *Undo) note(name string, old variable) {
+	if u.before == nil {
+		u.before = map[string]variable{}
+	}
+	if _, noted := u.before[name]; !noted {
+		u.before[name] = old
+	}
+}
+
+// Include adds the changes of a statement that ran inside this one.
+func (u *Undo) Include(inner *Undo) {
+	for name, old := range inner.before {
+		u.note(name, old)
+	}
+}
