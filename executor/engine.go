@@ -15,13 +15,15 @@ import (
 	"time"
 
 	"github.com/percolite/percolite/executor/account"
-	"github.com/percolite/percolite/executor/ddl"
+	"github.com/percolite/percolite/executor/ddl/edit"
 	"github.com/percolite/percolite/executor/execute"
+	"github.com/percolite/percolite/executor/globals"
+	"github.com/percolite/percolite/executor/infoschema"
+	"github.com/percolite/percolite/executor/kill"
 	"github.com/percolite/percolite/executor/metrics"
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/executor/show"
 	"github.com/percolite/percolite/executor/stats"
-	"github.com/percolite/percolite/gc"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/sysvar"
 	"github.com/percolite/percolite/txn"
@@ -51,15 +53,13 @@ type Engine struct {
 	server      *session.Server
 	kinds       kinds
 	plans       execute.Plans
-	definitions *ddl.Services
+	definitions *edit.Services
+	globals     *globals.Keeper
+	kills       *kill.Router
 	shutdown    func()
 	metrics     *metrics.Metrics
 	// preparedBytes estimates the memory of all connections' prepared statements.
 	preparedBytes atomic.Int64
-	// settingGlobal keeps the stored and the live global variables in step.
-	settingGlobal sync.Mutex
-	// storedGlobals are the stored values when they were last read or written. It is nil until they are loaded.
-	storedGlobals map[string]string
 	// stop ends the goroutines that background counts.
 	stop       context.CancelFunc
 	background sync.WaitGroup
@@ -72,7 +72,8 @@ func Start(ctx context.Context, cfg Config) (*Engine, error) {
 		Log: cfg.Log, TempDirectory: cfg.TempDirectory, Started: time.Now(),
 	}
 	e := &Engine{server: srv, shutdown: cfg.Shutdown, metrics: cfg.Metrics}
-	if err := e.loadGlobals(ctx, cfg.Variables); err != nil {
+	e.globals, e.kills = globals.NewKeeper(srv.Store, srv.Globals, srv.Log), kill.NewRouter(srv)
+	if err := e.globals.Load(ctx, cfg.Variables); err != nil {
 		return nil, err
 	}
 	var err error
@@ -85,17 +86,15 @@ func Start(ctx context.Context, cfg Config) (*Engine, error) {
 	if srv.Stats, err = stats.Start(cfg.Store, srv.Catalog, cfg.Log); err != nil {
 		return nil, errors.Join(fmt.Errorf("loading statistics: %w", err), srv.Catalog.Close())
 	}
-	e.settingGlobal.Lock() // another server may be changing the collector's settings
-	srv.Collector = gc.Start(cfg.Store, e.gcSettings, cfg.Log)
-	e.settingGlobal.Unlock()
-	sources := &show.Sources{
+	srv.Collector = e.globals.StartCollector()
+	sources := &infoschema.Sources{
 		Store: srv.Store, Accounts: srv.Accounts, Stats: srv.Stats, Collector: srv.Collector, Globals: srv.Globals,
 		Counters: &srv.Counters, Sessions: srv, Started: srv.Started,
 	}
-	system := show.NewSystemSchema(sources)
+	system := infoschema.New(sources)
 	srv.System = system
-	e.definitions = &ddl.Services{Catalog: srv.Catalog, Store: srv.Store, Log: srv.Log}
-	e.kinds = e.listKinds(system)
+	e.definitions = &edit.Services{Catalog: srv.Catalog, Store: srv.Store, Log: srv.Log}
+	e.kinds = e.listKinds(show.Statements{System: system})
 	e.plans.IsPlanned = e.kinds.isPlanned
 	ctx, e.stop = context.WithCancel(context.WithoutCancel(ctx))
 	if err := e.servePeers(ctx, sources); err != nil {
@@ -110,11 +109,6 @@ func Start(ctx context.Context, cfg Config) (*Engine, error) {
 // FollowCounters makes an engine on a copy of original's store go on with the same auto-increment values.
 func (e *Engine) FollowCounters(original *Engine) error {
 	return e.server.Catalog.FollowCounters(original.server.Catalog)
-}
-
-func (e *Engine) gcSettings() gc.Settings {
-	s := e.server.Globals.Settings()
-	return gc.Settings{RunInterval: s.GCRunInterval, LifeTime: s.GCLifeTime, MaxWaitTime: s.GCMaxWaitTime}
 }
 
 // Close ends background work. Every connection must be closed first.

@@ -8,6 +8,7 @@ import (
 	"github.com/percolite/percolite/executor/batch"
 	"github.com/percolite/percolite/executor/control"
 	"github.com/percolite/percolite/executor/ddl"
+	"github.com/percolite/percolite/executor/ddl/edit"
 	"github.com/percolite/percolite/executor/execute"
 	"github.com/percolite/percolite/executor/explain"
 	"github.com/percolite/percolite/executor/session"
@@ -20,9 +21,9 @@ import (
 type needs = account.Checker
 
 // listKinds is the table of all statements. One that is not here is refused with error 1235.
-func (e *Engine) listKinds(system *show.SystemSchema) kinds {
+func (e *Engine) listKinds(system show.Statements) kinds {
 	srv, d := e.server, e.definitions
-	variables := control.Variables{SetGlobal: e.setGlobal}
+	variables := control.Variables{SetGlobal: e.globals.Set}
 	tasks := &admin.Tasks{Store: srv.Store, Stats: srv.Stats, DDL: d, Log: srv.Log}
 	return indexKinds(
 		// Rows.
@@ -95,14 +96,14 @@ func (e *Engine) listKinds(system *show.SystemSchema) kinds {
 		&entry[*ast.AdminStmt]{run: tasks.AdminCheck, privileges: (*needs).Admin, flags: commits},
 		&entry[*ast.BRIEStmt]{run: tasks.Backup, privileges: (*needs).Backup},
 		&entry[*ast.FlushStmt]{run: e.flush, privileges: (*needs).Flush, flags: commits},
-		&entry[*ast.KillStmt]{run: e.kill, flags: public}, // see CheckKill
+		&entry[*ast.KillStmt]{run: e.kills.Kill, flags: public}, // see CheckKill
 		&entry[*ast.ShutdownStmt]{run: e.shutDown, privileges: (*needs).Shutdown},
 	)
 }
 
 func withPlan[N ast.StmtNode]() kind { return &entry[N]{run: execute.Run[N], flags: public | planned} }
 
-func definition[N ast.StmtNode](d *ddl.Services, run func(*ddl.Runner, N) error, privileges func(*needs, N)) kind {
+func definition[N ast.StmtNode](d *edit.Services, run func(*ddl.Runner, N) error, privileges func(*needs, N)) kind {
 	return &entry[N]{run: ddl.Handler(d, run), privileges: privileges, flags: defines}
 }
 
@@ -119,7 +120,7 @@ func accountChange[N ast.StmtNode](change func(account.Editor, N) error, privile
 }
 
 // explainOrDescribe serves two statements that share a node. That of DESCRIBE holds a SHOW.
-func explainOrDescribe(system *show.SystemSchema) kind {
+func explainOrDescribe(system show.Statements) kind {
 	return &entry[*ast.ExplainStmt]{
 		privileges: (*needs).Explain,
 		run: func(r *execute.Request, n *ast.ExplainStmt) error {

@@ -2,22 +2,20 @@ package executor
 
 import (
 	"context"
-	"math"
-	"sync"
 	"time"
 
-	"github.com/percolite/percolite/executor/show"
+	"github.com/percolite/percolite/executor/infoschema"
 )
 
 // cleanUpRetry is the time between attempts to undo a departed server's DDL.
 const cleanUpRetry = 5 * time.Second
 
 // servePeers starts the work that the engine does for the other servers of its store. It lasts until ctx ends.
-func (e *Engine) servePeers(ctx context.Context, sources *show.Sources) error {
-	if err := show.ShareTransactions(ctx, sources); err != nil {
+func (e *Engine) servePeers(ctx context.Context, sources *infoschema.Sources) error {
+	if err := infoschema.ShareTransactions(ctx, sources); err != nil {
 		return err
 	}
-	if err := e.server.Store.Follow(ctx, killSubject, e.answerKills); err != nil {
+	if err := e.kills.Serve(ctx); err != nil {
 		return err
 	}
 	e.background.Go(func() { e.cleanUpAfterPeers(ctx) })
@@ -41,23 +39,5 @@ func (e *Engine) cleanUpAfterPeers(ctx context.Context) {
 	}
 }
 
-// A connection id has its server's slot above a count. Some drivers take it for signed.
-func (e *Engine) idsPerServer() uint64 { return (math.MaxInt32 + 1) / uint64(e.server.Store.Slots()) }
-
 // ConnectionIDs returns a source of ids that no other server gives.
-func (e *Engine) ConnectionIDs() func() uint32 {
-	count := e.idsPerServer()
-	first := uint64(e.server.Store.Self().Slot) * count
-	var mu sync.Mutex
-	var last uint64
-	return func() uint32 {
-		mu.Lock()
-		defer mu.Unlock()
-		for {
-			last = last%(count-1) + 1
-			if e.server.Session(first+last) == nil {
-				return uint32(first + last)
-			}
-		}
-	}
-}
+func (e *Engine) ConnectionIDs() func() uint32 { return e.kills.ConnectionIDs() }

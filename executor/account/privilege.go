@@ -63,8 +63,9 @@ const (
 	AllPrivileges    = endOfPrivileges - 1
 	staticPrivileges = AllowNonexistentDefiner - 1
 	columnLevel      = Select | Insert | Update | References
-	TableLevel       = columnLevel | Delete | Create | Drop | GrantOption | Index | Alter | CreateView | ShowView | Trigger
-	DatabaseLevel    = TableLevel | CreateTemporaryTables | LockTables | Execute | CreateRoutine | AlterRoutine | Event
+	TableLevel       = columnLevel | Delete | Create | Drop | GrantOption | Index | Alter |
+		CreateView | ShowView | Trigger
+	DatabaseLevel = TableLevel | CreateTemporaryTables | LockTables | Execute | CreateRoutine | AlterRoutine | Event
 )
 
 var privilegeNames = []string{

@@ -7,7 +7,7 @@ package admin
 import (
 	"log/slog"
 
-	"github.com/percolite/percolite/executor/ddl"
+	"github.com/percolite/percolite/executor/ddl/edit"
 	"github.com/percolite/percolite/executor/execute"
 	"github.com/percolite/percolite/executor/stats"
 	"github.com/percolite/percolite/sql/catalog"
@@ -18,7 +18,7 @@ import (
 type Tasks struct {
 	Store txn.Store
 	Stats *stats.Keeper
-	DDL   *ddl.Services
+	DDL   *edit.Services
 	Log   *slog.Logger
 }
 

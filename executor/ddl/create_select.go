@@ -2,17 +2,16 @@ package ddl
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
+	"github.com/percolite/percolite/executor/ddl/draft"
 	"github.com/percolite/percolite/executor/dml"
 	"github.com/percolite/percolite/executor/query"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/plan"
-	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/table"
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/txn"
@@ -38,13 +37,13 @@ func (r *Runner) bound(p *plan.Plan, err error) (*plan.Plan, error) {
 }
 
 // createFromQuery is CREATE TABLE ... SELECT. It fills a scratch range as INSERT ... SELECT would, and then publishes it.
-func (r *Runner) createFromQuery(d *draft, stmt *parse.CreateTable) error {
+func (r *Runner) createFromQuery(d *draft.Draft, stmt *parse.CreateTable) error {
 	p, err := r.bound(plan.Bind(r.stmt.Environment(), r.request(stmt.Select)))
 	if err != nil {
 		return err
 	}
 	q := p.Statement.(*plan.Query)
-	positions, err := r.addQueryColumns(d, p, q)
+	positions, err := r.builder.AddQueryColumns(d, p, q)
 	if err != nil {
 		return err
 	}
@@ -65,12 +64,12 @@ func (r *Runner) createFromQuery(d *draft, stmt *parse.CreateTable) error {
 		Replace: stmt.OnDuplicate == ast.OnDuplicateKeyHandlingReplace, Ignore: stmt.OnDuplicate == ast.OnDuplicateKeyHandlingIgnore,
 	}
 	p.Statement, p.Slots = insert, p.Slots+len(t.Columns)
-	return r.fillAndPublish(t, d.autoIncrement, p)
+	return r.fillAndPublish(t, d.AutoIncrement, p)
 }
 
 func (r *Runner) fillAndPublish(t *catalog.Table, autoIncrement uint64, p *plan.Plan) error {
 	span := table.Span(t)
-	err := r.applyTo(t, func(change *catalog.Change) error {
+	err := r.editor.ApplyTo(t, func(change *catalog.Change) error {
 		change.ReserveScratch(span)
 		r.prepareRange(change, t, autoIncrement)
 		return nil
@@ -90,7 +89,7 @@ func (r *Runner) fillAndPublish(t *catalog.Table, autoIncrement uint64, p *plan.
 	}
 	// A commit of unknown outcome may have adopted the range; if not, the next start drops it.
 	if err != nil && !errors.Is(err, txn.ErrUndetermined) {
-		r.abandon(span)
+		r.editor.Abandon(span)
 	}
 	return err
 }
@@ -107,28 +106,4 @@ func (f filling) Run(t txn.Txn) (value.Result, error) {
 	defer runtime.Finish()
 	f.runner.stmt.Attach(runtime, t, f.runner.stmt.Params)
 	return dml.Build(f.runner.stmt, runtime, f.plan.Statement).Run()
-}
-
-// addQueryColumns puts a query's columns after those that only the statement declares, and returns their positions.
-func (r *Runner) addQueryColumns(d *draft, p *plan.Plan, q *plan.Query) (positions []int, err error) {
-	if len(q.Columns) > maxColumns {
-		return nil, sqlerr.TooManyColumns.New()
-	}
-	var selected []*column
-	for i, output := range q.Columns {
-		c := r.columnFor(d, p, i)
-		if declared := d.findColumn(output.Name); declared >= 0 {
-			c = d.columns[declared]
-			d.columns = slices.Delete(d.columns, declared, declared+1)
-		}
-		if c.isGenerated() {
-			return nil, sqlerr.ValueForGenerated.New(c.Name, d.Name)
-		}
-		selected = append(selected, c)
-	}
-	for i := range selected {
-		positions = append(positions, len(d.columns)+i)
-	}
-	d.columns = append(d.columns, selected...)
-	return positions, nil
 }

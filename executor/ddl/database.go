@@ -2,10 +2,10 @@ package ddl
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
+	"github.com/percolite/percolite/executor/ddl/draft"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
@@ -26,7 +26,7 @@ func (r *Runner) CreateDatabase(stmt *ast.CreateDatabaseStmt) error {
 	if stmt.IfNotExists && r.stmt.Tables.FindDatabase(database) != nil {
 		return r.failUnless(true, errDatabaseExists.New(database))
 	}
-	collation, err := r.databaseCollation(stmt.Options)
+	collation, err := r.builder.DatabaseCollation(stmt.Options)
 	if err != nil {
 		return err
 	}
@@ -45,7 +45,7 @@ func (r *Runner) AlterDatabase(stmt *ast.AlterDatabaseStmt) error {
 	if err != nil {
 		return err
 	}
-	collation, err := r.databaseCollation(stmt.Options)
+	collation, err := r.builder.DatabaseCollation(stmt.Options)
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func (r *Runner) AlterDatabase(stmt *ast.AlterDatabaseStmt) error {
 }
 
 func (r *Runner) putDatabase(database string, collation value.Collation) error {
-	return r.apply(func(change *catalog.Change) error {
+	return r.editor.Apply(func(change *catalog.Change) error {
 		change.PutDatabase(&catalog.Database{Name: database, Collation: collation})
 		return nil
 	})
@@ -72,30 +72,10 @@ func (r *Runner) lockDatabase(database string) error {
 	if database == "mysql" {
 		return errSystemSchema.New(database)
 	}
-	if err := cmp.Or(r.checkDatabaseName(database), r.stmt.Locks.CheckNoTableLocks()); err != nil {
+	if err := cmp.Or(r.editor.CheckDatabaseName(database), r.stmt.Locks.CheckNoTableLocks()); err != nil {
 		return err
 	}
 	return r.stmt.Locks.LockDatabase(database, txn.NameExclusive)
-}
-
-// databaseCollation returns the collation that options choose, or 0.
-func (r *Runner) databaseCollation(options []*ast.DatabaseOption) (value.Collation, error) {
-	var choice collationChoice
-	for _, option := range options {
-		switch {
-		case option.Tp == ast.DatabaseOptionCharset:
-			if err := choice.setCharset(option.Value); err != nil {
-				return 0, err
-			}
-		case option.Tp == ast.DatabaseOptionCollate:
-			choice.collation = option.Value
-		case option.Tp != ast.DatabaseOptionEncryption:
-			return 0, sqlerr.Unsupported("this database option")
-		case !strings.EqualFold(option.Value, "N"):
-			return 0, sqlerr.Unsupported("encryption")
-		}
-	}
-	return choice.resolve(0)
 }
 
 // DropDatabase is DROP DATABASE.
@@ -107,14 +87,14 @@ func (r *Runner) DropDatabase(stmt *ast.DropDatabaseStmt) error {
 	if r.stmt.Tables.Schema().Database(database) == nil {
 		return r.failUnless(stmt.IfExists, errNoDatabaseToDrop.New(database))
 	}
-	var names []name
+	var names []draft.Name
 	for _, t := range r.stmt.Tables.Schema().Tables(database) {
-		names = append(names, nameOf(t))
+		names = append(names, draft.NameOf(t))
 	}
-	if err := r.lockTables(names...); err != nil {
+	if err := r.editor.LockTables(names...); err != nil {
 		return err
 	}
-	err := r.apply(func(change *catalog.Change) error {
+	err := r.editor.Apply(func(change *catalog.Change) error {
 		change.DropDatabase(database)
 		return r.checkNoOrphans(change.Schema(), names)
 	})

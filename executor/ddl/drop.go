@@ -10,6 +10,8 @@ import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/executor/account"
+	"github.com/percolite/percolite/executor/ddl/draft"
+	"github.com/percolite/percolite/executor/ddl/edit"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/table"
@@ -31,15 +33,15 @@ func (r *Runner) DropTables(stmt *ast.DropTableStmt) error {
 		return err
 	}
 	// The temporary tables come first, so the last tells whether any is stored.
-	err = r.applyTo(targets[len(targets)-1], func(change *catalog.Change) error {
-		var stored []name
+	err = r.editor.ApplyTo(targets[len(targets)-1], func(change *catalog.Change) error {
+		var stored []draft.Name
 		for _, t := range targets {
 			if t.Temporary {
 				change.DropScratch(table.Span(t))
 				continue
 			}
 			if change.DropTable(t); t.View == nil {
-				stored = append(stored, nameOf(t))
+				stored = append(stored, draft.NameOf(t))
 			}
 		}
 		if len(stored) == 0 {
@@ -59,18 +61,18 @@ func (r *Runner) DropTables(stmt *ast.DropTableStmt) error {
 
 // dropTargets locks and returns the tables or views to drop.
 func (r *Runner) dropTargets(stmt *ast.DropTableStmt) (targets []*catalog.Table, err error) {
-	var rest []name
-	seen := map[name]bool{}
+	var rest []draft.Name
+	seen := map[draft.Name]bool{}
 	for _, written := range stmt.Tables {
-		n, err := r.resolve(written)
+		n, err := r.editor.Resolve(written)
 		if err != nil {
 			return nil, err
 		}
 		if seen[n] {
-			return nil, sqlerr.NotUniqueTable.New(n.table)
+			return nil, sqlerr.NotUniqueTable.New(n.Table)
 		}
 		seen[n] = true
-		if t := r.stmt.Tables.Temporary(n.database, n.table); t != nil && !stmt.IsView {
+		if t := r.stmt.Tables.Temporary(n.Database, n.Table); t != nil && !stmt.IsView {
 			targets = append(targets, t)
 		} else {
 			rest = append(rest, n)
@@ -80,20 +82,20 @@ func (r *Runner) dropTargets(stmt *ast.DropTableStmt) (targets []*catalog.Table,
 		return targets, r.reportMissing(rest, stmt.IfExists)
 	}
 	for _, n := range rest {
-		if err := r.stmt.Locks.CheckListed(n.database, n.table); err != nil {
+		if err := r.stmt.Locks.CheckListed(n.Database, n.Table); err != nil {
 			return nil, err
 		}
 	}
-	if err := r.lockTables(rest...); err != nil {
+	if err := r.editor.LockTables(rest...); err != nil {
 		return nil, err
 	}
-	var missing []name
+	var missing []draft.Name
 	for _, n := range rest {
-		switch t := n.in(r.stmt.Tables.Schema()); {
+		switch t := n.In(r.stmt.Tables.Schema()); {
 		case t != nil && (t.View != nil) == stmt.IsView:
 			targets = append(targets, t)
 		case t != nil && stmt.IsView:
-			return nil, sqlerr.WrongObject.New(n.database, n.table, "VIEW")
+			return nil, sqlerr.WrongObject.New(n.Database, n.Table, "VIEW")
 		default:
 			missing = append(missing, n)
 		}
@@ -101,7 +103,7 @@ func (r *Runner) dropTargets(stmt *ast.DropTableStmt) (targets []*catalog.Table,
 	return targets, r.reportMissing(missing, stmt.IfExists)
 }
 
-func (r *Runner) reportMissing(missing []name, tolerated bool) error {
+func (r *Runner) reportMissing(missing []draft.Name, tolerated bool) error {
 	spelled := make([]string, len(missing))
 	for i, n := range missing {
 		if spelled[i] = n.String(); tolerated {
@@ -116,25 +118,25 @@ func (r *Runner) reportMissing(missing []name, tolerated bool) error {
 
 // Truncate replaces a table with an empty one under a new id.
 func (r *Runner) Truncate(stmt *ast.TruncateTableStmt) error {
-	n, err := r.resolve(stmt.Table)
+	n, err := r.editor.Resolve(stmt.Table)
 	if err != nil {
 		return err
 	}
-	old, err := r.openForChange(n)
+	old, err := r.editor.OpenForChange(n)
 	if err != nil {
 		return err
 	}
 	if old.View != nil {
-		return sqlerr.NoSuchTable.New(n.database, n.table)
+		return sqlerr.NoSuchTable.New(n.Database, n.Table)
 	}
-	children := r.stmt.Tables.Schema().References(n.database, n.table)
+	children := r.stmt.Tables.Schema().References(n.Database, n.Table)
 	other := slices.IndexFunc(children, func(reference catalog.Reference) bool { return reference.Child != old })
 	if other >= 0 && r.stmt.Vars.ForeignKeyChecks && !old.Temporary {
 		child := children[other].Child
 		return errTruncateParent.New(fmt.Sprintf("`%s`.`%s`, CONSTRAINT `%s`", child.Database, child.Name, children[other].Key.Name))
 	}
 	t := old.Clone()
-	if err := r.renumber(t); err != nil {
+	if err := r.editor.Renumber(t); err != nil {
 		return err
 	}
 	return r.publishNew(t, func(change *catalog.Change) {
@@ -148,44 +150,44 @@ func (r *Runner) Truncate(stmt *ast.TruncateTableStmt) error {
 
 // Flashback brings back the table of a name that was dropped or truncated last.
 func (r *Runner) Flashback(stmt *ast.FlashBackTableStmt) error {
-	from, err := r.resolve(stmt.Table)
+	from, err := r.editor.Resolve(stmt.Table)
 	if err != nil {
 		return err
 	}
-	to := name{from.database, cmp.Or(stmt.NewName, from.table)}
-	if err := checkName(to.table, errTableName); err != nil {
+	to := draft.Name{from.Database, cmp.Or(stmt.NewName, from.Table)}
+	if err := draft.CheckName(to.Table, draft.ErrTableName); err != nil {
 		return err
 	}
-	dropped, droppedAt, err := r.services.Catalog.FindDropped(r.stmt.Context(), from.database, from.table)
+	dropped, droppedAt, err := r.services.Catalog.FindDropped(r.stmt.Context(), from.Database, from.Table)
 	if err != nil {
 		return err
 	}
 	if dropped == nil {
-		return errNothingToUndo.New(from.table)
+		return errNothingToUndo.New(from.Table)
 	}
 	if err := r.requireSelectAt(from, droppedAt); err != nil {
 		return err
 	}
-	if err := r.lockTables(to); err != nil {
+	if err := r.editor.LockTables(to); err != nil {
 		return err
 	}
 	// Its parents may have lost rows since, so it comes back without its foreign keys.
 	dropped.ForeignKeys = nil
-	t := renamed(dropped, to)
-	return r.apply(func(change *catalog.Change) error {
+	t := edit.Renamed(dropped, to)
+	return r.editor.Apply(func(change *catalog.Change) error {
 		schema := change.Schema()
-		if err := cmp.Or(checkFree(schema, to), checkConstraintNames(schema, t, nil), r.checkAdoption(schema, t)); err != nil {
+		if err := cmp.Or(draft.CheckFree(schema, to), draft.CheckConstraintNames(schema, t, nil), r.builder.CheckAdoption(schema, t)); err != nil {
 			return err
 		}
 		if !change.RestoreTable(t) {
-			return errNothingToUndo.New(from.table)
+			return errNothingToUndo.New(from.Table)
 		}
 		return nil
 	})
 }
 
 // requireSelectAt fails unless the session's account could read a table at ts.
-func (r *Runner) requireSelectAt(table name, ts uint64) error {
+func (r *Runner) requireSelectAt(table draft.Name, ts uint64) error {
 	past := &account.Past{}
 	err := r.stmt.ReadAt(r.stmt.Context(), ts, func(t txn.Txn) (err error) {
 		past, err = account.LoadPast(t)
@@ -198,5 +200,15 @@ func (r *Runner) requireSelectAt(table name, ts uint64) error {
 	if err != nil {
 		return err
 	}
-	return past.Limit(r.stmt.Access.Rights()).RequireOn(table.database, table.table, account.Select)
+	return past.Limit(r.stmt.Access.Rights()).RequireOn(table.Database, table.Table, account.Select)
+}
+
+// checkNoOrphans refuses a schema in which the dropped tables still have children, unless checks are off.
+func (r *Runner) checkNoOrphans(schema *catalog.Schema, dropped []draft.Name) error {
+	for _, n := range dropped {
+		if references := schema.References(n.Database, n.Table); len(references) > 0 && r.stmt.Vars.ForeignKeyChecks {
+			return draft.ErrParentInUse.New(n.Table, references[0].Key.Name, references[0].Child.Name)
+		}
+	}
+	return nil
 }

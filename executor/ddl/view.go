@@ -7,6 +7,7 @@ import (
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
+	"github.com/percolite/percolite/executor/ddl/draft"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/plan"
@@ -15,7 +16,7 @@ import (
 
 // CreateView is CREATE VIEW, or ALTER VIEW if the view must exist.
 func (r *Runner) CreateView(stmt *parse.CreateView) error {
-	n, err := r.resolve(stmt.Name)
+	n, err := r.editor.Resolve(stmt.Name)
 	if err = cmp.Or(err, r.stmt.Locks.CheckNoTableLocks()); err != nil {
 		return err
 	}
@@ -25,23 +26,23 @@ func (r *Runner) CreateView(stmt *parse.CreateView) error {
 	}
 	// The tables that binding has locked are no longer needed, and waiting with them held could deadlock.
 	r.stmt.Tx.Rollback()
-	if err := checkFree(r.stmt.Tables.Schema(), n); err != nil && !stmt.OrReplace {
+	if err := draft.CheckFree(r.stmt.Tables.Schema(), n); err != nil && !stmt.OrReplace {
 		return err
 	}
-	if err := r.lockTables(n); err != nil {
+	if err := r.editor.LockTables(n); err != nil {
 		return err
 	}
-	return r.apply(func(change *catalog.Change) error {
-		switch old := n.in(change.Schema()); {
+	return r.editor.Apply(func(change *catalog.Change) error {
+		switch old := n.In(change.Schema()); {
 		case old == nil && stmt.MustExist:
-			return sqlerr.NoSuchTable.New(n.database, n.table)
+			return sqlerr.NoSuchTable.New(n.Database, n.Table)
 		case old == nil || !stmt.OrReplace:
 		case old.View == nil:
-			return sqlerr.WrongObject.New(n.database, n.table, "VIEW")
+			return sqlerr.WrongObject.New(n.Database, n.Table, "VIEW")
 		default:
 			change.DiscardTable(old)
 		}
-		if err := checkFree(change.Schema(), n); err != nil {
+		if err := draft.CheckFree(change.Schema(), n); err != nil {
 			return err
 		}
 		change.PutTable(t)
@@ -49,7 +50,7 @@ func (r *Runner) CreateView(stmt *parse.CreateView) error {
 	})
 }
 
-func (r *Runner) defineView(stmt *parse.CreateView, n name) (*catalog.Table, error) {
+func (r *Runner) defineView(stmt *parse.CreateView, n draft.Name) (*catalog.Table, error) {
 	view := &catalog.View{
 		DefaultDatabase: r.stmt.Tables.Database(), Algorithm: stmt.Algorithm.String(), Collation: r.stmt.Vars.Connection,
 		DefinerUser: r.stmt.Access.Name().User, DefinerHost: r.stmt.Access.Name().Host,
@@ -70,7 +71,7 @@ func (r *Runner) defineView(stmt *parse.CreateView, n name) (*catalog.Table, err
 	if err != nil {
 		return nil, err
 	}
-	t := &catalog.Table{ID: r.services.Catalog.NewTableID(), Database: n.database, Name: n.table, View: view, Collation: view.Collation}
+	t := &catalog.Table{ID: r.services.Catalog.NewTableID(), Database: n.Database, Name: n.Table, View: view, Collation: view.Collation}
 	for i, output := range p.Statement.(*plan.Query).Columns {
 		t.Columns = append(t.Columns, &catalog.Column{ID: uint32(i), Name: output.Name, Type: output.Type})
 	}

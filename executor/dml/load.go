@@ -23,7 +23,8 @@ var (
 	errNotInCharset  = sqlerr.Define(1300, "HY000", "Invalid %s character string: '%.64s'")
 	errFixedVariable = sqlerr.Define(1409, "HY000", "Can't load value from file with fixed size rows to variable")
 	errStrayReturn   = sqlerr.Define(1105, "HY000",
-		`Line %d of the file ends in a carriage return, which was read as data. For a file saved on Windows, add LINES TERMINATED BY '\r\n'`)
+		"Line %d of the file ends in a carriage return, which was read as data. "+
+			`For a file saved on Windows, add LINES TERMINATED BY '\r\n'`)
 )
 
 // progressRows is the number of rows between reports to the process list.
@@ -201,7 +202,7 @@ func (l *Load) setComputed(position int, v value.Value, from *value.Type) error 
 	return l.setColumn(position, v, from)
 }
 
-// replaceNulls settles the NOT NULL columns that were given NULL, or that have neither a value nor a default.
+// replaceNulls fills the NOT NULL columns that were given NULL, or that have neither a value nor a default.
 func (l *Load) replaceNulls() {
 	t := l.in.target
 	for position, column := range t.Table.Columns {

@@ -44,7 +44,7 @@ func Run(r *execute.Request, n *ast.ExplainStmt) error {
 			return err
 		}
 	}
-	columns, rows, err := query.Explain(x.Plan, format, measured)
+	columns, rows, err := describe(x.Plan, format, measured)
 	if err != nil {
 		return err
 	}

@@ -6,16 +6,29 @@ import (
 	"github.com/percolite/percolite/sql/plan"
 )
 
-// A measure wraps an operator to record what it does, for EXPLAIN ANALYZE.
-type measure struct {
-	Operator
-	loops, rows int
-	// untilFirst is the time from each opening to its first row, and spent is all of it.
-	untilFirst, spent time.Duration
-	beforeFirst       bool
+// A Measurement is what one operator did, for EXPLAIN ANALYZE.
+type Measurement struct {
+	Loops, Rows int
+	// UntilFirst is the time from each opening to its first row, and spent is all of it.
+	UntilFirst, Spent time.Duration
 }
 
-// Measure makes the operators that are built from now on record their rows and times, for Explain.
+// A measure wraps an operator to record that.
+type measure struct {
+	Operator
+	Measurement
+	beforeFirst bool
+}
+
+// Measured returns what the operator of n did, or nil if it was never built.
+func (r *Runtime) Measured(n plan.Node) *Measurement {
+	if m := r.measures[n]; m != nil {
+		return &m.Measurement
+	}
+	return nil
+}
+
+// Measure makes the operators that are built from now on record their rows and times.
 func (r *Runtime) Measure() { r.measures = map[plan.Node]*measure{} }
 
 func (r *Runtime) newMeasure(n plan.Node) Operator {
@@ -25,7 +38,7 @@ func (r *Runtime) newMeasure(n plan.Node) Operator {
 }
 
 func (m *measure) Open() error {
-	m.loops++
+	m.Loops++
 	m.beforeFirst = true
 	defer m.charge(time.Now())
 	return m.Operator.Open()
@@ -35,7 +48,7 @@ func (m *measure) Next() (bool, error) {
 	start := time.Now()
 	ok, err := m.Operator.Next()
 	if ok {
-		m.rows++
+		m.Rows++
 	}
 	m.charge(start)
 	m.beforeFirst = false
@@ -44,7 +57,7 @@ func (m *measure) Next() (bool, error) {
 
 func (m *measure) charge(start time.Time) {
 	elapsed := time.Since(start)
-	if m.spent += elapsed; m.beforeFirst {
-		m.untilFirst += elapsed
+	if m.Spent += elapsed; m.beforeFirst {
+		m.UntilFirst += elapsed
 	}
 }

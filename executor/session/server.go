@@ -47,7 +47,7 @@ type Counters struct {
 	// Prepared is the number of prepared statements now. The others count since start-up.
 	Prepared                                          atomic.Int64
 	FailedLogins, RefusedConnections, MostConnections atomic.Int64
-	// A statement is run again if a remote store's locks belied it, or if its commit lost.
+	// A statement is run again if a remote store's locks found what it had not assumed, or if its commit lost.
 	StaleRetries, ConflictRetries atomic.Int64
 }
 

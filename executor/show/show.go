@@ -1,9 +1,13 @@
+// Package show runs the SHOW statements, most of which list what package infoschema does in another form.
+//
+// The package is internal to Percolite and makes no promise to other programs.
 package show
 
 import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/executor/execute"
+	"github.com/percolite/percolite/executor/infoschema"
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/parse"
@@ -11,9 +15,12 @@ import (
 	"github.com/percolite/percolite/sql/value"
 )
 
+// Statements runs SHOW, and DESCRIBE of a table.
+type Statements struct{ System *infoschema.Schema }
+
 // Show computes a SHOW statement's rows, and applies its LIKE, WHERE and LIMIT as a query over them.
-func (system *SystemSchema) Show(r *execute.Request, n *ast.ShowStmt) error {
-	listing, err := system.list(r.Stmt, n)
+func (show Statements) Show(r *execute.Request, n *ast.ShowStmt) error {
+	listing, err := show.list(r.Stmt, n)
 	if err != nil {
 		return err
 	}
@@ -65,8 +72,8 @@ func (e listingEnvironment) Table(name plan.TableName) (*catalog.Table, error) {
 }
 
 // Describe returns the columns of a SHOW.
-func (system *SystemSchema) Describe(s *session.Statement, n *ast.ShowStmt) ([]value.ResultColumn, error) {
-	listing, err := system.list(s, n)
+func (show Statements) Describe(s *session.Statement, n *ast.ShowStmt) ([]value.ResultColumn, error) {
+	listing, err := show.list(s, n)
 	if err != nil {
 		return nil, err
 	}

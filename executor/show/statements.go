@@ -6,6 +6,7 @@ import (
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
+	"github.com/percolite/percolite/executor/infoschema"
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/parse"
@@ -15,7 +16,7 @@ import (
 
 // A statement is one SHOW being answered.
 type statement struct {
-	listing
+	infoschema.Lister
 	*ast.ShowStmt
 }
 
@@ -38,9 +39,9 @@ var emptyListings = map[ast.ShowStmtType]string{
 }
 
 // list computes the rows of a SHOW, before its LIKE, WHERE and LIMIT.
-func (system *SystemSchema) list(s *session.Statement, n *ast.ShowStmt) (*Listing, error) {
-	show := &statement{listing{stmt: s, system: system}, n}
-	return &show.Listing, show.run()
+func (show Statements) list(s *session.Statement, n *ast.ShowStmt) (*infoschema.Listing, error) {
+	one := &statement{infoschema.Lister{Stmt: s, System: show.System}, n}
+	return &one.Listing, one.run()
 }
 
 func (s *statement) run() error {
@@ -53,11 +54,11 @@ func (s *statement) run() error {
 			return err
 		}
 	case ast.ShowPrivileges:
-		return s.list("Privilege!, Context!, Comment!", fillPrivileges)
+		return s.list("Privilege!, Context!, Comment!", infoschema.FillPrivileges)
 	case ast.ShowPlugins:
 		s.begin("Name!, Status!, Type!, Library, License")
-		for _, p := range plugins {
-			s.add(p.name, "ACTIVE", p.kind)
+		for _, p := range infoschema.Plugins {
+			s.Add(p.Name, "ACTIVE", p.Kind)
 		}
 		return nil
 	case ast.ShowWarnings, ast.ShowErrors:
@@ -73,23 +74,23 @@ func (s *statement) run() error {
 	case ast.ShowGrants, ast.ShowCreateUser:
 		return s.describeAccount()
 	case ast.ShowVariables:
-		return s.list("Variable_name:64!, Value:1024", variablesOf(s.GlobalScope))
+		return s.list("Variable_name:64!, Value:1024", infoschema.VariablesOf(s.GlobalScope))
 	case ast.ShowStatus:
-		return s.list("Variable_name:64!, Value:1024", statusOf(s.GlobalScope))
+		return s.list("Variable_name:64!, Value:1024", infoschema.StatusOf(s.GlobalScope))
 	case ast.ShowProcessList:
 		width := 100
 		if s.Full {
 			width = 0
 		}
-		return s.list("Id:int!, User:32!, Host:261!, db:64, Command:16!, Time:int32!, State, Info:"+choose(s.Full, "fulltext", "100"), processesUpTo(width))
+		return s.list("Id:int!, User:32!, Host:261!, db:64, Command:16!, Time:int32!, State, Info:"+infoschema.Choose(s.Full, "fulltext", "100"), infoschema.ProcessesUpTo(width))
 	case ast.ShowEngines:
-		return s.list("Engine, Support, Comment, Transactions, XA, Savepoints", fillEngines)
+		return s.list("Engine, Support, Comment, Transactions, XA, Savepoints", infoschema.FillEngines)
 	case ast.ShowCollation:
-		return s.list("Collation, Charset, Id:uint, Default, Compiled, Sortlen:uint32, Pad_attribute", fillCollations)
+		return s.list("Collation, Charset, Id:uint, Default, Compiled, Sortlen:uint32, Pad_attribute", infoschema.FillCollations)
 	case ast.ShowCharset:
 		s.begin("Charset, Description, Default collation, Maxlen:uint32")
-		for _, c := range defaultCollations() {
-			s.add(c.Charset(), charsetDescriptions[c.Charset()], c.Name(), c.MaxCharBytes())
+		for _, c := range infoschema.DefaultCollations() {
+			s.Add(c.Charset(), infoschema.CharsetDescriptions[c.Charset()], c.Name(), c.MaxCharBytes())
 		}
 		return nil
 	}
@@ -102,12 +103,12 @@ func (s *statement) run() error {
 }
 
 func (s *statement) begin(columns string) {
-	s.Listing.Table = defineTable(informationSchema, "<show>", columns)
+	s.Listing.Table = infoschema.DefineTable(infoschema.InformationSchema, "<show>", columns)
 }
 
-func (s *statement) list(columns string, fill func(*listing) error) error {
+func (s *statement) list(columns string, fill func(*infoschema.Lister) error) error {
 	s.begin(columns)
-	return fill(&s.listing)
+	return fill(&s.Lister)
 }
 
 // nameFirstColumn gives the first column a name that also shows any LIKE pattern.
@@ -122,14 +123,14 @@ func (s *statement) nameFirstColumn(name string) {
 
 func (s *statement) conditions() error {
 	s.begin("Level:7!, Code:uint32!, Message:512!")
-	for _, c := range s.stmt.LastConditions() {
+	for _, c := range s.Stmt.LastConditions() {
 		if s.Tp == ast.ShowWarnings || c.Level == sqlerr.LevelError {
-			s.add(c.Level.String(), int(c.Err.Code), strings.ToValidUTF8(c.Err.Message, "?"))
+			s.Add(c.Level.String(), int(c.Err.Code), strings.ToValidUTF8(c.Err.Message, "?"))
 		}
 	}
 	if s.CountWarningsOrErrors {
-		name := choose(s.Tp == ast.ShowWarnings, "warning_count", "error_count")
-		count, err := s.stmt.Conn.SystemVariable(name, false)
+		name := infoschema.Choose(s.Tp == ast.ShowWarnings, "warning_count", "error_count")
+		count, err := s.Stmt.Conn.SystemVariable(name, false)
 		s.begin("@@session." + name + ":uint")
 		s.Rows = [][]value.Value{{count}}
 		return err
@@ -140,18 +141,18 @@ func (s *statement) conditions() error {
 func (s *statement) listDatabases() error {
 	s.begin("Database:exact!")
 	s.nameFirstColumn("Database")
-	for _, db := range s.databases() {
-		s.add(db.Name)
+	for _, db := range s.Databases() {
+		s.Add(db.Name)
 	}
 	return nil
 }
 
 func (s *statement) findDatabase(name string) (*catalog.Database, error) {
-	name, err := s.stmt.Tables.DatabaseOr(name)
+	name, err := s.Stmt.Tables.DatabaseOr(name)
 	if err != nil {
 		return nil, err
 	}
-	if db := s.stmt.Tables.FindDatabase(name); db != nil {
+	if db := s.Stmt.Tables.FindDatabase(name); db != nil {
 		return db, nil
 	}
 	return nil, sqlerr.UnknownDatabase.New(name)
@@ -161,12 +162,12 @@ func (s *statement) createDatabase() error {
 	db, err := s.findDatabase(s.DBName)
 	if err == nil {
 		s.begin("Database:64!, Create Database:1024!")
-		s.add(db.Name, s.style().CreateDatabase(db, s.IfNotExists))
+		s.Add(db.Name, s.style().CreateDatabase(db, s.IfNotExists))
 	}
 	return err
 }
 
 func (s *statement) style() catalog.Style {
-	vars := s.stmt.Vars
-	return catalog.Style{Mode: vars.Mode, BareNames: vars.Named("sql_quote_show_create").Int() == 0, Zone: vars.Zone, Database: s.stmt.Tables.Database()}
+	vars := s.Stmt.Vars
+	return catalog.Style{Mode: vars.Mode, BareNames: vars.Named("sql_quote_show_create").Int() == 0, Zone: vars.Zone, Database: s.Stmt.Tables.Database()}
 }

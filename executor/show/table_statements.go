@@ -6,6 +6,7 @@ import (
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
+	"github.com/percolite/percolite/executor/infoschema"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
@@ -17,36 +18,36 @@ func (s *statement) listTables() error {
 	if err != nil {
 		return err
 	}
-	s.onlyTable = s.soleMatch()
+	s.OnlyTable = s.soleMatch()
 	if s.Tp == ast.ShowTableStatus {
 		return s.tableStatuses(db)
 	}
-	s.begin("Tables:exact!" + choose(s.Full, ", Table_type:"+tableTypes, ""))
+	s.begin("Tables:exact!" + infoschema.Choose(s.Full, ", Table_type:"+infoschema.TableTypes, ""))
 	s.nameFirstColumn("Tables_in_" + db.Name)
-	if db.Name == mysqlSchema && s.Pattern == nil && !s.Full {
+	if db.Name == infoschema.MySQLSchema && s.Pattern == nil && !s.Full {
 		// mysqldump --all-databases dumps what this lists. Loading that could not
 		// succeed here, and would replace the grant tables of a real MySQL.
 		return nil
 	}
-	for _, t := range s.tablesOf(db.Name) {
-		s.add([]any{t.Name, tableType(t)}[:len(s.Listing.Table.Columns)]...)
+	for _, t := range s.TablesOf(db.Name) {
+		s.Add([]any{t.Name, infoschema.TableType(t)}[:len(s.Listing.Table.Columns)]...)
 	}
 	return nil
 }
 
 func (s *statement) tableStatuses(db *catalog.Database) error {
-	s.begin(`Name:exact!, Engine:64, Version:int32, Row_format:` + rowFormats + `, Rows:uint, Avg_row_length:uint, Data_length:uint, Max_data_length:uint,
+	s.begin(`Name:exact!, Engine:64, Version:int32, Row_format:` + infoschema.RowFormats + `, Rows:uint, Avg_row_length:uint, Data_length:uint, Max_data_length:uint,
 		Index_length:uint, Data_free:uint, Auto_increment:uint, Create_time:timestamp!, Update_time:datetime, Check_time:datetime,
 		Collation, Checksum:int, Create_options, Comment:2048`)
-	for _, t := range s.tablesOf(db.Name) {
+	for _, t := range s.TablesOf(db.Name) {
 		if !s.mayMatch(t.Name) {
 			continue
 		}
-		status, err := s.tableStatus(t)
+		status, err := s.TableStatus(t)
 		if err != nil {
 			return err
 		}
-		s.add(append([]any{t.Name}, status...)...)
+		s.Add(append([]any{t.Name}, status...)...)
 	}
 	return nil
 }
@@ -71,15 +72,15 @@ func (s *statement) mayMatch(name string) bool {
 		return true
 	}
 	pattern, literal := s.Pattern.Pattern.(*parse.Literal)
-	return !literal || collationSystemBin.Like(name, pattern.GetString(), rune(s.Pattern.Escape))
+	return !literal || infoschema.CollationSystemBin.Like(name, pattern.GetString(), rune(s.Pattern.Escape))
 }
 
 func (s *statement) describeTable() error {
-	database, err := s.stmt.Tables.DatabaseOr(cmp.Or(s.DBName, s.Table.Schema.O))
+	database, err := s.Stmt.Tables.DatabaseOr(cmp.Or(s.DBName, s.Table.Schema.O))
 	if err != nil {
 		return err
 	}
-	t, err := s.stmt.Tables.FindTable(database, s.Table.Name.O)
+	t, err := s.Stmt.Tables.FindTable(database, s.Table.Name.O)
 	switch {
 	case err != nil:
 		return err
@@ -89,39 +90,39 @@ func (s *statement) describeTable() error {
 		return s.indexes(t)
 	case t.View != nil:
 		s.begin("View:64!, Create View:1024!, character_set_client:32!, collation_connection:32!")
-		s.add(t.Name, s.style().CreateView(t), t.View.Collation.Charset(), t.View.Collation.Name())
-		if _, err := s.describeView(t); err != nil {
-			s.stmt.Warn(s.stmt.ClientError(err))
-		} else if err := s.stmt.Access.CheckDefiner(t.View); err != nil {
-			s.stmt.Note(sqlerr.From(err))
+		s.Add(t.Name, s.style().CreateView(t), t.View.Collation.Charset(), t.View.Collation.Name())
+		if _, err := s.DescribeView(t); err != nil {
+			s.Stmt.Warn(s.Stmt.ClientError(err))
+		} else if err := s.Stmt.Access.CheckDefiner(t.View); err != nil {
+			s.Stmt.Note(sqlerr.From(err))
 		}
-		return s.requireDefinitionOf(t)
+		return s.RequireDefinitionOf(t)
 	case s.Tp == ast.ShowCreateView:
 		return sqlerr.WrongObject.New(database, t.Name, "VIEW")
 	}
-	next, err := s.nextID(t)
+	next, err := s.NextID(t)
 	s.begin("Table:64!, Create Table:1024!")
-	s.add(t.Name, s.style().CreateTable(t, next))
+	s.Add(t.Name, s.style().CreateTable(t, next))
 	return err
 }
 
 func (s *statement) columns(t *catalog.Table) error {
-	columns, err := s.columnsOf(t)
+	columns, err := s.ColumnsOf(t)
 	if err != nil {
 		return err
 	}
-	s.begin(choose(s.Full, "Field:64, Type:text!, Collation:64, Null:3!, Key:"+columnKeys+", Default:text, Extra, Privileges:154, Comment:text!",
-		"Field:64, Type:text!, Null:3!, Key:"+columnKeys+", Default:text, Extra"))
+	s.begin(infoschema.Choose(s.Full, "Field:64, Type:text!, Collation:64, Null:3!, Key:"+infoschema.ColumnKeys+", Default:text, Extra, Privileges:154, Comment:text!",
+		"Field:64, Type:text!, Null:3!, Key:"+infoschema.ColumnKeys+", Default:text, Extra"))
 	for i, c := range columns {
 		if s.Column != nil && !value.CollationSystem.Like(c.Name, s.Column.Name.O, '\\') {
 			continue
 		}
-		nullable, key, byDefault := yesNo(!c.Type.NotNull), t.ColumnKey(i), c.DefaultText(s.stmt.Vars.Zone)
+		nullable, key, byDefault := infoschema.YesNo(!c.Type.NotNull), t.ColumnKey(i), c.DefaultText(s.Stmt.Vars.Zone)
 		if s.Full {
-			_, collation := charsetOf(c.Type)
-			s.add(c.Name, c.Type.SQL(), collation, nullable, key, byDefault, c.Extra(), s.columnPrivileges(t), c.Comment)
+			_, collation := infoschema.CharsetOf(c.Type)
+			s.Add(c.Name, c.Type.SQL(), collation, nullable, key, byDefault, c.Extra(), s.ColumnPrivileges(t), c.Comment)
 		} else {
-			s.add(c.Name, c.Type.SQL(), nullable, key, byDefault, c.Extra())
+			s.Add(c.Name, c.Type.SQL(), nullable, key, byDefault, c.Extra())
 		}
 	}
 	return nil
@@ -130,8 +131,8 @@ func (s *statement) columns(t *catalog.Table) error {
 func (s *statement) indexes(t *catalog.Table) error {
 	s.begin(`Table:exact!, Non_unique:int32!, Key_name:64, Seq_in_index:uint32!, Column_name:64, Collation:1, Cardinality:int, Sub_part:int,
 		Packed:null, Null:3!, Index_type:exact!, Comment:8!, Index_comment:2048!, Visible:3!, Expression:text`)
-	s.eachIndexPart(t, func(index *catalog.Index, cells []any) {
-		s.add(append([]any{t.Name, nonUnique(index)}, cells...)...)
+	s.EachIndexPart(t, func(index *catalog.Index, cells []any) {
+		s.Add(append([]any{t.Name, infoschema.NonUnique(index)}, cells...)...)
 	})
 	return nil
 }

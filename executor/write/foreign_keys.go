@@ -34,8 +34,8 @@ func IsConstraintError(err error) bool {
 		errHasChildren.Matches(err) || errNoParent.Matches(err) || errChildDuplicate.Matches(err)
 }
 
-// A family is a statement's writer with those that its cascades have needed.
-type family struct {
+// A writerSet is a statement's writer with those that its cascades have needed.
+type writerSet struct {
 	root    *Writer
 	related map[*catalog.Table]*Writer
 	// updating lists the tables whose updates are cascading now; depth counts deletes too.
@@ -43,7 +43,7 @@ type family struct {
 	depth    int
 }
 
-func (f *family) writerOf(t *catalog.Table) (*Writer, error) {
+func (f *writerSet) writerOf(t *catalog.Table) (*Writer, error) {
 	if t == f.root.table {
 		return f.root, nil
 	}
@@ -53,7 +53,7 @@ func (f *family) writerOf(t *catalog.Table) (*Writer, error) {
 		if err != nil {
 			return nil, err
 		}
-		w = &Writer{stmt: f.root.stmt, table: t, rules: rules, large: largeColumns(t), family: f}
+		w = &Writer{stmt: f.root.stmt, table: t, rules: rules, large: largeColumns(t), writerSet: f}
 		if f.related == nil {
 			f.related = map[*catalog.Table]*Writer{}
 		}
@@ -125,7 +125,7 @@ func (w *Writer) holdParent(parent *catalog.Table, index *catalog.Index, values 
 		stored, err := w.txn.GetLocked(prefix, guardParent)
 		return stored != nil, err
 	}
-	parents, err := w.family.writerOf(parent)
+	parents, err := w.writerSet.writerOf(parent)
 	if err != nil {
 		return false, err
 	}
@@ -223,7 +223,7 @@ func (w *Writer) refersTo(key *catalog.ForeignKey, row, parent []value.Value) bo
 }
 
 func (w *Writer) follow(child *catalog.Table, change *parentChange) error {
-	f := w.family
+	f := w.writerSet
 	if change.to != nil {
 		f.updating = append(f.updating, w.table)
 		defer func() { f.updating = f.updating[:len(f.updating)-1] }()
@@ -257,7 +257,7 @@ func (w *Writer) follow(child *catalog.Table, change *parentChange) error {
 
 // cascade makes one child follow its parent.
 func (w *Writer) cascade(old []value.Value, change *parentChange) error {
-	if w.family.depth >= maxCascadeDepth {
+	if w.writerSet.depth >= maxCascadeDepth {
 		return errTooDeep.New(maxCascadeDepth)
 	}
 	w.disturbed = true

@@ -46,7 +46,7 @@ type Writer struct {
 	// decoder reads rows for the statement, which has no use for the columns at unread, and keyDecoder for foreign keys.
 	decoder, keyDecoder *table.Decoder
 	large, unread       []int
-	family              *family
+	writerSet           *writerSet
 	// disturbed is set once a cascade of this statement has changed the table.
 	disturbed bool
 	// clashed is the index in which Update or InsertOrFind last met a duplicate.
@@ -59,7 +59,7 @@ type Writer struct {
 // New makes a writer for a table that the session has locked. unread is as in a [plan.TableRef].
 func New(s *session.Statement, t *catalog.Table, rules *plan.Rules, unread []int) *Writer {
 	w := &Writer{stmt: s, table: t, rules: rules, large: largeColumns(t), unread: unread}
-	w.family = &family{root: w}
+	w.writerSet = &writerSet{root: w}
 	return w
 }
 

@@ -1,0 +1,234 @@
+package migrate
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/executor/ddl/draft"
+	"github.com/percolite/percolite/executor/write"
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/table"
+	"github.com/percolite/percolite/sql/value"
+)
+
+var (
+	errInvalidNull = sqlerr.Define(1138, "22004", "Invalid use of NULL value")
+	errZeroDate    = sqlerr.Define(1292, "22007", "Incorrect %s value: '%s' for column '%s' at row %d")
+)
+
+// A converter turns stored rows of a migration's old table into rows of the new one, and those into entries.
+type converter struct {
+	*Migration
+	writer  *write.Writer
+	decoder *table.Decoder
+	// wanted are the positions in the new row that the migration needs, and sources theirs in the old one, or -1.
+	wanted, sources []int
+	// fills are the values of the new columns that are the same in every row.
+	fills    []value.Value
+	old, row []value.Value
+	// nextID is the next value for a column that has become AUTO_INCREMENT.
+	nextID uint64
+
+	rowKey, key, value []byte
+}
+
+func (m *Migration) newConverter() (*converter, error) {
+	width := len(m.to.Columns)
+	c := &converter{
+		Migration: m, writer: write.New(m.stmt, m.to, m.rules, nil), nextID: max(m.Draft.AutoIncrement, 1),
+		old: make([]value.Value, len(m.from.Columns)), row: make([]value.Value, width),
+		sources: make([]int, width), fills: make([]value.Value, width),
+	}
+	// The counter goes with its column.
+	counted := m.from.AutoIncrementColumn()
+	if m.Draft.AutoIncrement == 0 && counted >= 0 && m.Draft.Successor(m.from.Columns[counted]) >= 0 {
+		var err error
+		if c.nextID, err = m.editor.Services.Catalog.AutoIncrement(m.from).Peek(); err != nil {
+			return nil, err
+		}
+	}
+	c.writer.Begin(nil)
+	var read []int
+	for position, column := range m.Draft.ColumnDrafts {
+		if !m.wants(position) {
+			continue
+		}
+		c.wanted, c.sources[position] = append(c.wanted, position), slices.Index(m.from.Columns, column.Old)
+		if column.Old != nil {
+			read = append(read, c.sources[position])
+		} else if !column.HasDefaultExpression() {
+			var err error
+			if c.fills[position], err = m.firstValue(position); err != nil {
+				return nil, err
+			}
+		}
+	}
+	c.decoder = table.NewDecoder(m.from, m.from.Indexes[0], read)
+	return c, nil
+}
+
+// wants reports whether the migration needs a column's values. To build an index, most are not even decoded.
+func (m *Migration) wants(position int) bool {
+	isPart := func(index *catalog.Index) bool { return index.Has(position) }
+	return m.rebuild || m.verify || len(m.uncheckedKeys) > 0 || isPart(m.to.Indexes[0]) || slices.ContainsFunc(m.indexes, isPart)
+}
+
+// convert makes c.row from a stored row, whose large values fetch reads, and checks it against the new definition.
+func (c *converter) convert(key, stored []byte, fetch table.Fetch) error {
+	if table.HasLargeValues(stored) {
+		stored = slices.Clone(stored) // to fetch one may reuse its memory
+		c.decoder.FetchLargeBy(fetch, nil)
+	}
+	if err := c.decoder.Decode(key, stored, c.stmt.Eval.Zone, c.old); err != nil {
+		return err
+	}
+	c.writer.RowNumber = c.rows
+	for _, position := range c.wanted {
+		if err := c.carryOver(position); err != nil {
+			return err
+		}
+	}
+	if !c.rebuild && !c.verify {
+		return nil
+	}
+	for _, position := range c.wanted {
+		if err := c.compute(position); err != nil {
+			return err
+		}
+	}
+	return c.writer.Check(c.row)
+}
+
+// carryOver sets a column to its old value, fitted to its new type.
+func (c *converter) carryOver(position int) error {
+	column := c.Draft.ColumnDrafts[position]
+	if column.Old == nil {
+		c.row[position] = c.fills[position]
+		return nil
+	}
+	v, from, to := c.old[c.sources[position]], column.Old.Type, column.Type
+	if c.needs.algorithm == ast.AlgorithmTypeCopy && c.stmt.Eval.Strict && c.forbidsZero(to) && from.Code == to.Code && value.Identical(v, from.Zero()) {
+		c.reportZeroDate(column) // MySQL's copy judges even the columns that do not change
+	}
+	switch {
+	case from == to || !c.rebuild && !c.verify || c.rebuild && column.Generated != "":
+		c.row[position] = v
+	case v.IsNull() && to.NotNull && column.AutoIncrement:
+		c.row[position] = v
+	case v.IsNull() && to.NotNull && to.Code == value.TypeTimestamp && c.needs.algorithm == ast.AlgorithmTypeCopy:
+		c.row[position] = c.writer.Now(to)
+	case v.IsNull() && to.NotNull && c.needs.algorithm != ast.AlgorithmTypeCopy:
+		return errInvalidNull.New()
+	case v.IsNull() && to.NotNull:
+		c.stmt.Eval.BadData(sqlerr.DataTruncated.New(column.Name, c.rows))
+		c.row[position] = write.Blank(to)
+	case v.IsNull():
+		c.row[position] = v
+	default:
+		return c.store(position, v, from)
+	}
+	return nil
+}
+
+func (c *converter) store(position int, v value.Value, from *value.Type) (err error) {
+	column := c.to.Columns[position]
+	c.row[position], err = c.stmt.Eval.Migrate(v, from, column.Type, column.Name, c.rows)
+	if err != nil {
+		return err
+	}
+	// MySQL has a copy of its own for shortening a string within its type, which words the error differently and spares no spaces.
+	if to := column.Type; c.stmt.Eval.Strict && from.Code == to.Code && from.Collation == to.Collation &&
+		from.IsString() && !from.IsLargeString() && len(c.row[position].Str()) < len(v.Str()) {
+		return sqlerr.DataTruncated.New(column.Name, c.rows)
+	}
+	return c.stmt.Eval.Escalated()
+}
+
+// compute sets a column whose value does not come from the old row alone.
+func (c *converter) compute(position int) error {
+	switch column := c.Draft.ColumnDrafts[position]; {
+	case column.Generated != "" && c.rebuild:
+		return c.generate(position)
+	case column.AutoIncrement && (column.Old == nil || !column.Old.AutoIncrement):
+		return c.number(position)
+	case column.Old != nil:
+	case column.Role == catalog.RoleRowID:
+		c.row[position] = value.Int(int64(c.rows))
+	case column.HasDefaultExpression():
+		return c.writer.SetDefault(c.row, position)
+	case c.lacksValidZero(column):
+		c.reportZeroDate(column)
+	}
+	return nil
+}
+
+// generate computes a generated column of a rebuilt row. MySQL judges a value only if it copies the table or indexes
+// the column, so a VIRTUAL one can be added over rows that do not suit it.
+func (c *converter) generate(position int) (err error) {
+	column := c.Draft.ColumnDrafts[position]
+	if c.needs.algorithm == ast.AlgorithmTypeCopy || column.Stored || c.to.IsIndexed(position) {
+		return c.writer.Generate(c.row, position)
+	}
+	c.stmt.Eval.Quietly(func() { err = c.writer.Generate(c.row, position) })
+	return err
+}
+
+func (c *converter) reportZeroDate(column *draft.Column) {
+	kind := "datetime"
+	if column.Type.Code == value.TypeDate {
+		kind = "date"
+	}
+	c.stmt.Eval.BadData(errZeroDate.New(kind, column.Type.Zero(), column.Name, c.rows))
+}
+
+// number gives the row the next id if it has none, as INSERT would.
+func (c *converter) number(position int) (err error) {
+	v := c.row[position]
+	keepsZero := c.Draft.ColumnDrafts[position].Old != nil && c.stmt.Vars.Mode.Has(value.ModeNoAutoValueOnZero)
+	if v.IsNull() || v.Uint() == 0 && !keepsZero {
+		if c.to.GroupedAutoIncrement() != nil {
+			return sqlerr.Unsupported("numbering existing rows by group")
+		}
+		err = c.writer.Set(c.row, position, value.Uint(c.nextID), value.BigIntType(true))
+	}
+	c.nextID = max(c.nextID, catalog.After(c.row[position]))
+	return cmp.Or(err, c.stmt.Eval.Escalated())
+}
+
+// eachEntry visits c.row's entry in each index that is being filled. The slices are valid during the visit.
+func (c *converter) eachEntry(visit func(index *catalog.Index, key, val []byte) error) error {
+	if len(c.indexes) == 0 {
+		return nil
+	}
+	c.rowKey = table.AppendRowKey(c.rowKey[:0], c.to, c.row)
+	for _, index := range c.indexes {
+		key := c.rowKey
+		if index == c.to.Indexes[0] {
+			c.value = table.AppendRowValue(c.value[:0], c.to, c.row)
+		} else {
+			c.key, _ = table.AppendIndexKey(c.key[:0], c.to, index, c.row, c.rowKey)
+			key, c.value = c.key, table.AppendIndexValue(c.value[:0], c.to, index, c.row, c.rowKey)
+		}
+		if err := visit(index, key, c.value); err != nil {
+			return err
+		}
+	}
+	return c.eachLargeValue(visit)
+}
+
+// eachLargeValue visits the values that lie apart from a rewritten c.row, as more entries of the clustered index.
+func (c *converter) eachLargeValue(visit func(index *catalog.Index, key, val []byte) error) error {
+	for position, column := range c.to.Columns {
+		if c.rebuild && table.LiesApart(column, c.row[position]) {
+			c.key = table.AppendLargeKey(c.key[:0], c.to, column, c.rowKey)
+			c.value = value.AppendStored(c.value[:0], c.row[position], column.Type)
+			if err := visit(c.to.Indexes[0], c.key, c.value); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
