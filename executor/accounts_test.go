@@ -52,7 +52,8 @@ func TestUnknownUserLooksLikeAWrongPassword(t *testing.T) {
 	s := startServer(t, percolite.Config{})
 	s.root.run("CREATE USER known IDENTIFIED BY 'secret' ACCOUNT LOCK")
 	for _, password := range []string{"", ":wrong"} {
-		known, unknown := s.login(t, "known"+password, "no_such_database"), s.login(t, "nobody"+password, "no_such_database")
+		known, unknown := s.login(t, "known"+password, "no_such_database"),
+			s.login(t, "nobody"+password, "no_such_database")
 		if strings.Replace(known, "known", "nobody", 1) != unknown || !strings.HasPrefix(known, "Error 1045") {
 			t.Errorf("%s\n%s", known, unknown)
 		}
@@ -118,15 +119,20 @@ func TestTemporaryTableDoesNotStandInWithinAView(t *testing.T) {
 
 func TestListingsShowOnlyWhatTheAccountMaySee(t *testing.T) {
 	s := startServer(t, percolite.Config{})
-	s.root.run("CREATE DATABASE hidden; CREATE TABLE hidden.classified (classified INT PRIMARY KEY CHECK (classified > 0))",
-		"CREATE TABLE classified (a INT); CREATE TABLE open (a INT); CREATE VIEW v AS SELECT classified AS a FROM hidden.classified",
-		"CREATE USER u, classified; GRANT SELECT ON open TO u; GRANT SELECT ON v TO u; GRANT ALL ON hidden.* TO classified")
+	s.root.run("CREATE DATABASE hidden; CREATE TABLE hidden.classified (classified INT PRIMARY KEY CHECK "+
+		"(classified > 0))",
+		"CREATE TABLE classified (a INT); CREATE TABLE open (a INT); CREATE VIEW v AS SELECT classified AS a FROM "+
+			"hidden.classified",
+		"CREATE USER u, classified; GRANT SELECT ON open TO u; GRANT SELECT ON v TO u; "+
+			"GRANT ALL ON hidden.* TO classified")
 	s.connect(t, "classified", "hidden")
 	u := s.connect(t, "u", "test")
 	u.expect("SHOW DATABASES", "information_schema;performance_schema;test")
 	u.expect("SHOW TABLES", "open;v")
-	for table := range strings.SplitSeq(u.ask("SELECT CONCAT(table_schema, '.', table_name) FROM information_schema.tables"), ";") {
-		if got := u.ask("SELECT * FROM " + table); strings.Contains(got, "classified") || strings.HasPrefix(got, "error") && got != "error 1227" {
+	for table := range strings.SplitSeq(u.ask("SELECT CONCAT(table_schema, '.', table_name) FROM "+
+		"information_schema.tables"), ";") {
+		if got := u.ask("SELECT * FROM " + table); strings.Contains(got, "classified") ||
+			strings.HasPrefix(got, "error") && got != "error 1227" {
 			t.Errorf("%s shows %.300s", table, got)
 		}
 	}
@@ -141,7 +147,8 @@ func TestPasswordsAreNeverShown(t *testing.T) {
 	statements := []string{
 		"CREATE USER u IDENTIFIED BY 'hunter2'", `ALTER USER u IDENTIFIED WITH mysql_native_password BY "hunter2"`,
 		"SET PASSWORD FOR u = 'hunter2'", "/*!80000 ALTER USER u identified/**/by'hunter2' */",
-		`PREPARE s FROM "ALTER USER u IDENTIFIED BY 'hunter2'"`, "ALTER USER u IDENTIFIED BY 'hunter2", "ALTER USER u IDENTIFIED BY hunter2",
+		`PREPARE s FROM "ALTER USER u IDENTIFIED BY 'hunter2'"`, "ALTER USER u IDENTIFIED BY 'hunter2",
+		"ALTER USER u IDENTIFIED BY hunter2",
 	}
 	watcher := s.connect(t, "root", "")
 	for _, statement := range statements[:4] {
@@ -153,7 +160,8 @@ func TestPasswordsAreNeverShown(t *testing.T) {
 		for !strings.Contains(list, "Waiting for global read lock") {
 			list = watcher.ask("SHOW FULL PROCESSLIST")
 		}
-		list += watcher.ask("SELECT * FROM information_schema.DATA_LOCK_WAITS") + watcher.ask("SELECT * FROM mysql.user")
+		list += watcher.ask("SELECT * FROM information_schema.DATA_LOCK_WAITS") + watcher.ask("SELECT * "+
+			"FROM mysql.user")
 		watcher.run("UNLOCK TABLES")
 		if result := <-done; result != "" || strings.Contains(list, "hunter2") {
 			t.Errorf("%s: %s\n%s", statement, result, list)

@@ -9,7 +9,8 @@ import (
 	"github.com/percolite/percolite/scripts/testcluster"
 )
 
-// startCluster returns a port that gives connections in turn to two servers, of a cluster whose regions split and whose requests fail.
+// startCluster returns a port that gives connections in turn to two servers, of a
+// cluster whose regions split and whose requests fail.
 func startCluster(t *testing.T) string {
 	cluster, err := testcluster.Start(percolite.Config{}, "0", "0", "0")
 	if err != nil {
@@ -30,7 +31,12 @@ func TestScenariosOnACluster(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	suites.Txn(t, append([]string{"scenarios", "-port", startCluster(t), "-parallel", "8", "-skip", filepath.Join(testdata, "tikv-differences.txt")}, paths...)...)
+	suites.Txn(
+		t, append(
+			[]string{
+				"scenarios", "-port", startCluster(t), "-parallel", "8", "-skip",
+				filepath.Join(testdata, "tikv-differences.txt"),
+			}, paths...)...)
 }
 
 func TestRangesOnACluster(t *testing.T) {
@@ -42,7 +48,8 @@ func TestHistoriesOnACluster(t *testing.T) {
 	for _, mode := range []string{"pessimistic", "optimistic"} {
 		for _, level := range []string{"rr", "serializable"} {
 			t.Run(mode+"/"+level, func(t *testing.T) {
-				suites.Txn(t, "history", "-port", startCluster(t), "-tikv", "-mode", mode, "-isolation", level, "-seconds", "2")
+				suites.Txn(t, "history", "-port", startCluster(t), "-tikv", "-mode", mode, "-isolation", level,
+					"-seconds", "2")
 			})
 		}
 	}
@@ -52,7 +59,8 @@ func TestHistoriesOnACluster(t *testing.T) {
 // servers, whose regions split and whose requests fail.
 func TestCasesOnACluster(t *testing.T) {
 	var paths []string
-	for _, pattern := range []string{"cases/alter", "cases/foreign_keys", "cases/insert*", "cases/join*", "cases/update_delete*", "files/load_data"} {
+	for _, pattern := range []string{"cases/alter", "cases/foreign_keys", "cases/insert*", "cases/join*",
+		"cases/update_delete*", "files/load_data"} {
 		found, err := filepath.Glob(filepath.Join("..", "testdata", pattern+".txt"))
 		if err != nil || len(found) == 0 {
 			t.Fatalf("no file matches %s: %v", pattern, err)
@@ -62,7 +70,9 @@ func TestCasesOnACluster(t *testing.T) {
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
-			cluster, err := testcluster.Start(percolite.Config{Variables: map[string]string{"secure_file_priv": t.TempDir()}}, "0", "0", "0")
+			cluster, err := testcluster.Start(percolite.Config{
+				Variables: map[string]string{"secure_file_priv": t.TempDir()},
+			}, "0", "0", "0")
 			if err != nil {
 				t.Fatal(err)
 			}

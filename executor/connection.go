@@ -110,7 +110,8 @@ func (c *connection) statement(text string, run func() (value.Result, error)) (v
 func (c *connection) contain(run func() (value.Result, error)) (result value.Result, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			c.engine.server.Log.Error("statement panicked", "connection", c.session.ConnectionID(), "cause", cause, "stack", string(debug.Stack()))
+			c.engine.server.Log.Error("statement panicked", "connection", c.session.ConnectionID(), "cause", cause,
+				"stack", string(debug.Stack()))
 			c.forgetPlans()
 			result, err = value.Result{}, fmt.Errorf("%w: %v", session.ErrBroken, cause)
 		}
@@ -123,7 +124,8 @@ const maxLoggedStatement = 2048
 
 func (c *connection) logIfSlow(text string, took time.Duration) {
 	if s := c.session; took >= s.Vars.LongQueryTime {
-		c.engine.server.Log.Warn("slow statement", "connection", s.ConnectionID(), "user", s.Account(), "database", s.Database(),
+		c.engine.server.Log.Warn("slow statement", "connection", s.ConnectionID(), "user", s.Account(), "database",
+			s.Database(),
 			"seconds", took.Seconds(), "sql", fmt.Sprintf("%.*s", maxLoggedStatement, session.Redact(text)))
 	}
 }
@@ -176,7 +178,8 @@ func (c *connection) Reset() error {
 // Close implements wire.Session.
 func (c *connection) Close() {
 	if err := c.release(); err != nil {
-		c.engine.server.Log.Warn("temporary tables remain until the next start", "connection", c.session.ConnectionID(), "error", err)
+		c.engine.server.Log.Warn("temporary tables remain until the next start", "connection", c.session.ConnectionID(),
+			"error", err)
 	}
 	c.session.Close()
 }

@@ -13,11 +13,17 @@ import (
 
 func TestValuesRoundTripInBothProtocols(t *testing.T) {
 	s := startServer(t, percolite.Config{})
-	s.root.run("CREATE TABLE t (i BIGINT, u BIGINT UNSIGNED, f DOUBLE, d DECIMAL(20,5), s TEXT, b BLOB, at DATETIME(6), j JSON, ok BOOL, n INT)")
+	s.root.run("CREATE TABLE t (i BIGINT, u BIGINT UNSIGNED, f DOUBLE, d DECIMAL(20,5), s TEXT, b BLOB, " +
+		"at DATETIME(6), j JSON, ok BOOL, n INT)")
 	at := time.Date(2024, 2, 29, 23, 59, 59, 123456000, time.UTC)
-	args := []any{math.MinInt64, uint64(math.MaxUint64), 0.1, "-1.5", "it's \\ 😀", []byte{0, 0xff, '\''}, at, `{"b":1,"a":[]}`, true, nil}
-	const want = `-9223372036854775808,18446744073709551615,0.1,-1.50000,it's \ 😀,` + "\x00\xff'" + `,2024-02-29 23:59:59.123456,{"a": [], "b": 1},1,NULL`
-	for _, options := range []string{"", "interpolateParams=true", "interpolateParams=true&sql_mode=NO_BACKSLASH_ESCAPES", "maxAllowedPacket=0&tls=skip-verify"} {
+	args := []any{
+		math.MinInt64, uint64(math.MaxUint64), 0.1, "-1.5", "it's \\ 😀", []byte{0, 0xff, '\''}, at, `{"b":1,"a":[]}`,
+		true, nil,
+	}
+	const want = `-9223372036854775808,18446744073709551615,0.1,-1.50000,it's \ 😀,` + "\x00\xff'" +
+		`,2024-02-29 23:59:59.123456,{"a": [], "b": 1},1,NULL`
+	for _, options := range []string{"", "interpolateParams=true",
+		"interpolateParams=true&sql_mode=NO_BACKSLASH_ESCAPES", "maxAllowedPacket=0&tls=skip-verify"} {
 		c := s.connect(t, "root", "test?"+options)
 		c.run("TRUNCATE t")
 		c.expect("INSERT INTO t VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "", args...)
@@ -28,7 +34,8 @@ func TestValuesRoundTripInBothProtocols(t *testing.T) {
 
 func TestColumnMetadata(t *testing.T) {
 	c := startServer(t, percolite.Config{}).root
-	c.run("CREATE TABLE t (id INT UNSIGNED PRIMARY KEY, d DECIMAL(8,2), s VARCHAR(5) NOT NULL, b MEDIUMBLOB, e ENUM('a'), at TIMESTAMP(3))")
+	c.run("CREATE TABLE t (id INT UNSIGNED PRIMARY KEY, d DECIMAL(8,2), s VARCHAR(5) NOT NULL, b MEDIUMBLOB, " +
+		"e ENUM('a'), at TIMESTAMP(3))")
 	rows, err := c.QueryContext(t.Context(), "SELECT *, id + d AS total FROM t")
 	check(t, err)
 	defer func() { _ = rows.Close() }()
@@ -41,7 +48,8 @@ func TestColumnMetadata(t *testing.T) {
 		precision, scale, _ := column.DecimalSize()
 		got = append(got, fmt.Sprint(column.Name(), " ", column.DatabaseTypeName(), " ", nullable, precision, scale))
 	}
-	const want = "id UNSIGNED INT false 0 0;d DECIMAL true 8 2;s VARCHAR false 0 0;b BLOB true 0 0;e ENUM true 0 0;at TIMESTAMP true 3 3;total DECIMAL true 13 2"
+	const want = "id UNSIGNED INT false 0 0;d DECIMAL true 8 2;s VARCHAR false 0 0;b BLOB true 0 0;e ENUM true 0 " +
+		"0;at TIMESTAMP true 3 3;total DECIMAL true 13 2"
 	if strings.Join(got, ";") != want {
 		t.Errorf("got %s", strings.Join(got, ";"))
 	}
@@ -70,7 +78,8 @@ func TestAffectedAndFoundRows(t *testing.T) {
 func TestSeveralStatementsNeedTheClientsConsent(t *testing.T) {
 	s := startServer(t, percolite.Config{})
 	s.connect(t, "root", "").expect("SELECT 1; SELECT 2", "error 1064")
-	if _, err := s.root.ExecContext(t.Context(), "SET @a = 1; SELECT nothing; SET @a = 2"); describe(err) != "error 1054" {
+	if _, err := s.root.ExecContext(t.Context(),
+		"SET @a = 1; SELECT nothing; SET @a = 2"); describe(err) != "error 1054" {
 		t.Errorf("got %v", err)
 	}
 	s.root.expect("SELECT @a;\x00", "1")
@@ -134,11 +143,14 @@ func TestTransactionOptions(t *testing.T) {
 func TestGlobalVariablesOutliveARestart(t *testing.T) {
 	dir := t.TempDir()
 	first := startServer(t, percolite.Config{Dir: dir})
-	first.root.run("SET GLOBAL time_zone = '+02:00', max_connections = 77, collation_server = latin1_bin; SET PERSIST_ONLY wait_timeout = 99")
+	first.root.run("SET GLOBAL time_zone = '+02:00', max_connections = 77, collation_server = latin1_bin; " +
+		"SET PERSIST_ONLY wait_timeout = 99")
 	first.root.expect("SELECT @@time_zone, @@GLOBAL.time_zone, @@GLOBAL.wait_timeout", "SYSTEM,+02:00,28800")
 	check(t, first.Close())
-	second := startServer(t, percolite.Config{Dir: dir, Variables: map[string]string{"max_connections": "88", "max_allowed_packet": "16M"}})
-	second.root.expect("SELECT @@time_zone, @@wait_timeout, @@character_set_server, @@max_connections, @@max_allowed_packet", "+02:00,99,latin1,88,16777216")
+	second := startServer(t,
+		percolite.Config{Dir: dir, Variables: map[string]string{"max_connections": "88", "max_allowed_packet": "16M"}})
+	second.root.expect("SELECT @@time_zone, @@wait_timeout, @@character_set_server, @@max_connections, "+
+		"@@max_allowed_packet", "+02:00,99,latin1,88,16777216")
 }
 
 func TestChecksumFollowsTheRowsAlone(t *testing.T) {
@@ -152,7 +164,8 @@ func TestChecksumFollowsTheRowsAlone(t *testing.T) {
 	if reordered := checksum("('b', 'c', NULL), ('a', '', '2020-01-01')", "+03:00"); reordered != original {
 		t.Errorf("got %s and %s", original, reordered)
 	}
-	for _, rows := range []string{"('a', NULL, '2020-01-01'), ('b', 'c', NULL)", "('a', '', '2020-01-01'), ('bc', '', NULL)"} {
+	for _, rows := range []string{"('a', NULL, '2020-01-01'), ('b', 'c', NULL)",
+		"('a', '', '2020-01-01'), ('bc', '', NULL)"} {
 		if checksum(rows, "+00:00") == original {
 			t.Errorf("%s has the checksum of other rows", rows)
 		}

@@ -62,7 +62,8 @@ func TestLocalFiles(t *testing.T) {
 	c.expect("SHOW WARNINGS", "Warning,1062,Duplicate entry '1' for key 't.PRIMARY'")
 	c.expect("SELECT COUNT(*), SUM(s = CONCAT('line ', id)) FROM t", "20000,20000")
 
-	if err := s.connect(t, "root", "test").loadLocal("0\tnew\nx\tbad\n"+numberedLines(1, 20_000), "REPLACE INTO TABLE t"); describe(err) != "error 1366" {
+	if err := s.connect(t, "root", "test").loadLocal("0\tnew\nx\tbad\n"+numberedLines(1, 20_000),
+		"REPLACE INTO TABLE t"); describe(err) != "error 1366" {
 		t.Errorf("a bad line gave %v", err)
 	}
 	c.expect("SELECT MIN(id) FROM t", "1")
@@ -79,7 +80,8 @@ func TestLoadingInBatches(t *testing.T) {
 	c.run("CREATE TABLE t (id INT PRIMARY KEY, s VARCHAR(30))")
 	fails := func(batchSize, contents, mention string) {
 		t.Helper()
-		if err := s.connect(t, "root", "test?tidb_dml_batch_size="+batchSize).loadLocal(contents, "REPLACE INTO TABLE t"); err == nil || !strings.Contains(err.Error(), mention) {
+		if err := s.connect(t, "root", "test?tidb_dml_batch_size="+batchSize).loadLocal(contents,
+			"REPLACE INTO TABLE t"); err == nil || !strings.Contains(err.Error(), mention) {
 			t.Errorf("got %v, want an error that says %q", err, mention)
 		}
 	}
@@ -108,7 +110,8 @@ func TestServerFilesStayInTheirDirectory(t *testing.T) {
 
 	s := startServer(t, percolite.Config{Variables: map[string]string{"secure_file_priv": inside}})
 	s.root.run("CREATE TABLE t (n INT)", "CREATE USER u", "GRANT ALL ON test.* TO u")
-	for _, name := range []string{secret, inside + "/../secret", "../secret", "link", inside + "/up/secret", inside + "-sibling/x"} {
+	for _, name := range []string{secret, inside + "/../secret", "../secret", "link", inside + "/up/secret",
+		inside + "-sibling/x"} {
 		s.root.expect("LOAD DATA INFILE '"+name+"' INTO TABLE t", "error 1290")
 	}
 	for _, name := range []string{outside + "/made", "../made", "up/made", inside + "-sibling/x"} {

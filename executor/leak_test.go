@@ -35,7 +35,8 @@ func (s *server) visit(t testing.TB, n int) *visitor {
 	check(t, err)
 	v.Conn, err = connector.Connect(t.Context())
 	check(t, err)
-	script := fmt.Sprintf("BEGIN; INSERT INTO t VALUES (%d); SET @got = GET_LOCK('lock %[1]d', 0); PREPARE s FROM 'SELECT * FROM t'", n)
+	script := fmt.Sprintf("BEGIN; INSERT INTO t VALUES (%d); SET @got = GET_LOCK('lock %[1]d', 0); "+
+		"PREPARE s FROM 'SELECT * FROM t'", n)
 	if n%500 == 0 {
 		script += "; CREATE TEMPORARY TABLE scratch (a INT)"
 	}
@@ -53,7 +54,8 @@ func (v *visitor) leave(n int) {
 	_ = v.Close()
 }
 
-// churn holds open connections at once, then makes cycles more one by one, and waits for their sessions and goroutines to end.
+// churn holds open connections at once, then makes cycles more one by one, and
+// waits for their sessions and goroutines to end.
 func (s *server) churn(t testing.TB, open, cycles int, whileOpen func()) {
 	goroutines := runtime.NumGoroutine()
 	visitors := make([]*visitor, open)
@@ -68,7 +70,9 @@ func (s *server) churn(t testing.TB, open, cycles int, whileOpen func()) {
 	for n := range cycles {
 		s.visit(t, open+n).leave(n)
 	}
-	eventually(t, "every session ends", func() bool { return s.root.ask("SHOW STATUS LIKE 'Threads_connected'") == "Threads_connected,1" })
+	eventually(t, "every session ends", func() bool {
+		return s.root.ask("SHOW STATUS LIKE 'Threads_connected'") == "Threads_connected,1"
+	})
 	eventually(t, "every goroutine ends", func() bool { return runtime.NumGoroutine() <= goroutines })
 	s.root.expect("SHOW STATUS LIKE 'Prepared_stmt_count'", "Prepared_stmt_count,0")
 	s.root.expect("SELECT COUNT(*) FROM information_schema.innodb_trx", "0")
@@ -76,7 +80,8 @@ func (s *server) churn(t testing.TB, open, cycles int, whileOpen func()) {
 
 // expectLocksFree takes again the locks of so many visits.
 func (s *server) expectLocksFree(visits int) {
-	s.root.run("SET cte_max_recursion_depth = 1000000, innodb_lock_wait_timeout = 1, lock_wait_timeout = 1; LOCK TABLES t WRITE; UNLOCK TABLES; BEGIN")
+	s.root.run("SET cte_max_recursion_depth = 1000000, innodb_lock_wait_timeout = 1, lock_wait_timeout = 1; " +
+		"LOCK TABLES t WRITE; UNLOCK TABLES; BEGIN")
 	numbers := fmt.Sprintf("WITH RECURSIVE s (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM s WHERE n + 1 < %d) ", visits)
 	s.root.expect(numbers+"SELECT SUM(IS_FREE_LOCK(CONCAT('lock ', n))) FROM s", fmt.Sprint(visits))
 	s.root.run("INSERT INTO t " + numbers + "SELECT n FROM s; ROLLBACK")
@@ -88,7 +93,8 @@ func eventually(t testing.TB, what string, holds func() bool) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	for !holds() {
-		if runtime.Gosched(); ctx.Err() != nil {
+		runtime.Gosched()
+		if ctx.Err() != nil {
 			t.Fatalf("gave up waiting until %s", what)
 		}
 	}
@@ -111,7 +117,8 @@ func BenchmarkConnectionLeaks(b *testing.B) {
 		before := liveBytes()
 		s.churn(b, open, cycles, func() { b.ReportMetric((liveBytes()-before)/open, "B/open-connection") })
 		kept := liveBytes() - before
-		if b.ReportMetric(kept, "B-kept"); kept > tolerance {
+		b.ReportMetric(kept, "B-kept")
+		if kept > tolerance {
 			b.Errorf("%.0f bytes were never freed", kept)
 		}
 		s.expectLocksFree(open + cycles)

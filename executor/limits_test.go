@@ -15,7 +15,8 @@ func TestMaxConnectionsKeepsOneForAnAdministrator(t *testing.T) {
 	s.expectLogin(t, "u", "", "Error 1040")
 	s.connect(t, "root", "")
 	s.expectLogin(t, "root", "", "Error 1040")
-	s.root.expect("SHOW GLOBAL STATUS WHERE Variable_name LIKE '%\\_connections'", "Connection_errors_max_connections,2;Max_used_connections,3")
+	s.root.expect("SHOW GLOBAL STATUS WHERE Variable_name LIKE '%\\_connections'",
+		"Connection_errors_max_connections,2;Max_used_connections,3")
 	s.root.run("FLUSH STATUS")
 	s.root.expect("SHOW STATUS LIKE 'Connection_errors%'", "Connection_errors_max_connections,0")
 }
@@ -49,6 +50,7 @@ func TestWhatAConnectionHoldsIsBounded(t *testing.T) {
 func TestLongStatementIsCutInTheProcessList(t *testing.T) {
 	c := startServer(t, percolite.Config{}).root
 
-	query := fmt.Sprintf("SELECT LENGTH(info) FROM information_schema.processlist WHERE '%s' <> ''", strings.Repeat("x", 100_000))
+	query := fmt.Sprintf("SELECT LENGTH(info) FROM information_schema.processlist WHERE '%s' <> ''",
+		strings.Repeat("x", 100_000))
 	c.expect(query, "65535")
 }

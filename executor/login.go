@@ -11,7 +11,8 @@ import (
 var (
 	errAccessDenied  = sqlerr.Define(1045, "28000", "Access denied for user '%s'@'%s' (using password: %s)")
 	errAccountLocked = sqlerr.Define(3118, "HY000", "Access denied for user '%s'@'%s'. Account is locked.")
-	errInsecure      = sqlerr.Define(3159, "HY000", "Connections using insecure transport are prohibited while --require_secure_transport=ON.")
+	errInsecure      = sqlerr.Define(3159, "HY000",
+		"Connections using insecure transport are prohibited while --require_secure_transport=ON.")
 )
 
 // Credential implements wire.Handler.

@@ -57,7 +57,8 @@ func onEveryStore(t *testing.T, test func(*nester)) {
 			t.Run(fmt.Sprint(name, mode), func(t *testing.T) {
 				n.tester = connect(t, e, 1)
 				n.do("DROP TABLE IF EXISTS t, log",
-					"CREATE TABLE t (id INT PRIMARY KEY, v INT, KEY (v))", "INSERT INTO t VALUES (1, 10), (2, 20), (3, 30)",
+					"CREATE TABLE t (id INT PRIMARY KEY, v INT, KEY (v))",
+					"INSERT INTO t VALUES (1, 10), (2, 20), (3, 30)",
 					"CREATE TABLE log (id INT PRIMARY KEY, v INT)")
 				n.do(mode...)
 				test(n)
@@ -150,7 +151,8 @@ func TestOnlyOutermostStatementCommits(t *testing.T) {
 
 func TestCachedStatementCanBeEnteredAgain(t *testing.T) {
 	onEveryStore(t, func(n *nester) {
-		n.do("PREPARE p FROM 'SELECT id + @zero * 0 FROM t WHERE id >= ? ORDER BY id'", "SET @zero = 0, @one = 1, @two = 2",
+		n.do("PREPARE p FROM 'SELECT id + @zero * 0 FROM t WHERE id >= ? ORDER BY id'",
+			"SET @zero = 0, @one = 1, @two = 2",
 			"PREPARE q FROM 'SELECT id FROM t WHERE id >= ? ORDER BY id'")
 		for range 4 {
 			n.expectEach("SELECT id FROM t WHERE id >= 1 ORDER BY id", "1;2;3", func() {
@@ -188,6 +190,8 @@ func TestNestingIsBounded(t *testing.T) {
 	c := connect(t, startEngine(t, embeddedStore), 1)
 	var recurse func(*execute.Frame) error
 	recurse = func(f *execute.Frame) error { return f.Nest(recurse) }
-	c.expectEach("SELECT 1", "1", func() { c.compare("recursion", new(transcript).answer(recurse(c.frame)), "error 1436") })
+	c.expectEach("SELECT 1", "1", func() {
+		c.compare("recursion", new(transcript).answer(recurse(c.frame)), "error 1436")
+	})
 	c.do("BEGIN", "COMMIT")
 }

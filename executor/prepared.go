@@ -23,11 +23,15 @@ const (
 
 var (
 	errUnknownStatement = sqlerr.Define(1243, "HY000", "Unknown prepared statement handler (%s) given to %s")
-	errNotPreparable    = sqlerr.Define(1295, "HY000", "This command is not supported in the prepared statement protocol yet")
-	errTooManyPrepared  = sqlerr.Define(1461, "42000", "Can't create more than max_prepared_stmt_count statements (current value: %d)")
-	errPreparedTooLarge = sqlerr.Define(1461, "42000", "Can't create more than %d bytes of prepared statements; close some")
+	errNotPreparable    = sqlerr.Define(1295, "HY000",
+		"This command is not supported in the prepared statement protocol yet")
+	errTooManyPrepared = sqlerr.Define(1461, "42000",
+		"Can't create more than max_prepared_stmt_count statements (current value: %d)")
+	errPreparedTooLarge = sqlerr.Define(1461, "42000",
+		"Can't create more than %d bytes of prepared statements; close some")
 	errUnboundParameter = sqlerr.Define(1064, "42000",
-		"You have an error in your SQL syntax; check the manual that corresponds to your MySQL server version for the right syntax to use near '?'")
+		"You have an error in your SQL syntax; check the manual that corresponds to your MySQL server version for "+
+			"the right syntax to use near '?'")
 )
 
 // A prepared is one of a connection's prepared statements. It implements wire.Statement.

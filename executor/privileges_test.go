@@ -26,7 +26,9 @@ const fixture = `
 	GRANT DELETE ON d.t TO other`
 
 // refusals are the errors that say that a privilege is missing.
-var refusals = []string{"error 1044", "error 1045", "error 1095", "error 1142", "error 1227", "error 1345", "error 1356"}
+var refusals = []string{
+	"error 1044", "error 1045", "error 1095", "error 1142", "error 1227", "error 1345", "error 1356",
+}
 
 // A privilegeCase is one line of testdata/accounts/privileges.txt.
 type privilegeCase struct {
@@ -40,7 +42,10 @@ func readPrivilegeCases(t *testing.T) (cases []privilegeCase) {
 	check(t, err)
 	for line := range strings.Lines(string(text)) {
 		if fields := strings.SplitN(line, "|", 3); len(fields) == 3 && line[0] != '#' {
-			c := privilegeCase{refusal: strings.TrimSpace(fields[0]), grants: strings.FieldsFunc(strings.TrimSpace(fields[1]), func(r rune) bool { return r == ';' })}
+			c := privilegeCase{
+				refusal: strings.TrimSpace(fields[0]),
+				grants:  strings.FieldsFunc(strings.TrimSpace(fields[1]), func(r rune) bool { return r == ';' }),
+			}
 			c.statement, c.fails = strings.CutPrefix(strings.TrimSpace(fields[2]), "! ")
 			cases = append(cases, c)
 		}
@@ -54,7 +59,8 @@ func TestPrivileges(t *testing.T) {
 	for _, c := range readPrivilegeCases(t) {
 		s.root.run(fixture)
 		other := s.connect(t, "other", "")
-		statement := strings.NewReplacer("{other}", other.ask("SELECT CONNECTION_ID()"), "{root}", s.root.ask("SELECT CONNECTION_ID()")).Replace(c.statement)
+		statement := strings.NewReplacer("{other}", other.ask("SELECT CONNECTION_ID()"), "{root}",
+			s.root.ask("SELECT CONNECTION_ID()")).Replace(c.statement)
 		if c.refusal != "ok" {
 			for _, prepared := range []bool{false, true} {
 				if got := s.attempt(t, nil, statement, prepared); got != "error "+c.refusal && got != "error 1295" {
@@ -63,11 +69,13 @@ func TestPrivileges(t *testing.T) {
 			}
 		}
 		for i, lacking := range c.grants {
-			if got := s.attempt(t, slices.Delete(slices.Clone(c.grants), i, i+1), statement, false); !slices.Contains(refusals, got) {
+			if got := s.attempt(t, slices.Delete(slices.Clone(c.grants), i, i+1), statement,
+				false); !slices.Contains(refusals, got) {
 				t.Errorf("%s\nwithout %s: got %q", statement, lacking, got)
 			}
 		}
-		if got := s.attempt(t, c.grants, statement, false); slices.Contains(refusals, got) || strings.HasPrefix(got, "error") != c.fails {
+		if got := s.attempt(t, c.grants, statement, false); slices.Contains(refusals, got) ||
+			strings.HasPrefix(got, "error") != c.fails {
 			t.Errorf("%s\nwith its privileges: got %q", statement, got)
 		}
 		other.close()

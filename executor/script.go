@@ -15,7 +15,9 @@ import (
 // RunScript runs statements with every privilege, and stops at the first that fails.
 func (e *Engine) RunScript(script string) error {
 	administrator := account.Administrator()
-	s, err := e.server.Open(wire.Client{User: administrator.User, Host: administrator.Host, Local: true, Disconnect: func() {}}, administrator.Name)
+	s, err := e.server.Open(wire.Client{
+		User: administrator.User, Host: administrator.Host, Local: true, Disconnect: func() {},
+	}, administrator.Name)
 	if err != nil {
 		return err
 	}

@@ -97,7 +97,8 @@ func render(rows *sql.Rows, err error) string {
 			return describe(err)
 		}
 		for i, cell := range cells {
-			if texts[i] = cell.(*sql.NullString).String; !cell.(*sql.NullString).Valid {
+			texts[i] = cell.(*sql.NullString).String
+			if !cell.(*sql.NullString).Valid {
 				texts[i] = "NULL"
 			}
 		}

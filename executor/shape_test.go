@@ -65,7 +65,8 @@ func TestNoTypeHasTooManyMethods(t *testing.T) {
 		must(t, err)
 		for _, name := range pkg.Scope().Names() {
 			if named, ok := pkg.Scope().Lookup(name).(*types.TypeName); ok {
-				count := max(types.NewMethodSet(named.Type()).Len(), types.NewMethodSet(types.NewPointer(named.Type())).Len())
+				count := max(types.NewMethodSet(named.Type()).Len(),
+					types.NewMethodSet(types.NewPointer(named.Type())).Len())
 				most = max(most, count)
 				if count > limit {
 					t.Errorf("%s.%s has %d methods, with the promoted ones", pkg.Name(), name, count)

@@ -13,9 +13,11 @@ var (
 	errGrantDenied    = sqlerr.Define(1045, "28000", "Access denied for user %s (using password: %s)")
 	errTableDenied    = sqlerr.Define(1142, "42000", "%s command denied to user %s for table '%s'")
 	errNotOwner       = sqlerr.Define(1095, "HY000", "You are not owner of thread %d")
-	errNeedsPrivilege = sqlerr.Define(1227, "42000", "Access denied; you need (at least one of) the %s privilege(s) for this operation")
-	errInvalidView    = sqlerr.Define(1356, "HY000",
-		"View '%s.%s' references invalid table(s) or column(s) or function(s) or definer/invoker of view lack rights to use them")
+	errNeedsPrivilege = sqlerr.Define(1227, "42000",
+		"Access denied; you need (at least one of) the %s privilege(s) for this operation")
+	errInvalidView = sqlerr.Define(1356, "HY000",
+		"View '%s.%s' references invalid table(s) or column(s) or function(s) or definer/invoker of view lack rights "+
+			"to use them")
 	errNoDefiner = sqlerr.Define(1449, "HY000", "The user specified as a definer (%s) does not exist")
 )
 

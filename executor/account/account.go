@@ -54,7 +54,9 @@ type Grant struct {
 
 // Administrator is the account under which the server runs its own statements.
 func Administrator() *Account {
-	return &Account{Name: Name{"root", "localhost"}, Plugin: defaultPlugin, Grants: []Grant{{Privileges: AllPrivileges}}}
+	return &Account{
+		Name: Name{"root", "localhost"}, Plugin: defaultPlugin, Grants: []Grant{{Privileges: AllPrivileges}},
+	}
 }
 
 // On returns the privileges that apply to a table, to a database if table is
@@ -106,7 +108,9 @@ func (a *Account) SeesDatabase(database string) bool {
 		return false
 	}
 	return isPublic(database) ||
-		slices.ContainsFunc(a.Grants, func(g Grant) bool { return g.covers(database) && g.Privileges&DatabaseLevel&^GrantOption != 0 })
+		slices.ContainsFunc(a.Grants, func(g Grant) bool {
+			return g.covers(database) && g.Privileges&DatabaseLevel&^GrantOption != 0
+		})
 }
 
 // isPublic reports whether anyone may read a database, because its tables show each account only what it may see.

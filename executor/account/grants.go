@@ -15,11 +15,13 @@ import (
 )
 
 var (
-	errNoSuchGrant      = sqlerr.Define(1141, "42000", "There is no such grant defined for user '%s' on host '%s'")
-	errIllegalGrant     = sqlerr.Define(1144, "42000", "Illegal GRANT/REVOKE command; please consult the manual to see which privileges can be used")
-	errNoSuchTableGrant = sqlerr.Define(1147, "42000", "There is no such grant defined for user '%s' on host '%s' on table '%s'")
-	errGrantToNobody    = sqlerr.Define(1410, "42000", "You are not allowed to create a user with GRANT")
-	errIllegalLevel     = sqlerr.Define(3619, "HY000", "Illegal privilege level specified for %s")
+	errNoSuchGrant  = sqlerr.Define(1141, "42000", "There is no such grant defined for user '%s' on host '%s'")
+	errIllegalGrant = sqlerr.Define(1144, "42000",
+		"Illegal GRANT/REVOKE command; please consult the manual to see which privileges can be used")
+	errNoSuchTableGrant = sqlerr.Define(1147, "42000",
+		"There is no such grant defined for user '%s' on host '%s' on table '%s'")
+	errGrantToNobody = sqlerr.Define(1410, "42000", "You are not allowed to create a user with GRANT")
+	errIllegalLevel  = sqlerr.Define(3619, "HY000", "Illegal privilege level specified for %s")
 )
 
 func (l Level) grantable() Privileges {
@@ -58,12 +60,15 @@ func (l Level) String() string {
 }
 
 // grantOf reads the privileges and the level of a GRANT or REVOKE.
-func (actor *Actor) grantOf(privileges []*ast.PrivElem, object ast.ObjectTypeType, on *ast.GrantLevel) (g Grant, err error) {
+func (actor *Actor) grantOf(
+	privileges []*ast.PrivElem, object ast.ObjectTypeType, on *ast.GrantLevel,
+) (g Grant, err error) {
 	if object != ast.ObjectTypeNone && object != ast.ObjectTypeTable {
 		return g, sqlerr.Unsupported("stored programs")
 	}
 	if on.Level != ast.GrantLevelGlobal {
-		if g.Level = (Level{cmp.Or(on.DBName, actor.Database), on.TableName}); g.Database == "" {
+		g.Level = (Level{cmp.Or(on.DBName, actor.Database), on.TableName})
+		if g.Database == "" {
 			return g, sqlerr.NoDatabaseSelected.New()
 		}
 	}
@@ -97,7 +102,8 @@ func (e Editor) Grant(n *ast.GrantStmt) error {
 	if err != nil {
 		return err
 	}
-	if len(n.AuthTokenOrTLSOptions) > 0 || slices.ContainsFunc(n.Users, func(u *ast.UserSpec) bool { return u.AuthOpt != nil }) {
+	if len(n.AuthTokenOrTLSOptions) > 0 ||
+		slices.ContainsFunc(n.Users, func(u *ast.UserSpec) bool { return u.AuthOpt != nil }) {
 		return sqlerr.Syntax.New("IDENTIFIED or REQUIRE, which belong in CREATE USER", 1)
 	}
 	if g.Table != "" && g.Privileges&Create == 0 {
@@ -121,7 +127,8 @@ func (e Editor) Grant(n *ast.GrantStmt) error {
 
 // revokesEverything recognizes REVOKE ALL, GRANT OPTION FROM, which the parser gives the global level.
 func revokesEverything(n *ast.RevokeStmt) bool {
-	return n.Level.Level == ast.GrantLevelGlobal && len(n.Privs) == 2 && n.Privs[0].Priv == mysql.AllPriv && n.Privs[1].Priv == mysql.GrantPriv
+	return n.Level.Level == ast.GrantLevelGlobal && len(n.Privs) == 2 && n.Privs[0].Priv == mysql.AllPriv &&
+		n.Privs[1].Priv == mysql.GrantPriv
 }
 
 func (e Editor) revoke(n *ast.RevokeStmt, leniency *parse.LenientRevoke) error {
@@ -193,7 +200,9 @@ func (a *Account) GrantStatements() []string {
 		return text
 	}
 	global := Grant{Privileges: a.at(Level{})}
-	statements := []string{statement(strings.Join((global.Privileges&staticPrivileges&^GrantOption).Names(), ", "), global)}
+	statements := []string{
+		statement(strings.Join((global.Privileges&staticPrivileges&^GrantOption).Names(), ", "), global),
+	}
 	if dynamic := global.Privileges.Dynamic(); dynamic != 0 {
 		statements = append(statements, statement(strings.Join(dynamic.Names(), ","), global))
 	}
@@ -225,7 +234,8 @@ func (a *Account) CreateStatement(showHash bool) string {
 		lock = "LOCK"
 	}
 	return fmt.Sprintf("CREATE USER %s IDENTIFIED WITH '%s'%s REQUIRE %s PASSWORD EXPIRE DEFAULT ACCOUNT %s "+
-		"PASSWORD HISTORY DEFAULT PASSWORD REUSE INTERVAL DEFAULT PASSWORD REQUIRE CURRENT DEFAULT", a.quoted(), a.Plugin, hash, transport, lock)
+		"PASSWORD HISTORY DEFAULT PASSWORD REUSE INTERVAL DEFAULT PASSWORD REQUIRE CURRENT DEFAULT", a.quoted(),
+		a.Plugin, hash, transport, lock)
 }
 
 // Revoke is REVOKE.

@@ -150,7 +150,8 @@ func (r *Registry) Match(user, host string) (best *Account) {
 		if name.User != user || !matchesHost(name.Host, host) {
 			continue
 		}
-		if best == nil || cmp.Or(cmp.Compare(specificity(a.Host), specificity(best.Host)), cmp.Compare(a.Host, best.Host)) > 0 {
+		if best == nil ||
+			cmp.Or(cmp.Compare(specificity(a.Host), specificity(best.Host)), cmp.Compare(a.Host, best.Host)) > 0 {
 			best = a
 		}
 	}

@@ -33,7 +33,8 @@ func (c *Checker) note(err error) { c.err = cmp.Or(c.err, err) }
 func (c *Checker) global(anyOf Privileges) { c.note(c.account.Require(anyOf)) }
 
 func (c *Checker) database(name string, all Privileges) {
-	if name = cmp.Or(name, c.Database); name == "" {
+	name = cmp.Or(name, c.Database)
+	if name == "" {
 		c.note(sqlerr.NoDatabaseSelected.New())
 	} else {
 		c.note(c.account.RequireOn(name, "", all))
@@ -165,7 +166,9 @@ func (c *Checker) Shutdown(*ast.ShutdownStmt) {
 }
 
 // flushPrivileges each stand in for RELOAD in one kind of FLUSH.
-var flushPrivileges = map[ast.FlushStmtType]Privileges{ast.FlushTables: FlushTables, ast.FlushPrivileges: FlushPrivileges, ast.FlushStatus: FlushStatus}
+var flushPrivileges = map[ast.FlushStmtType]Privileges{
+	ast.FlushTables: FlushTables, ast.FlushPrivileges: FlushPrivileges, ast.FlushStatus: FlushStatus,
+}
 
 // Flush checks FLUSH.
 func (c *Checker) Flush(n *ast.FlushStmt) {

@@ -60,7 +60,8 @@ func (c *Checker) DropIndex(n *ast.DropIndexStmt) {
 // Flashback checks FLASHBACK.
 func (c *Checker) Flashback(n *ast.FlashBackTableStmt) {
 	c.stored(n.Table, Select|Drop)
-	c.stored(&ast.TableName{Schema: n.Table.Schema, Name: ast.NewCIStr(cmp.Or(n.NewName, n.Table.Name.O))}, Create|Insert)
+	c.stored(&ast.TableName{Schema: n.Table.Schema, Name: ast.NewCIStr(cmp.Or(n.NewName, n.Table.Name.O))},
+		Create|Insert)
 }
 
 // CreateTable checks CREATE TABLE.
@@ -83,7 +84,8 @@ func (c *Checker) references(child *ast.TableName, constraints []*parse.Constrai
 	for _, constraint := range constraints {
 		if constraint.Refer != nil {
 			parent := constraint.Refer.Table
-			c.stored(&ast.TableName{Schema: ast.NewCIStr(cmp.Or(parent.Schema.O, child.Schema.O)), Name: parent.Name}, References)
+			c.stored(&ast.TableName{Schema: ast.NewCIStr(cmp.Or(parent.Schema.O, child.Schema.O)), Name: parent.Name},
+				References)
 		}
 	}
 }

@@ -83,7 +83,10 @@ func checkName(n Name) error {
 
 // CreateUser is CREATE USER.
 func (e Editor) CreateUser(n *ast.CreateUserStmt) error {
-	options := userOptions{n.AuthTokenOrTLSOptions, n.ResourceOptions, n.PasswordOrLockOptions, n.CommentOrAttributeOption != nil || n.ResourceGroupNameOption != nil}
+	options := userOptions{
+		n.AuthTokenOrTLSOptions, n.ResourceOptions, n.PasswordOrLockOptions, n.CommentOrAttributeOption != nil ||
+			n.ResourceGroupNameOption != nil,
+	}
 	for _, spec := range n.Specs {
 		name := e.NameOf(spec.User)
 		if err := checkName(name); err != nil {
@@ -117,7 +120,10 @@ func (e Editor) exists(name Name, operation string, lenient bool) (bool, error) 
 }
 
 func alterOptions(n *ast.AlterUserStmt) *userOptions {
-	return &userOptions{n.AuthTokenOrTLSOptions, n.ResourceOptions, n.PasswordOrLockOptions, n.CommentOrAttributeOption != nil || n.ResourceGroupNameOption != nil}
+	return &userOptions{
+		n.AuthTokenOrTLSOptions, n.ResourceOptions, n.PasswordOrLockOptions, n.CommentOrAttributeOption != nil ||
+			n.ResourceGroupNameOption != nil,
+	}
 }
 
 func specsOf(n *ast.AlterUserStmt) []*ast.UserSpec {
@@ -196,7 +202,8 @@ func (a *Account) configure(identity *ast.AuthOption, o *userOptions) error {
 		switch option.Type {
 		case ast.Lock, ast.Unlock:
 			a.Locked = option.Type == ast.Lock
-		case ast.PasswordExpireDefault, ast.PasswordExpireNever, ast.PasswordHistoryDefault, ast.PasswordReuseDefault, ast.PasswordRequireCurrentDefault:
+		case ast.PasswordExpireDefault, ast.PasswordExpireNever, ast.PasswordHistoryDefault, ast.PasswordReuseDefault,
+			ast.PasswordRequireCurrentDefault:
 			// These ask for what always holds.
 		default:
 			return sqlerr.Unsupported("password expiry, history and lockout")

@@ -36,8 +36,10 @@ func (a *Tasks) Backup(r *execute.Request, n *ast.BRIEStmt) error {
 	}
 	a.Log.Info("backed up", "directory", dir, "bytes", backup.Size, "user", s.Conn.Account())
 	columns := append(execute.TextColumns("Destination"),
-		value.ResultColumn{Name: "Size", Type: value.BigIntType(true)}, value.ResultColumn{Name: "BackupTS", Type: value.BigIntType(true)})
-	return r.Reply(columns, [][]value.Value{{value.Text(localScheme + dir), value.Uint(uint64(backup.Size)), value.Uint(backup.TS)}})
+		value.ResultColumn{Name: "Size", Type: value.BigIntType(true)},
+		value.ResultColumn{Name: "BackupTS", Type: value.BigIntType(true)})
+	return r.Reply(columns,
+		[][]value.Value{{value.Text(localScheme + dir), value.Uint(uint64(backup.Size)), value.Uint(backup.TS)}})
 }
 
 const localScheme = "local://"

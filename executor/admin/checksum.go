@@ -37,7 +37,8 @@ func checksum(r *execute.Request, n *parse.TableMaintenance) error {
 		}
 		rows = append(rows, []value.Value{value.Text(database + "." + name.Name.O), sum})
 	}
-	return r.Reply(append(execute.TextColumns("Table"), value.ResultColumn{Name: "Checksum", Type: value.BigIntType(false)}), rows)
+	return r.Reply(append(execute.TextColumns("Table"),
+		value.ResultColumn{Name: "Checksum", Type: value.BigIntType(false)}), rows)
 }
 
 func checksumOf(r *execute.Request, t *catalog.Table) (value.Value, error) {
@@ -45,7 +46,8 @@ func checksumOf(r *execute.Request, t *catalog.Table) (value.Value, error) {
 	all.Fields.Fields = nil
 	for _, c := range t.Columns {
 		if c.Role == catalog.RoleUser {
-			all.Fields.Fields = append(all.Fields.Fields, &ast.SelectField{Expr: &ast.ColumnNameExpr{Name: &ast.ColumnName{Name: ast.NewCIStr(c.Name)}}})
+			all.Fields.Fields = append(all.Fields.Fields,
+				&ast.SelectField{Expr: &ast.ColumnNameExpr{Name: &ast.ColumnName{Name: ast.NewCIStr(c.Name)}}})
 		}
 	}
 	var sink checksummer

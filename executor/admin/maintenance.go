@@ -76,7 +76,8 @@ func maintain(r *execute.Request, operation string, names []*ast.TableName, run 
 			messages = []message{{"Error", sqlerr.From(err).Message}, {"status", "Operation failed"}}
 		}
 		for _, m := range messages {
-			rows = append(rows, []value.Value{value.Text(database + "." + name.Name.O), value.Text(operation), value.Text(m.kind), value.Text(m.text)})
+			rows = append(rows, []value.Value{value.Text(database + "." + name.Name.O), value.Text(operation),
+				value.Text(m.kind), value.Text(m.text)})
 		}
 	}
 	return r.Reply(execute.TextColumns("Table", "Op", "Msg_type", "Msg_text"), rows)

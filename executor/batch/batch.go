@@ -20,7 +20,8 @@ import (
 
 var (
 	errBatchRefused = sqlerr.Define(1105, "HY000", "Non-transactional DML %s")
-	errBatchFailed  = sqlerr.Define(8143, "HY000", "Non-transactional job %d of %d failed, after the earlier ones committed: %s; job: %s")
+	errBatchFailed  = sqlerr.Define(8143, "HY000",
+		"Non-transactional job %d of %d failed, after the earlier ones committed: %s; job: %s")
 )
 
 // A batch is a BATCH statement taken apart.
@@ -82,11 +83,12 @@ func newBatch(dml ast.StmtNode) (*batch, error) {
 		}
 	case *ast.UpdateStmt:
 		if n.Limit == nil && n.Order == nil && n.With == nil {
-			return &batch{from: n.TableRefs, where: n.Where, assignments: n.List, withWhere: func(where ast.ExprNode) ast.StmtNode {
-				job := *n
-				job.Where = where
-				return &job
-			}}, nil
+			return &batch{from: n.TableRefs, where: n.Where, assignments: n.List,
+				withWhere: func(where ast.ExprNode) ast.StmtNode {
+					job := *n
+					job.Where = where
+					return &job
+				}}, nil
 		}
 	case *ast.InsertStmt:
 		if q, ok := n.Select.(*ast.SelectStmt); ok && isRowByRow(q) {
@@ -97,12 +99,14 @@ func newBatch(dml ast.StmtNode) (*batch, error) {
 			}}, nil
 		}
 	}
-	return nil, errBatchRefused.New("takes DELETE, UPDATE or INSERT ... SELECT, without WITH, grouping, DISTINCT, windows, ORDER BY or LIMIT")
+	return nil, errBatchRefused.New("takes DELETE, UPDATE or INSERT ... SELECT, without WITH, grouping, DISTINCT, " +
+		"windows, ORDER BY or LIMIT")
 }
 
 // isRowByRow reports whether a query over all rows is the union of itself over parts of them.
 func isRowByRow(q *ast.SelectStmt) bool {
-	if q.From == nil || q.Limit != nil || q.OrderBy != nil || q.GroupBy != nil || q.Having != nil || q.Distinct || q.With != nil {
+	if q.From == nil || q.Limit != nil || q.OrderBy != nil || q.GroupBy != nil || q.Having != nil || q.Distinct ||
+		q.With != nil {
 		return false
 	}
 	var finder aggregateFinder
@@ -230,7 +234,8 @@ func runJobs(r *execute.Request, b *batch, ranges [][2]value.Value) error {
 			return err
 		}
 	}
-	columns := append([]value.ResultColumn{{Name: "number of jobs", Type: value.BigIntType(false)}}, execute.TextColumns("job status")...)
+	columns := append([]value.ResultColumn{{Name: "number of jobs", Type: value.BigIntType(false)}},
+		execute.TextColumns("job status")...)
 	return r.Reply(columns, [][]value.Value{{value.Int(int64(len(ranges))), value.Text("all succeeded")}})
 }
 

@@ -85,7 +85,8 @@ func (r *run) finish(err error) (Result, error) {
 }
 
 func (r *run) report(format string, args ...any) error {
-	if r.result.Faults = append(r.result.Faults, fmt.Sprintf(format, args...)); len(r.result.Faults) == maxFaults {
+	r.result.Faults = append(r.result.Faults, fmt.Sprintf(format, args...))
+	if len(r.result.Faults) == maxFaults {
 		return errEnough
 	}
 	return nil
@@ -105,7 +106,8 @@ func (r *run) checkStorage(span txn.Span) error {
 			return r.report("%s", fault)
 		}
 		if d, known := table.Describe(key, r.Schema); known {
-			return r.report("key %s in index %s of %s.%s: %s", r.describe(key), d.Index.Name, d.Table.Database, d.Table.Name, fault)
+			return r.report("key %s in index %s of %s.%s: %s", r.describe(key), d.Index.Name, d.Table.Database,
+				d.Table.Name, fault)
 		}
 		return r.report("key %X: %s", key, fault)
 	})
@@ -122,7 +124,8 @@ func (r *run) checkContents() error {
 		if err := r.decode(key, stored); err != nil {
 			return r.report("row %s cannot be read: %v", r.describe(key), err)
 		}
-		if r.key = table.AppendRowKey(r.key[:0], r.table, r.row); !bytes.Equal(r.key, key) {
+		r.key = table.AppendRowKey(r.key[:0], r.table, r.row)
+		if !bytes.Equal(r.key, key) {
 			return r.report("row %s is stored under the key of another", r.describe(r.key))
 		}
 		for i, index := range secondaries {
@@ -217,7 +220,9 @@ func (r *run) scanSpan(span txn.Span, visit func(key, stored []byte) error) erro
 }
 
 func (r *run) findDifferences(index *catalog.Index) error {
-	if err := r.scan(r.table.Indexes[0], func(key, stored []byte) error { return r.findEntry(index, key, stored) }); err != nil {
+	if err := r.scan(r.table.Indexes[0], func(key, stored []byte) error {
+		return r.findEntry(index, key, stored)
+	}); err != nil {
 		return err
 	}
 	return r.scan(index, func(key, stored []byte) error { return r.findRow(index, key, stored) })
@@ -251,13 +256,16 @@ func (r *run) findRow(index *catalog.Index, key, stored []byte) error {
 		return err
 	}
 	if row == nil {
-		return r.report("index %s has an entry %s for row %s, which does not exist", index.Name, r.describe(key), r.describe(rowKey))
+		return r.report("index %s has an entry %s for row %s, which does not exist", index.Name, r.describe(key),
+			r.describe(rowKey))
 	}
 	if err := r.decode(rowKey, row); err != nil {
 		return err
 	}
-	if r.makeEntry(index, rowKey); !bytes.Equal(r.key, key) {
-		return r.report("index %s has an entry %s for row %s, which has other values", index.Name, r.describe(key), r.describe(rowKey))
+	r.makeEntry(index, rowKey)
+	if !bytes.Equal(r.key, key) {
+		return r.report("index %s has an entry %s for row %s, which has other values", index.Name, r.describe(key),
+			r.describe(rowKey))
 	}
 	return nil
 }

@@ -24,7 +24,9 @@ func LockTables(r *execute.Request, n *parse.LockTables) error {
 			return err
 		}
 		for _, use := range p.Uses {
-			locked := locks.Table{Database: use.Table.Database, Name: use.Table.Name, Alias: use.Alias, Write: lock.Write}
+			locked := locks.Table{
+				Database: use.Table.Database, Name: use.Table.Name, Alias: use.Alias, Write: lock.Write,
+			}
 			if use.Table.Name == lock.Table.Name.O {
 				locked.Alias = lock.Alias
 				if aliases[[2]string{locked.Database, locked.Alias}] {

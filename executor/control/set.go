@@ -164,7 +164,8 @@ func (v Variables) applyOne(r *execute.Request, c change) error {
 func (v Variables) SetTransaction(r *execute.Request, n *parse.SetTransaction) error {
 	if n.Scope == parse.ScopeUnstated {
 		return r.Stmt.Tx.ChooseNext(transaction.Choices{
-			Isolation: n.Isolation, ReadOnly: n.Access == parse.AccessReadOnly, ReadWrite: n.Access == parse.AccessReadWrite,
+			Isolation: n.Isolation, ReadOnly: n.Access == parse.AccessReadOnly,
+			ReadWrite: n.Access == parse.AccessReadWrite,
 		})
 	}
 	var changes []change

@@ -36,7 +36,8 @@ func (r *Runner) bound(p *plan.Plan, err error) (*plan.Plan, error) {
 	return p, nil
 }
 
-// createFromQuery is CREATE TABLE ... SELECT. It fills a scratch range as INSERT ... SELECT would, and then publishes it.
+// createFromQuery is CREATE TABLE ... SELECT. It fills a scratch range as INSERT
+// ... SELECT would, and then publishes it.
 func (r *Runner) createFromQuery(d *draft.Draft, stmt *parse.CreateTable) error {
 	p, err := r.bound(plan.Bind(r.stmt.Environment(), r.request(stmt.Select)))
 	if err != nil {
@@ -61,7 +62,8 @@ func (r *Runner) createFromQuery(d *draft.Draft, stmt *parse.CreateTable) error 
 	insert := &plan.Insert{
 		Target:  plan.Target{TableRef: &plan.TableRef{Table: t, Base: p.Slots}, Rules: rules},
 		Columns: positions, Rows: [][]expr.Expr{q.Outputs}, Select: q.Root,
-		Replace: stmt.OnDuplicate == ast.OnDuplicateKeyHandlingReplace, Ignore: stmt.OnDuplicate == ast.OnDuplicateKeyHandlingIgnore,
+		Replace: stmt.OnDuplicate == ast.OnDuplicateKeyHandlingReplace,
+		Ignore:  stmt.OnDuplicate == ast.OnDuplicateKeyHandlingIgnore,
 	}
 	p.Statement, p.Slots = insert, p.Slots+len(t.Columns)
 	return r.fillAndPublish(t, d.AutoIncrement, p)

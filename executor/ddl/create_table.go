@@ -57,7 +57,8 @@ func (r *Runner) claimName(d *draft.Draft, constraints []*parse.Constraint) erro
 		return nil
 	}
 	// Looking first spares CREATE TABLE IF NOT EXISTS a wait for the table's users.
-	if err := cmp.Or(r.stmt.Locks.CheckListed(n.Database, n.Table), draft.CheckFree(r.stmt.Tables.Schema(), n)); err != nil {
+	if err := cmp.Or(r.stmt.Locks.CheckListed(n.Database, n.Table),
+		draft.CheckFree(r.stmt.Tables.Schema(), n)); err != nil {
 		return err
 	}
 	if err := r.editor.LockTables(append(draft.DeclaredParents(n.Database, constraints...), n)...); err != nil {

@@ -42,7 +42,10 @@ func Handler[N ast.StmtNode](services *edit.Services, run func(*Runner, N) error
 			return err
 		}
 		s.Params = request.Args.Values
-		r := &Runner{stmt: s, parsed: request.Parsed, services: services, editor: edit.New(s, services), builder: draft.NewBuilder(s)}
+		r := &Runner{
+			stmt: s, parsed: request.Parsed, services: services, editor: edit.New(s, services),
+			builder: draft.NewBuilder(s),
+		}
 		err := run(r, node)
 		request.Result = r.result
 		return err

@@ -19,8 +19,9 @@ import (
 )
 
 var (
-	errTruncateParent = sqlerr.Define(1701, "42000", "Cannot truncate a table referenced in a foreign key constraint (%s)")
-	errNothingToUndo  = sqlerr.Define(1105, "HY000", "Can't find dropped/truncated table '%s' in GC safe point")
+	errTruncateParent = sqlerr.Define(1701, "42000",
+		"Cannot truncate a table referenced in a foreign key constraint (%s)")
+	errNothingToUndo = sqlerr.Define(1105, "HY000", "Can't find dropped/truncated table '%s' in GC safe point")
 )
 
 // DropTables is DROP TABLE and DROP VIEW. It drops all that it names, or nothing.
@@ -40,7 +41,8 @@ func (r *Runner) DropTables(stmt *ast.DropTableStmt) error {
 				change.DropScratch(table.Span(t))
 				continue
 			}
-			if change.DropTable(t); t.View == nil {
+			change.DropTable(t)
+			if t.View == nil {
 				stored = append(stored, draft.NameOf(t))
 			}
 		}
@@ -106,7 +108,8 @@ func (r *Runner) dropTargets(stmt *ast.DropTableStmt) (targets []*catalog.Table,
 func (r *Runner) reportMissing(missing []draft.Name, tolerated bool) error {
 	spelled := make([]string, len(missing))
 	for i, n := range missing {
-		if spelled[i] = n.String(); tolerated {
+		spelled[i] = n.String()
+		if tolerated {
 			r.stmt.Note(sqlerr.UnknownTable.New(n))
 		}
 	}
@@ -133,7 +136,8 @@ func (r *Runner) Truncate(stmt *ast.TruncateTableStmt) error {
 	other := slices.IndexFunc(children, func(reference catalog.Reference) bool { return reference.Child != old })
 	if other >= 0 && r.stmt.Vars.ForeignKeyChecks && !old.Temporary {
 		child := children[other].Child
-		return errTruncateParent.New(fmt.Sprintf("`%s`.`%s`, CONSTRAINT `%s`", child.Database, child.Name, children[other].Key.Name))
+		return errTruncateParent.New(fmt.Sprintf("`%s`.`%s`, CONSTRAINT `%s`", child.Database, child.Name,
+			children[other].Key.Name))
 	}
 	t := old.Clone()
 	if err := r.editor.Renumber(t); err != nil {
@@ -176,7 +180,8 @@ func (r *Runner) Flashback(stmt *ast.FlashBackTableStmt) error {
 	t := edit.Renamed(dropped, to)
 	return r.editor.Apply(func(change *catalog.Change) error {
 		schema := change.Schema()
-		if err := cmp.Or(draft.CheckFree(schema, to), draft.CheckConstraintNames(schema, t, nil), r.builder.CheckAdoption(schema, t)); err != nil {
+		if err := cmp.Or(draft.CheckFree(schema, to), draft.CheckConstraintNames(schema, t, nil),
+			r.builder.CheckAdoption(schema, t)); err != nil {
 			return err
 		}
 		if !change.RestoreTable(t) {

@@ -39,7 +39,8 @@ func (db database) begin() *sql.Tx {
 }
 
 func (db database) must(err error) {
-	if db.t.Helper(); err != nil {
+	db.t.Helper()
+	if err != nil {
 		db.t.Fatal(err)
 	}
 }
@@ -74,7 +75,8 @@ func TestDuplicateWrittenDuringABuildIsCaught(t *testing.T) {
 		if err := <-p.done; errorNumber(err) != 1062 {
 			t.Errorf("%s: got %v, want a duplicate", alteration, err)
 		}
-		if db.run("UPDATE t SET u = 2 WHERE id = 2"); db.state() != before {
+		db.run("UPDATE t SET u = 2 WHERE id = 2")
+		if db.state() != before {
 			t.Errorf("%s failed, and left %s", alteration, db.state())
 		}
 	}
@@ -90,7 +92,8 @@ func TestKilledBuildLeavesTheTableAsItWas(t *testing.T) {
 		if err := <-p.done; errorNumber(err) != 1317 {
 			t.Errorf("%s: got %v, want an interruption", alteration, err)
 		}
-		if db.must(p.writer.Rollback()); db.state() != before {
+		db.must(p.writer.Rollback())
+		if db.state() != before {
 			t.Errorf("%s was killed, and left %s", alteration, db.state())
 		}
 	}

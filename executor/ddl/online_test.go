@@ -59,7 +59,8 @@ func (db database) value(query string) (v string) {
 func (db database) fill() {
 	db.run("CREATE TABLE t (id INT PRIMARY KEY, u INT, s VARCHAR(20))", "INSERT INTO t VALUES (0, 0, 'a')")
 	for n := 1; n < rows; n *= 2 {
-		db.run(fmt.Sprintf("INSERT INTO t SELECT id + %d, u + %[1]d, CONCAT('s', id %% 97) FROM t WHERE id + %[1]d < %d", n, rows))
+		db.run(fmt.Sprintf("INSERT INTO t SELECT id + %d, u + %[1]d, CONCAT('s', "+
+			"id %% 97) FROM t WHERE id + %[1]d < %d", n, rows))
 	}
 }
 
@@ -152,7 +153,8 @@ func TestMigrationsKeepUpWithWriters(t *testing.T) {
 	} {
 		db.run("ALTER TABLE t " + alteration)
 		digest := "(SELECT CONCAT(COUNT(*), ' ', SUM(CRC32(CONCAT_WS(',', id, u, s)))) FROM "
-		if db.value("SELECT "+digest+"copy) = "+digest+"t FORCE INDEX (i)) AND "+digest+"copy) = "+digest+"t FORCE INDEX (PRIMARY))") != "1" {
+		if db.value("SELECT "+digest+"copy) = "+digest+"t FORCE INDEX (i)) AND "+digest+"copy) = "+
+			digest+"t FORCE INDEX (PRIMARY))") != "1" {
 			t.Fatalf("after %s the table, its index and its copy differ", alteration)
 		}
 	}

@@ -52,7 +52,8 @@ func (r *Runner) CreateView(stmt *parse.CreateView) error {
 
 func (r *Runner) defineView(stmt *parse.CreateView, n draft.Name) (*catalog.Table, error) {
 	view := &catalog.View{
-		DefaultDatabase: r.stmt.Tables.Database(), Algorithm: stmt.Algorithm.String(), Collation: r.stmt.Vars.Connection,
+		DefaultDatabase: r.stmt.Tables.Database(), Algorithm: stmt.Algorithm.String(),
+		Collation:   r.stmt.Vars.Connection,
 		DefinerUser: r.stmt.Access.Name().User, DefinerHost: r.stmt.Access.Name().Host,
 		InvokerSecurity: stmt.Security == ast.SecurityInvoker, NamesColumns: len(stmt.Columns) > 0,
 		CheckOption: stmt.CheckOption,
@@ -65,13 +66,18 @@ func (r *Runner) defineView(stmt *parse.CreateView, n draft.Name) (*catalog.Tabl
 	}
 	p, err := r.bound(plan.BindView(r.stmt.Environment(), r.request(stmt.Select), view))
 	if err == nil {
-		// What lies under another definer's view is checked at each use, so that a dump loads before its accounts exist.
-		err = r.stmt.Access.Authorize(slices.DeleteFunc(slices.Clone(p.Uses), func(use plan.Use) bool { return use.Via != nil }))
+		// What lies under another definer's view is checked at each use, so that a dump
+		// loads before its accounts exist.
+		err = r.stmt.Access.Authorize(slices.DeleteFunc(slices.Clone(p.Uses), func(use plan.Use) bool {
+			return use.Via != nil
+		}))
 	}
 	if err != nil {
 		return nil, err
 	}
-	t := &catalog.Table{ID: r.services.Catalog.NewTableID(), Database: n.Database, Name: n.Table, View: view, Collation: view.Collation}
+	t := &catalog.Table{
+		ID: r.services.Catalog.NewTableID(), Database: n.Database, Name: n.Table, View: view, Collation: view.Collation,
+	}
 	for i, output := range p.Statement.(*plan.Query).Columns {
 		t.Columns = append(t.Columns, &catalog.Column{ID: uint32(i), Name: output.Name, Type: output.Type})
 	}

@@ -40,7 +40,8 @@ type idBatch struct {
 }
 
 func (a *idAllocator) reset() {
-	if a.rewind(idAllocator{target: a.target}); !a.target.stmt.Rerunning() {
+	a.rewind(idAllocator{target: a.target})
+	if !a.target.stmt.Rerunning() {
 		a.reserved = a.reserved[:0]
 	}
 }
@@ -79,7 +80,8 @@ func (a *idAllocator) assign() error {
 	}
 	id := a.next
 	a.next, a.left, a.generated = a.next+step, a.left-1, true
-	// Past the column's range the largest value repeats, and fails as a duplicate, unless the range ends among the reserved ids.
+	// Past the column's range the largest value repeats, and fails as a duplicate,
+	// unless the range ends among the reserved ids.
 	column := t.Table.Columns[t.autoIncrement]
 	if id == math.MaxUint64 || id == 0 {
 		return sqlerr.CounterExhausted.New()
@@ -125,7 +127,8 @@ func (a *idAllocator) reserve() (err error) {
 		if forced := s.Vars.InsertID; forced != 0 {
 			s.Vars.SetNamed("insert_id", value.Uint(0))
 			batch.first, batch.count, batch.forced = forced, math.MaxUint32, true
-		} else if batch.first, err = s.Tables.AutoIncrement(a.target.Table).Take(n, s.Vars.AutoIncrementStep, s.Vars.AutoIncrementOffset); err != nil {
+		} else if batch.first, err = s.Tables.AutoIncrement(a.target.Table).Take(n, s.Vars.AutoIncrementStep,
+			s.Vars.AutoIncrementOffset); err != nil {
 			return err
 		}
 		a.reserved = append(a.reserved[:a.batches], batch)

@@ -13,7 +13,8 @@ import (
 	"github.com/percolite/percolite/sql/value"
 )
 
-var errViewNoDefault = sqlerr.Define(1423, "HY000", "Field of view '%s.%s' underlying table doesn't have a default value")
+var errViewNoDefault = sqlerr.Define(1423, "HY000",
+	"Field of view '%s.%s' underlying table doesn't have a default value")
 
 type insert struct {
 	runner
@@ -39,7 +40,8 @@ type insertCounts struct {
 	refused int64
 	// Of the duplicates that ON DUPLICATE KEY UPDATE met, it changed updated.
 	met, updated int64
-	// lastID is the AUTO_INCREMENT value of the last row, which the client gets if none was generated and any row was written.
+	// lastID is the AUTO_INCREMENT value of the last row, which the client gets if
+	// none was generated and any row was written.
 	lastID uint64
 }
 
@@ -47,7 +49,8 @@ func newInsert(r runner, p *plan.Insert) *insert {
 	r.ignore = p.Ignore
 	in := &insert{runner: r, Insert: p, target: r.newTarget(&p.Target), given: make([]bool, len(p.Table.Columns))}
 	in.reported = make([]bool, len(in.given))
-	if in.ids.target = in.target; p.Select == nil {
+	in.ids.target = in.target
+	if p.Select == nil {
 		in.listed = len(p.Rows) + p.Literals.Len()
 	}
 	for position, column := range p.Table.Columns {
@@ -158,7 +161,8 @@ func (in *insert) finish() value.Result {
 		result.InsertID = cmp.Or(in.ids.first, result.InsertID)
 	}
 	if in.listed != 1 {
-		result.Info = fmt.Sprintf("Records: %d  Duplicates: %d  Warnings: %d", c.records, duplicates, in.stmt.Eval.Count())
+		result.Info = fmt.Sprintf("Records: %d  Duplicates: %d  Warnings: %d", c.records, duplicates,
+			in.stmt.Eval.Count())
 	}
 	return result
 }
@@ -213,7 +217,8 @@ func (in *insert) buildRow(values []expr.Expr) error {
 }
 
 func (in *insert) beginRow() error {
-	if clear(in.given); in.readsRow {
+	clear(in.given)
+	if in.readsRow {
 		return in.presetRow()
 	}
 	return nil

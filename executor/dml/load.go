@@ -16,10 +16,13 @@ import (
 )
 
 var (
-	errFixedLarge    = sqlerr.Define(1084, "42000", "You can't use fixed rowlength with BLOBs; please use 'fields terminated by'")
+	errFixedLarge = sqlerr.Define(1084, "42000",
+		"You can't use fixed rowlength with BLOBs; please use 'fields terminated by'")
 	errTooFewFields  = sqlerr.Define(1261, "01000", "Row %d doesn't contain data for all columns")
-	errTooManyFields = sqlerr.Define(1262, "01000", "Row %d was truncated; it contained more data than there were input columns")
-	errNullField     = sqlerr.Define(1263, "22004", "Column set to default value; NULL supplied to NOT NULL column '%s' at row %d")
+	errTooManyFields = sqlerr.Define(1262, "01000",
+		"Row %d was truncated; it contained more data than there were input columns")
+	errNullField = sqlerr.Define(1263, "22004",
+		"Column set to default value; NULL supplied to NOT NULL column '%s' at row %d")
 	errNotInCharset  = sqlerr.Define(1300, "HY000", "Invalid %s character string: '%.64s'")
 	errFixedVariable = sqlerr.Define(1409, "HY000", "Can't load value from file with fixed size rows to variable")
 	errStrayReturn   = sqlerr.Define(1105, "HY000",
@@ -44,7 +47,10 @@ type Load struct {
 }
 
 // NewLoad prepares a statement from [plan.BindLoad], whose fields have the type text.
-func NewLoad(s *session.Statement, r *query.Runtime, p *plan.Insert, fields []plan.LoadField, text *value.Type, format flatfile.Format) (*Load, error) {
+func NewLoad(
+	s *session.Statement, r *query.Runtime, p *plan.Insert, fields []plan.LoadField, text *value.Type,
+	format flatfile.Format,
+) (*Load, error) {
 	l := &Load{in: newInsert(runner{stmt: s, runtime: r}, p), fields: fields, text: text, format: format}
 	for _, field := range fields {
 		switch {
@@ -55,7 +61,8 @@ func NewLoad(s *session.Statement, r *query.Runtime, p *plan.Insert, fields []pl
 		case p.Table.Columns[field.Column].Type.IsLargeString() && format.LineEnd == "":
 			return nil, errFixedLarge.New()
 		default:
-			l.widths = append(l.widths, min(flatfile.Width(p.Table.Columns[field.Column].Type), s.Vars.MaxAllowedPacket))
+			l.widths = append(l.widths,
+				min(flatfile.Width(p.Table.Columns[field.Column].Type), s.Vars.MaxAllowedPacket))
 		}
 	}
 	return l, nil
@@ -154,7 +161,8 @@ func (l *Load) buildRow(line []flatfile.Field) error {
 	}
 	for i, e := range in.Rows[0] {
 		position := in.Columns[i]
-		if in.given[position] = e != nil; e == nil {
+		in.given[position] = e != nil
+		if e == nil {
 			continue
 		}
 		v, err := e.Eval(t.env)
@@ -188,7 +196,8 @@ func (l *Load) setField(field plan.LoadField, read flatfile.Field) (err error) {
 // setColumn lets any column hold NULL for now, since the SET clause may read that and replace it.
 func (l *Load) setColumn(position int, v value.Value, from *value.Type) error {
 	t := l.in.target
-	if l.in.given[position] = true; v.IsNull() {
+	l.in.given[position] = true
+	if v.IsNull() {
 		t.row[position] = v
 		return nil
 	}
@@ -210,7 +219,8 @@ func (l *Load) replaceNulls() {
 		if !column.Type.NotNull || given && !t.row[position].IsNull() || !given && column.Default != nil {
 			continue
 		}
-		switch t.row[position] = write.Blank(column.Type); {
+		t.row[position] = write.Blank(column.Type)
+		switch {
 		case column.AutoIncrement, column.Generated != "":
 			l.in.given[position] = false
 		case !given:

@@ -110,7 +110,8 @@ func (t *target) assignOne(row []value.Value, a plan.Assignment) error {
 func (t *target) touch(assignments []plan.Assignment) error {
 	touched := false
 	for position, column := range t.Table.Columns {
-		if !column.OnUpdateNow || slices.ContainsFunc(assignments, func(a plan.Assignment) bool { return a.Column == position }) {
+		if !column.OnUpdateNow ||
+			slices.ContainsFunc(assignments, func(a plan.Assignment) bool { return a.Column == position }) {
 			continue
 		}
 		t.row[position], touched = t.Now(column.Type), true

@@ -30,7 +30,9 @@ func newUpdate(r runner, p *plan.Update) *update {
 	u := &update{runner: r, joined: p.Joined}
 	for _, t := range p.Targets {
 		width := len(t.Table.Columns)
-		target := &updateTarget{target: r.newTarget(&t.Target), assignments: t.Assignments, read: make([]value.Value, width)}
+		target := &updateTarget{
+			target: r.newTarget(&t.Target), assignments: t.Assignments, read: make([]value.Value, width),
+		}
 		if t.Buffered {
 			target.pending = make([]value.Value, width)
 		}

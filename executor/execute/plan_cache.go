@@ -44,7 +44,9 @@ type compiled struct {
 }
 
 func newCompiled(s *session.Statement, p *plan.Plan, footprint *session.Footprint) *compiled {
-	c := &compiled{Plan: p, footprint: footprint, indexes: p.Indexes(), reusable: !p.SingleUse && !s.InPast(), shareable: true}
+	c := &compiled{
+		Plan: p, footprint: footprint, indexes: p.Indexes(), reusable: !p.SingleUse && !s.InPast(), shareable: true,
+	}
 	for _, use := range p.Uses {
 		c.statistics = append(c.statistics, statisticsOf(s, use.Table))
 		c.shareable = c.shareable && !use.Table.Temporary

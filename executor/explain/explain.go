@@ -32,7 +32,8 @@ func Run(r *execute.Request, n *ast.ExplainStmt) error {
 			}
 		}
 	}
-	format := cmp.Or(n.Format, strings.TrimSuffix(strings.ToLower(r.Stmt.Vars.Named("explain_format").Str()), "_strict"))
+	format := cmp.Or(n.Format,
+		strings.TrimSuffix(strings.ToLower(r.Stmt.Vars.Named("explain_format").Str()), "_strict"))
 	var measured *query.Runtime
 	if n.Analyze {
 		if x.Query == nil || n.Format != "" && n.Format != "tree" {

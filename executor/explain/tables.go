@@ -82,9 +82,14 @@ func (l *stepLister) list(n plan.Node, block selectBlock) {
 	case *plan.Scan:
 		l.steps = append(l.steps, stepOf(n, block))
 	case *plan.Values:
-		l.steps = append(l.steps, &tableStep{selectID: block.id, selectType: block.kind, extra: []string{"No tables used"}})
+		l.steps = append(l.steps,
+			&tableStep{selectID: block.id, selectType: block.kind, extra: []string{"No tables used"}})
 	case *plan.JSONTable:
-		l.steps = append(l.steps, &tableStep{selectID: block.id, selectType: block.kind, table: n.Alias, access: "ALL", extra: []string{"Table function: json_table"}})
+		l.steps = append(l.steps,
+			&tableStep{
+				selectID: block.id, selectType: block.kind, table: n.Alias, access: "ALL",
+				extra: []string{"Table function: json_table"},
+			})
 	case *plan.PreviousRound:
 		l.steps = append(l.steps, &tableStep{selectID: block.id, selectType: block.kind, extra: []string{"Recursive"}})
 	case *plan.SetOperation, *plan.Recursion:
@@ -112,8 +117,11 @@ func annotate(steps []*tableStep, n plan.Node) {
 		if onScan {
 			last.keptPercent = min(100, 100*n.Rows/scan.Rows)
 		}
-		if !onScan || scan.Keys == nil || scan.Keys.Equalities() == nil || len(n.Conditions) > len(scan.Keys.Conditions()) {
-			last.extra = slices.Insert(slices.DeleteFunc(last.extra, func(s string) bool { return s == usingWhere }), 0, usingWhere)
+		if !onScan || scan.Keys == nil || scan.Keys.Equalities() == nil ||
+			len(n.Conditions) > len(scan.Keys.Conditions()) {
+			last.extra = slices.Insert(slices.DeleteFunc(last.extra, func(s string) bool {
+				return s == usingWhere
+			}), 0, usingWhere)
 		}
 	case *plan.Materialize:
 		first.note("Using join buffer (hash join)")
@@ -137,7 +145,10 @@ func (s *tableStep) note(extra string) {
 }
 
 func stepOf(n *plan.Scan, block selectBlock) *tableStep {
-	step := &tableStep{selectID: block.id, selectType: block.kind, table: n.Alias, access: accessTypeOf(n), rows: max(1, n.Rows), keptPercent: 100}
+	step := &tableStep{
+		selectID: block.id, selectType: block.kind, table: n.Alias, access: accessTypeOf(n), rows: max(1, n.Rows),
+		keptPercent: 100,
+	}
 	for _, index := range n.Candidates {
 		step.possibleKeys = append(step.possibleKeys, index.Name)
 	}
@@ -153,7 +164,8 @@ func stepOf(n *plan.Scan, block selectBlock) *tableStep {
 		return step
 	}
 	parts := n.Index.Parts
-	if step.key = n.Index.Name; n.Keys != nil {
+	step.key = n.Index.Name
+	if n.Keys != nil {
 		parts = n.Keys.Parts()
 		for _, e := range n.Keys.Equalities() {
 			step.ref = append(step.ref, describeRef(e))
@@ -200,10 +212,12 @@ func keyPartLength(t *value.Type, part catalog.IndexPart) (length int) {
 	decimalBytes := func(digits int) int { return digits/9*4 + (digits%9+1)/2 }
 	switch {
 	case t.IsString():
-		if length = t.Length; part.Prefix > 0 {
+		length = t.Length
+		if part.Prefix > 0 {
 			length = part.Prefix
 		}
-		if length *= t.Collation.MaxCharBytes(); t.Code != value.TypeChar {
+		length *= t.Collation.MaxCharBytes()
+		if t.Code != value.TypeChar {
 			length += 2
 		}
 	case t.Code == value.TypeDecimal:
@@ -244,7 +258,8 @@ func explainTraditional(p *plan.Plan) (columns []value.ResultColumn, rows [][]va
 		{Name: "table", Type: text(64)}, {Name: "partitions", Type: text(4096)}, {Name: "type", Type: text(10)},
 		{Name: "possible_keys", Type: text(4096)}, {Name: "key", Type: text(64)}, {Name: "key_len", Type: text(4096)},
 		{Name: "ref", Type: text(1024)}, {Name: "rows", Type: value.BigIntType(true)},
-		{Name: "filtered", Type: &value.Type{Code: value.TypeDouble, Length: 4, Scale: 2}}, {Name: "Extra", Type: text(255)},
+		{Name: "filtered", Type: &value.Type{Code: value.TypeDouble, Length: 4, Scale: 2}},
+		{Name: "Extra", Type: text(255)},
 	}
 	for _, step := range listSteps(p) {
 		rows = append(rows, step.row())
@@ -261,7 +276,8 @@ func (s *tableStep) row() []value.Value {
 	}
 	var rows, kept value.Value
 	if s.rows > 0 {
-		rows, kept = value.Uint(uint64(math.Round(s.rows))), value.Double(math.Round(100*s.keptPercent)/100).WithScale(2)
+		rows, kept = value.Uint(uint64(math.Round(s.rows))),
+			value.Double(math.Round(100*s.keptPercent)/100).WithScale(2)
 	}
 	return []value.Value{
 		value.Uint(uint64(s.selectID)), text(s.selectType), text(s.table), value.Null, text(s.access),

@@ -26,7 +26,9 @@ func explainTree(p *plan.Plan, measured *query.Runtime) string {
 		t.line(0, verbOf(insert)+" into "+insert.Alias)
 		depth++
 	} else if targets := plan.TargetsOf(p.Statement); targets != nil {
-		t.line(0, verbOf(p.Statement)+" "+joinStrings(targets, ", ", func(ref *plan.TableRef) string { return ref.Alias }))
+		t.line(0, verbOf(p.Statement)+" "+joinStrings(targets, ", ", func(ref *plan.TableRef) string {
+			return ref.Alias
+		}))
 		depth++
 	}
 	if root := *p.Statement.Source(); root != nil {

@@ -13,9 +13,10 @@ import (
 var (
 	errCannotCreate = sqlerr.Define(1, "HY000", "Can't create/write to file '%s' (OS errno %d - %[2]v)")
 	errCannotStat   = sqlerr.Define(13, "HY000", "Can't get stat of '%s' (OS errno %d - %[2]v)")
-	errNotRegular   = sqlerr.Define(1085, "HY000", "The file '%s' must be in the database directory or be readable by all")
-	errFileExists   = sqlerr.Define(1086, "HY000", "File '%s' already exists")
-	errOutOfReach   = sqlerr.Define(1290, "HY000",
+	errNotRegular   = sqlerr.Define(1085, "HY000",
+		"The file '%s' must be in the database directory or be readable by all")
+	errFileExists = sqlerr.Define(1086, "HY000", "File '%s' already exists")
+	errOutOfReach = sqlerr.Define(1290, "HY000",
 		"The MySQL server is running with the --secure-file-priv option so it cannot execute this statement")
 )
 
@@ -48,7 +49,8 @@ func (d Directory) Create(name string, fill func(*os.File) error) (failure error
 		if err != nil {
 			return err
 		}
-		if failure = errors.Join(fill(file), file.Sync(), file.Close()); failure != nil {
+		failure = errors.Join(fill(file), file.Sync(), file.Close())
+		if failure != nil {
 			return root.Remove(inside)
 		}
 		return nil

@@ -66,11 +66,13 @@ func TestWhatIsWrittenReadsBack(t *testing.T) {
 func TestFailuresAreNotTakenForTheEnd(t *testing.T) {
 	broken := errors.New("broken")
 	for _, format := range formats {
-		if lines, err := readAll(io.MultiReader(strings.NewReader(">>a"), iotest.ErrReader(broken)), format, 100); !errors.Is(err, broken) || lines != nil {
+		if lines, err := readAll(io.MultiReader(strings.NewReader(">>a"), iotest.ErrReader(broken)), format,
+			100); !errors.Is(err, broken) || lines != nil {
 			t.Errorf("%+v: got %v, %v", format, lines, err)
 		}
 	}
-	if _, err := readAll(strings.NewReader(`"`+strings.Repeat("a,\r\n", 100)), formats[1], 100); !errLineTooLong.Matches(err) {
+	if _, err := readAll(strings.NewReader(`"`+strings.Repeat("a,\r\n", 100)), formats[1],
+		100); !errLineTooLong.Matches(err) {
 		t.Errorf("a quote that is never closed gave %v", err)
 	}
 }

@@ -122,7 +122,8 @@ func (r *Reader) readDelimited() {
 		if letter, escaped := r.copyEscaped(); escaped {
 			escapedN = letter == 'N'
 		} else if opened && r.accept(f.Quote) {
-			if closed = !r.accept(f.Quote) && (!r.more() || r.acceptEnd()); !closed {
+			closed = !r.accept(f.Quote) && (!r.more() || r.acceptEnd())
+			if !closed {
 				r.text = append(r.text, f.Quote...)
 			}
 		} else if !opened && r.acceptEnd() {
@@ -159,7 +160,8 @@ func (r *Reader) readFixed(width int) {
 func (r *Reader) passLine() {
 	passed := false
 	for r.format.LineEnd != "" && !r.ended && r.more() && !r.acceptLineEnd() {
-		if r.accept(r.format.Escape); r.more() {
+		r.accept(r.format.Escape)
+		if r.more() {
 			r.pass(1)
 		}
 		passed = true
@@ -176,7 +178,8 @@ func (r *Reader) copyPlain() bool {
 			n++
 		}
 		r.text = append(r.text, buffered[:n]...)
-		if r.pass(n); len(r.text) > r.maxLine {
+		r.pass(n)
+		if len(r.text) > r.maxLine {
 			r.err = errLineTooLong.New(r.lines, r.maxLine)
 		} else if n < len(buffered) {
 			return true
@@ -215,7 +218,8 @@ func (r *Reader) acceptEnd() bool { return r.acceptLineEnd() || r.accept(r.forma
 
 func (r *Reader) acceptLineEnd() bool {
 	end := r.format.LineEnd
-	if r.ended = r.accept(end); !r.ended && r.StrayReturn == 0 && end != "" && r.follows("\r") {
+	r.ended = r.accept(end)
+	if !r.ended && r.StrayReturn == 0 && end != "" && r.follows("\r") {
 		if rest, _ := r.in.Peek(1 + len(end)); len(rest) == 1 || string(rest[1:]) == end {
 			r.StrayReturn = r.lines
 		}

@@ -10,8 +10,9 @@ import (
 	"github.com/percolite/percolite/sql/value"
 )
 
-var errAmbiguousTerminator = sqlerr.Define(1475, "HY000", "First character of the FIELDS TERMINATED string is ambiguous; "+
-	"please use non-optional and non-empty FIELDS ENCLOSED BY")
+var errAmbiguousTerminator = sqlerr.Define(1475, "HY000",
+	"First character of the FIELDS TERMINATED string is ambiguous; "+
+		"please use non-optional and non-empty FIELDS ENCLOSED BY")
 
 const numberBytes = ".0123456789e+-"
 

@@ -111,7 +111,8 @@ func overrideGlobals(live *sysvar.Globals, overrides map[string]string) error {
 func (k *Keeper) readGlobals(ctx context.Context) (map[string]string, error) {
 	values := map[string]string{}
 	return values, txn.Transact(ctx, k.store, func(t txn.Txn) error {
-		stored, err := t.Scan(txn.Span{Start: globalKey(""), End: []byte{catalog.KeyspaceGlobals + 1}}, false, txn.Read{})
+		stored, err := t.Scan(txn.Span{Start: globalKey(""), End: []byte{catalog.KeyspaceGlobals + 1}}, false,
+			txn.Read{})
 		if err != nil {
 			return err
 		}

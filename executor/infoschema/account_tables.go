@@ -9,45 +9,60 @@ import (
 )
 
 // privilegeColumns name the columns of mysql.user, one for each privilege from account.Select on.
-var privilegeColumns = strings.Fields(`Select Insert Update Delete Create Drop Reload Shutdown Process File Grant References Index
-	Alter Show_db Super Create_tmp_table Lock_tables Execute Repl_slave Repl_client Create_view Show_view Create_routine
-	Alter_routine Create_user Event Trigger Create_tablespace Create_role Drop_role`)
+var privilegeColumns = strings.Fields(`Select Insert Update Delete Create Drop Reload Shutdown Process File Grant
+	References Index Alter Show_db Super Create_tmp_table Lock_tables Execute Repl_slave Repl_client Create_view
+	Show_view Create_routine Alter_routine Create_user Event Trigger Create_tablespace Create_role Drop_role`)
 
 // MySQL's tables have the privileges in these orders, with those of roles apart.
 var (
 	userPrivileges     = privilegeColumns[:len(privilegeColumns)-2]
 	rolePrivileges     = privilegeColumns[len(userPrivileges):]
-	databasePrivileges = strings.Fields(`Select Insert Update Delete Create Drop Grant References Index Alter Create_tmp_table
-		Lock_tables Create_view Show_view Create_routine Alter_routine Execute Event Trigger`)
+	databasePrivileges = strings.Fields(`Select Insert Update Delete Create Drop Grant References Index Alter
+		Create_tmp_table Lock_tables Create_view Show_view Create_routine Alter_routine Execute Event Trigger`)
 )
 
 func ofPrivileges(names []string) string { return strings.Join(names, "_priv:1!, ") + "_priv:1!" }
 
 // accountTables describe accounts and grants.
 var accountTables = []systemTable{
-	{MySQLSchema, "user", "Host!, User:exact!, " + ofPrivileges(userPrivileges) + `, ssl_type!, ssl_cipher:bytes!, x509_issuer:bytes!,
-		x509_subject:bytes!, max_questions:uint32!, max_updates:uint32!, max_connections:uint32!, max_user_connections:uint32!, plugin:exact!,
-		authentication_string:text, password_expired:1!, password_last_changed:timestamp, password_lifetime:uint32, account_locked:1!, ` +
-		ofPrivileges(rolePrivileges) + `, Password_reuse_history:uint32, Password_reuse_time:uint32, Password_require_current:1,
-		User_attributes:json`, eachAccount(addUser)},
-	{MySQLSchema, "global_grants", "USER:exact!, HOST!, PRIV!, WITH_GRANT_OPTION:1!", eachGrant(0, func(l *Lister, a *account.Account, g account.Grant) {
-		for _, name := range g.Privileges.Dynamic().Names() {
-			l.Add(a.User, a.Host, name, Choose(g.Privileges&account.GrantOption != 0, "Y", "N"))
-		}
-	})},
-	{MySQLSchema, "db", "Host!, Db:exact!, User:exact!, " + ofPrivileges(databasePrivileges), eachGrant(1, func(l *Lister, a *account.Account, g account.Grant) {
-		l.Add(append([]any{a.Host, g.Database, a.User}, privilegeCells(databasePrivileges, g.Privileges)...)...)
-	})},
-	{MySQLSchema, "tables_priv", "Host!, Db:exact!, User:exact!, Table_name:exact!, Grantor!, Timestamp:timestamp, Table_priv!, Column_priv!",
-		eachGrant(2, func(l *Lister, a *account.Account, g account.Grant) {
-			l.Add(a.Host, g.Database, a.User, g.Table, "", nil, tablePrivilegeSpelling.Replace(strings.Join(titled(g.Privileges), ",")), "")
+	{MySQLSchema, "user", "Host!, User:exact!, " + ofPrivileges(userPrivileges) + `, ssl_type!, ssl_cipher:bytes!,
+		x509_issuer:bytes!, x509_subject:bytes!, max_questions:uint32!, max_updates:uint32!, max_connections:uint32!,
+		max_user_connections:uint32!, plugin:exact!, authentication_string:text, password_expired:1!,
+		password_last_changed:timestamp, password_lifetime:uint32, account_locked:1!, ` +
+		ofPrivileges(rolePrivileges) + `, Password_reuse_history:uint32, Password_reuse_time:uint32,
+		Password_require_current:1, User_attributes:json`, eachAccount(addUser)},
+	{MySQLSchema, "global_grants", "USER:exact!, HOST!, PRIV!, WITH_GRANT_OPTION:1!",
+		eachGrant(0, func(l *Lister, a *account.Account, g account.Grant) {
+			for _, name := range g.Privileges.Dynamic().Names() {
+				l.Add(a.User, a.Host, name, Choose(g.Privileges&account.GrantOption != 0, "Y", "N"))
+			}
 		})},
-	{InformationSchema, "USER_ATTRIBUTES", "USER:exact!, HOST!, ATTRIBUTE:text", eachAccount(func(l *Lister, a *account.Account) { l.Add(a.User, a.Host) })},
-	{InformationSchema, "USER_PRIVILEGES", "GRANTEE:292!, TABLE_CATALOG!, PRIVILEGE_TYPE!, IS_GRANTABLE:3!", eachAccount(func(l *Lister, a *account.Account) {
-		addPrivileges(l, a, account.Grant{Privileges: a.On("", "")})
-	})},
-	{InformationSchema, "SCHEMA_PRIVILEGES", "GRANTEE:292!, TABLE_CATALOG!, TABLE_SCHEMA!, PRIVILEGE_TYPE!, IS_GRANTABLE:3!", eachGrant(1, addPrivileges)},
-	{InformationSchema, "TABLE_PRIVILEGES", "GRANTEE:292!, " + ofTable + "PRIVILEGE_TYPE!, IS_GRANTABLE:3!", eachGrant(2, addPrivileges)},
+	{MySQLSchema, "db", "Host!, Db:exact!, User:exact!, " + ofPrivileges(databasePrivileges),
+		eachGrant(1, func(l *Lister, a *account.Account, g account.Grant) {
+			l.Add(append([]any{a.Host, g.Database, a.User}, privilegeCells(databasePrivileges, g.Privileges)...)...)
+		})},
+	{MySQLSchema, "tables_priv", "Host!, Db:exact!, User:exact!, Table_name:exact!, Grantor!, Timestamp:timestamp, " +
+		"Table_priv!, Column_priv!",
+		eachGrant(2, func(l *Lister, a *account.Account, g account.Grant) {
+			l.Add(a.Host, g.Database, a.User, g.Table, "", nil,
+				tablePrivilegeSpelling.Replace(strings.Join(titled(g.Privileges), ",")), "")
+		})},
+	{
+		InformationSchema, "USER_ATTRIBUTES", "USER:exact!, HOST!, ATTRIBUTE:text",
+		eachAccount(func(l *Lister, a *account.Account) { l.Add(a.User, a.Host) }),
+	},
+	{InformationSchema, "USER_PRIVILEGES", "GRANTEE:292!, TABLE_CATALOG!, PRIVILEGE_TYPE!, IS_GRANTABLE:3!",
+		eachAccount(func(l *Lister, a *account.Account) {
+			addPrivileges(l, a, account.Grant{Privileges: a.On("", "")})
+		})},
+	{
+		InformationSchema, "SCHEMA_PRIVILEGES",
+		"GRANTEE:292!, TABLE_CATALOG!, TABLE_SCHEMA!, PRIVILEGE_TYPE!, IS_GRANTABLE:3!", eachGrant(1, addPrivileges),
+	},
+	{
+		InformationSchema, "TABLE_PRIVILEGES", "GRANTEE:292!, " + ofTable + "PRIVILEGE_TYPE!, IS_GRANTABLE:3!",
+		eachGrant(2, addPrivileges),
+	},
 }
 
 var tablePrivilegeSpelling = strings.NewReplacer("Grant option", "Grant", "Create view", "Create View")
@@ -72,7 +87,8 @@ func privilegeCells(columns []string, held account.Privileges) []any {
 func addUser(l *Lister, a *account.Account) {
 	held, none := a.On("", ""), value.Bytes("")
 	l.Add(slices.Concat([]any{a.Host, a.User}, privilegeCells(userPrivileges, held), []any{
-		Choose(a.RequireTLS, "ANY", ""), none, none, none, 0, 0, 0, 0, a.Plugin, string(a.Hash), "N", nil, nil, Choose(a.Locked, "Y", "N"),
+		Choose(a.RequireTLS, "ANY", ""), none, none, none, 0, 0, 0, 0, a.Plugin, string(a.Hash), "N", nil, nil,
+		Choose(a.Locked, "Y", "N"),
 	}, privilegeCells(rolePrivileges, held))...)
 }
 

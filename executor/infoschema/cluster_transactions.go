@@ -35,7 +35,9 @@ func ownTransactions(srv *Sources) serverTransactions {
 	if net.ParseIP(host).IsUnspecified() {
 		host, _ = os.Hostname() // the port alone must do otherwise
 	}
-	return serverTransactions{Instance: net.JoinHostPort(host, srv.Globals.Named("port").String()), Rows: transactionRows(srv)}
+	return serverTransactions{
+		Instance: net.JoinHostPort(host, srv.Globals.Named("port").String()), Rows: transactionRows(srv),
+	}
 }
 
 // ShareTransactions makes a server answer the other servers' reads of CLUSTER_TIDB_TRX.

@@ -72,9 +72,12 @@ func addColumns(l *Lister, t *catalog.Table) error {
 		characters, octets := lengthsOf(c.Type)
 		precision, scale := digitsOf(c.Type)
 		charset, collation := CharsetOf(c.Type)
-		l.Add(theCatalog, t.Database, t.Name, c.Name, i+1, c.DefaultText(l.Stmt.Vars.Zone), YesNo(!c.Type.NotNull), dataType,
-			characters, octets, precision, scale, when(c.Type.IsTemporal() && c.Type.Code != value.TypeDate, c.Type.Scale),
-			charset, collation, spelling, t.ColumnKey(i), c.Extra(), privileges, c.Comment, catalog.EscapeExpression(c.Generated))
+		l.Add(theCatalog, t.Database, t.Name, c.Name, i+1, c.DefaultText(l.Stmt.Vars.Zone), YesNo(!c.Type.NotNull),
+			dataType,
+			characters, octets, precision, scale,
+			when(c.Type.IsTemporal() && c.Type.Code != value.TypeDate, c.Type.Scale),
+			charset, collation, spelling, t.ColumnKey(i), c.Extra(), privileges, c.Comment,
+			catalog.EscapeExpression(c.Generated))
 	}
 	return nil
 }
@@ -88,7 +91,8 @@ func CharsetOf(t *value.Type) (charset, collation any) {
 }
 
 var largeStringBytes = map[value.Code]int64{
-	value.TypeTinyText: 1<<8 - 1, value.TypeText: 1<<16 - 1, value.TypeMediumText: 1<<24 - 1, value.TypeLongText: 1<<32 - 1,
+	value.TypeTinyText: 1<<8 - 1, value.TypeText: 1<<16 - 1, value.TypeMediumText: 1<<24 - 1,
+	value.TypeLongText: 1<<32 - 1,
 }
 
 func lengthsOf(t *value.Type) (characters, octets any) {

@@ -11,19 +11,23 @@ const (
 
 // constraintTables describe keys and checks.
 var constraintTables = []systemTable{
-	{InformationSchema, "TABLE_CONSTRAINTS", ofConstraint + "TABLE_SCHEMA:exact!, TABLE_NAME:exact!, CONSTRAINT_TYPE:exact!, ENFORCED:exact!",
+	{InformationSchema, "TABLE_CONSTRAINTS",
+		ofConstraint + "TABLE_SCHEMA:exact!, TABLE_NAME:exact!, CONSTRAINT_TYPE:exact!, ENFORCED:exact!",
 		eachTable(addConstraints)},
-	{InformationSchema, "TABLE_CONSTRAINTS_EXTENSIONS", ofConstraint + "TABLE_NAME:exact!, " + ofAttributes, eachTable(func(l *Lister, t *catalog.Table) error {
-		for _, index := range t.DeclaredIndexes() {
-			l.Add(theCatalog, t.Database, index.Name, t.Name)
-		}
-		return nil
-	})},
+	{InformationSchema, "TABLE_CONSTRAINTS_EXTENSIONS", ofConstraint + "TABLE_NAME:exact!, " + ofAttributes,
+		eachTable(func(l *Lister, t *catalog.Table) error {
+			for _, index := range t.DeclaredIndexes() {
+				l.Add(theCatalog, t.Database, index.Name, t.Name)
+			}
+			return nil
+		})},
 	{InformationSchema, "KEY_COLUMN_USAGE", ofConstraint + ofTable + `COLUMN_NAME:64, ORDINAL_POSITION:uint32!,
-		POSITION_IN_UNIQUE_CONSTRAINT:uint32, REFERENCED_TABLE_SCHEMA:exact, REFERENCED_TABLE_NAME:exact, REFERENCED_COLUMN_NAME:64`,
+		POSITION_IN_UNIQUE_CONSTRAINT:uint32, REFERENCED_TABLE_SCHEMA:exact, REFERENCED_TABLE_NAME:exact,
+		REFERENCED_COLUMN_NAME:64`,
 		eachTable(addKeyColumns)},
-	{InformationSchema, "REFERENTIAL_CONSTRAINTS", ofConstraint + `UNIQUE_CONSTRAINT_CATALOG:exact!, UNIQUE_CONSTRAINT_SCHEMA:exact!,
-		UNIQUE_CONSTRAINT_NAME:64, MATCH_OPTION:NONE|PARTIAL|FULL!, UPDATE_RULE:` + referentialActions + ", DELETE_RULE:" + referentialActions +
+	{InformationSchema, "REFERENTIAL_CONSTRAINTS", ofConstraint + `UNIQUE_CONSTRAINT_CATALOG:exact!,
+		UNIQUE_CONSTRAINT_SCHEMA:exact!, UNIQUE_CONSTRAINT_NAME:64, MATCH_OPTION:NONE|PARTIAL|FULL!,
+		UPDATE_RULE:` + referentialActions + ", DELETE_RULE:" + referentialActions +
 		", TABLE_NAME:exact!, REFERENCED_TABLE_NAME:exact!", eachTable(addReferences)},
 	{InformationSchema, "CHECK_CONSTRAINTS", ofConstraint + "CHECK_CLAUSE:text!", eachTable(addChecks)},
 }

@@ -13,10 +13,16 @@ const CollationSystemBin value.Collation = 83 // utf8mb3_bin
 
 // columnTypes are the types that a list of columns can name. Without one, a column is a short string that ignores case.
 var columnTypes = map[string]*value.Type{
-	"":          value.VarcharType(256, value.CollationSystem),
-	"exact":     value.VarcharType(64, CollationSystemBin),
-	"text":      {Code: value.TypeLongText, Length: 1<<32 - 1, Collation: value.CollationUTF8Bin, Coercibility: value.CoercibilityColumn},
-	"fulltext":  {Code: value.TypeLongText, Length: 1<<32 - 1, Collation: value.CollationDefault, Coercibility: value.CoercibilityColumn},
+	"":      value.VarcharType(256, value.CollationSystem),
+	"exact": value.VarcharType(64, CollationSystemBin),
+	"text": {
+		Code: value.TypeLongText, Length: 1<<32 - 1, Collation: value.CollationUTF8Bin,
+		Coercibility: value.CoercibilityColumn,
+	},
+	"fulltext": {
+		Code: value.TypeLongText, Length: 1<<32 - 1, Collation: value.CollationDefault,
+		Coercibility: value.CoercibilityColumn,
+	},
 	"null":      {Code: value.TypeNull},
 	"bytes":     value.VarcharType(0, value.CollationBinary),
 	"int":       value.BigIntType(false),
@@ -37,7 +43,10 @@ func DefineTable(database, name, columns string) *catalog.Table {
 	for column := range strings.SplitSeq(columns, ",") {
 		column, notNull := strings.CutSuffix(strings.TrimSpace(column), "!")
 		columnName, typeName, _ := strings.Cut(column, ":")
-		t.Columns = append(t.Columns, &catalog.Column{ID: uint32(len(t.Columns) + 1), Name: columnName, Type: typeNamed(typeName).WithNotNull(notNull)})
+		t.Columns = append(t.Columns,
+			&catalog.Column{
+				ID: uint32(len(t.Columns) + 1), Name: columnName, Type: typeNamed(typeName).WithNotNull(notNull),
+			})
 	}
 	return t
 }
@@ -49,7 +58,10 @@ func typeNamed(name string) *value.Type {
 	if length, err := strconv.Atoi(name); err == nil {
 		return value.VarcharType(length, value.CollationSystem)
 	}
-	t := &value.Type{Code: value.TypeEnum, Members: strings.Split(name, "|"), Collation: CollationSystemBin, Coercibility: value.CoercibilityColumn}
+	t := &value.Type{
+		Code: value.TypeEnum, Members: strings.Split(name, "|"), Collation: CollationSystemBin,
+		Coercibility: value.CoercibilityColumn,
+	}
 	for _, member := range t.Members {
 		t.Length = max(t.Length, len(member))
 	}

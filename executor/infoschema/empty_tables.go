@@ -2,52 +2,93 @@ package infoschema
 
 // emptyTables list things that Percolite does not have. Tools read them all the same.
 var emptyTables = []systemTable{
-	{database: InformationSchema, name: "ROUTINES", columns: `SPECIFIC_NAME, ROUTINE_CATALOG, ROUTINE_SCHEMA, ROUTINE_NAME, ROUTINE_TYPE, ` +
-		ofValue + `, ROUTINE_BODY, ROUTINE_DEFINITION, EXTERNAL_NAME, EXTERNAL_LANGUAGE, PARAMETER_STYLE, IS_DETERMINISTIC,
-		SQL_DATA_ACCESS, SQL_PATH, SECURITY_TYPE, CREATED:timestamp, LAST_ALTERED:timestamp, SQL_MODE, ROUTINE_COMMENT, DEFINER, ` + ofProgram},
-	{database: InformationSchema, name: "PARAMETERS", columns: `SPECIFIC_CATALOG, SPECIFIC_SCHEMA, SPECIFIC_NAME, ORDINAL_POSITION:uint,
-		PARAMETER_MODE, PARAMETER_NAME, ` + ofValue + `, ROUTINE_TYPE`},
-	{database: InformationSchema, name: "TRIGGERS", columns: `TRIGGER_CATALOG, TRIGGER_SCHEMA, TRIGGER_NAME, EVENT_MANIPULATION,
-		EVENT_OBJECT_CATALOG, EVENT_OBJECT_SCHEMA, EVENT_OBJECT_TABLE, ACTION_ORDER:uint, ACTION_CONDITION, ACTION_STATEMENT,
-		ACTION_ORIENTATION, ACTION_TIMING, ACTION_REFERENCE_OLD_TABLE, ACTION_REFERENCE_NEW_TABLE, ACTION_REFERENCE_OLD_ROW,
-		ACTION_REFERENCE_NEW_ROW, CREATED:timestamp, SQL_MODE, DEFINER, ` + ofProgram},
-	{database: InformationSchema, name: "EVENTS", columns: `EVENT_CATALOG, EVENT_SCHEMA, EVENT_NAME, DEFINER, TIME_ZONE, EVENT_BODY,
-		EVENT_DEFINITION, EVENT_TYPE, EXECUTE_AT:datetime, INTERVAL_VALUE, INTERVAL_FIELD, SQL_MODE, STARTS:datetime, ENDS:datetime,
-		STATUS, ON_COMPLETION, CREATED:timestamp, LAST_ALTERED:timestamp, LAST_EXECUTED:datetime, EVENT_COMMENT, ORIGINATOR:uint, ` + ofProgram},
-	{database: InformationSchema, name: "FILES", columns: `FILE_ID:int, FILE_NAME, FILE_TYPE, TABLESPACE_NAME, TABLE_CATALOG, TABLE_SCHEMA,
-		TABLE_NAME, LOGFILE_GROUP_NAME, LOGFILE_GROUP_NUMBER:int, ENGINE, FULLTEXT_KEYS, DELETED_ROWS, UPDATE_COUNT, FREE_EXTENTS:int,
-		TOTAL_EXTENTS:int, EXTENT_SIZE:int, INITIAL_SIZE:int, MAXIMUM_SIZE:int, AUTOEXTEND_SIZE:int, CREATION_TIME, LAST_UPDATE_TIME,
-		LAST_ACCESS_TIME, RECOVER_TIME, TRANSACTION_COUNTER, VERSION:int, ROW_FORMAT, TABLE_ROWS, AVG_ROW_LENGTH, DATA_LENGTH,
-		MAX_DATA_LENGTH, INDEX_LENGTH, DATA_FREE:int, CREATE_TIME, UPDATE_TIME, CHECK_TIME, CHECKSUM, STATUS, EXTRA`},
-	{database: InformationSchema, name: "COLUMN_STATISTICS", columns: "SCHEMA_NAME, TABLE_NAME, COLUMN_NAME, HISTOGRAM:json"},
-	{database: InformationSchema, name: "COLUMN_PRIVILEGES", columns: "GRANTEE, " + ofTable + "COLUMN_NAME, PRIVILEGE_TYPE, IS_GRANTABLE"},
-	{database: InformationSchema, name: "ST_GEOMETRY_COLUMNS", columns: ofTable + "COLUMN_NAME, SRS_NAME, SRS_ID:uint, GEOMETRY_TYPE_NAME"},
+	{database: InformationSchema, name: "ROUTINES", columns: `SPECIFIC_NAME, ROUTINE_CATALOG, ROUTINE_SCHEMA,
+		ROUTINE_NAME, ROUTINE_TYPE, ` +
+		ofValue + `, ROUTINE_BODY, ROUTINE_DEFINITION, EXTERNAL_NAME, EXTERNAL_LANGUAGE, PARAMETER_STYLE,
+		IS_DETERMINISTIC, SQL_DATA_ACCESS, SQL_PATH, SECURITY_TYPE, CREATED:timestamp, LAST_ALTERED:timestamp, SQL_MODE,
+		ROUTINE_COMMENT, DEFINER, ` + ofProgram},
+	{database: InformationSchema, name: "PARAMETERS", columns: `SPECIFIC_CATALOG, SPECIFIC_SCHEMA, SPECIFIC_NAME,
+		ORDINAL_POSITION:uint, PARAMETER_MODE, PARAMETER_NAME, ` + ofValue + `, ROUTINE_TYPE`},
+	{database: InformationSchema, name: "TRIGGERS", columns: `TRIGGER_CATALOG, TRIGGER_SCHEMA, TRIGGER_NAME,
+		EVENT_MANIPULATION, EVENT_OBJECT_CATALOG, EVENT_OBJECT_SCHEMA, EVENT_OBJECT_TABLE, ACTION_ORDER:uint,
+		ACTION_CONDITION, ACTION_STATEMENT, ACTION_ORIENTATION, ACTION_TIMING, ACTION_REFERENCE_OLD_TABLE,
+		ACTION_REFERENCE_NEW_TABLE, ACTION_REFERENCE_OLD_ROW, ACTION_REFERENCE_NEW_ROW, CREATED:timestamp, SQL_MODE,
+		DEFINER, ` + ofProgram},
+	{database: InformationSchema, name: "EVENTS", columns: `EVENT_CATALOG, EVENT_SCHEMA, EVENT_NAME, DEFINER, TIME_ZONE,
+		EVENT_BODY, EVENT_DEFINITION, EVENT_TYPE, EXECUTE_AT:datetime, INTERVAL_VALUE, INTERVAL_FIELD, SQL_MODE,
+		STARTS:datetime, ENDS:datetime, STATUS, ON_COMPLETION, CREATED:timestamp, LAST_ALTERED:timestamp,
+		LAST_EXECUTED:datetime, EVENT_COMMENT, ORIGINATOR:uint, ` + ofProgram},
+	{database: InformationSchema, name: "FILES", columns: `FILE_ID:int, FILE_NAME, FILE_TYPE, TABLESPACE_NAME,
+		TABLE_CATALOG, TABLE_SCHEMA, TABLE_NAME, LOGFILE_GROUP_NAME, LOGFILE_GROUP_NUMBER:int, ENGINE, FULLTEXT_KEYS,
+		DELETED_ROWS, UPDATE_COUNT, FREE_EXTENTS:int, TOTAL_EXTENTS:int, EXTENT_SIZE:int, INITIAL_SIZE:int,
+		MAXIMUM_SIZE:int, AUTOEXTEND_SIZE:int, CREATION_TIME, LAST_UPDATE_TIME, LAST_ACCESS_TIME, RECOVER_TIME,
+		TRANSACTION_COUNTER, VERSION:int, ROW_FORMAT, TABLE_ROWS, AVG_ROW_LENGTH, DATA_LENGTH, MAX_DATA_LENGTH,
+		INDEX_LENGTH, DATA_FREE:int, CREATE_TIME, UPDATE_TIME, CHECK_TIME, CHECKSUM, STATUS, EXTRA`},
+	{
+		database: InformationSchema, name: "COLUMN_STATISTICS",
+		columns: "SCHEMA_NAME, TABLE_NAME, COLUMN_NAME, HISTOGRAM:json",
+	},
+	{
+		database: InformationSchema, name: "COLUMN_PRIVILEGES",
+		columns: "GRANTEE, " + ofTable + "COLUMN_NAME, PRIVILEGE_TYPE, IS_GRANTABLE",
+	},
+	{
+		database: InformationSchema, name: "ST_GEOMETRY_COLUMNS",
+		columns: ofTable + "COLUMN_NAME, SRS_NAME, SRS_ID:uint, GEOMETRY_TYPE_NAME",
+	},
 	{database: InformationSchema, name: "ST_SPATIAL_REFERENCE_SYSTEMS", columns: `SRS_NAME, SRS_ID:uint32, ORGANIZATION,
 		ORGANIZATION_COORDSYS_ID:uint32, DEFINITION, DESCRIPTION`},
-	{database: InformationSchema, name: "ST_UNITS_OF_MEASURE", columns: "UNIT_NAME, UNIT_TYPE, CONVERSION_FACTOR:double, DESCRIPTION"},
-	{database: InformationSchema, name: "VIEW_ROUTINE_USAGE", columns: ofTable + "SPECIFIC_CATALOG, SPECIFIC_SCHEMA, SPECIFIC_NAME"},
+	{
+		database: InformationSchema, name: "ST_UNITS_OF_MEASURE",
+		columns: "UNIT_NAME, UNIT_TYPE, CONVERSION_FACTOR:double, DESCRIPTION",
+	},
+	{
+		database: InformationSchema, name: "VIEW_ROUTINE_USAGE",
+		columns: ofTable + "SPECIFIC_CATALOG, SPECIFIC_SCHEMA, SPECIFIC_NAME",
+	},
 	{database: InformationSchema, name: "TABLESPACES_EXTENSIONS", columns: "TABLESPACE_NAME, ENGINE_ATTRIBUTE:json"},
-	{database: InformationSchema, name: "OPTIMIZER_TRACE", columns: "QUERY, TRACE, MISSING_BYTES_BEYOND_MAX_MEM_SIZE:int32, INSUFFICIENT_PRIVILEGES:int32"},
-	{database: InformationSchema, name: "RESOURCE_GROUPS", columns: `RESOURCE_GROUP_NAME, RESOURCE_GROUP_TYPE, RESOURCE_GROUP_ENABLED:int32,
-		VCPU_IDS:bytes, THREAD_PRIORITY:int32`},
+	{
+		database: InformationSchema, name: "OPTIMIZER_TRACE",
+		columns: "QUERY, TRACE, MISSING_BYTES_BEYOND_MAX_MEM_SIZE:int32, INSUFFICIENT_PRIVILEGES:int32",
+	},
+	{database: InformationSchema, name: "RESOURCE_GROUPS", columns: `RESOURCE_GROUP_NAME, RESOURCE_GROUP_TYPE,
+		RESOURCE_GROUP_ENABLED:int32, VCPU_IDS:bytes, THREAD_PRIORITY:int32`},
 	{database: InformationSchema, name: "APPLICABLE_ROLES", columns: ofRole},
 	{database: InformationSchema, name: "ADMINISTRABLE_ROLE_AUTHORIZATIONS", columns: ofRole},
 	{database: InformationSchema, name: "ENABLED_ROLES", columns: "ROLE_NAME, ROLE_HOST, IS_DEFAULT, IS_MANDATORY"},
-	{database: InformationSchema, name: "ROLE_TABLE_GRANTS", columns: ofGrantor + ofTable + "PRIVILEGE_TYPE, IS_GRANTABLE"},
-	{database: InformationSchema, name: "ROLE_COLUMN_GRANTS", columns: ofGrantor + ofTable + "COLUMN_NAME, PRIVILEGE_TYPE, IS_GRANTABLE"},
-	{database: InformationSchema, name: "ROLE_ROUTINE_GRANTS", columns: ofGrantor + `SPECIFIC_CATALOG, SPECIFIC_SCHEMA, SPECIFIC_NAME,
-		ROUTINE_CATALOG, ROUTINE_SCHEMA, ROUTINE_NAME, PRIVILEGE_TYPE, IS_GRANTABLE`},
-	{database: MySQLSchema, name: "columns_priv", columns: "Host, Db, User, Table_name, Column_name, Timestamp:timestamp, Column_priv"},
-	{database: MySQLSchema, name: "procs_priv", columns: "Host, Db, User, Routine_name, Routine_type, Grantor, Proc_priv, Timestamp:timestamp"},
-	{database: MySQLSchema, name: "proxies_priv", columns: "Host, User, Proxied_host, Proxied_user, With_grant:int32, Grantor, Timestamp:timestamp"},
+	{
+		database: InformationSchema, name: "ROLE_TABLE_GRANTS",
+		columns: ofGrantor + ofTable + "PRIVILEGE_TYPE, IS_GRANTABLE",
+	},
+	{
+		database: InformationSchema, name: "ROLE_COLUMN_GRANTS",
+		columns: ofGrantor + ofTable + "COLUMN_NAME, PRIVILEGE_TYPE, IS_GRANTABLE",
+	},
+	{database: InformationSchema, name: "ROLE_ROUTINE_GRANTS", columns: ofGrantor + `SPECIFIC_CATALOG, SPECIFIC_SCHEMA,
+		SPECIFIC_NAME, ROUTINE_CATALOG, ROUTINE_SCHEMA, ROUTINE_NAME, PRIVILEGE_TYPE, IS_GRANTABLE`},
+	{
+		database: MySQLSchema, name: "columns_priv",
+		columns: "Host, Db, User, Table_name, Column_name, Timestamp:timestamp, Column_priv",
+	},
+	{
+		database: MySQLSchema, name: "procs_priv",
+		columns: "Host, Db, User, Routine_name, Routine_type, Grantor, Proc_priv, Timestamp:timestamp",
+	},
+	{
+		database: MySQLSchema, name: "proxies_priv",
+		columns: "Host, User, Proxied_host, Proxied_user, With_grant:int32, Grantor, Timestamp:timestamp",
+	},
 	{database: MySQLSchema, name: "role_edges", columns: "FROM_HOST, FROM_USER, TO_HOST, TO_USER, WITH_ADMIN_OPTION"},
 	{database: MySQLSchema, name: "default_roles", columns: "HOST, USER, DEFAULT_ROLE_HOST, DEFAULT_ROLE_USER"},
-	{database: MySQLSchema, name: "help_topic", columns: "help_topic_id:uint, name, help_category_id:uint, description:text, example:text, url:text"},
+	{
+		database: MySQLSchema, name: "help_topic",
+		columns: "help_topic_id:uint, name, help_category_id:uint, description:text, example:text, url:text",
+	},
 }
 
 const (
-	ofValue = `DATA_TYPE, CHARACTER_MAXIMUM_LENGTH:int, CHARACTER_OCTET_LENGTH:int, NUMERIC_PRECISION:uint, NUMERIC_SCALE:uint,
-		DATETIME_PRECISION:uint, CHARACTER_SET_NAME, COLLATION_NAME, DTD_IDENTIFIER`
+	ofValue = `DATA_TYPE, CHARACTER_MAXIMUM_LENGTH:int, CHARACTER_OCTET_LENGTH:int, NUMERIC_PRECISION:uint,
+		NUMERIC_SCALE:uint, DATETIME_PRECISION:uint, CHARACTER_SET_NAME, COLLATION_NAME, DTD_IDENTIFIER`
 	ofRole    = "USER, HOST, GRANTEE, GRANTEE_HOST, ROLE_NAME, ROLE_HOST, IS_GRANTABLE, IS_DEFAULT, IS_MANDATORY"
 	ofGrantor = "GRANTOR, GRANTOR_HOST, GRANTEE, GRANTEE_HOST, "
 	ofProgram = "CHARACTER_SET_CLIENT, COLLATION_CONNECTION, DATABASE_COLLATION"

@@ -135,7 +135,10 @@ func (l *Lister) TablesOf(database string) []*catalog.Table {
 	rights := l.Stmt.Access.Rights()
 	return slices.DeleteFunc(all, func(t *catalog.Table) bool {
 		return l.OnlyTable != "" && t.Name != l.OnlyTable || !rights.SeesTable(database, t.Name) ||
-			l.onlyParent != "" && !slices.ContainsFunc(t.ForeignKeys, func(key *catalog.ForeignKey) bool { return key.ParentTable == l.onlyParent })
+			l.onlyParent != "" &&
+				!slices.ContainsFunc(t.ForeignKeys, func(key *catalog.ForeignKey) bool {
+					return key.ParentTable == l.onlyParent
+				})
 	})
 }
 

@@ -23,39 +23,44 @@ const (
 
 // schemaTables describe databases and tables.
 var schemaTables = []systemTable{
-	{InformationSchema, "SCHEMATA", `CATALOG_NAME:exact!, SCHEMA_NAME:exact!, DEFAULT_CHARACTER_SET_NAME:64!, DEFAULT_COLLATION_NAME:64!,
-		SQL_PATH:null, DEFAULT_ENCRYPTION:NO|YES!`, fillSchemata},
-	{InformationSchema, "SCHEMATA_EXTENSIONS", "CATALOG_NAME:exact!, SCHEMA_NAME:exact!, OPTIONS", func(l *Lister) error {
-		for _, db := range l.Databases() {
-			l.Add(theCatalog, db.Name, "")
-		}
-		return nil
-	}},
-	{InformationSchema, "TABLES", ofTable + "TABLE_TYPE:" + TableTypes + ", ENGINE:64, VERSION:int32, ROW_FORMAT:" + RowFormats + `,
+	{InformationSchema, "SCHEMATA", `CATALOG_NAME:exact!, SCHEMA_NAME:exact!, DEFAULT_CHARACTER_SET_NAME:64!,
+		DEFAULT_COLLATION_NAME:64!, SQL_PATH:null, DEFAULT_ENCRYPTION:NO|YES!`, fillSchemata},
+	{InformationSchema, "SCHEMATA_EXTENSIONS", "CATALOG_NAME:exact!, SCHEMA_NAME:exact!, OPTIONS",
+		func(l *Lister) error {
+			for _, db := range l.Databases() {
+				l.Add(theCatalog, db.Name, "")
+			}
+			return nil
+		}},
+	{InformationSchema, "TABLES", ofTable + "TABLE_TYPE:" + TableTypes +
+		", ENGINE:64, VERSION:int32, ROW_FORMAT:" + RowFormats + `,
 		TABLE_ROWS:uint, AVG_ROW_LENGTH:uint, DATA_LENGTH:uint, MAX_DATA_LENGTH:uint, INDEX_LENGTH:uint, DATA_FREE:uint,
-		AUTO_INCREMENT:uint, CREATE_TIME:timestamp!, UPDATE_TIME:datetime, CHECK_TIME:datetime, TABLE_COLLATION:64, CHECKSUM:int,
-		CREATE_OPTIONS, TABLE_COMMENT:2048`, eachTable(addTable)},
+		AUTO_INCREMENT:uint, CREATE_TIME:timestamp!, UPDATE_TIME:datetime, CHECK_TIME:datetime, TABLE_COLLATION:64,
+		CHECKSUM:int, CREATE_OPTIONS, TABLE_COMMENT:2048`, eachTable(addTable)},
 	{InformationSchema, "TABLES_EXTENSIONS", ofTable + ofAttributes, eachTable(func(l *Lister, t *catalog.Table) error {
 		l.Add(theCatalog, t.Database, t.Name)
 		return nil
 	})},
-	{InformationSchema, "COLUMNS", ofTable + `COLUMN_NAME:64, ORDINAL_POSITION:uint32!, COLUMN_DEFAULT:text, IS_NULLABLE:3!, DATA_TYPE:text,
-		CHARACTER_MAXIMUM_LENGTH:int, CHARACTER_OCTET_LENGTH:int, NUMERIC_PRECISION:uint, NUMERIC_SCALE:uint, DATETIME_PRECISION:uint32,
-		CHARACTER_SET_NAME:64, COLLATION_NAME:64, COLUMN_TYPE:text!, COLUMN_KEY:` + ColumnKeys + `, EXTRA, PRIVILEGES:154,
+	{InformationSchema, "COLUMNS", ofTable + `COLUMN_NAME:64, ORDINAL_POSITION:uint32!, COLUMN_DEFAULT:text,
+		IS_NULLABLE:3!, DATA_TYPE:text, CHARACTER_MAXIMUM_LENGTH:int, CHARACTER_OCTET_LENGTH:int,
+		NUMERIC_PRECISION:uint, NUMERIC_SCALE:uint, DATETIME_PRECISION:uint32, CHARACTER_SET_NAME:64, COLLATION_NAME:64,
+		COLUMN_TYPE:text!, COLUMN_KEY:` + ColumnKeys + `, EXTRA, PRIVILEGES:154,
 		COLUMN_COMMENT:text!, GENERATION_EXPRESSION:text!, SRS_ID:uint32`, eachTable(addColumns)},
-	{InformationSchema, "COLUMNS_EXTENSIONS", ofTable + "COLUMN_NAME:64, " + ofAttributes, eachTable(func(l *Lister, t *catalog.Table) error {
-		for _, c := range l.listedColumns(t) {
-			l.Add(theCatalog, t.Database, t.Name, c.Name)
-		}
-		return nil
-	})},
-	{InformationSchema, "STATISTICS", ofTable + `NON_UNIQUE:int32!, INDEX_SCHEMA:exact!, INDEX_NAME:64, SEQ_IN_INDEX:uint32!, COLUMN_NAME:64,
-		COLLATION:1, CARDINALITY:int, SUB_PART:int, PACKED:null, NULLABLE:3!, INDEX_TYPE:exact!, COMMENT:8!, INDEX_COMMENT:2048!,
-		IS_VISIBLE:3!, EXPRESSION:text`, eachTable(addStatistics)},
-	{InformationSchema, "PARTITIONS", ofTable + `PARTITION_NAME:64, SUBPARTITION_NAME:64, PARTITION_ORDINAL_POSITION:uint32,
-		SUBPARTITION_ORDINAL_POSITION:uint32, PARTITION_METHOD:13, SUBPARTITION_METHOD:13, PARTITION_EXPRESSION, SUBPARTITION_EXPRESSION,
-		PARTITION_DESCRIPTION:text, TABLE_ROWS:uint, AVG_ROW_LENGTH:uint, DATA_LENGTH:uint, MAX_DATA_LENGTH:uint, INDEX_LENGTH:uint,
-		DATA_FREE:uint, CREATE_TIME:timestamp!, UPDATE_TIME:datetime, CHECK_TIME:datetime, CHECKSUM:int, PARTITION_COMMENT:text!,
+	{InformationSchema, "COLUMNS_EXTENSIONS", ofTable + "COLUMN_NAME:64, " + ofAttributes,
+		eachTable(func(l *Lister, t *catalog.Table) error {
+			for _, c := range l.listedColumns(t) {
+				l.Add(theCatalog, t.Database, t.Name, c.Name)
+			}
+			return nil
+		})},
+	{InformationSchema, "STATISTICS", ofTable + `NON_UNIQUE:int32!, INDEX_SCHEMA:exact!, INDEX_NAME:64,
+		SEQ_IN_INDEX:uint32!, COLUMN_NAME:64, COLLATION:1, CARDINALITY:int, SUB_PART:int, PACKED:null, NULLABLE:3!,
+		INDEX_TYPE:exact!, COMMENT:8!, INDEX_COMMENT:2048!, IS_VISIBLE:3!, EXPRESSION:text`, eachTable(addStatistics)},
+	{InformationSchema, "PARTITIONS", ofTable + `PARTITION_NAME:64, SUBPARTITION_NAME:64,
+		PARTITION_ORDINAL_POSITION:uint32, SUBPARTITION_ORDINAL_POSITION:uint32, PARTITION_METHOD:13,
+		SUBPARTITION_METHOD:13, PARTITION_EXPRESSION, SUBPARTITION_EXPRESSION, PARTITION_DESCRIPTION:text,
+		TABLE_ROWS:uint, AVG_ROW_LENGTH:uint, DATA_LENGTH:uint, MAX_DATA_LENGTH:uint, INDEX_LENGTH:uint, DATA_FREE:uint,
+		CREATE_TIME:timestamp!, UPDATE_TIME:datetime, CHECK_TIME:datetime, CHECKSUM:int, PARTITION_COMMENT:text!,
 		NODEGROUP, TABLESPACE_NAME`, eachTable(addPartition)},
 }
 
@@ -140,7 +145,8 @@ func (l *Lister) NextID(t *catalog.Table) (uint64, error) {
 
 type tableSize struct{ rows, data, indexes uint64 }
 
-// pageSize is the least that an index is said to take, as in InnoDB. The store does not count rows that are only in memory.
+// pageSize is the least that an index is said to take, as in InnoDB. The store
+// does not count rows that are only in memory.
 const pageSize = 16 << 10
 
 func (l *Lister) sizeOf(t *catalog.Table) (size tableSize, err error) {

@@ -26,22 +26,28 @@ const (
 
 // serverTables describe the server's abilities and state.
 var serverTables = []systemTable{
-	{InformationSchema, "CHARACTER_SETS", "CHARACTER_SET_NAME, DEFAULT_COLLATE_NAME, DESCRIPTION, MAXLEN:uint32", func(l *Lister) error {
-		for _, c := range DefaultCollations() {
-			l.Add(c.Charset(), c.Name(), CharsetDescriptions[c.Charset()], c.MaxCharBytes())
-		}
-		return nil
-	}},
-	{InformationSchema, "COLLATIONS", "COLLATION_NAME, CHARACTER_SET_NAME, ID:uint, IS_DEFAULT, IS_COMPILED, SORTLEN:uint32, PAD_ATTRIBUTE", FillCollations},
-	{InformationSchema, "COLLATION_CHARACTER_SET_APPLICABILITY", "COLLATION_NAME, CHARACTER_SET_NAME", func(l *Lister) error {
-		for _, c := range value.Collations() {
-			l.Add(c.Name(), c.Charset())
-		}
-		return nil
-	}},
+	{InformationSchema, "CHARACTER_SETS", "CHARACTER_SET_NAME, DEFAULT_COLLATE_NAME, DESCRIPTION, MAXLEN:uint32",
+		func(l *Lister) error {
+			for _, c := range DefaultCollations() {
+				l.Add(c.Charset(), c.Name(), CharsetDescriptions[c.Charset()], c.MaxCharBytes())
+			}
+			return nil
+		}},
+	{
+		InformationSchema, "COLLATIONS", "COLLATION_NAME, CHARACTER_SET_NAME, ID:uint, IS_DEFAULT, IS_COMPILED, " +
+			"SORTLEN:uint32, PAD_ATTRIBUTE", FillCollations,
+	},
+	{InformationSchema, "COLLATION_CHARACTER_SET_APPLICABILITY", "COLLATION_NAME, CHARACTER_SET_NAME",
+		func(l *Lister) error {
+			for _, c := range value.Collations() {
+				l.Add(c.Name(), c.Charset())
+			}
+			return nil
+		}},
 	{InformationSchema, "ENGINES", "ENGINE, SUPPORT, COMMENT, TRANSACTIONS, XA, SAVEPOINTS", FillEngines},
-	{InformationSchema, "PLUGINS", `PLUGIN_NAME, PLUGIN_VERSION, PLUGIN_STATUS, PLUGIN_TYPE, PLUGIN_TYPE_VERSION, PLUGIN_LIBRARY,
-		PLUGIN_LIBRARY_VERSION, PLUGIN_AUTHOR, PLUGIN_DESCRIPTION, PLUGIN_LICENSE, LOAD_OPTION`, func(l *Lister) error {
+	{InformationSchema, "PLUGINS", `PLUGIN_NAME, PLUGIN_VERSION, PLUGIN_STATUS, PLUGIN_TYPE, PLUGIN_TYPE_VERSION,
+		PLUGIN_LIBRARY, PLUGIN_LIBRARY_VERSION, PLUGIN_AUTHOR, PLUGIN_DESCRIPTION, PLUGIN_LICENSE,
+		LOAD_OPTION`, func(l *Lister) error {
 		for _, p := range Plugins {
 			l.Add([]any{p.Name, "1.0", "ACTIVE", p.Kind, "1.0", 10: "FORCE"}...)
 		}
@@ -78,7 +84,9 @@ func isDefault(c value.Collation) bool {
 }
 
 func collationsByName() []value.Collation {
-	return slices.SortedFunc(slices.Values(value.Collations()), func(a, b value.Collation) int { return cmp.Compare(a.Name(), b.Name()) })
+	return slices.SortedFunc(slices.Values(value.Collations()), func(a, b value.Collation) int {
+		return cmp.Compare(a.Name(), b.Name())
+	})
 }
 
 // DefaultCollations lists one collation for each character set.
@@ -89,7 +97,8 @@ func DefaultCollations() []value.Collation {
 // FillCollations lists the collations.
 func FillCollations(l *Lister) error {
 	for _, c := range collationsByName() {
-		l.Add(c.Name(), c.Charset(), int(c), Choose(isDefault(c), "Yes", ""), "Yes", sortLength(c), Choose(c.PadSpace(), "PAD SPACE", "NO PAD"))
+		l.Add(c.Name(), c.Charset(), int(c), Choose(isDefault(c), "Yes", ""), "Yes", sortLength(c),
+			Choose(c.PadSpace(), "PAD SPACE", "NO PAD"))
 	}
 	return nil
 }

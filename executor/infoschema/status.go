@@ -33,12 +33,13 @@ func StatusOf(global bool) func(*Lister) error {
 			"Queries":                           queries,
 			"Questions":                         questions,
 			"Ssl_cipher":                        client.TLSCipher,
-			"Ssl_version":                       Choose(client.TLSVersion == 0, "", strings.Replace(tls.VersionName(client.TLSVersion), " ", "v", 1)),
-			"Threads_cached":                    0,
-			"Threads_connected":                 len(processes),
-			"Threads_created":                   connections,
-			"Threads_running":                   running,
-			"Uptime":                            int(time.Since(srv.Started).Seconds()),
+			"Ssl_version": Choose(client.TLSVersion == 0, "",
+				strings.Replace(tls.VersionName(client.TLSVersion), " ", "v", 1)),
+			"Threads_cached":    0,
+			"Threads_connected": len(processes),
+			"Threads_created":   connections,
+			"Threads_running":   running,
+			"Uptime":            int(time.Since(srv.Started).Seconds()),
 		}
 		for _, name := range slices.Sorted(maps.Keys(status)) {
 			l.Add(name, fmt.Sprint(status[name]))

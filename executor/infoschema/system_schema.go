@@ -54,7 +54,8 @@ type Schema struct {
 func New(sources *Sources) *Schema {
 	return &Schema{Sources: sources, tables: sync.OnceValue(func() map[tableName]builtTable {
 		tables := map[tableName]builtTable{}
-		for _, t := range slices.Concat(schemaTables, viewTables, accountTables, constraintTables, serverTables, transactionTables, emptyTables) {
+		for _, t := range slices.Concat(schemaTables, viewTables, accountTables, constraintTables, serverTables,
+			transactionTables, emptyTables) {
 			tables[tableName{t.database, t.name}] = builtTable{DefineTable(t.database, t.name, t.columns), t.fill}
 		}
 		return tables
@@ -99,7 +100,9 @@ func (system *Schema) Tables(database string) []*catalog.Table {
 }
 
 // Rows implements session.SystemSchema.
-func (system *Schema) Rows(s *session.Statement, t *catalog.Table, columns []int, equal map[int]value.Value) ([][]value.Value, error) {
+func (system *Schema) Rows(
+	s *session.Statement, t *catalog.Table, columns []int, equal map[int]value.Value,
+) ([][]value.Value, error) {
 	fill := system.tables()[tableName{t.Database, t.Name}].fill
 	if fill == nil {
 		return nil, nil

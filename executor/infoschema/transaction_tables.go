@@ -18,25 +18,28 @@ import (
 	"github.com/percolite/percolite/txn"
 )
 
-const trxColumns = `ID:uint, START_TIME:instant, CURRENT_SQL_DIGEST, CURRENT_SQL_DIGEST_TEXT:text, STATE, WAITING_START_TIME:instant,
-	MEM_BUFFER_KEYS:int, MEM_BUFFER_BYTES:int, SESSION_ID:uint, USER, DB, ALL_SQL_DIGESTS:text, RELATED_TABLE_IDS:text, WAITING_TIME:double`
+const trxColumns = `ID:uint, START_TIME:instant, CURRENT_SQL_DIGEST, CURRENT_SQL_DIGEST_TEXT:text, STATE,
+	WAITING_START_TIME:instant, MEM_BUFFER_KEYS:int, MEM_BUFFER_BYTES:int, SESSION_ID:uint, USER, DB,
+	ALL_SQL_DIGESTS:text, RELATED_TABLE_IDS:text, WAITING_TIME:double`
 
 // transactionTables answer "who is blocking me?".
 var transactionTables = []systemTable{
 	{InformationSchema, "TIDB_TRX", trxColumns, monitoring(fillTransactions)},
 	{InformationSchema, "CLUSTER_TIDB_TRX", "INSTANCE, " + trxColumns, monitoring(fillClusterTransactions)},
-	{InformationSchema, "DATA_LOCK_WAITS", `KEY:text, KEY_INFO:text, TRX_ID:uint, CURRENT_HOLDING_TRX_ID:uint, SQL_DIGEST,
-		SQL_DIGEST_TEXT:text, SESSION_ID:uint, HOLDING_SESSION_ID:uint`, monitoring(fillLockWaits)},
-	{InformationSchema, "DEADLOCKS", `DEADLOCK_ID:int, OCCUR_TIME:instant, RETRYABLE:int, TRY_LOCK_TRX_ID:uint, CURRENT_SQL_DIGEST,
-		CURRENT_SQL_DIGEST_TEXT:text, KEY:text, KEY_INFO:text, TRX_HOLDING_LOCK:uint, SESSION_ID:uint, IS_VICTIM:int`, monitoring(fillDeadlocks)},
-	{InformationSchema, "INNODB_TRX", `trx_id:uint, trx_state, trx_started:datetime, trx_requested_lock_id:fulltext, trx_wait_started:datetime,
-		trx_weight:uint, trx_mysql_thread_id:uint, trx_query:fulltext, trx_operation_state, trx_tables_in_use:uint, trx_tables_locked:uint,
-		trx_lock_structs:uint, trx_lock_memory_bytes:uint, trx_rows_locked:uint, trx_rows_modified:uint, trx_concurrency_tickets:uint,
-		trx_isolation_level, trx_unique_checks:int, trx_foreign_key_checks:int, trx_last_foreign_key_error,
-		trx_adaptive_hash_latched:int, trx_adaptive_hash_timeout:uint, trx_is_read_only:int, trx_autocommit_non_locking:int,
+	{InformationSchema, "DATA_LOCK_WAITS", `KEY:text, KEY_INFO:text, TRX_ID:uint, CURRENT_HOLDING_TRX_ID:uint,
+		SQL_DIGEST, SQL_DIGEST_TEXT:text, SESSION_ID:uint, HOLDING_SESSION_ID:uint`, monitoring(fillLockWaits)},
+	{InformationSchema, "DEADLOCKS", `DEADLOCK_ID:int, OCCUR_TIME:instant, RETRYABLE:int, TRY_LOCK_TRX_ID:uint,
+		CURRENT_SQL_DIGEST, CURRENT_SQL_DIGEST_TEXT:text, KEY:text, KEY_INFO:text, TRX_HOLDING_LOCK:uint,
+		SESSION_ID:uint, IS_VICTIM:int`, monitoring(fillDeadlocks)},
+	{InformationSchema, "INNODB_TRX", `trx_id:uint, trx_state, trx_started:datetime, trx_requested_lock_id:fulltext,
+		trx_wait_started:datetime, trx_weight:uint, trx_mysql_thread_id:uint, trx_query:fulltext, trx_operation_state,
+		trx_tables_in_use:uint, trx_tables_locked:uint, trx_lock_structs:uint, trx_lock_memory_bytes:uint,
+		trx_rows_locked:uint, trx_rows_modified:uint, trx_concurrency_tickets:uint, trx_isolation_level,
+		trx_unique_checks:int, trx_foreign_key_checks:int, trx_last_foreign_key_error, trx_adaptive_hash_latched:int,
+		trx_adaptive_hash_timeout:uint, trx_is_read_only:int, trx_autocommit_non_locking:int,
 		trx_schedule_weight:uint`, monitoring(fillInnoDBTransactions)},
-	{InformationSchema, "GC_STATUS", `SAFE_POINT:uint, SAFE_POINT_TIME:instant, LAST_RUN_TIME:instant, HOLDING_TRX_ID:uint,
-		HOLDING_SESSION_ID:uint`, monitoring(fillGCStatus)},
+	{InformationSchema, "GC_STATUS", `SAFE_POINT:uint, SAFE_POINT_TIME:instant, LAST_RUN_TIME:instant,
+		HOLDING_TRX_ID:uint, HOLDING_SESSION_ID:uint`, monitoring(fillGCStatus)},
 }
 
 // monitoring keeps a table that shows other users' work for accounts with PROCESS.
@@ -132,8 +135,10 @@ func (l *Lister) addTransactions(rows []transactionRow, leading ...any) {
 	for _, t := range rows {
 		running, waiting := t.Digest != "", !t.WaitingSince.IsZero()
 		waited := max(l.Stmt.Eval.Now.Sub(t.WaitingSince).Seconds(), 0)
-		l.Add(append(leading[:len(leading):len(leading)], t.StartTS, tso.Physical(t.StartTS), when(running, t.Digest), when(running, t.Shape),
-			t.State, when(waiting, t.WaitingSince), t.BufferKeys, t.BufferBytes, t.ClientID, t.User, t.Database, nil, nil, when(waiting, waited))...)
+		l.Add(append(leading[:len(leading):len(leading)], t.StartTS, tso.Physical(t.StartTS), when(running, t.Digest),
+			when(running, t.Shape),
+			t.State, when(waiting, t.WaitingSince), t.BufferKeys, t.BufferBytes, t.ClientID, t.User, t.Database, nil,
+			nil, when(waiting, waited))...)
 	}
 }
 
@@ -201,7 +206,10 @@ func (l *Lister) describeWait(wait *txn.WaitReport) (key string, info any) {
 	if wait.Key == nil {
 		described.Lock = locks.Describe(wait.Name)
 	} else if d, known := table.Describe(wait.Key, l.Stmt.Tables.Schema()); known {
-		described = keyInfo{Database: d.Table.Database, TableID: d.Table.ID, Table: d.Table.Name, IndexID: d.Index.ID, Index: d.Index.Name, IndexValues: d.Values}
+		described = keyInfo{
+			Database: d.Table.Database, TableID: d.Table.ID, Table: d.Table.Name, IndexID: d.Index.ID,
+			Index: d.Index.Name, IndexValues: d.Values,
+		}
 		if end, known := table.Describe(wait.End, l.Stmt.Tables.Schema()); known && end.Index == d.Index {
 			described.RangeEnd = end.Values
 		}
@@ -220,7 +228,8 @@ func (l *Lister) describeWait(wait *txn.WaitReport) (key string, info any) {
 func fillGCStatus(l *Lister) error {
 	status := l.System.Sources.Collector.Status()
 	held := status.HolderStartTS != 0
-	l.Add(status.SafePoint, when(status.SafePoint != 0, tso.Physical(status.SafePoint)), when(!status.LastRun.IsZero(), status.LastRun),
+	l.Add(status.SafePoint, when(status.SafePoint != 0, tso.Physical(status.SafePoint)),
+		when(!status.LastRun.IsZero(), status.LastRun),
 		when(held, status.HolderStartTS), when(held, status.HolderClientID))
 	return nil
 }

@@ -14,10 +14,11 @@ import (
 
 // viewTables describe views.
 var viewTables = []systemTable{
-	{InformationSchema, "VIEWS", ofTable + `VIEW_DEFINITION:fulltext, CHECK_OPTION:NONE|LOCAL|CASCADED, IS_UPDATABLE:NO|YES, DEFINER:288,
-		SECURITY_TYPE:exact, CHARACTER_SET_CLIENT:64!, COLLATION_CONNECTION:64!`, eachTable(addView)},
-	{InformationSchema, "VIEW_TABLE_USAGE", `VIEW_CATALOG:exact!, VIEW_SCHEMA:exact!, VIEW_NAME:exact!, TABLE_CATALOG:exact!,
-		TABLE_SCHEMA:exact!, TABLE_NAME:exact!`, func(l *Lister) error {
+	{InformationSchema, "VIEWS", ofTable + `VIEW_DEFINITION:fulltext, CHECK_OPTION:NONE|LOCAL|CASCADED,
+		IS_UPDATABLE:NO|YES, DEFINER:288, SECURITY_TYPE:exact, CHARACTER_SET_CLIENT:64!,
+		COLLATION_CONNECTION:64!`, eachTable(addView)},
+	{InformationSchema, "VIEW_TABLE_USAGE", `VIEW_CATALOG:exact!, VIEW_SCHEMA:exact!, VIEW_NAME:exact!,
+		TABLE_CATALOG:exact!, TABLE_SCHEMA:exact!, TABLE_NAME:exact!`, func(l *Lister) error {
 		l.onlyDatabase, l.OnlyTable = "", "" // here those name the tables that are used
 		return eachTable(addUsedTables)(l)
 	}},
@@ -39,8 +40,10 @@ func (l *Lister) RequireDefinitionOf(view *catalog.Table) error {
 
 func addView(l *Lister, t *catalog.Table) error {
 	if v := t.View; v != nil {
-		l.Add(theCatalog, t.Database, t.Name, Choose(l.RequireDefinitionOf(t) == nil, v.Query, ""), cmp.Or(v.CheckOption, "NONE"), YesNo(v.Updatable),
-			v.DefinerUser+"@"+v.DefinerHost, Choose(v.InvokerSecurity, "INVOKER", "DEFINER"), v.Collation.Charset(), v.Collation.Name())
+		l.Add(theCatalog, t.Database, t.Name, Choose(l.RequireDefinitionOf(t) == nil, v.Query, ""),
+			cmp.Or(v.CheckOption, "NONE"), YesNo(v.Updatable),
+			v.DefinerUser+"@"+v.DefinerHost, Choose(v.InvokerSecurity, "INVOKER", "DEFINER"), v.Collation.Charset(),
+			v.Collation.Name())
 	}
 	return nil
 }

@@ -32,7 +32,9 @@ type killRequest struct {
 // killsFor covers the requests to a member, each under its killer's connection id.
 func killsFor(member uint64) txn.Span {
 	prefix := []byte{catalog.KeyspaceMessages, 'k'}
-	return txn.Span{Start: binary.BigEndian.AppendUint64(prefix, member), End: binary.BigEndian.AppendUint64(prefix, member+1)}
+	return txn.Span{
+		Start: binary.BigEndian.AppendUint64(prefix, member), End: binary.BigEndian.AppendUint64(prefix, member+1),
+	}
 }
 
 // killElsewhere is KILL of a connection that this server does not have.

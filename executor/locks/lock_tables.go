@@ -13,7 +13,8 @@ import (
 var (
 	errLockedForRead = sqlerr.Define(1099, "HY000", "Table '%s' was locked with a READ lock and can't be updated")
 	errNotLocked     = sqlerr.Define(1100, "HY000", "Table '%s' was not locked with LOCK TABLES")
-	errTablesLocked  = sqlerr.Define(1192, "HY000", "Can't execute the given command because you have active locked tables or an active transaction")
+	errTablesLocked  = sqlerr.Define(1192, "HY000",
+		"Can't execute the given command because you have active locked tables or an active transaction")
 )
 
 // A Table is one item of LOCK TABLES.

@@ -30,7 +30,9 @@ var kinds = [...]struct{ verb, kind string }{
 	{"CREATE", "ddl"}, {"ALTER", "ddl"}, {"DROP", "ddl"}, {"TRUNCATE", "ddl"}, {"RENAME", "ddl"},
 }
 
-var protocolNames = [...]string{txn.OnePhaseCommit: "1pc", txn.AsyncCommit: "async", txn.TwoPhaseCommit: "2pc", txn.BulkCommit: "bulk"}
+var protocolNames = [...]string{
+	txn.OnePhaseCommit: "1pc", txn.AsyncCommit: "async", txn.TwoPhaseCommit: "2pc", txn.BulkCommit: "bulk",
+}
 
 // Metrics is one server's [prometheus.Collector], and its store's [txn.Observer].
 type Metrics struct {
@@ -55,7 +57,8 @@ func New() *Metrics {
 	const micro = 1e-6
 	latency, brief := prometheus.ExponentialBuckets(25*micro, 2, 21), prometheus.ExponentialBuckets(micro, 4, 10)
 
-	statements := m.histogram("statement_duration_seconds", "Time to run a statement, with its commit if it has one.", latency, "kind")
+	statements := m.histogram("statement_duration_seconds", "Time to run a statement, with its commit if it has one.",
+		latency, "kind")
 	for i, k := range kinds {
 		m.statements[i] = statements.WithLabelValues(k.kind)
 	}
@@ -64,14 +67,18 @@ func New() *Metrics {
 	for i, name := range protocolNames {
 		m.commits[i] = commits.WithLabelValues(name)
 	}
-	m.latchWaits = m.histogram("latch_wait_seconds", "Waits of a Percolator action for its latch.", brief).WithLabelValues()
+	m.latchWaits = m.histogram("latch_wait_seconds", "Waits of a Percolator action for its latch.",
+		brief).WithLabelValues()
 	m.lockWaits = m.histogram("lock_wait_seconds", "Waits for row, range and named locks.", latency).WithLabelValues()
-	m.deadlockSearches = m.histogram("deadlock_detection_seconds", "Searches of the wait-for graph, one for each lock wait.", brief).WithLabelValues()
+	m.deadlockSearches = m.histogram("deadlock_detection_seconds",
+		"Searches of the wait-for graph, one for each lock wait.", brief).WithLabelValues()
 
 	m.errors = m.counter("statement_errors_total", "Statements that failed, by error number.", "code")
-	m.conflicts = m.counter("write_conflicts_total", "Optimistic commits that lost to another transaction.").WithLabelValues()
+	m.conflicts = m.counter("write_conflicts_total",
+		"Optimistic commits that lost to another transaction.").WithLabelValues()
 	m.deadlocks = m.counter("deadlocks_total", "Deadlocks found and ended.").WithLabelValues()
-	resolved := m.counter("locks_resolved_total", "Prewrite locks resolved by someone other than their coordinator.", "outcome")
+	resolved := m.counter("locks_resolved_total", "Prewrite locks resolved by someone other than their coordinator.",
+		"outcome")
 	m.rolledForward, m.rolledBack = resolved.WithLabelValues("committed"), resolved.WithLabelValues("rolled_back")
 	return m
 }

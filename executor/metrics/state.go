@@ -44,7 +44,8 @@ func (m *Metrics) Collect(out chan<- prometheus.Metric) {
 	r.storage(m.server.Store)
 }
 
-var regionErrors = prometheus.NewDesc(prefix+"tikv_region_errors_total", "Requests that reached a wrong or unready region.", []string{"type"}, nil)
+var regionErrors = prometheus.NewDesc(prefix+"tikv_region_errors_total",
+	"Requests that reached a wrong or unready region.", []string{"type"}, nil)
 
 // A reading sends the state at one time.
 type reading struct {
@@ -65,13 +66,18 @@ func (r reading) age(t time.Time) float64 { return max(r.now.Sub(t).Seconds(), 0
 func (r reading) sessions(srv *session.Server) {
 	r.gauge("connections", "Open connections.", float64(srv.SessionCount()))
 	r.gauge("max_connections", "The limit on open connections.", float64(srv.Globals.Settings().MaxConnections))
-	retries := prometheus.NewDesc(prefix+"statement_retries_total", "Statements run again by the server.", []string{"reason"}, nil)
-	r.out <- prometheus.MustNewConstMetric(retries, prometheus.CounterValue, float64(srv.Counters.StaleRetries.Load()), "stale_row")
-	r.out <- prometheus.MustNewConstMetric(retries, prometheus.CounterValue, float64(srv.Counters.ConflictRetries.Load()), "write_conflict")
+	retries := prometheus.NewDesc(prefix+"statement_retries_total", "Statements run again by the server.",
+		[]string{"reason"}, nil)
+	r.out <- prometheus.MustNewConstMetric(retries, prometheus.CounterValue, float64(srv.Counters.StaleRetries.Load()),
+		"stale_row")
+	r.out <- prometheus.MustNewConstMetric(retries, prometheus.CounterValue,
+		float64(srv.Counters.ConflictRetries.Load()), "write_conflict")
 	r.gauge("memory_budget_bytes", "The memory that statements and transactions share.", float64(srv.Budget.Limit()))
-	reserved := prometheus.NewDesc(prefix+"memory_reserved_bytes", "The part of the budget in use.", []string{"use"}, nil)
+	reserved := prometheus.NewDesc(prefix+"memory_reserved_bytes", "The part of the budget in use.", []string{"use"},
+		nil)
 	for use := range budget.UseCount {
-		r.out <- prometheus.MustNewConstMetric(reserved, prometheus.GaugeValue, float64(srv.Budget.Reserved(use)), use.String())
+		r.out <- prometheus.MustNewConstMetric(reserved, prometheus.GaugeValue, float64(srv.Budget.Reserved(use)),
+			use.String())
 	}
 }
 
@@ -103,7 +109,8 @@ func (r reading) collector(srv *session.Server) {
 		held = 1
 	}
 	r.gauge("gc_safe_point_lag_seconds", "How far the safe point is behind the clock.", r.age(safePoint))
-	r.gauge("gc_life_time_seconds", "How much history is meant to be kept.", srv.Globals.Settings().GCLifeTime.Seconds())
+	r.gauge("gc_life_time_seconds", "How much history is meant to be kept.",
+		srv.Globals.Settings().GCLifeTime.Seconds())
 	r.gauge("gc_held_back", "1 if a transaction held back the safe point in the last collection.", held)
 }
 

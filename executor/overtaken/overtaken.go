@@ -132,7 +132,9 @@ func (rows *tableRows) addVersion(key []byte, row []value.Value) {
 func (rows *tableRows) entriesOf(indexID uint32) *indexEntries {
 	for _, index := range rows.table.Indexes[1:] {
 		if index.ID == indexID && rows.indexes[indexID] == nil {
-			rows.indexes[indexID] = &indexEntries{tableRows: rows, index: index, entries: btreemap.New[pair, struct{}](16, comparePairs)}
+			rows.indexes[indexID] = &indexEntries{
+				tableRows: rows, index: index, entries: btreemap.New[pair, struct{}](16, comparePairs),
+			}
 		}
 	}
 	x := rows.indexes[indexID]

@@ -92,7 +92,8 @@ func (it *iterator) Next() bool {
 	it.moveMade = it.made.key != nil &&
 		(!it.hasStored || it.reverse == (bytes.Compare(it.made.key, it.Iterator.Key()) > 0))
 	it.moveStored = !it.moveMade
-	if it.current = it.made; it.moveStored {
+	it.current = it.made
+	if it.moveStored {
 		it.current = pair{it.Iterator.Key(), it.Iterator.Value()}
 	}
 	return true

@@ -12,7 +12,8 @@ import (
 	"github.com/percolite/percolite/sql/sqlerr"
 )
 
-var errTimeLimit = sqlerr.Define(3024, "HY000", "Query execution was interrupted, maximum statement execution time exceeded")
+var errTimeLimit = sqlerr.Define(3024, "HY000",
+	"Query execution was interrupted, maximum statement execution time exceeded")
 
 // activity is the part of a session that other connections can see and interrupt.
 type activity struct {
@@ -116,7 +117,8 @@ var passwordClause = regexp.MustCompile(`^set password| identified`)
 // its literals if one may be a password.
 func Redact(statement string) string {
 	statement = strings.ToValidUTF8(statement[:min(len(statement), maxShownStatement)], "?")
-	if lower := strings.ToLower(statement); strings.Contains(lower, "identified") || strings.Contains(lower, "password") {
+	if lower := strings.ToLower(statement); strings.Contains(lower, "identified") ||
+		strings.Contains(lower, "password") {
 		statement = parser.Normalize(statement, "ON")
 		// A password that lacks its quotes would pass for a name.
 		if at := passwordClause.FindStringIndex(statement); at != nil {

@@ -13,19 +13,29 @@ import (
 )
 
 var (
-	errDiskFull      = sqlerr.Define(1021, "HY000", "The disk is nearly full: writes are refused until there is room again")
-	errDamagedFile   = sqlerr.Define(1033, "HY000", "Incorrect information in file: '%s'. It is damaged%s; restore a backup")
-	errCannotWrite   = sqlerr.Define(1030, "HY000", "Got error from storage engine: %v")
-	errKeyTooLong    = sqlerr.Define(1071, "42000", "Specified key was too long; max key length is %d bytes once encoded")
-	errLockTimeout   = sqlerr.Define(1205, "HY000", "Lock wait timeout exceeded; try restarting transaction")
-	errDeadlock      = sqlerr.Define(1213, "40001", "Deadlock found when trying to get lock; try restarting transaction")
-	errNoWait        = sqlerr.Define(3572, "HY000", "Statement aborted because lock(s) could not be acquired immediately and NOWAIT is set.")
-	errUndetermined  = sqlerr.Define(1105, "40003", "The outcome of the commit is unknown: it may have succeeded. Check before you try again")
-	errNoLease       = sqlerr.Define(8027, "HY000", "This server's lease on the cluster has run out; the transaction was rolled back")
-	errTooLarge      = sqlerr.Define(8004, "HY000", "Transaction is too large: %s. Raise %s, or split the work with BATCH or tidb_dml_batch_size")
+	errDiskFull = sqlerr.Define(1021, "HY000",
+		"The disk is nearly full: writes are refused until there is room again")
+	errDamagedFile = sqlerr.Define(1033, "HY000",
+		"Incorrect information in file: '%s'. It is damaged%s; restore a backup")
+	errCannotWrite = sqlerr.Define(1030, "HY000", "Got error from storage engine: %v")
+	errKeyTooLong  = sqlerr.Define(1071, "42000",
+		"Specified key was too long; max key length is %d bytes once encoded")
+	errLockTimeout = sqlerr.Define(1205, "HY000", "Lock wait timeout exceeded; try restarting transaction")
+	errDeadlock    = sqlerr.Define(1213, "40001",
+		"Deadlock found when trying to get lock; try restarting transaction")
+	errNoWait = sqlerr.Define(3572, "HY000",
+		"Statement aborted because lock(s) could not be acquired immediately and NOWAIT is set.")
+	errUndetermined = sqlerr.Define(1105, "40003",
+		"The outcome of the commit is unknown: it may have succeeded. Check before you try again")
+	errNoLease = sqlerr.Define(8027, "HY000",
+		"This server's lease on the cluster has run out; the transaction was rolled back")
+	errTooLarge = sqlerr.Define(8004, "HY000",
+		"Transaction is too large: %s. Raise %s, or split the work with BATCH or tidb_dml_batch_size")
 	errEntryTooLarge = sqlerr.Define(8025, "HY000", "Entry too large, the max entry size is %d, the size of data is %d")
-	errTooOld        = sqlerr.Define(9006, "HY000", "GC life time is shorter than transaction duration: the snapshot is older than the safe point")
-	errConflict      = sqlerr.Define(9007, "HY000", "Write conflict, txnStartTS=%d, conflictStartTS=%d, conflictCommitTS=%d, key=%s [try again later]")
+	errTooOld        = sqlerr.Define(9006, "HY000",
+		"GC life time is shorter than transaction duration: the snapshot is older than the safe point")
+	errConflict = sqlerr.Define(9007, "HY000",
+		"Write conflict, txnStartTS=%d, conflictStartTS=%d, conflictCommitTS=%d, key=%s [try again later]")
 )
 
 // sentinels are the store's errors that carry no details.
@@ -116,5 +126,6 @@ func (s *Statement) describeKey(key []byte) string {
 	if !ok {
 		return fmt.Sprintf("%x", key)
 	}
-	return fmt.Sprintf("{table=%s.%s, index=%s, values=(%s)}", d.Table.Database, d.Table.Name, d.Index.Name, strings.Join(d.Values, ", "))
+	return fmt.Sprintf("{table=%s.%s, index=%s, values=(%s)}", d.Table.Database, d.Table.Name, d.Index.Name,
+		strings.Join(d.Values, ", "))
 }

@@ -150,7 +150,8 @@ func (s *Statement) BeginWrite() error {
 
 // checkServerWritable must follow the lock that PauseWrites waits for.
 func (s *Statement) checkServerWritable() error {
-	if s.session.server.Globals.Settings().ServerReadOnly && !s.Access.Rights().Has(account.Super|account.ConnectionAdmin) {
+	if s.session.server.Globals.Settings().ServerReadOnly &&
+		!s.Access.Rights().Has(account.Super|account.ConnectionAdmin) {
 		return errServerReadOnly.New()
 	}
 	return nil

@@ -66,7 +66,8 @@ func (srv *Server) register(s *Session) error {
 	srv.mu.Lock()
 	defer srv.mu.Unlock()
 	// One more is kept for an administrator, who may need it to end the others.
-	if spare := srv.Globals.Settings().MaxConnections - len(srv.sessions); spare < 0 || spare == 0 && !s.outermost.Access.Rights().Has(account.Super|account.ConnectionAdmin) {
+	if spare := srv.Globals.Settings().MaxConnections - len(srv.sessions); spare < 0 ||
+		spare == 0 && !s.outermost.Access.Rights().Has(account.Super|account.ConnectionAdmin) {
 		srv.Counters.RefusedConnections.Add(1)
 		return sqlerr.TooManyConnections.New()
 	}

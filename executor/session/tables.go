@@ -122,7 +122,8 @@ func (t Tables) findPermanent(database, name string) (*catalog.Table, error) {
 	if err := t.loadPastSchema(); err != nil {
 		return nil, err
 	}
-	if found := cmp.Or(t.s.session.server.System.Table(database, name), t.Schema().Table(database, name)); found != nil {
+	if found := cmp.Or(t.s.session.server.System.Table(database, name),
+		t.Schema().Table(database, name)); found != nil {
 		return found, nil
 	}
 	return nil, t.noSuchTable(database, name)

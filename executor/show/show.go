@@ -35,7 +35,9 @@ func (show Statements) Show(r *execute.Request, n *ast.ShowStmt) error {
 	filter.Where, filter.Limit = n.Where, n.Limit
 	if n.Pattern != nil {
 		like := *n.Pattern
-		like.Expr = &ast.ColumnNameExpr{Name: &ast.ColumnName{Name: ast.NewCIStr(listing.Table.Columns[listing.LikeColumn].Name)}}
+		like.Expr = &ast.ColumnNameExpr{
+			Name: &ast.ColumnName{Name: ast.NewCIStr(listing.Table.Columns[listing.LikeColumn].Name)},
+		}
 		filter.Where = &like
 	}
 	req := r.BindRequest(r.Parsed, filter, r.Args)

@@ -25,17 +25,19 @@ const programStatus = `Db, Name, Type, Language, Definer, Modified:timestamp, Cr
 
 // emptyListings are the columns of the statements that list things which Percolite does not have.
 var emptyListings = map[ast.ShowStmtType]string{
-	ast.ShowTriggers: `Trigger, Event, Table, Statement, Timing, Created:timestamp, sql_mode, Definer, character_set_client,
-		collation_connection, Database Collation`,
-	ast.ShowEvents: `Db, Name, Definer, Time zone, Type, Execute at:datetime, Interval value, Interval field, Starts:datetime,
-		Ends:datetime, Status, Originator:uint, character_set_client, collation_connection, Database Collation`,
+	ast.ShowTriggers: `Trigger, Event, Table, Statement, Timing, Created:timestamp, sql_mode, Definer,
+		character_set_client, collation_connection, Database Collation`,
+	ast.ShowEvents: `Db, Name, Definer, Time zone, Type, Execute at:datetime, Interval value, Interval field,
+		Starts:datetime, Ends:datetime, Status, Originator:uint, character_set_client, collation_connection,
+		Database Collation`,
 	ast.ShowProcedureStatus: programStatus,
 	ast.ShowFunctionStatus:  programStatus,
 	ast.ShowOpenTables:      "Database, Table, In_use:int, Name_locked:int",
 	ast.ShowProfiles:        "Query_ID:uint, Duration:double, Query",
 	ast.ShowMasterStatus:    "File, Position:uint, Binlog_Do_DB, Binlog_Ignore_DB, Executed_Gtid_Set",
 	ast.ShowBinlogStatus:    "File, Position:uint, Binlog_Do_DB, Binlog_Ignore_DB, Executed_Gtid_Set",
-	ast.ShowReplicaStatus:   "Replica_IO_State, Source_Host, Source_User, Source_Port:uint, Replica_IO_Running, Replica_SQL_Running",
+	ast.ShowReplicaStatus: "Replica_IO_State, Source_Host, Source_User, Source_Port:uint, Replica_IO_Running, " +
+		"Replica_SQL_Running",
 }
 
 // list computes the rows of a SHOW, before its LIKE, WHERE and LIMIT.
@@ -82,11 +84,13 @@ func (s *statement) run() error {
 		if s.Full {
 			width = 0
 		}
-		return s.list("Id:int!, User:32!, Host:261!, db:64, Command:16!, Time:int32!, State, Info:"+infoschema.Choose(s.Full, "fulltext", "100"), infoschema.ProcessesUpTo(width))
+		return s.list("Id:int!, User:32!, Host:261!, db:64, Command:16!, Time:int32!, State, Info:"+
+			infoschema.Choose(s.Full, "fulltext", "100"), infoschema.ProcessesUpTo(width))
 	case ast.ShowEngines:
 		return s.list("Engine, Support, Comment, Transactions, XA, Savepoints", infoschema.FillEngines)
 	case ast.ShowCollation:
-		return s.list("Collation, Charset, Id:uint, Default, Compiled, Sortlen:uint32, Pad_attribute", infoschema.FillCollations)
+		return s.list("Collation, Charset, Id:uint, Default, Compiled, Sortlen:uint32, Pad_attribute",
+			infoschema.FillCollations)
 	case ast.ShowCharset:
 		s.begin("Charset, Description, Default collation, Maxlen:uint32")
 		for _, c := range infoschema.DefaultCollations() {
@@ -169,5 +173,8 @@ func (s *statement) createDatabase() error {
 
 func (s *statement) style() catalog.Style {
 	vars := s.Stmt.Vars
-	return catalog.Style{Mode: vars.Mode, BareNames: vars.Named("sql_quote_show_create").Int() == 0, Zone: vars.Zone, Database: s.Stmt.Tables.Database()}
+	return catalog.Style{
+		Mode: vars.Mode, BareNames: vars.Named("sql_quote_show_create").Int() == 0, Zone: vars.Zone,
+		Database: s.Stmt.Tables.Database(),
+	}
 }

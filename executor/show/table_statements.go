@@ -36,9 +36,10 @@ func (s *statement) listTables() error {
 }
 
 func (s *statement) tableStatuses(db *catalog.Database) error {
-	s.begin(`Name:exact!, Engine:64, Version:int32, Row_format:` + infoschema.RowFormats + `, Rows:uint, Avg_row_length:uint, Data_length:uint, Max_data_length:uint,
-		Index_length:uint, Data_free:uint, Auto_increment:uint, Create_time:timestamp!, Update_time:datetime, Check_time:datetime,
-		Collation, Checksum:int, Create_options, Comment:2048`)
+	s.begin(`Name:exact!, Engine:64, Version:int32, Row_format:` + infoschema.RowFormats + `, Rows:uint,
+		Avg_row_length:uint, Data_length:uint, Max_data_length:uint, Index_length:uint, Data_free:uint,
+		Auto_increment:uint, Create_time:timestamp!, Update_time:datetime, Check_time:datetime, Collation, Checksum:int,
+		Create_options, Comment:2048`)
 	for _, t := range s.TablesOf(db.Name) {
 		if !s.mayMatch(t.Name) {
 			continue
@@ -111,7 +112,9 @@ func (s *statement) columns(t *catalog.Table) error {
 	if err != nil {
 		return err
 	}
-	s.begin(infoschema.Choose(s.Full, "Field:64, Type:text!, Collation:64, Null:3!, Key:"+infoschema.ColumnKeys+", Default:text, Extra, Privileges:154, Comment:text!",
+	s.begin(infoschema.Choose(s.Full,
+		"Field:64, Type:text!, Collation:64, Null:3!, Key:"+infoschema.ColumnKeys+", Default:text, Extra, "+
+			"Privileges:154, Comment:text!",
 		"Field:64, Type:text!, Null:3!, Key:"+infoschema.ColumnKeys+", Default:text, Extra"))
 	for i, c := range columns {
 		if s.Column != nil && !value.CollationSystem.Like(c.Name, s.Column.Name.O, '\\') {
@@ -120,7 +123,8 @@ func (s *statement) columns(t *catalog.Table) error {
 		nullable, key, byDefault := infoschema.YesNo(!c.Type.NotNull), t.ColumnKey(i), c.DefaultText(s.Stmt.Vars.Zone)
 		if s.Full {
 			_, collation := infoschema.CharsetOf(c.Type)
-			s.Add(c.Name, c.Type.SQL(), collation, nullable, key, byDefault, c.Extra(), s.ColumnPrivileges(t), c.Comment)
+			s.Add(c.Name, c.Type.SQL(), collation, nullable, key, byDefault, c.Extra(), s.ColumnPrivileges(t),
+				c.Comment)
 		} else {
 			s.Add(c.Name, c.Type.SQL(), nullable, key, byDefault, c.Extra())
 		}
@@ -129,8 +133,9 @@ func (s *statement) columns(t *catalog.Table) error {
 }
 
 func (s *statement) indexes(t *catalog.Table) error {
-	s.begin(`Table:exact!, Non_unique:int32!, Key_name:64, Seq_in_index:uint32!, Column_name:64, Collation:1, Cardinality:int, Sub_part:int,
-		Packed:null, Null:3!, Index_type:exact!, Comment:8!, Index_comment:2048!, Visible:3!, Expression:text`)
+	s.begin(`Table:exact!, Non_unique:int32!, Key_name:64, Seq_in_index:uint32!, Column_name:64, Collation:1,
+		Cardinality:int, Sub_part:int, Packed:null, Null:3!, Index_type:exact!, Comment:8!, Index_comment:2048!,
+		Visible:3!, Expression:text`)
 	s.EachIndexPart(t, func(index *catalog.Index, cells []any) {
 		s.Add(append([]any{t.Name, infoschema.NonUnique(index)}, cells...)...)
 	})

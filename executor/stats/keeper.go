@@ -64,7 +64,10 @@ type tableState struct {
 // Start loads stored statistics, and refreshes them in the background as tables change.
 func Start(store txn.Store, schemas *catalog.Catalog, log *slog.Logger) (*Keeper, error) {
 	ctx, cancel := context.WithCancel(context.Background())
-	k := &Keeper{store: store, schemas: schemas, log: log, wake: make(chan struct{}, 1), cancel: cancel, done: make(chan struct{})}
+	k := &Keeper{
+		store: store, schemas: schemas, log: log, wake: make(chan struct{}, 1), cancel: cancel,
+		done: make(chan struct{}),
+	}
 	if err := store.Follow(ctx, subject, k.load); err != nil {
 		cancel()
 		return nil, err

@@ -30,7 +30,8 @@ func insert(t *testing.T, k *Keeper, into *catalog.Table, first, end, kinds int6
 	must(t, txn.Transact(t.Context(), k.store, func(tx txn.Txn) error {
 		for id := first; id < end; id++ {
 			row := []value.Value{value.Int(id), value.Int(id % kinds)}
-			key := table.AppendKeyPart(table.AppendIndexPrefix(nil, into, into.Indexes[0]), into, into.Indexes[0].Parts[0], row[0])
+			key := table.AppendKeyPart(table.AppendIndexPrefix(nil, into, into.Indexes[0]), into,
+				into.Indexes[0].Parts[0], row[0])
 			if err := tx.Put(key, table.AppendRowValue(nil, into, row)); err != nil {
 				return err
 			}

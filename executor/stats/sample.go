@@ -50,7 +50,8 @@ func takeSample(ctx context.Context, tx txn.Txn, t *catalog.Table) (*sample, err
 	// The seed is fixed, so that the same rows give the same plans.
 	random := rand.New(rand.NewPCG(1, 1))
 	for rows.Next() {
-		if s.total++; s.total%cancelInterval == 0 && ctx.Err() != nil {
+		s.total++
+		if s.total%cancelInterval == 0 && ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
 		at := len(s.rows)
@@ -104,7 +105,8 @@ func describe(values []value.Value, t *value.Type, total float64) *plan.ColumnSt
 		for end < len(values) && value.Compare(values[start], values[end], t) == 0 {
 			end++
 		}
-		if distinct++; end == start+1 {
+		distinct++
+		if end == start+1 {
 			once++
 		}
 	}

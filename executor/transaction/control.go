@@ -23,7 +23,8 @@ var (
 		"Transaction characteristics can't be changed while a transaction is in progress")
 	errCommitInside = sqlerr.Define(1422, "HY000",
 		"Explicit or implicit commit is not allowed in stored function or trigger.")
-	errCreatedTemporary = sqlerr.Define(1751, "HY000", "The creation of some temporary tables could not be rolled back.")
+	errCreatedTemporary = sqlerr.Define(1751, "HY000",
+		"The creation of some temporary tables could not be rolled back.")
 	errDroppedTemporary = sqlerr.Define(1752, "HY000",
 		"Some temporary tables were dropped, but these operations could not be rolled back.")
 	errSnapshotIgnored = sqlerr.Define(138, "HY000", "InnoDB: WITH CONSISTENT SNAPSHOT was ignored "+
@@ -92,7 +93,9 @@ func (c *Control) Txn() (txn.Txn, error) {
 	}
 	c.decide()
 	traits := c.traits
-	opts := txn.Options{Optimistic: traits.optimistic, Isolation: traits.isolation, AsOf: c.AsOf(), OneStatement: !c.open}
+	opts := txn.Options{
+		Optimistic: traits.optimistic, Isolation: traits.isolation, AsOf: c.AsOf(), OneStatement: !c.open,
+	}
 	if opts.Isolation == txn.Serializable && !c.open && !c.wrote {
 		// A lone read is serialized at its snapshot, and needs no locks.
 		opts.Isolation = txn.RepeatableRead

@@ -15,7 +15,8 @@ func TestHistories(t *testing.T) {
 		for _, mode := range []string{"pessimistic", "optimistic"} {
 			for _, level := range []string{"rr", "serializable"} {
 				t.Run(name+"/"+mode+"/"+level, func(t *testing.T) {
-					suites.Txn(t, "history", "-port", testserver.Start(t, variables), "-mode", mode, "-isolation", level, "-seconds", "2")
+					suites.Txn(t, "history", "-port", testserver.Start(t, variables), "-mode", mode, "-isolation",
+						level, "-seconds", "2")
 				})
 			}
 		}

@@ -45,7 +45,8 @@ func selectIntoVariables(r *execute.Request, x *execute.Executable, variables []
 		return nil
 	}
 	for i, name := range variables {
-		if err := r.Stmt.Conn.SetUserVariable(strings.ToLower(name), result.Rows[0][i], result.Described[i].Type); err != nil {
+		if err := r.Stmt.Conn.SetUserVariable(strings.ToLower(name), result.Rows[0][i],
+			result.Described[i].Type); err != nil {
 			return err
 		}
 	}

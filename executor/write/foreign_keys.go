@@ -21,8 +21,10 @@ import (
 const maxCascadeDepth = 15
 
 var (
-	errHasChildren    = sqlerr.Define(1451, "23000", "Cannot delete or update a parent row: a foreign key constraint fails (%s)")
-	errNoParent       = sqlerr.Define(1452, "23000", "Cannot add or update a child row: a foreign key constraint fails (%s)")
+	errHasChildren = sqlerr.Define(1451, "23000",
+		"Cannot delete or update a parent row: a foreign key constraint fails (%s)")
+	errNoParent = sqlerr.Define(1452, "23000",
+		"Cannot add or update a child row: a foreign key constraint fails (%s)")
 	errChildDuplicate = sqlerr.Define(1761, "23000",
 		"Foreign key constraint for table '%s', record '%s' would lead to a duplicate entry in table '%s', key '%s'")
 	errTooDeep = sqlerr.Define(3008, "HY000", "Foreign key cascade delete/update exceeds max depth of %d.")
@@ -137,7 +139,9 @@ func (w *Writer) holdParent(parent *catalog.Table, index *catalog.Index, values 
 }
 
 // eachMatch locks and visits the rows whose first parts in index are values, until visit returns false.
-func (w *Writer) eachMatch(index *catalog.Index, values []value.Value, read txn.Read, visit func([]value.Value) (bool, error)) error {
+func (w *Writer) eachMatch(
+	index *catalog.Index, values []value.Value, read txn.Read, visit func([]value.Value) (bool, error),
+) error {
 	prefix := entryPrefix(w.table, index, values)
 	entries, err := w.txn.Scan(txn.Span{Start: prefix, End: table.AppendPrefixEnd(nil, prefix)}, false, read)
 	if err != nil {
@@ -177,7 +181,8 @@ func (w *Writer) matches(index *catalog.Index, values, row []value.Value) bool {
 	return true
 }
 
-// followChildren applies the action of each foreign key that refers to a row that was changed, or deleted if row is nil.
+// followChildren applies the action of each foreign key that refers to a row that
+// was changed, or deleted if row is nil.
 func (w *Writer) followChildren(old, row []value.Value) error {
 	if !w.enforcesForeignKeys() {
 		return nil
@@ -219,7 +224,8 @@ func (c *parentChange) acts() bool { return c.action == catalog.Cascade || c.act
 
 func (w *Writer) refersTo(key *catalog.ForeignKey, row, parent []value.Value) bool {
 	index := w.table.IndexOn(key.Columns)
-	return index != nil && !slices.ContainsFunc(valuesAt(key.Columns, row), value.Value.IsNull) && w.matches(index, parent, row)
+	return index != nil && !slices.ContainsFunc(valuesAt(key.Columns, row), value.Value.IsNull) &&
+		w.matches(index, parent, row)
 }
 
 func (w *Writer) follow(child *catalog.Table, change *parentChange) error {
@@ -278,7 +284,8 @@ func (w *Writer) cascade(old []value.Value, change *parentChange) error {
 		if change.action == catalog.Cascade {
 			var fits bool
 			from := change.parent.Columns[parentColumns[i]].Type
-			if row[position], fits = w.fitExactly(change.to[i], from, position); !fits {
+			row[position], fits = w.fitExactly(change.to[i], from, position)
+			if !fits {
 				return errHasChildren.New(describe(w.table, change.key))
 			}
 		}
@@ -323,5 +330,6 @@ func columnsDiffer(columns []int, a, b []value.Value) bool {
 
 // describe spells a foreign key as InnoDB's messages do.
 func describe(child *catalog.Table, key *catalog.ForeignKey) string {
-	return fmt.Sprintf("%s.%s, %s", parse.QuoteName(child.Database), parse.QuoteName(child.Name), catalog.Style{}.ForeignKey(child, key))
+	return fmt.Sprintf("%s.%s, %s", parse.QuoteName(child.Database), parse.QuoteName(child.Name),
+		catalog.Style{}.ForeignKey(child, key))
 }

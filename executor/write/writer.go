@@ -43,7 +43,8 @@ type Writer struct {
 	rules *plan.Rules
 	txn   txn.Txn
 	env   expr.Env
-	// decoder reads rows for the statement, which has no use for the columns at unread, and keyDecoder for foreign keys.
+	// decoder reads rows for the statement, which has no use for the columns at
+	// unread, and keyDecoder for foreign keys.
 	decoder, keyDecoder *table.Decoder
 	large, unread       []int
 	writerSet           *writerSet
@@ -124,7 +125,8 @@ func (w *Writer) claimKeys(row []value.Value, read txn.Read) (taken *catalog.Ind
 			continue
 		}
 		var unique bool
-		if w.key, unique = table.AppendIndexKey(w.key[:0], w.table, index, row, w.rowKey); !unique {
+		w.key, unique = table.AppendIndexKey(w.key[:0], w.table, index, row, w.rowKey)
+		if !unique {
 			continue
 		}
 		if stored, err = w.txn.GetLocked(w.key, read); err != nil || stored != nil {
@@ -240,7 +242,9 @@ func (w *Writer) Reread(row []value.Value) (exists bool, err error) {
 	return w.lockRow(w.statementDecoder(), w.rowKey, claim, row)
 }
 
-func (w *Writer) lockRow(decoder *table.Decoder, key []byte, read txn.Read, row []value.Value) (exists bool, err error) {
+func (w *Writer) lockRow(
+	decoder *table.Decoder, key []byte, read txn.Read, row []value.Value,
+) (exists bool, err error) {
 	stored, err := w.txn.GetLocked(key, read)
 	if err != nil || stored == nil {
 		return false, err
@@ -284,7 +288,8 @@ func (w *Writer) putEntry(index *catalog.Index, row []value.Value) error {
 // deleteEntry locks a unique value that it frees, so that whoever wants it waits for our outcome.
 func (w *Writer) deleteEntry(index *catalog.Index, old []value.Value) error {
 	var unique bool
-	if w.oldKey, unique = table.AppendIndexKey(w.oldKey[:0], w.table, index, old, w.oldRowKey); unique {
+	w.oldKey, unique = table.AppendIndexKey(w.oldKey[:0], w.table, index, old, w.oldRowKey)
+	if unique {
 		if err := w.txn.Lock(w.oldKey, claim); err != nil {
 			return err
 		}

@@ -13,10 +13,12 @@ import (
 )
 
 var (
-	errCannotDrop        = sqlerr.Define(1091, "42000", "Can't DROP '%s'; check that column/key exists")
-	errOrderIgnored      = sqlerr.Define(1105, "HY000", "ORDER BY ignored as there is a user-defined clustered index in the table '%s'")
-	errNoCheck           = sqlerr.Define(3821, "HY000", "Check constraint '%s' is not found in the table.")
-	errAmbiguousName     = sqlerr.Define(3939, "HY000", "Table has multiple constraints with the name '%s'. Please use constraint specific 'DROP' clause.")
+	errCannotDrop   = sqlerr.Define(1091, "42000", "Can't DROP '%s'; check that column/key exists")
+	errOrderIgnored = sqlerr.Define(1105, "HY000",
+		"ORDER BY ignored as there is a user-defined clustered index in the table '%s'")
+	errNoCheck       = sqlerr.Define(3821, "HY000", "Check constraint '%s' is not found in the table.")
+	errAmbiguousName = sqlerr.Define(3939, "HY000",
+		"Table has multiple constraints with the name '%s'. Please use constraint specific 'DROP' clause.")
 	errUnknownConstraint = sqlerr.Define(3940, "HY000", "Constraint '%s' does not exist.")
 )
 

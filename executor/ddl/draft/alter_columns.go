@@ -14,14 +14,19 @@ import (
 )
 
 var (
-	errDropAllColumns  = sqlerr.Define(1090, "42000", "You can't delete all columns with ALTER TABLE; use DROP TABLE instead")
-	errChildColumn     = sqlerr.Define(1828, "HY000", "Cannot drop column '%s': needed in a foreign key constraint '%s'")
-	errParentColumn    = sqlerr.Define(1829, "HY000", "Cannot drop column '%s': needed in a foreign key constraint '%s' of table '%s'")
+	errDropAllColumns = sqlerr.Define(1090, "42000",
+		"You can't delete all columns with ALTER TABLE; use DROP TABLE instead")
+	errChildColumn = sqlerr.Define(1828, "HY000",
+		"Cannot drop column '%s': needed in a foreign key constraint '%s'")
+	errParentColumn = sqlerr.Define(1829, "HY000",
+		"Cannot drop column '%s': needed in a foreign key constraint '%s' of table '%s'")
 	errReadByGenerated = sqlerr.Define(3108, "HY000", "Column '%s' has a generated column dependency.")
 	errReadByDefault   = sqlerr.Define(3766, "HY000",
 		"Column '%s' of table '%s' has a default value expression dependency and cannot be dropped or renamed.")
-	errReadByIndex = sqlerr.Define(3837, "HY000", "Column '%s' has a functional index dependency and cannot be dropped or renamed.")
-	errReadByCheck = sqlerr.Define(3959, "HY000", "Check constraint '%s' uses column '%s', hence column cannot be dropped or renamed.")
+	errReadByIndex = sqlerr.Define(3837, "HY000",
+		"Column '%s' has a functional index dependency and cannot be dropped or renamed.")
+	errReadByCheck = sqlerr.Define(3959, "HY000",
+		"Check constraint '%s' uses column '%s', hence column cannot be dropped or renamed.")
 )
 
 // editColumns drops, redefines, adds and moves columns, and lets what names them follow.
@@ -139,7 +144,8 @@ func (d *Draft) insertColumn(c *Column, where *ast.ColumnPosition) error {
 	case where.Tp == ast.ColumnPositionFirst:
 		position = 0
 	case where.Tp == ast.ColumnPositionAfter:
-		if position = d.findColumn(where.RelativeColumn.Name.O) + 1; position == 0 {
+		position = d.findColumn(where.RelativeColumn.Name.O) + 1
+		if position == 0 {
 			return sqlerr.UnknownColumn.New(where.RelativeColumn.Name.O, d.Name)
 		}
 	}
@@ -160,8 +166,10 @@ func (a *alterer) convertColumns() error {
 			continue
 		}
 		c.Type = new(*from)
-		if c.Type.Collation = a.Draft.Collation; from.IsLargeString() {
-			c.Type.Length = min(from.MaxBytes()/from.Collation.MaxCharBytes(), catalog.MaxLargeStringBytes/c.Type.Collation.MaxCharBytes())
+		c.Type.Collation = a.Draft.Collation
+		if from.IsLargeString() {
+			c.Type.Length = min(from.MaxBytes()/from.Collation.MaxCharBytes(),
+				catalog.MaxLargeStringBytes/c.Type.Collation.MaxCharBytes())
 		}
 		if err := a.completeType(c.Type, c.Name); err != nil {
 			return err
@@ -191,7 +199,8 @@ func (a *alterer) followColumns() error {
 			a.RenamedColumns[strings.ToLower(old.Name)] = now
 		}
 		// Expressions read by name, so they are content with any column that has it.
-		if err == nil && (d.findColumn(old.Name) < 0 || !dropped[old.Name] && d.ColumnDrafts[d.findColumn(old.Name)].Old != old) {
+		if err == nil &&
+			(d.findColumn(old.Name) < 0 || !dropped[old.Name] && d.ColumnDrafts[d.findColumn(old.Name)].Old != old) {
 			err = d.checkUnread(old.Name)
 		}
 		if err != nil {
@@ -258,9 +267,10 @@ func (b *Builder) Children(d *Draft) []catalog.Reference {
 	if old.Temporary {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(b.stmt.Tables.Schema().References(old.Database, old.Name)), func(child catalog.Reference) bool {
-		return child.Child == old && d.FindForeignKey(child.Key.Name) < 0
-	})
+	return slices.DeleteFunc(slices.Clone(b.stmt.Tables.Schema().References(old.Database, old.Name)),
+		func(child catalog.Reference) bool {
+			return child.Child == old && d.FindForeignKey(child.Key.Name) < 0
+		})
 }
 
 // checkUnread refuses to take a name away from a column that an expression, which the statement keeps, reads.
@@ -274,7 +284,9 @@ func (d *Draft) checkUnread(column string) error {
 		}
 	}
 	for _, i := range d.IndexDrafts {
-		if slices.ContainsFunc(i.parts, func(p part) bool { return p.hidden != nil && Reads(p.hidden.Generated, column) }) {
+		if slices.ContainsFunc(i.parts, func(p part) bool {
+			return p.hidden != nil && Reads(p.hidden.Generated, column)
+		}) {
 			return errReadByIndex.New(column)
 		}
 	}

@@ -16,13 +16,18 @@ const (
 )
 
 var (
-	errAutoColumn  = sqlerr.Define(1075, "42000", "Incorrect table definition; there can be only one auto column and it must be defined as a key")
-	errRowTooLarge = sqlerr.Define(1118, "42000", "Row size too large. The maximum row size for the used table type, not counting BLOBs, "+
-		"is 65535. This includes storage overhead, check the manual. You have to change some columns to TEXT or BLOBs")
-	errNoPrimaryKey = sqlerr.Define(3750, "HY000", "Unable to create or change a table without a primary key, when the system variable "+
-		"'sql_require_primary_key' is set. Add a primary key to the table or unset this variable to avoid this message. "+
-		"Note that tables without a primary key can cause performance problems in row-based replication, "+
-		"so please consult your DBA before changing this setting.")
+	errAutoColumn = sqlerr.Define(1075, "42000",
+		"Incorrect table definition; there can be only one auto column and it must be defined as a key")
+	errRowTooLarge = sqlerr.Define(1118, "42000",
+		"Row size too large. The maximum row size for the used table type, not counting BLOBs, "+
+			"is 65535. This includes storage overhead, check the manual. You have to change some columns to "+
+			"TEXT or BLOBs")
+	errNoPrimaryKey = sqlerr.Define(3750, "HY000",
+		"Unable to create or change a table without a primary key, when the system variable "+
+			"'sql_require_primary_key' is set. Add a primary key to the table or unset this variable to avoid "+
+			"this message. "+
+			"Note that tables without a primary key can cause performance problems in row-based replication, "+
+			"so please consult your DBA before changing this setting.")
 	errNoVisibleColumn = sqlerr.Define(4028, "HY000", "A table must have at least one visible column.")
 )
 
@@ -69,12 +74,14 @@ func (d *Draft) addHiddenColumn(c *Column) (position int) {
 // that could take its place. It keeps that, so that a small change does not rewrite it.
 func (d *Draft) cluster() {
 	position := slices.Index(d.Indexes, d.EffectivePrimaryKey())
-	if position < 0 || !d.IndexDrafts[position].Primary && d.Old != nil && d.Old.HasRowID() && d.Old.EffectivePrimaryKey() != nil {
+	if position < 0 ||
+		!d.IndexDrafts[position].Primary && d.Old != nil && d.Old.HasRowID() && d.Old.EffectivePrimaryKey() != nil {
 		d.clusterOn(d.rowIDIndex())
 		return
 	}
 	clustered := d.IndexDrafts[position]
-	d.IndexDrafts, d.Indexes = slices.Delete(d.IndexDrafts, position, position+1), slices.Delete(d.Indexes, position, position+1)
+	d.IndexDrafts, d.Indexes = slices.Delete(d.IndexDrafts, position, position+1),
+		slices.Delete(d.Indexes, position, position+1)
 	d.clusterOn(clustered)
 }
 
@@ -112,7 +119,8 @@ func (d *Draft) checkRowSize() error {
 		if c.Role != catalog.RoleUser {
 			continue
 		}
-		if size += packedSize(c.Type); !c.Type.NotNull {
+		size += packedSize(c.Type)
+		if !c.Type.NotNull {
 			nullable++
 		}
 	}

@@ -18,10 +18,11 @@ const (
 
 var (
 	errDuplicateForeignKey = sqlerr.Define(1826, "HY000", "Duplicate foreign key constraint name '%s'")
-	errCheckNotBoolean     = sqlerr.Define(3812, "HY000", "An expression of non-boolean type specified to a check constraint '%s'.")
-	errCheckOtherColumn    = sqlerr.Define(3813, "HY000", "Column check constraint '%s' references other column.")
-	errCheckNoColumn       = sqlerr.Define(3820, "HY000", "Check constraint '%s' refers to non-existing column '%s'.")
-	errDuplicateCheck      = sqlerr.Define(3822, "HY000", "Duplicate check constraint name '%s'.")
+	errCheckNotBoolean     = sqlerr.Define(3812, "HY000",
+		"An expression of non-boolean type specified to a check constraint '%s'.")
+	errCheckOtherColumn = sqlerr.Define(3813, "HY000", "Column check constraint '%s' references other column.")
+	errCheckNoColumn    = sqlerr.Define(3820, "HY000", "Check constraint '%s' refers to non-existing column '%s'.")
+	errDuplicateCheck   = sqlerr.Define(3822, "HY000", "Duplicate check constraint name '%s'.")
 )
 
 // A namer makes up the names of one kind of constraint.
@@ -107,7 +108,9 @@ func (d *Draft) screenCheck(c *Check) error {
 // SortConstraints puts checks and foreign keys in the order of their names, in which MySQL shows and tests them.
 func SortConstraints(t *catalog.Table) {
 	slices.SortStableFunc(t.Checks, func(a, b *catalog.Check) int { return compareConstraintNames(a.Name, b.Name) })
-	slices.SortStableFunc(t.ForeignKeys, func(a, b *catalog.ForeignKey) int { return compareConstraintNames(a.Name, b.Name) })
+	slices.SortStableFunc(t.ForeignKeys, func(a, b *catalog.ForeignKey) int {
+		return compareConstraintNames(a.Name, b.Name)
+	})
 }
 
 // NamesOfChecks lists the names of a table's checks.

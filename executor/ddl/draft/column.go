@@ -15,7 +15,8 @@ import (
 )
 
 var (
-	errLargeDefault    = sqlerr.Define(1101, "42000", "BLOB, TEXT, GEOMETRY or JSON column '%s' can't have a default value")
+	errLargeDefault = sqlerr.Define(1101, "42000",
+		"BLOB, TEXT, GEOMETRY or JSON column '%s' can't have a default value")
 	errInvalidOnUpdate = sqlerr.Define(1294, "HY000", "Invalid ON UPDATE clause for '%s' column")
 )
 
@@ -56,10 +57,12 @@ func (b *Builder) defineColumn(d *Draft, def *parse.ColumnDef) (*Column, error) 
 		return nil, err
 	}
 	if a.primary {
-		d.IndexDrafts = append(d.IndexDrafts, &Index{Index: catalog.Index{Primary: true, Unique: true}, parts: []part{{column: c.Name}}})
+		d.IndexDrafts = append(d.IndexDrafts,
+			&Index{Index: catalog.Index{Primary: true, Unique: true}, parts: []part{{column: c.Name}}})
 	}
 	if a.unique {
-		d.IndexDrafts = append(d.IndexDrafts, &Index{Index: catalog.Index{Unique: true}, parts: []part{{column: c.Name}}})
+		d.IndexDrafts = append(d.IndexDrafts,
+			&Index{Index: catalog.Index{Unique: true}, parts: []part{{column: c.Name}}})
 	}
 	if a.defaultValue != nil {
 		return c, b.setDefault(c, a.defaultValue)

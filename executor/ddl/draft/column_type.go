@@ -64,7 +64,8 @@ func (b *Builder) warnOfDeprecations(t *value.Type) {
 	warnIf(t.Code >= value.TypeFloat && t.Scale != parse.Unspecified,
 		"Specifying number of digits for floating point data types"+gone)
 	warnIf(!t.IsInteger() && t.Unsigned,
-		"UNSIGNED for decimal and floating point data types is deprecated and support for it will be removed in a future release.")
+		"UNSIGNED for decimal and floating point data types is deprecated and support for it will be removed in a "+
+			"future release.")
 }
 
 func (b *Builder) convertLongVarchar(t *value.Type, column string) error {
@@ -99,7 +100,8 @@ func (b *Builder) checkMembers(t *value.Type, column string) error {
 		}
 		key := string(value.AppendKey(nil, value.Text(member), text))
 		if first, repeated := seen[key]; repeated {
-			if err := b.failIfStrict(sqlerr.LevelNote, errDuplicateMember.New(column, first, strings.ToUpper(t.Name()))); err != nil {
+			if err := b.failIfStrict(sqlerr.LevelNote,
+				errDuplicateMember.New(column, first, strings.ToUpper(t.Name()))); err != nil {
 				return err
 			}
 		}

@@ -16,15 +16,21 @@ import (
 )
 
 var (
-	errLaterGenerated = sqlerr.Define(3107, "HY000", "Generated column can refer only to generated columns defined prior to it.")
-	errIndexGivesJSON = sqlerr.Define(3753, "42000", "Cannot create a functional index on a function that returns a JSON or GEOMETRY value.")
+	errLaterGenerated = sqlerr.Define(3107, "HY000",
+		"Generated column can refer only to generated columns defined prior to it.")
+	errIndexGivesJSON = sqlerr.Define(3753, "42000",
+		"Cannot create a functional index on a function that returns a JSON or GEOMETRY value.")
 	errIndexGivesText = sqlerr.Define(3757, "HY000",
 		"Cannot create a functional index on an expression that returns a BLOB or TEXT. Please consider using CAST.")
-	errIndexOnColumn = sqlerr.Define(3762, "HY000", "Functional index on a column is not supported. Consider using a regular index instead.")
-	errLaterDefault  = sqlerr.Define(3767, "HY000", "Default value expression of column '%s' cannot refer to a column defined after it "+
-		"if that column is a generated column or has an expression as default value.")
-	errDefaultVariable = sqlerr.Define(3772, "HY000", "Default value expression of column '%s' cannot refer user or system variables.")
-	errIndexFunction   = sqlerr.Define(3758, "HY000", "Expression of functional index '%[1]s' contains a disallowed function.")
+	errIndexOnColumn = sqlerr.Define(3762, "HY000",
+		"Functional index on a column is not supported. Consider using a regular index instead.")
+	errLaterDefault = sqlerr.Define(3767, "HY000",
+		"Default value expression of column '%s' cannot refer to a column defined after it "+
+			"if that column is a generated column or has an expression as default value.")
+	errDefaultVariable = sqlerr.Define(3772, "HY000",
+		"Default value expression of column '%s' cannot refer user or system variables.")
+	errIndexFunction = sqlerr.Define(3758, "HY000",
+		"Expression of functional index '%[1]s' contains a disallowed function.")
 )
 
 // A use is a place in which a table keeps an expression, with the errors for what
@@ -39,21 +45,27 @@ type use struct {
 
 var (
 	generatedUse = use{
-		clause:        "generated column function",
-		function:      sqlerr.Define(3763, "HY000", "Expression of generated column '%s' contains a disallowed function: %s."),
-		subquery:      sqlerr.Define(3102, "HY000", "Expression of generated column '%s' contains a disallowed function."),
+		clause: "generated column function",
+		function: sqlerr.Define(3763, "HY000",
+			"Expression of generated column '%s' contains a disallowed function: %s."),
+		subquery: sqlerr.Define(3102, "HY000",
+			"Expression of generated column '%s' contains a disallowed function."),
 		variable:      errDefaultVariable,
 		rowValue:      sqlerr.Define(3764, "HY000", "Expression of generated column '%s' cannot refer to a row value."),
 		autoIncrement: sqlerr.Define(3109, "HY000", "Generated column '%s' cannot refer to auto-increment column."),
 	}
 	defaultUse = use{
-		clause:        "default value expression",
-		varies:        true,
-		function:      sqlerr.Define(3770, "HY000", "Default value expression of column '%s' contains a disallowed function: %s."),
-		subquery:      sqlerr.Define(3769, "HY000", "Default value expression of column '%s' contains a disallowed function."),
-		variable:      errDefaultVariable,
-		rowValue:      sqlerr.Define(3771, "HY000", "Default value expression of column '%s' cannot refer to a row value."),
-		autoIncrement: sqlerr.Define(3768, "HY000", "Default value expression of column '%s' cannot refer to an auto-increment column."),
+		clause: "default value expression",
+		varies: true,
+		function: sqlerr.Define(3770, "HY000",
+			"Default value expression of column '%s' contains a disallowed function: %s."),
+		subquery: sqlerr.Define(3769, "HY000",
+			"Default value expression of column '%s' contains a disallowed function."),
+		variable: errDefaultVariable,
+		rowValue: sqlerr.Define(3771, "HY000",
+			"Default value expression of column '%s' cannot refer to a row value."),
+		autoIncrement: sqlerr.Define(3768, "HY000",
+			"Default value expression of column '%s' cannot refer to an auto-increment column."),
 	}
 	indexUse = use{
 		clause:        "functional index",
@@ -64,10 +76,13 @@ var (
 		autoIncrement: sqlerr.Define(3754, "HY000", "Functional index '%s' cannot refer to an auto-increment column."),
 	}
 	checkUse = use{
-		clause:        "check constraint",
-		function:      sqlerr.Define(3814, "HY000", "An expression of a check constraint '%s' contains disallowed function: %s."),
-		subquery:      sqlerr.Define(3815, "HY000", "An expression of a check constraint '%s' contains disallowed function."),
-		variable:      sqlerr.Define(3816, "HY000", "An expression of a check constraint '%s' cannot refer to a user or system variable."),
+		clause: "check constraint",
+		function: sqlerr.Define(3814, "HY000",
+			"An expression of a check constraint '%s' contains disallowed function: %s."),
+		subquery: sqlerr.Define(3815, "HY000",
+			"An expression of a check constraint '%s' contains disallowed function."),
+		variable: sqlerr.Define(3816, "HY000",
+			"An expression of a check constraint '%s' cannot refer to a user or system variable."),
 		rowValue:      sqlerr.Define(3817, "HY000", "Check constraint '%s' cannot refer to a row value."),
 		autoIncrement: sqlerr.Define(3818, "HY000", "Check constraint '%s' cannot refer to an auto-increment column."),
 	}
@@ -81,7 +96,8 @@ var (
 	}
 	// unstorableFunctions may not be used in any stored expression.
 	unstorableFunctions = []string{
-		"benchmark", "current_role", "found_rows", "get_lock", "is_free_lock", "is_used_lock", "last_insert_id", "load_file",
+		"benchmark", "current_role", "found_rows", "get_lock", "is_free_lock", "is_used_lock", "last_insert_id",
+		"load_file",
 		"name_const", "release_all_locks", "release_lock", "row_count", "sleep", "version",
 	}
 )
@@ -142,7 +158,8 @@ func Reads(text, column string) bool {
 		return false
 	}
 	e, err := parse.Expression(text)
-	return err == nil && slices.ContainsFunc(columnsNamedIn(e), func(name string) bool { return strings.EqualFold(name, column) })
+	return err == nil &&
+		slices.ContainsFunc(columnsNamedIn(e), func(name string) bool { return strings.EqualFold(name, column) })
 }
 
 // A storedExpression is an expression that has been checked against a draft.
@@ -155,7 +172,9 @@ type storedExpression struct {
 
 // storeExpression checks an expression, given as the statement has it or else as
 // the table has it. What is bound is the text to be stored, so that is known to work.
-func (b *Builder) storeExpression(d *Draft, u *use, owner string, e ast.ExprNode, text string) (stored storedExpression, err error) {
+func (b *Builder) storeExpression(
+	d *Draft, u *use, owner string, e ast.ExprNode, text string,
+) (stored storedExpression, err error) {
 	if e != nil {
 		if err := u.screen(e, owner); err != nil {
 			return stored, err
@@ -211,7 +230,9 @@ func (c *Column) HasDefaultExpression() bool {
 func (b *Builder) buildColumnExpressions(d *Draft) error {
 	for position, c := range d.ColumnDrafts {
 		readsLater := func(e storedExpression, computed func(*Column) bool) bool {
-			return slices.ContainsFunc(e.columns, func(read int) bool { return read >= position && computed(d.ColumnDrafts[read]) })
+			return slices.ContainsFunc(e.columns, func(read int) bool {
+				return read >= position && computed(d.ColumnDrafts[read])
+			})
 		}
 		switch {
 		case c.IsGenerated():
@@ -219,7 +240,8 @@ func (b *Builder) buildColumnExpressions(d *Draft) error {
 			if err != nil {
 				return err
 			}
-			if c.Generated = e.text; readsLater(e, (*Column).IsGenerated) {
+			c.Generated = e.text
+			if readsLater(e, (*Column).IsGenerated) {
 				return errLaterGenerated.New()
 			}
 		case c.HasDefaultExpression():

@@ -15,21 +15,28 @@ import (
 
 var (
 	errCannotAddForeignKey = sqlerr.Define(1215, "HY000", "Cannot add foreign key constraint")
-	errForeignKeyMismatch  = sqlerr.Define(1239, "42000", "Incorrect foreign key definition for '%s': Key reference and table reference don't match")
-	errIndexNeeded         = sqlerr.Define(1553, "HY000", "Cannot drop index '%s': needed in a foreign key constraint")
-	errNoParentIndex       = sqlerr.Define(1822, "HY000",
+	errForeignKeyMismatch  = sqlerr.Define(1239, "42000",
+		"Incorrect foreign key definition for '%s': Key reference and table reference don't match")
+	errIndexNeeded   = sqlerr.Define(1553, "HY000", "Cannot drop index '%s': needed in a foreign key constraint")
+	errNoParentIndex = sqlerr.Define(1822, "HY000",
 		"Failed to add the foreign key constraint. Missing index for constraint '%s' in the referenced table '%s'")
-	errNoParentTable     = sqlerr.Define(1824, "HY000", "Failed to open the referenced table '%s'")
-	errMustBeNullable    = sqlerr.Define(1830, "HY000", "Column '%s' cannot be NOT NULL: needed in a foreign key constraint '%s' SET NULL")
-	errActionOnGenerated = sqlerr.Define(3104, "HY000", "Cannot define foreign key with %s clause on a generated column.")
-	ErrParentInUse       = sqlerr.Define(3730, "HY000", "Cannot drop table '%s' referenced by a foreign key constraint '%s' on table '%s'.")
-	errVirtualInKey      = sqlerr.Define(3733, "HY000", "Foreign key '%s' uses virtual column '%s' which is not supported.")
-	errNoParentColumn    = sqlerr.Define(3734, "HY000",
-		"Failed to add the foreign key constraint. Missing column '%s' for constraint '%s' in the referenced table '%s'")
+	errNoParentTable  = sqlerr.Define(1824, "HY000", "Failed to open the referenced table '%s'")
+	errMustBeNullable = sqlerr.Define(1830, "HY000",
+		"Column '%s' cannot be NOT NULL: needed in a foreign key constraint '%s' SET NULL")
+	errActionOnGenerated = sqlerr.Define(3104, "HY000",
+		"Cannot define foreign key with %s clause on a generated column.")
+	ErrParentInUse = sqlerr.Define(3730, "HY000",
+		"Cannot drop table '%s' referenced by a foreign key constraint '%s' on table '%s'.")
+	errVirtualInKey = sqlerr.Define(3733, "HY000",
+		"Foreign key '%s' uses virtual column '%s' which is not supported.")
+	errNoParentColumn = sqlerr.Define(3734, "HY000",
+		"Failed to add the foreign key constraint. Missing column '%s' for constraint '%s' in the "+
+			"referenced table '%s'")
 	errIncompatibleColumns = sqlerr.Define(3780, "HY000",
 		"Referencing column '%s' and referenced column '%s' in foreign key constraint '%s' are incompatible.")
 	errActionOnChecked = sqlerr.Define(3823, "HY000",
-		"Column '%s' cannot be used in a check constraint '%s': needed in a foreign key constraint '%s' referential action.")
+		"Column '%s' cannot be used in a check constraint '%s': needed in a foreign key constraint '%s' "+
+			"referential action.")
 	errNoUniqueParentIndex = sqlerr.Define(6125, "HY000",
 		"Failed to add the foreign key constraint. Missing unique key for constraint '%s' in the referenced table '%s'")
 )
@@ -60,7 +67,8 @@ func (b *Builder) addForeignKey(d *Draft, c *parse.Constraint) error {
 	}
 	key := &ForeignKey{IsNew: true, ForeignKey: catalog.ForeignKey{
 		Name: c.Name, ParentDatabase: parent.Database, ParentTable: parent.Table,
-		OnDelete: referentialActions[c.Refer.OnDelete.ReferOpt], OnUpdate: referentialActions[c.Refer.OnUpdate.ReferOpt],
+		OnDelete: referentialActions[c.Refer.OnDelete.ReferOpt],
+		OnUpdate: referentialActions[c.Refer.OnUpdate.ReferOpt],
 	}}
 	implicit := &Index{Index: catalog.Index{Name: c.IndexName, Implicit: true}}
 	for i, own := range c.Keys {
@@ -119,8 +127,12 @@ func (d *Draft) checkChildColumns(key *catalog.ForeignKey) error {
 	}
 	for _, position := range key.Columns {
 		c := d.Columns[position]
-		checked := slices.IndexFunc(d.Checks, func(check *catalog.Check) bool { return Reads(check.Expression, c.Name) })
-		isBase := slices.ContainsFunc(d.Columns, func(other *catalog.Column) bool { return other.Stored && Reads(other.Generated, c.Name) })
+		checked := slices.IndexFunc(d.Checks, func(check *catalog.Check) bool {
+			return Reads(check.Expression, c.Name)
+		})
+		isBase := slices.ContainsFunc(d.Columns, func(other *catalog.Column) bool {
+			return other.Stored && Reads(other.Generated, c.Name)
+		})
 		switch {
 		case c.IsVirtual():
 			return errVirtualInKey.New(key.Name, c.Name)

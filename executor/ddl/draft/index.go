@@ -32,15 +32,19 @@ var (
 	errNoKeyColumn        = sqlerr.Define(1072, "42000", "Key column '%s' doesn't exist in table")
 	errBadPrefix          = sqlerr.Define(1089, "HY000", "Incorrect prefix key; the used key part isn't a string, "+
 		"the used length is longer than the key part, or the storage engine doesn't support unique prefix keys")
-	errCannotIndex      = sqlerr.Define(1167, "42000", "The used storage engine can't index column '%s'")
-	errNeedsPrefix      = sqlerr.Define(1170, "42000", "BLOB/TEXT column '%s' used in key specification without a key length")
-	errNullInPrimaryKey = sqlerr.Define(1171, "42000", "All parts of a PRIMARY KEY must be NOT NULL; if you need NULL in a key, use UNIQUE instead")
-	errZeroPrefix       = sqlerr.Define(1391, "HY000", "Key part '%s' length cannot be 0")
-	errRedundantIndex   = sqlerr.Define(1831, "HY000",
-		"Duplicate index '%s' defined on the table '%s'. This is deprecated and will be disallowed in a future release.")
+	errCannotIndex = sqlerr.Define(1167, "42000", "The used storage engine can't index column '%s'")
+	errNeedsPrefix = sqlerr.Define(1170, "42000",
+		"BLOB/TEXT column '%s' used in key specification without a key length")
+	errNullInPrimaryKey = sqlerr.Define(1171, "42000",
+		"All parts of a PRIMARY KEY must be NOT NULL; if you need NULL in a key, use UNIQUE instead")
+	errZeroPrefix     = sqlerr.Define(1391, "HY000", "Key part '%s' length cannot be 0")
+	errRedundantIndex = sqlerr.Define(1831, "HY000",
+		"Duplicate index '%s' defined on the table '%s'. This is deprecated and will be disallowed in a "+
+			"future release.")
 	errNotForGenerated = sqlerr.Define(3106, "HY000", "'%s' is not supported for generated columns.")
-	errIndexOnJSON     = sqlerr.Define(3152, "42000", "JSON column '%s' supports indexing only via generated columns on a specified JSON path.")
-	errNoHashIndexes   = sqlerr.Define(3502, "HY000",
+	errIndexOnJSON     = sqlerr.Define(3152, "42000",
+		"JSON column '%s' supports indexing only via generated columns on a specified JSON path.")
+	errNoHashIndexes = sqlerr.Define(3502, "HY000",
 		"This storage engine does not support the HASH index algorithm, storage engine default was used instead.")
 	errInvisiblePrimaryKey = sqlerr.Define(3522, "HY000", "A primary key index cannot be invisible")
 	errExpressionInPrimary = sqlerr.Define(3756, "HY000", "The primary key cannot be a functional index")
@@ -65,7 +69,8 @@ func (b *Builder) addIndex(d *Draft, c *parse.Constraint) (err error) {
 	for _, key := range c.Keys {
 		p := part{expression: key.Expr, descending: key.Desc}
 		if key.Column != nil {
-			if p.column, p.prefix = key.Column.Name.O, max(key.Length, 0); key.Length != parse.Unspecified && p.prefix == 0 {
+			p.column, p.prefix = key.Column.Name.O, max(key.Length, 0)
+			if key.Length != parse.Unspecified && p.prefix == 0 {
 				return errZeroPrefix.New(p.column)
 			}
 		}
@@ -103,11 +108,14 @@ func (b *Builder) buildIndexes(d *Draft) error {
 	if len(d.IndexDrafts) > maxIndexes*maxIndexes {
 		return errTooManyIndexes.New(maxIndexes)
 	}
-	if d.dropSupersededIndexes(); len(d.IndexDrafts) > maxIndexes {
+	d.dropSupersededIndexes()
+	if len(d.IndexDrafts) > maxIndexes {
 		return errTooManyIndexes.New(maxIndexes)
 	}
 	// Indexes on expressions follow the others of their rank.
-	slices.SortStableFunc(d.IndexDrafts, func(a, b *Index) int { return compareFlags(a.hasExpression(), b.hasExpression()) })
+	slices.SortStableFunc(d.IndexDrafts, func(a, b *Index) int {
+		return compareFlags(a.hasExpression(), b.hasExpression())
+	})
 	for position, i := range d.IndexDrafts {
 		if err := d.nameIndex(i, d.IndexDrafts[:position]); err != nil {
 			return err
@@ -139,7 +147,8 @@ func compareFlags(a, b bool) int { return int(value.Bool(a).Int() - value.Bool(b
 func (d *Draft) dropSupersededIndexes() {
 	for position := 0; position < len(d.IndexDrafts); position++ {
 		i := d.IndexDrafts[position]
-		if i.Implicit && slices.ContainsFunc(d.IndexDrafts, func(other *Index) bool { return other != i && other.beginsLike(i) }) {
+		if i.Implicit &&
+			slices.ContainsFunc(d.IndexDrafts, func(other *Index) bool { return other != i && other.beginsLike(i) }) {
 			d.IndexDrafts = slices.Delete(d.IndexDrafts, position, position+1)
 			position--
 		}
@@ -147,9 +156,10 @@ func (d *Draft) dropSupersededIndexes() {
 }
 
 func (i *Index) beginsLike(other *Index) bool {
-	return len(i.parts) >= len(other.parts) && slices.EqualFunc(i.parts[:len(other.parts)], other.parts, func(a, b part) bool {
-		return strings.EqualFold(a.column, b.column) && a.prefix == b.prefix && a.descending == b.descending
-	})
+	return len(i.parts) >= len(other.parts) &&
+		slices.EqualFunc(i.parts[:len(other.parts)], other.parts, func(a, b part) bool {
+			return strings.EqualFold(a.column, b.column) && a.prefix == b.prefix && a.descending == b.descending
+		})
 }
 
 func (d *Draft) nameIndex(i *Index, earlier []*Index) error {
@@ -195,9 +205,11 @@ func (d *Draft) rank(i *Index) int {
 }
 
 func (b *Builder) warnIfRedundant(d *Draft, i *Index, earlier []*Index) {
-	if (i.Old == nil || len(i.Old.Parts) != len(i.Parts)) && !i.Implicit && slices.ContainsFunc(earlier, func(other *Index) bool {
-		return other.Unique == i.Unique && other.Primary == i.Primary && !other.Implicit && slices.Equal(other.Parts, i.Parts)
-	}) {
+	if (i.Old == nil || len(i.Old.Parts) != len(i.Parts)) && !i.Implicit &&
+		slices.ContainsFunc(earlier, func(other *Index) bool {
+			return other.Unique == i.Unique && other.Primary == i.Primary && !other.Implicit &&
+				slices.Equal(other.Parts, i.Parts)
+		}) {
 		b.stmt.Warn(errRedundantIndex.New(i.Name, NameOf(&d.Table)))
 	}
 }

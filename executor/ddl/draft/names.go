@@ -34,7 +34,8 @@ func (n Name) String() string { return n.Database + "." + n.Table }
 // In returns the table of this name, or nil.
 func (n Name) In(schema *catalog.Schema) *catalog.Table { return schema.Table(n.Database, n.Table) }
 
-// CheckName refuses a bad identifier. malformed is the error for one that is empty, holds a zero byte or ends in a space.
+// CheckName refuses a bad identifier. malformed is the error for one that is
+// empty, holds a zero byte or ends in a space.
 func CheckName(identifier string, malformed sqlerr.Kind) error {
 	switch {
 	case !utf8.ValidString(identifier):

@@ -21,8 +21,9 @@ var (
 	errUsingEngine       = sqlerr.Define(1266, "HY000", "Using storage engine %s for table '%s'")
 	errUnknownEngine     = sqlerr.Define(1286, "42000", "Unknown storage engine '%s'")
 	errCommentBytes      = sqlerr.Define(4088, "HY000", "Comment for '%s' contains an invalid character string.")
-	errTwoCharsets       = sqlerr.Define(1302, "HY000", "Conflicting declarations: 'CHARACTER SET %s' and 'CHARACTER SET %s'")
-	errMaxRowsRange      = sqlerr.Define(4074, "HY000",
+	errTwoCharsets       = sqlerr.Define(1302, "HY000",
+		"Conflicting declarations: 'CHARACTER SET %s' and 'CHARACTER SET %s'")
+	errMaxRowsRange = sqlerr.Define(4074, "HY000",
 		"max_rows=%d is outside the valid range [0,4294967295]. 4294967295 will be used.")
 )
 
@@ -45,7 +46,8 @@ func (b *Builder) fitComment(comment, owner string, limit commentLimit) (string,
 	if utf8.RuneCountInString(comment) <= limit.length {
 		return comment, nil
 	}
-	return string([]rune(comment)[:limit.length]), b.failIfStrict(sqlerr.LevelWarning, limit.tooLong.New(owner, limit.length))
+	return string([]rune(comment)[:limit.length]),
+		b.failIfStrict(sqlerr.LevelWarning, limit.tooLong.New(owner, limit.length))
 }
 
 // A collationChoice is the CHARACTER SET and COLLATE of a definition. Either may be empty.
@@ -141,7 +143,8 @@ type hint struct {
 
 // hints are in the order in which MySQL shows them.
 var hints = []hint{
-	{ast.TableOptionMinRows, "MIN_ROWS"}, {ast.TableOptionMaxRows, "MAX_ROWS"}, {ast.TableOptionAvgRowLength, "AVG_ROW_LENGTH"},
+	{ast.TableOptionMinRows, "MIN_ROWS"}, {ast.TableOptionMaxRows, "MAX_ROWS"},
+	{ast.TableOptionAvgRowLength, "AVG_ROW_LENGTH"},
 	{ast.TableOptionPackKeys, "PACK_KEYS"}, {ast.TableOptionStatsPersistent, "STATS_PERSISTENT"},
 	{ast.TableOptionStatsAutoRecalc, "STATS_AUTO_RECALC"}, {ast.TableOptionStatsSamplePages, "STATS_SAMPLE_PAGES"},
 	{ast.TableOptionCheckSum, "CHECKSUM"}, {ast.TableOptionDelayKeyWrite, "DELAY_KEY_WRITE"},

@@ -73,7 +73,8 @@ func (m *Migration) newConverter() (*converter, error) {
 // wants reports whether the migration needs a column's values. To build an index, most are not even decoded.
 func (m *Migration) wants(position int) bool {
 	isPart := func(index *catalog.Index) bool { return index.Has(position) }
-	return m.rebuild || m.verify || len(m.uncheckedKeys) > 0 || isPart(m.to.Indexes[0]) || slices.ContainsFunc(m.indexes, isPart)
+	return m.rebuild || m.verify || len(m.uncheckedKeys) > 0 || isPart(m.to.Indexes[0]) ||
+		slices.ContainsFunc(m.indexes, isPart)
 }
 
 // convert makes c.row from a stored row, whose large values fetch reads, and checks it against the new definition.
@@ -110,7 +111,8 @@ func (c *converter) carryOver(position int) error {
 		return nil
 	}
 	v, from, to := c.old[c.sources[position]], column.Old.Type, column.Type
-	if c.needs.algorithm == ast.AlgorithmTypeCopy && c.stmt.Eval.Strict && c.forbidsZero(to) && from.Code == to.Code && value.Identical(v, from.Zero()) {
+	if c.needs.algorithm == ast.AlgorithmTypeCopy && c.stmt.Eval.Strict && c.forbidsZero(to) && from.Code == to.Code &&
+		value.Identical(v, from.Zero()) {
 		c.reportZeroDate(column) // MySQL's copy judges even the columns that do not change
 	}
 	switch {
@@ -139,7 +141,8 @@ func (c *converter) store(position int, v value.Value, from *value.Type) (err er
 	if err != nil {
 		return err
 	}
-	// MySQL has a copy of its own for shortening a string within its type, which words the error differently and spares no spaces.
+	// MySQL has a copy of its own for shortening a string within its type, which words
+	// the error differently and spares no spaces.
 	if to := column.Type; c.stmt.Eval.Strict && from.Code == to.Code && from.Collation == to.Collation &&
 		from.IsString() && !from.IsLargeString() && len(c.row[position].Str()) < len(v.Str()) {
 		return sqlerr.DataTruncated.New(column.Name, c.rows)

@@ -29,7 +29,8 @@ func (m *Migration) copyRows(snapshot txn.Txn) error {
 	var note []byte
 	add := func(index *catalog.Index, key, val []byte) error {
 		// An entry may not give its values back, and a duplicate must be reported with them.
-		if note = note[:0]; index.Unique {
+		note = note[:0]
+		if index.Unique {
 			for _, part := range index.Parts {
 				note = c.row[part.Column].AppendRaw(note)
 			}
@@ -92,7 +93,8 @@ func (m *Migration) checkpoint(format string, args ...any) error {
 }
 
 // writeEntries loads sorted entries into scratch ranges, or keeps those of a small new range for the last transaction.
-// A new index on rows that stay is always loaded: entries with a commit of their own would conflict with older optimistic writers.
+// A new index on rows that stay is always loaded: entries with a commit of their
+// own would conflict with older optimistic writers.
 func (m *Migration) writeEntries(entries *sorter) error {
 	if m.changeLog == nil && (entries.size == 0 || m.rebuild && entries.size <= maxPendingBytes) {
 		return m.eachDistinct(entries, func(entry record) error {
@@ -119,7 +121,9 @@ func (m *Migration) writeEntries(entries *sorter) error {
 	if err != nil {
 		return err
 	}
-	if err := m.eachDistinct(entries, func(entry record) error { return loader.Add(entry.key, entry.value) }); err != nil {
+	if err := m.eachDistinct(entries, func(entry record) error {
+		return loader.Add(entry.key, entry.value)
+	}); err != nil {
 		loader.Abort()
 		return err
 	}

@@ -146,7 +146,8 @@ func (m *Migration) relockTables() error {
 	})
 }
 
-// A sideTxn is a transaction on a client of its own, so that several can be open at once. Its snapshot is fixed when it begins.
+// A sideTxn is a transaction on a client of its own, so that several can be open
+// at once. Its snapshot is fixed when it begins.
 type sideTxn struct {
 	txn.Txn
 	client txn.Client
@@ -293,7 +294,8 @@ func (m *Migration) highestID(position int) (highest value.Value, err error) {
 		}
 		defer entries.Close()
 		if entries.Next() {
-			err = table.NewDecoder(m.from, index, []int{position}).Decode(entries.Key(), entries.Value(), m.stmt.Eval.Zone, row)
+			err = table.NewDecoder(m.from, index, []int{position}).Decode(entries.Key(), entries.Value(),
+				m.stmt.Eval.Zone, row)
 		}
 		return cmp.Or(err, entries.Err())
 	})

@@ -123,11 +123,14 @@ func (c *catchUp) round() error {
 }
 
 // eachChange visits the entries that each row changed since previous has in version, and counts the row by delta.
-func (c *catchUp) eachChange(previous, version *sideTxn, delta int, visit func(*catalog.Index, []byte, []byte) error) error {
+func (c *catchUp) eachChange(
+	previous, version *sideTxn, delta int, visit func(*catalog.Index, []byte, []byte) error,
+) error {
 	var rowKey []byte
 	c.changes = 0
 	return eachDifference(previous, c.reached, changeLogSpan(c.changeLog), func(note []byte) error {
-		if c.changes++; c.changes%checkInterval == 0 {
+		c.changes++
+		if c.changes%checkInterval == 0 {
 			if err := c.checkpoint("applying changes: %d rows", c.changes); err != nil {
 				return err
 			}
@@ -198,7 +201,8 @@ func (c *catchUp) add(index *catalog.Index, key, val []byte) error {
 
 // makeRoom sees that a batch is open and has room for size bytes. Nobody else writes its keys, so it takes no locks.
 func (c *catchUp) makeRoom(size int) (err error) {
-	if c.batchSize += size; c.batchSize > maxBatchBytes {
+	c.batchSize += size
+	if c.batchSize > maxBatchBytes {
 		c.batchSize, err = size, c.commitBatch()
 	}
 	if c.batch == nil && err == nil {

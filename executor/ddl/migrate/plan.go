@@ -19,8 +19,10 @@ import (
 const maxSpareColumnIDs = 256
 
 var (
-	errChildColumnChanged  = sqlerr.Define(1832, "HY000", "Cannot change column '%s': used in a foreign key constraint '%s'")
-	errParentColumnChanged = sqlerr.Define(1833, "HY000", "Cannot change column '%s': used in a foreign key constraint '%s' of table '%s'")
+	errChildColumnChanged = sqlerr.Define(1832, "HY000",
+		"Cannot change column '%s': used in a foreign key constraint '%s'")
+	errParentColumnChanged = sqlerr.Define(1833, "HY000",
+		"Cannot change column '%s': used in a foreign key constraint '%s' of table '%s'")
 	errNotSupported        = sqlerr.Define(1845, "0A000", "%s is not supported for this operation. Try %s.")
 	errNotSupportedBecause = sqlerr.Define(1846, "0A000", "%s is not supported. Reason: %s. Try %s.")
 	errEngineOfForeignKey  = sqlerr.Define(3776, "HY000",
@@ -44,7 +46,9 @@ func (q *requirement) raise(algorithm ast.AlgorithmType, reason string) {
 }
 
 // Plan compares the new definition with the old, and gives it its ids.
-func Plan(editor *edit.Editor, builder *draft.Builder, a *draft.Alteration, t *catalog.Table) (m *Migration, err error) {
+func Plan(
+	editor *edit.Editor, builder *draft.Builder, a *draft.Alteration, t *catalog.Table,
+) (m *Migration, err error) {
 	m = &Migration{
 		Alteration: a, stmt: editor.Stmt, editor: editor, builder: builder,
 		from: a.Draft.Old, to: t, needs: requirement{algorithm: ast.AlgorithmTypeInstant},
@@ -70,7 +74,8 @@ func Plan(editor *edit.Editor, builder *draft.Builder, a *draft.Alteration, t *c
 	if m.rules, err = plan.CompileRules(t, m.stmt.ExprSettings()); err != nil {
 		return nil, err
 	}
-	if m.rebuild = m.rebuild || int(t.NextColumnID) > len(t.Columns)+maxSpareColumnIDs; m.rebuild {
+	m.rebuild = m.rebuild || int(t.NextColumnID) > len(t.Columns)+maxSpareColumnIDs
+	if m.rebuild {
 		if err := m.editor.Renumber(t); err != nil {
 			return nil, err
 		}
@@ -109,8 +114,10 @@ func (m *Migration) compareColumns() {
 			m.rebuildFor(ast.AlgorithmTypeCopy, "")
 		}
 		if to.NotNull && !from.NotNull {
-			if m.rebuildFor(ast.AlgorithmTypeInplace, ""); !m.builder.Strict() {
-				m.needs.raise(ast.AlgorithmTypeCopy, "cannot silently convert NULL values, as required in this SQL_MODE")
+			m.rebuildFor(ast.AlgorithmTypeInplace, "")
+			if !m.builder.Strict() {
+				m.needs.raise(ast.AlgorithmTypeCopy,
+					"cannot silently convert NULL values, as required in this SQL_MODE")
 			}
 		}
 	}
@@ -120,8 +127,12 @@ func (m *Migration) compareColumns() {
 func (m *Migration) compareCollations(c *draft.Column) {
 	m.needs.raise(ast.AlgorithmTypeInplace, "")
 	// Expressions may compare the column, and so give other results.
-	m.rebuild = m.rebuild || slices.ContainsFunc(m.Draft.ColumnDrafts, func(other *draft.Column) bool { return draft.Reads(other.Generated, c.Name) })
-	m.verify = m.verify || slices.ContainsFunc(m.Draft.CheckDrafts, func(k *draft.Check) bool { return draft.Reads(k.Expression, c.Name) })
+	m.rebuild = m.rebuild ||
+		slices.ContainsFunc(m.Draft.ColumnDrafts, func(other *draft.Column) bool {
+			return draft.Reads(other.Generated, c.Name)
+		})
+	m.verify = m.verify ||
+		slices.ContainsFunc(m.Draft.CheckDrafts, func(k *draft.Check) bool { return draft.Reads(k.Expression, c.Name) })
 	if m.from.IsIndexed(slices.Index(m.from.Columns, c.Old)) {
 		m.rebuildFor(ast.AlgorithmTypeCopy, changesType)
 	}
@@ -146,7 +157,8 @@ func keepsBytes(from, to *value.Type) bool {
 func (m *Migration) compareNewColumn(c *draft.Column) {
 	switch {
 	case c.Role == catalog.RoleRowID:
-		m.rebuildFor(ast.AlgorithmTypeCopy, "Dropping a primary key is not allowed without also adding a new primary key")
+		m.rebuildFor(ast.AlgorithmTypeCopy,
+			"Dropping a primary key is not allowed without also adding a new primary key")
 		m.unrepeatable = true
 	case c.AutoIncrement:
 		m.rebuildFor(ast.AlgorithmTypeInplace, "")
@@ -175,7 +187,8 @@ func (m *Migration) forbidsZero(t *value.Type) bool {
 // changesInPlace reports whether every value of one type is stored the same, and means the same, in another.
 func changesInPlace(from, to *value.Type) bool {
 	switch {
-	case from.Code != to.Code || from.Unsigned != to.Unsigned || from.Scale != to.Scale || from.Collation != to.Collation:
+	case from.Code != to.Code || from.Unsigned != to.Unsigned || from.Scale != to.Scale ||
+		from.Collation != to.Collation:
 		return false
 	case from.Code == value.TypeVarchar:
 		return to.Length >= from.Length
@@ -278,7 +291,9 @@ func (m *Migration) checkChangedKeyColumns() error {
 			}
 		}
 		for _, child := range m.builder.Children(m.Draft) {
-			if slices.ContainsFunc(child.Key.ParentColumns, func(name string) bool { return strings.EqualFold(name, c.Old.Name) }) {
+			if slices.ContainsFunc(child.Key.ParentColumns, func(name string) bool {
+				return strings.EqualFold(name, c.Old.Name)
+			}) {
 				return errParentColumnChanged.New(c.Old.Name, child.Key.Name, draft.NameOf(child.Child))
 			}
 		}
@@ -293,7 +308,8 @@ func (m *Migration) checkRequest() error {
 		return sqlerr.WrongUsage.New("ALGORITHM=INSTANT", "LOCK=NONE/SHARED/EXCLUSIVE")
 	case m.Algorithm == ast.AlgorithmTypeInstant && m.needs.algorithm != ast.AlgorithmTypeInstant:
 		if m.needs.reason == changesType {
-			return refusal("ALGORITHM=INSTANT", "Need to rebuild the table to change column type", "ALGORITHM=COPY/INPLACE")
+			return refusal("ALGORITHM=INSTANT", "Need to rebuild the table to change column type",
+				"ALGORITHM=COPY/INPLACE")
 		}
 		return refusal("ALGORITHM=INSTANT", m.needs.reason, "ALGORITHM=COPY/INPLACE")
 	case m.needs.algorithm != ast.AlgorithmTypeCopy:

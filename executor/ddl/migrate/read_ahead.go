@@ -57,12 +57,14 @@ func readAhead(each func(visit func(record) error) error, visit func(record) err
 func fillChunks(each func(visit func(record) error) error, empty <-chan []byte, full chan<- []byte) error {
 	var chunk []byte
 	err := each(func(r record) error {
-		if chunk = appendRecord(chunk, r); len(chunk) < chunkBytes {
+		chunk = appendRecord(chunk, r)
+		if len(chunk) < chunkBytes {
 			return nil
 		}
 		full <- chunk
 		var wanted bool
-		if chunk, wanted = <-empty; !wanted {
+		chunk, wanted = <-empty
+		if !wanted {
 			return errUnwanted
 		}
 		return nil

@@ -46,7 +46,8 @@ func TestReadAhead(t *testing.T) {
 			}))
 		}()
 		if !strings.HasPrefix(outcome, c.outcome) || c.want >= 0 && visited != c.want || running {
-			t.Errorf("%s: ended in %q after %d records, and the source still runs: %v", c.name, outcome, visited, running)
+			t.Errorf("%s: ended in %q after %d records, and the source still runs: %v", c.name, outcome, visited,
+				running)
 		}
 	}
 }

@@ -116,7 +116,8 @@ func (s *sorter) sortBuffer() {
 // fewSlots is the number below which comparing is quicker than a pass of a radix sort.
 const fewSlots = 48
 
-// sortFrom is a radix sort of slots whose heads agree before place. It deals them out by one byte, in order, and sorts each pile.
+// sortFrom is a radix sort of slots whose heads agree before place. It deals them
+// out by one byte, in order, and sorts each pile.
 func (s *sorter) sortFrom(place int, slots []slot) {
 	if place == headSize || len(slots) < fewSlots {
 		slices.SortFunc(slots, s.compare)
@@ -182,7 +183,8 @@ func (s *sorter) spill() (err error) {
 func (s *sorter) each(visit func(record) error) error {
 	done := 0
 	counted := func(r record) error {
-		if done++; done%checkInterval == 0 {
+		done++
+		if done%checkInterval == 0 {
 			if err := s.progress(done, s.count); err != nil {
 				return err
 			}

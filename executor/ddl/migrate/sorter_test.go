@@ -33,7 +33,8 @@ func TestSorterIsStableWhetherOrNotItSpills(t *testing.T) {
 			seen++
 			return nil
 		})
-		if s.close(); err != nil || seen != len(want) {
+		s.close()
+		if err != nil || seen != len(want) {
 			t.Errorf("limit %d: %d records, %v", limit, seen, err)
 		}
 	}
