@@ -116,15 +116,22 @@ func TestCheckTableNamesEachDifference(t *testing.T) {
 			key, _ := index(1, 10)
 			return t.Delete(key)
 		},
-		"index v has an entry (20) for row (2), which does not exist":   func(t txn.Txn, _, index entry) error { return t.Put(index(2, 20)) },
-		"index v has an entry (20) for row (1), which has other values": func(t txn.Txn, _, index entry) error { return t.Put(index(1, 20)) },
-		"index v has a wrong entry for row (2)":                         func(t txn.Txn, row, _ entry) error { return t.Put(row(2, 10)) },
+		"index v has an entry (20) for row (2), which does not exist": func(t txn.Txn, _, index entry) error {
+			return t.Put(index(2, 20))
+		},
+		"index v has an entry (20) for row (1), which has other values": func(t txn.Txn, _, index entry) error {
+			return t.Put(index(1, 20))
+		},
+		"index v has a wrong entry for row (2)": func(t txn.Txn, row, _ entry) error {
+			return t.Put(row(2, 10))
+		},
 		"row (1) cannot be read": func(t txn.Txn, row, _ entry) error {
 			key, _ := row(1, 10)
 			return t.Put(key, []byte{0xFF})
 		},
 	} {
-		s := start(t, Config{InitSQL: "USE test; CREATE TABLE t (id INT PRIMARY KEY, v INT UNIQUE); INSERT INTO t VALUES (1, 10)"})
+		s := start(t,
+			Config{InitSQL: "USE test; CREATE TABLE t (id INT PRIMARY KEY, v INT UNIQUE); INSERT INTO t VALUES (1, 10)"})
 		client := s.store.Connect(0)
 		tx := must(client.Begin(t.Context(), txn.Options{}))
 		def := must(catalog.Load(tx)).Table("test", "t")

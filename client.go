@@ -74,7 +74,8 @@ func (s *Server) registerNetwork() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.network == "" {
-		if c.network = "percolite-" + rand.Text(); !c.closed {
+		c.network = "percolite-" + rand.Text()
+		if !c.closed {
 			mysql.RegisterDialContext(c.network, s.dial)
 		}
 	}

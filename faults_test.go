@@ -43,13 +43,16 @@ func TestNearlyFullDisk(t *testing.T) {
 	disk.free.Store(1 << 39)
 	cfg := onDisk(disk, t.TempDir())
 	s := start(t, cfg)
-	run(t, s.DB(), append(fill, "CREATE TABLE old AS SELECT * FROM t", "CREATE TABLE log AS SELECT * FROM t", "CREATE DATABASE d", "CREATE TABLE d.t (a INT)")...)
+	run(t, s.DB(), append(fill, "CREATE TABLE old AS SELECT * FROM t", "CREATE TABLE log AS SELECT * FROM t",
+		"CREATE DATABASE d", "CREATE TABLE d.t (a INT)")...)
 
 	disk.free.Store(1 << 20)
-	for _, write := range []string{"UPDATE t SET pad = REVERSE(pad)", "INSERT INTO t (pad) VALUES ('x')", "CREATE INDEX i ON t (pad)", "CREATE TABLE u (a INT)"} {
+	for _, write := range []string{"UPDATE t SET pad = REVERSE(pad)", "INSERT INTO t (pad) VALUES ('x')",
+		"CREATE INDEX i ON t (pad)", "CREATE TABLE u (a INT)"} {
 		expectError(t, s.DB(), write, 1021, "disk is nearly full")
 	}
-	run(t, s.DB(), "DROP TABLE old", "DROP DATABASE d", "TRUNCATE log", "DROP INDEX pad ON t", "DELETE FROM t WHERE id = 1")
+	run(t, s.DB(), "DROP TABLE old", "DROP DATABASE d", "TRUNCATE log", "DROP INDEX pad ON t",
+		"DELETE FROM t WHERE id = 1")
 	run(t, s.DB(), "SET GLOBAL tidb_gc_life_time = '1s'")
 	expectError(t, s.DB(), "SET PERSIST max_connections = 9", 1021, "disk is nearly full")
 	expect(t, s.DB(), "SELECT CONCAT(COUNT(*), ' ', @@tidb_gc_life_time) FROM t", "1999 1s")
@@ -77,7 +80,8 @@ func failingDisk(kind errorfs.OpKind, file string, failing *atomic.Bool, failure
 func insertUntilRefused(t *testing.T, db querier) (rows int, err error) {
 	for ; rows < 3000; rows++ {
 		// The ids are scattered, so that each flush overlaps the last.
-		if _, err := db.ExecContext(t.Context(), "INSERT INTO filler VALUES (UUID_TO_BIN(MD5(RAND())), REPEAT('x', 1e5))"); err != nil {
+		if _, err := db.ExecContext(t.Context(),
+			"INSERT INTO filler VALUES (UUID_TO_BIN(MD5(RAND())), REPEAT('x', 1e5))"); err != nil {
 			return rows, err
 		}
 	}
@@ -239,11 +243,13 @@ func (explosive) Columns([]value.ResultColumn) error { return nil }
 func (explosive) Row([]value.Value) error            { panic("boom") }
 
 func TestPanicFailsOnlyItsTransaction(t *testing.T) {
-	s := start(t, Config{InitSQL: "USE test; CREATE TABLE t (id INT PRIMARY KEY, v INT); INSERT INTO t VALUES (1, 0), (2, 0)"})
+	s := start(t,
+		Config{InitSQL: "USE test; CREATE TABLE t (id INT PRIMARY KEY, v INT); INSERT INTO t VALUES (1, 0), (2, 0)"})
 	bystander := must(s.DB().Conn(t.Context()))
 	run(t, bystander, "BEGIN", "UPDATE t SET v = 2 WHERE id = 2")
 
-	victim := must(s.engine.Open(wire.Client{ID: 99, User: "root", Host: "localhost", Local: true, Database: "test", Disconnect: func() {}}))
+	victim := must(s.engine.Open(wire.Client{ID: 99, User: "root", Host: "localhost", Local: true, Database: "test",
+		Disconnect: func() {}}))
 	defer victim.Close()
 	query := func(statement string) error {
 		_, _, err := victim.Query(statement, false, explosive{})
@@ -251,7 +257,8 @@ func TestPanicFailsOnlyItsTransaction(t *testing.T) {
 	}
 	must(0, query("BEGIN"))
 	must(0, query("UPDATE t SET v = 1 WHERE id = 1"))
-	if err := query("SELECT * FROM t"); err == nil || !strings.Contains(err.Error(), "rolled back") || victim.State().InTransaction {
+	if err := query("SELECT * FROM t"); err == nil || !strings.Contains(err.Error(), "rolled back") ||
+		victim.State().InTransaction {
 		t.Errorf("the panic gave %v, and left %+v", err, victim.State())
 	}
 	must(0, query("COMMIT"))

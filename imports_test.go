@@ -60,7 +60,8 @@ func checkImport(t *testing.T, file, imported string) {
 	if from < 0 {
 		t.Fatalf("%s is in no layer", file)
 	}
-	if within(imported, module) && layerOf(filepath.ToSlash(filepath.Clean("."+strings.TrimPrefix(imported, module)))) < from {
+	if within(imported, module) &&
+		layerOf(filepath.ToSlash(filepath.Clean("."+strings.TrimPrefix(imported, module)))) < from {
 		t.Errorf("%s imports %s, which is above it", file, imported)
 	}
 	for prefix, allowed := range importers {

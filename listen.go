@@ -8,7 +8,8 @@ import (
 )
 
 var errNeedsRootPassword = errors.New("refusing to listen beyond loopback while root has no password: " +
-	"set MYSQL_ROOT_PASSWORD on the first start, or start on loopback and run ALTER USER root@localhost IDENTIFIED BY '...'")
+	"set MYSQL_ROOT_PASSWORD on the first start, " +
+	"or start on loopback and run ALTER USER root@localhost IDENTIFIED BY '...'")
 
 // listen binds the addresses. It reports whether other machines can reach one.
 func (s *Server) listen() (public bool, err error) {

@@ -32,7 +32,8 @@ func gather(registry *prometheus.Registry) map[string]float64 {
 
 func TestMetricsCountWhatHappens(t *testing.T) {
 	registry := prometheus.NewPedanticRegistry()
-	s := start(t, Config{Metrics: registry, InitSQL: "USE test; CREATE TABLE t (id INT PRIMARY KEY, v INT); INSERT INTO t VALUES (1, 0), (2, 0)"})
+	s := start(t, Config{Metrics: registry,
+		InitSQL: "USE test; CREATE TABLE t (id INT PRIMARY KEY, v INT); INSERT INTO t VALUES (1, 0), (2, 0)"})
 	a, b := must(s.DB().Conn(t.Context())), must(s.DB().Conn(t.Context()))
 	before := gather(registry)
 
@@ -48,7 +49,8 @@ func TestMetricsCountWhatHappens(t *testing.T) {
 		run(t, b, "UPDATE t SET v = 4 WHERE id = 1", "COMMIT")
 	}()
 	await(t, "b waits", func() bool { return gather(registry)["lock_waiters"] == 1 })
-	if now := gather(registry); now["open_transactions"] < 2 || now["largest_transaction_bytes"] == 0 || now["connections"] != 2 {
+	if now := gather(registry); now["open_transactions"] < 2 || now["largest_transaction_bytes"] == 0 ||
+		now["connections"] != 2 {
 		t.Errorf("two open transactions show as %v", now)
 	}
 	expectError(t, a, "UPDATE t SET v = 3 WHERE id = 2", 1213, "Deadlock")
@@ -57,9 +59,12 @@ func TestMetricsCountWhatHappens(t *testing.T) {
 
 	after := gather(registry)
 	for name, want := range map[string]float64{
-		"statement_duration_seconds{update}": 6, "statement_duration_seconds{begin}": 3, "statement_duration_seconds{select}": 1,
-		"commit_duration_seconds{async}": 1, "commit_duration_seconds{2pc}": 1, "write_conflicts_total": 1, "deadlocks_total": 1,
-		"lock_wait_seconds": 2, "deadlock_detection_seconds": 2, "statement_errors_total{9007}": 1, "statement_errors_total{1213}": 1,
+		"statement_duration_seconds{update}": 6, "statement_duration_seconds{begin}": 3,
+		"statement_duration_seconds{select}": 1,
+		"commit_duration_seconds{async}":     1, "commit_duration_seconds{2pc}": 1, "write_conflicts_total": 1,
+		"deadlocks_total":   1,
+		"lock_wait_seconds": 2, "deadlock_detection_seconds": 2, "statement_errors_total{9007}": 1,
+		"statement_errors_total{1213}": 1,
 	} {
 		if got := after[name] - before[name]; got != want {
 			t.Errorf("%s rose by %v, want %v", name, got, want)
@@ -81,7 +86,8 @@ func TestMetricsShowRetriesAndClockSteps(t *testing.T) {
 		store.Clock = func() time.Time { return time.Now().Add(time.Duration(step.Load())) }
 	}})
 	holder := must(s.DB().Conn(t.Context()))
-	run(t, holder, "CREATE TABLE t (id INT PRIMARY KEY, v INT)", "INSERT INTO t VALUES (1, 0)", "BEGIN", "UPDATE t SET v = 1")
+	run(t, holder, "CREATE TABLE t (id INT PRIMARY KEY, v INT)", "INSERT INTO t VALUES (1, 0)", "BEGIN",
+		"UPDATE t SET v = 1")
 	loser := must(s.DB().Conn(t.Context()))
 	var waiter sync.WaitGroup
 	waiter.Go(func() { run(t, loser, "SET tidb_txn_mode = optimistic", "UPDATE t SET v = v + 1") })
@@ -107,7 +113,8 @@ func TestManualNamesExactlyTheMetrics(t *testing.T) {
 			t.Errorf("the manual lacks %s", family.GetName())
 		}
 	}
-	for _, match := range regexp.MustCompile(`(percolite_\w+?)(_bucket|_sum|_count)?\b`).FindAllStringSubmatch(manual, -1) {
+	for _, match := range regexp.MustCompile(`(percolite_\w+?)(_bucket|_sum|_count)?\b`).FindAllStringSubmatch(manual,
+		-1) {
 		if !exists[match[1]] {
 			t.Errorf("the manual's rules use %s, which does not exist", match[0])
 		}

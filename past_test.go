@@ -30,7 +30,8 @@ func TestThePastNeedsThePrivilegeThenAndNow(t *testing.T) {
 		"GRANT SELECT ON d.* TO always, revoked, reborn, old_name", "GRANT SELECT ON d.by_invoker TO late")
 	then := timestamp(t, s)
 	run(t, s.DB(), "UPDATE d.t SET secret = 'new'", "REVOKE SELECT ON d.* FROM revoked", "RENAME USER old_name TO renamed",
-		"DROP USER reborn", "CREATE USER reborn, newcomer", "GRANT SELECT, SHOW VIEW ON *.* TO late, reborn, newcomer, definer")
+		"DROP USER reborn", "CREATE USER reborn, newcomer",
+		"GRANT SELECT, SHOW VIEW ON *.* TO late, reborn, newcomer, definer")
 	asOf := " AS OF TIMESTAMP " + then
 
 	for _, user := range []string{"always", "renamed"} {
@@ -42,7 +43,8 @@ func TestThePastNeedsThePrivilegeThenAndNow(t *testing.T) {
 	for _, user := range []string{"late", "revoked", "reborn", "newcomer"} {
 		conn := connectAs(t, s, user)
 		if user != "revoked" {
-			run(t, conn, "PREPARE p FROM 'SELECT secret FROM d.t'", "EXECUTE p", "SELECT secret FROM d.t", "SELECT secret FROM d.t")
+			run(t, conn, "PREPARE p FROM 'SELECT secret FROM d.t'", "EXECUTE p", "SELECT secret FROM d.t",
+				"SELECT secret FROM d.t")
 		}
 		for _, table := range []string{"d.t", "d.v", "d.by_invoker", "d.missing"} {
 			expectError(t, conn, "SELECT secret FROM "+table+asOf, 1142, "SELECT")

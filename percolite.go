@@ -161,8 +161,9 @@ func (s *Server) start() error {
 		}
 	}
 	s.wire = wire.NewServer(wire.Config{
-		Handler: s.engine, Version: sysvar.Version, TLS: cfg.TLS, TempDir: temp, Logger: cfg.Logger, MaxSockets: files.sockets,
-		NextID: s.engine.ConnectionIDs(), MaxLargePackets: max(2, int(txn.MachineMemory()>>30)),
+		Handler: s.engine, Version: sysvar.Version, TLS: cfg.TLS, TempDir: temp, Logger: cfg.Logger,
+		MaxSockets: files.sockets,
+		NextID:     s.engine.ConnectionIDs(), MaxLargePackets: max(2, int(txn.MachineMemory()>>30)),
 	})
 	return s.registerMetrics()
 }
@@ -212,12 +213,14 @@ func (s *Server) joinCluster(store txn.Config, unguarded bool) error {
 func (s *Server) startEngine(temp string) (err error) {
 	cfg := &s.cfg
 	host, port, _ := net.SplitHostPort(s.addr)
-	variables := map[string]string{"datadir": cfg.Dir, "tmpdir": temp, "socket": cfg.Socket, "bind_address": host, "port": "0" + port}
+	variables := map[string]string{"datadir": cfg.Dir, "tmpdir": temp, "socket": cfg.Socket, "bind_address": host,
+		"port": "0" + port}
 	variables["system_time_zone"], _ = time.Now().Zone()
 	maps.Copy(variables, cfg.Variables)
 	s.engine, err = executor.Start(context.Background(), executor.Config{
 		Budget: s.budget,
-		Store:  s.store, Variables: variables, RootPassword: cfg.RootPassword, TempDirectory: temp, Log: cfg.Logger, Metrics: s.metrics,
+		Store:  s.store, Variables: variables, RootPassword: cfg.RootPassword, TempDirectory: temp, Log: cfg.Logger,
+		Metrics:  s.metrics,
 		Shutdown: func() { go s.Close() }, //nolint:errcheck // later calls of Close return the same error
 	})
 	if err != nil {

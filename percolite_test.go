@@ -71,7 +71,8 @@ func errorNumber(err error) uint16 {
 
 func expectError(t testing.TB, db querier, statement string, number uint16, text string) {
 	t.Helper()
-	if _, err := db.ExecContext(t.Context(), statement); errorNumber(err) != number || !strings.Contains(err.Error(), text) {
+	if _, err := db.ExecContext(t.Context(), statement); errorNumber(err) != number ||
+		!strings.Contains(err.Error(), text) {
 		t.Errorf("%s: got %v; want error %d with %q", statement, err, number, text)
 	}
 }
@@ -114,8 +115,10 @@ func TestServersShareNothing(t *testing.T) {
 	for i := range 4 {
 		db := start(t, Config{}).DB()
 		servers.Go(func() {
-			run(t, db, fmt.Sprint("CREATE TABLE t AS SELECT ", i, " AS n"), "CREATE USER u", fmt.Sprint("SET GLOBAL max_connections = ", 10+i))
-			expect(t, db, "SELECT CONCAT_WS(' ', n, @@max_connections, GET_LOCK('only', 0), CONNECTION_ID()) FROM t", fmt.Sprint(i, 10+i, 1, 1))
+			run(t, db, fmt.Sprint("CREATE TABLE t AS SELECT ", i, " AS n"), "CREATE USER u",
+				fmt.Sprint("SET GLOBAL max_connections = ", 10+i))
+			expect(t, db, "SELECT CONCAT_WS(' ', n, @@max_connections, GET_LOCK('only', 0), CONNECTION_ID()) FROM t",
+				fmt.Sprint(i, 10+i, 1, 1))
 		})
 	}
 	servers.Wait()
@@ -143,7 +146,8 @@ func TestCloseLeavesNoGoroutine(t *testing.T) {
 
 func TestCloneIsWholeAndIndependent(t *testing.T) {
 	for _, dir := range []string{"", t.TempDir()} {
-		original := start(t, Config{Dir: dir, Addr: "127.0.0.1:0", InitSQL: "CREATE TABLE test.t (id SERIAL, v INT, KEY (v))"})
+		original := start(t,
+			Config{Dir: dir, Addr: "127.0.0.1:0", InitSQL: "CREATE TABLE test.t (id SERIAL, v INT, KEY (v))"})
 		run(t, original.DB(), "INSERT INTO t (v) VALUES (1), (2)", "CREATE USER u", "SET GLOBAL max_connections = 7")
 		uncommitted := must(original.DB().Conn(t.Context()))
 		run(t, uncommitted, "BEGIN", "DELETE FROM t")
@@ -169,7 +173,8 @@ func BenchmarkClone(b *testing.B) {
 	original := start(b, Config{})
 	for i := range 50 {
 		run(b, original.DB(),
-			fmt.Sprintf("CREATE TABLE t%d (id INT AUTO_INCREMENT PRIMARY KEY, name VARCHAR(40) UNIQUE, made DATETIME, KEY (made))", i),
+			fmt.Sprintf("CREATE TABLE t%d (id INT AUTO_INCREMENT PRIMARY KEY, name VARCHAR(40) UNIQUE, made DATETIME, KEY "+
+				"(made))", i),
 			fmt.Sprintf("INSERT INTO t%d (name, made) VALUES %s(UUID(), NOW())", i, strings.Repeat("(UUID(), NOW()), ", 19)))
 	}
 	for b.Loop() {
@@ -189,7 +194,8 @@ func BenchmarkStart(b *testing.B) {
 
 func TestSlowQueryLog(t *testing.T) {
 	var log bytes.Buffer
-	s := start(t, Config{Logger: slog.New(slog.NewTextHandler(&log, nil)), Variables: map[string]string{"slow_query_log": "ON"}})
+	s := start(t,
+		Config{Logger: slog.New(slog.NewTextHandler(&log, nil)), Variables: map[string]string{"slow_query_log": "ON"}})
 	conn := must(s.DB().Conn(t.Context()))
 	run(t, conn, "DO 'quick'", "SET long_query_time = 0", "DO 'two\nlines'", "CREATE USER u IDENTIFIED BY 'secret'",
 		"SET GLOBAL slow_query_log = OFF", "DO 'unlogged'")

@@ -32,7 +32,8 @@ func TestInterruptedBackupIsNeverTakenForWhole(t *testing.T) {
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		crashes = append(crashes, disk.CrashClone(vfs.CrashCloneCfg{}), disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 100, RNG: rand.New(rand.NewPCG(1, 1))}))
+		crashes = append(crashes, disk.CrashClone(vfs.CrashCloneCfg{}),
+			disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 100, RNG: rand.New(rand.NewPCG(1, 1))}))
 		return nil
 	}))
 	must(s.Backup(t.Context(), watched, "backup", ignoreProgress))
@@ -43,7 +44,8 @@ func TestInterruptedBackupIsNeverTakenForWhole(t *testing.T) {
 		opts.Offline = true
 		restored, err := Open(opts)
 		if err != nil {
-			if i == len(crashes)-1 || !errors.Is(err, errUnfinishedBackup) && !strings.Contains(err.Error(), "missing or empty") {
+			if i == len(crashes)-1 ||
+				!errors.Is(err, errUnfinishedBackup) && !strings.Contains(err.Error(), "missing or empty") {
 				t.Fatalf("crash %d of %d: %v", i, len(crashes), err)
 			}
 			must(s.Backup(t.Context(), crashed, "backup", ignoreProgress))
@@ -68,7 +70,8 @@ func TestBackupRefusals(t *testing.T) {
 		data: "inside the data directory", filepath.Join(data, "tmp", "b"): "inside the data directory",
 		other: "not empty", whole: "already holds a data directory",
 	} {
-		if _, err := s.Backup(t.Context(), vfs.Default, dir, ignoreProgress); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := s.Backup(t.Context(), vfs.Default, dir, ignoreProgress); err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", dir, err, want)
 		}
 	}

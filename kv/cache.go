@@ -79,7 +79,8 @@ func appendEntry(buf, key []byte, v Version) []byte {
 }
 
 func newVersionCache(size int64) *versionCache {
-	return &versionCache{seed: maphash.MakeSeed(), maxSegments: int(max(min(size/cacheShards, math.MaxInt32)/segmentCost, 1))}
+	return &versionCache{seed: maphash.MakeSeed(),
+		maxSegments: int(max(min(size/cacheShards, math.MaxInt32)/segmentCost, 1))}
 }
 
 func (c *versionCache) shardOf(key []byte) (s *cacheShard, tag uint32) {

@@ -13,7 +13,8 @@ import (
 
 // OpenOffline opens an existing data directory for a tool that must not change it.
 func OpenOffline(dir string) (*Store, error) {
-	return Open(Options{Dir: dir, FS: vfs.Default, Clock: time.Now, Logger: slog.New(slog.DiscardHandler), CacheSize: 32 << 20, Offline: true})
+	return Open(Options{Dir: dir, FS: vfs.Default, Clock: time.Now, Logger: slog.New(slog.DiscardHandler),
+		CacheSize: 32 << 20, Offline: true})
 }
 
 // claimOffline keeps servers out of an existing directory, and puts an overlay in the disk's place.

@@ -86,7 +86,8 @@ func (c *rangeCache) add(sp span.Span, entries []byte, unchanged func() bool) {
 	if next := c.firstFrom(sp.Start); next != nil && bytes.Compare(next.Start, sp.End) < 0 {
 		sp.End, entries = next.Start, entries[:offsetOf(entries, next.Start)]
 	}
-	if before := c.lastUpTo(sp.Start); before != nil && bytes.Equal(before.End, sp.Start) && len(before.entries) < pageSize/2 {
+	if before := c.lastUpTo(sp.Start); before != nil && bytes.Equal(before.End, sp.Start) &&
+		len(before.entries) < pageSize/2 {
 		c.remove(before)
 		sp.Start, entries = before.Start, append(before.entries, entries...)
 	}
@@ -117,7 +118,8 @@ func (c *rangeCache) update(w newVersion) {
 		return
 	}
 	size := entryHeader + len(w.Key) + len(w.Value)
-	if p.unread++; p.unread > maxUnread || w.Value == nil && !w.deleted || size > pageSize || len(p.entries)+size > 2*pageSize {
+	if p.unread++; p.unread > maxUnread || w.Value == nil && !w.deleted || size > pageSize ||
+		len(p.entries)+size > 2*pageSize {
 		c.remove(p)
 		return
 	}
@@ -149,7 +151,8 @@ func (c *rangeCache) forget(sp span.Span) {
 func (c *rangeCache) evict() {
 	for c.size.Load() > c.limit {
 		p := c.firstFrom(c.hand)
-		if c.hand = nil; p != nil {
+		c.hand = nil
+		if p != nil {
 			c.hand = p.End
 			c.remove(p)
 		}

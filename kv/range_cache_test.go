@@ -18,7 +18,9 @@ func numbered(i int) []byte { return fmt.Appendf(nil, "%04d", i) }
 func numberedSpan(from, to int) span.Span { return span.Span{Start: numbered(from), End: numbered(to)} }
 
 // scanned lists up to limit entries in key order. It calls between after each, and reports whether it needed Pebble.
-func scanned(s *Store, sp span.Span, reverse bool, readTS uint64, limit int, between func()) (entries []string, missed bool) {
+func scanned(
+	s *Store, sp span.Span, reverse bool, readTS uint64, limit int, between func(),
+) (entries []string, missed bool) {
 	var sc Scanner
 	must(0, sc.Open(s, sp, reverse, readTS))
 	defer sc.Close()

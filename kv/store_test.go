@@ -116,7 +116,8 @@ func firstKey(s *Store, reverse bool, readTS uint64) (key string, moves int) {
 	sc.cursor.iter.ResetStats()
 	sc.Next()
 	stats := sc.cursor.iter.Stats()
-	return string(sc.Key()), stats.ForwardStepCount[0] + stats.ReverseStepCount[0] + stats.ForwardSeekCount[0] + stats.ReverseSeekCount[0]
+	return string(sc.Key()), stats.ForwardStepCount[0] + stats.ReverseStepCount[0] + stats.ForwardSeekCount[0] +
+		stats.ReverseSeekCount[0]
 }
 
 func TestQueueHeadStaysCheap(t *testing.T) {

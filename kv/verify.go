@@ -146,7 +146,8 @@ func (v *verifier) checkColumn(col column, walk *pebble.Iterator) error {
 	versions := 0
 	for ok := walk.First(); ok; ok = walk.Next() {
 		key, ts := splitKey(walk.Key())
-		if versions++; !bytes.Equal(key, previous) {
+		versions++
+		if !bytes.Equal(key, previous) {
 			previous, versions = append(previous[:0], key...), 1
 		}
 		err := v.checkRecord(col, key, ts, walk)

@@ -19,8 +19,12 @@ func TestVerifyFindsEachBrokenPromise(t *testing.T) {
 		"has no lock or write":     func(b *batch, w writeRecord) { b.delete(writeColumn, key, w.commitTS) },
 		"was rolled back, but has": func(b *batch, w writeRecord) { b.putRollback(key, w.startTS) },
 		"corrupt record":           func(b *batch, _ writeRecord) { b.set(writeColumn, []byte("j"), 5, []byte("P")) },
-		"unknown operation":        func(b *batch, _ writeRecord) { b.putWrite(Mutation{Key: key}, writeRecord{'?', 4, 5, nil}) },
-		"is not after its start":   func(b *batch, _ writeRecord) { b.putWrite(Mutation{Key: key}, writeRecord{opDelete, 5, 5, nil}) },
+		"unknown operation": func(b *batch, _ writeRecord) {
+			b.putWrite(Mutation{Key: key}, writeRecord{'?', 4, 5, nil})
+		},
+		"is not after its start": func(b *batch, _ writeRecord) {
+			b.putWrite(Mutation{Key: key}, writeRecord{opDelete, 5, 5, nil})
+		},
 		"above the oracle's": func(b *batch, _ writeRecord) {
 			b.putWrite(Mutation{Key: key}, writeRecord{opDelete, 5, Latest - 1, nil})
 		},

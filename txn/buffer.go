@@ -171,7 +171,8 @@ func (b *buffer) truncate(length int) {
 		key, _ := b.entry(uint32(i))
 		var p path
 		node, _ := b.search(key, &p)
-		if b.nodes[node] = w.older; w.older == noWrite {
+		b.nodes[node] = w.older
+		if w.older == noWrite {
 			// Nodes go in the reverse of the order they came in, so this is the last.
 			for level, next := range b.nodes[node+firstLink:] {
 				*b.link(p[level], level) = next
@@ -198,7 +199,8 @@ func (b *buffer) reset() {
 	if cap(first) == firstChunkSize {
 		b.chunks = append(b.chunks, first[:0])
 	}
-	*b = buffer{writes: reuse(b.writes), chunks: b.chunks, nodes: append(reuse(b.nodes), make([]uint32, firstLink+maxHeight)...)}
+	*b = buffer{writes: reuse(b.writes), chunks: b.chunks,
+		nodes: append(reuse(b.nodes), make([]uint32, firstLink+maxHeight)...)}
 }
 
 // A bufferCursor walks the keys that a buffer's first writes changed. Later writes,

@@ -24,8 +24,9 @@ const copyBatchBytes = 1 << 20
 var (
 	ErrCopyUnfinished = errors.New("a migration into this cluster has not finished: run sqlserver migrate again")
 	errTargetInUse    = errors.New("the cluster is not empty: migrate needs one that no server has used")
-	errTargetBusy     = errors.New("another migration is running, or was killed and has yet to lose its lease: try again shortly")
-	errCopyDiffers    = errors.New("the cluster still differs from the source after it was repaired")
+	errTargetBusy     = errors.New("another migration is running, or was killed and has yet to lose its lease: try " +
+		"again shortly")
+	errCopyDiffers = errors.New("the cluster still differs from the source after it was repaired")
 )
 
 // CopyProgress says how far a pass over the data has come.
@@ -176,7 +177,8 @@ func (c *copier) reconcile(t Txn, sp Span, wanted map[string][]byte) error {
 		}
 	}
 	for key, value := range wanted {
-		if c.Written++; value == nil {
+		c.Written++
+		if value == nil {
 			err = t.Delete([]byte(key))
 		} else {
 			err = t.Put([]byte(key), value)

@@ -30,7 +30,8 @@ var ErrDiskFull = kv.ErrDiskFull
 var (
 	errStillOpen = errors.New("the client already has an open transaction")
 	errEnded     = errors.New("the transaction has ended")
-	errEmpty     = errors.New("keys, values and the ends of spans must not be empty, and no key begins with 64 bytes of 0xFF")
+	errEmpty     = errors.New("keys, values and the ends of spans must not be empty, and no key begins with 64 bytes " +
+		"of 0xFF")
 )
 
 // ErrUndetermined means that a commit may or may not have happened.

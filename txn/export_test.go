@@ -10,7 +10,9 @@ const (
 
 // OpenSimulated opens a store whose batches and short values are tiny, and whose
 // goroutines call pause at every step. With spills, a few writes or locks are enough to go to disk.
-func OpenSimulated(cfg Config, lockTTL time.Duration, spills bool, pause func(step string, startTS uint64) bool) (*Embedded, error) {
+func OpenSimulated(
+	cfg Config, lockTTL time.Duration, spills bool, pause func(step string, startTS uint64) bool,
+) (*Embedded, error) {
 	t := defaultTuning()
 	t.batch.keys, t.maxShortValue, t.lockTTL = 2, 8, lockTTL
 	if spills {

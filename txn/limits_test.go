@@ -58,7 +58,8 @@ func TestFullDiskRefusesOnlyWhatAddsData(t *testing.T) {
 	if err := commitPut(t, e, "a", "1"); !errors.Is(err, ErrDiskFull) {
 		t.Errorf("a write gave %v", err)
 	}
-	if err := must(e.NewLoader(Span{[]byte("a"), []byte("b")})).Add([]byte("a"), []byte("1")); !errors.Is(err, ErrDiskFull) {
+	if err := must(e.NewLoader(Span{[]byte("a"), []byte("b")})).Add([]byte("a"), []byte("1")); !errors.Is(err,
+		ErrDiskFull) {
 		t.Errorf("a load gave %v", err)
 	}
 	check(commitPut(t, e, "a", ""))
@@ -90,7 +91,8 @@ func TestAsOf(t *testing.T) {
 
 	c := e.Connect(2)
 	defer c.Close()
-	for ts, want := range map[uint64]error{then - 1: ErrSnapshotTooOld, tso.FromTime(time.Now().Add(time.Hour)): ErrFutureRead} {
+	for ts, want := range map[uint64]error{then - 1: ErrSnapshotTooOld,
+		tso.FromTime(time.Now().Add(time.Hour)): ErrFutureRead} {
 		if _, err := c.Begin(t.Context(), Options{AsOf: ts}); !errors.Is(err, want) {
 			t.Errorf("AsOf %d gave %v, want %v", ts, err, want)
 		}

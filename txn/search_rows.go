@@ -30,7 +30,8 @@ func (s *search) lockRowAlone(step span.Span, rowKey []byte) (verdict, error) {
 		if err != nil {
 			return seekAgain, err
 		}
-		if secured = secured && !wanted; !wanted {
+		secured = secured && !wanted
+		if !wanted {
 			outcome = passEntry
 		}
 	}
@@ -70,7 +71,9 @@ func (s *search) wantsEntry(key, value []byte) bool {
 }
 
 // firstPendingWrite returns the first key in sp to which one of writers has given a wanted value, or nil.
-func (s *search) firstPendingWrite(writers []*locktable.Owner, sp span.Span, wanted func(key, value []byte) bool) []byte {
+func (s *search) firstPendingWrite(
+	writers []*locktable.Owner, sp span.Span, wanted func(key, value []byte) bool,
+) []byte {
 	var first []byte
 	for _, writer := range writers {
 		other := writer.Transaction.(*transaction)

@@ -110,7 +110,8 @@ func (a *actor) replayDecided(r *record, prewrite kv.PrewriteRequest) {
 	status, err := store.CheckStatus(primary, r.startTS, r.startTS)
 	a.expect("late status check", err)
 	if a.oneIn(3) {
-		if err := store.Rollback([][]byte{primary}, r.startTS); errors.Is(err, kv.ErrCommitted) != (status.State == kv.Committed) {
+		if err := store.Rollback([][]byte{primary}, r.startTS); errors.Is(err,
+			kv.ErrCommitted) != (status.State == kv.Committed) {
 			a.failf("transaction %d had status %+v, and a late rollback gave %v", r.startTS, status, err)
 		}
 		return

@@ -157,7 +157,8 @@ func (s *simulation) boot() *life {
 	}
 	clock := func() time.Time { return time.Now().Add(time.Duration(s.skew.Load())) }
 	var err error
-	if l.store, err = txn.OpenSimulated(txn.Config{Dir: "data", FS: l.gate, Clock: clock, CacheSize: 1 << 20}, lockTTL, s.seed%3 != 0, l.park); err != nil {
+	if l.store, err = txn.OpenSimulated(txn.Config{Dir: "data", FS: l.gate, Clock: clock, CacheSize: 1 << 20}, lockTTL,
+		s.seed%3 != 0, l.park); err != nil {
 		s.failf("opening the store: %v", err)
 		s.t.FailNow()
 	}
@@ -217,7 +218,9 @@ func (l *life) run(steps int) {
 
 func (l *life) resumeOne() {
 	l.mu.Lock()
-	slices.SortFunc(l.parked, func(a, b *parked) int { return cmp.Or(cmp.Compare(a.id, b.id), cmp.Compare(a.step, b.step)) })
+	slices.SortFunc(l.parked, func(a, b *parked) int {
+		return cmp.Or(cmp.Compare(a.id, b.id), cmp.Compare(a.step, b.step))
+	})
 	if len(l.parked) == 0 {
 		l.mu.Unlock()
 		return

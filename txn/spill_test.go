@@ -64,7 +64,8 @@ func TestSpilledWritesAgreeWithAMap(t *testing.T) {
 			}
 			it.Close()
 			if !slices.Equal(got, want) || it.Err() != nil {
-				t.Fatalf("seed %d: a scan beside its statement's writes gave %d entries, want %d: %v", seed, len(got), len(want), it.Err())
+				t.Fatalf("seed %d: a scan beside its statement's writes gave %d entries, want %d: %v", seed, len(got), len(want),
+					it.Err())
 			}
 			switch rng.IntN(6) {
 			case 0:
@@ -76,7 +77,8 @@ func TestSpilledWritesAgreeWithAMap(t *testing.T) {
 		}
 		check(tx.Commit(t.Context(), Protocols{}))
 		for _, store := range []*Embedded{e, openStore(t, Config{Dir: "data", FS: disk.CrashClone(vfs.CrashCloneCfg{})})} {
-			if got := scanned(begin(t, store, Options{}), "a", "z", false, Read{}); !slices.Equal(got, listed(state, "a", "z", false)) {
+			if got := scanned(begin(t, store, Options{}), "a", "z", false, Read{}); !slices.Equal(got,
+				listed(state, "a", "z", false)) {
 				t.Errorf("seed %d: the commit left %d keys, want %d", seed, len(got), len(state))
 			}
 		}
@@ -100,7 +102,8 @@ func TestSpilledLocksHoldExactlyTheirKeys(t *testing.T) {
 	if got := lockable(t, e, ForUpdate, slices.Clone(keys)...); !slices.Equal(got, keys[1:2]) {
 		t.Errorf("%v can be written", got)
 	}
-	found(begin(t, e, Options{}), Search{Span: Span{[]byte("k07-t"), []byte("k07-x")}, Read: Read{Intent: ForUpdate, Wait: NoWait}}, 1)
+	found(begin(t, e, Options{}),
+		Search{Span: Span{[]byte("k07-t"), []byte("k07-x")}, Read: Read{Intent: ForUpdate, Wait: NoWait}}, 1)
 	tx.Rollback()
 	if got := lockable(t, e, ForUpdate, "k07-s", "k07-x"); len(got) != 2 {
 		t.Errorf("after the rollback only %v are free", got)
@@ -118,7 +121,8 @@ func TestWritesSpillWhenTheBudgetIsSpent(t *testing.T) {
 		}
 	}
 	check(tx.Commit(t.Context(), Protocols{}))
-	if got := scanned(begin(t, e, Options{}), "a", "z", false, Read{}); len(got) != 100 || shared.Reserved(budget.Writes) != 0 {
+	if got := scanned(begin(t, e, Options{}), "a", "z", false, Read{}); len(got) != 100 ||
+		shared.Reserved(budget.Writes) != 0 {
 		t.Errorf("%d keys were committed, and %d bytes are still reserved", len(got), shared.Reserved(budget.Writes))
 	}
 }
@@ -150,7 +154,8 @@ func TestSnapshotWithinABulkCommit(t *testing.T) {
 				t.Errorf("a scan within the commit has %v", got)
 			}
 		}
-		then, now := string(must(past.Get([]byte("k00"), Read{}))), string(must(begin(t, store, Options{}).Get([]byte("k00"), Read{})))
+		then, now := string(must(past.Get([]byte("k00"), Read{}))), string(must(begin(t, store, Options{}).Get([]byte("k00"),
+			Read{})))
 		if then != "old9" || now != "new" {
 			t.Errorf("the key was %q, and is %q", then, now)
 		}

@@ -75,7 +75,8 @@ func backUp(cmd *cobra.Command, db *sql.DB, dir string) error {
 	stop()
 	watching.Wait()
 	if err == nil {
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "Backed up %.1f MiB to %s, with every commit up to timestamp %d\n", float64(size)/(1<<20), dir, ts)
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), "Backed up %.1f MiB to %s, with every commit up to timestamp %d\n",
+			float64(size)/(1<<20), dir, ts)
 	}
 	return err
 }

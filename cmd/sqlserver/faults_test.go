@@ -10,7 +10,8 @@ import (
 func TestDamagedBlockFailsTheHealthCheck(t *testing.T) {
 	dir := t.TempDir()
 	p := launch(t, serving(t, dir))
-	p.connect(t, "root").run(`CREATE TABLE test.t AS WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100)
+	p.connect(t, "root").run(`CREATE TABLE test.t AS
+		WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100)
 		SELECT RANDOM_BYTES(1000) AS pad FROM n`)
 	p.stop(t)
 	file := must(filepath.Glob(dir + "/store/*.sst"))[0]

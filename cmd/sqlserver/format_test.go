@@ -50,11 +50,13 @@ func TestStoredFormat(t *testing.T) {
 	fresh := launch(t, serving(t, t.TempDir(), "--init-file", storedFormat+".sql")).connect(t, "root").run("USE test")
 	fresh.run("UPDATE swap_committed SET s = IF(id = 1, 'b', 'a')")
 
-	queries := []string{"SHOW FULL TABLES", "SHOW CREATE DATABASE shop", "SHOW GRANTS FOR reader", "SELECT @@max_connections"}
+	queries := []string{"SHOW FULL TABLES", "SHOW CREATE DATABASE shop", "SHOW GRANTS FOR reader",
+		"SELECT @@max_connections"}
 	for _, s := range []session{stored, fresh} {
 		s.run("DELETE FROM parent WHERE id = 2; INSERT INTO parent VALUES (NULL); INSERT INTO heap VALUES (3)")
 	}
-	for table := range strings.SplitSeq(fresh.value("SELECT GROUP_CONCAT(table_name) FROM information_schema.tables WHERE table_schema = 'test'"), ",") {
+	for table := range strings.SplitSeq(fresh.value("SELECT GROUP_CONCAT(table_name) FROM information_schema.tables "+
+		"WHERE table_schema = 'test'"), ",") {
 		queries = append(queries, "SHOW CREATE TABLE "+table, "SELECT * FROM "+table+" ORDER BY 1")
 	}
 	for _, query := range queries {

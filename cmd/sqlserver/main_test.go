@@ -63,7 +63,8 @@ func refuse(t *testing.T, cmd *exec.Cmd, want string) string {
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
 	stdout, _ := cmd.Output()
-	if got := stderr.String(); cmd.ProcessState.ExitCode() != 1 || strings.Count(got, "\n") != 1 || !strings.Contains(got, want) {
+	if got := stderr.String(); cmd.ProcessState.ExitCode() != 1 || strings.Count(got, "\n") != 1 ||
+		!strings.Contains(got, want) {
 		t.Errorf("sqlserver %v: %v with %q, want one line with %q", cmd.Args[1:], cmd.ProcessState, got, want)
 	}
 	return string(stdout)

@@ -56,20 +56,27 @@ func newServeCommand() *cobra.Command {
 	flags.StringVar(&o.bindAddress, "bind-address", loopback, "address to listen on")
 	flags.Uint16Var(&o.port, "port", defaultPort, "TCP port to listen on; 0 picks a free one")
 	flags.StringVar(&o.config.Socket, "socket", "", "Unix socket to listen on as well")
-	flags.Uint16Var(&o.statusPort, "status-port", 0, "HTTP port for /healthz, /metrics and the status page (default: none)")
+	flags.Uint16Var(&o.statusPort, "status-port", 0,
+		"HTTP port for /healthz, /metrics and the status page (default: none)")
 	flags.StringVar(&o.statusBindAddress, "status-bind-address", loopback, "address of --status-port")
-	flags.Var((*byteSize)(&o.config.CacheSize), "cache-size", "most memory for caching data (default: an eighth of the machine's)")
+	flags.Var((*byteSize)(&o.config.CacheSize), "cache-size",
+		"most memory for caching data (default: an eighth of the machine's)")
 	o.config.TxnEntrySizeLimit = 64 << 20
-	flags.Var((*byteSize)(&o.config.TxnTotalSizeLimit), "txn-total-size-limit", "most bytes that one transaction may write (default: no limit, or 1G on TiKV)")
+	flags.Var((*byteSize)(&o.config.TxnTotalSizeLimit), "txn-total-size-limit",
+		"most bytes that one transaction may write (default: no limit, or 1G on TiKV)")
 	flags.Var((*byteSize)(&o.config.TxnEntrySizeLimit), "txn-entry-size-limit", "most bytes in one row or index entry")
-	flags.Int64Var(&o.config.TxnEntryCountLimit, "txn-entry-count-limit", 0, "most entries that one transaction may write; 0 is no limit")
-	flags.StringVar(&o.certificate, "ssl-cert", "", "TLS certificate in PEM (default: a self-signed one in the data directory)")
+	flags.Int64Var(&o.config.TxnEntryCountLimit, "txn-entry-count-limit", 0,
+		"most entries that one transaction may write; 0 is no limit")
+	flags.StringVar(&o.certificate, "ssl-cert", "",
+		"TLS certificate in PEM (default: a self-signed one in the data directory)")
 	flags.StringVar(&o.key, "ssl-key", "", "private key of --ssl-cert in PEM")
 	cmd.MarkFlagsRequiredTogether("ssl-cert", "ssl-key")
 	flags.StringVar(&o.defaultsFile, defaultsFileFlag, "",
 		"option file whose [mysqld], [server] and [mysqld-8.4] groups give the flags that are not given here")
-	flags.StringVar(&o.initFile, "init-file", "", "SQL to run with every privilege at each start, before accepting connections")
-	flags.StringVar(&o.setupScripts, "initdb-dir", "", "on the first start, apply MYSQL_DATABASE, MYSQL_USER and MYSQL_PASSWORD, and run this folder's SQL files")
+	flags.StringVar(&o.initFile, "init-file", "",
+		"SQL to run with every privilege at each start, before accepting connections")
+	flags.StringVar(&o.setupScripts, "initdb-dir", "",
+		"on the first start, apply MYSQL_DATABASE, MYSQL_USER and MYSQL_PASSWORD, and run this folder's SQL files")
 	o.config.Variables = map[string]string{}
 	addVariableFlags(flags, o.config.Variables)
 	return cmd

@@ -51,7 +51,8 @@ func TestSIGTERMDrains(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	p := launch(t, serving(t, dir, "--status-port", "0"))
-	idle := p.connect(t, "root").run("CREATE TABLE test.t (id INT PRIMARY KEY, v INT); INSERT INTO test.t VALUES (1, 0), (2, 0)")
+	idle := p.connect(t,
+		"root").run("CREATE TABLE test.t (id INT PRIMARY KEY, v INT); INSERT INTO test.t VALUES (1, 0), (2, 0)")
 	idle.run("BEGIN; UPDATE test.t SET v = 100")
 	// One statement can finish once the idle transaction is rolled back, and another never.
 	finishing := p.connect(t, "root").begin("UPDATE test.t SET v = v + 1 WHERE id = 1")
@@ -122,14 +123,16 @@ func TestOptionFile(t *testing.T) {
 	options := writeFile(files, "my.cnf", "\ufeff"+strings.Join([]string{
 		"[client]", "password = not ours",
 		"[mysqld]", "# a comment", "; another", `datadir = "` + dir + `"`, "port=0", "init_file = " + script,
-		"max_connections = 11  # overridden", "max-allowed-packet = 16M", "sql_mode='ANSI_QUOTES'", "default-time-zone = '+02:00'",
+		"max_connections = 11  # overridden", "max-allowed-packet = 16M", "sql_mode='ANSI_QUOTES'",
+		"default-time-zone = '+02:00'",
 		"[Server]", "net_read_timeout=50", "net-read-timeout=60", "collation-server=utf8mb4_unicode_ci", "local-infile",
 		"[mysqld-8.0]", "not-ours", "[mysqld-8.4]", "net_read_timeout=77#c", "character-set-server=utf8mb4",
 		"slow-query-log", "skip-local-infile", "skip-name-resolve", "loose_no_such_thing = 1",
 	}, "\r\n"))
 	p := launch(t, command(t, "--max-connections=12", "--defaults-file", options))
 	p.connect(t, "root").expect(
-		`SELECT CONCAT_WS(' ', s, @@max_connections, @@max_allowed_packet, @@sql_mode, @@time_zone, @@slow_query_log, @@local_infile) FROM test.t`,
+		`SELECT CONCAT_WS(' ', s, @@max_connections, @@max_allowed_packet, @@sql_mode, @@time_zone,
+			@@slow_query_log, @@local_infile) FROM test.t`,
 		"a;b 12 16777216 ANSI_QUOTES +02:00 1 0")
 	p.connect(t, "root").expect("SELECT CONCAT_WS(' ', @@net_read_timeout, @@collation_server)", "77 utf8mb4_unicode_ci")
 	must(os.Stat(filepath.Join(dir, "FORMAT")))

@@ -27,10 +27,12 @@ func get(t *testing.T, url, account string, adjust ...func(*http.Request)) (code
 
 func TestStatusPortAdmits(t *testing.T) {
 	p := launch(t, serving(t, t.TempDir(), "--status-port", "0"))
-	p.connect(t, "root").run(`CREATE USER watcher IDENTIFIED BY 'pw', plain IDENTIFIED BY 'pw', remote@'192.0.2.1' IDENTIFIED BY 'pw';
+	p.connect(t, "root").run(`CREATE USER watcher IDENTIFIED BY 'pw', plain IDENTIFIED BY 'pw',
+		remote@'192.0.2.1' IDENTIFIED BY 'pw';
 		CREATE USER locked IDENTIFIED BY 'pw' ACCOUNT LOCK; GRANT PROCESS ON *.* TO watcher, locked, remote@'192.0.2.1'`)
 	contains(t, p.statusURL, "127.0.0.1")
-	for path, want := range map[string]string{"/healthz": "ok", "/metrics": `percolite_statement_duration_seconds_count{kind="ddl"} 2`} {
+	for path, want := range map[string]string{"/healthz": "ok",
+		"/metrics": `percolite_statement_duration_seconds_count{kind="ddl"} 2`} {
 		_, body := get(t, p.statusURL+path, "")
 		contains(t, body, want)
 	}
@@ -44,7 +46,9 @@ func TestStatusPortAdmits(t *testing.T) {
 			}
 		}
 	}
-	if code, _ := get(t, p.statusURL, "root:", func(r *http.Request) { r.Host = "example.com" }); code != http.StatusUnauthorized {
+	if code, _ := get(t, p.statusURL, "root:", func(r *http.Request) {
+		r.Host = "example.com"
+	}); code != http.StatusUnauthorized {
 		t.Errorf("a login without a password under a foreign name got %d", code)
 	}
 	if launch(t, serving(t, t.TempDir())).statusURL != "" {
@@ -55,7 +59,8 @@ func TestStatusPortAdmits(t *testing.T) {
 func TestStatusPageShowsWaitsAsText(t *testing.T) {
 	p := launch(t, serving(t, t.TempDir(), "--status-port", "0"))
 	const table = "test.`<i>`"
-	a := p.connect(t, "root").run("CREATE TABLE " + table + " (id INT PRIMARY KEY, s TEXT); INSERT INTO " + table + " VALUES (1, ''), (2, '')")
+	a := p.connect(t, "root").run("CREATE TABLE " + table + " (id INT PRIMARY KEY, s TEXT); INSERT INTO " + table +
+		" VALUES (1, ''), (2, '')")
 	a.run("BEGIN; DELETE FROM " + table + " WHERE id = 1")
 	b := p.connect(t, "root").run("BEGIN; DELETE FROM " + table + " WHERE id = 2")
 	waited := b.begin("UPDATE " + table + " SET s = '</main><script>alert(1)</script>' WHERE id = 1")

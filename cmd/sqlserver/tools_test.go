@@ -43,7 +43,8 @@ func TestBackupPassesCheckUntilDamaged(t *testing.T) {
 	p, backup := launch(t, serving(t, t.TempDir())), filepath.Join(t.TempDir(), "it's a backup")
 	p.connect(t, "root").run(accounts + "; CREATE USER keeper IDENTIFIED BY 'pw'; GRANT BACKUP_ADMIN ON *.* TO keeper")
 	refuse(t, command(t, "backup", "--port", p.port, "--user", "keeper", backup), "Access denied")
-	contains(t, succeed(t, "backup", "--port", p.port, "--user", "keeper", "--password", "pw", backup), "Backed up", backup)
+	contains(t, succeed(t, "backup", "--port", p.port, "--user", "keeper", "--password", "pw", backup), "Backed up",
+		backup)
 	refuse(t, command(t, "backup", "--port", p.port, backup), "already holds a data directory")
 
 	before := fingerprint(backup)
@@ -54,9 +55,11 @@ func TestBackupPassesCheckUntilDamaged(t *testing.T) {
 
 	tamper(t, backup, "account", 1, func(store *kv.Store, entries []kv.Mutation) {
 		removal := []kv.Mutation{{Key: entries[0].Key}}
-		must(store.CommitOnePhase(kv.OnePhaseRequest{StartTS: must(store.Timestamp()), Mutations: removal, Ordered: func() {}}))
+		must(store.CommitOnePhase(kv.OnePhaseRequest{StartTS: must(store.Timestamp()), Mutations: removal,
+			Ordered: func() {}}))
 	})
-	contains(t, refuse(t, command(t, "check", "--datadir", backup), "is damaged"), "test.account: index balance has no entry for row (joe)")
+	contains(t, refuse(t, command(t, "check", "--datadir", backup), "is damaged"),
+		"test.account: index balance has no entry for row (joe)")
 
 	file := must(filepath.Glob(filepath.Join(backup, "store", "*.sst")))[0]
 	contents := must(os.ReadFile(file))
@@ -71,7 +74,8 @@ func TestBackupPassesCheckUntilDamaged(t *testing.T) {
 func TestInspectDrawsTheColumns(t *testing.T) {
 	dir := t.TempDir()
 	p := launch(t, serving(t, dir))
-	p.connect(t, "root").run(accounts + "; CREATE TABLE test.pair (id INT PRIMARY KEY, s TEXT); INSERT INTO test.pair VALUES (1, 'a'), (2, 'b\\n')")
+	p.connect(t, "root").run(accounts +
+		"; CREATE TABLE test.pair (id INT PRIMARY KEY, s TEXT); INSERT INTO test.pair VALUES (1, 'a'), (2, 'b\\n')")
 	p.stop(t)
 	tamper(t, dir, "pair", 0, func(store *kv.Store, rows []kv.Mutation) {
 		lock := prewriteSwap(store, rows)

@@ -13,7 +13,7 @@ import (
 var variableHelp = map[string]string{
 	"max_connections":          "most connections at once (default 4096)",
 	"require_secure_transport": "refuse TCP connections without TLS",
-	"secure_file_priv":         "the only directory whose files LOAD DATA and SELECT ... INTO OUTFILE may reach (default: none)",
+	"secure_file_priv":         "the only directory for LOAD DATA and SELECT ... INTO OUTFILE (default: none)",
 	"slow_query_log":           "log the statements that take --long-query-time",
 	"long_query_time":          "seconds from which a statement is slow (default 10)",
 }

@@ -18,7 +18,8 @@ func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok && name == "" {
 		name = info.Main.Version
 	}
-	return fmt.Sprintf("Percolite %s (server version %s, %s, %s/%s)", name, sysvar.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return fmt.Sprintf("Percolite %s (server version %s, %s, %s/%s)", name, sysvar.Version, runtime.Version(),
+		runtime.GOOS, runtime.GOARCH)
 }
 
 func newVersionCommand() *cobra.Command {

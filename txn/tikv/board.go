@@ -191,11 +191,14 @@ func (b *board) setClaims(member uint64, wanted []claim) {
 // blockers returns the claims that the queued claim c waits for. It does not overtake
 // older ones, unless they may be waiting for a claim that its owner has already.
 func (b *board) blockers(c *claim) (blockers []*claim) {
-	ahead := !slices.ContainsFunc(b.Claims, func(held claim) bool { return held.Owner == c.Owner && held.Since != 0 && held.sameName(c) })
+	ahead := !slices.ContainsFunc(b.Claims, func(held claim) bool {
+		return held.Owner == c.Owner && held.Since != 0 && held.sameName(c)
+	})
 	for i := range b.Claims {
 		other := &b.Claims[i]
 		ahead = ahead && other.ID != c.ID
-		conflicts := other.Owner != c.Owner && other.sameName(c) && (c.Mode == txn.NameExclusive || other.Mode == txn.NameExclusive)
+		conflicts := other.Owner != c.Owner && other.sameName(c) &&
+			(c.Mode == txn.NameExclusive || other.Mode == txn.NameExclusive)
 		if conflicts && (other.Since != 0 || ahead) {
 			blockers = append(blockers, other)
 		}

@@ -261,7 +261,8 @@ func TestAClusterThatTiDBUsesIsRefused(t *testing.T) {
 	must(t, err)
 	must(t, tx.Set([]byte("mBootstrapKey"), []byte("1")))
 	must(t, errors.Join(tx.Commit(t.Context()), kv.Close()))
-	if _, err := txn.OpenCluster(t.Context(), link.URL(), txn.Config{}); err == nil || !strings.Contains(err.Error(), "TiDB") {
+	if _, err := txn.OpenCluster(t.Context(), link.URL(), txn.Config{}); err == nil ||
+		!strings.Contains(err.Error(), "TiDB") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -289,7 +290,8 @@ func TestBadLocationsAreRefusedBeforeConnecting(t *testing.T) {
 		"tikv://127.0.0.1:2379?ca=a":                        "a certificate",
 		"tikv://127.0.0.1:2379?ca=missing.pem&cert=c&key=k": "missing.pem",
 	} {
-		if _, err := txn.OpenCluster(t.Context(), location, txn.Config{}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := txn.OpenCluster(t.Context(), location, txn.Config{}); err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", location, err, want)
 		}
 	}

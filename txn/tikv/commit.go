@@ -146,7 +146,9 @@ func (f *fence) Wrap(send interceptor.RPCInterceptorFunc) interceptor.RPCInterce
 }
 
 // prewrite bounds the timestamp that TiKV may choose. Past the bound, it falls back to two phases.
-func (f *fence) prewrite(send interceptor.RPCInterceptorFunc, target string, req *tikvrpc.Request) (*tikvrpc.Response, error) {
+func (f *fence) prewrite(
+	send interceptor.RPCInterceptorFunc, target string, req *tikvrpc.Request,
+) (*tikvrpc.Response, error) {
 	prewrite := req.Prewrite()
 	if !prewrite.TryOnePc && !prewrite.UseAsyncCommit {
 		return send(target, req)
@@ -160,10 +162,13 @@ func (f *fence) prewrite(send interceptor.RPCInterceptorFunc, target string, req
 }
 
 // commit refuses only a timestamp that was never sent, since a lease only grows.
-func (f *fence) commit(send interceptor.RPCInterceptorFunc, target string, req *tikvrpc.Request) (*tikvrpc.Response, error) {
+func (f *fence) commit(
+	send interceptor.RPCInterceptorFunc, target string, req *tikvrpc.Request,
+) (*tikvrpc.Response, error) {
 	if err := f.admit(req.Commit().CommitVersion); err != nil {
 		f.refusal.Store(&err)
-		return &tikvrpc.Response{Resp: &kvrpcpb.CommitResponse{Error: &kvrpcpb.KeyError{Abort: err.Error()}}}, nil //nolint:nilerr // client-go would retry an error
+		//nolint:nilerr // client-go would retry an error
+		return &tikvrpc.Response{Resp: &kvrpcpb.CommitResponse{Error: &kvrpcpb.KeyError{Abort: err.Error()}}}, nil
 	}
 	f.twoPhase.Store(true)
 	return send(target, req)

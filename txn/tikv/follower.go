@@ -38,7 +38,8 @@ type proxy struct {
 }
 
 func newFollower(s *store) *follower {
-	return &follower{store: s, departures: make(chan struct{}, 1), proxies: map[claimID]*proxy{}, subjects: map[string]*subject{}}
+	return &follower{store: s, departures: make(chan struct{}, 1), proxies: map[claimID]*proxy{},
+		subjects: map[string]*subject{}}
 }
 
 func (f *follower) run() {

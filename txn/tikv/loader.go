@@ -25,7 +25,8 @@ func (s *store) NewLoader(span txn.Span) (txn.Loader, error) {
 
 // unlimited frees a loader from the limits on users' transactions.
 var unlimited = txn.Config{
-	TotalSizeLimit: txn.DefaultTotalSizeLimit, EntrySizeLimit: txn.DefaultTotalSizeLimit, KeySizeLimit: txn.ClusterKeySizeLimit,
+	TotalSizeLimit: txn.DefaultTotalSizeLimit, EntrySizeLimit: txn.DefaultTotalSizeLimit,
+	KeySizeLimit: txn.ClusterKeySizeLimit,
 }
 
 func (l *loader) Add(key, value []byte) error {
@@ -45,7 +46,8 @@ func (l *loader) Add(key, value []byte) error {
 
 func (l *loader) commit() error {
 	batch := l.batch
-	if l.batch = nil; batch == nil {
+	l.batch = nil
+	if batch == nil {
 		return nil
 	}
 	return batch.Commit(context.Background(), txn.Protocols{OnePhase: true})

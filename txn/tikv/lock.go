@@ -85,7 +85,8 @@ func (t *transaction) lockable(key []byte) error {
 	return t.writable()
 }
 
-// learnNow makes key known, and with it those of the deferred locks. An absent key that read must not lock stays unknown.
+// learnNow makes key known, and with it those of the deferred locks. An absent key that read must not lock
+// stays unknown.
 func (t *transaction) learnNow(key string, read txn.Read) error {
 	if t.known[key] != nil {
 		return nil
@@ -209,30 +210,34 @@ func (t *transaction) lockKeys(request *kv.LockCtx, keys [][]byte) error {
 // cancelling the context instead would also keep client-go from undoing the request.
 func (t *transaction) watchLocking(since time.Time) interceptor.RPCInterceptor {
 	statement, label := t.statement.ctx, t.client.label
-	return interceptor.NewRPCInterceptor("locking", func(send interceptor.RPCInterceptorFunc) interceptor.RPCInterceptorFunc {
-		return func(target string, req *tikvrpc.Request) (*tikvrpc.Response, error) {
-			if req.Type != tikvrpc.CmdPessimisticLock {
-				return send(target, req)
-			}
-			if statement.Err() != nil {
-				return &tikvrpc.Response{Resp: &kvrpcpb.PessimisticLockResponse{Errors: []*kvrpcpb.KeyError{{Abort: "interrupted"}}}}, nil //nolint:nilerr // client-go would retry an error
-			}
-			resp, err := send(target, req)
-			if wokenByRollback(resp) {
-				req.PessimisticLock().WaitTimeout = kv.LockNoWait // if another came first, client-go waits again
-				resp, err = send(target, req)
-			}
-			for _, refusal := range replyOf[*kvrpcpb.PessimisticLockResponse](resp).GetErrors() {
-				if lock := refusal.GetLocked(); lock != nil {
-					t.waiting.Store(&txn.WaitReport{
-						WaiterID: t.client.id, WaiterStartTS: t.startTS, WaiterLabel: label,
-						HolderStartTS: lock.LockVersion, Key: plainKey(lock.Key), Since: since,
-					})
+	return interceptor.NewRPCInterceptor("locking",
+		func(send interceptor.RPCInterceptorFunc) interceptor.RPCInterceptorFunc {
+			return func(target string, req *tikvrpc.Request) (*tikvrpc.Response, error) {
+				if req.Type != tikvrpc.CmdPessimisticLock {
+					return send(target, req)
 				}
+				if statement.Err() != nil {
+					//nolint:nilerr // client-go would retry an error
+					return &tikvrpc.Response{
+						Resp: &kvrpcpb.PessimisticLockResponse{Errors: []*kvrpcpb.KeyError{{Abort: "interrupted"}}},
+					}, nil
+				}
+				resp, err := send(target, req)
+				if wokenByRollback(resp) {
+					req.PessimisticLock().WaitTimeout = kv.LockNoWait // if another came first, client-go waits again
+					resp, err = send(target, req)
+				}
+				for _, refusal := range replyOf[*kvrpcpb.PessimisticLockResponse](resp).GetErrors() {
+					if lock := refusal.GetLocked(); lock != nil {
+						t.waiting.Store(&txn.WaitReport{
+							WaiterID: t.client.id, WaiterStartTS: t.startTS, WaiterLabel: label,
+							HolderStartTS: lock.LockVersion, Key: plainKey(lock.Key), Since: since,
+						})
+					}
+				}
+				return resp, err
 			}
-			return resp, err
-		}
-	})
+		})
 }
 
 // wokenByRollback reports whether a wait for a lock ended because its holder rolled back.

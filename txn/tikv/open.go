@@ -81,7 +81,8 @@ func parseLocation(location *url.URL) (addresses []string, security config.Secur
 	if location.User != nil || strings.Trim(location.Path, "/") != "" {
 		return nil, security, errors.New("a tikv URL takes no user and no path")
 	}
-	files := map[string]*string{"ca": &security.ClusterSSLCA, "cert": &security.ClusterSSLCert, "key": &security.ClusterSSLKey}
+	files := map[string]*string{"ca": &security.ClusterSSLCA, "cert": &security.ClusterSSLCert,
+		"key": &security.ClusterSSLKey}
 	for name, values := range location.Query() {
 		if files[name] == nil {
 			return nil, security, fmt.Errorf("a tikv URL takes the parameters ca, cert and key, not %q", name)
@@ -110,7 +111,8 @@ func LogTo(logger *slog.Logger) {
 	}
 	level, core := zap.NewAtomicLevelAt(zap.WarnLevel), zapcore.NewNopCore()
 	if logger != nil {
-		encoder := zapcore.NewConsoleEncoder(zapcore.EncoderConfig{MessageKey: "message", EncodeDuration: zapcore.StringDurationEncoder})
+		encoder := zapcore.NewConsoleEncoder(zapcore.EncoderConfig{MessageKey: "message",
+			EncodeDuration: zapcore.StringDurationEncoder})
 		lines := slog.NewLogLogger(logger.With("from", "client-go").Handler(), slog.LevelWarn)
 		core = zapcore.NewCore(encoder, zapcore.AddSync(lines.Writer()), level)
 	}

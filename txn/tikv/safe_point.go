@@ -52,7 +52,8 @@ func (s *store) setFloor(b *board) (floor uint64, holder txn.Holder) {
 			continue
 		}
 		if t.startTS < b.Round.AbortBefore && t.state.CompareAndSwap(running, aborted) {
-			s.cfg.Logger.Warn("aborted a transaction that held back garbage collection", "connection", c.id, "start_ts", t.startTS)
+			s.cfg.Logger.Warn("aborted a transaction that held back garbage collection", "connection", c.id, "start_ts",
+				t.startTS)
 		} else if t.floor() < floor {
 			floor, holder = t.floor(), txn.Holder{ClientID: c.id, StartTS: t.startTS}
 		}
@@ -81,7 +82,8 @@ func (s *store) RaiseSafePoint(ctx context.Context, lifeTime, maxWait time.Durat
 	if err != nil {
 		return translate(err)
 	}
-	if err := s.holdRound(ctx, round{Target: min(target, needed), AbortBefore: tso.FromTime(now.Add(-maxWait))}, now); err != nil {
+	if err := s.holdRound(ctx, round{Target: min(target, needed), AbortBefore: tso.FromTime(now.Add(-maxWait))},
+		now); err != nil {
 		return err
 	}
 	return s.release(ctx, s.LastCollection().SafePoint)

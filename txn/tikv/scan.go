@@ -107,7 +107,8 @@ func (t *transaction) ScanIndex(sp txn.Span, reverse bool, read txn.Read, leadsT
 		return nil, err
 	}
 	whole := span.Span(sp).Clone()
-	it := &iterator{txn: t, span: whole, reverse: reverse, read: read, ts: ts, leadsTo: leadsTo, rest: whole, pageSize: firstPage}
+	it := &iterator{txn: t, span: whole, reverse: reverse, read: read, ts: ts, leadsTo: leadsTo, rest: whole,
+		pageSize: firstPage}
 	it.nextOwn = t.buffer.Walk(txn.Span(whole), reverse, t.visibleWrites(read))
 	it.own.key, it.own.value = it.nextOwn()
 	return it, nil

@@ -100,7 +100,8 @@ func (s *store) join(ctx context.Context) error {
 	return nil
 }
 
-var errUsedByTiDB = errors.New("this TiKV cluster holds TiDB's data; the two cannot share one, since each would collect the other's snapshots")
+var errUsedByTiDB = errors.New("this TiKV cluster holds TiDB's data; the two cannot share one, since each would " +
+	"collect the other's snapshots")
 
 // refuseTiDB looks for TiDB's metadata, which it writes under "m" before anything else.
 func (s *store) refuseTiDB(ctx context.Context) error {

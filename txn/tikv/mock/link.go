@@ -56,7 +56,8 @@ func (l *Link) Shaker(seed uint64, every int) func(*tikvrpc.Request) Fault {
 	var mu sync.Mutex
 	random := rand.New(rand.NewPCG(seed, 0))
 	// Losses are the rarer, since client-go waits a tenth of a second after each.
-	faults := []Fault{StaleCommand, StaleCommand, StaleCommand, StaleRegion, StaleRegion, StaleRegion, LoseRequest, LoseReply}
+	faults := []Fault{StaleCommand, StaleCommand, StaleCommand, StaleRegion, StaleRegion, StaleRegion, LoseRequest,
+		LoseReply}
 	return func(req *tikvrpc.Request) Fault {
 		mu.Lock()
 		split, draw := random.IntN(every) == 0, random.IntN(every*len(faults))
@@ -64,7 +65,8 @@ func (l *Link) Shaker(seed uint64, every int) func(*tikvrpc.Request) Fault {
 		if split && req.IsTxnWriteRequest() {
 			l.cluster.Split()
 		}
-		if draw < len(faults) && (req.IsTxnWriteRequest() || req.Type == tikvrpc.CmdGet || req.Type == tikvrpc.CmdBatchGet || req.Type == tikvrpc.CmdScan) {
+		if draw < len(faults) && (req.IsTxnWriteRequest() || req.Type == tikvrpc.CmdGet || req.Type == tikvrpc.CmdBatchGet ||
+			req.Type == tikvrpc.CmdScan) {
 			return faults[draw]
 		}
 		return Deliver
@@ -75,7 +77,9 @@ func (l *Link) Shaker(seed uint64, every int) func(*tikvrpc.Request) Fault {
 func (l *Link) Timestamps() int64 { return l.timestamps.Load() }
 
 // SendRequest implements client-go's Client.
-func (l *Link) SendRequest(ctx context.Context, addr string, req *tikvrpc.Request, timeout time.Duration) (*tikvrpc.Response, error) {
+func (l *Link) SendRequest(
+	ctx context.Context, addr string, req *tikvrpc.Request, timeout time.Duration,
+) (*tikvrpc.Response, error) {
 	fault := Deliver
 	if choose := l.inject.Load(); choose != nil {
 		fault = (*choose)(req)
@@ -92,7 +96,9 @@ func (l *Link) SendRequest(ctx context.Context, addr string, req *tikvrpc.Reques
 		return &tikvrpc.Response{Resp: &kvrpcpb.GetResponse{Error: refusal}}, nil
 	case HolderRolledBack:
 		conflict := &kvrpcpb.WriteConflict{Reason: kvrpcpb.WriteConflict_PessimisticRetry}
-		return &tikvrpc.Response{Resp: &kvrpcpb.PessimisticLockResponse{Errors: []*kvrpcpb.KeyError{{Conflict: conflict}}}}, nil
+		return &tikvrpc.Response{
+			Resp: &kvrpcpb.PessimisticLockResponse{Errors: []*kvrpcpb.KeyError{{Conflict: conflict}}},
+		}, nil
 	}
 	resp, err := l.cluster.serve(ctx, addr, req, timeout)
 	switch fault {
@@ -105,7 +111,9 @@ func (l *Link) SendRequest(ctx context.Context, addr string, req *tikvrpc.Reques
 }
 
 // SendRequestAsync implements client-go's Client.
-func (l *Link) SendRequestAsync(ctx context.Context, addr string, req *tikvrpc.Request, done async.Callback[*tikvrpc.Response]) {
+func (l *Link) SendRequestAsync(
+	ctx context.Context, addr string, req *tikvrpc.Request, done async.Callback[*tikvrpc.Response],
+) {
 	go func() { done.Schedule(l.SendRequest(ctx, addr, req, 0)) }()
 }
 

@@ -15,7 +15,9 @@ import (
 )
 
 // serve passes a request to client-go's cluster, correcting the ways in which that is unlike TiKV.
-func (c *Cluster) serve(ctx context.Context, addr string, req *tikvrpc.Request, timeout time.Duration) (*tikvrpc.Response, error) {
+func (c *Cluster) serve(
+	ctx context.Context, addr string, req *tikvrpc.Request, timeout time.Duration,
+) (*tikvrpc.Response, error) {
 	send := func() (*tikvrpc.Response, error) { return c.rpc.SendRequest(ctx, addr, req, timeout) }
 	if refusal := checkLimits(req); refusal != nil {
 		return refusal, nil
@@ -56,7 +58,9 @@ func isLocked(refusal *kvrpcpb.KeyError) bool { return refusal.Locked != nil }
 
 // prewriteLocked hides the versions newer than a pessimistic transaction while it prewrites.
 // TiKV trusts the transaction's locks, but the cluster would report them as conflicts.
-func (c *Cluster) prewriteLocked(req *kvrpcpb.PrewriteRequest, send func() (*tikvrpc.Response, error)) (*tikvrpc.Response, error) {
+func (c *Cluster) prewriteLocked(
+	req *kvrpcpb.PrewriteRequest, send func() (*tikvrpc.Response, error),
+) (*tikvrpc.Response, error) {
 	c.written.Store(new(bytes.Clone(req.Mutations[rand.N(len(req.Mutations))].Key)))
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -105,7 +109,8 @@ func (c *Cluster) versionsAfter(key []byte, ts uint64) (records [][]byte) {
 	return records
 }
 
-// unlockRegion frees a transaction's locks in a region. The cluster would miss some: it takes the region's encoded bounds for keys.
+// unlockRegion frees a transaction's locks in a region. The cluster would miss some: it takes the region's
+// encoded bounds for keys.
 func (c *Cluster) unlockRegion(id uint64, req *kvrpcpb.PessimisticRollbackRequest) {
 	c.mu.RLock()
 	defer c.mu.RUnlock()

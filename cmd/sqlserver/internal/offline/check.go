@@ -14,7 +14,9 @@ import (
 )
 
 // withSnapshot recovers the directory as a server would, and lends out its newest state.
-func withSnapshot(ctx context.Context, dir string, use func(*txn.Embedded, txn.Txn, *catalog.Schema) error) (err error) {
+func withSnapshot(
+	ctx context.Context, dir string, use func(*txn.Embedded, txn.Txn, *catalog.Schema) error,
+) (err error) {
 	store, err := txn.Open(txn.Config{Dir: dir, Offline: true})
 	if err != nil {
 		return err

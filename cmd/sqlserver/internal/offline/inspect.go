@@ -73,7 +73,8 @@ func (in *inspector) keyPrefix(request Inspection) ([]byte, error) {
 	}
 	primary := t.Indexes[0]
 	if len(request.Key) > len(primary.Parts) {
-		return nil, fmt.Errorf("%d values were given, and the primary key of %s takes %d", len(request.Key), request.Table, len(primary.Parts))
+		return nil, fmt.Errorf("%d values were given, and the primary key of %s takes %d", len(request.Key), request.Table,
+			len(primary.Parts))
 	}
 	prefix := table.AppendIndexPrefix(nil, t, primary)
 	for i, text := range request.Key {
@@ -177,7 +178,8 @@ func (in *inspector) lockCell(key []byte, v kv.Row) string {
 	cell := "I am primary"
 	if primary := v.Lock.Primary; !bytes.Equal(primary, key) {
 		cell = "primary @ " + in.nameOf(primary)
-		if d, known := table.Describe(primary, in.schema); known && !bytes.HasPrefix(key, table.AppendIndexPrefix(nil, d.Table, d.Index)) {
+		if d, known := table.Describe(primary, in.schema); known &&
+			!bytes.HasPrefix(key, table.AppendIndexPrefix(nil, d.Table, d.Index)) {
 			cell += fmt.Sprintf(" in %s.%s, index %s", d.Table.Database, d.Table.Name, d.Index.Name)
 		}
 	}

@@ -21,7 +21,8 @@ const shop = `
 	CREATE TABLE customer (id INT PRIMARY KEY AUTO_INCREMENT, name VARCHAR(20) UNIQUE, joined DATETIME(3), notes JSON);
 	CREATE TABLE item (customer INT, price DECIMAL(8,2), picture BLOB, FOREIGN KEY (customer) REFERENCES customer (id));
 	CREATE VIEW spending AS SELECT customer, SUM(price) AS total FROM item GROUP BY customer;
-	INSERT INTO customer (name, joined, notes) VALUES ('Zoë', '2020-01-02 03:04:05.678', '{"a": [1]}'), ('b', NULL, NULL), ('c', NULL, '1');
+	INSERT INTO customer (name, joined, notes)
+VALUES ('Zoë', '2020-01-02 03:04:05.678', '{"a": [1]}'), ('b', NULL, NULL), ('c', NULL, '1');
 	DELETE FROM customer WHERE name = 'c';
 	INSERT INTO item WITH RECURSIVE d (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM d WHERE n < 900)
 		SELECT 1 + n % 2, n / 7, REPEAT(UNHEX(MD5(n)), 250) FROM d;
@@ -31,8 +32,10 @@ const shop = `
 
 var dumpQueries = []string{
 	"SHOW DATABASES", "SHOW FULL TABLES FROM shop", "SHOW CREATE TABLE shop.customer", "SHOW CREATE TABLE shop.item",
-	"SHOW CREATE VIEW shop.spending", "SELECT * FROM shop.customer", "SELECT * FROM shop.item", "SELECT * FROM shop.spending ORDER BY 1",
-	"SHOW CREATE USER clerk", "SHOW GRANTS FOR clerk", "SELECT @@global.max_connections", "CHECK TABLE shop.customer, shop.item",
+	"SHOW CREATE VIEW shop.spending", "SELECT * FROM shop.customer", "SELECT * FROM shop.item",
+	"SELECT * FROM shop.spending ORDER BY 1",
+	"SHOW CREATE USER clerk", "SHOW GRANTS FOR clerk", "SELECT @@global.max_connections",
+	"CHECK TABLE shop.customer, shop.item",
 }
 
 func succeed(t *testing.T, err error) {
@@ -98,12 +101,14 @@ func TestAMigratedStoreDumpsTheSame(t *testing.T) {
 	succeed(t, Migrate(t.Context(), dir, link.URL(), txn.ClusterEntrySizeLimit, io.Discard, nil))
 	wantSameDump(t, dir, cluster)
 
-	got := dump(t, link.URL(), percolite.Config{InitSQL: "USE shop; FLASHBACK TABLE mistake; INSERT INTO customer VALUES ()"},
+	got := dump(t, link.URL(),
+		percolite.Config{InitSQL: "USE shop; FLASHBACK TABLE mistake; INSERT INTO customer VALUES ()"},
 		"SELECT MAX(id), (SELECT id FROM shop.mistake) FROM shop.customer")
 	if want := "{4 true}{5 true}"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
-	if err := Migrate(t.Context(), dir, link.URL(), txn.ClusterEntrySizeLimit, io.Discard, nil); err == nil || !strings.Contains(err.Error(), "not empty") {
+	if err := Migrate(t.Context(), dir, link.URL(), txn.ClusterEntrySizeLimit, io.Discard, nil); err == nil ||
+		!strings.Contains(err.Error(), "not empty") {
 		t.Errorf("a second migration ended with %v", err)
 	}
 }
@@ -130,14 +135,16 @@ func TestMigrationResumes(t *testing.T) {
 				t.Fatal("the migration outlived its network")
 			}
 			cluster.Advance(mock.Lease)
-			if _, err := percolite.StartOnCluster(cluster.NewLink().URL(), percolite.Config{}); !errors.Is(err, txn.ErrCopyUnfinished) {
+			if _, err := percolite.StartOnCluster(cluster.NewLink().URL(), percolite.Config{}); !errors.Is(err,
+				txn.ErrCopyUnfinished) {
 				t.Fatalf("a server on half a copy started with %v", err)
 			}
 
 			dump(t, "", percolite.Config{Dir: dir, InitSQL: meanwhile})
 			var progress strings.Builder
 			succeed(t, Migrate(t.Context(), dir, cluster.NewLink().URL(), txn.ClusterEntrySizeLimit, &progress, nil))
-			if got := progress.String(); !strings.HasPrefix(got, "copying the rest") || strings.Contains(got, "differed") != (meanwhile != "") {
+			if got := progress.String(); !strings.HasPrefix(got, "copying the rest") ||
+				strings.Contains(got, "differed") != (meanwhile != "") {
 				t.Errorf("it printed:\n%s", got)
 			}
 			wantSameDump(t, dir, cluster)

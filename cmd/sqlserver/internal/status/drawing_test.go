@@ -11,7 +11,8 @@ func TestMeasuresCoverOneInterval(t *testing.T) {
 		return sample{time.Unix(second, 0), map[string]float64{"h": count}, map[string][]bucket{"h": buckets}}
 	}
 	before, after := at(0, 50, bucket{1, 50}, bucket{2, 50}), at(2, 150, bucket{1, 70}, bucket{2, 140})
-	for want, m := range map[float64]measure{50: rateOf("h"), 0.5: quantileOf("h", 0.1), 1.5: quantileOf("h", 0.55), 2: quantileOf("h", 0.99)} {
+	for want, m := range map[float64]measure{50: rateOf("h"), 0.5: quantileOf("h", 0.1), 1.5: quantileOf("h", 0.55),
+		2: quantileOf("h", 0.99)} {
 		if got, known := m(before, after); !known || math.Abs(got-want) > 1e-9 {
 			t.Errorf("got %v, %v; want %v", got, known, want)
 		}
@@ -22,7 +23,8 @@ func TestMeasuresCoverOneInterval(t *testing.T) {
 }
 
 func TestGraphKeepsNodesApartAndArrowsPointingLeft(t *testing.T) {
-	waits := []wait{{"c", "b", "k"}, {"b", "a", "k"}, {"d", "a", "k"}, {"e", "c", "k"}, {"e", "x", "k"}, {"f", "x", "k"}, {"y", "z", "k"}}
+	waits := []wait{{"c", "b", "k"}, {"b", "a", "k"}, {"d", "a", "k"}, {"e", "c", "k"}, {"e", "x", "k"}, {"f", "x", "k"},
+		{"y", "z", "k"}}
 	for _, cycle := range [][]wait{nil, {{"p", "q", "k"}, {"q", "p", "k"}}} {
 		g, taken := newGraph(append(waits, cycle...), nil), map[[2]int]string{}
 		for _, n := range g.Nodes {

@@ -55,7 +55,8 @@ func newGraph(waits []wait, connections map[string]connection) graph {
 	for _, n := range g.Nodes {
 		n.measure()
 	}
-	for _, n := range slices.SortedStableFunc(slices.Values(g.Nodes), func(a, b *node) int { return a.column - b.column }) {
+	byColumn := func(a, b *node) int { return a.column - b.column }
+	for _, n := range slices.SortedStableFunc(slices.Values(g.Nodes), byColumn) {
 		g.place(n)
 	}
 	for _, n := range g.Nodes {

@@ -48,7 +48,8 @@ func (p *Port) servePage(w http.ResponseWriter, r *http.Request, db *sql.DB) {
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.Header().Set("Content-Security-Policy", fmt.Sprintf(
-		"default-src 'none'; style-src 'nonce-%s'; script-src 'nonce-%[1]s'; connect-src 'self'; img-src data:; frame-ancestors 'none'", shown.Nonce))
+		"default-src 'none'; style-src 'nonce-%s'; script-src 'nonce-%[1]s'; connect-src 'self'; img-src data:; "+
+			"frame-ancestors 'none'", shown.Nonce))
 	if err := pageTemplate.Execute(w, shown); err != nil {
 		p.log.Debug("the status page was cut short", "error", err)
 	}

@@ -37,9 +37,12 @@ type scale struct {
 
 func plotsOf(samples []sample) []plot {
 	const statements, commits = "statement_duration_seconds", "commit_duration_seconds"
-	throughput := []series{{"statements", rateOf(statements)}, {"commits", rateOf(commits)}, {"errors", rateOf("statement_errors_total")}}
-	latency := []series{{"median", quantileOf(statements, 0.5)}, {"commit p99", quantileOf(commits, 0.99)}, {"p99", quantileOf(statements, 0.99)}}
-	contention := []series{{"lock waits", rateOf("lock_wait_seconds")}, {"conflicts", rateOf("write_conflicts_total")}, {"deadlocks", rateOf("deadlocks_total")}}
+	throughput := []series{{"statements", rateOf(statements)}, {"commits", rateOf(commits)},
+		{"errors", rateOf("statement_errors_total")}}
+	latency := []series{{"median", quantileOf(statements, 0.5)}, {"commit p99", quantileOf(commits, 0.99)},
+		{"p99", quantileOf(statements, 0.99)}}
+	contention := []series{{"lock waits", rateOf("lock_wait_seconds")}, {"conflicts", rateOf("write_conflicts_total")},
+		{"deadlocks", rateOf("deadlocks_total")}}
 	return []plot{
 		newPlot("Throughput, per second", samples, rateScale(samples, throughput), throughput),
 		newPlot("Latency", samples, latencyScale(), latency),
@@ -61,7 +64,9 @@ func rateScale(samples []sample, all []series) scale {
 
 // latencyScale is logarithmic, so that one slow statement does not flatten the rest.
 func latencyScale() scale {
-	return scale{"10 s", "10 ms", "10 µs", func(v float64) float64 { return min(max(math.Log10(v/10e-6)/6, 0), 1) }, formatSeconds}
+	return scale{"10 s", "10 ms", "10 µs", func(v float64) float64 {
+		return min(max(math.Log10(v/10e-6)/6, 0), 1)
+	}, formatSeconds}
 }
 
 func newPlot(title string, samples []sample, scale scale, all []series) plot {
@@ -84,7 +89,8 @@ func (s series) trace(samples []sample, span time.Duration, scale scale) line {
 		v, known := s.measure(samples[i-1], samples[i])
 		age := samples[len(samples)-1].at.Sub(samples[i].at)
 		x, y := plotWidth*(1-age.Seconds()/span.Seconds()), plotHeight*(1-scale.height(v))
-		if l.Latest = nothing; known {
+		l.Latest = nothing
+		if known {
 			if !drawing {
 				fmt.Fprintf(&path, "M%.1f %.1f", x, y)
 			}

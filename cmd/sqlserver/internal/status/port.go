@@ -51,7 +51,8 @@ func Listen(address string, log *slog.Logger) (*Port, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Port{listener: netutil.LimitListener(listener, maxSockets), log: log, registry: prometheus.NewRegistry(), closed: make(chan struct{})}, nil
+	return &Port{listener: netutil.LimitListener(listener, maxSockets), log: log, registry: prometheus.NewRegistry(),
+		closed: make(chan struct{})}, nil
 }
 
 // Addr returns the address that was bound.
@@ -96,7 +97,9 @@ func (p *Port) routes(serving context.Context) http.Handler {
 	for name, profile := range map[string]http.HandlerFunc{
 		"": pprof.Index, "cmdline": pprof.Cmdline, "profile": pprof.Profile, "symbol": pprof.Symbol, "trace": pprof.Trace,
 	} {
-		mux.Handle("/debug/pprof/"+name, p.authenticated(func(w http.ResponseWriter, r *http.Request, _ *sql.DB) { profile(w, r) }))
+		mux.Handle("/debug/pprof/"+name, p.authenticated(func(w http.ResponseWriter, r *http.Request, _ *sql.DB) {
+			profile(w, r)
+		}))
 	}
 	return mux
 }

@@ -27,7 +27,8 @@ func (r *reader) rows(query string) (all [][]string) {
 		return nil
 	}
 	rows, err := r.db.QueryContext(r.ctx, query)
-	if r.err = err; err != nil {
+	r.err = err
+	if err != nil {
 		return nil
 	}
 	names, err := rows.Columns()
@@ -66,13 +67,15 @@ type transaction struct {
 }
 
 func (r *reader) transactions(connections map[string]connection) (open []transaction) {
-	for _, row := range r.rows(fmt.Sprint(`SELECT session_id, db, state, TIMESTAMPDIFF(MICROSECOND, start_time, NOW(6)), waiting_time,
-		mem_buffer_keys, mem_buffer_bytes FROM information_schema.tidb_trx WHERE session_id <> CONNECTION_ID() ORDER BY id LIMIT `, maxTransactions)) {
+	for _, row := range r.rows(fmt.Sprint(`SELECT session_id, db, state,
+		TIMESTAMPDIFF(MICROSECOND, start_time, NOW(6)), waiting_time, mem_buffer_keys, mem_buffer_bytes
+		FROM information_schema.tidb_trx WHERE session_id <> CONNECTION_ID() ORDER BY id LIMIT `, maxTransactions)) {
 		t := transaction{
 			connection: connections[row[0]], Database: row[1], State: row[2],
 			Age: formatSeconds(max(number(row[3]), 0) / 1e6), Keys: row[5], Size: formatBytes(number(row[6])),
 		}
-		if t.ID = row[0]; row[4] != "" {
+		t.ID = row[0]
+		if row[4] != "" {
 			t.Waited = formatSeconds(number(row[4]))
 		}
 		open = append(open, t)
@@ -81,7 +84,8 @@ func (r *reader) transactions(connections map[string]connection) (open []transac
 }
 
 func (r *reader) waits() (waits []wait) {
-	for _, row := range r.rows(fmt.Sprint("SELECT session_id, holding_session_id, key_info FROM information_schema.data_lock_waits LIMIT ", maxWaits)) {
+	for _, row := range r.rows(fmt.Sprint(`SELECT session_id, holding_session_id, key_info
+		FROM information_schema.data_lock_waits LIMIT `, maxWaits)) {
 		waits = append(waits, wait{row[0], row[1], describeKey(row[2])})
 	}
 	return waits
@@ -126,7 +130,8 @@ type deadlockStep struct {
 }
 
 func (r *reader) deadlocks() (steps []deadlockStep) {
-	for _, row := range r.rows(`SELECT deadlock_id, DATE_FORMAT(occur_time, '%Y-%m-%d %T'), session_id, key_info, LEFT(current_sql_digest_text, 500),
+	for _, row := range r.rows(`SELECT deadlock_id, DATE_FORMAT(occur_time, '%Y-%m-%d %T'), session_id, key_info,
+		LEFT(current_sql_digest_text, 500),
 		is_victim FROM information_schema.deadlocks ORDER BY deadlock_id DESC, is_victim DESC LIMIT 200`) {
 		first := len(steps) == 0 || steps[len(steps)-1].Deadlock != row[0]
 		steps = append(steps, deadlockStep{row[0], row[1], row[2], describeKey(row[3]), row[4], first, row[5] == "1"})
@@ -137,7 +142,8 @@ func (r *reader) deadlocks() (steps []deadlockStep) {
 type collection struct{ SafePoint, LastRun, Holder, LifeTime, Interval string }
 
 func (r *reader) collection() (c collection) {
-	for _, row := range r.rows(`SELECT DATE_FORMAT(safe_point_time, '%Y-%m-%d %T'), DATE_FORMAT(last_run_time, '%Y-%m-%d %T'), holding_session_id,
+	for _, row := range r.rows(`SELECT DATE_FORMAT(safe_point_time, '%Y-%m-%d %T'),
+		DATE_FORMAT(last_run_time, '%Y-%m-%d %T'), holding_session_id,
 		@@global.tidb_gc_life_time, @@global.tidb_gc_run_interval FROM information_schema.gc_status LIMIT 1`) {
 		c = collection{row[0], row[1], row[2], row[3], row[4]}
 	}
