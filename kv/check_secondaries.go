@@ -14,7 +14,7 @@ func (s *Store) CheckSecondaries(primary []byte, startTS uint64, asked Status) (
 	defer a.end()
 	for _, key := range append([][]byte{primary}, asked.Secondaries...) {
 		if !a.holds(key) {
-			return a.settleBy(key)
+			return a.decideBy(key)
 		}
 	}
 	return Status{State: Committed, CommitTS: asked.CommitTS}, nil

@@ -59,7 +59,7 @@ func (s *Store) CheckStatus(primary []byte, startTS, now uint64) (Status, error)
 			return a.asyncStatus(primary)
 		}
 	}
-	return a.settleBy(primary)
+	return a.decideBy(primary)
 }
 
 func (s *Store) isRunning(primary Lock, now uint64) bool {
@@ -78,8 +78,8 @@ func (a *action) asyncStatus(primary []byte) (Status, error) {
 	return Status{AskSecondaries, record.CommitTS, record.secondaries}, err
 }
 
-// settleBy lets key decide the transaction: committed if key is, and else rolled back.
-func (a *action) settleBy(key []byte) (Status, error) {
+// decideBy lets key decide the transaction: committed if key is, and else rolled back.
+func (a *action) decideBy(key []byte) (Status, error) {
 	commitTS, err := a.rollBackUnlessCommitted(key)
 	if err != nil {
 		return Status{}, err
