@@ -17,6 +17,12 @@ const module = "github.com/percolite/percolite"
 // layers lists the places in the order in which they may import each other.
 var layers = []string{
 	"scripts", "cmd", ".", "executor",
+	"executor/admin", "executor/batch", "executor/control", "executor/transfer", "executor/explain",
+	"executor/show", "executor/kill", "executor/globals", "executor/metrics", "executor/infoschema",
+	"executor/ddl", "executor/ddl/migrate", "executor/ddl/edit", "executor/ddl/draft", "executor/execute",
+	"executor/dml", "executor/write", "executor/session", "executor/transaction", "executor/locks",
+	"executor/variables", "executor/query", "executor/spill", "executor/overtaken", "executor/account",
+	"executor/stats", "executor/check", "executor/flatfile",
 	"sql/wire", "sql/plan", "sql/expr", "sql/table", "sql/catalog", "sql/parse", "sql/sysvar", "sql/value", "sql/sqlerr",
 	"gc", "txn", "kv", "tso",
 }
@@ -31,6 +37,9 @@ var importers = map[string][]string{
 func within(path, folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") }
 
 func layerOf(dir string) int {
+	if exact := slices.Index(layers, dir); exact >= 0 || within(dir, "executor") {
+		return exact // each package of executor must have its own place
+	}
 	return slices.IndexFunc(layers, func(layer string) bool { return within(dir, layer) })
 }
 
