@@ -105,3 +105,20 @@ func (s *Store) CheckSpanUnchanged(sp span.Span, readTS uint64) error {
 	}
 	return s.afterRead(readTS, blame(sp.Start, c.iter.Error()))
 }
+
+// UnusedFrom returns sp up to its first key that has any version, even a deletion.
+func (s *Store) UnusedFrom(sp span.Span) (span.Span, error) {
+	c, err := s.spanCursor(writeColumn, sp.Start, sp.End)
+	if err != nil {
+		return span.Span{}, err
+	}
+	defer c.close()
+	if c.iter.First() {
+		key, _ := c.version()
+		sp.End = bytes.Clone(key)
+	}
+	if err := c.iter.Error(); err != nil {
+		return span.Span{}, err
+	}
+	return sp, nil
+}

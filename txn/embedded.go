@@ -72,6 +72,8 @@ type tuning struct {
 	// spillWrites and spillLocks are the most memory that one transaction has for each.
 	spillWrites, spillLocks int64
 	mergeWidth              int
+	// ascentsPerLook keeps the cost of gaps small where inserts ascend between many rows.
+	ascentsPerLook int
 	// pause, if set, is called at each step, and says whether to abandon a commit there.
 	pause func(at step, startTS uint64) (abandon bool)
 }
@@ -86,6 +88,8 @@ func defaultTuning() tuning {
 		spillWrites: 64 << 20,
 		spillLocks:  32 << 20,
 		mergeWidth:  32,
+
+		ascentsPerLook: 8,
 	}
 }
 

@@ -127,26 +127,6 @@ func (t *transaction) lockAndGet(key []byte, intent Intent, wait Wait) ([]byte, 
 	return v.Value, err
 }
 
-// lockForInsert ends with key locked for share if it has a value, and else for update.
-// It looks first to choose the lock, which leaves the key in the cache for the second look.
-func (t *transaction) lockForInsert(key []byte, wait Wait) ([]byte, error) {
-	guess, err := t.getCommitted(key, kv.Latest)
-	if err != nil {
-		return nil, err
-	}
-	if guess.Value != nil {
-		if value, err := t.lockAndGet(key, ForShare, wait); err != nil || value != nil {
-			return value, err
-		}
-	}
-	value, err := t.lockAndGet(key, ForUpdate, wait)
-	if value != nil {
-		t.lastLocked = t.lastLocked[:0]
-		t.client.owner.Downgrade(key)
-	}
-	return value, err
-}
-
 func (t *transaction) Overtaken(key []byte) (bool, error) {
 	snapshot := t.snapshot.Load()
 	if snapshot == 0 {

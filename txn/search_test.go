@@ -107,3 +107,23 @@ func TestSkipLockedPassesARowThatChanged(t *testing.T) {
 		t.Error("a locking statement took the snapshot")
 	}
 }
+
+func TestAscendingInsertsMeetEveryDuplicate(t *testing.T) {
+	e := storeWith(t, "k30")
+	tx, insert := begin(t, e, Options{}), Read{Intent: ForUpdate, Constraint: true, ShareIfPresent: true}
+	var duplicates []string
+	for i := range 70 {
+		if i == 50 {
+			check(commitPut(t, e, "k55", "1"))
+		}
+		key := fmt.Appendf(nil, "k%02d", i)
+		if must(tx.GetLocked(key, insert)) != nil {
+			duplicates = append(duplicates, string(key))
+		} else {
+			check(tx.Put(key, []byte("2")))
+		}
+	}
+	if shared := lockable(t, e, ForShare, "k30", "k54", "k55"); !slices.Equal(duplicates, shared) || len(shared) != 2 {
+		t.Errorf("the duplicates were %v, and %v can be shared", duplicates, shared)
+	}
+}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/percolite/percolite/kv"
 	"github.com/percolite/percolite/kv/run"
+	"github.com/percolite/percolite/kv/span"
 	"github.com/percolite/percolite/txn/budget"
 )
 
@@ -52,7 +53,9 @@ type transaction struct {
 	// lastLocked is a key known to be locked exclusively. A write usually follows its lock.
 	lastLocked []byte
 	// unused counts the latest key locks on which nothing relies yet, so that they can be taken back.
-	unused int
+	unused  int
+	gaps    [4]gap
+	lastGap int
 	// values are lent to callers in turn, so that one read's value can be the next one's key.
 	values [2][]byte
 	batch  []kv.Mutation // scratch space for a commit
@@ -281,6 +284,9 @@ func (t *transaction) end() {
 
 	t.releaseMemory()
 	t.publishSize()
+	for i := range t.gaps {
+		t.gaps[i].Span = span.Span{} // a load can fill one behind the back of its watch
+	}
 	t.readSet = readSet{}
 	t.statement, t.suspended, t.unused = statement{}, nil, 0
 	t.lastLocked = reuse(t.lastLocked)

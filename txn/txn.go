@@ -220,7 +220,8 @@ type Read struct {
 // Intent is the lock that a reader means to take on what it finds.
 type Intent uint8
 
-// Plain reads see the snapshot. With another intent, a read that takes no lock sees the statement's
+// Plain reads see the snapshot. With another intent, Get is for a key that the lock on another
+// settles, and sees what that one's read did. With SkipLocked, Get and Scan see the statement's
 // view: the newest commit when the statement first needed one, or in optimistic mode the snapshot.
 const (
 	Plain Intent = iota
