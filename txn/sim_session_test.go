@@ -44,7 +44,9 @@ func (s *session) begin() bool {
 	if opts.AsOf != 0 {
 		s.snapshotTS, s.snapshotAt = opts.AsOf, 0
 	}
-	s.record = &record{opts: opts, startTS: tx.StartTS(), begunAt: calledAt, readTS: s.snapshotTS, writes: map[int]string{}}
+	s.record = &record{
+		opts: opts, startTS: tx.StartTS(), begunAt: calledAt, readTS: s.snapshotTS, writes: map[int]string{},
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.history, s.open[tx.StartTS()] = append(s.history, s.record), s.record
@@ -145,7 +147,8 @@ func (s *session) keepsRanges() bool {
 }
 
 func (s *session) insert(key int) error {
-	value, err := s.tx.GetLocked(keyBytes(key), txn.Read{Intent: txn.ForUpdate, Wait: s.wait, Constraint: true, ShareIfPresent: true})
+	value, err := s.tx.GetLocked(keyBytes(key),
+		txn.Read{Intent: txn.ForUpdate, Wait: s.wait, Constraint: true, ShareIfPresent: true})
 	if err != nil {
 		return err
 	}
@@ -158,7 +161,8 @@ func (s *session) insert(key int) error {
 
 // scan reads up to limit keys. With an intent it locks as it goes, and ForUpdate changes most of what it finds.
 func (s *session) scan(from, to int, reverse bool, limit int, intent txn.Intent) error {
-	it, err := s.openScan(txn.Span{Start: keyBytes(from), End: keyBytes(to)}, reverse, txn.Read{Intent: intent, Wait: s.wait})
+	it, err := s.openScan(txn.Span{Start: keyBytes(from), End: keyBytes(to)}, reverse,
+		txn.Read{Intent: intent, Wait: s.wait})
 	if err != nil {
 		return err
 	}

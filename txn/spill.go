@@ -62,7 +62,8 @@ func (t *transaction) writeRun(r *spilledRun, fill func(*run.Writer) error) (err
 	return err
 }
 
-// mergeRuns keeps the number of runs logarithmic: whenever enough of one generation have gathered, they become one of the next.
+// mergeRuns keeps the number of runs logarithmic: whenever enough of one generation have gathered, they become
+// one of the next.
 func (t *transaction) mergeRuns() error {
 	w, width := &t.writes, t.store.tuning.mergeWidth
 	for len(w.runs) >= width {

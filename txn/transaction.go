@@ -204,7 +204,7 @@ func (t *transaction) write(key, value []byte) error {
 	if err := t.makeRoomForWrite(len(key) + len(value)); err != nil {
 		return err
 	}
-	// Even a key that another lock settles is locked, so that range locks meet it.
+	// Even a key that another lock covers is locked, so that range locks meet it.
 	if t.pessimistic() {
 		if err := t.lockInTable(key, ForUpdate, WaitInLine); err != nil {
 			return err

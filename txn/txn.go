@@ -108,7 +108,7 @@ type Txn interface {
 	Overtaken(key []byte) (bool, error)
 
 	// Put and Delete buffer a write. The caller has locked key, or a key that
-	// settles it, as a row does its entries in non-unique indexes. They can
+	// covers it, as a row does its entries in non-unique indexes. They can
 	// still wait, for another transaction's range.
 	Put(key, value []byte) error
 	Delete(key []byte) error
@@ -211,7 +211,7 @@ type Read struct {
 	// statement's writes too, and the newest commit at the time of the call. An
 	// optimistic transaction reads its snapshot and checks the read at commit.
 	Constraint bool
-	// ShareIfPresent makes GetLocked settle for a shared lock on a key that has a
+	// ShareIfPresent makes GetLocked take only a shared lock on a key that has a
 	// value, as the duplicate check of an INSERT does.
 	ShareIfPresent bool
 	Guess          Guess
@@ -221,7 +221,7 @@ type Read struct {
 type Intent uint8
 
 // Plain reads see the snapshot. With another intent, Get is for a key that the lock on another
-// settles, and sees what that one's read did. With SkipLocked, Get and Scan see the statement's
+// covers, and sees what that one's read did. With SkipLocked, Get and Scan see the statement's
 // view: the newest commit when the statement first needed one, or in optimistic mode the snapshot.
 const (
 	Plain Intent = iota

@@ -58,7 +58,8 @@ func (w *writeSet) put(key, value []byte) {
 	w.recent.put(key, value)
 }
 
-// get returns what the first length writes did to key. A deletion is a nil value, and any other is valid until the next get.
+// get returns what the first length writes did to key. A deletion is a nil value, and any other is valid until
+// the next get.
 func (w *writeSet) get(key []byte, length int) (value []byte, written bool, err error) {
 	if value, written = w.recent.get(key, max(length-w.base, 0)); written || !w.isSpilled() {
 		return value, written, nil

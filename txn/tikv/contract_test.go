@@ -113,7 +113,9 @@ func (a *actor) step(t *testing.T, verbs, want string) (got string) {
 		select {
 		case got = <-a.outcome:
 		default:
-			if want == "blocks" && slices.ContainsFunc(a.store.Report().Waits, func(w txn.WaitReport) bool { return w.WaiterID == a.id }) {
+			if want == "blocks" && slices.ContainsFunc(a.store.Report().Waits, func(w txn.WaitReport) bool {
+				return w.WaiterID == a.id
+			}) {
 				got = want
 			}
 		}
@@ -259,7 +261,9 @@ func (a *actor) list(it txn.Iterator, err error) (string, error) {
 	return fmt.Sprint(found), it.Err()
 }
 
-var nameModes = map[string]txn.NameMode{"use": txn.NameUse, "write": txn.NameWrite, "freeze": txn.NameFreeze, "exclusive": txn.NameExclusive}
+var nameModes = map[string]txn.NameMode{
+	"use": txn.NameUse, "write": txn.NameWrite, "freeze": txn.NameFreeze, "exclusive": txn.NameExclusive,
+}
 
 func (a *actor) doName(verb string, args []string) (string, error) {
 	name := a.prefix + args[0]

@@ -13,18 +13,18 @@ import (
 // has the locks and what they found. Either way its outcome is that of locking first.
 
 const (
-	// maxAssumptions is how many are settled at once.
+	// maxAssumptions is how many are checked at once.
 	maxAssumptions = 4096
 	// maxGuessingRuns ends the reruns of a statement that makes up new keys each time.
 	maxGuessingRuns = 3
 )
 
-// A deferral is a statement's unsettled assumptions, and the fate of the settled ones.
+// A deferral is a statement's unchecked assumptions, and the fate of the checked ones.
 type deferral struct {
 	deferring   bool
 	assumptions []assumption
 	stale       bool
-	// failure is why some assumptions could not be settled.
+	// failure is why some assumptions could not be checked.
 	failure error
 	// reruns counts the stale runs before this one.
 	reruns int
@@ -36,7 +36,7 @@ type assumption struct {
 	guess txn.Guess
 	// sameAt, unless zero, is a timestamp at which the key had the same value.
 	sameAt uint64
-	// ifLocked makes it void for a key that nothing else locks. Such a key is settled by its row.
+	// ifLocked makes it void for a key that nothing else locks. Such a key is covered by its row.
 	ifLocked bool
 }
 
@@ -53,7 +53,7 @@ func (t *transaction) Confirm(outcome error) error {
 	if errors.Is(outcome, txn.ErrDeadlock) {
 		return outcome
 	}
-	if err := t.settleDeferred(); err != nil {
+	if err := t.lockDeferred(); err != nil {
 		return err
 	}
 	switch {
@@ -110,23 +110,23 @@ func (t *transaction) Overtaken(key []byte) (bool, error) {
 		t.assume(assumption{key: name, sameAt: snapshot, ifLocked: true})
 		return false, t.limitDeferred()
 	}
-	if err := t.settleDeferred(); err != nil || t.known[name] == nil {
+	if err := t.lockDeferred(); err != nil || t.known[name] == nil {
 		return false, err
 	}
 	same, err := t.unchangedSince(snapshot, []string{name})
 	return !same, err
 }
 
-// limitDeferred settles the assumptions, unless the statement may run ahead of more.
+// limitDeferred checks the assumptions, unless the statement may run ahead of more.
 func (t *transaction) limitDeferred() error {
 	if s := &t.statement; s.deferring && len(s.assumptions) < maxAssumptions {
 		return nil
 	}
-	return t.settleDeferred()
+	return t.lockDeferred()
 }
 
-// settleDeferred takes the deferred locks, and marks the statement stale if it assumed wrongly.
-func (t *transaction) settleDeferred() error {
+// lockDeferred takes the deferred locks, and marks the statement stale if it assumed wrongly.
+func (t *transaction) lockDeferred() error {
 	s := &t.statement
 	assumptions := s.assumptions
 	s.assumptions = nil

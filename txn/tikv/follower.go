@@ -31,10 +31,10 @@ type proxy struct {
 	claim
 	// owner is shared by all of a client's proxies, since a client never waits for itself.
 	owner *locktable.Owner
-	// settled is closed when the wait is over, and err then says how it ended.
-	settled chan struct{}
-	err     error
-	cancel  context.CancelFunc
+	// ended is closed when the wait is over, and err then says how it ended.
+	ended  chan struct{}
+	err    error
+	cancel context.CancelFunc
 }
 
 func newFollower(s *store) *follower {
@@ -82,7 +82,7 @@ func (f *follower) releaseEnded(b *board) {
 			continue
 		}
 		p.cancel()
-		if <-p.settled; p.err == nil {
+		if <-p.ended; p.err == nil {
 			p.owner.UnlockName(string(p.Name), tableModes[p.Mode])
 		}
 		delete(f.proxies, id)
@@ -95,10 +95,10 @@ func (f *follower) lockActive(b *board) (blocked []claimID) {
 		if _, isTurn := c.subject(); isTurn || c.Since == 0 || c.Owner.member() == f.store.member.self.ID {
 			continue
 		}
-		if p := f.proxies[c.ID]; p == nil || p.hasSettled() && p.err != nil {
+		if p := f.proxies[c.ID]; p == nil || p.hasEnded() && p.err != nil {
 			f.proxies[c.ID] = f.newProxy(c)
 		}
-		if p := f.proxies[c.ID]; !p.hasSettled() || p.err != nil {
+		if p := f.proxies[c.ID]; !p.hasEnded() || p.err != nil {
 			blocked = append(blocked, c.ID)
 		}
 	}
@@ -108,15 +108,15 @@ func (f *follower) lockActive(b *board) (blocked []claimID) {
 func (f *follower) newProxy(c claim) *proxy {
 	m := f.store.member
 	ctx, cancel := context.WithCancel(m.ctx)
-	p := &proxy{claim: c, owner: f.ownerFor(c.Owner), settled: make(chan struct{}), cancel: cancel}
+	p := &proxy{claim: c, owner: f.ownerFor(c.Owner), ended: make(chan struct{}), cancel: cancel}
 	name, mode := string(c.Name), tableModes[c.Mode]
 	if p.owner.LockName(name, mode, locktable.Wait{Context: ctx}) == nil {
-		close(p.settled)
+		close(p.ended)
 		return p
 	}
 	m.work.Go(func() {
 		p.err = p.owner.LockName(name, mode, locktable.Wait{Context: ctx, Timeout: -1})
-		close(p.settled)
+		close(p.ended)
 		signal(m.wake)
 	})
 	return p
@@ -133,9 +133,9 @@ func (f *follower) ownerFor(id ownerID) *locktable.Owner {
 	return owner
 }
 
-func (p *proxy) hasSettled() bool {
+func (p *proxy) hasEnded() bool {
 	select {
-	case <-p.settled:
+	case <-p.ended:
 		return true
 	default:
 		return false

@@ -20,7 +20,7 @@ func (t *transaction) GetLocked(key []byte, read txn.Read) ([]byte, error) {
 	if err := t.lockable(key); err != nil {
 		return nil, err
 	}
-	// A key in the buffer is locked or settled by a lock, or will be before that matters.
+	// A key in the buffer is locked or covered by a lock, or will be before that matters.
 	if value, written := t.buffer.Get(key, t.visibleWrites(read)); written {
 		return value, nil
 	}
@@ -94,9 +94,9 @@ func (t *transaction) learnNow(key string, read txn.Read) error {
 	how := locking{wait: read.Wait, onlyIfPresent: t.keepsOnlyRows() && !read.Constraint}
 	if how == (locking{}) {
 		t.assume(assumption{key: key})
-		return t.settleDeferred()
+		return t.lockDeferred()
 	}
-	if err := t.settleDeferred(); err != nil {
+	if err := t.lockDeferred(); err != nil {
 		return err
 	}
 	return t.learn([]string{key}, how)

@@ -71,7 +71,7 @@ func (t *transaction) validate() error {
 			guards.add(span.Span{Start: in.key, End: in.end}, in.readTS)
 		}
 	}
-	// Written keys that these settle stay unlocked. A row's holder prewrites its index entries
+	// Written keys that these cover stay unlocked. A row's holder prewrites its index entries
 	// without a lock, so to hold one while waiting for the row is a deadlock that TiKV does not see.
 	if len(keys) == 0 {
 		for key := range t.buffer.All() {
@@ -98,7 +98,8 @@ func (t *transaction) checkRangesNow(ranges readRanges) error {
 func (t *transaction) explainValidation(err error) error {
 	if lost, is := errors.AsType[*tikverr.ErrWriteConflict](err); is {
 		return &txn.ConflictError{
-			Key: plainKey(lost.GetKey()), StartTS: t.startTS, ConflictStartTS: lost.GetConflictTs(), ConflictCommitTS: lost.GetConflictCommitTs(),
+			Key: plainKey(lost.GetKey()), StartTS: t.startTS, ConflictStartTS: lost.GetConflictTs(),
+			ConflictCommitTS: lost.GetConflictCommitTs(),
 		}
 	}
 	if deadlock, is := errors.AsType[*tikverr.ErrDeadlock](err); is {

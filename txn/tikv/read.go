@@ -21,7 +21,7 @@ func (t *transaction) timestampFor(read txn.Read) (uint64, error) {
 		return t.readTS(read.Intent)
 	}
 	// A check counts on the locks before it, to keep out what it does not find.
-	if err := t.settleDeferred(); err != nil {
+	if err := t.lockDeferred(); err != nil {
 		return 0, err
 	}
 	return t.store.leasedTimestamp(t.statement.ctx)

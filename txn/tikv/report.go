@@ -26,7 +26,8 @@ func (s *store) Report() txn.Report {
 			continue
 		}
 		r.Transactions = append(r.Transactions, txn.TxnReport{
-			ClientID: c.id, StartTS: t.startTS, ReadTS: t.snapshot.Load(), Options: t.opts, Committing: t.state.Load() == committing,
+			ClientID: c.id, StartTS: t.startTS, ReadTS: t.snapshot.Load(), Options: t.opts,
+			Committing: t.state.Load() == committing,
 			BufferKeys: int(t.bufferKeys.Load()), BufferBytes: t.bufferBytes.Load(),
 			ChangedRows: int(c.owner.ChangedRows.Load()), LocksHeld: int(t.locksHeld.Load()),
 		})
