@@ -71,9 +71,9 @@ func BenchmarkManyTables(b *testing.B) {
 			{"create-and-drop", fmt.Sprintf(create, "extra", 50), "DROP TABLE extra"},
 			{"alter", "ALTER TABLE t_50 ALTER price SET DEFAULT 1"},
 			{"rename", "RENAME TABLE t_50 TO moved, moved TO t_50"},
-			{"temporary", "CREATE TEMPORARY TABLE passing (a INT)", "INSERT INTO passing VALUES (1)", "DROP TABLE passing"},
+			{"temporary", "CREATE TEMPORARY TABLE t (a INT)", "INSERT INTO t VALUES (1)", "DROP TABLE t"},
 			{"tables", "SELECT * FROM information_schema.tables WHERE table_schema = 'test' AND table_name = 't_50'"},
-			{"columns", "SELECT * FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 't_50'"},
+			{"columns", "SELECT * FROM information_schema.columns WHERE table_schema = 'test' AND table_name = 't_50'"},
 			{"keys", `SELECT * FROM information_schema.key_column_usage
 				WHERE referenced_table_schema = 'test' AND referenced_table_name = 't_50'`},
 		} {

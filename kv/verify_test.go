@@ -23,7 +23,7 @@ func TestVerifyFindsEachBrokenPromise(t *testing.T) {
 			b.putWrite(Mutation{Key: key}, writeRecord{'?', 4, 5, nil})
 		},
 		"is not after its start": func(b *batch, _ writeRecord) {
-			b.putWrite(Mutation{Key: key}, writeRecord{opDelete, 5, 5, nil})
+			b.set(writeColumn, key, 5, writeRecord{opDelete, 5, 5, nil}.append(nil))
 		},
 		"above the oracle's": func(b *batch, _ writeRecord) {
 			b.putWrite(Mutation{Key: key}, writeRecord{opDelete, 5, Latest - 1, nil})

@@ -22,7 +22,8 @@ func TestKilledDirectoryOfFormat1(t *testing.T) {
 	for start := range 2 {
 		p := launch(t, serving(t, dir))
 		contains(t, string(must(os.ReadFile(filepath.Join(dir, "FORMAT")))), "format 2")
-		p.connect(t, "reader:secret").expect("SELECT GROUP_CONCAT(name ORDER BY name) FROM test.names", "first,renamed,third")
+		reader := p.connect(t, "reader:secret")
+		reader.expect("SELECT GROUP_CONCAT(name ORDER BY name) FROM test.names", "first,renamed,third")
 		s := p.connect(t, "root").run("USE test")
 		s.expect("SELECT GROUP_CONCAT(id, ':', LENGTH(notes) ORDER BY id) FROM pet", "1:1000,2:5")
 		s.expect("SELECT @@max_connections", "77")

@@ -50,7 +50,8 @@ type nextIDs struct {
 
 // Open loads the schema, making the database test in a new store, and drops what unfinished DDL left behind.
 func Open(ctx context.Context, store txn.Store) (*Catalog, error) {
-	c := &Catalog{store: store, next: nextIDs{Table: 1, Index: firstLateIndexID}, counters: map[counterID]storedCounter{}}
+	c := &Catalog{store: store, next: nextIDs{Table: 1, Index: firstLateIndexID}}
+	c.counters = map[counterID]storedCounter{}
 	if err := c.open(ctx); err != nil {
 		return nil, fmt.Errorf("opening the catalog: %w", err)
 	}

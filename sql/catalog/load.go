@@ -25,7 +25,8 @@ func Load(t txn.Txn) (*Schema, error) {
 type entryReader func(id uint64, record []byte, ts uint64) (*entry, error)
 
 func load(t txn.Txn, read entryReader) (*Schema, error) {
-	records, err := t.Scan(txn.Span{Start: []byte{KeyspaceSchema, 0}, End: []byte{KeyspaceSchema + 1}}, false, txn.Read{})
+	all := txn.Span{Start: []byte{KeyspaceSchema, 0}, End: []byte{KeyspaceSchema + 1}}
+	records, err := t.Scan(all, false, txn.Read{})
 	if err != nil {
 		return nil, err
 	}

@@ -128,7 +128,8 @@ func TestTemporaryTablesWaitForNoChangeAndGoWithTheirServer(t *testing.T) {
 }
 
 func FuzzDecodeEntry(f *testing.F) {
-	e, err := encodeEntry(&Table{Name: "t", Checks: []*Check{{Name: "c"}}, ForeignKeys: []*ForeignKey{{ParentTable: "p"}}})
+	seed := &Table{Name: "t", Checks: []*Check{{Name: "c"}}, ForeignKeys: []*ForeignKey{{ParentTable: "p"}}}
+	e, err := encodeEntry(seed)
 	if err != nil {
 		f.Fatal(err)
 	}
