@@ -98,7 +98,8 @@ func (a answer) describe(other answer) string {
 	for same < min(len(a.rows), len(other.rows)) && a.rows[same] == other.rows[same] {
 		same++
 	}
-	return fmt.Sprintf("%v, %d rows, from row %d: %.200s", a.classes, len(a.rows), same+1, strings.Join(a.rows[same:min(same+3, len(a.rows))], "; "))
+	return fmt.Sprintf("%v, %d rows, from row %d: %.200s", a.classes, len(a.rows), same+1,
+		strings.Join(a.rows[same:min(same+3, len(a.rows))], "; "))
 }
 
 // A manner is how a query reaches the server.

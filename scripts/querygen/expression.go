@@ -210,7 +210,8 @@ func (g *generator) window(b *block, k kind) string {
 	case form == 3:
 		call, order = g.windowAggregate(s, k), g.totalOrder(b)+" "+pick(g.chance, frames)
 	case form == 4:
-		call, order = g.windowAggregate(s, k), g.expression(s, kindInteger, 0)+" % 100"+g.oneOf(" | DESC ")+pick(g.chance, rangeFrames)
+		call, order = g.windowAggregate(s, k), g.expression(s, kindInteger, 0)+" % 100"+g.oneOf(" | DESC ")+
+			pick(g.chance, rangeFrames)
 	default:
 		return g.windowAggregate(s, k) + " OVER (" + partition + ")"
 	}

@@ -13,26 +13,28 @@ import "strings"
 func lines(text string) []string { return strings.Split(strings.TrimSpace(text), "\n") }
 
 var constants = map[kind][]string{
-	kindInteger:  list("0|1|2|3|4|5|10|-1|-2|100|127|2020"),
-	kindDecimal:  list("0.0|1.0|1.5|2.50|-1.25|0.1|10.000"),
-	kindDouble:   list("0e0|1e0|1.5e0|-1.25e0|1e1"),
-	kindText:     words,
-	kindBytes:    list("_binary'a'|_binary'A'|_binary'ab'|_binary''|_binary'1'|_binary'abc'"),
-	kindDateTime: list("DATE'2020-01-01'|DATE'2020-03-01'|TIMESTAMP'2020-02-29 12:30:45'|TIMESTAMP'2020-02-29 12:30:45.5'"),
-	kindTime:     list("TIME'00:00:00'|TIME'12:30:45'|TIME'09:00:00.5'"),
-	kindJSON:     list(`CAST('1' AS JSON)|JSON_ARRAY(1, 2, 3)|JSON_OBJECT('a', 1)|CAST('"a"' AS JSON)`),
+	kindInteger: list("0|1|2|3|4|5|10|-1|-2|100|127|2020"),
+	kindDecimal: list("0.0|1.0|1.5|2.50|-1.25|0.1|10.000"),
+	kindDouble:  list("0e0|1e0|1.5e0|-1.25e0|1e1"),
+	kindText:    words,
+	kindBytes:   list("_binary'a'|_binary'A'|_binary'ab'|_binary''|_binary'1'|_binary'abc'"),
+	kindDateTime: list("DATE'2020-01-01'|DATE'2020-03-01'|TIMESTAMP'2020-02-29 12:30:45'|" +
+		"TIMESTAMP'2020-02-29 12:30:45.5'"),
+	kindTime: list("TIME'00:00:00'|TIME'12:30:45'|TIME'09:00:00.5'"),
+	kindJSON: list(`CAST('1' AS JSON)|JSON_ARRAY(1, 2, 3)|JSON_OBJECT('a', 1)|CAST('"a"' AS JSON)`),
 }
 
 // searched are the constants that a column is compared with, which need not be of its kind.
 var searched = map[kind][]string{
-	kindInteger:  list("0|1|1|2|2|3|4|5|10|-1|127|128|2020|2147483648|1.5|2.0|-0.5|1e0|2.5e0|'1'|'2'|'1.5'"),
-	kindDecimal:  list("0|1|2|3|1.5|1.50|0.1|-1.25|1.499|10000|1.5e0|'1.5'"),
-	kindDouble:   list("0|1|2|1.5|0.125|0.1|1.5e0|1e6|'1.5'"),
-	kindText:     words,
-	kindBytes:    words,
-	kindDateTime: append(list("'2020-02-29 12:30:45.5'|'2020-2-29'|20200301|DATE'2020-02-29'"), append(dates, dateTimes...)...),
-	kindTime:     append(list("TIME'12:30:45'|TIME'12:30:45.25'"), times[:3]...),
-	kindJSON:     list("1|2|'a'|TRUE|JSON_ARRAY(1, 2, 3)"),
+	kindInteger: list("0|1|1|2|2|3|4|5|10|-1|127|128|2020|2147483648|1.5|2.0|-0.5|1e0|2.5e0|'1'|'2'|'1.5'"),
+	kindDecimal: list("0|1|2|3|1.5|1.50|0.1|-1.25|1.499|10000|1.5e0|'1.5'"),
+	kindDouble:  list("0|1|2|1.5|0.125|0.1|1.5e0|1e6|'1.5'"),
+	kindText:    words,
+	kindBytes:   words,
+	kindDateTime: append(list("'2020-02-29 12:30:45.5'|'2020-2-29'|20200301|DATE'2020-02-29'"),
+		append(dates, dateTimes...)...),
+	kindTime: append(list("TIME'12:30:45'|TIME'12:30:45.25'"), times[:3]...),
+	kindJSON: list("1|2|'a'|TRUE|JSON_ARRAY(1, 2, 3)"),
 }
 
 // choices hold for every kind.
@@ -223,12 +225,15 @@ var groupAggregates = map[kind][]string{
 	kindInteger: list("COUNT(DISTINCT $s)|COUNT(DISTINCT $i)|COUNT(DISTINCT $i, $t)|JSON_LENGTH(JSON_ARRAYAGG($i))"),
 	kindDecimal: list("SUM(DISTINCT $i)|AVG(DISTINCT $d)"),
 	kindDouble:  list("ROUND(VAR_POP($i % 50) * PI(), 3)|ROUND(STDDEV_SAMP($i % 50) * PI(), 3)"),
-	kindText:    list("GROUP_CONCAT(DISTINCT HEX($s) ORDER BY 1)|GROUP_CONCAT(DISTINCT $i + 0 ORDER BY 1 DESC SEPARATOR ';')"),
+	kindText: list("GROUP_CONCAT(DISTINCT HEX($s) ORDER BY 1)|" +
+		"GROUP_CONCAT(DISTINCT $i + 0 ORDER BY 1 DESC SEPARATOR ';')"),
 }
 
 var (
 	frames = list("||ROWS UNBOUNDED PRECEDING|ROWS 1 PRECEDING|ROWS BETWEEN 2 PRECEDING AND 1 FOLLOWING|" +
-		"ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING|ROWS BETWEEN 1 FOLLOWING AND 3 FOLLOWING|ROWS BETWEEN 3 PRECEDING AND 2 PRECEDING")
-	rangeFrames = list("RANGE 1 PRECEDING|RANGE BETWEEN 2 PRECEDING AND 1 FOLLOWING|RANGE BETWEEN CURRENT ROW AND 2 FOLLOWING|" +
+		"ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING|ROWS BETWEEN 1 FOLLOWING AND 3 FOLLOWING|" +
+		"ROWS BETWEEN 3 PRECEDING AND 2 PRECEDING")
+	rangeFrames = list("RANGE 1 PRECEDING|RANGE BETWEEN 2 PRECEDING AND 1 FOLLOWING|" +
+		"RANGE BETWEEN CURRENT ROW AND 2 FOLLOWING|" +
 		"RANGE BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING|RANGE CURRENT ROW")
 )

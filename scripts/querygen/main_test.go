@@ -11,7 +11,9 @@ func TestOneAnswerHoweverAsked(t *testing.T) {
 	port := testserver.Start(t, nil)
 	total := tally{excused: map[string]int{}}
 	for seed := range uint64(seeds) {
-		if err := runRound(t.Context(), seed+1, queries, &total, func(r *round) error { return r.againstItself(port) }); err != nil {
+		if err := runRound(t.Context(), seed+1, queries, &total, func(r *round) error {
+			return r.againstItself(port)
+		}); err != nil {
 			t.Fatal(err)
 		}
 	}

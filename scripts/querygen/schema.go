@@ -38,9 +38,11 @@ func list(values string) []string { return strings.Split(values, "|") }
 var (
 	words     = list("''|'a'|'A'|'a '|'ab'|'aB'|'abc'|'b'|'B'|'ba'|'e'|'é'|'E'|'1'|'2'|'10'|'1.5'|'a%'|' a'")
 	dates     = list("'2020-01-01'|'2020-02-29'|'2020-03-01'|'1999-12-31'|'2024-06-15'")
-	dateTimes = list("'2020-01-01 00:00:00'|'2020-02-29 12:30:45'|'2020-03-01 00:00:00'|'1999-12-31 23:59:59'|'2024-06-15 08:00:00'")
+	dateTimes = list("'2020-01-01 00:00:00'|'2020-02-29 12:30:45'|'2020-03-01 00:00:00'|'1999-12-31 23:59:59'|" +
+		"'2024-06-15 08:00:00'")
 	times     = list("'00:00:00'|'12:30:45'|'08:00:00'|'-01:30:00'|'100:00:01'")
-	documents = list(`'1'|'2'|'"a"'|'null'|'true'|'[]'|'[1, 2, 3]'|'[1, "a", null]'|'{}'|'{"a": 1}'|'{"a": 2, "b": [1, 2]}'|'{"a": "b", "b": {"a": 3}}'`)
+	documents = list(`'1'|'2'|'"a"'|'null'|'true'|'[]'|'[1, 2, 3]'|'[1, "a", null]'|'{}'|'{"a": 1}'|` +
+		`'{"a": 2, "b": [1, 2]}'|'{"a": "b", "b": {"a": 3}}'`)
 )
 
 // The floating-point values are binary fractions, so that their sums do not depend on the order of rows.
@@ -70,7 +72,8 @@ var columnTypes = []columnType{
 	{sql: "BLOB", kind: kindBytes, values: words, prefixed: true},
 	{sql: "DATE", kind: kindDateTime, values: dates},
 	{sql: "DATETIME", kind: kindDateTime, values: dateTimes},
-	{sql: "DATETIME(3)", kind: kindDateTime, values: append(list("'2020-02-29 12:30:45.5'|'1999-12-31 23:59:59.999'"), dateTimes...)},
+	{sql: "DATETIME(3)", kind: kindDateTime,
+		values: append(list("'2020-02-29 12:30:45.5'|'1999-12-31 23:59:59.999'"), dateTimes...)},
 	{sql: "TIMESTAMP", kind: kindDateTime, values: dateTimes},
 	{sql: "TIME", kind: kindTime, values: times},
 	{sql: "TIME(2)", kind: kindTime, values: append(list("'12:30:45.25'"), times...)},

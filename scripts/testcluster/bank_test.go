@@ -60,7 +60,8 @@ func transfer(s session, begin string, random *rand.Rand) (made bool) {
 	for _, statement := range []string{
 		begin,
 		fmt.Sprintf("UPDATE account SET balance = balance - %d, moves = moves + 1 WHERE id = %d", amount, 1+random.IntN(20)),
-		fmt.Sprintf("UPDATE account SET balance = balance + %d, moves = moves + 1 WHERE id = %d", amount, 1+random.IntN(accounts)),
+		fmt.Sprintf("UPDATE account SET balance = balance + %d, moves = moves + 1 WHERE id = %d", amount,
+			1+random.IntN(accounts)),
 		"COMMIT",
 	} {
 		if s.ask(statement) != "" {
@@ -164,7 +165,9 @@ func TestAnotherServerUndoesADeadServersDDL(t *testing.T) {
 	a.want("CREATE INDEX by_moves ON account (moves, balance)", "error 1105")
 	cluster.Advance(mock.Lease)
 
-	eventually(t, "only the live server's scratch range was left", func() bool { return countKeys(t, cluster, "ms", "mt") == 1 })
+	eventually(t, "only the live server's scratch range was left", func() bool {
+		return countKeys(t, cluster, "ms", "mt") == 1
+	})
 	b.want("SELECT * FROM kept", "1")
 	before := countKeys(t, cluster, "t", "u")
 	b.do("UPDATE account SET moves = 1")

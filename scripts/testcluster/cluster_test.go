@@ -196,7 +196,8 @@ func TestAccountsAndGlobalsReachEveryServer(t *testing.T) {
 	a.do("SET GLOBAL max_connections = 77, GLOBAL character_set_server = latin1")
 	b.want("SELECT @@global.max_connections, @@global.collation_server", "77,latin1_swedish_ci")
 	b.do("SET GLOBAL collation_server = utf8mb4_bin", "SET GLOBAL wait_timeout = 9", "SET GLOBAL wait_timeout = DEFAULT")
-	a.want("SELECT @@global.character_set_server, @@global.collation_server, @@global.wait_timeout", "utf8mb4,utf8mb4_bin,28800")
+	a.want("SELECT @@global.character_set_server, @@global.collation_server, @@global.wait_timeout",
+		"utf8mb4,utf8mb4_bin,28800")
 	a.do("SET PERSIST_ONLY max_connect_errors = 5")
 	b.want("SELECT @@global.max_connect_errors", "100")
 }
@@ -218,7 +219,8 @@ func TestLoadDataKeepsItsPlaceWhenALineIsADuplicate(t *testing.T) {
 		fmt.Fprintln(&file, n)
 	}
 	mysql.RegisterReaderHandler(t.Name(), func() io.Reader { return strings.NewReader(file.String()) })
-	a.do("CREATE TABLE t (id INT PRIMARY KEY AUTO_INCREMENT, n INT UNIQUE, line INT)", "INSERT INTO t (n) VALUES (7), (3000)", "SET @line = 0",
+	a.do("CREATE TABLE t (id INT PRIMARY KEY AUTO_INCREMENT, n INT UNIQUE, line INT)",
+		"INSERT INTO t (n) VALUES (7), (3000)", "SET @line = 0",
 		"LOAD DATA LOCAL INFILE 'Reader::"+t.Name()+"' IGNORE INTO TABLE t (n) SET line = (@line := @line + 1)")
 	a.want("SELECT @@warning_count", "2")
 	a.want("SELECT COUNT(*), MAX(id), SUM(line = n) FROM t", "5000,5000,4998")
@@ -227,7 +229,8 @@ func TestLoadDataKeepsItsPlaceWhenALineIsADuplicate(t *testing.T) {
 func TestGetLockIsClusterWide(t *testing.T) {
 	_, a, b := twoSessions(t)
 	a.want("SELECT GET_LOCK('migrations', 0)", "1")
-	b.want("SELECT GET_LOCK('migrations', 0), RELEASE_LOCK('migrations'), IS_USED_LOCK('migrations')", "0,0,"+a.ask("SELECT CONNECTION_ID()"))
+	b.want("SELECT GET_LOCK('migrations', 0), RELEASE_LOCK('migrations'), IS_USED_LOCK('migrations')",
+		"0,0,"+a.ask("SELECT CONNECTION_ID()"))
 	waiter := b.later("SELECT GET_LOCK('migrations', -1)")
 	a.want("SELECT RELEASE_LOCK('migrations')", "1")
 	if got := <-waiter; got != "1" {
@@ -243,7 +246,8 @@ func TestEveryServerListsAndKillsAllTransactions(t *testing.T) {
 	waiter := b.later("INSERT INTO t VALUES (1)")
 	want := cluster.Servers[0].Addr() + ",Idle " + cluster.Servers[1].Addr() + ",LockWaiting"
 	eventually(t, "both transactions were listed", func() bool {
-		return watcher.ask("SELECT INSTANCE, STATE FROM information_schema.CLUSTER_TIDB_TRX WHERE MEM_BUFFER_KEYS > 0 ORDER BY ID") == want
+		return watcher.ask("SELECT INSTANCE, STATE FROM information_schema.CLUSTER_TIDB_TRX WHERE MEM_BUFFER_KEYS > 0 "+
+			"ORDER BY ID") == want
 	})
 	watcher.want("KILL "+waiterID+" + 1", "error 1094")
 	watcher.do("KILL QUERY " + waiterID)
@@ -277,7 +281,8 @@ func TestServersThatStartTogetherSetUpTheClusterOnce(t *testing.T) {
 	var starting sync.WaitGroup
 	for i := range servers {
 		starting.Go(func() {
-			servers[i], failures[i] = percolite.StartOnCluster(cluster.NewLink().URL(), percolite.Config{InitSQL: fmt.Sprintf("CREATE TABLE test.t%d (id INT)", i)})
+			servers[i], failures[i] = percolite.StartOnCluster(cluster.NewLink().URL(),
+				percolite.Config{InitSQL: fmt.Sprintf("CREATE TABLE test.t%d (id INT)", i)})
 		})
 	}
 	starting.Wait()
@@ -304,7 +309,9 @@ func TestCollectionSparesAnotherServersSnapshot(t *testing.T) {
 		return a.ask("SELECT HOLDING_SESSION_ID FROM information_schema.GC_STATUS") == reader
 	})
 	b.want("SELECT * FROM t", "")
-	eventually(t, "the dropped table was removed", func() bool { return countKeys(t, cluster, "\x00dropped/", "\x00dropped0") == 0 })
+	eventually(t, "the dropped table was removed", func() bool {
+		return countKeys(t, cluster, "\x00dropped/", "\x00dropped0") == 0
+	})
 }
 
 // countKeys looks into the store through a member of its own.

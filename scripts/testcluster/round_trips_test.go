@@ -18,7 +18,8 @@ func TestRoundTrips(t *testing.T) {
 	server := start(t, "0").Servers[0]
 	s := connect(t, server)
 	s.do("CREATE TABLE t (id INT PRIMARY KEY, u INT UNIQUE, k INT, v INT, KEY (k))",
-		"CREATE TABLE line (id INT PRIMARY KEY, owner INT, v INT, KEY (owner))", "INSERT INTO line SELECT n, n DIV 2, 0 FROM "+numbers(1000),
+		"CREATE TABLE line (id INT PRIMARY KEY, owner INT, v INT, KEY (owner))",
+		"INSERT INTO line SELECT n, n DIV 2, 0 FROM "+numbers(1000),
 		"CREATE TABLE child (id INT PRIMARY KEY, parent INT, FOREIGN KEY (parent) REFERENCES t (id))",
 		"INSERT INTO t SELECT n, n, n DIV 100, 0 FROM "+numbers(1000), "ANALYZE TABLE t, line, child")
 
@@ -34,7 +35,8 @@ func TestRoundTrips(t *testing.T) {
 				<-resume
 			default:
 			}
-		} else if slices.Contains([]tikvrpc.CmdType{tikvrpc.CmdGet, tikvrpc.CmdBatchGet, tikvrpc.CmdScan, tikvrpc.CmdPessimisticLock}, req.Type) {
+		} else if slices.Contains([]tikvrpc.CmdType{tikvrpc.CmdGet, tikvrpc.CmdBatchGet, tikvrpc.CmdScan,
+			tikvrpc.CmdPessimisticLock}, req.Type) {
 			mu.Lock()
 			defer mu.Unlock()
 			requests = append(requests, req.Type.String())
@@ -68,8 +70,10 @@ func TestRoundTrips(t *testing.T) {
 		{"SELECT * FROM t WHERE id IN (" + hundred("%d") + ")", "1 BatchGet"},
 		{"SELECT * FROM t WHERE id <= 100", "1 Scan"},
 		{"SELECT * FROM t FORCE INDEX (k) WHERE k = 1", "1 Scan BatchGet"},
-		{"SELECT y.v FROM t x STRAIGHT_JOIN line y ON y.id = x.u WHERE x.id IN (1, 2, 3, 4, 5, 6, 7, 8, 9, 10)", "1 BatchGet BatchGet"},
-		{"SELECT y.v FROM t x STRAIGHT_JOIN line y ON y.owner = x.u WHERE x.id IN (1, 2, 3)", "1 BatchGet Scan Scan Scan BatchGet"},
+		{"SELECT y.v FROM t x STRAIGHT_JOIN line y ON y.id = x.u WHERE x.id IN (1, 2, 3, 4, 5, 6, 7, 8, 9, 10)",
+			"1 BatchGet BatchGet"},
+		{"SELECT y.v FROM t x STRAIGHT_JOIN line y ON y.owner = x.u WHERE x.id IN (1, 2, 3)",
+			"1 BatchGet Scan Scan Scan BatchGet"},
 		{"INSERT INTO t VALUES (@, @, 0, 0)", "3 PessimisticLock"},
 		{"INSERT INTO t VALUES " + hundred("(@ + %d, @ + %[1]d, 0, 0)"), "3 PessimisticLock"},
 		{"INSERT INTO child VALUES " + hundred("(@ + %d, %[1]d)"), "3 PessimisticLock"},
@@ -79,9 +83,11 @@ func TestRoundTrips(t *testing.T) {
 		{"UPDATE t SET v = v + 1 WHERE id IN (" + hundred("%d") + ")", "3 BatchGet PessimisticLock"},
 		{"UPDATE t FORCE INDEX (k) SET v = v + 1 WHERE k = 1", "2 Scan BatchGet PessimisticLock Scan Scan"},
 		{"BEGIN; SELECT v FROM t WHERE id = 1; UPDATE t SET v = v + 1 WHERE id = 2; COMMIT", "4 Get PessimisticLock"},
-		{"BEGIN OPTIMISTIC; SELECT v FROM t WHERE id = 1; UPDATE t SET v = v + 1 WHERE id = 2; COMMIT", "3 Get Get PessimisticLock"},
+		{"BEGIN OPTIMISTIC; SELECT v FROM t WHERE id = 1; UPDATE t SET v = v + 1 WHERE id = 2; COMMIT",
+			"3 Get Get PessimisticLock"},
 	} {
-		// Background work can only add to a count, so one exact count in several settles it. The first few warm the plan cache.
+		// Background work can only add to a count, so one exact count in several settles it. The first few warm the
+		// plan cache.
 		var got string
 		for attempt := 0; attempt < 3 || attempt < 10 && got != c.want; attempt++ {
 			freshID += 1000

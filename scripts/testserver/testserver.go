@@ -33,7 +33,8 @@ func Start(t testing.TB, variables map[string]string) string {
 func Build(t testing.TB) string {
 	t.Helper()
 	binary := filepath.Join(t.TempDir(), "sqlserver")
-	build := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s -w", "-o", binary, "github.com/percolite/percolite/cmd/sqlserver")
+	build := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s -w", "-o", binary,
+		"github.com/percolite/percolite/cmd/sqlserver")
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}

@@ -38,7 +38,8 @@ func (b *Budget) Limit() int64 { return b.limit }
 // Reserved returns the bytes that are reserved for a use.
 func (b *Budget) Reserved(use Use) int64 { return b.byUse[use].Load() }
 
-// Unreserved is what an Account may hold without asking, so that small work never touches the budget and is never refused.
+// Unreserved is what an Account may hold without asking, so that small work never touches the budget and is
+// never refused.
 const Unreserved = 256 << 10
 
 // An Account is the part of a budget that one holder has. It belongs to one goroutine.

@@ -22,7 +22,8 @@ var sqlToken = regexp.MustCompile(literals.Opaque + `|[\w@.$]+|[()]`)
 
 // textOnly matches the statements that -binary sends unprepared. The choice is
 // made here, not on the server's refusal, so that refusing cannot earn a pass.
-var textOnly = regexp.MustCompile(`^(PREPARE|EXECUTE|DEALLOCATE|DROP PREPARE|ALTER VIEW|USE|BEGIN|START|SAVEPOINT|RELEASE|ROLLBACK)\b`)
+var textOnly = regexp.MustCompile(`^(PREPARE|EXECUTE|DEALLOCATE|DROP PREPARE|ALTER VIEW|USE|BEGIN|START|SAVEPOINT|` +
+	`RELEASE|ROLLBACK)\b`)
 
 func shapeOf(sql string) shape {
 	var all, top []string // tokens, and those outside parentheses

@@ -13,7 +13,8 @@ import (
 )
 
 // sltMode is MySQL's default sql_mode less ONLY_FULL_GROUP_BY, which the corpus predates.
-const sltMode = "SET sql_mode = 'STRICT_TRANS_TABLES,NO_ZERO_IN_DATE,NO_ZERO_DATE,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION'"
+const sltMode = "SET sql_mode = " +
+	"'STRICT_TRANS_TABLES,NO_ZERO_IN_DATE,NO_ZERO_DATE,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION'"
 
 // sltChecker runs scripts in SQLite's sqllogictest format.
 type sltChecker struct {

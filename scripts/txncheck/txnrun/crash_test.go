@@ -15,7 +15,8 @@ func TestKillAndRestart(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			port := testserver.FreePort(t)
-			suites.Txn(t, "crash", "-port", port, "-rounds", "3", "-init", init, "--", binary, "--datadir", t.TempDir(), "--port", port)
+			suites.Txn(t, "crash", "-port", port, "-rounds", "3", "-init", init, "--", binary, "--datadir", t.TempDir(),
+				"--port", port)
 		})
 	}
 }

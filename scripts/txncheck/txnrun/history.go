@@ -154,7 +154,8 @@ func (tr *trial) summary(load workload) (text string) {
 	for _, goal := range load.goals {
 		text += fmt.Sprintf("%d %s, ", tr.counts[goal], goal)
 	}
-	return text + fmt.Sprintf("%d aborted, at most %v between commits", tr.counts["aborted"], tr.longestStall.Round(time.Millisecond))
+	return text + fmt.Sprintf("%d aborted, at most %v between commits", tr.counts["aborted"],
+		tr.longestStall.Round(time.Millisecond))
 }
 
 func (tr *trial) newID() int { return int(tr.ids.Add(1)) }

@@ -17,7 +17,8 @@ const (
 func ledgerSetup() []string {
 	return []string{
 		"CREATE TABLE account (id INT PRIMARY KEY, balance INT NOT NULL, KEY by_balance (balance))",
-		"CREATE TABLE entry (id INT AUTO_INCREMENT PRIMARY KEY, tag INT NOT NULL, payer INT NOT NULL, payee INT NOT NULL, amount INT NOT NULL, UNIQUE KEY by_tag (tag))",
+		"CREATE TABLE entry (id INT AUTO_INCREMENT PRIMARY KEY, tag INT NOT NULL, payer INT NOT NULL, payee INT NOT NULL, " +
+			"amount INT NOT NULL, UNIQUE KEY by_tag (tag))",
 		"CREATE TABLE bulk (id INT PRIMARY KEY, tag INT NOT NULL, twin INT NOT NULL, KEY by_tag (tag))",
 		"CREATE TABLE ticket (id INT AUTO_INCREMENT PRIMARY KEY)",
 		"INSERT INTO account VALUES " + tuples(ledgerAccounts, func(i int) string { return fmt.Sprint(i, ",0") }),
@@ -93,7 +94,8 @@ func (l *ledger) summary() string {
 			doubts++
 		}
 	}
-	return fmt.Sprintf("so far %d commits (%d bulk) and %d index changes; %d in doubt", l.commits, l.bulkCommits, l.ddl, doubts)
+	return fmt.Sprintf("so far %d commits (%d bulk) and %d index changes; %d in doubt", l.commits, l.bulkCommits, l.ddl,
+		doubts)
 }
 
 // commit runs body and adds its entry, in one transaction.
@@ -102,7 +104,8 @@ func (l *ledger) commit(c *client, payer, payee, amount int, body func(tag int))
 	l.locked(func() { tag, l.entries = len(l.entries), append(l.entries, entry{}) })
 	c.do("BEGIN")
 	body(tag)
-	id := c.change("INSERT INTO entry (tag, payer, payee, amount) VALUES (%d, %d, %d, %d)", tag, payer, payee, amount).insertID
+	id := c.change("INSERT INTO entry (tag, payer, payee, amount) VALUES (%d, %d, %d, %d)", tag, payer, payee,
+		amount).insertID
 	if c.err != nil {
 		return
 	}
@@ -248,7 +251,8 @@ func (l *ledger) verifyIndexes(c *client) {
 		if c.scanBoth(index.table, index.column); c.forgive(errNoSuchIndex) {
 			found = absent
 		}
-		c.require(index.fate == found || index.fate == inDoubt, "the last acknowledged change to index by_%s is lost", index.column)
+		c.require(index.fate == found ||
+			index.fate == inDoubt, "the last acknowledged change to index by_%s is lost", index.column)
 		l.indexes[i].fate = found
 	}
 }

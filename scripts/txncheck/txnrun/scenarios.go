@@ -51,7 +51,9 @@ func scenarios(args []string, t *Tally) error {
 		all = append(all, parsed...)
 	}
 	all = slices.DeleteFunc(all, func(s scenario) bool {
-		return !strings.Contains(s.name, *only) || slices.ContainsFunc(skipped, func(part string) bool { return strings.Contains(s.name, part) })
+		return !strings.Contains(s.name, *only) || slices.ContainsFunc(skipped, func(part string) bool {
+			return strings.Contains(s.name, part)
+		})
 	})
 
 	verdicts, queue := make([]chan error, len(all)), make(chan int, len(all))

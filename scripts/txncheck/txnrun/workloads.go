@@ -39,7 +39,8 @@ func bank() workload {
 		for _, row := range rows {
 			total += row[1]
 		}
-		w.require(len(rows) == accounts && total == accounts*opening, "total is %d, want %d: %v", total, accounts*opening, rows)
+		w.require(len(rows) == accounts &&
+			total == accounts*opening, "total is %d, want %d: %v", total, accounts*opening, rows)
 		if w.err == nil {
 			row := rows[w.IntN(accounts)]
 			again := w.value("SELECT balance FROM account WHERE id = %d", row[0])
@@ -90,7 +91,8 @@ func counter() workload {
 				case style == 0:
 					w.do("INSERT INTO counter VALUES (%d, %d, 0) ON DUPLICATE KEY UPDATE n = n + 1", id, id)
 				case style == 1:
-					w.change("UPDATE counter SET n = %d WHERE %s", w.value("SELECT n FROM counter WHERE %s FOR UPDATE", where)+1, where)
+					w.change("UPDATE counter SET n = %d WHERE %s", w.value("SELECT n FROM counter WHERE %s FOR UPDATE", where)+1,
+						where)
 				case style == 2 && w.readsAreGuarded():
 					w.change("UPDATE counter SET n = %d WHERE %s", w.value("SELECT n FROM counter WHERE %s", where)+1, where)
 				default:
@@ -175,7 +177,8 @@ func foreignKeys() workload {
 		setup: []string{
 			"CREATE TABLE parent (id INT PRIMARY KEY)",
 			"CREATE TABLE restricted (id INT PRIMARY KEY, parent INT NOT NULL, FOREIGN KEY (parent) REFERENCES parent (id))",
-			"CREATE TABLE cascaded (id INT PRIMARY KEY, parent INT NOT NULL, FOREIGN KEY (parent) REFERENCES parent (id) ON DELETE CASCADE)",
+			"CREATE TABLE cascaded (id INT PRIMARY KEY, parent INT NOT NULL, FOREIGN KEY (parent) REFERENCES parent (id) ON " +
+				"DELETE CASCADE)",
 		},
 		goals: []string{"parents", "children", "deletions", "audits"},
 		step: func(w *worker) {

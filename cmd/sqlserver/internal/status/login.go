@@ -65,7 +65,8 @@ func refuse(w http.ResponseWriter, err error) {
 	}
 }
 
-// A visitor is a pipe that the server takes for a TCP connection from the HTTP client, so that every rule of login applies.
+// A visitor is a pipe that the server takes for a TCP connection from the HTTP client, so that every rule of
+// login applies.
 type visitor struct {
 	net.Conn
 	address net.Addr
