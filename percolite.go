@@ -162,8 +162,7 @@ func (s *Server) start() error {
 	}
 	s.wire = wire.NewServer(wire.Config{
 		Handler: s.engine, Version: sysvar.Version, TLS: cfg.TLS, TempDir: temp, Logger: cfg.Logger,
-		MaxSockets: files.sockets,
-		NextID:     s.engine.ConnectionIDs(), MaxLargePackets: max(2, int(txn.MachineMemory()>>30)),
+		MaxSockets: files.sockets, NextID: s.engine.ConnectionIDs(), Budget: s.budget,
 	})
 	return s.registerMetrics()
 }

@@ -34,9 +34,19 @@ func (s *Store) CheckSpace(size int64) error {
 }
 
 func checkRoom(disk vfs.FS, dir string, size int64) error {
+	return checkAbove(floorOf, disk, dir, size)
+}
+
+// CheckTemporarySpace returns ErrDiskFull unless size more bytes of temporary files fit in dir.
+// They stop half a floor above the floor, so that commits still have room when they are refused.
+func CheckTemporarySpace(dir string, size int64) error {
+	return checkAbove(func(usage vfs.DiskUsage) uint64 { return floorOf(usage) * 3 / 2 }, vfs.Default, dir, size)
+}
+
+func checkAbove(floor func(vfs.DiskUsage) uint64, disk vfs.FS, dir string, size int64) error {
 	// A file system that cannot say how full it is gets the benefit of the doubt.
 	if usage, err := disk.GetDiskUsage(dir); err == nil && usage.TotalBytes > 0 {
-		need := floorOf(usage) + uint64(size)
+		need := floor(usage) + uint64(size)
 		if usage.AvailBytes < need {
 			return fmt.Errorf("%w: %d MiB are free, and writing needs %d", ErrDiskFull, usage.AvailBytes>>20, need>>20)
 		}

@@ -20,8 +20,9 @@ type updateTarget struct {
 	// read is what the source put in the slots, to be put back.
 	read []value.Value
 	// pending holds the new row of a buffered target while its assignments read the old one. It is nil for others.
-	pending          []value.Value
-	visited          visited
+	pending []value.Value
+	// visited has the keys of the rows that a join has yielded.
+	visited          query.KeySet
 	matched, changed int64
 }
 
@@ -45,12 +46,13 @@ func (u *update) Run() (value.Result, error) {
 	u.begin()
 	for _, t := range u.targets {
 		t.Begin(u.runtime.Txn)
-		t.visited, t.matched, t.changed = visited{quota: u.runtime.Memory}, 0, 0
+		t.visited, t.matched, t.changed = u.runtime.NewKeySet(), 0, 0
 	}
 	err := u.eachSourceRow(u)
 	var matched, changed int64
 	for _, t := range u.targets {
-		matched, changed, t.visited = matched+t.matched, changed+t.changed, visited{}
+		t.visited.Reset()
+		matched, changed = matched+t.matched, changed+t.changed
 		if err == nil {
 			u.stmt.Tables.RecordChanges(t.Table, t.changed, 0)
 		}
@@ -90,7 +92,7 @@ func (u *update) handleRow() error {
 
 func (u *update) updateTarget(t *updateTarget) error {
 	if u.joined {
-		first, err := t.visited.first(t.target)
+		first, err := t.visit()
 		if err == nil && !first && t.pending == nil && len(u.targets) > 1 && !t.env.Slots[t.KeySlot].IsNull() {
 			_, err = t.Reread(t.row) // later targets see the new row
 		}
@@ -131,21 +133,11 @@ func (t *updateTarget) assignAll() (changed bool, err error) {
 	return t.complete(t.assignments)
 }
 
-// A visited set holds the keys of rows that a join has already yielded.
-type visited struct {
-	keys  map[string]struct{}
-	quota *query.Quota
-}
-
-// first reports whether the target's row is real and has not been seen before.
-func (v *visited) first(t *target) (bool, error) {
+// visit reports whether the target's row is real and has not been seen before.
+func (t *updateTarget) visit() (first bool, err error) {
 	key := t.env.Slots[t.KeySlot]
-	if _, seen := v.keys[key.Str()]; seen || key.IsNull() {
+	if key.IsNull() {
 		return false, nil
 	}
-	if v.keys == nil {
-		v.keys = map[string]struct{}{}
-	}
-	v.keys[key.Str()] = struct{}{}
-	return true, v.quota.Reserve(key.MemorySize())
+	return t.visited.Add([]byte(key.Str()))
 }

@@ -110,7 +110,9 @@ func (h *hashAggregate) add(row []value.Value) error {
 	h.key = appendRowKey(h.key[:0], row, h.layout.GroupBy)
 	group, found := h.numbers.find(h.key)
 	if !found {
-		size := keyOverhead + len(h.key) + memorySize(row[:h.layout.headWidth]) + len(h.layout.Calls)*expr.AccumulatorSize
+		// The first row's strings stand for those that MIN and MAX will keep.
+		size := keyOverhead + len(h.key) + memorySize(row) - len(h.layout.inputs)*valueSize
+		size += len(h.layout.Calls) * expr.AccumulatorSize
 		// Once a row has been turned away, a new key may be that row's.
 		if h.sortsAll || !h.overflow.isEmpty() || !h.memory.try(h.Memory, size, hashShare) {
 			return h.overflow.add(h.key, row)

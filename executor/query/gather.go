@@ -37,7 +37,8 @@ type gather struct {
 	// serial is the input in this goroutine. It builds the hash tables, and does all the work if crew is nil.
 	serial Operator
 	crew   *crew
-	memory charge
+	// buffered is what the quota is charged for the batches.
+	buffered int64
 
 	// The reader is at row of batch, in the part that has number current.
 	current, row int
@@ -91,9 +92,11 @@ func (g *gather) Open() error {
 			}
 		}
 	}
-	if !g.memory.try(r.Memory, workers*partsAhead*batchesAhead*batchBytes, sortShare) {
+	buffers := int64(workers) * partsAhead * batchesAhead * batchBytes
+	if !r.Memory.tryBuffers(buffers) {
 		return g.serial.Open()
 	}
+	g.buffered = buffers
 	g.start(workers, held)
 	return nil
 }
@@ -180,7 +183,13 @@ func (c *crew) runPart(w *Runtime, input Operator, kept []int, out chan<- *rowBa
 		if batch.size += 1 + memorySize(batch.values[len(batch.values)-len(kept):]); batch.size < batchBytes {
 			return nil
 		}
-		return send()
+		// Empty batches follow one that a wide row has overfilled, so that the channel bounds bytes.
+		for range min(batch.size/batchBytes, batchesAhead+1) {
+			if err := send(); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	batch.last, batch.raised, batch.err = true, w.Env.Diagnostics, err
 	w.Env.Diagnostics = sqlerr.Diagnostics{}
@@ -233,6 +242,7 @@ func (g *gather) nextBatch() (more bool, err error) {
 		}
 		return false, context.Cause(c.ctx)
 	}
+	clear(read.values)
 	select {
 	case c.spare <- read:
 	default:
@@ -254,7 +264,7 @@ func (g *gather) Close() {
 		g.crew.stop(nil)
 		g.crew.done.Wait()
 		g.crew, g.batch = nil, nil
+		g.r.Memory.releaseBuffers(g.buffered)
 	}
-	g.memory.release()
 	g.serial.Close()
 }

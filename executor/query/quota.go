@@ -5,23 +5,26 @@ import (
 	"github.com/percolite/percolite/txn/budget"
 )
 
-var errServerMemory = sqlerr.Define(8176, "HY000",
-	"Your query has been cancelled because the server has no memory left for it. Try again later")
-
 // A Quota bounds the memory that one statement's operators hold, within the server's budget.
 // Only the connection's goroutine uses it.
 type Quota struct {
 	limit, used int64
 	account     budget.Account
+	// buffered is what parallel scans hold besides used, on the account buffers.
+	buffered int64
+	buffers  budget.Account
 }
 
 // NewQuota returns a quota that draws on b.
-func NewQuota(b *budget.Budget) Quota { return Quota{account: b.Open(budget.Statements)} }
+func NewQuota(b *budget.Budget) Quota {
+	return Quota{account: b.Open(budget.Statements), buffers: b.Open(budget.ScanBuffers)}
+}
 
 // Reset starts a statement that may hold limit bytes, or any number if limit is not positive.
 func (q *Quota) Reset(limit int64) {
 	q.limit, q.used = limit, 0
 	q.account.Shrink(0)
+	q.releaseBuffers(q.buffered)
 }
 
 // Restart starts the statement again, under the same limit.
@@ -35,21 +38,31 @@ func (q *Quota) Remaining() int64 {
 	return max(q.limit-q.used, 1)
 }
 
-// Reserve charges n bytes for what cannot spill, or fails the statement.
-func (q *Quota) Reserve(n int) error {
-	if q.limit > 0 && q.used+int64(n) > q.limit {
-		return sqlerr.MemoryQuota.New()
+// hasRoom reports whether n more bytes are within a percentage of the limit.
+func (q *Quota) hasRoom(n, share int64) bool {
+	return q.limit <= 0 || q.used+q.buffered+n <= q.limit/100*share
+}
+
+// tryBuffers charges n bytes for a parallel scan, if there is room.
+func (q *Quota) tryBuffers(n int64) bool {
+	if !q.hasRoom(n, sortShare) || !q.buffers.Covers(q.buffered+n) {
+		return false
 	}
-	if !q.account.Needs(q.used + int64(n)) {
-		return errServerMemory.New()
-	}
-	q.used += int64(n)
-	return nil
+	q.buffered += n
+	return true
+}
+
+func (q *Quota) releaseBuffers(n int64) {
+	q.buffered = max(q.buffered-n, 0)
+	q.buffers.Shrink(q.buffered)
 }
 
 // The percentages of the quota past which a holder spills. What a hash table
 // turns away goes to a sorter, and what cannot spill needs room too.
 const hashShare, sortShare = 50, 75
+
+// smallestValueLimit is what values under construction may take whatever the quota: the default max_allowed_packet.
+const smallestValueLimit = 64 << 20
 
 // A charge is the part of the statement's quota that one holder uses.
 type charge struct {
@@ -59,25 +72,40 @@ type charge struct {
 
 // try charges n bytes, unless the statement would then use more than a percentage of its quota, or of the budget.
 func (c *charge) try(q *Quota, n int, share int64) bool {
-	if q.limit > 0 && q.used+int64(n) > q.limit/100*share || !q.account.Covers(q.used+int64(n)) {
+	if !q.hasRoom(int64(n), share) || !q.account.Covers(q.used+int64(n)) {
 		return false
 	}
-	return c.must(q, n) == nil
+	c.add(q, n)
+	return true
 }
 
-// must charges n bytes, or fails the statement.
+// must charges n bytes for a value under construction, which cannot spill, or fails the statement.
+// What the other holders have does not count against it, since they make way. n may be negative.
 func (c *charge) must(q *Quota, n int) error {
-	err := q.Reserve(n)
-	if err == nil {
-		c.quota, c.held = q, c.held+n
+	switch {
+	case n <= 0:
+		c.giveBack(-n)
+		return nil
+	case q.limit > 0 && int64(c.held+n) > max(q.limit, smallestValueLimit):
+		return sqlerr.MemoryQuota.New()
+	case !q.account.Needs(q.used + int64(n)):
+		return sqlerr.ServerMemory.New()
 	}
-	return err
+	c.add(q, n)
+	return nil
 }
 
-func (c *charge) release() {
-	if c.held > 0 {
-		c.quota.used -= int64(c.held)
-		c.quota.account.Shrink(c.quota.used)
-		c.held = 0
+func (c *charge) add(q *Quota, n int) {
+	c.quota, c.held = q, c.held+n
+	q.used += int64(n)
+}
+
+func (c *charge) giveBack(n int) {
+	if n > 0 {
+		c.held -= n
+		c.quota.used -= int64(n)
+		c.quota.account.Shrink(max(c.quota.used, 0))
 	}
 }
+
+func (c *charge) release() { c.giveBack(c.held) }

@@ -8,8 +8,12 @@ import (
 	"github.com/percolite/percolite/sql/value"
 )
 
-// recordBlockSize is about how much of the file is read to find a key.
-const recordBlockSize = 1 << 10
+const (
+	// recordBlockSize is about how much of the file is read to find a key.
+	recordBlockSize = 1 << 10
+	// maxRecordBlocks bounds the memory for blocks. A file that would have more gets larger ones.
+	maxRecordBlocks = 1 << 20
+)
 
 // A recordFile holds the records of a recordTable that outgrew memory, sorted by
 // the hash of their keys. Only the first hash of each block stays in memory, so finding a
@@ -48,13 +52,18 @@ func (f *recordFile) finish() (err error) {
 	if f.file, err = f.sorter.runtime.newSpillFile(); err != nil {
 		return err
 	}
+	blockSize := int64(recordBlockSize)
 	for {
 		if ok, err := f.sorter.next(); err != nil {
 			return err
 		} else if !ok {
 			return spillError(f.file.writer.Flush())
 		}
-		if last := len(f.blocks) - 1; last < 0 || f.file.size-f.blocks[last].start >= recordBlockSize {
+		if len(f.blocks) == maxRecordBlocks {
+			f.joinBlocks()
+			blockSize *= 2
+		}
+		if last := len(f.blocks) - 1; last < 0 || f.file.size-f.blocks[last].start >= blockSize {
 			f.blocks = append(f.blocks, recordBlock{extent{start: f.file.size}, binary.BigEndian.Uint32(f.sorter.key)})
 		}
 		if err := f.file.writeRow(f.sorter.key, f.sorter.row); err != nil {
@@ -62,6 +71,16 @@ func (f *recordFile) finish() (err error) {
 		}
 		f.blocks[len(f.blocks)-1].end = f.file.size
 	}
+}
+
+// joinBlocks makes one block of every two.
+func (f *recordFile) joinBlocks() {
+	half := len(f.blocks) / 2
+	for i := range half {
+		f.blocks[i] = f.blocks[2*i]
+		f.blocks[i].end = f.blocks[2*i+1].end
+	}
+	f.blocks = f.blocks[:half]
 }
 
 // seek starts at the last block that begins below the key's hash, since its end may hold the first match.

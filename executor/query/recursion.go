@@ -17,29 +17,33 @@ type recursion struct {
 	seed, steps Operator
 	columns     []expr.Expr
 	// The steps read previous while the rows that they make go to current.
-	previous, current *rowBuffer
+	previous, current *rowList
 	// round is 0 for the seed.
 	round, maxRounds uint64
 
-	seen   keyTable
-	memory charge
-	key    []byte
+	seen KeySet
+	key  []byte
+	row  []value.Value
 }
 
 func (r *Runtime) newRecursion(n *plan.Recursion) Operator {
 	return &recursion{
-		Runtime: r, node: n, columns: branchColumns(n.Seed, n.Slots),
-		previous: r.previousRoundOf(n.Slots), current: r.newRowBuffer(n.Slots),
+		Runtime: r, node: n, columns: branchColumns(n.Seed, n.Slots), seen: r.NewKeySet(),
+		previous: r.previousRoundOf(n.Slots), current: r.newRound(n.Slots),
 		seed: r.newConcatenation([]*plan.Branch{n.Seed}, n.Slots), steps: r.newConcatenation(n.Steps, n.Slots),
 	}
 }
 
-// previousRoundOf makes the buffer that the steps of the Recursion with these slots read.
-func (r *Runtime) previousRoundOf(slots []int) *rowBuffer {
+func (r *Runtime) newRound(slots []int) *rowList {
+	return &rowList{runtime: r, width: len(slots), places: 1}
+}
+
+// previousRoundOf makes the list that the steps of the Recursion with these slots read.
+func (r *Runtime) previousRoundOf(slots []int) *rowList {
 	if r.rounds == nil {
-		r.rounds = map[int]*rowBuffer{}
+		r.rounds = map[int]*rowList{}
 	}
-	r.rounds[slots[0]] = r.newRowBuffer(slots)
+	r.rounds[slots[0]] = r.newRound(slots)
 	return r.rounds[slots[0]]
 }
 
@@ -67,7 +71,7 @@ func (c *recursion) Next() (bool, error) {
 		case err != nil:
 		case ok:
 			ok, err = c.keepRow()
-		case c.current.len() == 0:
+		case c.current.count == 0:
 			return false, nil
 		default:
 			err = c.startRound()
@@ -85,15 +89,12 @@ func (c *recursion) keepRow() (bool, error) {
 		for i, slot := range c.node.Slots {
 			c.key = appendRowKey(c.key, c.Env.Slots[slot:], c.columns[i:i+1])
 		}
-		if _, found := c.seen.find(c.key); found {
-			return false, nil
-		}
-		if err := c.memory.must(c.Memory, keyOverhead+len(c.key)); err != nil {
+		if isNew, err := c.seen.Add(c.key); !isNew || err != nil {
 			return false, err
 		}
-		c.seen.add(c.key)
 	}
-	return true, c.current.add()
+	c.row = c.appendSlots(c.row[:0], c.node.Slots)
+	return true, c.current.add(c.row)
 }
 
 func (c *recursion) startRound() error {
@@ -102,23 +103,23 @@ func (c *recursion) startRound() error {
 		return errRecursionDepth.New(c.round)
 	}
 	*c.previous, *c.current = *c.current, *c.previous
-	c.current.release()
+	c.current.reset()
 	return c.steps.Open()
 }
 
 func (c *recursion) Close() {
 	c.source().Close()
-	c.previous.release()
-	c.current.release()
-	c.seen.reset()
-	c.memory.release()
+	c.previous.reset()
+	c.current.reset()
+	c.seen.Reset()
+	clear(c.row)
 }
 
-// A bufferReader yields the rows of a rowBuffer into slots of its own.
+// A bufferReader yields the rows of a rowList into slots of its own.
 type bufferReader struct {
 	*Runtime
 	slots    []int
-	rows     *rowBuffer
+	rows     *rowList
 	position int
 }
 
@@ -132,37 +133,15 @@ func (p *bufferReader) Open() error {
 }
 
 func (p *bufferReader) Next() (bool, error) {
-	if p.position == p.rows.len() {
+	if p.position == p.rows.count {
 		return false, nil
 	}
 	p.setSlots(p.slots, p.rows.row(p.position))
+	if p.rows.err != nil {
+		return false, p.rows.err
+	}
 	p.position++
 	return true, p.checkCancel()
 }
 
 func (p *bufferReader) Close() {}
-
-// A rowBuffer holds copies of some slots in memory.
-type rowBuffer struct {
-	runtime *Runtime
-	slots   []int
-	values  []value.Value
-	memory  charge
-}
-
-func (r *Runtime) newRowBuffer(slots []int) *rowBuffer { return &rowBuffer{runtime: r, slots: slots} }
-
-// add copies the current row, or fails the statement for want of memory.
-func (b *rowBuffer) add() error {
-	b.values = b.runtime.appendSlots(grown(b.values, len(b.slots)), b.slots)
-	return b.memory.must(b.runtime.Memory, memorySize(b.row(b.len()-1)))
-}
-
-func (b *rowBuffer) len() int { return len(b.values) / len(b.slots) }
-
-func (b *rowBuffer) row(i int) []value.Value { return b.values[i*len(b.slots) : (i+1)*len(b.slots)] }
-
-func (b *rowBuffer) release() {
-	b.values = recycled(b.values, valueSize)
-	b.memory.release()
-}

@@ -21,7 +21,7 @@ type runtimeState struct {
 	shared   map[int]*sharedRows
 	keyLists []*keyList
 	// rounds holds the last round of each Recursion, by its first slot.
-	rounds map[int]*rowBuffer
+	rounds map[int]*rowList
 	// part is set in a runtime that serves a gather.
 	part *gatherPart
 	// measures is nil unless the run is for EXPLAIN ANALYZE.

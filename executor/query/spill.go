@@ -5,11 +5,11 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/txn/tempfile"
 )
 
 var errTemporaryFile = sqlerr.Define(3, "HY000", "Error using a temporary file: %v")
@@ -21,23 +21,21 @@ const spillBufferSize = 32 << 10
 //
 //	key length | row length | key | the row's values
 //
-// with lengths as varints. The file loses its name at once, where the system allows that, so a crash leaves nothing behind.
+// with lengths as varints.
 type spillFile struct {
 	runtime *Runtime
-	file    *os.File
-	named   bool
+	file    *tempfile.File
 	writer  *bufio.Writer
 	size    int64
 	encoded []byte
 }
 
 func (r *Runtime) newSpillFile() (*spillFile, error) {
-	file, err := os.CreateTemp(r.Host.SpillDirectory(), "spill-")
+	file, err := tempfile.Create(r.Host.SpillDirectory())
 	if err != nil {
 		return nil, spillError(err)
 	}
-	named := os.Remove(file.Name()) != nil
-	return &spillFile{runtime: r, file: file, named: named, writer: bufio.NewWriterSize(file, spillBufferSize)}, nil
+	return &spillFile{runtime: r, file: file, writer: bufio.NewWriterSize(file, spillBufferSize)}, nil
 }
 
 func spillError(err error) error {
@@ -62,14 +60,10 @@ func (f *spillFile) writeRow(key []byte, row []value.Value) error {
 	return spillError(err)
 }
 
-// close deletes the file. Nothing in it is wanted any more, so a failure does not matter.
+// close deletes the file, if there is one.
 func (f *spillFile) close() {
-	if f == nil {
-		return
-	}
-	_ = f.file.Close()
-	if f.named {
-		_ = os.Remove(f.file.Name())
+	if f != nil {
+		f.file.Close()
 	}
 }
 

@@ -2,15 +2,19 @@ package query
 
 import (
 	"bytes"
+	"cmp"
 
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
 )
 
-// windowOperator sorts its input, and then holds one partition at a time. A row is
+// windowOperator sorts its input, unless the window has no keys. It reads a partition only as far
+// ahead of the current row as the functions look, and keeps it only as far behind. A row is
 //
-//	Kept slots | arguments of each call | Key and Offset of each RANGE bound | length of the partition's key
+//	Kept slots | arguments of each call | Key and Offset of each RANGE bound | mark
+//
+// In the sorter, mark is the length of the partition's key. In the partition, it is 1 if the row starts a set of peers.
 type windowOperator struct {
 	*Runtime
 	node      *plan.Window
@@ -21,13 +25,18 @@ type windowOperator struct {
 	end       frameEdge
 
 	sorter sorter
-	// more says that the sorter is at a row that is not in the partition.
-	more bool
-	key  []byte
-	row  []value.Value
+	// next, if it is not nil, is the first row that the partition has not taken, and nextKey is its key.
+	next    []value.Value
+	nextKey []byte
+	// key is that of the partition's last row. Its first partitionKey bytes are those of all.
+	key          []byte
+	partitionKey int
+	row          []value.Value
 
-	partition windowPartition
-	place     expr.WindowRow
+	partition rowList
+	// complete is set once the partition has its last row.
+	complete bool
+	place    expr.WindowRow
 }
 
 // A windowCall is a function with the means to read its arguments.
@@ -36,31 +45,14 @@ type windowCall struct {
 	args func(row int) []value.Value
 	// sliding is nil unless the function is an aggregate.
 	sliding *slidingAggregate
-}
-
-// A windowPartition is the rows of one partition, in order.
-type windowPartition struct {
-	width  int
-	values []value.Value
-	// startsPeers marks the rows whose order key differs from that before.
-	startsPeers []bool
-	memory      charge
-}
-
-func (p *windowPartition) len() int { return len(p.startsPeers) }
-
-func (p *windowPartition) row(i int) []value.Value { return p.values[i*p.width : (i+1)*p.width] }
-
-func (p *windowPartition) reset() {
-	p.values, p.startsPeers = recycled(p.values, valueSize), recycled(p.startsPeers, 1)
-	p.memory.release()
+	reach   windowReach
 }
 
 func (r *Runtime) newWindow(n *plan.Window) Operator {
 	w := &windowOperator{Runtime: r, node: n, input: r.Build(n.Input), sorter: sorter{runtime: r}}
 	for _, fn := range n.Calls {
 		from := w.evaluate(fn.Args...)
-		call := windowCall{WindowFunction: fn, args: func(row int) []value.Value {
+		call := windowCall{WindowFunction: fn, reach: reachOf(fn), args: func(row int) []value.Value {
 			return w.partition.row(row)[from : from+len(fn.Args)]
 		}}
 		if fn.Aggregate != nil {
@@ -69,7 +61,8 @@ func (r *Runtime) newWindow(n *plan.Window) Operator {
 		w.calls = append(w.calls, call)
 	}
 	w.start, w.end = w.newFrameEdge(n.Frame.Start, false), w.newFrameEdge(n.Frame.End, true)
-	w.partition.width = w.evaluate()
+	// Each call reads at up to two places, and so do the edges. The current row and its last peer are two more.
+	w.partition = rowList{runtime: r, width: w.evaluate() + 1, places: 2*len(n.Calls) + 4}
 	return w
 }
 
@@ -87,14 +80,23 @@ func (w *windowOperator) Open() error {
 			return err
 		}
 	}
-	err := eachRow(w.input, w.addRow)
-	if err == nil {
-		err = w.sorter.finish()
+	if err := w.openInput(); err != nil {
+		return err
 	}
-	if err == nil {
-		w.more, err = w.sorter.next()
+	w.complete = true
+	return w.advance()
+}
+
+func (w *windowOperator) sorts() bool { return len(w.node.Partition)+len(w.node.Order) > 0 }
+
+func (w *windowOperator) openInput() error {
+	if !w.sorts() {
+		return w.input.Open()
 	}
-	return err
+	if err := eachRow(w.input, w.addRow); err != nil {
+		return err
+	}
+	return w.sorter.finish()
 }
 
 func (w *windowOperator) addRow() (err error) {
@@ -106,37 +108,88 @@ func (w *windowOperator) addRow() (err error) {
 	if w.key, err = w.appendSortKey(w.key, w.node.Order); err != nil {
 		return err
 	}
-	if w.row, err = w.appendValues(w.appendSlots(w.row[:0], w.node.Kept), w.evaluated); err != nil {
+	if err := w.evaluateRow(partitionLength); err != nil {
 		return err
 	}
-	w.row = append(w.row, partitionLength)
 	return w.sorter.add(w.key, w.row)
 }
 
-func (w *windowOperator) readPartition() (err error) {
-	w.forgetPartition()
-	p := &w.partition
-	partitionLength := w.sorter.row[p.width].Int()
-	w.key = append(w.key[:0], w.sorter.key...)
-	for w.more && bytes.HasPrefix(w.sorter.key, w.key[:partitionLength]) {
-		row := w.sorter.row[:p.width]
-		if err := p.memory.must(w.Memory, memorySize(row)+1); err != nil {
-			return err
+func (w *windowOperator) evaluateRow(mark value.Value) (err error) {
+	w.row, err = w.appendValues(w.appendSlots(w.row[:0], w.node.Kept), w.evaluated)
+	w.row = append(w.row, mark)
+	return err
+}
+
+// advance moves next on by one row.
+func (w *windowOperator) advance() error {
+	last := w.next
+	w.next = nil
+	if w.sorts() {
+		ok, err := w.sorter.next()
+		if ok {
+			w.next, w.nextKey = w.sorter.row, w.sorter.key
 		}
-		p.values = append(grown(p.values, p.width), row...)
-		p.startsPeers = append(p.startsPeers, !bytes.Equal(w.sorter.key, w.key))
-		w.key = append(w.key[:0], w.sorter.key...)
-		if w.more, err = w.sorter.next(); err != nil {
-			return err
+		return err
+	}
+	if last != nil {
+		w.setSlots(w.node.Kept, last)
+	}
+	if ok, err := w.input.Next(); !ok || err != nil {
+		return err
+	}
+	err := w.evaluateRow(value.Int(0))
+	w.next = w.row
+	return err
+}
+
+// has reports whether the partition has a row, and reads up to it. A failure ends the partition, and shows in its err.
+func (w *windowOperator) has(row int) bool {
+	for row >= w.partition.count && !w.complete {
+		err := w.takeRow()
+		w.partition.err = cmp.Or(w.partition.err, err)
+		w.complete = w.partition.err != nil || w.next == nil || !bytes.HasPrefix(w.nextKey, w.key[:w.partitionKey])
+	}
+	return row < w.partition.count
+}
+
+// upTo returns the lesser of n and the size of the partition.
+func (w *windowOperator) upTo(n int) int {
+	w.has(n - 1)
+	return min(n, w.partition.count)
+}
+
+func (w *windowOperator) takeRow() error {
+	p := &w.partition
+	if p.count == 0 {
+		w.partitionKey = int(w.next[p.width-1].Int())
+	}
+	w.next[p.width-1] = value.Bool(p.count == 0 || !bytes.Equal(w.nextKey, w.key))
+	w.key = append(w.key[:0], w.nextKey...)
+	if err := p.add(w.next); err != nil {
+		return err
+	}
+	return w.advance()
+}
+
+func (w *windowOperator) startsPeers(row int) bool {
+	return w.partition.row(row)[w.partition.width-1].Int() == 1
+}
+
+// peerEnd finds the row after the current row's last peer.
+func (w *windowOperator) peerEnd() int {
+	place := &w.place
+	if place.PeerEnd <= place.Index {
+		place.PeerEnd = place.Index + 1
+		for w.has(place.PeerEnd) && !w.startsPeers(place.PeerEnd) {
+			place.PeerEnd++
 		}
 	}
-	w.place.PartitionSize = p.len()
-	return nil
+	return place.PeerEnd
 }
 
 func (w *windowOperator) forgetPartition() {
 	w.partition.reset()
-	w.place = expr.WindowRow{}
+	w.place, w.complete = expr.WindowRow{}, false
 	w.start.position, w.end.position = 0, 0
 	for _, call := range w.calls {
 		if call.sliding != nil {
@@ -146,42 +199,31 @@ func (w *windowOperator) forgetPartition() {
 }
 
 func (w *windowOperator) Next() (bool, error) {
-	if w.place.Index == w.place.PartitionSize {
-		if !w.more {
-			return false, nil
+	if !w.has(w.place.Index) {
+		if w.next == nil || w.partition.err != nil {
+			return false, w.partition.err
 		}
-		if err := w.readPartition(); err != nil {
-			return false, err
-		}
+		w.forgetPartition()
+		w.has(0)
 	}
-	w.locate()
+	needed := w.locate()
+	if w.partition.err != nil {
+		return false, w.partition.err
+	}
 	w.setSlots(w.node.Kept, w.partition.row(w.place.Index))
-	for i, call := range w.calls {
-		v, err := w.compute(call)
-		if err != nil {
+	for i := range w.calls {
+		v, err := w.compute(&w.calls[i])
+		if err = cmp.Or(w.partition.err, err); err != nil {
 			return false, err
 		}
 		w.Env.Slots[w.node.CallSlots[i]] = v.Settled()
 	}
+	w.partition.dropBefore(needed)
 	w.place.Index++
 	return true, w.checkCancel()
 }
 
-// locate finds the peers and the frame of the current row.
-func (w *windowOperator) locate() {
-	place := &w.place
-	if place.Index == place.PeerEnd {
-		place.PeerGroups++
-		place.PeerStart = place.Index
-		for place.PeerEnd++; place.PeerEnd < place.PartitionSize && !w.partition.startsPeers[place.PeerEnd]; {
-			place.PeerEnd++
-		}
-	}
-	place.FrameStart = w.start.locate(&w.partition, place)
-	place.FrameEnd = max(w.end.locate(&w.partition, place), place.FrameStart)
-}
-
-func (w *windowOperator) compute(call windowCall) (value.Value, error) {
+func (w *windowOperator) compute(call *windowCall) (value.Value, error) {
 	if call.sliding != nil {
 		return call.sliding.over(w.place.FrameStart, w.place.FrameEnd)
 	}
@@ -190,7 +232,8 @@ func (w *windowOperator) compute(call windowCall) (value.Value, error) {
 }
 
 func (w *windowOperator) Close() {
+	w.input.Close()
 	w.sorter.reset()
 	w.forgetPartition()
-	w.key, w.row, w.more = recycled(w.key, 1), recycled(w.row, valueSize), false
+	w.key, w.row, w.next, w.nextKey = recycled(w.key, 1), recycled(w.row, valueSize), nil, nil
 }

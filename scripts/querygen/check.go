@@ -11,8 +11,7 @@ import (
 )
 
 const (
-	errOutOfRange  = 1690
-	errMemoryQuota = 8175
+	errOutOfRange = 1690
 )
 
 // A tally counts how queries fared.
@@ -125,9 +124,7 @@ func (r *round) againstItself(port string) error {
 		other, got := others[0], want
 		for i := 0; i < len(others) && err == nil && got.equal(want); i++ {
 			other = others[i]
-			if got, err = r.ask(other, query); got.failsWith(errMemoryQuota) {
-				got = want
-			}
+			got, err = r.ask(other, query)
 			if other.manner == asView && got.unpadded(query).equal(want.unpadded(query)) {
 				got = want
 			}

@@ -19,8 +19,8 @@ type collected struct {
 	length int
 	// limit is group_concat_max_len.
 	limit int
-	// size is the memory that the items take.
-	size int
+	// size is the memory that the items take, and prunedSize what it was when those that cannot show were last dropped.
+	size, prunedSize int
 }
 
 // A collectedItem is a text with its sort key, or a JSON value with its member name.
@@ -30,6 +30,26 @@ func (c *collected) add(item collectedItem) {
 	const itemSize = 32
 	c.items = append(c.items, item)
 	c.size += itemSize + len(item.key) + len(item.text)
+}
+
+// isWorthPruning is true seldom enough that pruning takes constant time for each item, apart from sorting.
+func (c *collected) isWorthPruning() bool { return c.size > 2*c.prunedSize+32<<10 }
+
+// keepOnly replaces the items by some of them.
+func (c *collected) keepOnly(items []collectedItem) {
+	c.items, c.size = nil, 0
+	for _, item := range items {
+		c.add(item)
+	}
+	c.prunedSize = c.size
+}
+
+// latestFirst returns the items sorted by their keys, the later first of those that tie.
+func (c *collected) latestFirst() []collectedItem {
+	items := slices.Clone(c.items)
+	slices.Reverse(items)
+	slices.SortStableFunc(items, func(a, b collectedItem) int { return strings.Compare(a.key, b.key) })
+	return items
 }
 
 // Collected is the number of bytes that acc holds besides its own.
@@ -93,7 +113,21 @@ func addToConcat(env *Env, a *Aggregate, acc *Accumulator, inputs []value.Value)
 	item.key = string(key)
 	list.length += a.encodedLength(item.text) + separator
 	list.add(item)
+	if len(a.Order) > 0 && list.isWorthPruning() {
+		a.pruneConcat(list)
+	}
 	return nil
+}
+
+// pruneConcat drops the items that sort after the one at which the result is cut.
+func (a *Aggregate) pruneConcat(list *collected) {
+	items, separator := list.latestFirst(), a.encodedLength(a.Separator)
+	kept := 0
+	for list.length = 0; kept < len(items) && list.length <= list.limit+separator; kept++ {
+		list.length += a.encodedLength(items[kept].text) + separator
+	}
+	slices.Reverse(items[:kept])
+	list.keepOnly(items[:kept])
 }
 
 func concatenated(env *Env, a *Aggregate, acc *Accumulator) (value.Value, error) {
@@ -102,10 +136,7 @@ func concatenated(env *Env, a *Aggregate, acc *Accumulator) (value.Value, error)
 	}
 	items, limit := acc.list.items, acc.list.limit
 	if len(a.Order) > 0 {
-		// Of rows that tie, MySQL lists the later first.
-		items = slices.Clone(items)
-		slices.Reverse(items)
-		slices.SortStableFunc(items, func(a, b collectedItem) int { return strings.Compare(a.key, b.key) })
+		items = acc.list.latestFirst() // as MySQL breaks ties
 	}
 	var text strings.Builder
 	length, separator := 0, a.encodedLength(a.Separator)
@@ -160,6 +191,11 @@ func addJSONItem(_ *Env, _ *Aggregate, acc *Accumulator, inputs []value.Value) e
 		acc.list = &collected{}
 	}
 	acc.list.add(item)
+	if len(inputs) > 1 && acc.list.isWorthPruning() {
+		// The last value of a member is the one that counts.
+		sameKey := func(a, b collectedItem) bool { return a.key == b.key }
+		acc.list.keepOnly(slices.CompactFunc(acc.list.latestFirst(), sameKey))
+	}
 	return nil
 }
 

@@ -58,6 +58,11 @@ func (s *source) tokenize() error {
 		if err := count.check(len(s.tokens)); err != nil {
 			return err
 		}
+		if len(s.tokens) == keptTokens && s.gate != nil {
+			if err := s.gate.AdmitTree(s.treeSize(scan)); err != nil {
+				return err
+			}
+		}
 		if !listed && len(count.groups) == 1 && s.isAt(i, "VALUES", "VALUE") && s.isAt(0, "INSERT", "REPLACE") {
 			s.literalRows, listed = findLiteralRows(scan), true
 		} else if s.literalRows != nil && scan.at == s.literalRows.start.at {
@@ -71,6 +76,26 @@ func (s *source) tokenize() error {
 		s.tokens[unclosed.open].close = int32(len(s.tokens))
 	}
 	return nil
+}
+
+// treeSize estimates the memory of the tree and plan, from the tokens so far and those that rest has yet to scan.
+func (s *source) treeSize(rest scanner) int64 {
+	const listTokenSize, otherTokenSize = 160, 1000
+	all, others := int64(len(s.tokens)), int64(0)
+	for all < maxTokens && others < maxCostlyTokens {
+		if s.literalRows != nil && rest.at == s.literalRows.start.at {
+			rest = s.literalRows.end
+		}
+		t := rest.next()
+		if t.kind == tokenEnd || t.kind == tokenInvalid {
+			break
+		}
+		all++
+		if !t.isLiteral() && t.kind != tokenParam && s.sql[t.start] != ',' {
+			others++
+		}
+	}
+	return (all-others)*listTokenSize + others*otherTokenSize
 }
 
 func (c *meter) add(s *source, i int) {

@@ -34,6 +34,10 @@ type Parser struct {
 	reader reader
 }
 
+// A Gate is asked before a large tree is built, with about the bytes that it and its plan will take.
+// It may wait, or refuse the statement.
+type Gate interface{ AdmitTree(size int64) error }
+
 // New makes a Parser.
 func New() *Parser { return &Parser{} }
 
@@ -69,6 +73,13 @@ func (s *Statement) LockingClauses(block *ast.SelectStmt) []*ast.SelectLockInfo 
 // comments becomes an [Empty]. The tree shares memory with sql.
 func (p *Parser) Parse(sql string, mode value.Mode) (*Statement, error) {
 	return p.parse(sql, mode, false)
+}
+
+// ParseThrough is Parse for a statement that must pass a gate.
+func (p *Parser) ParseThrough(gate Gate, sql string, mode value.Mode) (*Statement, error) {
+	p.reader.gate = gate
+	defer func() { p.reader.gate = nil }()
+	return p.Parse(sql, mode)
 }
 
 // ParseStored reads the text of a view, under the default sql_mode. Stored text may have a few forms that MySQL's

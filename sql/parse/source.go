@@ -18,6 +18,8 @@ type source struct {
 	hints map[int]string
 	// literalRows, unless nil, are a stretch of sql that has no tokens.
 	literalRows *LiteralRows
+	// gate may be nil.
+	gate Gate
 }
 
 // A sourceToken is a token with what the reader asks about it.

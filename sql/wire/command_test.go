@@ -8,11 +8,13 @@ import (
 	"io"
 	"net"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/txn/budget"
 )
 
 // A rawClient sends the commands that go-sql-driver has no call for.
@@ -89,6 +91,25 @@ func TestCursorOutlivesOtherCommands(t *testing.T) {
 		c.command(mysql.COM_STMT_FETCH, firstStatement+"\x01\x00\x00\x00")
 		equal(t, c.errorNumber(), 1421)
 	}
+}
+
+func TestCursorsGoToDiskWhenMemoryIsShort(t *testing.T) {
+	shared := budget.New(1 << 20)
+	memory := &cursorMemory{account: shared.Open(budget.Cursors), total: new(atomic.Int64)}
+	var cursors []*cursor
+	for range 20 {
+		c := &cursor{dir: t.TempDir(), memory: memory, pending: make([]byte, 100<<10), size: 100 << 10}
+		must(t, c.open())
+		rows, err := io.ReadAll(c.reader)
+		must(t, err)
+		equal(t, len(rows), 100<<10)
+		cursors = append(cursors, c)
+	}
+	equal(t, cursors[0].file == nil && cursors[19].file != nil && shared.Reserved(budget.Cursors) > 0, true)
+	for _, c := range cursors {
+		c.close()
+	}
+	equal(t, shared.Reserved(budget.Cursors), 0)
 }
 
 func TestOpenCursorsShareABudget(t *testing.T) {
@@ -179,11 +200,11 @@ func TestIdleClientIsToldWhyItIsDropped(t *testing.T) {
 
 func TestLargePacketsTakeTurns(t *testing.T) {
 	f := start(t)
-	padding := strings.Repeat("x", largePacket)
+	padding := strings.Repeat("x", 4*largePacket)
 	first, small, second := f.dial(t), f.dial(t), f.dial(t)
 	first.command(mysql.COM_QUERY, "wait "+padding)
 	<-f.waiting
-	equal(t, len(f.server.largePackets), 1)
+	equal(t, f.server.config.Budget.Reserved(budget.Packets), packetCopies*int64(1+len("wait ")+len(padding)))
 	small.command(mysql.COM_PING, "")
 	equal(t, small.next()[0], mysql.OK_HEADER)
 	must(t, first.transport.Close())

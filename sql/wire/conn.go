@@ -13,6 +13,7 @@ import (
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/txn/budget"
 )
 
 // A conn is one client's connection. One goroutine serves it. The watchdog owns
@@ -33,14 +34,19 @@ type conn struct {
 	statements    map[uint32]*prepared
 	lastStatement uint32
 	// longData is the number of bytes of long data that the statements hold.
-	longData int
+	longData       int
+	longDataMemory budget.Account
+	cursors        cursorMemory
 
 	layouts layoutCache
 	output  output
 }
 
 func newConn(s *Server, socket net.Conn) *conn {
-	c := &conn{server: s, socket: socket, stream: stream{transport: socket, pool: &s.buffers, turn: turn{slots: s.largePackets}}}
+	c := &conn{server: s, socket: socket, stream: stream{transport: socket, pool: &s.buffers}}
+	c.packetMemory = s.config.Budget.Open(budget.Packets)
+	c.longDataMemory = s.config.Budget.Open(budget.PreparedStatements)
+	c.cursors = cursorMemory{account: s.config.Budget.Open(budget.Cursors), total: &s.heldByCursors}
 	c.client = Client{ID: s.config.NextID(), Host: "localhost", Local: true, Secure: true, Disconnect: c.disconnect}
 	if peer, ok := socket.RemoteAddr().(*net.TCPAddr); ok {
 		c.client.Host, c.client.Port = peer.IP.String(), peer.Port
@@ -52,7 +58,7 @@ func newConn(s *Server, socket net.Conn) *conn {
 func (c *conn) serve() {
 	defer c.server.unregister(c)
 	defer c.disconnect()
-	defer c.turn.end()
+	defer c.packetMemory.Shrink(0)
 	defer c.contain(c.closeSession)
 	c.contain(func() {
 		if c.login() == nil {
@@ -111,6 +117,7 @@ func (c *conn) closeSession() {
 func (c *conn) refreshState() {
 	old := c.state
 	c.state = c.session.State()
+	c.holdsLocks = c.state.InTransaction
 	if now := &c.state; now.IdleTimeout != old.IdleTimeout || now.ReadTimeout != old.ReadTimeout || now.WriteTimeout != old.WriteTimeout {
 		c.progress.limits[phaseIdle].Store(int64(now.IdleTimeout))
 		c.progress.limits[phaseReading].Store(int64(now.ReadTimeout))

@@ -4,37 +4,48 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"io"
-	"os"
 	"slices"
 	"sync/atomic"
 
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/txn"
+	"github.com/percolite/percolite/txn/budget"
+	"github.com/percolite/percolite/txn/tempfile"
 )
 
 const (
-	// cursorMemory is how much of a cursor's rows stay in memory; the rest go to a file.
-	cursorMemory   = 128 << 10
-	maxCursorBytes = 16 << 30
-	rowLengthSize  = 8
+	// cursorBufferSize is how much of a cursor's rows stay in memory; the rest go to a file.
+	cursorBufferSize = 128 << 10
+	maxCursorBytes   = 16 << 30
+	rowLengthSize    = 8
 	// maxHeldByCursors bounds the memory of a server's open cursors. One with a file counts as fileCharge, which bounds the descriptors too.
 	maxHeldByCursors = 256 << 20
 	fileCharge       = 512 << 10
 )
+
+// cursorMemory counts what the open cursors of one connection hold.
+type cursorMemory struct {
+	held    int64
+	account budget.Account
+	// total is shared by all the connections of a server.
+	total *atomic.Int64
+}
 
 // A cursor holds a whole result, as MySQL's does, so that the session is free
 // for other statements between fetches. Each row follows its length.
 type cursor struct {
 	dir     string
 	pending []byte
-	file    *os.File
+	file    *tempfile.File
 	size    int64
 	// rows is the number not yet fetched.
 	rows   int
 	reader io.Reader
-	// charge is this cursor's part of total, which all those of a server share.
-	charge int64
-	total  *atomic.Int64
+	// held and charge are this cursor's parts of memory.held and memory.total.
+	held, charge int64
+	memory       *cursorMemory
 }
 
 func (c *cursor) add(l *layout, row []value.Value) error {
@@ -48,7 +59,7 @@ func (c *cursor) add(l *layout, row []value.Value) error {
 	switch {
 	case c.size > maxCursorBytes:
 		return errCursorFull.New()
-	case len(pending) >= cursorMemory:
+	case len(pending) >= cursorBufferSize:
 		return c.spill()
 	}
 	return nil
@@ -56,31 +67,34 @@ func (c *cursor) add(l *layout, row []value.Value) error {
 
 func (c *cursor) spill() (err error) {
 	if c.file == nil {
-		if c.file, err = os.CreateTemp(c.dir, "cursor-"); err != nil {
+		if c.file, err = tempfile.Create(c.dir); err != nil {
 			return err
 		}
-		_ = os.Remove(c.file.Name()) // so that a crash leaves nothing; close tries again
 	}
 	_, err = c.file.Write(c.pending)
 	c.pending = c.pending[:0]
+	if errors.Is(err, txn.ErrDiskFull) {
+		return errCursorFull.New()
+	}
 	return err
 }
 
-// open turns the cursor from being filled to being read.
+// open turns the cursor from being filled to being read. Its rows stay in memory if they are few and the budget has room.
 func (c *cursor) open() error {
-	if c.charge = int64(cap(c.pending)); c.file != nil {
-		c.charge = fileCharge
+	m := c.memory
+	if size := int64(cap(c.pending)); c.file == nil && m.account.Covers(m.held+size) {
+		c.reader, c.held, c.charge = bytes.NewReader(c.pending), size, size
+		m.held += size
+	} else {
+		if err := c.spill(); err != nil {
+			return err
+		}
+		c.pending, c.reader, c.charge = nil, bufio.NewReader(io.NewSectionReader(c.file, 0, c.size)), fileCharge
 	}
-	if c.total.Add(c.charge) > maxHeldByCursors {
+	if m.total.Add(c.charge) > maxHeldByCursors {
 		return errCursorFull.New()
 	}
-	if c.file == nil {
-		c.reader = bytes.NewReader(c.pending)
-		return nil
-	}
-	err := c.spill()
-	c.pending, c.reader = nil, bufio.NewReader(io.NewSectionReader(c.file, 0, c.size))
-	return err
+	return nil
 }
 
 // appendNext appends the next row, which must exist.
@@ -101,9 +115,9 @@ func (c *cursor) appendBytes(packet []byte, n int) ([]byte, error) {
 }
 
 func (c *cursor) close() {
-	c.total.Add(-c.charge)
-	if c.file != nil {
-		_ = c.file.Close()
-		_ = os.Remove(c.file.Name())
-	}
+	m := c.memory
+	m.total.Add(-c.charge)
+	m.held -= c.held
+	m.account.Shrink(m.held)
+	c.file.Close()
 }

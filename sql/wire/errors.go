@@ -3,7 +3,7 @@ package wire
 import "github.com/percolite/percolite/sql/sqlerr"
 
 var (
-	errNoTurn            = sqlerr.Define(1041, "HY000", "Out of memory: too many large packets are being processed at once")
+	errNoMemory          = sqlerr.Define(1041, "HY000", "Out of memory: the server has no room for a large packet now")
 	errBadHandshake      = sqlerr.Define(1043, "08S01", "Bad handshake")
 	errAccessDenied      = sqlerr.Define(1045, "28000", "Access denied for user '%.48s'@'%.64s' (using password: %s)")
 	errUnknownCommand    = sqlerr.Define(1047, "08S01", "Unknown command")

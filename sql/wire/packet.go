@@ -2,10 +2,13 @@ package wire
 
 import (
 	"bufio"
+	"context"
 	"io"
 	"net"
 	"slices"
 	"sync"
+
+	"github.com/percolite/percolite/txn/budget"
 )
 
 // On the wire, a packet is cut into frames: three bytes of length, one of
@@ -20,6 +23,10 @@ const (
 	outputBufferSize = flushSize + 8<<10
 	// maxDiscarded is how much of an oversized packet is read, so that its sender gets to see the error.
 	maxDiscarded = 1 << 30
+	// A packet over largePacket waits, unread, until the budget has room for packetCopies of it:
+	// as bytes, as text, as values and as a row.
+	largePacket  = 128 << 10
+	packetCopies = 4
 )
 
 // A stream reads and writes packets.
@@ -29,8 +36,10 @@ type stream struct {
 	progress  progress
 	sequence  byte
 	in        *bufio.Reader
-	// turn lasts from the start of a large packet until the next read.
-	turn turn
+	// packetMemory is held from the start of a large packet until the next read.
+	packetMemory budget.Account
+	// holdsLocks is set while the session has a transaction.
+	holdsLocks bool
 
 	// out is the unsent part of the response. It is on loan from pool while borrowed is set.
 	out      []byte
@@ -47,23 +56,24 @@ func (s *stream) read(waiting phase, limit int) ([]byte, error) {
 	if s.err != nil {
 		return nil, s.err
 	}
-	s.turn.end()
+	s.packetMemory.Shrink(0)
 	s.progress.enter(waiting)
-	packet, err := s.readFrames(limit)
+	packet, err := s.readFrames(limit, s.holdsLocks || waiting != phaseIdle)
 	s.progress.enter(phaseRunning)
+	s.packetMemory.Shrink(packetCopies * int64(len(packet)))
 	s.err = err
 	return packet, err
 }
 
-func (s *stream) readFrames(limit int) (packet []byte, err error) {
+func (s *stream) readFrames(limit int, holdsLocks bool) (packet []byte, err error) {
 	tooLarge := errPacketTooLarge
 	for total := 0; ; {
 		length, err := s.readHeader()
 		if err != nil {
 			return nil, err
 		}
-		if total == 0 && length >= largePacket && length <= limit && !s.turn.take() {
-			limit, tooLarge = 0, errNoTurn
+		if total == 0 && length > largePacket && length <= limit && !s.admit(length, limit, holdsLocks) {
+			limit, tooLarge = 0, errNoMemory
 		}
 		total += length
 		switch {
@@ -92,6 +102,15 @@ func (s *stream) readFrames(limit int) (packet []byte, err error) {
 			return packet, nil
 		}
 	}
+}
+
+// admit waits for memory for a packet whose first frame has this length. A full frame may lead up to the limit.
+func (s *stream) admit(length, limit int, holdsLocks bool) bool {
+	if length == maxFrame {
+		length = limit
+	}
+	s.progress.enter(phaseRunning)
+	return s.packetMemory.Admit(context.Background(), packetCopies*int64(length), holdsLocks) == nil
 }
 
 func (s *stream) readHeader() (length int, err error) {

@@ -99,7 +99,8 @@ func (c *conn) execute(d *decoder) {
 	wantsCursor := byte(d.fixed(1))&mysql.CURSOR_TYPE_READ_ONLY != 0
 	d.fixed(4) // the number of iterations, which is always 1
 	err = p.decodeParams(d)
-	c.release(p)
+	defer c.returnLongDataMemory() // the parameters hold it until then
+	c.dropData(p)
 	defer clear(p.params)
 	if err != nil {
 		c.sendError(err)
@@ -107,7 +108,7 @@ func (c *conn) execute(d *decoder) {
 	}
 	out := c.startOutput(true)
 	if wantsCursor {
-		p.cursor = &cursor{dir: c.server.config.TempDir, total: &c.server.heldByCursors}
+		p.cursor = &cursor{dir: c.server.config.TempDir, memory: &c.cursors}
 		out.cursor = p.cursor
 	}
 	result, err := p.Execute(p.params, out)
@@ -160,6 +161,8 @@ func (c *conn) receiveLongData(d *decoder) {
 		p.longDataErr = sqlerr.WrongArguments.New("mysqld_stmt_send_long_data")
 	case len(p.longData[index])+len(d.rest) > limit || (c.longData+len(d.rest))/longDataPackets > limit:
 		p.longDataErr = errLongDataTooLarge.New()
+	case !c.longDataMemory.Covers(int64(c.longData + len(d.rest))):
+		p.longDataErr = errNoMemory.New()
 	default:
 		if p.longData == nil {
 			p.longData = map[int][]byte{}
@@ -196,6 +199,13 @@ func (c *conn) forgetStatements() {
 
 // release frees a statement's long data and its cursor.
 func (c *conn) release(p *prepared) {
+	c.dropData(p)
+	c.returnLongDataMemory()
+}
+
+func (c *conn) returnLongDataMemory() { c.longDataMemory.Shrink(int64(c.longData)) }
+
+func (c *conn) dropData(p *prepared) {
 	for _, data := range p.longData {
 		c.longData -= len(data)
 	}

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/go-mysql-org/go-mysql/server"
+
+	"github.com/percolite/percolite/txn/budget"
 )
 
 const (
@@ -31,8 +33,8 @@ type Config struct {
 	TempDir string
 	// MaxSockets, unless zero, bounds the connections that Serve accepts, logged in or not.
 	MaxSockets int
-	// MaxLargePackets, unless zero, is how many packets of several megabytes are worked on at once. Others wait unread.
-	MaxLargePackets int
+	// Budget, unless nil, is charged for large packets, long data and cursors.
+	Budget *budget.Budget
 	// NextID, unless nil, numbers the connections in place of a count from 1.
 	NextID func() uint32
 	// Logger may be nil.
@@ -46,8 +48,6 @@ type Server struct {
 	verifier   *verifier
 	// logins counts the handshakes in progress.
 	logins atomic.Int32
-	// largePackets has a slot for each turn.
-	largePackets chan struct{}
 	// heldByCursors is the memory charged to open cursors.
 	heldByCursors atomic.Int64
 	// buffers holds the *[]byte of responses, so that an idle connection has none.
@@ -78,9 +78,6 @@ func NewServer(config Config) *Server {
 		verifier:   newVerifier(),
 		listeners:  map[net.Listener]struct{}{},
 		conns:      map[*conn]struct{}{},
-	}
-	if config.MaxLargePackets > 0 {
-		s.largePackets = make(chan struct{}, config.MaxLargePackets)
 	}
 	s.buffers.New = func() any { return new(make([]byte, 0, outputBufferSize)) }
 	return s

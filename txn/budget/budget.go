@@ -1,8 +1,8 @@
 // Package budget shares one amount of memory among all the work of a server.
 //
 // Whoever is about to hold more asks first. If it is refused, it spills what it
-// has to disk or, where it cannot, fails its statement. Nobody waits here, so the
-// budget takes no part in deadlocks. A [Budget] is safe for concurrent use.
+// has to disk or, where it cannot, fails its statement. Only work that has not
+// begun waits, in [Account.Admit]. A [Budget] is safe for concurrent use.
 //
 // The package is internal to Percolite and makes no promise to other programs.
 package budget
@@ -17,20 +17,40 @@ const (
 	Statements Use = iota
 	Writes
 	Locks
+	ScanBuffers
+	SchemaChanges
+	Packets
+	ParseTrees
+	PreparedStatements
+	Cursors
+	PlanCaches
+	UserVariables
 	UseCount
 )
 
-func (u Use) String() string { return [...]string{"statements", "writes", "locks"}[u] }
+var useNames = [UseCount]string{
+	"statements", "writes", "locks", "scan_buffers", "schema_changes", "packets", "parse_trees",
+	"prepared_statements", "cursors", "plan_caches", "user_variables",
+}
+
+func (u Use) String() string { return useNames[u] }
 
 // A Budget counts the bytes that are reserved.
 type Budget struct {
-	limit int64
-	total atomic.Int64
-	byUse [UseCount]atomic.Int64
+	limit  int64
+	total  atomic.Int64
+	byUse  [UseCount]atomic.Int64
+	queues [UseCount]queue
 }
 
 // New returns a budget of limit bytes.
-func New(limit int64) *Budget { return &Budget{limit: limit} }
+func New(limit int64) *Budget {
+	b := &Budget{limit: limit}
+	for use := range b.queues {
+		b.queues[use].head = make(chan struct{}, 1)
+	}
+	return b
+}
 
 // Limit returns the size of the budget.
 func (b *Budget) Limit() int64 { return b.limit }
@@ -50,7 +70,7 @@ type Account struct {
 	reserved int64
 }
 
-// Open returns an account that has reserved nothing.
+// Open returns an account that has reserved nothing. If b is nil, that is the zero Account.
 func (b *Budget) Open(use Use) Account { return Account{budget: b, use: use} }
 
 // Covers reports whether the holder may have size bytes in all, and reserves more if need be.
@@ -59,6 +79,17 @@ func (a *Account) Covers(size int64) bool { return a.reserve(size, size) }
 
 // Needs is Covers for a holder that cannot spill, and may therefore have all that is left.
 func (a *Account) Needs(size int64) bool { return a.reserve(size, 0) }
+
+// Spares is Covers for a cache, which can do without. All holders of its use get an eighth of the budget at most.
+func (a *Account) Spares(size int64) bool {
+	if size <= a.reserved+Unreserved || a.budget == nil {
+		return true
+	}
+	b := a.budget
+	return b.Reserved(a.use)+size-a.reserved <= b.smallShare() && a.reserve(size, b.limit/2)
+}
+
+func (b *Budget) smallShare() int64 { return b.limit / 8 }
 
 func (a *Account) reserve(size, toLeave int64) bool {
 	if size <= a.reserved+Unreserved || a.budget == nil {
