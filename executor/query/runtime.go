@@ -20,6 +20,8 @@ type runtimeState struct {
 	// shared holds the tables that are computed once, by plan.SetOperation.Shared.
 	shared   map[int]*sharedRows
 	keyLists []*keyList
+	// results is charged for what functions have built.
+	results charge
 	// rounds holds the last round of each Recursion, by its first slot.
 	rounds map[int]*rowList
 	// part is set in a runtime that serves a gather.
@@ -31,9 +33,12 @@ type runtimeState struct {
 // NewRuntime makes a runtime with the plan's slots, able to run its subqueries.
 func NewRuntime(p *plan.Plan) *Runtime {
 	r := &Runtime{}
-	r.Env.Slots, r.Env.Subqueries = make([]value.Value, p.Slots), r
+	r.Env.Slots, r.Env.Subqueries, r.Env.Memory = make([]value.Value, p.Slots), r, r
 	return r
 }
+
+// HoldResults implements expr.Memory.
+func (r *Runtime) HoldResults(size int) error { return r.results.must(r.Memory, size-r.results.held) }
 
 // Build makes the operator tree of an optimized node.
 func (r *Runtime) Build(n plan.Node) Operator {
@@ -119,6 +124,7 @@ func (r *Runtime) Finish() {
 		list.forget()
 	}
 	r.Env.Scratch.Clear()
+	r.results.release()
 }
 
 // checkCancel is cheap enough to call for every row.

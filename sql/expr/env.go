@@ -38,8 +38,15 @@ type Env struct {
 	Params     []value.Value
 	Connection Connection
 	Subqueries Subqueries
+	// Memory may be nil.
+	Memory Memory
 	// Scratch must be cleared between executions.
 	Scratch Scratch
+}
+
+// Memory is told how many bytes the results of functions hold together, once that is much. It may fail the statement.
+type Memory interface {
+	HoldResults(size int) error
 }
 
 // Subqueries runs the subqueries of the statement.

@@ -19,7 +19,7 @@ const (
 	smallResult = 256
 	// largeResult is the size from which building a result is a long step, after which KILL is heeded.
 	largeResult = 1 << 20
-	// uncountedBytes is how much an execution may build before it is asked what it still holds.
+	// uncountedBytes is how much an execution may build, in results that are not large, before it is asked what it still holds.
 	uncountedBytes = 64 << 20
 )
 
@@ -90,7 +90,7 @@ func (x invocation) charge(size int) error {
 		}
 	}
 	s := &x.Scratch
-	if s.built += size; s.built <= uncountedBytes {
+	if s.built += size; s.built <= uncountedBytes && size < largeResult {
 		return nil
 	}
 	n := s.note(x.call)
@@ -98,7 +98,10 @@ func (x invocation) charge(size int) error {
 	if s.held > uncountedBytes && s.held > x.quota()/2 {
 		return sqlerr.MemoryQuota.New()
 	}
-	return nil
+	if x.Memory == nil {
+		return nil
+	}
+	return x.Memory.HoldResults(s.held)
 }
 
 func (x invocation) quota() int {

@@ -75,14 +75,17 @@ func (b *Budget) Open(use Use) Account { return Account{budget: b, use: use} }
 
 // Covers reports whether the holder may have size bytes in all, and reserves more if need be.
 // Nobody gets more than half of what the others have left, so the first to ask cannot starve the rest.
-func (a *Account) Covers(size int64) bool { return a.reserve(size, size) }
+// An eighth of the budget is kept for Needs.
+func (a *Account) Covers(size int64) bool {
+	return a.has(size) || a.reserve(size, max(size, a.budget.smallShare()))
+}
 
 // Needs is Covers for a holder that cannot spill, and may therefore have all that is left.
-func (a *Account) Needs(size int64) bool { return a.reserve(size, 0) }
+func (a *Account) Needs(size int64) bool { return a.has(size) || a.reserve(size, 0) }
 
 // Spares is Covers for a cache, which can do without. All holders of its use get an eighth of the budget at most.
 func (a *Account) Spares(size int64) bool {
-	if size <= a.reserved+Unreserved || a.budget == nil {
+	if a.has(size) {
 		return true
 	}
 	b := a.budget
@@ -91,10 +94,10 @@ func (a *Account) Spares(size int64) bool {
 
 func (b *Budget) smallShare() int64 { return b.limit / 8 }
 
+// has reports whether size needs no more reservation.
+func (a *Account) has(size int64) bool { return size <= a.reserved+Unreserved || a.budget == nil }
+
 func (a *Account) reserve(size, toLeave int64) bool {
-	if size <= a.reserved+Unreserved || a.budget == nil {
-		return true
-	}
 	b, more := a.budget, size-a.reserved
 	if b.total.Add(more)+toLeave > b.limit {
 		b.total.Add(-more)

@@ -36,10 +36,10 @@ type queue struct {
 // holds locks, which such work may want, goes ahead of the queue if that leaves a quarter. One that has a
 // reservation already never waits.
 func (a *Account) Admit(ctx context.Context, size int64, holdsLocks bool) error {
-	b := a.budget
-	if size <= a.reserved+Unreserved || b == nil {
+	if a.has(size) {
 		return nil
 	}
+	b := a.budget
 	size = min(size, b.limit/2)
 	if a.reserved > 0 {
 		if !a.Needs(size) {
