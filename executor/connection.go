@@ -12,6 +12,7 @@ import (
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/sql/wire"
+	"github.com/percolite/percolite/txn/budget"
 )
 
 // A connection is the wire.Session of one client.
@@ -24,12 +25,18 @@ type connection struct {
 	// statements are all the prepared ones, and named those that PREPARE made.
 	statements map[*prepared]struct{}
 	named      map[string]*prepared
+	// preparedBytes is their size, which preparedMemory covers.
+	preparedBytes  int64
+	preparedMemory budget.Account
 	// preparing is set while the running statement is only prepared.
 	preparing bool
 }
 
 func (e *Engine) newConnection(s *session.Session) *connection {
-	return &connection{engine: e, session: s, frame: e.plans.NewFrame(s.Outermost())}
+	return &connection{
+		engine: e, session: s, frame: e.plans.NewFrame(s.Outermost()),
+		preparedMemory: e.server.Budget.Open(budget.PreparedStatements),
+	}
 }
 
 // decode turns text in the client's character set into UTF-8. Bytes that are
@@ -131,7 +138,10 @@ func (c *connection) logIfSlow(text string, took time.Duration) {
 }
 
 // forgetPlans drops the connection's operators. Those that prepared statements keep suit only the old frame.
-func (c *connection) forgetPlans() { c.frame = c.engine.plans.NewFrame(c.session.Outermost()) }
+func (c *connection) forgetPlans() {
+	c.frame.Release()
+	c.frame = c.engine.plans.NewFrame(c.session.Outermost())
+}
 
 // UseDatabase implements wire.Session.
 func (c *connection) UseDatabase(name string) error {

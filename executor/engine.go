@@ -95,6 +95,7 @@ func Start(ctx context.Context, cfg Config) (*Engine, error) {
 	srv.System = system
 	e.definitions = &edit.Services{Catalog: srv.Catalog, Store: srv.Store, Log: srv.Log}
 	e.kinds = e.listKinds(show.Statements{System: system})
+	e.plans.ChargeTo(cfg.Budget)
 	e.plans.IsPlanned = e.kinds.isPlanned
 	ctx, e.stop = context.WithCancel(context.WithoutCancel(ctx))
 	if err := e.servePeers(ctx, sources); err != nil {

@@ -66,7 +66,7 @@ func (c *connection) Prepare(sql string) (wire.Statement, error) {
 }
 
 func (c *connection) prepare(f *execute.Frame, sql string) (*prepared, error) {
-	stmt, err := execute.Parse(c.session.Vars.Mode, sql)
+	stmt, err := execute.Parse(f.Stmt, c.session.Vars.Mode, sql)
 	if err != nil {
 		return nil, err
 	}
@@ -91,6 +91,8 @@ func (c *connection) prepare(f *execute.Frame, sql string) (*prepared, error) {
 		err = errTooManyPrepared.New(limit)
 	case size > maxPreparedBytes:
 		err = errPreparedTooLarge.New(maxPreparedBytes)
+	case !c.preparedMemory.Covers(c.preparedBytes):
+		err = sqlerr.ServerMemory.New()
 	default:
 		return p, nil
 	}
@@ -102,6 +104,7 @@ func (c *connection) prepare(f *execute.Frame, sql string) (*prepared, error) {
 func (p *prepared) charge(sign int64) (count, size int64) {
 	e, stmt := p.conn.engine, p.statement.Parsed
 	size = int64(len(stmt.Text) + tokenBytes*stmt.Tokens)
+	p.conn.preparedBytes += sign * size
 	return e.server.Counters.Prepared.Add(sign), e.preparedBytes.Add(sign * size)
 }
 
@@ -116,6 +119,7 @@ func (p *prepared) Close() {
 	if _, open := p.conn.statements[p]; open {
 		delete(p.conn.statements, p)
 		p.charge(-1)
+		p.conn.preparedMemory.Shrink(p.conn.preparedBytes)
 	}
 }
 

@@ -37,7 +37,7 @@ func (c *connection) parse(sql string) (*parse.Statement, error) {
 			return cached.stmt, nil
 		}
 	}
-	stmt, err := execute.Parse(mode, sql)
+	stmt, err := execute.Parse(c.frame.Stmt, mode, sql)
 	if err == nil && len(sql) <= longestCachedTree && c.engine.kinds.of(stmt.Node).has(repeated) {
 		copy(c.recent[1:], c.recent[:])
 		c.recent[0] = cachedTree{sql, mode, stmt}

@@ -241,7 +241,7 @@ func runJobs(r *execute.Request, b *batch, ranges [][2]value.Value) error {
 
 // runInternal runs, as a transaction of its own, a statement that parse.Restore spelled.
 func runInternal(r *execute.Request, sql string, sink execute.Sink) error {
-	stmt, err := execute.Parse(value.DefaultMode, sql)
+	stmt, err := execute.Parse(r.Stmt, value.DefaultMode, sql)
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/txn/budget"
 )
 
 // A Frame is a session's frame, with the operators and buffers that its statements reuse.
@@ -31,8 +32,17 @@ type Frame struct {
 	literals, params Arguments
 }
 
-// NewFrame returns a frame with nothing built on it.
-func (p *Plans) NewFrame(s *session.Statement) *Frame { return &Frame{Stmt: s, shared: p} }
+// NewFrame returns a frame with nothing built on it. Release must end its use.
+func (p *Plans) NewFrame(s *session.Statement) *Frame {
+	return &Frame{Stmt: s, shared: p, local: localPlans{memory: p.budget.Open(budget.PlanCaches)}}
+}
+
+// Release gives back the memory that is reserved for the frame's operators.
+func (f *Frame) Release() {
+	for ; f != nil; f = f.inner {
+		f.local.memory.Shrink(0)
+	}
+}
 
 // Nest runs a statement inside the one that f is running; see [session.Statement.Nest].
 func (f *Frame) Nest(run func(inner *Frame) error) error {
@@ -83,10 +93,10 @@ func (f *Frame) readyStatement(p *plan.Plan, node ast.Node) (*Executable, error)
 // parsers are costly to make and large to keep, so idle connections hold none.
 var parsers = sync.Pool{New: func() any { return parse.New() }}
 
-// Parse parses one statement.
-func Parse(mode value.Mode, sql string) (*parse.Statement, error) {
+// Parse parses one statement for s, which waits if the tree is large and memory is short.
+func Parse(s *session.Statement, mode value.Mode, sql string) (*parse.Statement, error) {
 	parser := parsers.Get().(*parse.Parser)
-	stmt, err := parser.Parse(sql, mode)
+	stmt, err := parser.ParseThrough(s, sql, mode)
 	parsers.Put(parser)
 	return stmt, err
 }

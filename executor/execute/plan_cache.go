@@ -14,6 +14,7 @@ import (
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/txn/budget"
 )
 
 // Plans are cached at two levels, under one key: the statement's text with '?'
@@ -26,6 +27,8 @@ const (
 	localKeyBytes  = 64 << 10
 	// entryOverhead is charged for each key, since even a short statement has a plan.
 	entryOverhead = 512
+	// bytesPerKeyByte is about what plans and operators take.
+	bytesPerKeyByte = 8
 )
 
 // A compiled statement is an optimized plan with what it rests on. It is immutable.
@@ -103,12 +106,17 @@ func appendContext(key []byte, settings *plan.Settings, args *Arguments) []byte 
 }
 
 // A boundedCache makes room by dropping entries at random, which costs nothing on a hit.
+// It stops growing when the budget has nothing to spare.
 type boundedCache[V any] struct {
 	entries map[string]V
 	size    int
+	memory  budget.Account
 }
 
 func (c *boundedCache[V]) put(key []byte, v V, limit int) {
+	if wanted := min(c.size+len(key)+entryOverhead, limit); !c.memory.Spares(bytesPerKeyByte * int64(wanted)) {
+		limit = c.size
+	}
 	if len(key)+entryOverhead > limit {
 		return
 	}
@@ -137,13 +145,17 @@ type Plans struct {
 	// IsPlanned reports whether a statement is one that package plan binds.
 	IsPlanned func(ast.Node) bool
 
-	mu    sync.RWMutex
-	cache boundedCache[*compiled]
+	budget *budget.Budget
+	mu     sync.RWMutex
+	cache  boundedCache[*compiled]
 	// seen holds hashes of recent text statements, so that only one that recurs is cached.
 	seen [4096]atomic.Uint64
 }
 
 var keySeed = maphash.MakeSeed()
+
+// ChargeTo makes this cache, and those of the frames, draw on b. It must precede their use.
+func (p *Plans) ChargeTo(b *budget.Budget) { p.budget, p.cache.memory = b, b.Open(budget.PlanCaches) }
 
 func (p *Plans) get(key []byte) *compiled {
 	p.mu.RLock()

@@ -62,7 +62,7 @@ func (f *Frame) RunText(sql string, out Sink, parseAndRun func() (value.Result, 
 // compileShape plans and caches the shape that key begins with. It returns nil for one that has no
 // reusable plan. Its statement is then run as written, which also words any error in the user's own text.
 func (f *Frame) compileShape(key []byte, shapeLength int, args Arguments) (*Executable, error) {
-	stmt, err := Parse(f.Stmt.Vars.Mode, string(key[:shapeLength]))
+	stmt, err := Parse(f.Stmt, f.Stmt.Vars.Mode, string(key[:shapeLength]))
 	if err != nil || !f.IsPlanned(stmt.Node) || len(stmt.Warnings) > 0 {
 		return nil, nil //nolint:nilerr // see above
 	}

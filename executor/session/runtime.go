@@ -8,6 +8,7 @@ import (
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/txn"
+	"github.com/percolite/percolite/txn/budget"
 )
 
 // Attach points a runtime at the statement, and at t unless it reads no stored table.
@@ -31,6 +32,11 @@ type suppliedTable struct {
 // Supply makes rows the contents of a system table for the rest of the statement.
 func (s *Statement) Supply(t *catalog.Table, rows [][]value.Value) {
 	s.supplied = suppliedTable{t, rows}
+}
+
+// OpenAccount returns an account on the server's budget.
+func (s *Statement) OpenAccount(use budget.Use) budget.Account {
+	return s.session.server.Budget.Open(use)
 }
 
 // SpillDirectory is where temporary files go.

@@ -19,6 +19,7 @@ import (
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/sql/wire"
 	"github.com/percolite/percolite/txn"
+	"github.com/percolite/percolite/txn/budget"
 )
 
 // A Session is one connection's state.
@@ -39,7 +40,9 @@ type Session struct {
 	temporaries map[tableName]*catalog.Table
 	past        pastSchema
 	variables   variables.User
-	results     results
+	// trees is held for the syntax trees and plans of the running statement.
+	trees   budget.Account
+	results results
 	// closing is set once the connection is to end after the next reply.
 	closing bool
 
@@ -54,6 +57,7 @@ func (srv *Server) Open(client wire.Client, login account.Name) (*Session, error
 	s.store = srv.Store.Connect(s.ConnectionID())
 	s.locks = locks.NewManager(s.store, &s.Vars, s.activity.context)
 	s.tx = transaction.NewControl(s.store, &s.Vars, s.locks, s.activity.context, s.outermost.checkServerWritable)
+	s.variables, s.trees = variables.NewUser(srv.Budget), srv.Budget.Open(budget.ParseTrees)
 	s.outermost.init(s, nil)
 	if err := srv.register(s); err != nil {
 		s.store.Close()
@@ -75,7 +79,8 @@ func (s *Session) Reset() {
 	s.tx.Reset()
 	s.locks.UnlockTables()
 	s.locks.ReleaseUserLocks()
-	s.past, s.variables, s.results = pastSchema{}, variables.User{}, results{}
+	s.variables.Clear()
+	s.past, s.results = pastSchema{}, results{}
 	s.outermost.Eval.Reset()
 	s.resetVariables()
 }
@@ -96,6 +101,7 @@ func (s *Session) resetVariables() {
 // Close rolls back and frees the session's locks. The caller drops the temporary tables.
 func (s *Session) Close() {
 	s.tx.Rollback()
+	s.variables.Clear()
 	s.store.Close()
 	s.server.unregister(s)
 }

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/percolite/percolite/executor/locks"
@@ -13,6 +14,7 @@ import (
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/sql/wire"
 	"github.com/percolite/percolite/txn"
+	"github.com/percolite/percolite/txn/budget"
 )
 
 // maxDepth bounds how many statements run inside one another.
@@ -127,6 +129,7 @@ func (s *Session) EndStatement(result value.Result, err error) error {
 		s.tx.Rollback()
 	}
 	frame.release()
+	s.trees.Shrink(0)
 	if syncErr := s.store.WaitDurable(); syncErr != nil {
 		err = syncErr
 	}
@@ -145,6 +148,15 @@ func (s *Statement) release() {
 	s.Locks.EndStatement()
 	s.memory.Reset(0)
 	s.Params, s.supplied = nil, suppliedTable{}
+}
+
+// AdmitTree implements parse.Gate. The memory is held until the client's statement ends.
+func (s *Statement) AdmitTree(size int64) error {
+	err := s.session.trees.Admit(s.Context(), size, s.Tx.IsOpen() || s.parent != nil)
+	if errors.Is(err, budget.ErrNoRoom) {
+		return sqlerr.ServerMemory.New()
+	}
+	return err
 }
 
 // Nest runs a statement inside s, in the next frame. The inner statement sees all that the transaction

@@ -8,6 +8,7 @@ import (
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/txn/budget"
 )
 
 // maxBytes bounds all the variables of a connection.
@@ -19,7 +20,17 @@ var errTooLarge = sqlerr.Define(3170, "HY000", "Memory capacity of %d bytes for 
 type User struct {
 	values map[string]variable
 	// bytes is the size of values.
-	bytes int
+	bytes  int
+	memory budget.Account
+}
+
+// NewUser returns an empty set of variables that draws on b. Clear must end its use.
+func NewUser(b *budget.Budget) User { return User{memory: b.Open(budget.UserVariables)} }
+
+// Clear forgets all the variables.
+func (u *User) Clear() {
+	u.values, u.bytes = nil, 0
+	u.memory.Shrink(0)
 }
 
 type variable struct {
@@ -41,8 +52,11 @@ func (u *User) Get(name string) (value.Value, *value.Type) {
 // Set widens v to a type that variables have, and assigns it. It notes the old value in undo.
 func (u *User) Set(name string, v value.Value, t *value.Type, env *expr.Env, undo *Undo) error {
 	old := u.values[name]
-	if u.bytes+v.MemorySize()-old.value.MemorySize() > maxBytes {
+	switch size := u.bytes + v.MemorySize() - old.value.MemorySize(); {
+	case size > maxBytes:
 		return errTooLarge.New(maxBytes)
+	case !u.memory.Covers(int64(size)):
+		return sqlerr.ServerMemory.New()
 	}
 	undo.note(name, old)
 	if t.Code == value.TypeNull && old.typ != nil {
@@ -64,6 +78,7 @@ func (u *User) put(name string, v variable) {
 	}
 	u.values[name] = v
 	u.bytes += len(name) + v.value.MemorySize()
+	u.memory.Shrink(int64(u.bytes))
 }
 
 // Restore gives the variables the values that undo has noted.
@@ -71,6 +86,7 @@ func (u *User) Restore(undo *Undo) {
 	for name, v := range undo.before {
 		u.put(name, v)
 	}
+	u.memory.Needs(int64(u.bytes)) // the old values are in memory whatever the answer
 }
 
 // An Undo holds what variables were before one statement set them. The zero value is empty.

@@ -8,13 +8,17 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
-	"os"
 	"slices"
+
+	"github.com/percolite/percolite/txn/budget"
+	"github.com/percolite/percolite/txn/tempfile"
 )
 
 const (
 	// maxSortBytes is the most memory that a sorter fills before it writes a run.
 	maxSortBytes = 32 << 20
+	// shortestRun is what it fills even when the budget is spent, since each run takes a buffer to merge.
+	shortestRun = 2 << 20
 	// runBufferSize is the memory that each run takes while they are merged.
 	runBufferSize = 32 << 10
 )
@@ -49,6 +53,7 @@ func recordOf(fields []byte, lengths [3]int) record {
 type sorter struct {
 	limit     int
 	directory string
+	memory    budget.Account
 	// progress is told now and then how many records have been visited, and may end the visit.
 	progress func(done, total int) error
 
@@ -58,7 +63,7 @@ type sorter struct {
 	// slots find the records in the buffer, whose keys all begin with shared. spare is room for sorting them.
 	slots, spare []slot
 	shared       []byte
-	file         *os.File
+	file         *tempfile.File
 	runEnds      []int64
 }
 
@@ -75,7 +80,7 @@ const (
 )
 
 func (m *Migration) newSorter() *sorter {
-	s := &sorter{limit: maxSortBytes, directory: m.stmt.SpillDirectory()}
+	s := &sorter{limit: maxSortBytes, directory: m.stmt.SpillDirectory(), memory: m.stmt.OpenAccount(budget.SchemaChanges)}
 	if quota := m.stmt.Vars.MemoryQuota; quota > 0 {
 		s.limit = int(min(max(quota, maxPendingBytes), maxSortBytes))
 	}
@@ -94,7 +99,8 @@ func (s *sorter) add(r record) error {
 	s.buffer = appendRecord(s.buffer, r)
 	s.slots = append(s.slots, slot{offset: uint32(start), size: uint32(len(s.buffer) - start)})
 	s.size, s.count = s.size+len(s.buffer)-start, s.count+1
-	if len(s.buffer)+slotSize*len(s.slots) >= s.limit {
+	held := len(s.buffer) + slotSize*len(s.slots)
+	if held >= s.limit || !s.memory.Covers(int64(held)) && held >= shortestRun {
 		return s.spill()
 	}
 	return nil
@@ -160,11 +166,7 @@ func (s *sorter) compare(a, b slot) int {
 // spill writes the buffer as the next run.
 func (s *sorter) spill() (err error) {
 	if s.file == nil {
-		if s.file, err = os.CreateTemp(s.directory, "sort-"); err != nil {
-			return err
-		}
-		// With no name, the file cannot outlive a crash.
-		if err := os.Remove(s.file.Name()); err != nil {
+		if s.file, err = tempfile.Create(s.directory); err != nil {
 			return err
 		}
 	}
@@ -211,6 +213,7 @@ func (s *sorter) merge(visit func(record) error) error {
 		}
 	}
 	s.buffer, s.slots, s.spare = nil, nil, nil
+	s.memory.Shrink(int64(len(s.runEnds)) * runBufferSize)
 	var runs runHeap
 	var start int64
 	for _, end := range s.runEnds {
@@ -236,9 +239,8 @@ func (s *sorter) merge(visit func(record) error) error {
 }
 
 func (s *sorter) close() {
-	if s.file != nil {
-		_ = s.file.Close() // nothing in it is wanted any more
-	}
+	s.file.Close()
+	s.memory.Shrink(0)
 }
 
 // A run reads one sorted section of a sorter's file.
