@@ -28,7 +28,8 @@ type slidingAggregate struct {
 	inputs func(row int) []value.Value
 
 	start, middle, end int
-	// anchors[i] covers the i*stride rows before middle, and suffixes[i] the i+1 rows before those of the last anchor too.
+	// anchors[i] covers the i*stride rows before middle.
+	// suffixes[i] covers those of the last anchor, and i+1 more.
 	stride            int
 	anchors, suffixes []expr.Accumulator
 	// recent covers the rows from middle to end.

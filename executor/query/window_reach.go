@@ -16,7 +16,8 @@ const (
 	// The function's second argument says how far behind or ahead.
 	rowBehind
 	rowAhead
-	// wholeFrame may read any row of the frame again. newInFrame reads only those that join a frame whose start is fixed.
+	// wholeFrame may read any row of the frame again.
+	// newInFrame reads only those that join a frame whose start is fixed.
 	wholeFrame
 	newInFrame
 )

@@ -19,7 +19,8 @@ const (
 	smallResult = 256
 	// largeResult is the size from which building a result is a long step, after which KILL is heeded.
 	largeResult = 1 << 20
-	// uncountedBytes is how much an execution may build, in results that are not large, before it is asked what it still holds.
+	// uncountedBytes is how much an execution may build, in results that are not large,
+	// before it is asked what it still holds.
 	uncountedBytes = 64 << 20
 )
 

@@ -69,5 +69,6 @@ var (
 	NestedTooDeep          = Define(1436, "HY000", "Thread stack overrun: the statement nests deeper than %d levels")
 	LocalFilesOff          = Define(3948, "42000", "Loading local data is disabled; this must be enabled on both the client and server sides")
 	MemoryQuota            = Define(8175, "HY000", "Your query has been cancelled due to exceeding the allowed memory limit for a single SQL query. Please try narrowing your query scope or increase the tidb_mem_quota_query limit and try again.")
-	ServerMemory           = Define(8176, "HY000", "Your query has been cancelled because the server has no memory left for it. Try again later")
+	ServerMemory           = Define(8176, "HY000",
+		"Your query has been cancelled because the server has no memory left for it. Try again later")
 )

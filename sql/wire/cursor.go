@@ -79,7 +79,8 @@ func (c *cursor) spill() (err error) {
 	return err
 }
 
-// open turns the cursor from being filled to being read. Its rows stay in memory if they are few and the budget has room.
+// open turns the cursor from being filled to being read.
+// Its rows stay in memory if they are few and the budget has room.
 func (c *cursor) open() error {
 	m := c.memory
 	if size := int64(cap(c.pending)); c.file == nil && m.account.Covers(m.held+size) {

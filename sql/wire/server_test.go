@@ -168,7 +168,9 @@ func testTLS(t testing.TB) *tls.Config {
 func start(t *testing.T) *fixture {
 	engine := &fakeEngine{waiting: make(chan struct{}), closed: make(chan Client, 16)}
 	engine.setPassword(t, "root", PluginSHA2, "")
-	server := NewServer(Config{Handler: engine, Version: "8.4.0-test", TempDir: t.TempDir(), TLS: testTLS(t), Budget: budget.New(testBudget)})
+	server := NewServer(Config{
+		Handler: engine, Version: "8.4.0-test", TempDir: t.TempDir(), TLS: testTLS(t), Budget: budget.New(256 << 20),
+	})
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	served := make(chan error)
@@ -331,5 +333,3 @@ func TestShutdownAbortsWhatOutlastsIt(t *testing.T) {
 	equal(t, len(f.closed), 2)
 	equal(t, <-ended, driver.ErrInvalidConn.Error())
 }
-
-const testBudget = 256 << 20

@@ -80,7 +80,8 @@ const (
 )
 
 func (m *Migration) newSorter() *sorter {
-	s := &sorter{limit: maxSortBytes, directory: m.stmt.SpillDirectory(), memory: m.stmt.OpenAccount(budget.SchemaChanges)}
+	s := &sorter{limit: maxSortBytes, directory: m.stmt.SpillDirectory()}
+	s.memory = m.stmt.OpenAccount(budget.SchemaChanges)
 	if quota := m.stmt.Vars.MemoryQuota; quota > 0 {
 		s.limit = int(min(max(quota, maxPendingBytes), maxSortBytes))
 	}
