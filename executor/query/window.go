@@ -16,7 +16,7 @@ import (
 //
 // In the sorter, mark is the length of the partition's key. In the partition, it is 1 if the row starts a set of peers.
 type windowOperator struct {
-	*Runtime
+	r         *Runtime
 	node      *plan.Window
 	input     Operator
 	evaluated []expr.Expr
@@ -49,7 +49,7 @@ type windowCall struct {
 }
 
 func (r *Runtime) newWindow(n *plan.Window) Operator {
-	w := &windowOperator{Runtime: r, node: n, input: r.Build(n.Input), sorter: sorter{runtime: r}}
+	w := &windowOperator{r: r, node: n, input: r.Build(n.Input), sorter: sorter{runtime: r}}
 	for _, fn := range n.Calls {
 		from := w.evaluate(fn.Args...)
 		call := windowCall{WindowFunction: fn, reach: reachOf(fn), args: func(row int) []value.Value {
@@ -76,7 +76,7 @@ func (w *windowOperator) evaluate(exprs ...expr.Expr) int {
 func (w *windowOperator) Open() error {
 	w.Close()
 	for _, edge := range [...]*frameEdge{&w.start, &w.end} {
-		if err := edge.open(&w.Env); err != nil {
+		if err := edge.open(&w.r.Env); err != nil {
 			return err
 		}
 	}
@@ -100,12 +100,12 @@ func (w *windowOperator) openInput() error {
 }
 
 func (w *windowOperator) addRow() (err error) {
-	if w.row, err = w.appendValues(w.row[:0], w.node.Partition); err != nil {
+	if w.row, err = w.r.appendValues(w.row[:0], w.node.Partition); err != nil {
 		return err
 	}
 	w.key = appendRowKey(w.key[:0], w.row, w.node.Partition)
 	partitionLength := value.Int(int64(len(w.key)))
-	if w.key, err = w.appendSortKey(w.key, w.node.Order); err != nil {
+	if w.key, err = w.r.appendSortKey(w.key, w.node.Order); err != nil {
 		return err
 	}
 	if err := w.evaluateRow(partitionLength); err != nil {
@@ -115,7 +115,7 @@ func (w *windowOperator) addRow() (err error) {
 }
 
 func (w *windowOperator) evaluateRow(mark value.Value) (err error) {
-	w.row, err = w.appendValues(w.appendSlots(w.row[:0], w.node.Kept), w.evaluated)
+	w.row, err = w.r.appendValues(w.r.appendSlots(w.row[:0], w.node.Kept), w.evaluated)
 	w.row = append(w.row, mark)
 	return err
 }
@@ -132,7 +132,7 @@ func (w *windowOperator) advance() error {
 		return err
 	}
 	if last != nil {
-		w.setSlots(w.node.Kept, last)
+		w.r.setSlots(w.node.Kept, last)
 	}
 	if ok, err := w.input.Next(); !ok || err != nil {
 		return err
@@ -210,17 +210,17 @@ func (w *windowOperator) Next() (bool, error) {
 	if w.partition.err != nil {
 		return false, w.partition.err
 	}
-	w.setSlots(w.node.Kept, w.partition.row(w.place.Index))
+	w.r.setSlots(w.node.Kept, w.partition.row(w.place.Index))
 	for i := range w.calls {
 		v, err := w.compute(&w.calls[i])
 		if err = cmp.Or(w.partition.err, err); err != nil {
 			return false, err
 		}
-		w.Env.Slots[w.node.CallSlots[i]] = v.Settled()
+		w.r.Env.Slots[w.node.CallSlots[i]] = v.Settled()
 	}
 	w.partition.dropBefore(needed)
 	w.place.Index++
-	return true, w.checkCancel()
+	return true, w.r.checkCancel()
 }
 
 func (w *windowOperator) compute(call *windowCall) (value.Value, error) {
