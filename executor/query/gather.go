@@ -34,9 +34,9 @@ const (
 type gather struct {
 	r    *Runtime
 	node *plan.Gather
-	// serial is the input in this goroutine. It builds the hash tables, and does all the work if crew is nil.
+	// serial is the input in this goroutine. It builds the hash tables, and does all the work if pool is nil.
 	serial Operator
-	crew   *crew
+	pool   *workerPool
 	// buffered is what the quota is charged for the batches.
 	buffered int64
 
@@ -45,8 +45,8 @@ type gather struct {
 	batch        *rowBatch
 }
 
-// A crew is the workers of one opening of a gather.
-type crew struct {
+// A workerPool is the workers of one opening of a gather.
+type workerPool struct {
 	// parts has a channel for the batches of each, and begin the numbers of those that may be begun.
 	parts  []chan *rowBatch
 	begin  chan int
@@ -103,7 +103,7 @@ func (g *gather) Open() error {
 
 func (g *gather) start(workers int, held map[*plan.Materialize]*materialize) {
 	parts := len(g.node.Bounds) - 1
-	c := &crew{parts: make([]chan *rowBatch, parts), begin: make(chan int, parts), spare: make(chan *rowBatch, workers*batchesAhead)}
+	c := &workerPool{parts: make([]chan *rowBatch, parts), begin: make(chan int, parts), spare: make(chan *rowBatch, workers*batchesAhead)}
 	c.ctx, c.stop = context.WithCancelCause(g.r.Env.Cancel)
 	for range workers * partsAhead {
 		c.issuePart()
@@ -122,7 +122,7 @@ func (g *gather) start(workers int, held map[*plan.Materialize]*materialize) {
 			}
 		})
 	}
-	g.crew, g.current, g.row, g.batch = c, 0, 0, &rowBatch{}
+	g.pool, g.current, g.row, g.batch = c, 0, 0, &rowBatch{}
 }
 
 func (r *Runtime) forWorker(ctx context.Context, part *gatherPart) *Runtime {
@@ -135,7 +135,7 @@ func (r *Runtime) forWorker(ctx context.Context, part *gatherPart) *Runtime {
 	return w
 }
 
-func (c *crew) issuePart() {
+func (c *workerPool) issuePart() {
 	if c.issued == len(c.parts) {
 		return
 	}
@@ -146,8 +146,8 @@ func (c *crew) issuePart() {
 	}
 }
 
-// work runs parts until there are no more, or the crew is stopped.
-func (c *crew) work(w *Runtime, t txn.Txn, n *plan.Gather) error {
+// work runs parts until there are no more, or the pool is stopped.
+func (c *workerPool) work(w *Runtime, t txn.Txn, n *plan.Gather) error {
 	w.Txn = t
 	input := w.Build(n.Input)
 	for {
@@ -166,7 +166,7 @@ func (c *crew) work(w *Runtime, t txn.Txn, n *plan.Gather) error {
 	}
 }
 
-func (c *crew) runPart(w *Runtime, input Operator, kept []int, out chan<- *rowBatch) error {
+func (c *workerPool) runPart(w *Runtime, input Operator, kept []int, out chan<- *rowBatch) error {
 	batch := c.newBatch()
 	send := func() error {
 		select {
@@ -196,7 +196,7 @@ func (c *crew) runPart(w *Runtime, input Operator, kept []int, out chan<- *rowBa
 	return send()
 }
 
-func (c *crew) newBatch() *rowBatch {
+func (c *workerPool) newBatch() *rowBatch {
 	select {
 	case batch := <-c.spare:
 		*batch = rowBatch{values: batch.values[:0]}
@@ -207,7 +207,7 @@ func (c *crew) newBatch() *rowBatch {
 }
 
 func (g *gather) Next() (bool, error) {
-	if g.crew == nil {
+	if g.pool == nil {
 		return g.serial.Next()
 	}
 	for g.row == g.batch.rows {
@@ -221,7 +221,7 @@ func (g *gather) Next() (bool, error) {
 }
 
 func (g *gather) nextBatch() (more bool, err error) {
-	c, read := g.crew, g.batch
+	c, read := g.pool, g.batch
 	if read.last {
 		g.repeatWarnings(&read.raised)
 		if read.last = false; read.err != nil {
@@ -260,10 +260,10 @@ func (g *gather) repeatWarnings(raised *sqlerr.Diagnostics) {
 }
 
 func (g *gather) Close() {
-	if g.crew != nil {
-		g.crew.stop(nil)
-		g.crew.done.Wait()
-		g.crew, g.batch = nil, nil
+	if g.pool != nil {
+		g.pool.stop(nil)
+		g.pool.done.Wait()
+		g.pool, g.batch = nil, nil
 		g.r.Memory.releaseBuffers(g.buffered)
 	}
 	g.serial.Close()

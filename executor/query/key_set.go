@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"slices"
 
+	"github.com/percolite/percolite/executor/spill"
 	"github.com/percolite/percolite/txn/tempfile"
 )
 
@@ -33,11 +34,11 @@ func (s *KeySet) Add(key []byte) (isNew bool, err error) {
 			return true, nil
 		}
 		if s.rest, err = newDigestFile(s.runtime.Host.SpillDirectory()); err != nil {
-			return false, spillError(err)
+			return false, spill.Error(err)
 		}
 	}
 	isNew, err = s.rest.add(sha256.Sum256(key))
-	return isNew, spillError(err)
+	return isNew, spill.Error(err)
 }
 
 // Reset empties the set.

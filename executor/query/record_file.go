@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/percolite/percolite/executor/spill"
 	"github.com/percolite/percolite/sql/value"
 )
 
@@ -31,7 +32,7 @@ type recordFile struct {
 }
 
 type recordBlock struct {
-	extent
+	spill.Extent
 	firstHash uint32
 }
 
@@ -57,19 +58,19 @@ func (f *recordFile) finish() (err error) {
 		if ok, err := f.sorter.next(); err != nil {
 			return err
 		} else if !ok {
-			return spillError(f.file.writer.Flush())
+			return f.file.Flush()
 		}
 		if len(f.blocks) == maxRecordBlocks {
 			f.joinBlocks()
 			blockSize *= 2
 		}
-		if last := len(f.blocks) - 1; last < 0 || f.file.size-f.blocks[last].start >= blockSize {
-			f.blocks = append(f.blocks, recordBlock{extent{start: f.file.size}, binary.BigEndian.Uint32(f.sorter.key)})
+		if last := len(f.blocks) - 1; last < 0 || f.file.Size()-f.blocks[last].Start >= blockSize {
+			f.blocks = append(f.blocks, recordBlock{spill.Extent{Start: f.file.Size()}, binary.BigEndian.Uint32(f.sorter.key)})
 		}
 		if err := f.file.writeRow(f.sorter.key, f.sorter.row); err != nil {
 			return err
 		}
-		f.blocks[len(f.blocks)-1].end = f.file.size
+		f.blocks[len(f.blocks)-1].End = f.file.Size()
 	}
 }
 
@@ -78,7 +79,7 @@ func (f *recordFile) joinBlocks() {
 	half := len(f.blocks) / 2
 	for i := range half {
 		f.blocks[i] = f.blocks[2*i]
-		f.blocks[i].end = f.blocks[2*i+1].end
+		f.blocks[i].End = f.blocks[2*i+1].End
 	}
 	f.blocks = f.blocks[:half]
 }
@@ -109,7 +110,7 @@ func (f *recordFile) next() (row string, ok bool, err error) {
 	}
 }
 
-// cutRecord takes one record, in the format of a spillFile, from the unread part of the block.
+// cutRecord takes one record, in the format of package spill, from the unread part of the block.
 func (f *recordFile) cutRecord() (key, row []byte) {
 	keyLength, first := binary.Uvarint(f.unread)
 	rowLength, second := binary.Uvarint(f.unread[first:])
@@ -120,12 +121,11 @@ func (f *recordFile) cutRecord() (key, row []byte) {
 
 func (f *recordFile) readBlock() error {
 	block := f.blocks[f.nextBlock]
-	size := int(block.end - block.start)
+	size := int(block.End - block.Start)
 	f.buffer = slices.Grow(f.buffer[:0], size)[:size]
 	f.unread = f.buffer
 	f.nextBlock++
-	_, err := f.file.file.ReadAt(f.buffer, block.start)
-	return spillError(err)
+	return f.file.ReadAt(f.buffer, block.Start)
 }
 
 func (f *recordFile) close() {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/percolite/percolite/executor/spill"
 	"github.com/percolite/percolite/sql/value"
 )
 
@@ -35,7 +36,7 @@ type rowPage struct {
 	first, end int
 	values     []value.Value
 	size       int
-	stored     extent
+	stored     spill.Extent
 }
 
 func (p *rowPage) has(row int) bool { return p.first <= row && row < p.end }
@@ -67,9 +68,9 @@ func (l *rowList) store(page *rowPage) (err error) {
 			return err
 		}
 	}
-	start := l.file.size
+	start := l.file.Size()
 	err = l.file.writeRow(nil, page.values)
-	page.values, page.size, page.stored = nil, 0, extent{start, l.file.size}
+	page.values, page.size, page.stored = nil, 0, spill.Extent{Start: start, End: l.file.Size()}
 	return err
 }
 

@@ -6,14 +6,13 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/percolite/percolite/executor/spill"
 	"github.com/percolite/percolite/sql/value"
 )
 
 const (
 	// smallestRun is what a sorter may hold even when the quota is used up.
 	smallestRun = 256 << 10
-	// mergeWidth is the most runs that are merged at once.
-	mergeWidth = 64
 	// smallestTrim is the fewest rows that are worth sorting in order to drop some.
 	smallestTrim  = 256
 	sortEntrySize = 32
@@ -33,9 +32,8 @@ type sorter struct {
 	size   int
 	memory charge
 
-	file   *spillFile
-	runs   []extent
-	merger *merger
+	runs   spill.Sorter
+	merger *spill.Merger
 
 	position int
 	// key and row are those that next found. They are valid until it is called again.
@@ -114,20 +112,17 @@ func (s *sorter) trim() {
 	s.cutoff = slices.Clone(last)
 }
 
-func (s *sorter) writeRun() (err error) {
-	if s.file == nil {
-		if s.file, err = s.runtime.newSpillFile(); err != nil {
-			return err
-		}
-	}
+func (s *sorter) writeRun() error {
 	s.batch.sort()
-	start := s.file.size
-	for i := range s.batch.entries {
-		if err := s.file.writeRow(s.batch.at(i)); err != nil {
-			return err
-		}
+	var encoded []byte
+	err := s.runs.AddRun(s.runtime.Host.SpillDirectory(), len(s.batch.entries), func(i int) ([]byte, []byte) {
+		key, row := s.batch.at(i)
+		encoded = appendRow(encoded[:0], row)
+		return key, encoded
+	})
+	if err != nil {
+		return err
 	}
-	s.runs = append(s.runs, extent{start, s.file.size})
 	s.dropBatch()
 	return s.runtime.checkCancel()
 }
@@ -139,42 +134,19 @@ func (s *sorter) dropBatch() {
 	s.memory.release()
 }
 
-func (s *sorter) isEmpty() bool { return len(s.batch.entries) == 0 && s.file == nil }
+func (s *sorter) isEmpty() bool { return len(s.batch.entries) == 0 && s.runs.IsEmpty() }
 
 // finish ends the adding.
 func (s *sorter) finish() error {
-	if s.file == nil {
+	if s.runs.IsEmpty() {
 		s.batch.sort()
 		return nil
 	}
 	err := s.writeRun()
-	for err == nil && len(s.runs) > mergeWidth {
-		err = s.mergeRuns()
-	}
 	if err == nil {
-		s.merger, err = newMerger(s.file, s.runs)
+		s.merger, err = s.runs.Merge(s.runtime.checkCancel)
 	}
 	return err
-}
-
-// mergeRuns replaces each group of neighbouring runs by one.
-func (s *sorter) mergeRuns() error {
-	var merged []extent
-	for group := range slices.Chunk(s.runs, mergeWidth) {
-		start := s.file.size
-		m, err := newMerger(s.file, group)
-		for err == nil && m.first() != nil {
-			if err = s.file.writeRow(m.first().key, m.first().row); err == nil {
-				err = m.advance()
-			}
-		}
-		if err != nil {
-			return err
-		}
-		merged = append(merged, extent{start, s.file.size})
-	}
-	s.runs = merged
-	return nil
 }
 
 func (s *sorter) next() (bool, error) {
@@ -186,70 +158,17 @@ func (s *sorter) next() (bool, error) {
 		s.position++
 		return true, s.runtime.checkCancel()
 	}
-	if s.position++; s.position > 1 && s.merger.first() != nil {
-		if err := s.merger.advance(); err != nil {
-			return false, err
-		}
+	if ok, err := s.merger.Next(); !ok || err != nil {
+		return false, err
 	}
-	first := s.merger.first()
-	if first != nil {
-		s.key, s.row = first.key, first.row
-	}
-	return first != nil, nil
+	key, encoded := s.merger.Record()
+	s.key, s.row = key, decodeRow(s.row[:0], encoded)
+	return true, s.runtime.checkCancel()
 }
 
 // reset empties the sorter for another use.
 func (s *sorter) reset() {
 	s.dropBatch()
-	s.file.close()
+	s.runs.Close()
 	*s = sorter{runtime: s.runtime, batch: s.batch}
-}
-
-// A merger reads sorted runs as one.
-type merger struct {
-	// queue holds the runs that have rows left, in the order of their current rows.
-	queue []mergedRun
-}
-
-type mergedRun struct {
-	*spillReader
-	number int
-}
-
-func newMerger(file *spillFile, runs []extent) (*merger, error) {
-	m := &merger{}
-	for number, run := range runs {
-		reader, err := file.open(run)
-		if err != nil {
-			return nil, err
-		}
-		m.queue = slices.Insert(m.queue, 0, mergedRun{reader, number})
-		if err := m.advance(); err != nil {
-			return nil, err
-		}
-	}
-	return m, nil
-}
-
-// first returns the run whose current row is the least, or nil at the end.
-func (m *merger) first() *spillReader {
-	if len(m.queue) == 0 {
-		return nil
-	}
-	return m.queue[0].spillReader
-}
-
-// advance reads the next row of the first run, and moves that run to its new place.
-func (m *merger) advance() error {
-	run, rest := m.queue[0], m.queue[1:]
-	if ok, err := run.next(); err != nil || !ok {
-		m.queue = rest
-		return err
-	}
-	place, _ := slices.BinarySearchFunc(rest, run, func(a, b mergedRun) int {
-		return cmp.Or(bytes.Compare(a.key, b.key), a.number-b.number)
-	})
-	copy(m.queue, rest[:place])
-	m.queue[place] = run
-	return nil
 }

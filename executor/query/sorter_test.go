@@ -85,8 +85,8 @@ func TestSorterIsStableWhereverRowsAre(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			if err := s.finish(); err != nil || (s.file != nil) != c.spills {
-				t.Fatalf("finish: %v, with file %v", err, s.file != nil)
+			if err := s.finish(); err != nil || s.runs.IsEmpty() == c.spills {
+				t.Fatalf("finish: %v, with file %v", err, !s.runs.IsEmpty())
 			}
 			slices.SortStableFunc(rows, func(a, b keyedRow) int { return bytes.Compare(a.key, b.key) })
 			if c.top > 0 {

@@ -3,6 +3,7 @@ package query
 import (
 	"slices"
 
+	"github.com/percolite/percolite/executor/spill"
 	"github.com/percolite/percolite/sql/value"
 )
 
@@ -45,7 +46,7 @@ func (s *Spool) Each(visit func([]value.Value) error) error {
 	if s.file == nil {
 		return nil
 	}
-	reader, err := s.file.open(extent{0, s.file.size})
+	reader, err := s.file.open(spill.Extent{Start: 0, End: s.file.Size()})
 	for more := true; more && err == nil; {
 		if more, err = reader.next(); more && err == nil {
 			err = visit(reader.row)

@@ -1,17 +1,13 @@
 package migrate
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
-	"container/heap"
 	"encoding/binary"
-	"errors"
-	"io"
 	"slices"
 
+	"github.com/percolite/percolite/executor/spill"
 	"github.com/percolite/percolite/txn/budget"
-	"github.com/percolite/percolite/txn/tempfile"
 )
 
 const (
@@ -19,14 +15,12 @@ const (
 	maxSortBytes = 32 << 20
 	// shortestRun is what it fills even when the budget is spent, since each run takes a buffer to merge.
 	shortestRun = 2 << 20
-	// runBufferSize is the memory that each run takes while they are merged.
-	runBufferSize = 32 << 10
 )
 
 // A record is an entry to sort by its key, with a note that is not stored.
 type record struct{ key, value, note []byte }
 
-// In memory and on disk, a record is the varint lengths of its three fields and then their bytes.
+// In memory, a record is the varint lengths of its three fields and then their bytes.
 func appendRecord(buf []byte, r record) []byte {
 	for _, field := range [...][]byte{r.key, r.value, r.note} {
 		buf = binary.AppendUvarint(buf, uint64(len(field)))
@@ -48,8 +42,8 @@ func recordOf(fields []byte, lengths [3]int) record {
 	return record{fields[:lengths[0]], fields[lengths[0]:][:lengths[1]], fields[lengths[0]+lengths[1]:][:lengths[2]]}
 }
 
-// A sorter orders any number of records in bounded memory: it writes sorted runs
-// one after another to a file, and merges them. Equal keys keep their order.
+// A sorter orders any number of records in bounded memory: it sorts them by radix,
+// and leaves to package spill what outgrows its buffer. Equal keys keep their order.
 type sorter struct {
 	limit     int
 	directory string
@@ -63,8 +57,7 @@ type sorter struct {
 	// slots find the records in the buffer, whose keys all begin with shared. spare is room for sorting them.
 	slots, spare []slot
 	shared       []byte
-	file         *tempfile.File
-	runEnds      []int64
+	runs         spill.Sorter
 }
 
 // A slot finds a record in the buffer. Its head is the first bytes in which keys can differ, which order most of them.
@@ -102,7 +95,7 @@ func (s *sorter) add(r record) error {
 	s.size, s.count = s.size+len(s.buffer)-start, s.count+1
 	held := len(s.buffer) + slotSize*len(s.slots)
 	if held >= s.limit || !s.memory.Covers(int64(held)) && held >= shortestRun {
-		return s.spill()
+		return s.writeRun()
 	}
 	return nil
 }
@@ -164,22 +157,17 @@ func (s *sorter) compare(a, b slot) int {
 	return cmp.Or(bytes.Compare(s.keyOf(&a), s.keyOf(&b)), cmp.Compare(a.offset, b.offset))
 }
 
-// spill writes the buffer as the next run.
-func (s *sorter) spill() (err error) {
-	if s.file == nil {
-		if s.file, err = tempfile.Create(s.directory); err != nil {
-			return err
-		}
-	}
+// writeRun empties the buffer. The value of a spilled record is the record without its key.
+func (s *sorter) writeRun() error {
 	s.sortBuffer()
-	out := bufio.NewWriterSize(s.file, runBufferSize)
-	for _, slot := range s.slots {
-		if _, err := out.Write(s.buffer[slot.offset:][:slot.size]); err != nil {
-			return err
-		}
-	}
-	s.runEnds, s.buffer, s.slots = append(s.runEnds, int64(s.size)), s.buffer[:0], s.slots[:0]
-	return out.Flush()
+	var rest []byte
+	err := s.runs.AddRun(s.directory, len(s.slots), func(i int) ([]byte, []byte) {
+		r, _ := cutRecord(s.buffer[s.slots[i].offset:])
+		rest = appendRecord(rest[:0], record{value: r.value, note: r.note})
+		return r.key, rest
+	})
+	s.buffer, s.slots = s.buffer[:0], s.slots[:0]
+	return err
 }
 
 // each visits the records in order. Each is valid during its visit.
@@ -194,7 +182,7 @@ func (s *sorter) each(visit func(record) error) error {
 		}
 		return visit(r)
 	}
-	if s.file != nil {
+	if !s.runs.IsEmpty() {
 		return s.merge(counted)
 	}
 	s.sortBuffer()
@@ -209,79 +197,37 @@ func (s *sorter) each(visit func(record) error) error {
 
 func (s *sorter) merge(visit func(record) error) error {
 	if len(s.slots) > 0 {
-		if err := s.spill(); err != nil {
+		if err := s.writeRun(); err != nil {
 			return err
 		}
 	}
 	s.buffer, s.slots, s.spare = nil, nil, nil
-	s.memory.Shrink(int64(len(s.runEnds)) * runBufferSize)
-	var runs runHeap
-	var start int64
-	for _, end := range s.runEnds {
-		r := &run{start: start, in: bufio.NewReaderSize(io.NewSectionReader(s.file, start, end-start), runBufferSize)}
-		if err := r.advance(); err != nil {
-			return err
+	s.memory.Shrink(s.runs.MergeMemory())
+	passed := 0
+	merged, err := s.runs.Merge(func() error {
+		passed++
+		if passed%checkInterval != 0 {
+			return nil
 		}
-		runs, start = append(runs, r), end
+		return s.progress(0, s.count)
+	})
+	if err != nil {
+		return err
 	}
-	for heap.Init(&runs); len(runs) > 0; {
-		if err := visit(runs[0].current); err != nil {
+	for {
+		if ok, err := merged.Next(); !ok || err != nil {
 			return err
 		}
-		if err := runs[0].advance(); errors.Is(err, io.EOF) {
-			heap.Pop(&runs)
-		} else if err != nil {
+		key, rest := merged.Record()
+		r, _ := cutRecord(rest)
+		r.key = key
+		if err := visit(r); err != nil {
 			return err
-		} else {
-			heap.Fix(&runs, 0)
 		}
 	}
-	return nil
 }
 
 func (s *sorter) close() {
-	s.file.Close()
+	s.runs.Close()
 	s.memory.Shrink(0)
-}
-
-// A run reads one sorted section of a sorter's file.
-type run struct {
-	start   int64
-	in      *bufio.Reader
-	fields  []byte
-	current record
-}
-
-// advance reads the next record, or returns io.EOF.
-func (r *run) advance() error {
-	var lengths [3]int
-	for i := range lengths {
-		length, err := binary.ReadUvarint(r.in)
-		if err != nil {
-			return err
-		}
-		lengths[i] = int(length)
-	}
-	size := lengths[0] + lengths[1] + lengths[2]
-	r.fields = slices.Grow(r.fields[:0], size)[:size]
-	_, err := io.ReadFull(r.in, r.fields)
-	r.current = recordOf(r.fields, lengths)
-	return err
-}
-
-// A runHeap has the run with the lowest record first.
-type runHeap []*run
-
-func (h runHeap) Len() int      { return len(h) }
-func (h runHeap) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
-func (h *runHeap) Push(r any)   { *h = append(*h, r.(*run)) }
-
-func (h runHeap) Less(i, j int) bool {
-	return cmp.Or(bytes.Compare(h[i].current.key, h[j].current.key), cmp.Compare(h[i].start, h[j].start)) < 0
-}
-
-func (h *runHeap) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
 }
