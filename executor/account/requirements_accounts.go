@@ -34,9 +34,10 @@ func (c *Checker) RenameUser(n *ast.RenameUserStmt) {
 // AlterUser checks ALTER USER.
 func (c *Checker) AlterUser(n *ast.AlterUserStmt) {
 	// Anyone may change their own password, and nothing else.
-	if !alterOptions(n).isEmpty() || slices.ContainsFunc(specsOf(n), func(spec *ast.UserSpec) bool {
+	changesMore := func(spec *ast.UserSpec) bool {
 		return c.NameOf(spec.User) != c.Name || spec.AuthOpt == nil || spec.AuthOpt.AuthPlugin != ""
-	}) {
+	}
+	if !alterOptions(n).isEmpty() || slices.ContainsFunc(specsOf(n), changesMore) {
 		c.global(CreateUser)
 	}
 	c.targets(n.Specs)

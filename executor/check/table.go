@@ -220,9 +220,10 @@ func (r *run) scanSpan(span txn.Span, visit func(key, stored []byte) error) erro
 }
 
 func (r *run) findDifferences(index *catalog.Index) error {
-	if err := r.scan(r.table.Indexes[0], func(key, stored []byte) error {
+	find := func(key, stored []byte) error {
 		return r.findEntry(index, key, stored)
-	}); err != nil {
+	}
+	if err := r.scan(r.table.Indexes[0], find); err != nil {
 		return err
 	}
 	return r.scan(index, func(key, stored []byte) error { return r.findRow(index, key, stored) })

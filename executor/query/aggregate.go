@@ -8,7 +8,7 @@ import (
 	"github.com/percolite/percolite/sql/value"
 )
 
-func (r *Runtime) newAggregate(n *plan.Aggregate) Operator {
+func newAggregate(r *Runtime, n *plan.Aggregate) Operator {
 	layout := newGroupLayout(n)
 	input := &groupInput{Runtime: r, layout: layout, input: r.Build(n.Input)}
 	if len(n.GroupBy) == 0 || n.Sorted && !n.Rollup {

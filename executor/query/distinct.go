@@ -93,7 +93,7 @@ type distinctOperator struct {
 	row       []value.Value
 }
 
-func (r *Runtime) newDistinct(n *plan.Distinct) Operator {
+func newDistinct(r *Runtime, n *plan.Distinct) Operator {
 	return r.distinctOver(r.Build(n.Input), n.Keys, n.Kept)
 }
 

@@ -85,7 +85,8 @@ func (g *gather) Open() error {
 	held := map[*plan.Materialize]*materialize{}
 	for _, m := range r.holders {
 		if slices.Contains(g.node.Held, m.node) {
-			if held[m.node] = m; !m.isCurrent() {
+			held[m.node] = m
+			if !m.isCurrent() {
 				if err := m.build(); err != nil {
 					return err
 				}
@@ -103,7 +104,10 @@ func (g *gather) Open() error {
 
 func (g *gather) start(workers int, held map[*plan.Materialize]*materialize) {
 	parts := len(g.node.Bounds) - 1
-	c := &workerPool{parts: make([]chan *rowBatch, parts), begin: make(chan int, parts), spare: make(chan *rowBatch, workers*batchesAhead)}
+	c := &workerPool{
+		parts: make([]chan *rowBatch, parts), begin: make(chan int, parts),
+		spare: make(chan *rowBatch, workers*batchesAhead),
+	}
 	c.ctx, c.stop = context.WithCancelCause(g.r.Env.Cancel)
 	for range workers * partsAhead {
 		c.issuePart()
@@ -129,7 +133,8 @@ func (r *Runtime) forWorker(ctx context.Context, part *gatherPart) *Runtime {
 	settings := *r.Env.Context
 	settings.Diagnostics = sqlerr.Diagnostics{}
 	w := &Runtime{Env: expr.Env{
-		Context: &settings, Cancel: ctx, Slots: make([]value.Value, len(r.Env.Slots)), Params: r.Env.Params, Connection: r.Env.Connection,
+		Context: &settings, Cancel: ctx, Slots: make([]value.Value, len(r.Env.Slots)), Params: r.Env.Params,
+		Connection: r.Env.Connection,
 	}}
 	w.part = part
 	return w
@@ -141,7 +146,8 @@ func (c *workerPool) issuePart() {
 	}
 	c.parts[c.issued] = make(chan *rowBatch, batchesAhead)
 	c.begin <- c.issued
-	if c.issued++; c.issued == len(c.parts) {
+	c.issued++
+	if c.issued == len(c.parts) {
 		close(c.begin)
 	}
 }
@@ -180,7 +186,8 @@ func (c *workerPool) runPart(w *Runtime, input Operator, kept []int, out chan<- 
 	err := eachRow(input, func() error {
 		batch.values = w.appendSlots(batch.values, kept)
 		batch.rows++
-		if batch.size += 1 + memorySize(batch.values[len(batch.values)-len(kept):]); batch.size < batchBytes {
+		batch.size += 1 + memorySize(batch.values[len(batch.values)-len(kept):])
+		if batch.size < batchBytes {
 			return nil
 		}
 		// Empty batches follow one that a wide row has overfilled, so that the channel bounds bytes.
@@ -224,7 +231,8 @@ func (g *gather) nextBatch() (more bool, err error) {
 	c, read := g.pool, g.batch
 	if read.last {
 		g.repeatWarnings(&read.raised)
-		if read.last = false; read.err != nil {
+		read.last = false
+		if read.err != nil {
 			return false, read.err
 		}
 		g.current++

@@ -27,7 +27,7 @@ type materialize struct {
 	key, row    []byte
 }
 
-func (r *Runtime) newMaterialize(n *plan.Materialize) Operator {
+func newMaterialize(r *Runtime, n *plan.Materialize) Operator {
 	if r.part != nil {
 		return &materialize{r: r, node: n, built: true, matches: r.part.held[n].matches.reader()}
 	}
@@ -128,7 +128,8 @@ func (m *materialize) Next() (bool, error) {
 			}
 			return true, m.r.checkCancel()
 		}
-		if m.reading = nil; m.thenUnknown {
+		m.reading = nil
+		if m.thenUnknown {
 			m.reading, m.thenUnknown = &m.unknown, false
 			m.unknown.seek(nil)
 		}

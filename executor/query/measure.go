@@ -57,7 +57,8 @@ func (m *measure) Next() (bool, error) {
 
 func (m *measure) charge(start time.Time) {
 	elapsed := time.Since(start)
-	if m.Spent += elapsed; m.beforeFirst {
+	m.Spent += elapsed
+	if m.beforeFirst {
 		m.UntilFirst += elapsed
 	}
 }

@@ -32,7 +32,8 @@ func rowOfEntry(n *plan.Scan) txn.LeadsTo {
 
 // prefetch precedes each of several ranges, and now and then fetches the next few.
 func (s *scan) prefetch() error {
-	if s.prefetched--; s.prefetched > 0 {
+	s.prefetched--
+	if s.prefetched > 0 {
 		return nil
 	}
 	s.prefetched = min(len(s.ranges), rangesAhead)

@@ -65,7 +65,8 @@ func (f *recordFile) finish() (err error) {
 			blockSize *= 2
 		}
 		if last := len(f.blocks) - 1; last < 0 || f.file.Size()-f.blocks[last].Start >= blockSize {
-			f.blocks = append(f.blocks, recordBlock{spill.Extent{Start: f.file.Size()}, binary.BigEndian.Uint32(f.sorter.key)})
+			f.blocks = append(f.blocks,
+				recordBlock{spill.Extent{Start: f.file.Size()}, binary.BigEndian.Uint32(f.sorter.key)})
 		}
 		if err := f.file.writeRow(f.sorter.key, f.sorter.row); err != nil {
 			return err

@@ -59,7 +59,8 @@ func (t *recordTable) add(key, row []byte) error {
 		t.sealChunk()
 		t.filling.Grow(next)
 	}
-	t.entries = append(grown(t.entries, 1), recordEntry{hash: hashOfKey(key), chunk: int32(len(t.chunks)), offset: int32(t.filling.Len())})
+	t.entries = append(grown(t.entries, 1),
+		recordEntry{hash: hashOfKey(key), chunk: int32(len(t.chunks)), offset: int32(t.filling.Len())})
 	var header [recordHeader]byte
 	binary.LittleEndian.PutUint64(header[:], uint64(len(key))<<32|uint64(len(row)))
 	t.filling.Write(header[:])
@@ -131,7 +132,8 @@ func (t *recordTable) next() (row string, ok bool, err error) {
 	}
 	for t.cursor != 0 {
 		entry := t.entries[t.cursor-1]
-		if t.cursor = entry.next; entry.hash == t.hash {
+		t.cursor = entry.next
+		if entry.hash == t.hash {
 			if key, row := t.record(entry); key == string(t.key) {
 				return row, true, nil
 			}

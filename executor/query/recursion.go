@@ -26,7 +26,7 @@ type recursion struct {
 	row  []value.Value
 }
 
-func (r *Runtime) newRecursion(n *plan.Recursion) Operator {
+func newRecursion(r *Runtime, n *plan.Recursion) Operator {
 	return &recursion{
 		Runtime: r, node: n, columns: branchColumns(n.Seed, n.Slots), seen: r.NewKeySet(),
 		previous: r.previousRoundOf(n.Slots), current: r.newRound(n.Slots),
@@ -99,7 +99,8 @@ func (c *recursion) keepRow() (bool, error) {
 
 func (c *recursion) startRound() error {
 	c.source().Close()
-	if c.round++; c.round > c.maxRounds {
+	c.round++
+	if c.round > c.maxRounds {
 		return errRecursionDepth.New(c.round)
 	}
 	*c.previous, *c.current = *c.current, *c.previous
@@ -123,7 +124,7 @@ type bufferReader struct {
 	position int
 }
 
-func (r *Runtime) newPreviousRound(n *plan.PreviousRound) Operator {
+func newPreviousRound(r *Runtime, n *plan.PreviousRound) Operator {
 	return &bufferReader{Runtime: r, slots: n.Slots, rows: r.rounds[n.Of]}
 }
 

@@ -81,7 +81,8 @@ func (l *rowList) row(i int) []value.Value {
 		page = &l.pages[sort.Search(len(l.pages), func(p int) bool { return l.pages[p].end > i })]
 	}
 	if page.values == nil {
-		if page = l.load(*page); page == nil {
+		page = l.load(*page)
+		if page == nil {
 			return make([]value.Value, l.width)
 		}
 	}

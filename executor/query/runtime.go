@@ -51,13 +51,13 @@ func (r *Runtime) Build(n plan.Node) Operator {
 func (r *Runtime) newOperator(n plan.Node) Operator {
 	switch n := n.(type) {
 	case *plan.Scan:
-		return r.newScan(n)
+		return newScan(r, n)
 	case *plan.Values:
 		return &valuesOperator{r: r, node: n}
 	case *plan.JSONTable:
 		return &jsonTableScan{r: r, node: n}
 	case *plan.Filter:
-		return r.newFilter(n)
+		return newFilter(r, n)
 	case *plan.Gate:
 		return &gate{input: r.Build(n.Input), env: &r.Env, conditions: n.Conditions}
 	case *plan.Project:
@@ -65,7 +65,7 @@ func (r *Runtime) newOperator(n plan.Node) Operator {
 	case *plan.Join:
 		return &join{r: r, node: n, left: r.Build(n.Left), right: r.Build(n.Right)}
 	case *plan.Materialize:
-		return r.newMaterialize(n)
+		return newMaterialize(r, n)
 	case *plan.Gather:
 		return &gather{r: r, node: n, serial: r.Build(n.Input)}
 	case *plan.Extremes:
@@ -75,25 +75,25 @@ func (r *Runtime) newOperator(n plan.Node) Operator {
 	case *plan.Lock:
 		return &lock{Operator: r.Build(n.Input), r: r, node: n}
 	case *plan.Sort:
-		return r.newSort(n)
+		return newSort(r, n)
 	case *plan.Distinct:
-		return r.newDistinct(n)
+		return newDistinct(r, n)
 	case *plan.Aggregate:
-		return r.newAggregate(n)
+		return newAggregate(r, n)
 	case *plan.Window:
-		return r.newWindow(n)
+		return newWindow(r, n)
 	case *plan.SetOperation:
-		return r.newSetOperation(n)
+		return newSetOperation(r, n)
 	case *plan.Recursion:
-		return r.newRecursion(n)
+		return newRecursion(r, n)
 	case *plan.PreviousRound:
-		return r.newPreviousRound(n)
+		return newPreviousRound(r, n)
 	}
 	panic(fmt.Sprintf("no operator for %T", n))
 }
 
 // newFilter gives the conditions to a scan that can make use of them.
-func (r *Runtime) newFilter(n *plan.Filter) Operator {
+func newFilter(r *Runtime, n *plan.Filter) Operator {
 	conditions := r.withKeyLists(n.Conditions)
 	if scan, ok := n.Input.(*plan.Scan); ok && r.measures == nil {
 		switch {
@@ -129,7 +129,8 @@ func (r *Runtime) Finish() {
 
 // checkCancel is cheap enough to call for every row.
 func (r *Runtime) checkCancel() error {
-	if r.ticks++; r.ticks%cancelInterval != 0 {
+	r.ticks++
+	if r.ticks%cancelInterval != 0 {
 		return nil
 	}
 	return r.cancelCause()

@@ -29,7 +29,7 @@ type scan struct {
 	prefetched int
 }
 
-func (r *Runtime) newScan(n *plan.Scan) Operator {
+func newScan(r *Runtime, n *plan.Scan) Operator {
 	if n.Table.System {
 		return &systemScan{r: r, node: n}
 	}

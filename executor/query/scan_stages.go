@@ -19,7 +19,8 @@ type scanStage struct {
 // isWorthStaging leaves out short scans, and subqueries, whose reads could overwrite the row being decoded.
 func isWorthStaging(n *plan.Scan, conditions []expr.Expr) bool {
 	const leastRows = 500
-	return n.Rows >= leastRows && !n.Table.System && n.Union == nil && !slices.ContainsFunc(conditions, plan.HasSubquery)
+	return n.Rows >= leastRows && !n.Table.System && n.Union == nil &&
+		!slices.ContainsFunc(conditions, plan.HasSubquery)
 }
 
 // newStagedScan reads the rows of a stored table that meet conditions.

@@ -8,13 +8,16 @@ import (
 	"github.com/percolite/percolite/sql/value"
 )
 
-func (r *Runtime) newSetOperation(n *plan.SetOperation) Operator {
+func newSetOperation(r *Runtime, n *plan.SetOperation) Operator {
 	all, columns := r.newConcatenation(n.Branches, n.Slots), branchColumns(n.Branches[0], n.Slots)
 	switch {
 	case n.Shared != 0:
 		return r.newSharedTable(n, all)
 	case n.Kind != plan.Union:
-		return &setComparison{Runtime: r, node: n, input: all, columns: columns, sorter: sorter{runtime: r}, counts: make([]int, len(n.Branches))}
+		return &setComparison{
+			Runtime: r, node: n, input: all, columns: columns, sorter: sorter{runtime: r},
+			counts: make([]int, len(n.Branches)),
+		}
 	case n.All:
 		return all
 	}

@@ -16,7 +16,7 @@ type sortOperator struct {
 	row    []value.Value
 }
 
-func (r *Runtime) newSort(n *plan.Sort) Operator {
+func newSort(r *Runtime, n *plan.Sort) Operator {
 	return &sortOperator{Runtime: r, node: n, input: r.Build(n.Input), sorter: sorter{runtime: r}}
 }
 

@@ -56,7 +56,8 @@ type gate struct {
 }
 
 func (g *gate) Open() (err error) {
-	if g.open, err = allHold(g.conditions, g.env); !g.open {
+	g.open, err = allHold(g.conditions, g.env)
+	if !g.open {
 		return err
 	}
 	return g.input.Open()
@@ -132,8 +133,10 @@ func (l *limit) Next() (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		if l.exhausted = !ok; ok {
-			if l.read++; l.read > l.offset && l.read <= l.end {
+		l.exhausted = !ok
+		if ok {
+			l.read++
+			if l.read > l.offset && l.read <= l.end {
 				return true, nil
 			}
 		}

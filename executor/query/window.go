@@ -48,7 +48,7 @@ type windowCall struct {
 	reach   windowReach
 }
 
-func (r *Runtime) newWindow(n *plan.Window) Operator {
+func newWindow(r *Runtime, n *plan.Window) Operator {
 	w := &windowOperator{r: r, node: n, input: r.Build(n.Input), sorter: sorter{runtime: r}}
 	for _, fn := range n.Calls {
 		from := w.evaluate(fn.Args...)

@@ -43,7 +43,8 @@ func (e *frameEdge) open(env *expr.Env) error {
 	if count.Kind() != value.KindUint && (count.Kind() != value.KindInt || count.Int() < 0) {
 		return sqlerr.WrongArguments.New("EXECUTE")
 	}
-	if e.distance = int(min(count.Uint(), math.MaxInt>>1)); e.Kind == plan.Preceding {
+	e.distance = int(min(count.Uint(), math.MaxInt>>1))
+	if e.Kind == plan.Preceding {
 		e.distance = -e.distance
 	}
 	return nil
@@ -86,7 +87,8 @@ func (e *frameEdge) search(w *windowOperator, bound value.Value) int {
 	return e.position
 }
 
-// compare orders a key and a bound as the window does. A NULL bound is one that overflowed, and lies beyond all keys but NULL.
+// compare orders a key and a bound as the window does. A NULL bound is one that
+// overflowed, and lies beyond all keys but NULL.
 func (e *frameEdge) compare(key, bound value.Value) int {
 	order := -1
 	switch {

@@ -284,9 +284,10 @@ func (d *Draft) checkUnread(column string) error {
 		}
 	}
 	for _, i := range d.IndexDrafts {
-		if slices.ContainsFunc(i.parts, func(p part) bool {
+		readsColumn := func(p part) bool {
 			return p.hidden != nil && Reads(p.hidden.Generated, column)
-		}) {
+		}
+		if slices.ContainsFunc(i.parts, readsColumn) {
 			return errReadByIndex.New(column)
 		}
 	}

@@ -205,11 +205,12 @@ func (d *Draft) rank(i *Index) int {
 }
 
 func (b *Builder) warnIfRedundant(d *Draft, i *Index, earlier []*Index) {
+	isSame := func(other *Index) bool {
+		return other.Unique == i.Unique && other.Primary == i.Primary && !other.Implicit &&
+			slices.Equal(other.Parts, i.Parts)
+	}
 	if (i.Old == nil || len(i.Old.Parts) != len(i.Parts)) && !i.Implicit &&
-		slices.ContainsFunc(earlier, func(other *Index) bool {
-			return other.Unique == i.Unique && other.Primary == i.Primary && !other.Implicit &&
-				slices.Equal(other.Parts, i.Parts)
-		}) {
+		slices.ContainsFunc(earlier, isSame) {
 		b.stmt.Warn(errRedundantIndex.New(i.Name, NameOf(&d.Table)))
 	}
 }

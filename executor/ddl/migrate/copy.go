@@ -121,9 +121,10 @@ func (m *Migration) writeEntries(entries *sorter) error {
 	if err != nil {
 		return err
 	}
-	if err := m.eachDistinct(entries, func(entry record) error {
+	load := func(entry record) error {
 		return loader.Add(entry.key, entry.value)
-	}); err != nil {
+	}
+	if err := m.eachDistinct(entries, load); err != nil {
 		loader.Abort()
 		return err
 	}

@@ -291,9 +291,10 @@ func (m *Migration) checkChangedKeyColumns() error {
 			}
 		}
 		for _, child := range m.builder.Children(m.Draft) {
-			if slices.ContainsFunc(child.Key.ParentColumns, func(name string) bool {
+			isColumn := func(name string) bool {
 				return strings.EqualFold(name, c.Old.Name)
-			}) {
+			}
+			if slices.ContainsFunc(child.Key.ParentColumns, isColumn) {
 				return errParentColumnChanged.New(c.Old.Name, child.Key.Name, draft.NameOf(child.Child))
 			}
 		}
