@@ -11,6 +11,7 @@ linters:
     - durationcheck
     - errorlint
     - gocheckcompilerdirectives
+    - lll
     - misspell
     - nilerr
     - nolintlint
@@ -19,6 +20,8 @@ linters:
     - unconvert
     - usestdlibvars
   settings:
+    lll:
+      line-length: 120
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -75,7 +75,8 @@ func TestInspectDrawsTheColumns(t *testing.T) {
 	dir := t.TempDir()
 	p := launch(t, serving(t, dir))
 	p.connect(t, "root").run(accounts +
-		"; CREATE TABLE test.pair (id INT PRIMARY KEY, s TEXT); INSERT INTO test.pair VALUES (1, 'a'), (2, 'b\\n')")
+		"; CREATE TABLE test.pair (id INT PRIMARY KEY, s TEXT); INSERT INTO test.pair VALUES (1, 'a'), (2, 'b\\n')" +
+		"; CREATE TABLE test.film (id INT PRIMARY KEY, reel BLOB); INSERT INTO test.film VALUES (7, REPEAT('x', 9000))")
 	p.stop(t)
 	tamper(t, dir, "pair", 0, func(store *kv.Store, rows []kv.Mutation) {
 		lock := prewriteSwap(store, rows)
@@ -95,6 +96,7 @@ func TestInspectDrawsTheColumns(t *testing.T) {
  | T | | | data @ T
  | T | id=2 s="b\n" | |
 `)
+	contains(t, inspect("test.film"), "id=7 reel=(stored apart)")
 	if got := inspect("test.account", "bob"); strings.Contains(got, "Joe") || !strings.Contains(got, "\nBob | T") {
 		t.Errorf("one row's inspection is\n%s", got)
 	}

@@ -17,6 +17,8 @@ type KeyDescription struct {
 	Table  *catalog.Table
 	Index  *catalog.Index
 	Values []string
+	// IsLargeValue says that the key holds a value stored apart from the row that the other fields name.
+	IsLargeValue bool
 }
 
 // Describe explains a key, if it belongs to a table of the schema. A key has only the weights of a
@@ -29,10 +31,14 @@ func Describe(key []byte, schema *catalog.Schema) (KeyDescription, bool) {
 		return KeyDescription{}, false
 	}
 	i := slices.IndexFunc(t.Indexes, func(index *catalog.Index) bool { return index.ID == indexID })
+	isLarge := indexID == largeValuesID && len(rest) >= columnIDLength
+	if isLarge {
+		i, rest = 0, rest[columnIDLength:]
+	}
 	if i < 0 {
 		return KeyDescription{}, false
 	}
-	description := KeyDescription{Table: t, Index: t.Indexes[i]}
+	description := KeyDescription{Table: t, Index: t.Indexes[i], IsLargeValue: isLarge}
 	for _, part := range description.Index.Parts {
 		typ := t.Columns[part.Column].Type
 		length, err := value.KeyLength(rest, typ, part.Descending)

@@ -21,7 +21,8 @@ import (
 // value does, and whatever guards the row guards the value. Both are written in one transaction.
 
 const (
-	largeValuesID = math.MaxUint32 // in the place of an index's id
+	largeValuesID  = math.MaxUint32 // in the place of an index's id
+	columnIDLength = 4
 	// longestInRow is the most bytes that such a value has within its row. Format 1 kept all there.
 	longestInRow = 8 << 10
 )

@@ -115,7 +115,8 @@ func decode(t *catalog.Table, key, data []byte) []value.Value {
 	for i := range positions {
 		positions[i] = i
 	}
-	if data == nil || table.NewDecoder(t, t.Indexes[0], positions).Decode(key, data, time.UTC, row) != nil {
+	decoder := table.NewDecoder(t, t.Indexes[0], positions).FetchLargeBy(nil, positions)
+	if data == nil || decoder.Decode(key, data, time.UTC, row) != nil {
 		return nil
 	}
 	return row
@@ -123,6 +124,9 @@ func decode(t *catalog.Table, key, data []byte) []value.Value {
 
 // show keeps a value short, and its control characters from the terminal.
 func show(v value.Value) string {
+	if v.Kind() == value.KindUnread {
+		return "(stored apart)"
+	}
 	text := v.String()
 	if short := fmt.Sprintf("%.*s", maxShownValue, text); short != text {
 		text = short + "..."
@@ -143,7 +147,7 @@ func (in *inspector) nameOf(key []byte) string {
 	for i, text := range d.Values {
 		values[i] = show(value.Text(text))
 	}
-	if d.Index == d.Table.Indexes[0] {
+	if d.Index == d.Table.Indexes[0] && !d.IsLargeValue {
 		versions, _ := in.store.Inspect(key) // failing that, the weights will do
 		for _, version := range slices.Backward(versions) {
 			if row := decode(d.Table, key, version.Data); row != nil {
