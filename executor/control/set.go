@@ -12,6 +12,7 @@ import (
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/sysvar"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/collate"
 )
 
 // Variables runs the statements that set variables.
@@ -99,7 +100,7 @@ func charsetChanges(r *execute.Request, a parse.Assignment) ([]change, error) {
 	collation := s.Conn.Globals().Settings().Client
 	if name, given := a.Value.(*parse.Literal); given {
 		var known bool
-		if collation, known = value.LookupCharset(parse.CharsetName(name.GetString())); !known {
+		if collation, known = collate.LookupCharset(parse.CharsetName(name.GetString())); !known {
 			return nil, sqlerr.UnknownCharset.New(name.GetString())
 		}
 	}
@@ -107,7 +108,7 @@ func charsetChanges(r *execute.Request, a parse.Assignment) ([]change, error) {
 	if a.ExtendValue != nil {
 		name := a.ExtendValue.GetString()
 		var known bool
-		if collation, known = value.LookupCollation(name); !known {
+		if collation, known = collate.Lookup(name); !known {
 			return nil, sqlerr.UnknownCollation.New(name)
 		}
 		if collation.Charset() != charset {

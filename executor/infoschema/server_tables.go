@@ -15,6 +15,7 @@ import (
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/sql/sysvar"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/collate"
 	"github.com/percolite/percolite/sql/wire"
 	"github.com/percolite/percolite/txn"
 )
@@ -39,7 +40,7 @@ var serverTables = []systemTable{
 	},
 	{InformationSchema, "COLLATION_CHARACTER_SET_APPLICABILITY", "COLLATION_NAME, CHARACTER_SET_NAME",
 		func(l *Lister) error {
-			for _, c := range value.Collations() {
+			for _, c := range collate.All() {
 				l.Add(c.Name(), c.Charset())
 			}
 			return nil
@@ -79,12 +80,12 @@ var CharsetDescriptions = map[string]string{
 }
 
 func isDefault(c value.Collation) bool {
-	standard, _ := value.LookupCharset(c.Charset())
+	standard, _ := collate.LookupCharset(c.Charset())
 	return c == standard
 }
 
 func collationsByName() []value.Collation {
-	return slices.SortedFunc(slices.Values(value.Collations()), func(a, b value.Collation) int {
+	return slices.SortedFunc(slices.Values(collate.All()), func(a, b value.Collation) int {
 		return cmp.Compare(a.Name(), b.Name())
 	})
 }

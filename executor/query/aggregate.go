@@ -233,7 +233,7 @@ func (s *streamAggregate) end() {
 func (s *streamAggregate) keysChanged(row []value.Value) int {
 	if current := s.levels[0]; current.count > 0 {
 		for i, key := range s.layout.GroupBy {
-			if value.Compare(row[i].Settled(), current.heads[i].Settled(), key.Type()) != 0 {
+			if value.Compare(row[i].Rounded(), current.heads[i].Rounded(), key.Type()) != 0 {
 				return len(s.layout.GroupBy) - i
 			}
 		}

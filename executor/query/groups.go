@@ -133,7 +133,7 @@ func (g *groups) finish() error {
 func (g *groups) yield(group, rolledUp int) (err error) {
 	l, head, slots := g.layout, g.head(group), g.Env.Slots
 	for i, slot := range l.GroupSlots {
-		slots[slot] = head[i].Settled()
+		slots[slot] = head[i].Rounded()
 	}
 	g.setSlots(l.Carried, head[len(l.GroupBy):])
 	if l.Rollup {

@@ -70,7 +70,7 @@ func (r *Runtime) appendValues(row []value.Value, exprs []expr.Expr) ([]value.Va
 // appendRowKey appends bytes that are equal exactly when the values of exprs, at the start of row, are.
 func appendRowKey(key []byte, row []value.Value, exprs []expr.Expr) []byte {
 	for i, e := range exprs {
-		key = value.AppendKey(key, row[i].Settled(), e.Type())
+		key = value.AppendKey(key, row[i].Rounded(), e.Type())
 	}
 	return key
 }

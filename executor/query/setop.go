@@ -81,7 +81,7 @@ func (c *concatenation) setOutputs() error {
 		if err != nil {
 			return err
 		}
-		c.Env.Slots[c.slots[i]] = v.Settled()
+		c.Env.Slots[c.slots[i]] = v.Rounded()
 	}
 	return nil
 }

@@ -216,7 +216,7 @@ func (w *windowOperator) Next() (bool, error) {
 		if err = cmp.Or(w.partition.err, err); err != nil {
 			return false, err
 		}
-		w.r.Env.Slots[w.node.CallSlots[i]] = v.Settled()
+		w.r.Env.Slots[w.node.CallSlots[i]] = v.Rounded()
 	}
 	w.partition.dropBefore(needed)
 	w.place.Index++

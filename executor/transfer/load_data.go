@@ -22,6 +22,7 @@ import (
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/collate"
 	"github.com/percolite/percolite/txn"
 )
 
@@ -30,7 +31,7 @@ func fileCharset(name string, fallback value.Collation) (value.Collation, error)
 	if name == "" {
 		return fallback, nil
 	}
-	collation, known := value.LookupCharset(parse.CharsetName(name))
+	collation, known := collate.LookupCharset(parse.CharsetName(name))
 	if !known {
 		return 0, sqlerr.UnknownCharset.New(name)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/temporal"
 )
 
 // Blank is what a NOT NULL column of type t holds in place of NULL: its zero, or an ENUM's empty string.
@@ -75,7 +76,7 @@ func (w *Writer) Now(column *value.Type) value.Value {
 	if column.Code == value.TypeTimestamp {
 		return value.Timestamp(now, column.Scale)
 	}
-	return value.DateTimeOf(now).Value(column.Scale)
+	return value.DateTime(temporal.DateTimeOf(now), column.Scale)
 }
 
 func (w *Writer) compute(row []value.Value, position int, e expr.Expr) error {

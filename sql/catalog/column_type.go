@@ -7,6 +7,9 @@ import (
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/collate"
+	"github.com/percolite/percolite/sql/value/decimal"
+	"github.com/percolite/percolite/sql/value/temporal"
 )
 
 // MySQL's limits on types.
@@ -35,14 +38,14 @@ var displayWidths = map[value.Code][2]int{
 func ResolveCollation(charset, name string, fallback value.Collation) (value.Collation, error) {
 	var known bool
 	if charset != "" {
-		if fallback, known = value.LookupCharset(charset); !known {
+		if fallback, known = collate.LookupCharset(charset); !known {
 			return 0, sqlerr.UnknownCharset.New(charset)
 		}
 	}
 	if name == "" {
 		return fallback, nil
 	}
-	collation, known := value.LookupCollation(parse.CharsetName(strings.ToLower(name)))
+	collation, known := collate.Lookup(parse.CharsetName(strings.ToLower(name)))
 	if !known {
 		return 0, sqlerr.UnknownCollation.New(name)
 	}
@@ -59,8 +62,8 @@ func CompleteType(t *value.Type, column string) error {
 		t.Unsigned = t.Unsigned || t.Zerofill
 		return completeNumber(t, column)
 	case t.IsTemporal():
-		if t.Scale > value.MaxTimeScale {
-			return sqlerr.TooBigPrecision.New(t.Scale, column, value.MaxTimeScale)
+		if t.Scale > temporal.MaxScale {
+			return sqlerr.TooBigPrecision.New(t.Scale, column, temporal.MaxScale)
 		}
 		t.Length = t.CharLength()
 		return nil
@@ -119,10 +122,10 @@ func completeNumber(t *value.Type, column string) error {
 		return nil
 	}
 	switch {
-	case t.Scale > value.MaxScale:
-		return sqlerr.TooBigScale.New(t.Scale, column, value.MaxScale)
-	case t.Code == value.TypeDecimal && t.Length > value.MaxPrecision:
-		return sqlerr.TooBigPrecision.New(t.Length, column, value.MaxPrecision)
+	case t.Scale > decimal.MaxScale:
+		return sqlerr.TooBigScale.New(t.Scale, column, decimal.MaxScale)
+	case t.Code == value.TypeDecimal && t.Length > decimal.MaxPrecision:
+		return sqlerr.TooBigPrecision.New(t.Length, column, decimal.MaxPrecision)
 	case t.Length < t.Scale:
 		return sqlerr.ScaleOverPrecision.New(column)
 	case t.Length > MaxDisplayWidth || t.Length == 0:

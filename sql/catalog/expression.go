@@ -11,6 +11,7 @@ import (
 
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/collate"
 )
 
 // ExpressionText spells an expression over one table's columns in the form that
@@ -172,7 +173,7 @@ func (p *printer) cast(e *ast.FuncCastExpr) {
 			charset = t.Charset
 		}
 		// Naming a character set chooses its default collation, where a view may have another.
-		if usual, _ := value.LookupCharset(charset); p.special == nil || usual == p.collation || e.ExplicitCharSet ||
+		if usual, _ := collate.LookupCharset(charset); p.special == nil || usual == p.collation || e.ExplicitCharSet ||
 			charset != p.collation.Charset() {
 			target += " charset " + charset
 		}

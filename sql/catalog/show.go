@@ -11,6 +11,7 @@ import (
 
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/collate"
 )
 
 // A Style is the connection's settings that shape the text of SHOW CREATE.
@@ -79,7 +80,7 @@ func (s Style) CreateDatabase(db *Database, ifNotExists bool) string {
 // goesWithoutSaying reports whether naming the character set implies c. It never does
 // for utf8mb4, whose default collation differs between versions of MySQL.
 func goesWithoutSaying(c value.Collation) bool {
-	primary, _ := value.LookupCharset(c.Charset())
+	primary, _ := collate.LookupCharset(c.Charset())
 	return c == primary && c != value.CollationDefault
 }
 

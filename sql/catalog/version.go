@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/collate"
 )
 
 // version is that of a table's record. A server refuses any field, kind or record that it does not
@@ -94,7 +95,7 @@ var vocabulary = sync.OnceValue(func() uint32 {
 	sum := crc32.New(castagnoli)
 	describeFields(sum, reflect.TypeFor[Table]())
 	_, _ = sum.Write([]byte{byte(lastType), byte(lastRole), byte(lastIndexKind), byte(lastAction)})
-	for _, c := range value.Collations() {
+	for _, c := range collate.All() {
 		_, _ = sum.Write([]byte{byte(c >> 8), byte(c)})
 	}
 	return sum.Sum32()

@@ -16,7 +16,7 @@ type SortKey struct {
 // AppendKey appends bytes that order the key's values as the ORDER BY does.
 func (k SortKey) AppendKey(buf []byte, v value.Value) []byte {
 	start := len(buf)
-	buf = value.AppendKey(buf, v.Settled(), k.Expr.Type())
+	buf = value.AppendKey(buf, v.Rounded(), k.Expr.Type())
 	if k.Descending {
 		for i := start; i < len(buf); i++ {
 			buf[i] = ^buf[i]

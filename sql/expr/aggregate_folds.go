@@ -6,6 +6,7 @@ import (
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/decimal"
 )
 
 var errBitAggregateTooWide = sqlerr.Define(3514, "HY000",
@@ -52,7 +53,7 @@ func summing(prepare func(Settings, *Aggregate) error, result func(*Env, *Aggreg
 		if !ok {
 			return value.Null, sqlerr.ValueOutOfRange.New("DECIMAL", a.String())
 		}
-		return d.Value(), nil
+		return value.Decimal(d), nil
 	})
 }
 
@@ -77,7 +78,7 @@ func accumulated(_ *Env, a *Aggregate, acc *Accumulator) (value.Value, error) {
 	case acc.count == 0:
 		return value.Null, nil
 	case sum.Kind() != value.KindDouble:
-		return sum.Decimal().Value(), nil
+		return value.Decimal(sum.Decimal()), nil
 	case math.IsInf(sum.Double(), 0) || math.IsNaN(sum.Double()):
 		return value.Null, sqlerr.ValueOutOfRange.New("DOUBLE", a.String())
 	default:
@@ -94,11 +95,11 @@ func average(env *Env, a *Aggregate, acc *Accumulator) (value.Value, error) {
 	case value.KindDouble:
 		return value.Double(sum.Double() / float64(acc.count)).WithScale(a.Typ.Scale), nil
 	}
-	mean, ok := sum.Decimal().Div(value.DecimalFromInt(acc.count), a.precisionIncrement)
+	mean, ok := sum.Decimal().Div(decimal.FromInt(acc.count), a.precisionIncrement)
 	if !ok {
 		return value.Null, sqlerr.ValueOutOfRange.New("DECIMAL", a.String())
 	}
-	return mean.Value(), nil
+	return value.Decimal(mean), nil
 }
 
 // extremum is MAX if sign is 1, and MIN if it is -1.

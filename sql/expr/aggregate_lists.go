@@ -8,6 +8,7 @@ import (
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/jsonb"
 )
 
 var errConcatCut = sqlerr.Define(1260, "HY000", "Row %d was cut by GROUP_CONCAT()")
@@ -205,15 +206,15 @@ func collectedJSON(_ *Env, a *Aggregate, acc *Accumulator) (value.Value, error) 
 	}
 	items := acc.list.items
 	if len(a.Args) == 1 {
-		elements := make([]value.JSON, len(items))
+		elements := make([]jsonb.Doc, len(items))
 		for i, item := range items {
-			elements[i] = value.JSON(item.text)
+			elements[i] = jsonb.Doc(item.text)
 		}
-		return value.NewJSONArray(elements...).Checked()
+		return value.CheckedJSON(jsonb.NewArray(elements...))
 	}
-	members := make([]value.JSONMember, len(items))
+	members := make([]jsonb.Member, len(items))
 	for i, item := range items {
-		members[i] = value.JSONMember{Key: item.key, Value: value.JSON(item.text)}
+		members[i] = jsonb.Member{Key: item.key, Value: jsonb.Doc(item.text)}
 	}
-	return value.NewJSONObject(members...).Checked()
+	return value.CheckedJSON(jsonb.NewObject(members...))
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/decimal"
 )
 
 var arithmeticOperators = map[string]builtin{
@@ -45,8 +46,8 @@ func numberType(code value.Code, whole, scale int, unsigned bool) *value.Type {
 		t.Scale = min(scale, value.FreeScale)
 		return t
 	case value.TypeDecimal:
-		if whole+scale <= value.MaxPrecision {
-			scale = min(scale, value.MaxScale)
+		if whole+scale <= decimal.MaxPrecision {
+			scale = min(scale, decimal.MaxScale)
 		}
 		return value.DecimalType(whole+scale, scale)
 	}
@@ -61,7 +62,7 @@ type operation struct {
 	// signed serves when operands and result are all signed, which is the common case.
 	signed  func(a, b int64) (int64, bool)
 	integer func(a, b integer) (integer, bool)
-	decimal func(a, b value.Decimal) (value.Decimal, bool)
+	decimal func(a, b decimal.Decimal) (decimal.Decimal, bool)
 	double  func(a, b float64) float64
 	divides bool
 }
@@ -81,7 +82,7 @@ func (op operation) compile(c *Call) evaluator {
 	case t.Code == value.TypeDecimal:
 		compute = func(a, b value.Value) (value.Value, bool) {
 			d, ok := op.decimal(a.Decimal(), b.Decimal())
-			return d.Value(), ok
+			return value.Decimal(d), ok
 		}
 	case op.signed != nil && all(c.Args, func(e Expr) bool { return !e.Type().Unsigned }):
 		compute = func(a, b value.Value) (value.Value, bool) {
@@ -146,7 +147,7 @@ func bindAdd(b *binding, left, right *value.Type) *Call {
 	return operation{
 		signed:  func(a, b int64) (int64, bool) { return a + b, (a+b > a) == (b > 0) },
 		integer: integer.add,
-		decimal: value.Decimal.Add,
+		decimal: decimal.Decimal.Add,
 		double:  func(a, b float64) float64 { return a + b },
 	}.bind(b, sumType(left, right, left.Unsigned || right.Unsigned))
 }
@@ -156,7 +157,7 @@ func bindSub(b *binding, left, right *value.Type) *Call {
 	return operation{
 		signed:  func(a, b int64) (int64, bool) { return a - b, (a-b < a) == (b > 0) },
 		integer: func(a, b integer) (integer, bool) { return a.add(b.negated()) },
-		decimal: value.Decimal.Sub,
+		decimal: decimal.Decimal.Sub,
 		double:  func(a, b float64) float64 { return a - b },
 	}.bind(b, sumType(left, right, unsigned))
 }
@@ -171,7 +172,7 @@ func bindMul(b *binding, left, right *value.Type) *Call {
 			high, low := bits.Mul64(a.magnitude, b.magnitude)
 			return integer{low, a.negative != b.negative}, high == 0
 		},
-		decimal: value.Decimal.Mul,
+		decimal: decimal.Decimal.Mul,
 		double:  func(a, b float64) float64 { return a * b },
 	}.bind(b, numberType(code, wholeDigits(left)+wholeDigits(right), scale, left.Unsigned || right.Unsigned))
 }
@@ -183,7 +184,7 @@ func bindDiv(b *binding, left, right *value.Type) *Call {
 		scale = max(left.Scale, right.Scale)
 	}
 	return operation{
-		decimal: func(a, b value.Decimal) (value.Decimal, bool) { return a.Div(b, increment) },
+		decimal: func(a, b decimal.Decimal) (decimal.Decimal, bool) { return a.Div(b, increment) },
 		double:  func(a, b float64) float64 { return a / b },
 		divides: true,
 	}.bind(b, numberType(code, wholeDigits(left)+right.Scale, scale+increment, false))
@@ -194,11 +195,11 @@ func bindMod(b *binding, left, right *value.Type) *Call {
 	whole := max(left.Precision(), right.Precision()) - max(left.Scale, right.Scale)
 	t := numberType(widestCode(left, right), whole, max(left.Scale, right.Scale), left.Unsigned)
 	if t.Code == value.TypeDecimal && left.Unsigned && right.Unsigned {
-		t.Length, t.Unsigned = min(t.Length+1, value.MaxPrecision), true
+		t.Length, t.Unsigned = min(t.Length+1, decimal.MaxPrecision), true
 	}
 	return operation{
 		integer: func(a, b integer) (integer, bool) { return integer{a.magnitude % b.magnitude, a.negative}, true },
-		decimal: func(a, b value.Decimal) (value.Decimal, bool) {
+		decimal: func(a, b decimal.Decimal) (decimal.Decimal, bool) {
 			_, remainder := a.QuoRem(b)
 			return remainder, true
 		},
@@ -255,7 +256,7 @@ func negate(x invocation, v value.Value) (value.Value, error) {
 	case value.TypeDouble:
 		return value.Double(-v.Double()).WithScale(t.Scale), nil
 	case value.TypeDecimal:
-		return v.Decimal().Neg().Value(), nil
+		return value.Decimal(v.Decimal().Neg()), nil
 	}
 	negated, ok := integerOf(v).negated().value(false)
 	if !ok {

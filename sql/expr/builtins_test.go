@@ -13,6 +13,9 @@ import (
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/decimal"
+	"github.com/percolite/percolite/sql/value/jsonb"
+	"github.com/percolite/percolite/sql/value/temporal"
 )
 
 var testSettings = Settings{Mode: value.DefaultMode, Collation: value.CollationDefault, DivPrecisionIncrement: 4}
@@ -53,11 +56,11 @@ func edgeValues() []value.Value {
 	values := []value.Value{
 		value.Null, value.Int(0), value.Int(1), value.Int(2), value.Int(-1), value.Int(900), value.Int(20240229),
 		value.Int(math.MaxInt64), value.Int(math.MinInt64), value.Uint(math.MaxUint64), value.Bit(5, 3),
-		value.Double(-0.5), value.Double(math.MaxFloat64), value.Float(1e-30), value.NewDecimal(-12345, 3).Value(),
-		value.Bytes("\xff\x00"), value.HexLiteral("A"), value.Time(-value.MaxTime, 0),
-		value.DateTime{}.DateValue(), value.DateTime{Year: 2024, Day: 31}.DateValue(),
-		value.DateTime{Year: 9999, Month: 12, Day: 31, Hour: 23, Minute: 59, Second: 59, Micro: 999999}.Value(6),
-		value.NewJSONArray(value.NewJSONString("a"), value.NewJSONObject()).Value(),
+		value.Double(-0.5), value.Double(math.MaxFloat64), value.Float(1e-30), value.Decimal(decimal.New(-12345, 3)),
+		value.Bytes("\xff\x00"), value.HexLiteral("A"), value.Time(-temporal.MaxTime, 0),
+		value.Date(temporal.DateTime{}), value.Date(temporal.DateTime{Year: 2024, Day: 31}),
+		value.DateTime(temporal.DateTime{Year: 9999, Month: 12, Day: 31, Hour: 23, Minute: 59, Second: 59, Micro: 999999}, 6),
+		value.JSON(jsonb.NewArray(jsonb.NewString("a"), jsonb.NewObject())),
 	}
 	for _, text := range []string{
 		"", "a", "é😀", "1e999", "2024-02-29 10:11:12", "%M %W %j %x", "$", "$**[last]", "all", "{}", "(a|$)*", "$1",
@@ -118,7 +121,7 @@ func TestLongSearchesEndWithTheirStatement(t *testing.T) {
 		"locate":        {value.Text(near), text},
 		"find_in_set":   {value.Text(near), value.Text(strings.Repeat("a,", 1<<20))},
 		"regexp_like":   {text, value.Text("a*+b")},
-		"json_search":   {value.NewJSONString(run + run).Value(), value.Text("one"), value.Text("%" + near)},
+		"json_search":   {value.JSON(jsonb.NewString(run + run)), value.Text("one"), value.Text("%" + near)},
 		"json_contains": {document("[1]"), document("1")},
 	} {
 		env := newEnv(cancel, defaultMaxPacket)

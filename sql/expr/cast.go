@@ -5,6 +5,9 @@ import (
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/collate"
+	"github.com/percolite/percolite/sql/value/decimal"
+	"github.com/percolite/percolite/sql/value/temporal"
 )
 
 const opCast, opCollate = "cast", "collate"
@@ -69,7 +72,7 @@ var castFunctions = map[string]builtin{"convert": custom(2, 2, bindConvertUsing)
 // bindConvertUsing is CONVERT(e USING charset), whose second argument is the name.
 func bindConvertUsing(b *binding) (Expr, error) {
 	name, _ := b.constant(1)
-	collation, ok := value.LookupCharset(name.Str())
+	collation, ok := collate.LookupCharset(name.Str())
 	if !ok {
 		return nil, sqlerr.UnknownCharset.New(name.Str())
 	}
@@ -90,8 +93,8 @@ func (s Settings) castTarget(e Expr, to value.Type) (*value.Type, error) {
 		return &value.Type{Code: value.TypeFloat, Length: doubleType().Length, Scale: value.FreeScale}, nil
 	case to.Code == value.TypeYear:
 		return &value.Type{Code: value.TypeYear, Length: 4}, nil
-	case to.IsTemporal() && scale > value.MaxTimeScale:
-		return nil, sqlerr.TooBigPrecision.New(scale, "CAST", value.MaxTimeScale)
+	case to.IsTemporal() && scale > temporal.MaxScale:
+		return nil, sqlerr.TooBigPrecision.New(scale, "CAST", temporal.MaxScale)
 	case to.IsTemporal():
 		return value.TemporalType(to.Code, scale), nil
 	case to.IsString():
@@ -109,10 +112,10 @@ func decimalTarget(e Expr, precision, scale int) (*value.Type, error) {
 	switch {
 	case precision < scale:
 		return nil, sqlerr.ScaleOverPrecision.New("")
-	case precision > value.MaxPrecision:
-		return nil, sqlerr.TooBigPrecision.New(precision, e.String(), value.MaxPrecision)
-	case scale > value.MaxScale:
-		return nil, sqlerr.TooBigScale.New(scale, e.String(), value.MaxScale)
+	case precision > decimal.MaxPrecision:
+		return nil, sqlerr.TooBigPrecision.New(precision, e.String(), decimal.MaxPrecision)
+	case scale > decimal.MaxScale:
+		return nil, sqlerr.TooBigScale.New(scale, e.String(), decimal.MaxScale)
 	}
 	return value.DecimalType(precision, scale), nil
 }
@@ -145,7 +148,7 @@ func castTargetName(t *value.Type) string {
 
 // Collate is e COLLATE name.
 func Collate(e Expr, name string) (Expr, error) {
-	collation, ok := value.LookupCollation(name)
+	collation, ok := collate.Lookup(name)
 	if !ok {
 		return nil, sqlerr.UnknownCollation.New(name)
 	}

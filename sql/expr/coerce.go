@@ -9,6 +9,8 @@ import (
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/decimal"
+	"github.com/percolite/percolite/sql/value/temporal"
 )
 
 // A class is a set of types whose values compare with one another as they are.
@@ -175,11 +177,11 @@ func (c coercion) asDates() (err error) {
 
 // toValidDate reads a string as a date, or fails. A strict statement fails as if storing it in the column, if any.
 func toValidDate(e Expr, typeName string, column *Column) Expr {
-	t := value.TemporalType(value.TypeDateTime, value.MaxTimeScale).WithNotNull(e.Type().NotNull)
+	t := value.TemporalType(value.TypeDateTime, temporal.MaxScale).WithNotNull(e.Type().NotNull)
 	return newCall(OpConvert, t, singly(func(x invocation, v value.Value) (value.Value, error) {
 		date := x.ToDateTime(v)
 		switch {
-		case !date.IsNull() && date.DateTime().AllowedBy(x.Mode):
+		case !date.IsNull() && value.DateAllowedBy(date.DateTime(), x.Mode):
 			return date, nil
 		case x.Strict && column != nil:
 			name := strings.Trim(column.Name[strings.LastIndexByte(column.Name, '.')+1:], "`")
@@ -199,7 +201,7 @@ func toDateOrZero(e Expr) Expr {
 		if date := ctx.ToDateTime(v); !date.IsNull() {
 			return date
 		}
-		return value.DateTime{}.Value(0)
+		return value.DateTime(temporal.DateTime{}, 0)
 	})
 }
 
@@ -287,11 +289,11 @@ func toExact(e Expr) Expr {
 		return e
 	}
 	return convertBy(e, widestDecimal(), func(ctx *value.Context, v value.Value) value.Value {
-		return exactOf(ctx, v).Value()
+		return value.Decimal(exactOf(ctx, v))
 	})
 }
 
-func exactOf(ctx *value.Context, v value.Value) value.Decimal {
+func exactOf(ctx *value.Context, v value.Value) decimal.Decimal {
 	// Past these magnitudes, no such column tells two numbers apart.
 	const tiny, huge = 1e-16, 1e20
 	f := ctx.ToDouble(v)
@@ -312,9 +314,9 @@ func toYear(e Expr) Expr {
 		n, ok := d.Int64()
 		zeroIs2000 := quoted && strings.Contains(v.Str(), "0") && v.Str() != "0000"
 		if !ok || n < 0 || n > 99 || n == 0 && !zeroIs2000 {
-			return d.Value()
+			return value.Decimal(d)
 		}
-		return value.DecimalFromInt(int64(value.FullYear(int(n)))).Value()
+		return value.Decimal(decimal.FromInt(int64(temporal.FullYear(int(n)))))
 	})
 }
 

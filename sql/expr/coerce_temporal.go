@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/temporal"
 )
 
 // toComparedTime reads an operand of a comparison of times. Beside a table's column, any other constant is what the
@@ -15,11 +16,11 @@ func (c coercion) toComparedTime(e Expr) Expr {
 	if column == nil || e.Type().Code == value.TypeTime {
 		return toTime(e)
 	}
-	scale := value.MaxTimeScale
+	scale := temporal.MaxScale
 	if !column.Computed && !isMarker(e) {
 		scale = column.Typ.Scale
 	}
-	t, isText := value.TemporalType(value.TypeTime, value.MaxTimeScale), hasCollation(e.Type())
+	t, isText := value.TemporalType(value.TypeTime, temporal.MaxScale), hasCollation(e.Type())
 	return convertBy(e, t, func(ctx *value.Context, v value.Value) value.Value {
 		flaws := ctx.Count()
 		read := ctx.ToColumnTime(v)
@@ -30,7 +31,7 @@ func (c coercion) toComparedTime(e Expr) Expr {
 			return value.Time(timeAmongTexts(v.Str()), t.Scale)
 		}
 		n := ctx.ToSeconds(v)
-		clock := value.DateTime{Hour: min(n.Whole/1_00_00, 839), Minute: n.Whole / 100 % 100, Second: n.Whole % 100}
+		clock := temporal.DateTime{Hour: min(n.Whole/1_00_00, 839), Minute: n.Whole / 100 % 100, Second: n.Whole % 100}
 		span := lastMomentBefore(clock, math.MaxInt).TimeOfDay()
 		if n.Negative {
 			span = -span
@@ -46,9 +47,9 @@ func timeAmongTexts(s string) time.Duration {
 	earlier := sort.Search(seconds, func(n int) bool { return value.Time(time.Duration(n)*time.Second, 0).String() > s })
 	switch earlier {
 	case 0:
-		return -value.MaxTime - time.Second
+		return -temporal.MaxTime - time.Second
 	case seconds:
-		return value.MaxTime + time.Second
+		return temporal.MaxTime + time.Second
 	}
 	return time.Duration(earlier)*time.Second - time.Microsecond
 }
@@ -57,12 +58,12 @@ func timeAmongTexts(s string) time.Duration {
 // date orders as it does among the numbers of the column's values, so that
 // BETWEEN 20200000 AND 20209999 is the year 2020.
 func numberAsDate(e Expr, column *value.Type) Expr {
-	t := value.TemporalType(value.TypeDateTime, value.MaxTimeScale)
+	t := value.TemporalType(value.TypeDateTime, temporal.MaxScale)
 	return convertBy(e, t, func(ctx *value.Context, v value.Value) value.Value {
 		switch date := ctx.ToDateTime(v); {
 		case date.IsNull():
 		case column.Code == value.TypeDate:
-			return date.DateTime().DateValue()
+			return value.Date(date.DateTime())
 		case date.Scale() > column.Scale:
 			fitted, _ := ctx.Convert(date, t, value.TemporalType(value.TypeDateTime, column.Scale)) // only text can fail
 			return fitted
@@ -71,22 +72,22 @@ func numberAsDate(e Expr, column *value.Type) Expr {
 		}
 		n := ctx.ToSeconds(v)
 		if n.Negative {
-			return value.DateTime{}.Value(0)
+			return value.DateTime(temporal.DateTime{}, 0)
 		}
 		date, clock := n.Whole/1_00_00_00, n.Whole%1_00_00_00
 		if column.Code == value.TypeDate {
 			date, clock = n.Whole, 0
 		}
-		d := value.DateTime{
+		d := temporal.DateTime{
 			Year: date / 1_00_00, Month: date / 100 % 100, Day: date % 100,
 			Hour: clock / 1_00_00, Minute: clock / 100 % 100, Second: clock % 100,
 		}
-		return lastMomentBefore(d, 23).Value(t.Scale)
+		return value.DateTime(lastMomentBefore(d, 23), t.Scale)
 	})
 }
 
 // lastMomentBefore returns d, or if one of its parts is too large, the latest moment that sorts before it.
-func lastMomentBefore(d value.DateTime, lastHour int) value.DateTime {
+func lastMomentBefore(d temporal.DateTime, lastHour int) temporal.DateTime {
 	overflowed := false
 	fit := func(part *int, limit int) {
 		overflowed = overflowed || *part > limit
@@ -96,7 +97,7 @@ func lastMomentBefore(d value.DateTime, lastHour int) value.DateTime {
 	}
 	fit(&d.Year, 9999)
 	fit(&d.Month, 12)
-	fit(&d.Day, value.DaysInMonth(d.Year, max(d.Month, 1)))
+	fit(&d.Day, temporal.DaysInMonth(d.Year, max(d.Month, 1)))
 	fit(&d.Hour, lastHour)
 	fit(&d.Minute, 59)
 	fit(&d.Second, 59)

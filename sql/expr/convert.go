@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/temporal"
 )
 
 // Convert returns e, wrapped in an OpConvert if its values are not those of type to.
@@ -169,7 +170,7 @@ func toDecimal(e Expr) Expr {
 	if n := numericType(e.Type()); n.Code != value.TypeDouble {
 		t = value.DecimalType(n.Precision(), n.Scale)
 	}
-	return convertBy(e, t, func(ctx *value.Context, v value.Value) value.Value { return ctx.ToDecimal(v).Value() })
+	return convertBy(e, t, func(ctx *value.Context, v value.Value) value.Value { return value.Decimal(ctx.ToDecimal(v)) })
 }
 
 func toString(e Expr, c value.Collation) Expr {
@@ -214,7 +215,7 @@ func toTime(e Expr) Expr {
 // secondDigits is the most digits after the point that t's values have when read as times.
 func secondDigits(t *value.Type) int {
 	if hasCollation(t) && !t.HexLiteral || t.Code == value.TypeJSON {
-		return value.MaxTimeScale
+		return temporal.MaxScale
 	}
-	return min(t.Scale, value.MaxTimeScale)
+	return min(t.Scale, temporal.MaxScale)
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/temporal"
 )
 
 // dateFunctions are those of the manual's section on dates and times. A unit or
@@ -32,23 +33,23 @@ var dateFunctions = map[string]builtin{
 	"from_unixtime":  custom(1, 2, bindFromUnixTime),
 	"convert_tz":     strict(takes(asCalendarDate, asText, asText), givesTemporal(value.TypeDateTime, 0), convertZone),
 	"at time zone":   custom(2, 2, bindAtTimeZone),
-	"tidb_parse_tso": strict(takes(asInt), givesValue(fixedType(value.TemporalType(value.TypeDateTime, value.MaxTimeScale))), parseTSO),
+	"tidb_parse_tso": strict(takes(asInt), givesValue(fixedType(value.TemporalType(value.TypeDateTime, temporal.MaxScale))), parseTSO),
 
-	"year":        datePart(asDateTime, givesYear(), func(d value.DateTime) int { return d.Year }),
+	"year":        datePart(asDateTime, givesYear(), func(d temporal.DateTime) int { return d.Year }),
 	"quarter":     datePart(asDateTime, givesInt(2), quarter),
-	"month":       datePart(asDateTime, givesInt(3), func(d value.DateTime) int { return d.Month }),
+	"month":       datePart(asDateTime, givesInt(3), func(d temporal.DateTime) int { return d.Month }),
 	"day":         datePart(asDateTime, givesInt(3), dayOfMonth),
 	"dayofmonth":  datePart(asDateTime, givesInt(3), dayOfMonth),
 	"dayofyear":   datePart(asCalendarDate, givesInt(4), dayOfYear),
-	"weekday":     datePart(asCalendarDate, givesInt(2), func(d value.DateTime) int { return daysSince(time.Monday, d.DayNumber()) }),
-	"dayofweek":   datePart(asCalendarDate, givesInt(2), func(d value.DateTime) int { return daysSince(time.Sunday, d.DayNumber()) + 1 }),
+	"weekday":     datePart(asCalendarDate, givesInt(2), func(d temporal.DateTime) int { return daysSince(time.Monday, d.DayNumber()) }),
+	"dayofweek":   datePart(asCalendarDate, givesInt(2), func(d temporal.DateTime) int { return daysSince(time.Sunday, d.DayNumber()) + 1 }),
 	"weekofyear":  datePart(asCalendarDate, givesInt(3), isoWeeks.number),
-	"to_days":     datePart(asCalendarDate, givesInt(8), value.DateTime.DayNumber),
-	"to_seconds":  datePart(asCalendarDate, givesInt(21), func(d value.DateTime) int { return int(d.Micros() / microsPerSecond) }),
-	"hour":        datePart(asClock, givesInt(4), func(d value.DateTime) int { return d.Hour }),
-	"minute":      datePart(asClock, givesInt(3), func(d value.DateTime) int { return d.Minute }),
-	"second":      datePart(asClock, givesInt(3), func(d value.DateTime) int { return d.Second }),
-	"microsecond": datePart(asClock, givesInt(21), func(d value.DateTime) int { return d.Micro }),
+	"to_days":     datePart(asCalendarDate, givesInt(8), temporal.DateTime.DayNumber),
+	"to_seconds":  datePart(asCalendarDate, givesInt(21), func(d temporal.DateTime) int { return int(d.Micros() / microsPerSecond) }),
+	"hour":        datePart(asClock, givesInt(4), func(d temporal.DateTime) int { return d.Hour }),
+	"minute":      datePart(asClock, givesInt(3), func(d temporal.DateTime) int { return d.Minute }),
+	"second":      datePart(asClock, givesInt(3), func(d temporal.DateTime) int { return d.Second }),
+	"microsecond": datePart(asClock, givesInt(21), func(d temporal.DateTime) int { return d.Micro }),
 	"time_to_sec": datePart(asTime, givesInt(10), func(span time.Duration) int { return int(span / time.Second) }),
 	"week":        lenient(takes(asCalendarDate, asInt.optional()), givesInt(3), week),
 	"yearweek":    lenient(takes(asCalendarDate, asInt.orElse(value.Int(0))), givesInt(7), yearWeek),
@@ -90,7 +91,7 @@ var (
 	// asCalendarDate is as asDateTime, but a date with a zero month or day is NULL.
 	asCalendarDate = converted(toCalendarDate, value.Value.DateTime)
 	// asClock is as asTime, but gives the parts of its magnitude.
-	asClock = converted(toTime, func(v value.Value) value.DateTime { return value.ClockOf(v.Duration()) })
+	asClock = converted(toTime, func(v value.Value) temporal.DateTime { return temporal.ClockOf(v.Duration()) })
 )
 
 func toCalendarDate(e Expr) Expr {
@@ -150,14 +151,14 @@ func datePart[T any](p param[T], r result[int64], part func(T) int) builtin {
 
 // dateTime makes the result of a function whose type is DATE or DATETIME, or a
 // string that spells a time and shows a fraction only if it has one.
-func (x invocation) dateTime(d value.DateTime) value.Value {
+func (x invocation) dateTime(d temporal.DateTime) value.Value {
 	switch t := x.call.typ; t.Code {
 	case value.TypeDate:
-		return d.DateValue()
+		return value.Date(d)
 	case value.TypeDateTime:
-		return d.Value(t.Scale)
+		return value.DateTime(d, t.Scale)
 	}
-	return x.text(d.Value(min(d.Micro, 1) * value.MaxTimeScale).String())
+	return x.text(value.DateTime(d, min(d.Micro, 1)*temporal.MaxScale).String())
 }
 
 // span is as dateTime, for a TIME.
@@ -165,7 +166,7 @@ func (x invocation) span(span time.Duration) value.Value {
 	if t := x.call.typ; t.Code == value.TypeTime {
 		return value.Time(x.FitTime(span, t.Scale), t.Scale)
 	}
-	return x.text(value.Time(span, min(value.ClockOf(span).Micro, 1)*value.MaxTimeScale).String())
+	return x.text(value.Time(span, min(temporal.ClockOf(span).Micro, 1)*temporal.MaxScale).String())
 }
 
 // temporalLiteral is DATE '...' and its like.

@@ -5,21 +5,22 @@ import (
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/temporal"
 )
 
 // maxYear is the last that a date may have.
 const maxYear = 9999
 
-func quarter(d value.DateTime) int    { return (d.Month + 2) / 3 }
-func dayOfMonth(d value.DateTime) int { return d.Day }
-func dayOfYear(d value.DateTime) int  { return d.DayNumber() - newYearsDay(d.Year) + 1 }
+func quarter(d temporal.DateTime) int    { return (d.Month + 2) / 3 }
+func dayOfMonth(d temporal.DateTime) int { return d.Day }
+func dayOfYear(d temporal.DateTime) int  { return d.DayNumber() - newYearsDay(d.Year) + 1 }
 
-func newYearsDay(year int) int { return value.DateTime{Year: year, Month: 1, Day: 1}.DayNumber() }
+func newYearsDay(year int) int { return temporal.DateTime{Year: year, Month: 1, Day: 1}.DayNumber() }
 
 // daysSince counts, from 0 to 6, back from a numbered day to the given day of the week. Day 1 is a Sunday.
 func daysSince(weekday time.Weekday, day int) int { return (day + 13 - int(weekday)) % 7 }
 
-func weekdayOf(d value.DateTime) time.Weekday {
+func weekdayOf(d temporal.DateTime) time.Weekday {
 	return time.Weekday(daysSince(time.Sunday, d.DayNumber()))
 }
 
@@ -52,7 +53,7 @@ func (m weekMode) weekOne(year int) int {
 }
 
 // locate returns the week that holds d, and the year whose week that is.
-func (m weekMode) locate(d value.DateTime) (year, week int) {
+func (m weekMode) locate(d temporal.DateTime) (year, week int) {
 	day, year := d.DayNumber(), d.Year
 	switch early := day < m.weekOne(year); {
 	case early && m&weekOfOwnYear == 0:
@@ -65,7 +66,7 @@ func (m weekMode) locate(d value.DateTime) (year, week int) {
 	return year, (day-m.weekOne(year))/7 + 1
 }
 
-func (m weekMode) number(d value.DateTime) int {
+func (m weekMode) number(d temporal.DateTime) int {
 	_, week := m.locate(d)
 	return week
 }
@@ -93,8 +94,8 @@ func yearWeek(_ invocation, args []value.Value) (value.Value, error) {
 }
 
 // timeNames returns the names of months and days that lc_time_names chooses.
-func (x invocation) timeNames() (_ *value.TimeNames, err error) {
-	names := stateOf[*value.TimeNames](x)
+func (x invocation) timeNames() (_ *temporal.TimeNames, err error) {
+	names := stateOf[*temporal.TimeNames](x)
 	if *names != nil {
 		return *names, nil
 	}
@@ -104,7 +105,7 @@ func (x invocation) timeNames() (_ *value.TimeNames, err error) {
 			return nil, err
 		}
 	}
-	*names, err = value.LookupTimeNames(locale.Str())
+	*names, err = temporal.LookupTimeNames(locale.Str())
 	return *names, err
 }
 
@@ -114,8 +115,8 @@ func lastDay(x invocation, args []value.Value) (value.Value, error) {
 		x.BadData(sqlerr.IncorrectValue.New("datetime", args[0].String()))
 		return value.Null, nil
 	}
-	d.Day = value.DaysInMonth(d.Year, d.Month)
-	return d.DateValue(), nil
+	d.Day = temporal.DaysInMonth(d.Year, d.Month)
+	return value.Date(d), nil
 }
 
 func fromDays(x invocation, args []value.Value) (value.Value, error) {
@@ -125,7 +126,7 @@ func fromDays(x invocation, args []value.Value) (value.Value, error) {
 	if end := newYearsDay(maxYear + 1); day >= end && day < end+complainedOf {
 		return x.dateOverflow("from_days")
 	}
-	return value.DateOfDay(day).DateValue(), nil
+	return value.Date(temporal.DateOfDay(day)), nil
 }
 
 // dateOverflow is the NULL, with its warning, of a result outside the calendar.
@@ -140,12 +141,12 @@ func makeDate(_ invocation, args []value.Value) (value.Value, error) {
 		return value.Null, nil
 	}
 	if year < 100 {
-		year = value.FullYear(year)
+		year = temporal.FullYear(year)
 	}
 	if day > newYearsDay(maxYear+1)-newYearsDay(year) {
 		return value.Null, nil
 	}
-	return value.DateOfDay(newYearsDay(year) + day - 1).DateValue(), nil
+	return value.Date(temporal.DateOfDay(newYearsDay(year) + day - 1)), nil
 }
 
 // farHours is a number of hours far past any TIME, whose microseconds still fit an integer.
@@ -156,7 +157,7 @@ func makeTime(x invocation, args []value.Value) (value.Value, error) {
 	if minute < 0 || minute > 59 || second.Negative || second.Whole > 59 {
 		return value.Null, nil
 	}
-	rest := (minute*60+int64(second.Whole))*microsPerSecond + x.FitTime(second.Fraction, value.MaxTimeScale).Microseconds()
+	rest := (minute*60+int64(second.Whole))*microsPerSecond + x.FitTime(second.Fraction, temporal.MaxScale).Microseconds()
 	if hour < 0 {
 		rest = -rest
 	}
@@ -165,10 +166,10 @@ func makeTime(x invocation, args []value.Value) (value.Value, error) {
 
 func secondsToTime(x invocation, args []value.Value) (value.Value, error) {
 	n := x.ToSeconds(args[0])
-	span := time.Duration(min(n.Whole, int(value.MaxTime/time.Second)+1))*time.Second + n.Fraction
-	if span > value.MaxTime {
+	span := time.Duration(min(n.Whole, int(temporal.MaxTime/time.Second)+1))*time.Second + n.Fraction
+	if span > temporal.MaxTime {
 		x.BadData(sqlerr.TruncatedValue.New("time", args[0].String()))
-		span = value.MaxTime
+		span = temporal.MaxTime
 	}
 	if n.Negative {
 		span = -span
@@ -180,7 +181,7 @@ func secondsToTime(x invocation, args []value.Value) (value.Value, error) {
 func monthsOfPeriod(period value.Value) (months int64, ok bool) {
 	year, month := period.Int()/100, period.Int()%100
 	if year < 100 {
-		year = int64(value.FullYear(int(year)))
+		year = int64(temporal.FullYear(int(year)))
 	}
 	return year*12 + month - 1, month >= 1 && month <= 12
 }
@@ -196,7 +197,7 @@ func periodAdd(x invocation, args []value.Value) (value.Value, error) {
 		return value.Int(0), nil
 	}
 	if year < 100 {
-		year = uint64(value.FullYear(int(year)))
+		year = uint64(temporal.FullYear(int(year)))
 	}
 	return value.Int(int64(year*100 + months%12 + 1)), nil
 }

@@ -6,6 +6,8 @@ import (
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/decimal"
+	"github.com/percolite/percolite/sql/value/temporal"
 )
 
 var errCastAtTimeZone = sqlerr.Define(3998, "HY000", "Cannot cast value to %s.")
@@ -28,8 +30,8 @@ func clock(code value.Code, name string, read func(*Env) time.Time) builtin {
 		if len(b.args) > 0 && (!ok || !b.args[0].Type().IsInteger()) {
 			return nil, sqlerr.WrongArguments.New(name)
 		}
-		if digits.Uint() > value.MaxTimeScale {
-			return nil, sqlerr.TooBigPrecision.New(digits.Uint(), name, value.MaxTimeScale)
+		if digits.Uint() > temporal.MaxScale {
+			return nil, sqlerr.TooBigPrecision.New(digits.Uint(), name, temporal.MaxScale)
 		}
 		scale := int(digits.Uint())
 		t := value.TemporalType(code, scale).WithNotNull(true)
@@ -37,15 +39,15 @@ func clock(code value.Code, name string, read func(*Env) time.Time) builtin {
 			t.Length -= len("-h")
 		}
 		return b.call(t, leniently(func(x invocation, _ []value.Value) (value.Value, error) {
-			now := read(x.Env).Truncate(value.TimeUnit(scale))
+			now := read(x.Env).Truncate(temporal.Unit(scale))
 			switch code {
 			case value.TypeDate:
-				return value.DateTimeOf(now).DateValue(), nil
+				return value.Date(temporal.DateTimeOf(now)), nil
 			case value.TypeTime:
-				return value.Time(value.DateTimeOf(now).TimeOfDay(), scale), nil
+				return value.Time(temporal.DateTimeOf(now).TimeOfDay(), scale), nil
 			}
 			if now.Location() != x.Zone {
-				return value.DateTimeOf(now).Value(scale), nil
+				return value.DateTime(temporal.DateTimeOf(now), scale), nil
 			}
 			return value.Timestamp(now, scale), nil
 		})), nil
@@ -74,7 +76,7 @@ func bindUnixTimestamp(b *binding) (Expr, error) {
 		if scale == 0 {
 			return value.Int(micros / microsPerSecond), nil
 		}
-		return value.NewDecimal(micros/value.TimeUnit(scale).Microseconds(), scale).Value(), nil
+		return value.Decimal(decimal.New(micros/temporal.Unit(scale).Microseconds(), scale)), nil
 	})), nil
 }
 
@@ -92,7 +94,7 @@ func bindFromUnixTime(b *binding) (Expr, error) {
 		if n.Negative || instant.Unix() > lastUnixSecond {
 			return value.Null, nil
 		}
-		return value.DateTimeOf(instant.In(x.Zone)).Value(scale), nil
+		return value.DateTime(temporal.DateTimeOf(instant.In(x.Zone)), scale), nil
 	}))
 	if len(format) == 0 {
 		return moment, nil
@@ -109,7 +111,7 @@ type namedZone struct {
 func (z *namedZone) load(name string) *time.Location {
 	if name != z.name {
 		z.name = name
-		z.zone, _ = value.LoadZone(name)
+		z.zone, _ = temporal.LoadZone(name)
 	}
 	return z.zone
 }
@@ -121,8 +123,8 @@ func convertZone(x invocation, args []value.Value) (value.Value, error) {
 		return value.Null, nil
 	}
 	d := args[0].DateTime()
-	if instant := d.Value(0).Instant(from); inUnixRange(instant) {
-		d = value.DateTimeOf(instant.In(to))
+	if instant := value.DateTime(d, 0).Instant(from); inUnixRange(instant) {
+		d = temporal.DateTimeOf(instant.In(to))
 	}
 	return x.dateTime(d), nil
 }
@@ -140,7 +142,7 @@ func bindAtTimeZone(b *binding) (Expr, error) {
 		if v.DateTime().HasZeroPart() {
 			return v, nil
 		}
-		return x.dateTime(value.DateTimeOf(v.Instant(x.Zone).UTC())), nil
+		return x.dateTime(temporal.DateTimeOf(v.Instant(x.Zone).UTC())), nil
 	})), nil
 }
 
@@ -150,12 +152,12 @@ func parseTSO(x invocation, args []value.Value) (value.Value, error) {
 	if args[0].Int() <= 0 {
 		return value.Null, nil
 	}
-	return value.Timestamp(time.UnixMilli(args[0].Int()>>counterBits).In(x.Zone), value.MaxTimeScale), nil
+	return value.Timestamp(time.UnixMilli(args[0].Int()>>counterBits).In(x.Zone), temporal.MaxScale), nil
 }
 
 // clampedSpan makes a TIME result of so many microseconds. Too many give the longest, with a warning.
 func (x invocation) clampedSpan(micros int64) value.Value {
-	limit := value.MaxTime.Microseconds()
+	limit := temporal.MaxTime.Microseconds()
 	clamped := min(max(micros, -limit), limit)
 	if clamped != micros {
 		sign, seconds := "", micros/microsPerSecond

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/temporal"
 )
 
 // maxTimeName bounds the length of the name of a month or a day in any locale.
@@ -32,12 +33,12 @@ func formatTime(x invocation, args []value.Value) (value.Value, error) {
 	if args[0].Duration() < 0 {
 		sign = []byte("-")
 	}
-	return x.formatted(sign, args[1].Str(), value.ClockOf(args[0].Duration()), nil), nil
+	return x.formatted(sign, args[1].Str(), temporal.ClockOf(args[0].Duration()), nil), nil
 }
 
 // formatted makes the result of a format. It is NULL if the format is empty, or
 // asks what d cannot tell. names is nil if d is a time without a date.
-func (x invocation) formatted(buf []byte, format string, d value.DateTime, names *value.TimeNames) value.Value {
+func (x invocation) formatted(buf []byte, format string, d temporal.DateTime, names *temporal.TimeNames) value.Value {
 	buf, ok := appendFormatted(buf, format, d, names, x.maxPacket())
 	if !ok || format == "" || x.tooLarge(int64(len(buf))) {
 		return value.Null
@@ -54,7 +55,7 @@ var weekSpecifiers = map[byte]weekMode{
 }
 
 // appendFormatted leaves off soon after limit bytes.
-func appendFormatted(buf []byte, format string, d value.DateTime, names *value.TimeNames, limit int) (_ []byte, ok bool) {
+func appendFormatted(buf []byte, format string, d temporal.DateTime, names *temporal.TimeNames, limit int) (_ []byte, ok bool) {
 	for i := 0; i < len(format) && len(buf) <= limit; i++ {
 		if format[i] != '%' || i+1 == len(format) {
 			buf = append(buf, format[i])
@@ -62,7 +63,7 @@ func appendFormatted(buf []byte, format string, d value.DateTime, names *value.T
 		}
 		i++
 		if n, width := numberSpecified(format[i], d); width > 0 {
-			buf = value.AppendPadded(buf, n, width)
+			buf = temporal.AppendPadded(buf, n, width)
 		} else if buf, ok = appendSpecified(buf, format[i], d, names); !ok {
 			return nil, false
 		}
@@ -71,7 +72,7 @@ func appendFormatted(buf []byte, format string, d value.DateTime, names *value.T
 }
 
 // numberSpecified returns the part of d that a specifier shows, and its least width, which is 0 for other specifiers.
-func numberSpecified(specifier byte, d value.DateTime) (n, width int) {
+func numberSpecified(specifier byte, d temporal.DateTime) (n, width int) {
 	if width = 2; strings.IndexByte("cekl", specifier) >= 0 {
 		width = 1
 	}
@@ -93,13 +94,13 @@ func numberSpecified(specifier byte, d value.DateTime) (n, width int) {
 	case 'S', 's':
 		return d.Second, width
 	case 'f':
-		return d.Micro, value.MaxTimeScale
+		return d.Micro, temporal.MaxScale
 	}
 	return 0, 0
 }
 
 // appendSpecified serves the specifiers that numberSpecified does not. An unknown one stands for itself.
-func appendSpecified(buf []byte, specifier byte, d value.DateTime, names *value.TimeNames) ([]byte, bool) {
+func appendSpecified(buf []byte, specifier byte, d temporal.DateTime, names *temporal.TimeNames) ([]byte, bool) {
 	dated := names != nil
 	hasWeekday := dated && (d.Year != 0 || d.Month != 0)
 	switch specifier {
@@ -114,16 +115,16 @@ func appendSpecified(buf []byte, specifier byte, d value.DateTime, names *value.
 		}
 		return append(buf, names.Day(weekdayOf(d), specifier == 'a')...), true
 	case 'w':
-		return value.AppendPadded(buf, int(weekdayOf(d)), 1), hasWeekday
+		return temporal.AppendPadded(buf, int(weekdayOf(d)), 1), hasWeekday
 	case 'D':
-		return append(value.AppendPadded(buf, d.Day, 1), ordinalSuffix(d.Day)...), dated
+		return append(temporal.AppendPadded(buf, d.Day, 1), ordinalSuffix(d.Day)...), dated
 	case 'j':
-		return value.AppendPadded(buf, dayOfYear(d), 3), dated
+		return temporal.AppendPadded(buf, dayOfYear(d), 3), dated
 	case 'U', 'u', 'V', 'v':
-		return value.AppendPadded(buf, weekSpecifiers[specifier].number(d), 2), dated
+		return temporal.AppendPadded(buf, weekSpecifiers[specifier].number(d), 2), dated
 	case 'X', 'x':
 		year, _ := weekSpecifiers[specifier].locate(d)
-		return value.AppendPadded(buf, year, 4), dated
+		return temporal.AppendPadded(buf, year, 4), dated
 	case 'p':
 		return append(buf, "AP"[d.Hour%24/12], 'M'), true
 	case 'r', 'T':

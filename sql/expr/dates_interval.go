@@ -6,6 +6,7 @@ import (
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/temporal"
 )
 
 // A dateField is a simple unit of time.
@@ -32,8 +33,8 @@ var dateFields = [...]struct {
 	fieldQuarter:     {"QUARTER", 3, 0},
 	fieldYear:        {"YEAR", 12, 0},
 	fieldMonth:       {"MONTH", 1, 0},
-	fieldWeek:        {"WEEK", 0, 7 * value.MicrosPerDay},
-	fieldDay:         {"DAY", 0, value.MicrosPerDay},
+	fieldWeek:        {"WEEK", 0, 7 * temporal.MicrosPerDay},
+	fieldDay:         {"DAY", 0, temporal.MicrosPerDay},
 	fieldHour:        {"HOUR", 0, 3600 * microsPerSecond},
 	fieldMinute:      {"MINUTE", 0, 60 * microsPerSecond},
 	fieldSecond:      {"SECOND", 0, microsPerSecond},
@@ -77,7 +78,7 @@ func (in *interval) add(field dateField, count int64) {
 	size := dateFields[field]
 	limit := int64(years * 12)
 	if size.micros > 0 {
-		limit = years * 366 * value.MicrosPerDay / size.micros
+		limit = years * 366 * temporal.MicrosPerDay / size.micros
 	}
 	count = min(max(count, -limit), limit)
 	in.months += count * size.months
@@ -112,7 +113,7 @@ func (u intervalUnit) read(x invocation, amount value.Value) (in interval, ok bo
 
 // parse reads numbers set off by anything. If there are too few, they are the last fields.
 func (u intervalUnit) parse(text string) (in interval, ok bool) {
-	s, sign := value.TimeScanner{Rest: text}, int64(1)
+	s, sign := temporal.Scanner{Rest: text}, int64(1)
 	if s.Spaces(); s.Take('-') {
 		sign = -1
 	}
@@ -130,8 +131,8 @@ func (u intervalUnit) parse(text string) (in interval, ok bool) {
 	}
 	for i, count := range counts {
 		field := u.last - dateField(len(counts)-1-i)
-		if field == fieldMicrosecond && lastDigits < value.MaxTimeScale {
-			count *= value.TimeUnit(lastDigits).Microseconds()
+		if field == fieldMicrosecond && lastDigits < temporal.MaxScale {
+			count *= temporal.Unit(lastDigits).Microseconds()
 		}
 		in.add(field, sign*count)
 	}
@@ -139,13 +140,13 @@ func (u intervalUnit) parse(text string) (in interval, ok bool) {
 }
 
 // addTo moves d, and reports whether it stays in the calendar. A day that the new month lacks becomes its last.
-func (in interval) addTo(d value.DateTime, u intervalUnit) (value.DateTime, bool) {
+func (in interval) addTo(d temporal.DateTime, u intervalUnit) (temporal.DateTime, bool) {
 	if u.last > fieldMonth {
-		return value.DateTimeOfMicros(d.Micros() + in.micros)
+		return temporal.DateTimeOfMicros(d.Micros() + in.micros)
 	}
 	months := d.Year*12 + d.Month - 1 + int(in.months)
 	d.Year, d.Month = months/12, months%12+1
-	d.Day = min(d.Day, value.DaysInMonth(d.Year, d.Month))
+	d.Day = min(d.Day, temporal.DaysInMonth(d.Year, d.Month))
 	return d, months >= 0 && d.Year <= maxYear
 }
 
@@ -181,7 +182,7 @@ func (b *binding) movedType(u intervalUnit) *value.Type {
 	from := b.args[0].Type()
 	scale := from.Scale
 	if u.last == fieldMicrosecond {
-		scale = value.MaxTimeScale
+		scale = temporal.MaxScale
 	} else if u.first == fieldSecond {
 		scale = max(scale, secondDigits(b.args[1].Type()))
 	}
@@ -204,7 +205,7 @@ func (b *binding) spelledTimeType() *value.Type {
 func (x invocation) move(start value.Value, in interval, u intervalUnit) (value.Value, error) {
 	if start.Kind() == value.KindTime {
 		micros := start.Duration().Microseconds() + in.micros
-		if max(micros, -micros) > value.MaxTime.Microseconds() {
+		if max(micros, -micros) > temporal.MaxTime.Microseconds() {
 			return x.dateOverflow("time")
 		}
 		return x.clampedSpan(micros), nil
@@ -214,7 +215,7 @@ func (x invocation) move(start value.Value, in interval, u intervalUnit) (value.
 	case !ok:
 		return x.dateOverflow("datetime")
 	case x.call.typ.IsString() && start.Kind() == value.KindDate && !u.hasTime():
-		return x.text(d.DateValue().String()), nil
+		return x.text(value.Date(d).String()), nil
 	}
 	return x.dateTime(d), nil
 }
@@ -264,7 +265,7 @@ func (b *binding) addsTime(t *value.Type, sign int64) Expr {
 		if start.Kind() == value.KindTime {
 			return x.clampedSpan(micros), nil
 		}
-		d, ok := value.DateTimeOfMicros(micros)
+		d, ok := temporal.DateTimeOfMicros(micros)
 		switch {
 		case !ok && micros > 0:
 			return x.dateOverflow("add_time")
@@ -319,9 +320,9 @@ func timestampDiff(x invocation, args []value.Value) (value.Value, error) {
 		return value.Int((end.Micros() - start.Micros()) / size.micros), nil
 	}
 	// Give every month 32 days, so that a month is whole when its day and time come round again.
-	const monthLength = 32 * value.MicrosPerDay
-	position := func(d value.DateTime) int64 {
-		return int64(d.Year*12+d.Month)*monthLength + int64(d.Day)*value.MicrosPerDay + d.TimeOfDay().Microseconds()
+	const monthLength = 32 * temporal.MicrosPerDay
+	position := func(d temporal.DateTime) int64 {
+		return int64(d.Year*12+d.Month)*monthLength + int64(d.Day)*temporal.MicrosPerDay + d.TimeOfDay().Microseconds()
 	}
 	return value.Int((position(end) - position(start)) / monthLength / size.months), nil
 }
@@ -359,14 +360,14 @@ func bindExtract(b *binding) (Expr, error) {
 		case v.Kind() != value.KindTime:
 			return value.Int(u.extract(v.DateTime())), nil
 		case v.Duration() < 0:
-			return value.Int(-u.extract(value.ClockOf(v.Duration()))), nil
+			return value.Int(-u.extract(temporal.ClockOf(v.Duration()))), nil
 		}
-		return value.Int(u.extract(value.ClockOf(v.Duration()))), nil
+		return value.Int(u.extract(temporal.ClockOf(v.Duration()))), nil
 	})), nil
 }
 
 // extract runs together the digits of the unit's fields.
-func (u intervalUnit) extract(d value.DateTime) (n int64) {
+func (u intervalUnit) extract(d temporal.DateTime) (n int64) {
 	parts := [...]int{
 		fieldQuarter: quarter(d), fieldYear: d.Year, fieldMonth: d.Month, fieldDay: d.Day,
 		fieldHour: d.Hour, fieldMinute: d.Minute, fieldSecond: d.Second, fieldMicrosecond: d.Micro,

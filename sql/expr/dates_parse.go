@@ -6,11 +6,12 @@ import (
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/temporal"
 )
 
 // bindStrToDate takes its type from what the format mentions, if the format is a literal.
 func bindStrToDate(b *binding) (Expr, error) {
-	code, scale := value.TypeDateTime, value.MaxTimeScale
+	code, scale := value.TypeDateTime, temporal.MaxScale
 	if format, ok := b.constant(1); ok && !format.IsNull() {
 		mentions := func(specifiers string) (found bool) {
 			eachSpecifier(format.Str(), func(s byte) { found = found || strings.IndexByte(specifiers, s) >= 0 })
@@ -29,7 +30,7 @@ func bindStrToDate(b *binding) (Expr, error) {
 }
 
 func strToDate(x invocation, text, format value.Value) (value.Value, error) {
-	r := dateReader{TimeScanner: value.TimeScanner{Rest: text.Str()}}
+	r := dateReader{Scanner: temporal.Scanner{Rest: text.Str()}}
 	code := x.call.typ.Code
 	if !r.read(format.Str()) || !r.resolve() || !r.allowed(code, x.Mode) {
 		x.BadData(errUnreadableArgument.New("datetime", text.Str(), "str_to_date"))
@@ -47,8 +48,8 @@ func strToDate(x invocation, text, format value.Value) (value.Value, error) {
 
 // A dateReader matches text against a format, and gathers the parts that it finds.
 type dateReader struct {
-	value.TimeScanner
-	date value.DateTime
+	temporal.Scanner
+	date temporal.DateTime
 
 	twelveHours, afternoon bool
 	dayOfYear              int
@@ -121,8 +122,8 @@ func (r *dateReader) readClock(specifier byte) bool {
 	case 's', 'S':
 		return r.number(&d.Second, 2)
 	case 'f':
-		n, digits := r.Number(value.MaxTimeScale)
-		d.Micro = n * int(value.TimeUnit(digits).Microseconds())
+		n, digits := r.Number(temporal.MaxScale)
+		d.Micro = n * int(temporal.Unit(digits).Microseconds())
 		return digits > 0
 	case 'p':
 		half := r.Rest[:min(len("AM"), len(r.Rest))]
@@ -165,7 +166,7 @@ func (r *dateReader) year(limit int) bool {
 	before := len(r.Rest)
 	ok := r.number(&r.date.Year, limit)
 	if before-len(r.Rest) <= 2 {
-		r.date.Year = value.FullYear(r.date.Year)
+		r.date.Year = temporal.FullYear(r.date.Year)
 	}
 	return ok
 }
@@ -219,7 +220,7 @@ func (r *dateReader) resolveWeek() bool {
 }
 
 func (r *dateReader) setDay(number int) bool {
-	day := value.DateOfDay(number)
+	day := temporal.DateOfDay(number)
 	r.date.Year, r.date.Month, r.date.Day = day.Year, day.Month, day.Day
 	return number > 0 && number < newYearsDay(maxYear+1)
 }
@@ -230,5 +231,5 @@ func (r *dateReader) allowed(code value.Code, mode value.Mode) bool {
 	if code == value.TypeTime {
 		return d.Day == 0 || !mode.Has(value.ModeNoZeroInDate)
 	}
-	return d.AllowedBy(mode) && (!mode.Has(value.ModeNoZeroDate) || d.Year != 0 && !d.HasZeroPart())
+	return value.DateAllowedBy(d, mode) && (!mode.Has(value.ModeNoZeroDate) || d.Year != 0 && !d.HasZeroPart())
 }

@@ -1,6 +1,9 @@
 package expr
 
-import "github.com/percolite/percolite/sql/value"
+import (
+	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/temporal"
+)
 
 // extreme is GREATEST if sign is 1, and LEAST if it is -1.
 func extreme(sign int) builtin {
@@ -49,7 +52,7 @@ func bindExtremeDate(b *binding, sign int) (Expr, error) {
 			collation = value.CollationBinary
 		}
 	}
-	widest := value.TemporalType(value.TypeDateTime, value.MaxTimeScale)
+	widest := value.TemporalType(value.TypeDateTime, temporal.MaxScale)
 	length := t.CharLength()
 	for i, arg := range b.args {
 		length = max(length, b.lengthOf(i))
@@ -66,10 +69,10 @@ func bindExtremeDate(b *binding, sign int) (Expr, error) {
 				dates[i] = x.ToCalendarDate(v)
 			}
 			if dates[i].IsNull() {
-				dates[i] = value.DateTime{}.Value(0)
+				dates[i] = value.DateTime(temporal.DateTime{}, 0)
 			}
 		}
-		if best := extremeOf(dates, sign, widest); best.DateTime() != (value.DateTime{}) {
+		if best := extremeOf(dates, sign, widest); best.DateTime() != (temporal.DateTime{}) {
 			date, err := x.Convert(best, widest, t)
 			if date.IsNull() {
 				return date, err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/jsonb"
 )
 
 var (
@@ -42,7 +43,7 @@ var jsonFunctions = map[string]builtin{
 	"json_merge_patch":    lenient(takes(asJSON, asJSON.repeated()), givesJSON(), jsonMergePatch),
 	"json_unquote":        custom(1, 1, bindJSONUnquote),
 
-	"json_type":   strict1(asJSON, givesJSONText(fixedLength(17)), value.JSON.TypeName),
+	"json_type":   strict1(asJSON, givesJSONText(fixedLength(17)), jsonb.Doc.TypeName),
 	"json_depth":  strict1(asJSON, givesInt(21), jsonDepth),
 	"json_length": strict(takes(asJSON, asText.optional()), givesInt(21), jsonLength),
 	"json_valid":  strict(takes(asAny), givesBool(), jsonValid),
@@ -53,12 +54,12 @@ var jsonFunctions = map[string]builtin{
 	"json_pretty":       strict(takes(asJSON), givesJSONText(fixedLength(math.MaxUint32)), jsonPretty),
 	"json_storage_size": strict1(asJSON, givesInt(21), jsonStorageSize),
 	// A change rewrites the whole document, so none has unused room.
-	"json_storage_free": strict1(asJSON, givesInt(21), func(value.JSON) int64 { return 0 }),
+	"json_storage_free": strict1(asJSON, givesInt(21), func(jsonb.Doc) int64 { return 0 }),
 }
 
 var (
 	// asJSON takes a document, or its text.
-	asJSON = param[value.JSON]{parameter{convert: (*binding).jsonDocument}, value.Value.JSON}
+	asJSON = param[jsonb.Doc]{parameter{convert: (*binding).jsonDocument}, value.Value.JSON}
 	// asJSONValue takes any value for the JSON scalar like it.
 	asJSONValue = converted(toJSONValue, value.Value.JSON)
 	// asJSONElement is as asJSONValue, but takes NULL for JSON's null.
@@ -105,8 +106,8 @@ func (b *binding) jsonDocument(arg Expr) Expr {
 		case !t.IsString():
 			return value.Null, errNotJSON.New(position, function)
 		}
-		j, err := value.ParseJSONArgument(v.Str(), position, function)
-		return j.Value(), err
+		j, err := jsonb.ParseArgument(v.Str(), position, function)
+		return value.JSON(j), err
 	})
 }
 
@@ -129,9 +130,9 @@ func (b *binding) jsonText(arg Expr) Expr {
 }
 
 // jsonOf is value.JSONOf, but for the results of conditions, which are true and false.
-func jsonOf(v value.Value, t *value.Type) value.JSON {
+func jsonOf(v value.Value, t *value.Type) jsonb.Doc {
 	if t.Boolean && !v.IsNull() {
-		return value.NewJSONBool(v.Int() != 0)
+		return jsonb.NewBool(v.Int() != 0)
 	}
 	if t.Code == value.TypeYear && !v.IsNull() {
 		v = value.Uint(v.Uint())
@@ -144,13 +145,13 @@ func toJSONValue(e Expr) Expr {
 	if t.Code == value.TypeJSON {
 		return e
 	}
-	return convertBy(e, jsonType(), func(_ *value.Context, v value.Value) value.Value { return jsonOf(v, t).Value() })
+	return convertBy(e, jsonType(), func(_ *value.Context, v value.Value) value.Value { return value.JSON(jsonOf(v, t)) })
 }
 
 func toJSONElement(e Expr) Expr {
 	t := e.Type()
 	return jsonConversion(e, jsonType().WithNotNull(true), "element", func(v value.Value) (value.Value, error) {
-		return jsonOf(v, t).Value(), nil
+		return value.JSON(jsonOf(v, t)), nil
 	})
 }
 
@@ -189,21 +190,21 @@ func withPairs(minPairs int, leading signature, label param[string], f body) bui
 }
 
 // document makes the result of a function that has put j together.
-func (x invocation) document(j value.JSON) (value.Value, error) {
+func (x invocation) document(j jsonb.Doc) (value.Value, error) {
 	if x.tooLarge(int64(len(j))) {
 		return value.Null, nil
 	}
-	return j.Checked()
+	return value.CheckedJSON(j)
 }
 
 // A parsedPath is the path that an argument spelled last.
 type parsedPath struct {
 	text string
-	path value.JSONPath
+	path jsonb.Path
 }
 
 // path parses the path in argument i, unless it is the same as for the row before.
-func (x invocation) path(args []value.Value, i int) (value.JSONPath, error) {
+func (x invocation) path(args []value.Value, i int) (jsonb.Path, error) {
 	// Each path may cost a pass over the document.
 	if len(args[0].Str()) >= largeResult {
 		if err := x.interruption(); err != nil {
@@ -216,7 +217,7 @@ func (x invocation) path(args []value.Value, i int) (value.JSONPath, error) {
 	}
 	last := &(*paths)[i]
 	if text := args[i].Str(); text != last.text || text == "" {
-		path, err := value.ParseJSONPath(text)
+		path, err := jsonb.ParsePath(text)
 		if err != nil {
 			return nil, err
 		}
@@ -226,14 +227,14 @@ func (x invocation) path(args []value.Value, i int) (value.JSONPath, error) {
 }
 
 // selected returns the parts of j that a path selects.
-func (env *Env) selected(path value.JSONPath, j value.JSON) ([]value.JSONMatch, error) {
+func (env *Env) selected(path jsonb.Path, j jsonb.Doc) ([]jsonb.JSONMatch, error) {
 	pace := env.pace()
 	matches := path.Select(&pace, j)
 	return matches, pace.Err
 }
 
 // singlePath is path where wildcards and ranges are not allowed.
-func (x invocation) singlePath(args []value.Value, i int) (value.JSONPath, error) {
+func (x invocation) singlePath(args []value.Value, i int) (jsonb.Path, error) {
 	path, err := x.path(args, i)
 	if path.SelectsMany() {
 		return nil, errJSONWildcard.New()
@@ -242,19 +243,19 @@ func (x invocation) singlePath(args []value.Value, i int) (value.JSONPath, error
 }
 
 func jsonArray(x invocation, args []value.Value) (value.Value, error) {
-	elements := make([]value.JSON, len(args))
+	elements := make([]jsonb.Doc, len(args))
 	for i, arg := range args {
 		elements[i] = arg.JSON()
 	}
-	return x.document(value.NewJSONArray(elements...))
+	return x.document(jsonb.NewArray(elements...))
 }
 
 func jsonObject(x invocation, args []value.Value) (value.Value, error) {
-	members := make([]value.JSONMember, len(args)/2)
+	members := make([]jsonb.Member, len(args)/2)
 	for i := range members {
-		members[i] = value.JSONMember{Key: args[2*i].Str(), Value: args[2*i+1].JSON()}
+		members[i] = jsonb.Member{Key: args[2*i].Str(), Value: args[2*i+1].JSON()}
 	}
-	return x.document(value.NewJSONObject(members...))
+	return x.document(jsonb.NewObject(members...))
 }
 
 func quotedLength(b *binding) int {
@@ -262,7 +263,7 @@ func quotedLength(b *binding) int {
 }
 
 func jsonQuote(x invocation, args []value.Value) (value.Value, error) {
-	return x.boundedText(value.NewJSONString(args[0].Str()).String()), nil
+	return x.boundedText(jsonb.NewString(args[0].Str()).String()), nil
 }
 
 func jsonPretty(x invocation, args []value.Value) (value.Value, error) {
@@ -280,7 +281,7 @@ func bindJSONUnquote(b *binding) (Expr, error) {
 		if text := v.Str(); len(text) < 2 || !strings.HasPrefix(text, `"`) || !strings.HasSuffix(text, `"`) {
 			return v, nil
 		}
-		j, err := value.ParseJSONArgument(v.Str(), 1, x.call.Name)
+		j, err := jsonb.ParseArgument(v.Str(), 1, x.call.Name)
 		if err != nil {
 			return value.Null, err
 		}
@@ -288,7 +289,7 @@ func bindJSONUnquote(b *binding) (Expr, error) {
 	})), nil
 }
 
-func jsonDepth(j value.JSON) int64 {
+func jsonDepth(j jsonb.Doc) int64 {
 	var deepest int64
 	for i := range j.Len() {
 		deepest = max(deepest, jsonDepth(j.At(i)))
@@ -313,7 +314,7 @@ func jsonValid(_ invocation, args []value.Value) (value.Value, error) {
 	switch v := args[0]; v.Kind() {
 	case value.KindText, value.KindEnum, value.KindSet:
 		_, err := value.ParseJSON(v.Str())
-		if value.JSONTooDeep.Matches(err) {
+		if jsonb.TooDeep.Matches(err) {
 			return value.Null, err
 		}
 		return value.Bool(err == nil), nil

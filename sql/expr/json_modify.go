@@ -3,6 +3,7 @@ package expr
 import (
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/jsonb"
 )
 
 var (
@@ -12,7 +13,7 @@ var (
 )
 
 // jsonEditor is a function that takes a document, and then paths each with a part to put there. Each edit sees those before it.
-func jsonEditor(edit func(j value.JSON, path value.JSONPath, part value.JSON) (value.JSON, error)) builtin {
+func jsonEditor(edit func(j jsonb.Doc, path jsonb.Path, part jsonb.Doc) (jsonb.Doc, error)) builtin {
 	return withPairs(1, takes(asJSON), asText, func(x invocation, args []value.Value) (value.Value, error) {
 		doc := args[0]
 		for i := 1; i < len(args) && !doc.IsNull(); i += 2 {
@@ -32,26 +33,26 @@ func jsonEditor(edit func(j value.JSON, path value.JSONPath, part value.JSON) (v
 	})
 }
 
-func setJSON(j value.JSON, path value.JSONPath, part value.JSON) (value.JSON, error) {
+func setJSON(j jsonb.Doc, path jsonb.Path, part jsonb.Doc) (jsonb.Doc, error) {
 	if path.First(j) == "" {
 		return insertJSON(j, path, part)
 	}
 	return replaceJSON(j, path, part)
 }
 
-func insertJSON(j value.JSON, path value.JSONPath, part value.JSON) (value.JSON, error) {
+func insertJSON(j jsonb.Doc, path jsonb.Path, part jsonb.Doc) (jsonb.Doc, error) {
 	return path.Add(j, part), nil
 }
 
-func replaceJSON(j value.JSON, path value.JSONPath, part value.JSON) (value.JSON, error) {
-	return path.Update(j, func(value.JSON) value.JSON { return part }), nil
+func replaceJSON(j jsonb.Doc, path jsonb.Path, part jsonb.Doc) (jsonb.Doc, error) {
+	return path.Update(j, func(jsonb.Doc) jsonb.Doc { return part }), nil
 }
 
-func appendToJSONArray(j value.JSON, path value.JSONPath, part value.JSON) (value.JSON, error) {
-	return path.Update(j, func(old value.JSON) value.JSON { return value.NewJSONArray(append(old.Elements(), part)...) }), nil
+func appendToJSONArray(j jsonb.Doc, path jsonb.Path, part jsonb.Doc) (jsonb.Doc, error) {
+	return path.Update(j, func(old jsonb.Doc) jsonb.Doc { return jsonb.NewArray(append(old.Elements(), part)...) }), nil
 }
 
-func insertInJSONArray(j value.JSON, path value.JSONPath, part value.JSON) (value.JSON, error) {
+func insertInJSONArray(j jsonb.Doc, path jsonb.Path, part jsonb.Doc) (jsonb.Doc, error) {
 	if !path.EndsInCell() {
 		return "", errJSONNotCell.New()
 	}
@@ -70,7 +71,7 @@ func jsonRemove(x invocation, args []value.Value) (value.Value, error) {
 		}
 		j = path.Remove(j)
 	}
-	return j.Value(), nil
+	return value.JSON(j), nil
 }
 
 func deprecatedJSONMerge(x invocation, args []value.Value) (value.Value, error) {
@@ -89,9 +90,9 @@ func jsonMergePreserve(x invocation, args []value.Value) (value.Value, error) {
 }
 
 // mergePreserving merges two objects member by member, and anything else into an array.
-func mergePreserving(a, b value.JSON) value.JSON {
-	if a.Type() != value.JSONObject || b.Type() != value.JSONObject {
-		return value.NewJSONArray(append(a.Elements(), b.Elements()...)...)
+func mergePreserving(a, b jsonb.Doc) jsonb.Doc {
+	if a.Type() != jsonb.Object || b.Type() != jsonb.Object {
+		return jsonb.NewArray(append(a.Elements(), b.Elements()...)...)
 	}
 	members := a.Members()
 	for _, m := range b.Members() {
@@ -100,7 +101,7 @@ func mergePreserving(a, b value.JSON) value.JSON {
 		}
 		members = append(members, m)
 	}
-	return value.NewJSONObject(members...)
+	return jsonb.NewObject(members...)
 }
 
 // jsonMergePatch is NULL after a NULL argument, until a patch replaces the whole document.
@@ -110,7 +111,7 @@ func jsonMergePatch(x invocation, args []value.Value) (value.Value, error) {
 		if x.tooLarge(int64(len(merged))) || !pace.Step(len(merged)) {
 			return value.Null, pace.Err
 		}
-		if patch := arg.JSON(); arg.IsNull() || patch.Type() != value.JSONObject {
+		if patch := arg.JSON(); arg.IsNull() || patch.Type() != jsonb.Object {
 			merged = patch
 		} else if merged != "" {
 			merged = mergePatch(merged, patch)
@@ -120,23 +121,23 @@ func jsonMergePatch(x invocation, args []value.Value) (value.Value, error) {
 }
 
 // mergePatch follows RFC 7396. target may be no document.
-func mergePatch(target, patch value.JSON) value.JSON {
-	if patch.Type() != value.JSONObject {
+func mergePatch(target, patch jsonb.Doc) jsonb.Doc {
+	if patch.Type() != jsonb.Object {
 		return patch
 	}
-	if target == "" || target.Type() != value.JSONObject {
-		target = value.NewJSONObject()
+	if target == "" || target.Type() != jsonb.Object {
+		target = jsonb.NewObject()
 	}
-	var members []value.JSONMember
+	var members []jsonb.Member
 	for _, m := range target.Members() {
 		if patch.Member(m.Key) == "" {
 			members = append(members, m)
 		}
 	}
 	for _, m := range patch.Members() {
-		if m.Value.Type() != value.JSONNull {
-			members = append(members, value.JSONMember{Key: m.Key, Value: mergePatch(target.Member(m.Key), m.Value)})
+		if m.Value.Type() != jsonb.Null {
+			members = append(members, jsonb.Member{Key: m.Key, Value: mergePatch(target.Member(m.Key), m.Value)})
 		}
 	}
-	return value.NewJSONObject(members...)
+	return jsonb.NewObject(members...)
 }

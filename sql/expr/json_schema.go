@@ -12,16 +12,18 @@ import (
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/interrupt"
+	"github.com/percolite/percolite/sql/value/jsonb"
 )
 
 var errSchemaNotObject = sqlerr.Define(3853, "22032", "Invalid JSON type in argument 1 to function %s; an object is required.")
 
 // maxSchemaSteps bounds how many schemas may be in progress at once, which references could make endless.
-const maxSchemaSteps = 10 * value.MaxJSONDepth
+const maxSchemaSteps = 10 * jsonb.MaxDepth
 
 // A located is a part of a schema or of a document, with the JSON pointer that leads to it.
 type located struct {
-	value.JSON
+	jsonb.Doc
 	pointer string
 }
 
@@ -35,7 +37,7 @@ func (l located) member(key string) located {
 
 func (l located) element(i int) located { return located{l.At(i), l.pointer + "/" + strconv.Itoa(i)} }
 
-func (l located) is(t value.JSONType) bool { return l.JSON != "" && l.Type() == t }
+func (l located) is(t jsonb.Type) bool { return l.Doc != "" && l.Type() == t }
 
 // A violation is the first requirement that a document fails.
 type violation struct{ keyword, schema, document string }
@@ -53,7 +55,7 @@ type validator struct {
 func validateJSON(x invocation, args []value.Value) (*violation, error) {
 	v := stateOf[validator](x)
 	v.invocation, v.root, v.err = x, located{args[0].JSON(), "#"}, nil
-	if !v.root.is(value.JSONObject) {
+	if !v.root.is(jsonb.Object) {
 		return nil, errSchemaNotObject.New(x.call.Name)
 	}
 	found := v.check(v.root, located{args[1].JSON(), "#"})
@@ -67,17 +69,17 @@ func jsonSchemaValid(x invocation, args []value.Value) (value.Value, error) {
 
 func jsonSchemaReport(x invocation, args []value.Value) (value.Value, error) {
 	found, err := validateJSON(x, args)
-	report := []value.JSONMember{{Key: "valid", Value: value.NewJSONBool(found == nil)}}
+	report := []jsonb.Member{{Key: "valid", Value: jsonb.NewBool(found == nil)}}
 	if found != nil {
 		const reason = "The JSON document location '%s' failed requirement '%s' at JSON Schema location '%s'"
 		for key, text := range map[string]string{
 			"reason":          fmt.Sprintf(reason, found.document, found.keyword, found.schema),
 			"schema-location": found.schema, "document-location": found.document, "schema-failed-keyword": found.keyword,
 		} {
-			report = append(report, value.JSONMember{Key: key, Value: value.NewJSONString(text)})
+			report = append(report, jsonb.Member{Key: key, Value: jsonb.NewString(text)})
 		}
 	}
-	return value.NewJSONObject(report...).Value(), err
+	return value.JSON(jsonb.NewObject(report...)), err
 }
 
 // check returns nil if doc satisfies schema. What is not an object requires nothing.
@@ -85,14 +87,14 @@ func (v *validator) check(schema, doc located) *violation {
 	v.steps++
 	defer func() { v.steps-- }()
 	if v.steps > maxSchemaSteps {
-		v.err = value.JSONTooDeep.New()
+		v.err = jsonb.TooDeep.New()
 	} else if v.err == nil {
 		v.err = v.interruption()
 	}
-	if v.err != nil || !schema.is(value.JSONObject) {
+	if v.err != nil || !schema.is(jsonb.Object) {
 		return nil
 	}
-	if ref := schema.member("$ref"); ref.is(value.JSONString) {
+	if ref := schema.member("$ref"); ref.is(jsonb.String) {
 		return v.check(v.resolve(ref.Str()), doc)
 	}
 	keyword, inner := "type", (*violation)(nil)
@@ -116,9 +118,9 @@ func (v *validator) resolve(ref string) located {
 	}
 	target := v.root
 	for _, token := range tokens[1:] {
-		if i, err := strconv.Atoi(token); err == nil && target.is(value.JSONArray) && i >= 0 && i < target.Len() {
+		if i, err := strconv.Atoi(token); err == nil && target.is(jsonb.Array) && i >= 0 && i < target.Len() {
 			target = target.element(i)
-		} else if target.JSON != "" {
+		} else if target.Doc != "" {
 			target = target.member(strings.ReplaceAll(strings.ReplaceAll(token, "~1", "/"), "~0", "~"))
 		}
 	}
@@ -126,19 +128,19 @@ func (v *validator) resolve(ref string) located {
 }
 
 func allowsType(types, doc located) bool {
-	if !types.is(value.JSONString) && !types.is(value.JSONArray) {
+	if !types.is(jsonb.String) && !types.is(jsonb.Array) {
 		return true
 	}
 	names := []string{"string"}
 	switch doc.Type() {
-	case value.JSONInt, value.JSONUint:
+	case jsonb.Int, jsonb.Uint:
 		names = []string{"integer", "number"}
-	case value.JSONDouble, value.JSONDecimal:
+	case jsonb.Double, jsonb.Decimal:
 		names = []string{"number"}
-	case value.JSONNull, value.JSONTrue, value.JSONFalse, value.JSONArray, value.JSONObject:
+	case jsonb.Null, jsonb.True, jsonb.False, jsonb.Array, jsonb.Object:
 		names = []string{strings.ToLower(doc.TypeName())}
 	}
-	return slices.ContainsFunc(types.Elements(), func(t value.JSON) bool { return slices.Contains(names, t.Unquoted()) })
+	return slices.ContainsFunc(types.Elements(), func(t jsonb.Doc) bool { return slices.Contains(names, t.Unquoted()) })
 }
 
 // checkByType returns the keyword of schema that doc fails, or else what one of its parts fails.
@@ -146,13 +148,13 @@ func (v *validator) checkByType(schema, doc located) (keyword string, inner *vio
 	switch {
 	case doc.IsNumber():
 		return checkNumber(schema, doc), nil
-	case doc.is(value.JSONArray):
+	case doc.is(jsonb.Array):
 		return v.checkArray(schema, doc)
-	case doc.is(value.JSONObject):
+	case doc.is(jsonb.Object):
 		return v.checkObject(schema, doc)
-	case doc.is(value.JSONString):
+	case doc.is(jsonb.String):
 		keyword = checkCount(schema, "Length", utf8.RuneCountInString(doc.Str()))
-		if pattern := schema.member("pattern"); keyword == "" && pattern.is(value.JSONString) && !v.matches(pattern.Str(), doc.Str()) {
+		if pattern := schema.member("pattern"); keyword == "" && pattern.is(jsonb.String) && !v.matches(pattern.Str(), doc.Str()) {
 			keyword = "pattern"
 		}
 	}
@@ -182,7 +184,7 @@ func (v *validator) matches(pattern, text string) bool {
 // A pacedReader ends its text early if the statement ends. Matching a character costs up to the length of the pattern.
 type pacedReader struct {
 	text *strings.Reader
-	pace value.Pace
+	pace interrupt.Pace
 	cost int
 }
 
@@ -194,7 +196,7 @@ func (r *pacedReader) ReadRune() (rune, int, error) {
 }
 
 // violatesBound compares a number with the schema's bound of that name. side is -1 for a lower bound and +1 for an upper.
-func violatesBound(schema located, keyword string, side int, number value.JSON, exclusive bool) bool {
+func violatesBound(schema located, keyword string, side int, number jsonb.Doc, exclusive bool) bool {
 	bound := schema.Member(keyword)
 	if bound == "" || !bound.IsNumber() {
 		return false
@@ -205,14 +207,14 @@ func violatesBound(schema located, keyword string, side int, number value.JSON, 
 
 func checkNumber(schema, doc located) (keyword string) {
 	switch {
-	case violatesBound(schema, "minimum", -1, doc.JSON, schema.member("exclusiveMinimum").is(value.JSONTrue)):
+	case violatesBound(schema, "minimum", -1, doc.Doc, schema.member("exclusiveMinimum").is(jsonb.True)):
 		return "minimum"
-	case violatesBound(schema, "maximum", +1, doc.JSON, schema.member("exclusiveMaximum").is(value.JSONTrue)):
+	case violatesBound(schema, "maximum", +1, doc.Doc, schema.member("exclusiveMaximum").is(jsonb.True)):
 		return "maximum"
 	}
 	if step := schema.Member("multipleOf"); step != "" && step.IsNumber() {
 		var ctx value.Context
-		n, size := math.Abs(ctx.ToDouble(doc.Scalar())), ctx.ToDouble(step.Scalar())
+		n, size := math.Abs(ctx.ToDouble(value.JSONScalar(doc.Doc))), ctx.ToDouble(value.JSONScalar(step))
 		if size > 0 && n > math.Floor(n/size)*size {
 			return "multipleOf"
 		}
@@ -234,14 +236,14 @@ func checkCount(schema located, counted string, n int) (keyword string) {
 
 func (v *validator) checkArray(schema, doc located) (keyword string, inner *violation) {
 	items, additional := schema.member("items"), schema.member("additionalItems")
-	unique, seen := schema.member("uniqueItems").is(value.JSONTrue), map[string]bool{}
+	unique, seen := schema.member("uniqueItems").is(jsonb.True), map[string]bool{}
 	for i := range doc.Len() {
 		rule := items
 		switch {
-		case !items.is(value.JSONArray):
+		case !items.is(jsonb.Array):
 		case i < items.Len():
 			rule = items.element(i)
-		case additional.is(value.JSONFalse):
+		case additional.is(jsonb.False):
 			return "additionalItems", nil
 		default:
 			rule = additional
@@ -272,7 +274,7 @@ func (v *validator) checkObject(schema, doc located) (keyword string, inner *vio
 	if keyword = checkCount(schema, "Properties", doc.Len()); keyword != "" {
 		return keyword, nil
 	}
-	if dependencies := schema.member("dependencies"); dependencies.is(value.JSONObject) {
+	if dependencies := schema.member("dependencies"); dependencies.is(jsonb.Object) {
 		for i := range doc.Len() {
 			if rule := dependencies.member(doc.Key(i)); lacksAny(doc, rule) || v.check(rule, doc) != nil {
 				return "dependencies", nil
@@ -283,14 +285,14 @@ func (v *validator) checkObject(schema, doc located) (keyword string, inner *vio
 }
 
 func lacksAny(object, keys located) bool {
-	return keys.is(value.JSONArray) && slices.ContainsFunc(keys.Elements(), func(key value.JSON) bool {
-		return key.Type() == value.JSONString && object.Member(key.Str()) == ""
+	return keys.is(jsonb.Array) && slices.ContainsFunc(keys.Elements(), func(key jsonb.Doc) bool {
+		return key.Type() == jsonb.String && object.Member(key.Str()) == ""
 	})
 }
 
 func (v *validator) checkMember(schema, doc located, key string) (keyword string, inner *violation) {
 	member, patterned := doc.member(key), false
-	if patterns := schema.member("patternProperties"); patterns.is(value.JSONObject) {
+	if patterns := schema.member("patternProperties"); patterns.is(jsonb.Object) {
 		for i := range patterns.Len() {
 			if pattern := patterns.Key(i); v.matches(pattern, key) {
 				if patterned = true; v.check(patterns.member(pattern), member) != nil {
@@ -299,13 +301,13 @@ func (v *validator) checkMember(schema, doc located, key string) (keyword string
 			}
 		}
 	}
-	if properties := schema.member("properties"); properties.is(value.JSONObject) && properties.Member(key) != "" {
+	if properties := schema.member("properties"); properties.is(jsonb.Object) && properties.Member(key) != "" {
 		return "", v.check(properties.member(key), member)
 	}
 	switch additional := schema.member("additionalProperties"); {
 	case patterned:
 		return "", nil
-	case additional.is(value.JSONFalse):
+	case additional.is(jsonb.False):
 		return "", &violation{"additionalProperties", schema.pointer, member.pointer}
 	default:
 		return "", v.check(additional, member)
@@ -314,12 +316,12 @@ func (v *validator) checkMember(schema, doc located, key string) (keyword string
 
 // checkAlternatives applies the keywords that hold for every type.
 func (v *validator) checkAlternatives(schema, doc located) (keyword string) {
-	if allowed := schema.member("enum"); allowed.is(value.JSONArray) && allowed.Len() > 0 && !jsonMemberOf(doc.JSON, allowed.JSON) {
+	if allowed := schema.member("enum"); allowed.is(jsonb.Array) && allowed.Len() > 0 && !jsonMemberOf(doc.Doc, allowed.Doc) {
 		return "enum"
 	}
 	for _, keyword := range []string{"allOf", "anyOf", "oneOf"} {
 		rules := schema.member(keyword)
-		if !rules.is(value.JSONArray) || rules.Len() == 0 {
+		if !rules.is(jsonb.Array) || rules.Len() == 0 {
 			continue
 		}
 		met := 0
@@ -332,7 +334,7 @@ func (v *validator) checkAlternatives(schema, doc located) (keyword string) {
 			return keyword
 		}
 	}
-	if rule := schema.member("not"); rule.is(value.JSONObject) && v.check(rule, doc) == nil {
+	if rule := schema.member("not"); rule.is(jsonb.Object) && v.check(rule, doc) == nil {
 		return "not"
 	}
 	return ""

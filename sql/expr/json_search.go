@@ -6,13 +6,15 @@ import (
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/interrupt"
+	"github.com/percolite/percolite/sql/value/jsonb"
 )
 
 var errOneOrAll = sqlerr.Define(3154, "42000", "The oneOrAll argument to %s may take these values: 'one' or 'all'.")
 
 // jsonExtract gives an array if its paths could select several parts, however many they do.
 func jsonExtract(x invocation, args []value.Value) (value.Value, error) {
-	var found []value.JSON
+	var found []jsonb.Doc
 	size := 0
 	for i := 1; i < len(args); i++ {
 		path, err := x.path(args, i)
@@ -20,7 +22,7 @@ func jsonExtract(x invocation, args []value.Value) (value.Value, error) {
 			return value.Null, err
 		}
 		if len(args) == 2 && !path.SelectsMany() {
-			return path.First(args[0].JSON()).Value(), nil
+			return value.JSON(path.First(args[0].JSON())), nil
 		}
 		matches, err := x.selected(path, args[0].JSON())
 		if err != nil {
@@ -36,11 +38,11 @@ func jsonExtract(x invocation, args []value.Value) (value.Value, error) {
 	if len(found) == 0 {
 		return value.Null, nil
 	}
-	return x.document(value.NewJSONArray(found...))
+	return x.document(jsonb.NewArray(found...))
 }
 
 // optionalPath is singlePath for an argument that may be left out, and then means the whole document.
-func (x invocation) optionalPath(args []value.Value, i int) (value.JSONPath, error) {
+func (x invocation) optionalPath(args []value.Value, i int) (jsonb.Path, error) {
 	if i >= len(args) {
 		return nil, nil
 	}
@@ -50,14 +52,14 @@ func (x invocation) optionalPath(args []value.Value, i int) (value.JSONPath, err
 func jsonKeys(x invocation, args []value.Value) (value.Value, error) {
 	path, err := x.optionalPath(args, 1)
 	object := path.ArraysOnly().First(args[0].JSON())
-	if err != nil || object == "" || object.Type() != value.JSONObject {
+	if err != nil || object == "" || object.Type() != jsonb.Object {
 		return value.Null, err
 	}
-	keys := make([]value.JSON, object.Len())
+	keys := make([]jsonb.Doc, object.Len())
 	for i := range keys {
-		keys[i] = value.NewJSONString(object.Key(i))
+		keys[i] = jsonb.NewString(object.Key(i))
 	}
-	return value.NewJSONArray(keys...).Value(), nil
+	return value.JSON(jsonb.NewArray(keys...)), nil
 }
 
 func jsonContainsAt(x invocation, args []value.Value) (value.Value, error) {
@@ -71,13 +73,13 @@ func jsonContainsAt(x invocation, args []value.Value) (value.Value, error) {
 	return value.Bool(found), pace.Err
 }
 
-func jsonContains(pace *value.Pace, target, candidate value.JSON) bool {
+func jsonContains(pace *interrupt.Pace, target, candidate jsonb.Doc) bool {
 	switch {
 	case !pace.Step(len(target)):
 		return false
-	case target.Type() == value.JSONArray:
+	case target.Type() == jsonb.Array:
 		return jsonArrayContains(pace, sortedElements(target), candidate.Elements())
-	case target.Type() != value.JSONObject || candidate.Type() != value.JSONObject:
+	case target.Type() != jsonb.Object || candidate.Type() != jsonb.Object:
 		return target.Compare(candidate) == 0
 	}
 	for i := range candidate.Len() {
@@ -89,39 +91,39 @@ func jsonContains(pace *value.Pace, target, candidate value.JSON) bool {
 }
 
 // jsonArrayContains reports whether each candidate is one of the elements, or is contained in one.
-func jsonArrayContains(pace *value.Pace, sorted, candidates []value.JSON) bool {
-	containers := slices.DeleteFunc(slices.Clone(sorted), func(element value.JSON) bool { return !element.IsContainer() })
+func jsonArrayContains(pace *interrupt.Pace, sorted, candidates []jsonb.Doc) bool {
+	containers := slices.DeleteFunc(slices.Clone(sorted), func(element jsonb.Doc) bool { return !element.IsContainer() })
 	for _, candidate := range candidates {
-		_, found := slices.BinarySearchFunc(sorted, candidate, value.JSON.Compare)
-		if !found && !slices.ContainsFunc(containers, func(element value.JSON) bool { return jsonContains(pace, element, candidate) }) {
+		_, found := slices.BinarySearchFunc(sorted, candidate, jsonb.Doc.Compare)
+		if !found && !slices.ContainsFunc(containers, func(element jsonb.Doc) bool { return jsonContains(pace, element, candidate) }) {
 			return false
 		}
 	}
 	return true
 }
 
-func sortedElements(j value.JSON) []value.JSON {
+func sortedElements(j jsonb.Doc) []jsonb.Doc {
 	elements := j.Elements()
-	slices.SortFunc(elements, value.JSON.Compare)
+	slices.SortFunc(elements, jsonb.Doc.Compare)
 	return elements
 }
 
-func jsonOverlaps(a, b value.JSON) bool {
-	if a.Type() == value.JSONObject && b.Type() == value.JSONObject {
-		return slices.ContainsFunc(a.Members(), func(m value.JSONMember) bool {
+func jsonOverlaps(a, b jsonb.Doc) bool {
+	if a.Type() == jsonb.Object && b.Type() == jsonb.Object {
+		return slices.ContainsFunc(a.Members(), func(m jsonb.Member) bool {
 			other := b.Member(m.Key)
 			return other != "" && other.Compare(m.Value) == 0
 		})
 	}
 	sorted := sortedElements(a)
-	return slices.ContainsFunc(b.Elements(), func(element value.JSON) bool {
-		_, found := slices.BinarySearchFunc(sorted, element, value.JSON.Compare)
+	return slices.ContainsFunc(b.Elements(), func(element jsonb.Doc) bool {
+		_, found := slices.BinarySearchFunc(sorted, element, jsonb.Doc.Compare)
 		return found
 	})
 }
 
-func jsonMemberOf(candidate, array value.JSON) bool {
-	return slices.ContainsFunc(array.Elements(), func(element value.JSON) bool { return element.Compare(candidate) == 0 })
+func jsonMemberOf(candidate, array jsonb.Doc) bool {
+	return slices.ContainsFunc(array.Elements(), func(element jsonb.Doc) bool { return element.Compare(candidate) == 0 })
 }
 
 // wantsAll reads the argument that is 'one' or 'all'.
@@ -159,10 +161,10 @@ type stringSearch struct {
 	// roots are the offsets of the parts to search in.
 	roots map[int]bool
 	steps []string
-	found []value.JSON
+	found []jsonb.Doc
 	// room is the bytes that the result may yet take.
 	room int
-	pace value.Pace
+	pace interrupt.Pace
 }
 
 // jsonSearch takes a document, 'one' or 'all', a pattern, an escape character, and paths to search under.
@@ -198,7 +200,7 @@ func jsonSearch(x invocation, args []value.Value) (_ value.Value, err error) {
 			s.roots[match.Offset] = true
 		}
 	}
-	if s.visit(value.JSONMatch{Value: args[0].JSON()}, false); s.pace.Err != nil {
+	if s.visit(jsonb.JSONMatch{Value: args[0].JSON()}, false); s.pace.Err != nil {
 		return value.Null, s.pace.Err
 	}
 	switch len(s.found) {
@@ -207,14 +209,14 @@ func jsonSearch(x invocation, args []value.Value) (_ value.Value, err error) {
 	case 1:
 		return x.document(s.found[0])
 	}
-	return x.document(value.NewJSONArray(s.found...))
+	return x.document(jsonb.NewArray(s.found...))
 }
 
-func (s *stringSearch) visit(part value.JSONMatch, inRoot bool) {
+func (s *stringSearch) visit(part jsonb.JSONMatch, inRoot bool) {
 	j := part.Value
 	inRoot = inRoot || s.roots[part.Offset]
-	if inRoot && j.Type() == value.JSONString && s.collation.LikePaced(&s.pace, j.Str(), s.pattern, s.escape) {
-		path := value.NewJSONString("$" + strings.Join(s.steps, ""))
+	if inRoot && j.Type() == jsonb.String && s.collation.LikePaced(&s.pace, j.Str(), s.pattern, s.escape) {
+		path := jsonb.NewString("$" + strings.Join(s.steps, ""))
 		s.found, s.room = append(s.found, path), s.room-len(path)
 	}
 	for i := 0; i < j.Len() && (s.every || len(s.found) == 0) && s.room >= 0 && s.pace.Step(1); i++ {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/jsonb"
 )
 
 var (
@@ -15,7 +16,7 @@ var (
 
 // A JSONTable is one COLUMNS clause of JSON_TABLE, with the path that gives it rows.
 type JSONTable struct {
-	Path    value.JSONPath
+	Path    jsonb.Path
 	Columns []JSONColumn
 	// Nested clauses take turns to multiply each row. While one does, the columns of the others are NULL.
 	Nested []*JSONTable
@@ -25,7 +26,7 @@ type JSONTable struct {
 type JSONColumn struct {
 	Slot int
 	// read computes the column for the part of the document that is the row, whose ordinal counts from 1.
-	read func(env *Env, row value.JSON, ordinal int) (value.Value, error)
+	read func(env *Env, row jsonb.Doc, ordinal int) (value.Value, error)
 }
 
 // JSONTableDocument converts the first argument of JSON_TABLE.
@@ -35,13 +36,13 @@ func JSONTableDocument(doc Expr) Expr {
 
 // JSONOrdinalityColumn is a column FOR ORDINALITY.
 func JSONOrdinalityColumn(slot int) JSONColumn {
-	return JSONColumn{slot, func(_ *Env, _ value.JSON, ordinal int) (value.Value, error) { return value.Int(int64(ordinal)), nil }}
+	return JSONColumn{slot, func(_ *Env, _ jsonb.Doc, ordinal int) (value.Value, error) { return value.Int(int64(ordinal)), nil }}
 }
 
 // JSONExistsColumn is a column with EXISTS PATH.
-func JSONExistsColumn(column *Column, path value.JSONPath) JSONColumn {
+func JSONExistsColumn(column *Column, path jsonb.Path) JSONColumn {
 	from := booleanType(true)
-	return JSONColumn{column.Slot, func(env *Env, row value.JSON, _ int) (value.Value, error) {
+	return JSONColumn{column.Slot, func(env *Env, row jsonb.Doc, _ int) (value.Value, error) {
 		matches, err := env.selected(path, row)
 		if err != nil {
 			return value.Null, err
@@ -51,18 +52,18 @@ func JSONExistsColumn(column *Column, path value.JSONPath) JSONColumn {
 }
 
 // JSONPathColumn is a column with PATH. Its defaults are JSON text.
-func (s Settings) JSONPathColumn(column *Column, path value.JSONPath, onEmpty, onError JSONFallback) (JSONColumn, error) {
+func (s Settings) JSONPathColumn(column *Column, path jsonb.Path, onEmpty, onError JSONFallback) (JSONColumn, error) {
 	ifEmpty, err := s.columnFallback(column, onEmpty)
 	if err != nil {
 		return JSONColumn{}, err
 	}
 	ifError, err := s.columnFallback(column, onError)
-	return JSONColumn{column.Slot, func(env *Env, row value.JSON, _ int) (value.Value, error) {
+	return JSONColumn{column.Slot, func(env *Env, row jsonb.Doc, _ int) (value.Value, error) {
 		matches, err := env.selected(path, row)
 		if err != nil {
 			return value.Null, err
 		}
-		var found []value.JSON
+		var found []jsonb.Doc
 		for _, match := range matches {
 			found = append(found, match.Value)
 		}
@@ -70,7 +71,7 @@ func (s Settings) JSONPathColumn(column *Column, path value.JSONPath, onEmpty, o
 			return ifEmpty.instead(errJSONColumnEmpty.New(column.Name))
 		}
 		if len(found) > 1 {
-			found[0] = value.NewJSONArray(found...)
+			found[0] = jsonb.NewArray(found...)
 		}
 		v, err := storeJSONIn(column, env.Context, found[0])
 		if err != nil {
@@ -92,7 +93,7 @@ func (s Settings) columnFallback(column *Column, clause JSONFallback) (fallback,
 	if text.Kind() != value.KindText {
 		return fallback{}, sqlerr.InvalidDefault.New(column.Name)
 	}
-	j, err := value.ParseJSONArgument(text.Str(), 1, "JSON_TABLE")
+	j, err := jsonb.ParseArgument(text.Str(), 1, "JSON_TABLE")
 	if err != nil {
 		return fallback{}, err
 	}
@@ -104,19 +105,19 @@ func (s Settings) columnFallback(column *Column, clause JSONFallback) (fallback,
 }
 
 // storeJSONIn fits j to a column without loss, other than by rounding.
-func storeJSONIn(column *Column, ctx *value.Context, j value.JSON) (value.Value, error) {
+func storeJSONIn(column *Column, ctx *value.Context, j jsonb.Doc) (value.Value, error) {
 	to := column.Typ
 	switch {
-	case j.Type() == value.JSONNull:
+	case j.Type() == jsonb.Null:
 		return value.Null, nil
 	case to.Code == value.TypeJSON:
-		return j.Checked()
+		return value.CheckedJSON(j)
 	case j.IsContainer():
 		return value.Null, errJSONColumnScalar.New(column.Name)
 	}
 	ctx, source := trial(ctx), sourceFor(to, j)
 	if to.IsNumber() {
-		source = j.Value()
+		source = value.JSON(j)
 	}
 	// What is no member of an ENUM becomes its error value, and does not count as an error.
 	ctx.Strict = ctx.Strict && to.Code != value.TypeEnum
@@ -124,7 +125,7 @@ func storeJSONIn(column *Column, ctx *value.Context, j value.JSON) (value.Value,
 	if err == nil {
 		err = ctx.Escalated()
 	}
-	if err != nil && !value.InvalidJSONCast.Matches(err) {
+	if err != nil && !jsonb.InvalidCast.Matches(err) {
 		err = errJSONColumnRange.New(column.Name)
 	}
 	return v, err
@@ -134,7 +135,7 @@ func storeJSONIn(column *Column, ctx *value.Context, j value.JSON) (value.Value,
 type JSONRows struct {
 	env     *Env
 	table   *JSONTable
-	matches []value.JSONMatch
+	matches []jsonb.JSONMatch
 	// err is why the matches are not known.
 	err error
 	// read counts the matches whose own columns have been computed.
@@ -145,7 +146,7 @@ type JSONRows struct {
 }
 
 // Rows starts before the first row that t makes of doc, which may be no document.
-func (t *JSONTable) Rows(env *Env, doc value.JSON) *JSONRows {
+func (t *JSONTable) Rows(env *Env, doc jsonb.Doc) *JSONRows {
 	t.clear(env)
 	rows := &JSONRows{env: env, table: t}
 	if doc != "" {

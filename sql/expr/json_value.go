@@ -8,6 +8,8 @@ import (
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/collate"
+	"github.com/percolite/percolite/sql/value/jsonb"
 )
 
 var (
@@ -50,7 +52,7 @@ func (s Settings) JSONValue(doc, path Expr, returning *value.Type, onEmpty, onEr
 
 // A jsonValueCall is the clauses of one JSON_VALUE.
 type jsonValueCall struct {
-	path             value.JSONPath
+	path             jsonb.Path
 	target           *value.Type
 	onEmpty, onError fallback
 }
@@ -61,7 +63,7 @@ func (b *binding) jsonValue(returning *value.Type, onEmpty, onError JSONFallback
 		return nil, sqlerr.WrongArguments.New(b.name)
 	}
 	var v jsonValueCall
-	if v.path, err = value.ParseJSONPath(path.String()); err != nil {
+	if v.path, err = jsonb.ParsePath(path.String()); err != nil {
 		return nil, err
 	}
 	if v.target, err = b.returnedType(returning); err != nil {
@@ -95,7 +97,7 @@ func (b *binding) returnedType(returning *value.Type) (*value.Type, error) {
 		length = math.MaxUint32
 	}
 	if collation == 0 {
-		collation, _ = value.LookupCollation("utf8mb4_0900_bin")
+		collation, _ = collate.Lookup("utf8mb4_0900_bin")
 	}
 	return value.StringType(length, collation, value.CoercibilityColumn), nil
 }
@@ -126,14 +128,14 @@ func (v *jsonValueCall) fits(text value.Value) bool {
 
 func (v *jsonValueCall) evaluate(x invocation, doc value.Value) (value.Value, error) {
 	if doc.Kind() != value.KindJSON {
-		j, err := value.ParseJSONArgument(doc.Str(), 1, x.call.Name)
+		j, err := jsonb.ParseArgument(doc.Str(), 1, x.call.Name)
 		if err != nil {
 			if !v.onError.fails {
 				x.Warn(sqlerr.From(err))
 			}
 			return v.onError.instead(err)
 		}
-		doc = j.Value()
+		doc = value.JSON(j)
 	}
 	switch matches, err := x.selected(v.path, doc.JSON()); {
 	case err != nil:
@@ -142,7 +144,7 @@ func (v *jsonValueCall) evaluate(x invocation, doc value.Value) (value.Value, er
 		return v.onEmpty.instead(errNoJSONValue.New())
 	case len(matches) > 1:
 		return v.onError.instead(errManyJSONValues.New())
-	case matches[0].Value.Type() == value.JSONNull:
+	case matches[0].Value.Type() == jsonb.Null:
 		return value.Null, nil
 	default:
 		if result, ok := v.convert(trial(x.Context), matches[0].Value); ok {
@@ -157,18 +159,18 @@ func (v *jsonValueCall) evaluate(x invocation, doc value.Value) (value.Value, er
 }
 
 // convert casts j, and reports whether it kept its meaning.
-func (v *jsonValueCall) convert(ctx *value.Context, j value.JSON) (value.Value, bool) {
+func (v *jsonValueCall) convert(ctx *value.Context, j jsonb.Doc) (value.Value, bool) {
 	source, to := sourceFor(v.target, j), v.target
 	switch {
 	case source.IsNull(), to.IsTemporal() && j.IsNumber():
 		return value.Null, false
 	case to.Code == value.TypeYear && ctx.ToInt(source) > 0 && ctx.ToInt(source) < 100:
 		return value.Null, false
-	case to.Code == value.TypeTime && j.Type() == value.JSONString && !strings.Contains(source.Str(), ":"):
+	case to.Code == value.TypeTime && j.Type() == jsonb.String && !strings.Contains(source.Str(), ":"):
 		return value.Null, false
 	case to.IsInteger() && to.Unsigned && ctx.ToDouble(source) < 0:
 		return value.Null, false
-	case to.Code == value.TypeDateTime && ctx.ToDateTime(source).Kind() == value.KindDate && j.Type() == value.JSONString:
+	case to.Code == value.TypeDateTime && ctx.ToDateTime(source).Kind() == value.KindDate && j.Type() == jsonb.String:
 		return value.Null, false
 	}
 	result, err := ctx.Cast(source, value.TypeOf(source, value.CollationUTF8Bin), to, "")
@@ -176,12 +178,12 @@ func (v *jsonValueCall) convert(ctx *value.Context, j value.JSON) (value.Value, 
 }
 
 // sourceFor returns the SQL value to convert from when j is to become a value of type t, or NULL if there is none.
-func sourceFor(t *value.Type, j value.JSON) value.Value {
+func sourceFor(t *value.Type, j jsonb.Doc) value.Value {
 	switch {
 	case t.Code == value.TypeJSON:
-		return j.Value()
+		return value.JSON(j)
 	case hasCollation(t):
 		return value.Text(j.Unquoted())
 	}
-	return j.Scalar()
+	return value.JSONScalar(j)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/interrupt"
 )
 
 // Two limits bound what functions build. No result passes max_allowed_packet,
@@ -114,4 +115,4 @@ func (x invocation) quota() int {
 	return defaultQuota
 }
 
-func (env *Env) pace() value.Pace { return value.Pace{Cancel: env.lifetime()} }
+func (env *Env) pace() interrupt.Pace { return interrupt.Pace{Cancel: env.lifetime()} }

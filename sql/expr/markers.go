@@ -5,6 +5,8 @@ import (
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/decimal"
+	"github.com/percolite/percolite/sql/value/temporal"
 )
 
 // A ? takes its type from its place: that of the operands which it meets, or of
@@ -113,7 +115,7 @@ func startOfInterval(unit Expr) *value.Type {
 	if u, err := b.intervalUnit(0); err == nil && !u.hasTime() {
 		return value.TemporalType(value.TypeDate, 0)
 	}
-	return value.TemporalType(value.TypeDateTime, value.MaxTimeScale)
+	return value.TemporalType(value.TypeDateTime, temporal.MaxScale)
 }
 
 // anyInRows reports whether test holds for an argument, or for a member of one that is a row.
@@ -204,7 +206,7 @@ func (p placement) temporal(marker *Param, place *value.Type) Expr {
 	case place.Code == value.TypeDate && marker.Class.DateOnly:
 		return Convert(marker, place)
 	}
-	return Convert(marker, value.TemporalType(value.TypeDateTime, value.MaxTimeScale))
+	return Convert(marker, value.TemporalType(value.TypeDateTime, temporal.MaxScale))
 }
 
 // number converts an integer, a DECIMAL or a string.
@@ -222,7 +224,7 @@ func (p placement) number(marker *Param, place *value.Type) Expr {
 		return Convert(marker, value.BigIntType(place.Unsigned && numeral != value.NumeralNegative))
 	case p.compared, p.chosen:
 		return convertBy(marker, widestDecimal(), func(ctx *value.Context, v value.Value) value.Value {
-			return ctx.ToDecimal(v).Value()
+			return value.Decimal(ctx.ToDecimal(v))
 		})
 	}
 	return Convert(marker, widestDecimal())
@@ -255,9 +257,9 @@ func placeFor(t *value.Type) *value.Type {
 	case t.Code == value.TypeDate:
 		return value.TemporalType(value.TypeDate, 0)
 	case t.Code == value.TypeTime:
-		return value.TemporalType(value.TypeTime, value.MaxTimeScale)
+		return value.TemporalType(value.TypeTime, temporal.MaxScale)
 	case t.IsTemporal():
-		return value.TemporalType(value.TypeDateTime, value.MaxTimeScale)
+		return value.TemporalType(value.TypeDateTime, temporal.MaxScale)
 	case hasCollation(t):
 		return value.StringType(value.ShortString, t.Collation, value.CoercibilityLiteral)
 	}
@@ -288,4 +290,4 @@ func (s Settings) retyper(c *Call, f builtin, name string, args []Expr) func(*va
 	}
 }
 
-func widestDecimal() *value.Type { return value.DecimalType(value.MaxPrecision, value.MaxScale) }
+func widestDecimal() *value.Type { return value.DecimalType(decimal.MaxPrecision, decimal.MaxScale) }

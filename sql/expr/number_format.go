@@ -6,6 +6,7 @@ import (
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/decimal"
 )
 
 // A numberStyle is how some locales write numbers.
@@ -37,7 +38,7 @@ func bindFormat(b *binding) (Expr, error) {
 		return nil, err
 	}
 	digits := b.lengthOf(0)
-	return b.call(value.StringType(digits+digits/3+2+value.MaxScale, b.collation, b.coercibility), leniently(formatNumber)), nil
+	return b.call(value.StringType(digits+digits/3+2+decimal.MaxScale, b.collation, b.coercibility), leniently(formatNumber)), nil
 }
 
 func formatNumber(x invocation, args []value.Value) (value.Value, error) {
@@ -48,11 +49,11 @@ func formatNumber(x invocation, args []value.Value) (value.Value, error) {
 	if args[0].IsNull() || args[1].IsNull() {
 		return value.Null, nil
 	}
-	number, scale := args[0], min(countOf(args[1]), value.MaxScale)
+	number, scale := args[0], min(countOf(args[1]), decimal.MaxScale)
 	if number.Kind() == value.KindDouble {
 		number = value.Double(halfEven.double(number.Double(), scale)).WithScale(scale)
 	} else {
-		number = number.Decimal().Round(scale).Value()
+		number = value.Decimal(number.Decimal().Round(scale))
 	}
 	return x.text(style.apply(number.String())), nil
 }

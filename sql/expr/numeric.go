@@ -11,6 +11,7 @@ import (
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/decimal"
 )
 
 var errLogarithm = sqlerr.Define(3020, "2201E", "Invalid argument for logarithm")
@@ -18,9 +19,9 @@ var errLogarithm = sqlerr.Define(3020, "2201E", "Invalid argument for logarithm"
 var numericFunctions = map[string]builtin{
 	"abs":      takes(asMagnitude).define(bindAbs),
 	"sign":     strict1(asDouble, givesInt(21), func(f float64) int64 { return int64(cmp.Compare(f, 0)) }),
-	"ceil":     toWholeNumber(math.Ceil, value.Decimal.Ceil),
-	"ceiling":  toWholeNumber(math.Ceil, value.Decimal.Ceil),
-	"floor":    toWholeNumber(math.Floor, value.Decimal.Floor),
+	"ceil":     toWholeNumber(math.Ceil, decimal.Decimal.Ceil),
+	"ceiling":  toWholeNumber(math.Ceil, decimal.Decimal.Ceil),
+	"floor":    toWholeNumber(math.Floor, decimal.Decimal.Floor),
 	"round":    takes(asMagnitude, asInt.optional()).define(halfEven.bind),
 	"truncate": takes(asMagnitude, asInt).define(towardZero.bind),
 
@@ -128,7 +129,7 @@ func bindAbs(b *binding) (Expr, error) {
 		case value.KindUint:
 			return value.Uint(v.Uint()), nil
 		case value.KindDecimal:
-			return v.Decimal().Abs().Value(), nil
+			return value.Decimal(v.Decimal().Abs()), nil
 		case value.KindDouble:
 			return value.Double(math.Abs(v.Double())).WithScale(t.Scale), nil
 		}

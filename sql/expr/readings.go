@@ -7,6 +7,7 @@ import (
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/temporal"
 )
 
 // MySQL asks an expression for a number or a time, where we convert its value.
@@ -18,7 +19,7 @@ func numberBehind(e Expr, convert func(Expr) Expr) Expr {
 	if !ok || !isTextOfTime(e) {
 		return chosenAs(e, convert)
 	}
-	anyMoment := value.TemporalType(value.TypeDateTime, value.MaxTimeScale)
+	anyMoment := value.TemporalType(value.TypeDateTime, temporal.MaxScale)
 	switch c.Name {
 	case "dayname":
 		return convert(convertBy(c.Args[0], intType(1, false), func(_ *value.Context, v value.Value) value.Value {

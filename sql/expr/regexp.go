@@ -7,8 +7,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/percolite/percolite/sql/expr/regex"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/collate"
 )
 
 var (
@@ -32,7 +34,7 @@ var (
 
 // A regexpSearch is what a call keeps between rows: the latest pattern, and room for the subject.
 type regexpSearch struct {
-	*value.Regexp
+	*regex.Regexp
 	pattern, matchType string
 	// charset turns binary strings into characters and back: MySQL reads them as latin1.
 	charset value.Collation
@@ -88,9 +90,9 @@ func (s *regexpSearch) prepare(x invocation, subject, pattern, matchType string)
 			return sqlerr.WrongArguments.New(x.call.Name)
 		}
 		if x.collationOf(0) == value.CollationBinary {
-			s.charset, _ = value.LookupCharset("latin1")
+			s.charset, _ = collate.LookupCharset("latin1")
 		}
-		compiled, err := value.CompileRegexp(s.characters(pattern), options)
+		compiled, err := regex.Compile(s.characters(pattern), options)
 		if err != nil {
 			return err
 		}
@@ -115,8 +117,8 @@ func (s *regexpSearch) result(x invocation, text string) value.Value {
 	return x.boundedText(s.charset.Encode(text))
 }
 
-func parseMatchType(letters string, c value.Collation) (value.RegexpOptions, bool) {
-	options := value.RegexpOptions{IgnoreCase: c.IgnoresCase()}
+func parseMatchType(letters string, c value.Collation) (regex.Options, bool) {
+	options := regex.Options{IgnoreCase: c.IgnoresCase()}
 	for _, letter := range letters {
 		switch letter {
 		case 'c', 'i':
@@ -251,7 +253,7 @@ func (s *regexpSearch) cutGroup(template string) (group int, rest string, err er
 		group = longer
 	}
 	if rest == template {
-		return 0, "", value.BadCaptureGroupName.New()
+		return 0, "", regex.BadCaptureGroupName.New()
 	}
 	return group, rest, nil
 }

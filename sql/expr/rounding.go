@@ -4,20 +4,21 @@ import (
 	"math"
 
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/decimal"
 )
 
 // A rounding is how ROUND or TRUNCATE drops digits from each kind of number.
 type rounding struct {
 	whole   func(float64) float64
-	decimal func(value.Decimal, int) value.Decimal
+	decimal func(decimal.Decimal, int) decimal.Decimal
 	// carry is the digits that it may add before the point.
 	carry int
 }
 
 var (
 	// halfEven is ROUND, which takes that name from floating point: exact numbers round half away from zero.
-	halfEven   = rounding{math.RoundToEven, value.Decimal.Round, 1}
-	towardZero = rounding{math.Trunc, value.Decimal.Truncate, 0}
+	halfEven   = rounding{math.RoundToEven, decimal.Decimal.Round, 1}
+	towardZero = rounding{math.Trunc, decimal.Decimal.Truncate, 0}
 )
 
 // farthestDigit is beyond the digits of every type, on either side of the point.
@@ -53,7 +54,7 @@ func (r rounding) apply(x invocation, args []value.Value) (value.Value, error) {
 	case value.KindDouble:
 		return x.finite(r.double(v.Double(), digits))
 	case value.KindDecimal:
-		return r.decimal(v.Decimal(), min(digits, value.MaxScale)).Show(x.call.typ.Scale).Value(), nil
+		return value.Decimal(r.decimal(v.Decimal(), min(digits, decimal.MaxScale)).Show(x.call.typ.Scale)), nil
 	case value.KindUint:
 		if n, ok := r.decimal(v.Decimal(), min(digits, 0)).Uint64(); ok {
 			return value.Uint(n), nil
@@ -80,7 +81,7 @@ func (r rounding) double(f float64, digits int) float64 {
 }
 
 // toWholeNumber is FLOOR or CEILING. A DECIMAL gives an integer if one is sure to hold the result.
-func toWholeNumber(double func(float64) float64, decimal func(value.Decimal) value.Decimal) builtin {
+func toWholeNumber(double func(float64) float64, decimal func(decimal.Decimal) decimal.Decimal) builtin {
 	const bigIntDigits = 18
 	return takes(asMagnitude).define(func(b *binding) (Expr, error) {
 		from := b.args[0].Type()
@@ -95,7 +96,7 @@ func toWholeNumber(double func(float64) float64, decimal func(value.Decimal) val
 			case value.KindDouble:
 				return value.Double(double(v.Double())), nil
 			case value.KindDecimal:
-				v = decimal(v.Decimal()).Value()
+				v = value.Decimal(decimal(v.Decimal()))
 			}
 			return x.Convert(v, from, t)
 		})), nil

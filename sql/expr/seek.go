@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/decimal"
+	"github.com/percolite/percolite/sql/value/temporal"
 )
 
 // Seekable reports whether an index on a column can find the rows that compare
@@ -22,11 +24,11 @@ func Nearest(ctx *value.Context, v value.Value, from, column *value.Type) (bound
 	case column.Code == value.TypeEnum:
 		return nearestMember(v, column)
 	case column.Code == value.TypeDate:
-		bound = v.DateTime().DateValue()
+		bound = value.Date(v.DateTime())
 	case column.Code == value.TypeTimestamp && from.Code != value.TypeTimestamp:
 		bound = nearestTimestamp(ctx, v)
 	case column.Code == value.TypeDecimal:
-		return v.Decimal().Value(), 0
+		return value.Decimal(v.Decimal()), 0
 	case v.Kind() == value.KindDecimal:
 		bound = nearestInteger(v.Decimal())
 	default:
@@ -35,7 +37,7 @@ func Nearest(ctx *value.Context, v value.Value, from, column *value.Type) (bound
 	return bound, value.Compare(bound, v, column)
 }
 
-func nearestInteger(d value.Decimal) value.Value {
+func nearestInteger(d decimal.Decimal) value.Value {
 	if d.Sign() < 0 {
 		n, _ := d.Floor().Int64()
 		return value.Int(n)
@@ -50,15 +52,15 @@ func nearestInteger(d value.Decimal) value.Value {
 // nearestTimestamp gives a date that has a zero part the first moment after it.
 func nearestTimestamp(ctx *value.Context, v value.Value) value.Value {
 	d := v.DateTime()
-	if d == (value.DateTime{}) {
-		return d.Value(0)
+	if d == (temporal.DateTime{}) {
+		return value.DateTime(d, 0)
 	}
 	if d.Month == 0 {
-		d = value.DateTime{Year: d.Year, Month: 1, Day: 1}
+		d = temporal.DateTime{Year: d.Year, Month: 1, Day: 1}
 	} else if d.Day == 0 {
-		d = value.DateTime{Year: d.Year, Month: d.Month, Day: 1}
+		d = temporal.DateTime{Year: d.Year, Month: d.Month, Day: 1}
 	}
-	return value.Timestamp(d.Value(value.MaxTimeScale).Instant(ctx.Zone), value.MaxTimeScale)
+	return value.Timestamp(value.DateTime(d, temporal.MaxScale).Instant(ctx.Zone), temporal.MaxScale)
 }
 
 // nearestMember serves equality alone, since nothing else leaves an ENUM bare.
@@ -83,7 +85,7 @@ func EqualityKeys(a, b Expr) (Expr, Expr) {
 	case left.Code == value.TypeDecimal || right.Code == value.TypeDecimal:
 		return toDecimal(a), toDecimal(b)
 	case classes.has(classDate):
-		t := value.TemporalType(value.TypeDateTime, value.MaxTimeScale)
+		t := value.TemporalType(value.TypeDateTime, temporal.MaxScale)
 		return Convert(a, t), Convert(b, t)
 	}
 	return a, b

@@ -11,6 +11,7 @@ import (
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/collate"
 )
 
 var errUnreadableArgument = sqlerr.Define(1411, "HY000", "Incorrect %s value: '%.128s' for function %s")
@@ -117,7 +118,7 @@ func bindChar(b *binding) (Expr, error) {
 	if err != nil || name.IsNull() {
 		return raw, err
 	}
-	c, ok := value.LookupCharset(name.Str())
+	c, ok := collate.LookupCharset(name.Str())
 	if !ok {
 		return nil, sqlerr.UnknownCharset.New(name.Str())
 	}

@@ -95,7 +95,7 @@ func AssignUserVariable(name string, e Expr) Expr {
 			return value.Null, err
 		}
 		if v.Kind() == value.KindDecimal {
-			v = v.Decimal().Show(min(v.Scale(), t.Scale)).Value()
+			v = value.Decimal(v.Decimal().Show(min(v.Scale(), t.Scale)))
 		}
 		return v, nil
 	}, held)
@@ -106,7 +106,7 @@ func AsVariable(e Expr) Expr {
 	switch t := e.Type(); {
 	case t.Code == value.TypeDecimal:
 		return convertBy(e, widestDecimal(), func(_ *value.Context, v value.Value) value.Value {
-			return v.Decimal().Unhidden().Value()
+			return value.Decimal(v.Decimal().Unhidden())
 		})
 	case t.Boolean:
 		return newConversion(e, value.BigIntType(false))

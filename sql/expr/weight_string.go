@@ -7,6 +7,7 @@ import (
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/temporal"
 )
 
 // bindWeightString takes a string, and optionally 'CHAR' or 'BINARY' with a length.
@@ -63,7 +64,7 @@ func bindWeightString(b *binding) (Expr, error) {
 func weightOfTime(v value.Value) string {
 	d, sign := v.DateTime(), 1
 	if v.Kind() == value.KindTime {
-		d = value.ClockOf(v.Duration().Abs())
+		d = temporal.ClockOf(v.Duration().Abs())
 		if v.Duration() < 0 {
 			sign = -1
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/collate"
 )
 
 // Decode turns a statement in a single-byte character set into UTF-8. A string
@@ -42,7 +43,7 @@ func stringsOf(sql string, mode value.Mode) iter.Seq2[token, bool] {
 			}
 			introduced = t.kind == tokenWord && strings.EqualFold(sql[t.start:t.end], "N") && s.peek(0) == '\''
 			if t.kind == tokenWord && sql[t.start] == '_' {
-				_, introduced = value.LookupCharset(sql[t.start+1 : t.end])
+				_, introduced = collate.LookupCharset(sql[t.start+1 : t.end])
 			}
 		}
 	}

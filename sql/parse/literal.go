@@ -10,6 +10,8 @@ import (
 	"github.com/pingcap/tidb/pkg/parser/format"
 
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/collate"
+	"github.com/percolite/percolite/sql/value/decimal"
 )
 
 // connectionCollation is what the grammar is told of the connection. A literal
@@ -67,7 +69,7 @@ func newLiteral(v any, charset, collation string) ast.ValueExpr {
 }
 
 func (l *Literal) introduce(charset string) {
-	l.Collation, _ = value.LookupCharset(CharsetName(charset))
+	l.Collation, _ = collate.LookupCharset(CharsetName(charset))
 	raw := l.Value.Str()
 	if l.Collation == value.CollationBinary {
 		l.Value = value.Bytes(raw)
@@ -80,8 +82,8 @@ func (l *Literal) introduce(charset string) {
 
 // newDecimal reads a number with more digits than DECIMAL holds as a DOUBLE.
 func newDecimal(text string) (any, error) {
-	if d, ok := value.ParseDecimal(text); ok {
-		return d.Value(), nil
+	if d, ok := decimal.Parse(text); ok {
+		return value.Decimal(d), nil
 	}
 	return strconv.ParseFloat(text, 64)
 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/decimal"
 )
 
 // LiteralRows are the rows after the first of an INSERT whose values are all
@@ -120,8 +121,8 @@ func (s *scanner) signedNumber(t token) (v value.Value, ok bool) {
 		}
 		fallthrough
 	case tokenDecimal:
-		if d, ok := value.ParseDecimal(text); ok {
-			return d.Value(), true
+		if d, ok := decimal.Parse(text); ok {
+			return value.Decimal(d), true
 		}
 	case tokenFloat:
 		f, err := strconv.ParseFloat(text, 64)

@@ -8,6 +8,8 @@ import (
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/collate"
+	"github.com/percolite/percolite/sql/value/decimal"
 )
 
 // name reads an identifier.
@@ -171,7 +173,7 @@ func (r *reader) exactNumber() {
 		return
 	}
 	r.warn(sqlerr.TruncatedValue.New("DECIMAL", text))
-	r.write(strings.Repeat("9", value.MaxPrecision))
+	r.write(strings.Repeat("9", decimal.MaxPrecision))
 	r.at++
 }
 
@@ -217,7 +219,7 @@ func (r *reader) nameOrBinary() string {
 
 func (r *reader) checkCharset(written string) string {
 	name := CharsetName(strings.ToLower(written))
-	if _, ours := value.LookupCharset(name); ours {
+	if _, ours := collate.LookupCharset(name); ours {
 		return name
 	}
 	if known, _ := charset.GetCharsetInfo(name); known != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/jsonb"
 )
 
 // jsonTable binds JSON_TABLE. lateral sees the tables to its left.
@@ -29,7 +30,7 @@ func (b *binder) jsonTable(n *parse.JSONTable, alias string, lateral *scope) *re
 
 // jsonColumns binds one COLUMNS clause, and adds its columns to src.
 func (b *binder) jsonColumns(src *source, path string, columns []parse.JSONColumn) *expr.JSONTable {
-	t := &expr.JSONTable{Path: accepted(value.ParseJSONPath(path))}
+	t := &expr.JSONTable{Path: accepted(jsonb.ParsePath(path))}
 	for _, c := range columns {
 		switch c.Kind {
 		case parse.JSONColumnNested:
@@ -37,9 +38,9 @@ func (b *binder) jsonColumns(src *source, path string, columns []parse.JSONColum
 		case parse.JSONColumnOrdinality:
 			t.Columns = append(t.Columns, expr.JSONOrdinalityColumn(b.addField(src, c.Name, value.BigIntType(false)).Slot))
 		case parse.JSONColumnExists:
-			t.Columns = append(t.Columns, expr.JSONExistsColumn(b.addField(src, c.Name, b.jsonColumnType(c)), accepted(value.ParseJSONPath(c.Path))))
+			t.Columns = append(t.Columns, expr.JSONExistsColumn(b.addField(src, c.Name, b.jsonColumnType(c)), accepted(jsonb.ParsePath(c.Path))))
 		default:
-			column, path := b.addField(src, c.Name, b.jsonColumnType(c)), accepted(value.ParseJSONPath(c.Path))
+			column, path := b.addField(src, c.Name, b.jsonColumnType(c)), accepted(jsonb.ParsePath(c.Path))
 			t.Columns = append(t.Columns, accepted(b.JSONPathColumn(column, path, b.jsonFallback(c.OnEmpty), b.jsonFallback(c.OnError))))
 		}
 	}

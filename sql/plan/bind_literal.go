@@ -11,6 +11,7 @@ import (
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/collate"
 )
 
 func (b *binder) constant(v value.Value) expr.Expr {
@@ -126,7 +127,7 @@ func castType(n *ast.FuncCastExpr, connection value.Collation) *value.Type {
 	t.Collation = connection
 	if declared.Charset != "" {
 		var known bool
-		if t.Collation, known = value.LookupCharset(declared.Charset); !known {
+		if t.Collation, known = collate.LookupCharset(declared.Charset); !known {
 			refuse(sqlerr.UnknownCharset.New(declared.Charset))
 		}
 	}

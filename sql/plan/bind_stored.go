@@ -140,7 +140,7 @@ func (s *settled) Eval(env *expr.Env) (value.Value, error) {
 	if v.IsHexLiteral() {
 		v = value.Bytes(v.Str())
 	}
-	return v.Settled(), err
+	return v.Rounded(), err
 }
 
 func (s *settled) Children() []expr.Expr { return []expr.Expr{s.operand} }

@@ -9,6 +9,7 @@ import (
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/table"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/collate"
 )
 
 // An interval is the encodings of one key part from low up to, but not including,
@@ -178,7 +179,7 @@ func (c keyColumn) addLike(pattern, escape expr.Expr) error {
 		c.add(c.notNull())
 		return nil
 	}
-	low, high := value.PrefixKeyRange(table.CutToPrefix(prefix, c.part.Prefix).Str(), c.typ)
+	low, high := collate.PrefixKeyRange(table.CutToPrefix(prefix, c.part.Prefix).Str(), c.typ.Collation)
 	if c.part.Descending {
 		// Inverting reverses the order. Keys that begin with high stay inside, which does no harm.
 		low, high = inverted(high), c.after(inverted(low))

@@ -7,6 +7,8 @@ import (
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/collate"
+	"github.com/percolite/percolite/sql/value/temporal"
 )
 
 // The domains that one or a few variables have, and the readers that turn values into Settings.
@@ -57,7 +59,7 @@ func modeOf(v value.Value) value.Mode {
 }
 
 var timeZones = textOf(func(_, text string) (string, error) {
-	switch zone, err := value.LoadZone(text); {
+	switch zone, err := temporal.LoadZone(text); {
 	case err != nil:
 		return "", err
 	case strings.EqualFold(text, "SYSTEM"):
@@ -69,7 +71,7 @@ var timeZones = textOf(func(_, text string) (string, error) {
 })
 
 func zoneOf(v value.Value) *time.Location {
-	zone, _ := value.LoadZone(v.Str())
+	zone, _ := temporal.LoadZone(v.Str())
 	return zone
 }
 
@@ -94,18 +96,18 @@ func namedCollation(find func(string) (value.Collation, bool), spell func(value.
 }
 
 var (
-	charsets   = namedCollation(value.LookupCharset, value.Collation.Charset, sqlerr.UnknownCharset)
-	collations = namedCollation(value.LookupCollation, value.Collation.Name, sqlerr.UnknownCollation)
+	charsets   = namedCollation(collate.LookupCharset, value.Collation.Charset, sqlerr.UnknownCharset)
+	collations = namedCollation(collate.Lookup, value.Collation.Name, sqlerr.UnknownCollation)
 )
 
 // charsetOf returns the default collation of a character set, or zero for NULL.
 func charsetOf(v value.Value) value.Collation {
-	c, _ := value.LookupCharset(v.Str())
+	c, _ := collate.LookupCharset(v.Str())
 	return c
 }
 
 func collationOf(v value.Value) value.Collation {
-	c, _ := value.LookupCollation(v.Str())
+	c, _ := collate.Lookup(v.Str())
 	return c
 }
 
@@ -145,7 +147,7 @@ func normalizeLocale(name string, v value.Value, d *sqlerr.Diagnostics) (value.V
 }
 
 var localeNames = textOf(func(_, text string) (string, error) {
-	names, err := value.LookupTimeNames(text)
+	names, err := temporal.LookupTimeNames(text)
 	if err != nil {
 		return "", err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/collate"
 )
 
 // A KeyDescription is a key as people read it.
@@ -93,9 +94,9 @@ func lettersOf(t *value.Type) map[string]rune {
 	}
 	letters := map[string]rune{}
 	// A character is weighed before another, since a last space may weigh nothing.
-	last, _ := value.PrefixKeyRange("a", t)
+	last, _ := collate.PrefixKeyRange("a", t.Collation)
 	for letter := rune(0xFFFF); letter >= ' '; letter-- {
-		key, _ := value.PrefixKeyRange(string(letter)+"a", t)
+		key, _ := collate.PrefixKeyRange(string(letter)+"a", t.Collation)
 		if len(key) > len(last) && unicode.IsPrint(letter) {
 			code := string(key[1 : len(key)-len(last)+1])
 			if other := letters[code]; other != unicode.ToLower(letter) && (unicode.IsLetter(letter) || !unicode.IsLetter(other)) {

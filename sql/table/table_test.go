@@ -34,8 +34,8 @@ func people() *catalog.Table {
 }
 
 func decimal(text string) value.Value {
-	d, _ := value.ParseDecimal(text)
-	return d.Value()
+	d, _ := decimal.Parse(text)
+	return value.Decimal(d)
 }
 
 func encode(t *catalog.Table, index *catalog.Index, row []value.Value) (key, val []byte) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value/decimal"
 )
 
 // Cast is CAST(v AS to): [Context.Convert], then the limits of the type. CHAR(n)
@@ -39,14 +40,14 @@ func (c *Context) Cast(v Value, from, to *Type, name string) (Value, error) {
 }
 
 func (c *Context) castDecimal(v Value, from, to *Type, name string) Value {
-	if v.isString() && from.Coercibility != CoercibilityLiteral && scanNumeral(v.s).text == "" {
+	if v.isString() && from.Coercibility != CoercibilityLiteral && decimal.ScanNumeral(v.s).Text == "" {
 		c.BadData(errIncorrectForColumn.New("DECIMAL", "0", "", -1))
 	}
-	d, ok := c.ToDecimal(v).fit(to.Length, to.Scale)
+	d, ok := c.ToDecimal(v).Fit(to.Length, to.Scale)
 	if !ok {
 		c.BadData(sqlerr.ColumnOutOfRange.New(name, 1))
 	}
-	return d.Value()
+	return Decimal(d)
 }
 
 // checkCastSign warns when the integer in a string wraps around.
@@ -54,7 +55,7 @@ func (c *Context) checkCastSign(v Value, to *Type) {
 	if !v.isString() || v.IsHexLiteral() {
 		return
 	}
-	n, negative, clean := parseIntegerPrefix(v.s)
+	n, negative, clean := decimal.ParseIntegerPrefix(v.s)
 	switch {
 	case to.Unsigned && negative && n != 0:
 		c.Warn(sqlerr.Unknown.New("Cast to unsigned converted negative integer to its positive complement"))

@@ -5,6 +5,9 @@ import (
 	"math"
 	"strconv"
 	"time"
+
+	"github.com/percolite/percolite/sql/value/collate"
+	"github.com/percolite/percolite/sql/value/decimal"
 )
 
 // ShortString is the most characters that a VARCHAR holds in utf8mb4.
@@ -18,7 +21,7 @@ type Class struct {
 	scale uint8
 	long  bool
 	// repertoire is set for a literal. The characters of a ? are checked when it is converted.
-	repertoire repertoire
+	repertoire collate.Repertoire
 	// Numeral and DateOnly are set by [Class.Spelled]. Their zero values hold for any value.
 	Numeral   Numeral
 	DateOnly  bool
@@ -52,7 +55,7 @@ func ClassOf(v Value, c Collation) Class {
 func ClassOfLiteral(v Value, c Collation) Class {
 	class := ClassOf(v, c)
 	if v.kind == KindText {
-		class.repertoire = repertoireOf(v.s)
+		class.repertoire = collate.RepertoireOf(v.s)
 	}
 	return class
 }
@@ -65,24 +68,22 @@ func (c Class) Spelled(v Value, place *Type) Class {
 	case place.Code == TypeDate && !v.IsNull():
 		quiet := Context{Zone: time.UTC}
 		date := quiet.ToDateTime(v)
-		c.DateOnly = date.IsNull() || len(v.ToText()) <= len(time.DateOnly) && date.DateTime().isMidnight()
+		c.DateOnly = date.IsNull() || len(v.ToText()) <= len(time.DateOnly) && date.DateTime().IsMidnight()
 	}
 	return c
 }
 
-func (d DateTime) isMidnight() bool { return d == DateTime{Year: d.Year, Month: d.Month, Day: d.Day} }
-
 func numeralOf(s string) Numeral {
-	n := scanNumeral(s)
-	if n.text == "" {
+	n := decimal.ScanNumeral(s)
+	if n.Text == "" {
 		return NumeralNatural
 	}
-	size, err := strconv.ParseUint(n.whole, 10, 64)
-	_, digits := cutSign(n.text)
+	size, err := strconv.ParseUint(n.Whole, 10, 64)
+	_, digits := decimal.CutSign(n.Text)
 	switch {
-	case err != nil || digits != n.whole || n.negative && size > -math.MinInt64:
+	case err != nil || digits != n.Whole || n.Negative && size > -math.MinInt64:
 		return NumeralAny
-	case n.negative:
+	case n.Negative:
 		return NumeralNegative
 	case size > math.MaxInt64:
 		return NumeralUnsigned
@@ -103,7 +104,7 @@ func (c Class) Type() *Type {
 	case KindInt, KindUint:
 		return &Type{Code: TypeBigInt, Length: 21, Unsigned: c.Kind == KindUint}
 	case KindDecimal:
-		return &Type{Code: TypeDecimal, Length: MaxPrecision, Scale: int(c.scale)}
+		return &Type{Code: TypeDecimal, Length: decimal.MaxPrecision, Scale: int(c.scale)}
 	case KindNull, KindText, KindBytes:
 		t := StringType(ShortString, c.collation, CoercibilityLiteral)
 		if c.Kind == KindBytes {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value/collate"
 )
 
 var (
@@ -22,8 +23,8 @@ type claim struct {
 
 func claimOf(t *Type) claim {
 	c := claim{collation: t.TextCollation(), coercibility: t.TextCoercibility()}
-	c.ascii = t.repertoire == repertoireASCII || c.coercibility >= CoercibilityNumeric ||
-		c.collation.charset().repertoire == repertoireASCII
+	c.ascii = t.repertoire == collate.RepertoireASCII || c.coercibility >= CoercibilityNumeric ||
+		c.collation.Repertoire() == collate.RepertoireASCII
 	return c
 }
 
@@ -61,10 +62,10 @@ func CommonCollation(op string, types ...*Type) (Collation, Coercibility, error)
 
 // literalFits reports whether a literal of type t keeps its bytes or its characters in the character set of c.
 func (t *Type) literalFits(c Collation) bool {
-	if t.repertoire == repertoireUnknown || c == CollationBinary || c.SameCharset(t.TextCollation()) {
+	if t.repertoire == collate.RepertoireUnknown || c == CollationBinary || c.SameCharset(t.TextCollation()) {
 		return true
 	}
-	return t.repertoire <= min(c.charset().repertoire, t.TextCollation().charset().repertoire)
+	return t.repertoire <= min(c.Repertoire(), t.TextCollation().Repertoire())
 }
 
 // ComparisonCollation is the collation under which op compares its operands.
@@ -89,7 +90,7 @@ func illegalMix(op string, types []*Type) error {
 // against settles two claims, or reports that neither yields.
 func (c claim) against(other claim) (winner claim, ok bool) {
 	switch {
-	case c.collation.charset() == other.collation.charset():
+	case c.collation.SameCharset(other.collation):
 		winner, ok = c.withinCharset(other)
 	case c.absorbs(other):
 		winner, ok = c, true
@@ -102,15 +103,15 @@ func (c claim) against(other claim) (winner claim, ok bool) {
 
 // absorbs reports whether other, of another character set, is converted to c's.
 func (c claim) absorbs(other claim) bool {
-	mine, theirs := c.collation.charset().repertoire, other.collation.charset().repertoire
+	mine, theirs := c.collation.Repertoire(), other.collation.Repertoire()
 	switch {
 	case c.coercibility > other.coercibility:
 		return false
 	case c.coercibility < other.coercibility:
-		return mine >= repertoireBMP || theirs == repertoireBytes || other.ascii || other.coercibility >= CoercibilitySystem
+		return mine >= collate.RepertoireBMP || theirs == collate.RepertoireBytes || other.ascii || other.coercibility >= CoercibilitySystem
 	}
-	return mine >= repertoireBMP && mine > theirs || theirs == repertoireASCII && mine != repertoireBytes ||
-		other.ascii && !c.ascii && theirs != repertoireBytes
+	return mine >= collate.RepertoireBMP && mine > theirs || theirs == collate.RepertoireASCII && mine != collate.RepertoireBytes ||
+		other.ascii && !c.ascii && theirs != collate.RepertoireBytes
 }
 
 func (c claim) withinCharset(other claim) (claim, bool) {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value/decimal"
 )
 
 var (
@@ -19,7 +20,7 @@ func (c *Context) numeric(v Value) Value {
 	case KindBit, KindEnum, KindSet:
 		return Uint(v.n)
 	case KindDate, KindDateTime, KindTime:
-		return v.temporalAsDecimal().Value()
+		return Decimal(v.temporalAsDecimal())
 	case KindJSON:
 		return c.jsonNumber(v.JSON())
 	case KindBytes:
@@ -50,7 +51,7 @@ func (c *Context) ToInt(v Value) int64 {
 		}
 		return n
 	case KindText, KindBytes:
-		n, _, clean := parseIntegerPrefix(v.s)
+		n, _, clean := decimal.ParseIntegerPrefix(v.s)
 		if !clean {
 			c.BadData(sqlerr.TruncatedValue.New("INTEGER", v.Printable()))
 		}
@@ -78,9 +79,9 @@ func (c *Context) ToDouble(v Value) float64 {
 	if v = c.numeric(v); !v.isString() {
 		return v.numberAsDouble()
 	}
-	n := scanNumeral(v.s)
-	f, ok := n.double()
-	if !ok || !n.clean() {
+	n := decimal.ScanNumeral(v.s)
+	f, ok := n.Double()
+	if !ok || !n.Clean() {
 		c.BadData(sqlerr.TruncatedValue.New("DOUBLE", v.Printable()))
 	}
 	return f
@@ -101,19 +102,19 @@ func (v Value) numberAsDouble() float64 {
 }
 
 // ToDecimal converts a non-NULL value as MySQL does in a decimal context.
-func (c *Context) ToDecimal(v Value) Decimal {
+func (c *Context) ToDecimal(v Value) decimal.Decimal {
 	if v.kind == KindDecimal || v.kind == KindInt {
 		return v.Decimal()
 	}
-	var d Decimal
+	var d decimal.Decimal
 	var ok bool
 	switch v = c.numeric(v); v.kind {
 	case KindFloat, KindDouble:
-		d, ok = decimalFromDouble(v.Double())
+		d, ok = decimal.FromDouble(v.Double())
 	case KindText, KindBytes:
-		n := scanNumeral(v.s)
-		d, ok = n.decimal()
-		ok = ok && n.text != "" && n.clean()
+		n := decimal.ScanNumeral(v.s)
+		d, ok = n.Decimal()
+		ok = ok && n.Text != "" && n.Clean()
 	default:
 		return v.Decimal()
 	}
@@ -180,7 +181,7 @@ func (c *Context) Convert(v Value, from, to *Type) (Value, error) {
 	case KindBit:
 		return Bit(c.toUint(v), to.Length), nil
 	case KindDecimal:
-		return c.ToDecimal(v).Show(to.Scale).Value(), nil
+		return Decimal(c.ToDecimal(v).Show(to.Scale)), nil
 	case KindDouble:
 		return Double(c.ToDouble(v)).WithScale(to.Scale), nil
 	case KindFloat:

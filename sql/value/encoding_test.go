@@ -8,10 +8,13 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/percolite/percolite/sql/value/collate"
+	"github.com/percolite/percolite/sql/value/decimal"
 )
 
-func decimalOf(text string) Decimal {
-	d, _ := ParseDecimal(text)
+func decimalOf(text string) decimal.Decimal {
+	d, _ := decimal.Parse(text)
 	return d
 }
 
@@ -30,9 +33,9 @@ func TestFormatsOnDisk(t *testing.T) {
 		{BigIntType(true), Uint(100000), "f2 0186a0", "0186a0"},
 		{DoubleType(), Double(-1.5), "01 4007ffffffffffff", "bff8000000000000"},
 		{&Type{Code: TypeFloat}, Float(1.5), "01 bff8000000000000", "3fc00000"},
-		{DecimalType(9, 2), decimalOf("123.40").Value(), "03 83 1944", "02 6068"},
-		{DecimalType(9, 2), decimalOf("-0.05").Value(), "01 80 9b", "02 09"},
-		{DecimalType(30, 0), decimalOf("-100000000000000000000").Value(), "01 6a eb", "00 0ad78ebc5ac61fffff"},
+		{DecimalType(9, 2), Decimal(decimalOf("123.40")), "03 83 1944", "02 6068"},
+		{DecimalType(9, 2), Decimal(decimalOf("-0.05")), "01 80 9b", "02 09"},
+		{DecimalType(30, 0), Decimal(decimalOf("-100000000000000000000")), "01 6a eb", "00 0ad78ebc5ac61fffff"},
 		{text("binary"), Bytes("a\x00"), "01 61 0003 0002", "6100"},
 		{text("utf8mb4_0900_ai_ci"), Text("aÁ 日"), "01 6262 0c 95fb4095e5e5 0002", "61c38120e697a5"},
 		{text("utf8mb4_0900_as_cs"), Text("A"), "01 1c47 000003 0020 000003 0008 000002", "41"},
@@ -66,7 +69,7 @@ func TestKeysOrderAsValues(t *testing.T) {
 func TestKeysIgnoreTheColumnsSize(t *testing.T) {
 	for _, pair := range [][2][]byte{
 		{AppendKey(nil, Int(300), &Type{Code: TypeSmallInt}), AppendKey(nil, Uint(300), BigIntType(true))},
-		{AppendKey(nil, Int(10), DecimalType(2, 0)), AppendKey(nil, decimalOf("10.000000000000000000000").Value(), DecimalType(65, 30))},
+		{AppendKey(nil, Int(10), DecimalType(2, 0)), AppendKey(nil, Decimal(decimalOf("10.000000000000000000000")), DecimalType(65, 30))},
 	} {
 		if !bytes.Equal(pair[0], pair[1]) {
 			t.Errorf("one number has the keys %x and %x", pair[0], pair[1])
@@ -111,7 +114,7 @@ func TestPrefixKeyRangeHoldsAllThatIsLike(t *testing.T) {
 		for i := 0; typ.IsString() && i < 2000; i++ {
 			prefix := r.text(typ.Collation)
 			text := prefix + r.text(typ.Collation)
-			low, high := PrefixKeyRange(prefix, typ)
+			low, high := collate.PrefixKeyRange(prefix, typ.Collation)
 			if key := AppendKey(nil, Text(text), typ); bytes.Compare(key, low) < 0 || bytes.Compare(key, high) >= 0 {
 				t.Fatalf("%s: the key %x of %q is outside %x to %x of %q", typ.Collation.Name(), key, text, low, high, prefix)
 			}

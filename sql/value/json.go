@@ -1,305 +1,65 @@
 package value
 
 import (
-	"cmp"
-	"encoding/binary"
-	"math"
-	"slices"
-	"sort"
-	"strings"
+	"errors"
 
 	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value/decimal"
+	"github.com/percolite/percolite/sql/value/jsonb"
+	"github.com/percolite/percolite/sql/value/temporal"
 )
-
-// A JSON is a document, or a part of one, in the binary form that rows hold. The
-// empty JSON is no document. A part is a substring of its whole, so reading one
-// copies nothing. The first byte is the [JSONType], and the rest depends on it:
-//
-//	null, false, true     nothing
-//	integer               zigzag varint
-//	unsigned integer      varint
-//	double                8 bytes, big-endian
-//	decimal               its text
-//	string                UTF-8
-//	date, time, datetime  zigzag varint of the ordinal
-//	opaque                | MySQL's number for the source type: 1 | bytes |
-//	array, object         | depth: 1 | item count: w | end of each item: w | items |
-//
-// The items of an array are its elements. Those of an object are each key's
-// UTF-8 followed by its value, shorter keys first and then in byte order. Ends
-// count from the first item. w is 1 if the container is shorter than 2^8 bytes,
-// 2 if shorter than 2^16, and otherwise 4; these integers are little-endian.
-type JSON string
-
-// A JSONType is the type of a JSON value. The numbers reach the disk, and their
-// order is that in which values of different types compare, except that all numbers rank alike.
-type JSONType uint8
-
-// The JSON types.
-const (
-	JSONNull JSONType = iota + 1
-	JSONInt
-	JSONUint
-	JSONDouble
-	JSONDecimal
-	JSONString
-	JSONObject
-	JSONArray
-	JSONFalse
-	JSONTrue
-	JSONDate
-	JSONTime
-	JSONDateTime
-	JSONOpaque
-)
-
-// MaxJSONDepth is how deep arrays and objects may nest. It bounds every recursion over a document.
-const MaxJSONDepth = 100
-
-var (
-	// InvalidJSONCast is raised for JSON that is not of the type wanted.
-	InvalidJSONCast = sqlerr.Define(3156, "22018", "Invalid JSON value for CAST to %s")
-	// JSONTooDeep is raised for a document that passes MaxJSONDepth.
-	JSONTooDeep = sqlerr.Define(3157, "22032", "The JSON document exceeds the maximum depth.")
-)
-
-// jsonHeader is the length of a container's type and depth.
-const jsonHeader = 2
 
 // JSON returns the document in a KindJSON.
-func (v Value) JSON() JSON { return JSON(v.s) }
+func (v Value) JSON() jsonb.Doc { return jsonb.Doc(v.s) }
 
-// Value wraps j. No document is NULL.
-func (j JSON) Value() Value {
+// JSON wraps j. No document is NULL.
+func JSON(j jsonb.Doc) Value {
 	if j == "" {
 		return Null
 	}
 	return Value{kind: KindJSON, s: string(j)}
 }
 
-// Type returns the type of j.
-func (j JSON) Type() JSONType { return JSONType(j[0]) }
-
-// IsContainer reports whether j is an array or an object.
-func (j JSON) IsContainer() bool { return j.Type() == JSONArray || j.Type() == JSONObject }
-
-// Nesting returns how deep the arrays and objects of j nest; a scalar has none.
-func (j JSON) Nesting() int {
-	if !j.IsContainer() {
-		return 0
+// CheckedJSON is Value for a document that was put together, and so may nest too deep.
+func CheckedJSON(j jsonb.Doc) (Value, error) {
+	if j != "" && j.Nesting() > jsonb.MaxDepth {
+		return Null, jsonb.TooDeep.New()
 	}
-	return int(j[1])
-}
-
-// Len returns the number of elements of an array or members of an object. A scalar has none.
-func (j JSON) Len() int {
-	switch j.Type() {
-	case JSONArray:
-		return j.word(0)
-	case JSONObject:
-		return j.word(0) / 2
-	}
-	return 0
-}
-
-// At returns an array's element or an object's value by position.
-func (j JSON) At(i int) JSON {
-	if j.Type() == JSONObject {
-		i = 2*i + 1
-	}
-	return j.item(i)
-}
-
-// Key returns an object's key by position.
-func (j JSON) Key(i int) string { return string(j.item(2 * i)) }
-
-// Find returns the position of a key in an object, and whether it is there.
-func (j JSON) Find(key string) (int, bool) {
-	return sort.Find(j.Len(), func(i int) int { return compareJSONKeys(key, j.Key(i)) })
-}
-
-// Member returns an object's value by key, or no document.
-func (j JSON) Member(key string) JSON {
-	if j.Type() == JSONObject {
-		if i, found := j.Find(key); found {
-			return j.At(i)
-		}
-	}
-	return ""
-}
-
-// Elements returns the elements of an array. Anything else stands for an array of itself alone.
-func (j JSON) Elements() []JSON {
-	if j.Type() != JSONArray {
-		return []JSON{j}
-	}
-	return j.items()
-}
-
-// A JSONMember is a key of an object with its value.
-type JSONMember struct {
-	Key   string
-	Value JSON
-}
-
-// Members returns the members of an object.
-func (j JSON) Members() []JSONMember {
-	members := make([]JSONMember, j.Len())
-	for i := range members {
-		members[i] = JSONMember{j.Key(i), j.At(i)}
-	}
-	return members
-}
-
-// Str returns the characters of a string.
-func (j JSON) Str() string { return string(j[1:]) }
-
-func jsonWordWidth(containerLength int) int {
-	switch {
-	case containerLength <= math.MaxUint8:
-		return 1
-	case containerLength <= math.MaxUint16:
-		return 2
-	}
-	return 4
-}
-
-// word returns a container's item count for 0, and after that the ends of its items.
-func (j JSON) word(i int) (n int) {
-	width := jsonWordWidth(len(j))
-	for b := range width {
-		n |= int(j[jsonHeader+i*width+b]) << (8 * b)
-	}
-	return n
-}
-
-func (j JSON) item(i int) JSON {
-	items := j[jsonHeader+(j.word(0)+1)*jsonWordWidth(len(j)):]
-	if i == 0 {
-		return items[:j.word(1)]
-	}
-	return items[j.word(i):j.word(i+1)]
-}
-
-func (j JSON) items() []JSON {
-	items := make([]JSON, j.word(0))
-	for i := range items {
-		items[i] = j.item(i)
-	}
-	return items
-}
-
-func compareJSONKeys(a, b string) int {
-	return cmp.Or(cmp.Compare(len(a), len(b)), strings.Compare(a, b))
-}
-
-// NewJSONArray makes an array. Whoever nests documents checks the result with Checked.
-func NewJSONArray(elements ...JSON) JSON { return newJSONContainer(JSONArray, elements) }
-
-// NewJSONObject makes an object, reordering members. Of equal keys the last one counts.
-func NewJSONObject(members ...JSONMember) JSON {
-	slices.SortStableFunc(members, func(a, b JSONMember) int { return compareJSONKeys(a.Key, b.Key) })
-	items := make([]JSON, 0, 2*len(members))
-	for i, m := range members {
-		if i+1 == len(members) || members[i+1].Key != m.Key {
-			items = append(items, JSON(m.Key), m.Value)
-		}
-	}
-	return newJSONContainer(JSONObject, items)
-}
-
-func newJSONContainer(t JSONType, items []JSON) JSON {
-	length, nesting := jsonHeader, 0
-	for i, item := range items {
-		if length += len(item); t == JSONArray || i%2 == 1 {
-			nesting = max(nesting, item.Nesting())
-		}
-	}
-	width := 1
-	for jsonWordWidth(length+(len(items)+1)*width) > width {
-		width *= 2
-	}
-	var b strings.Builder
-	b.Grow(length + (len(items)+1)*width)
-	b.WriteByte(byte(t))
-	b.WriteByte(byte(min(nesting+1, math.MaxUint8)))
-	writeWord := func(n int) {
-		for i := range width {
-			b.WriteByte(byte(n >> (8 * i)))
-		}
-	}
-	writeWord(len(items))
-	end := 0
-	for _, item := range items {
-		end += len(item)
-		writeWord(end)
-	}
-	for _, item := range items {
-		b.WriteString(string(item))
-	}
-	return JSON(b.String())
-}
-
-// Checked is Value for a document that was put together, and so may nest too deep.
-func (j JSON) Checked() (Value, error) {
-	if j != "" && j.Nesting() > MaxJSONDepth {
-		return Null, JSONTooDeep.New()
-	}
-	return j.Value(), nil
-}
-
-// NewJSONString makes a string.
-func NewJSONString(text string) JSON { return JSONString.with(text) }
-
-// NewJSONBool makes true or false.
-func NewJSONBool(b bool) JSON {
-	if b {
-		return JSONTrue.with("")
-	}
-	return JSONFalse.with("")
-}
-
-func (t JSONType) with(payload string) JSON { return JSON(string(rune(t)) + payload) }
-
-func (t JSONType) withVarint(n int64) JSON {
-	return JSON(binary.AppendVarint(append(make([]byte, 0, 16), byte(t)), n))
+	return JSON(j), nil
 }
 
 // JSONOf turns an SQL value of type t into the JSON value like it. A string is not parsed.
-func JSONOf(v Value, t *Type) JSON {
+func JSONOf(v Value, t *Type) jsonb.Doc {
 	switch v.kind {
 	case KindNull:
-		return JSONNull.with("")
+		return jsonb.NewNull()
 	case KindJSON:
 		return v.JSON()
 	case KindInt:
-		return JSONInt.withVarint(v.Int())
+		return jsonb.NewInt(v.Int())
 	case KindUint:
-		return JSON(binary.AppendUvarint([]byte{byte(JSONUint)}, v.n))
+		return jsonb.NewUint(v.n)
 	case KindFloat, KindDouble:
-		return JSON(binary.BigEndian.AppendUint64([]byte{byte(JSONDouble)}, v.n))
+		return jsonb.NewDouble(v.Double())
 	case KindDecimal:
-		return JSONDecimal.with(v.Decimal().Unhidden().String())
+		return jsonb.NewDecimal(v.Decimal())
 	case KindDate:
-		return JSONDate.withVarint(v.Int())
+		return jsonb.NewTemporal(jsonb.Date, v.Int())
 	case KindTime:
-		return JSONTime.withVarint(v.Int())
+		return jsonb.NewTemporal(jsonb.Time, v.Int())
 	case KindDateTime:
-		return JSONDateTime.withVarint(v.Int())
+		return jsonb.NewTemporal(jsonb.DateTime, v.Int())
 	case KindBytes, KindBit:
-		return JSONOpaque.with(string([]byte{opaqueJSONSource(t.Code)}) + v.String())
+		return jsonb.NewOpaque(opaqueJSONSource(t.Code), v.String())
 	}
-	return NewJSONString(v.s)
+	return jsonb.NewString(v.s)
 }
-
-// jsonBitSource is the source type of an opaque value made from a BIT.
-const jsonBitSource = 16
 
 // opaqueJSONSource returns the number by which MySQL's protocol knows a binary type.
 func opaqueJSONSource(code Code) byte {
 	switch code {
 	case TypeBit:
-		return jsonBitSource
+		return jsonb.BitSource
 	case TypeTinyText:
 		return 249
 	case TypeMediumText:
@@ -314,67 +74,85 @@ func opaqueJSONSource(code Code) byte {
 	return 15
 }
 
-// Scalar returns the SQL value in a number, string, boolean, time or opaque value, and otherwise NULL.
-func (j JSON) Scalar() Value {
+// JSONScalar returns the SQL value in a number, string, boolean, time or opaque value, and otherwise NULL.
+func JSONScalar(j jsonb.Doc) Value {
 	switch t := j.Type(); t {
-	case JSONFalse, JSONTrue:
-		return Bool(t == JSONTrue)
-	case JSONInt:
-		return Int(j.varint())
-	case JSONUint:
-		n, _ := binary.Uvarint([]byte(j[1:]))
-		return Uint(n)
-	case JSONDouble:
-		return Double(math.Float64frombits(binary.BigEndian.Uint64([]byte(j[1:]))))
-	case JSONDecimal:
-		d, _ := ParseDecimal(j.Str())
-		return d.Value()
-	case JSONString:
+	case jsonb.False, jsonb.True:
+		return Bool(t == jsonb.True)
+	case jsonb.Int:
+		return Int(j.Int())
+	case jsonb.Uint:
+		return Uint(j.Uint())
+	case jsonb.Double:
+		return Double(j.Double())
+	case jsonb.Decimal:
+		return Decimal(j.Decimal())
+	case jsonb.String:
 		return Text(j.Str())
-	case JSONDate:
-		return Value{kind: KindDate, n: uint64(j.varint())}
-	case JSONTime:
-		return Value{kind: KindTime, detail: MaxTimeScale, n: uint64(j.varint())}
-	case JSONDateTime:
-		return Value{kind: KindDateTime, detail: MaxTimeScale, n: uint64(j.varint())}
-	case JSONOpaque:
-		return Bytes(string(j[2:]))
+	case jsonb.Date:
+		return Value{kind: KindDate, n: uint64(j.Int())}
+	case jsonb.Time:
+		return Value{kind: KindTime, detail: temporal.MaxScale, n: uint64(j.Int())}
+	case jsonb.DateTime:
+		return Value{kind: KindDateTime, detail: temporal.MaxScale, n: uint64(j.Int())}
+	case jsonb.Opaque:
+		return Bytes(j.Bytes())
 	}
 	return Null
 }
 
-func (j JSON) varint() int64 {
-	n, _ := binary.Varint([]byte(j[1:]))
-	return n
-}
-
 // jsonNumber returns the number that j stands for. Only numbers, booleans and numerals do so without a warning.
-func (c *Context) jsonNumber(j JSON) Value {
-	v := j.Scalar()
+func (c *Context) jsonNumber(j jsonb.Doc) Value {
+	v := JSONScalar(j)
 	if j.IsNumber() || v.kind == KindInt {
 		return v
 	}
-	var n numeral
+	var n decimal.Numeral
 	if v.kind == KindText {
-		n = scanNumeral(v.s)
+		n = decimal.ScanNumeral(v.s)
 	}
-	if n.text == "" || n.rest != "" {
-		c.BadData(InvalidJSONCast.New("a number"))
+	if n.Text == "" || n.Rest != "" {
+		c.BadData(jsonb.InvalidCast.New("a number"))
 	}
-	if n.text == "" {
+	if n.Text == "" {
 		return Int(0)
 	}
-	return Text(v.s[:len(v.s)-len(n.rest)])
+	return Text(v.s[:len(v.s)-len(n.Rest)])
 }
 
-// TypeName names the type of j as JSON_TYPE does.
-func (j JSON) TypeName() string {
-	if j.Type() == JSONOpaque && j[1] == jsonBitSource {
-		return "BIT"
+var (
+	// JSONFromBinary is raised for a binary string where JSON text belongs.
+	JSONFromBinary = sqlerr.Define(3144, "22032", "Cannot create a JSON value from a string with CHARACTER SET 'binary'.")
+
+	errJSONInColumn = sqlerr.Define(3140, "22032", `Invalid JSON text: "%s" at position %d in value for column '%s'.`)
+)
+
+// ParseJSON makes a KindJSON from its text, as CAST does.
+func ParseJSON(text string) (Value, error) {
+	j, err := jsonb.ParseArgument(text, 1, "cast_as_json")
+	return JSON(j), err
+}
+
+func (c *Context) convertJSON(v Value, from *Type) (Value, error) {
+	if v.kind == KindText {
+		return ParseJSON(v.s)
 	}
-	return [...]string{
-		JSONNull: "NULL", JSONInt: "INTEGER", JSONUint: "UNSIGNED INTEGER", JSONDouble: "DOUBLE", JSONDecimal: "DECIMAL",
-		JSONString: "STRING", JSONObject: "OBJECT", JSONArray: "ARRAY", JSONFalse: "BOOLEAN", JSONTrue: "BOOLEAN",
-		JSONDate: "DATE", JSONTime: "TIME", JSONDateTime: "DATETIME", JSONOpaque: "BLOB",
-	}[j.Type()]
+	return JSON(JSONOf(v, from)), nil
+}
+
+// storeJSON takes only JSON and its text, in any sql_mode.
+func (c *Context) storeJSON(v Value, _ *Type, column string) (Value, error) {
+	switch {
+	case v.kind == KindJSON:
+		return v, nil
+	case v.kind == KindBytes:
+		return Null, JSONFromBinary.New()
+	case v.kind != KindText && v.kind != KindEnum && v.kind != KindSet:
+		return Null, errJSONInColumn.New("not a JSON text, may need CAST", 0, column)
+	}
+	j, err := jsonb.Parse(v.s)
+	if syntax, ok := errors.AsType[*jsonb.SyntaxError](err); ok {
+		return Null, errJSONInColumn.New(syntax.Reason, syntax.Position, column)
+	}
+	return JSON(j), err
 }

@@ -1,104 +1,34 @@
 package value
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
-	"math"
-	"strings"
 	"testing"
 	"time"
+
+	"github.com/percolite/percolite/sql/value/decimal"
+	"github.com/percolite/percolite/sql/value/jsonb"
+	"github.com/percolite/percolite/sql/value/temporal"
 )
 
-func mustParseJSON(t *testing.T, text string) JSON {
-	t.Helper()
-	j, err := parseJSONText(text)
-	if err != nil {
-		t.Fatalf("%s: %v", text, err)
-	}
-	return j
-}
-
 func TestBinaryJSONIsStable(t *testing.T) {
-	scalar := func(v Value) JSON { return JSONOf(v, &Type{Code: TypeVarchar}) }
-	for want, j := range map[string]JSON{
-		"07 02 04 01 02 04 0f 62 01 61 61 08 01 03 02 03 05 02 01 0a 06 78": mustParseJSON(t, `{"aa": [-1, true, "x"], "b": null}`),
+	document, err := jsonb.Parse(`{"aa": [-1, true, "x"], "b": null}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	scalar := func(v Value) jsonb.Doc { return JSONOf(v, &Type{Code: TypeVarchar}) }
+	for want, j := range map[string]jsonb.Doc{
+		"07 02 04 01 02 04 0f 62 01 61 61 08 01 03 02 03 05 02 01 0a 06 78": document,
 
 		"03 ac 02":                   scalar(Uint(300)),
 		"04 3f f8 00 00 00 00 00 00": scalar(Double(1.5)),
-		"05 31 2e 35 30":             scalar(NewDecimal(150, 2).Value()),
-		"0b 80 80 80 80 80 88 22":    scalar(DateTime{Year: 1, Month: 1, Day: 1}.DateValue()),
+		"05 31 2e 35 30":             scalar(Decimal(decimal.New(150, 2))),
+		"0b 80 80 80 80 80 88 22":    scalar(Date(temporal.DateTime{Year: 1, Month: 1, Day: 1})),
 		"0c 02":                      scalar(Time(time.Microsecond, 6)),
-		"0d 02":                      scalar(DateTime{Micro: 1}.Value(6)),
+		"0d 02":                      scalar(DateTime(temporal.DateTime{Micro: 1}, 6)),
 		"0e 0f ff":                   scalar(Bytes("\xff")),
 	} {
 		if got := fmt.Sprintf("% x", string(j)); got != want {
 			t.Errorf("%s is %s, want %s: the format on disk has changed", j, got, want)
 		}
 	}
-}
-
-func TestContainersAroundEachWordWidth(t *testing.T) {
-	for _, limit := range []int{1 << 8, 1 << 16} {
-		for n := limit - 20; n < limit+5; n++ {
-			text := `{"a": "` + strings.Repeat("x", n) + `", "b": [1]}`
-			if got := mustParseJSON(t, text).String(); got != text {
-				t.Fatalf("a string of %d bytes damaged its object", n)
-			}
-		}
-	}
-}
-
-func TestJSONOrder(t *testing.T) {
-	ascending := mustParseJSON(t, `[null, -1e300, -9223372036854775808, -10, -1.25, -1.2, -1e-9, 0, 0.5, 2, 10, 9007199254740992.0,
-		9007199254740993, 18446744073709551615, 1e20, "", "A", "a", "a\u0000", "ab", {}, {"a": 2}, {"b": 1}, {"a": 1, "b": 1},
-		[], [1], [1, null], [2], false, true]`).Elements()
-	for i, a := range ascending {
-		for _, b := range ascending[i+1:] {
-			if a.Compare(b) >= 0 || b.Compare(a) <= 0 || bytes.Compare(a.AppendKey(nil), b.AppendKey(nil)) >= 0 {
-				t.Errorf("%s does not come before %s", a, b)
-			}
-		}
-	}
-}
-
-// FuzzJSONText checks that valid text survives printing, that keys order as documents do, and that edits take effect.
-func FuzzJSONText(f *testing.F) {
-	f.Add(`{"a": [1, 2.5e3, "\ud83d\ude00\n"], "": {}}`, `[1, -0.0, true]`, `$.a[last-1]`)
-	f.Add(`[[1, 2], {"b": null}]`, `"x"`, `$**[0 to 1]."b"`)
-	f.Fuzz(func(t *testing.T, first, second, pathText string) {
-		a, err := parseJSONText(first)
-		if err != nil {
-			return
-		}
-		if !json.Valid([]byte(first)) || mustParseJSON(t, a.String()) != a || mustParseJSON(t, a.Pretty(math.MaxInt)) != a {
-			t.Fatalf("%q was read as %s", first, a)
-		}
-		b, err := parseJSONText(second)
-		if err != nil {
-			return
-		}
-		if a.Compare(b) != bytes.Compare(a.AppendKey(nil), b.AppendKey(nil)) {
-			t.Fatalf("the keys of %s and %s disagree with their order", a, b)
-		}
-		path, err := ParseJSONPath(pathText)
-		if err != nil {
-			return
-		}
-		if !path.SelectsMany() && a.Nesting()+b.Nesting() < MaxJSONDepth {
-			for _, edited := range []JSON{path.Add(a, b), path.Remove(a)} {
-				if mustParseJSON(t, edited.String()) != edited {
-					t.Fatalf("editing %s in %s gave the malformed %x", pathText, a, string(edited))
-				}
-			}
-		}
-		for _, m := range path.Select(&Pace{Cancel: t.Context()}, a) {
-			if !strings.HasPrefix(string(a[m.Offset:]), string(m.Value)) {
-				t.Fatalf("%s is not at offset %d of %s", m.Value, m.Offset, a)
-			}
-			if !path.SelectsMany() && !strings.Contains(string(path.Update(a, func(JSON) JSON { return b })), string(b)) {
-				t.Fatalf("replacing %s in %s had no effect", pathText, a)
-			}
-		}
-	})
 }

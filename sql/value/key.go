@@ -7,6 +7,9 @@ import (
 	"math"
 	"math/bits"
 	"time"
+
+	"github.com/percolite/percolite/sql/value/collate"
+	"github.com/percolite/percolite/sql/value/decimal"
 )
 
 // A key part is one value as bytes that order as the value does. No part is a
@@ -48,7 +51,7 @@ func AppendKey(buf []byte, v Value, t *Type) []byte {
 	case v.kind == KindNull:
 		return append(buf, keyNull)
 	case t.IsString():
-		return t.Collation.appendKey(buf, v.s)
+		return t.Collation.AppendKey(buf, v.s)
 	case t.Code == TypeDecimal:
 		return appendDecimalKey(buf, v.Decimal())
 	case t.Code == TypeFloat || t.Code == TypeDouble:
@@ -56,7 +59,7 @@ func AppendKey(buf []byte, v Value, t *Type) []byte {
 	case t.IsTemporal():
 		return appendIntKey(buf, v.temporalOrdinal(t))
 	case t.Code == TypeJSON:
-		return appendBytesKey(buf, string(v.JSON().AppendKey(nil)))
+		return collate.AppendBytesKey(buf, string(v.JSON().AppendKey(nil)))
 	case v.kind == KindInt:
 		return appendIntKey(buf, v.Int())
 	}
@@ -91,14 +94,14 @@ func appendDoubleKey(buf []byte, f float64) []byte {
 
 // appendDecimalKey writes the significant digits in pairs, each as twice its
 // value, plus one if another follows.
-func appendDecimalKey(buf []byte, d Decimal) []byte {
+func appendDecimalKey(buf []byte, d decimal.Decimal) []byte {
 	if d.Sign() == 0 {
 		return append(buf, keyZeroDecimal)
 	}
 	var scratch [20]byte
-	digits := d.appendDigits(scratch[:0])
+	digits := d.AppendDigits(scratch[:0])
 	start := len(buf)
-	buf = append(buf, keyPositiveDecimal, byte(keyExponentBias+len(digits)-int(d.scale)))
+	buf = append(buf, keyPositiveDecimal, byte(keyExponentBias+len(digits)-d.ExactScale()))
 	digits = bytes.TrimRight(digits, "0")
 	for i := 0; i < len(digits); i += 2 {
 		pair := (digits[i] - '0') * 10
@@ -141,9 +144,9 @@ func KeyLength(key []byte, t *Type, inverted bool) (int, error) {
 	case tag == keyNull:
 		length = 1
 	case t.IsString():
-		length = t.Collation.keyFormat().length(key, mask)
+		length = t.Collation.KeyLength(key, mask)
 	case t.Code == TypeJSON:
-		length = CollationBinary.keyFormat().length(key, mask)
+		length = CollationBinary.KeyLength(key, mask)
 	case t.Code == TypeDecimal:
 		length = decimalKeyLength(key, mask)
 	case t.Code == TypeFloat || t.Code == TypeDouble:
@@ -205,13 +208,13 @@ func DecodeKey(part []byte, t *Type, inverted bool, zone *time.Location) (Value,
 	case !t.KeyIsReversible():
 		return Null, errCorruptKey
 	case t.IsString():
-		return Value{kind: t.Kind(), s: decodeBytesKey(part, mask)}, nil
+		return Value{kind: t.Kind(), s: collate.DecodeBytesKey(part, mask)}, nil
 	case t.Code == TypeDecimal:
 		d, ok := decodeDecimalKey(part, mask)
 		if !ok {
 			return Null, errCorruptKey
 		}
-		return d.Round(t.Scale).Value().displayed(t), nil
+		return Decimal(d.Round(t.Scale)).displayed(t), nil
 	}
 	if v, ok := t.fromInteger(decodeIntKey(part, mask), zone); ok {
 		return v, nil
@@ -233,24 +236,24 @@ func decodeIntKey(part []byte, mask byte) uint64 {
 	return n
 }
 
-func decodeDecimalKey(part []byte, mask byte) (Decimal, bool) {
+func decodeDecimalKey(part []byte, mask byte) (decimal.Decimal, bool) {
 	if len(part) == 1 {
-		return Decimal{}, true
+		return decimal.Decimal{}, true
 	}
-	n := numeral{negative: part[0]^mask == keyNegativeDecimal}
-	if n.negative {
+	n := decimal.Numeral{Negative: part[0]^mask == keyNegativeDecimal}
+	if n.Negative {
 		mask = ^mask
 	}
 	digits := make([]byte, 0, 32)
 	for _, b := range part[2:] {
 		pair := (b ^ mask) / 2
 		if pair > 99 {
-			return Decimal{}, false
+			return decimal.Decimal{}, false
 		}
 		digits = append(digits, '0'+pair/10, '0'+pair%10)
 	}
-	n.whole, n.exponent = string(digits), int(part[1]^mask)-keyExponentBias-len(digits)
-	return n.decimal()
+	n.Whole, n.Exponent = string(digits), int(part[1]^mask)-keyExponentBias-len(digits)
+	return n.Decimal()
 }
 
 // fromInteger rebuilds a value of a type that keys and rows hold as an integer.

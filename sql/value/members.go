@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/percolite/percolite/sql/value/decimal"
 )
 
 // enumValue returns member n of an ENUM, counted from 1. Number 0 is the empty
@@ -80,7 +82,7 @@ func (s *assignment) enum(v Value, from *Type) Value {
 			return s.to.enumValue(uint64(i + 1))
 		}
 		var err error
-		n, err = strconv.ParseUint(skipSpace(name), 10, 16)
+		n, err = strconv.ParseUint(decimal.SkipSpace(name), 10, 16)
 		valid = err == nil
 	}
 	if !valid || n > uint64(len(s.to.Members)) {
@@ -115,7 +117,7 @@ func (t *Type) parseSet(list string) (mask uint64, valid bool) {
 			valid = false
 		}
 	}
-	if n, err := strconv.ParseUint(skipSpace(list), 10, 64); mask == 0 && err == nil && n <= t.fullSet() {
+	if n, err := strconv.ParseUint(decimal.SkipSpace(list), 10, 64); mask == 0 && err == nil && n <= t.fullSet() {
 		return n, true
 	}
 	return mask, valid

@@ -6,6 +6,10 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/percolite/percolite/sql/value/collate"
+	"github.com/percolite/percolite/sql/value/decimal"
+	"github.com/percolite/percolite/sql/value/temporal"
 )
 
 // A randomSource draws values that crowd around the edges of their encodings.
@@ -30,9 +34,9 @@ func (r randomSource) digits(n int) string {
 	return text.String()
 }
 
-func (r randomSource) decimal() Decimal {
+func (r randomSource) decimal() decimal.Decimal {
 	whole, fraction := r.IntN(oneOf(r, 3, 20, 35)), r.IntN(oneOf(r, 3, 12, 30))
-	d, _ := ParseDecimal(oneOf(r, "0", "-0") + r.digits(whole) + "." + r.digits(fraction))
+	d, _ := decimal.Parse(oneOf(r, "0", "-0") + r.digits(whole) + "." + r.digits(fraction))
 	return d
 }
 
@@ -57,7 +61,7 @@ func (r randomSource) value(t *Type) Value {
 	case KindUint:
 		return Uint(r.bits())
 	case KindDecimal:
-		return r.decimal().Round(t.Scale).Value()
+		return Decimal(r.decimal().Round(t.Scale))
 	case KindDouble:
 		return Double(oneOf(r, 0, math.Copysign(0, -1), math.MaxFloat64, r.NormFloat64(), r.NormFloat64()*1e-310))
 	case KindFloat:
@@ -71,14 +75,14 @@ func (r randomSource) value(t *Type) Value {
 	case KindTime:
 		return Time(time.Duration(r.Int64N(2e12)-1e12)*time.Microsecond, t.Scale)
 	case KindDateTime:
-		return DateTimeOf(time.UnixMicro(r.Int64N(1e17)).UTC()).Value(t.Scale)
+		return DateTime(temporal.DateTimeOf(time.UnixMicro(r.Int64N(1e17)).UTC()), t.Scale)
 	}
 	return Value{kind: t.Kind(), s: r.text(t.Collation)}
 }
 
 func collationNamed(t testing.TB, name string) Collation {
 	t.Helper()
-	c, ok := LookupCollation(name)
+	c, ok := collate.Lookup(name)
 	if !ok {
 		t.Fatalf("no collation %s", name)
 	}

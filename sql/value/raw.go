@@ -1,6 +1,10 @@
 package value
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/percolite/percolite/sql/value/collate"
+)
 
 // AppendRaw appends v, NULL or not, in a form that needs no type to read. It is
 // for files that the process itself reads back, and may change between versions.
@@ -25,6 +29,6 @@ func DecodeRaw(raw string) (v Value, rest string) {
 }
 
 func cutUvarint(s string) (uint64, string) {
-	n, size := binary.Uvarint(readOnlyBytes(s))
+	n, size := binary.Uvarint(collate.ReadOnlyBytes(s))
 	return n, s[size:]
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value/decimal"
 )
 
 var (
@@ -40,7 +41,7 @@ func (c *Context) Store(v Value, from, to *Type, column string, row int) (Value,
 	}
 	switch to.Code {
 	case TypeDecimal:
-		return s.decimal(v).Value().displayed(to), nil
+		return Decimal(s.decimal(v)).displayed(to), nil
 	case TypeFloat, TypeDouble:
 		return s.float(v).displayed(to), nil
 	case TypeYear:
@@ -114,7 +115,7 @@ func (s *assignment) integer(v Value) Value {
 
 // roundToInteger returns the bits of a signed integer if negative, and else of an unsigned one.
 func (s *assignment) roundToInteger(v Value) (n uint64, negative, ok bool) {
-	var d Decimal
+	var d decimal.Decimal
 	switch v.kind {
 	case KindFloat, KindDouble:
 		if f := math.RoundToEven(v.Double()); f >= 0 {
@@ -136,50 +137,50 @@ func (s *assignment) roundToInteger(v Value) (n uint64, negative, ok bool) {
 }
 
 // integerFromString rounds the number in a string, and reports whether there was one.
-func (s *assignment) integerFromString(v Value) (Decimal, bool) {
-	n := scanNumeral(v.s)
+func (s *assignment) integerFromString(v Value) (decimal.Decimal, bool) {
+	n := decimal.ScanNumeral(v.s)
 	// Of white space, only blanks and tabs may lead an integer.
-	if n.text == "" || isSpace(strings.TrimLeft(v.s, " \t")[0]) {
+	if n.Text == "" || decimal.IsSpace(strings.TrimLeft(v.s, " \t")[0]) {
 		s.incorrect("integer", v.Printable())
-		return Decimal{}, false
+		return decimal.Decimal{}, false
 	}
-	s.junk = !n.clean() && !slices.Contains([]string{"e", "e+", "e-"}, strings.ToLower(n.rest))
-	d, _ := n.decimal()
+	s.junk = !n.Clean() && !slices.Contains([]string{"e", "e+", "e-"}, strings.ToLower(n.Rest))
+	d, _ := n.Decimal()
 	return d.Round(0), true
 }
 
-func (s *assignment) decimal(v Value) Decimal {
-	var d Decimal
+func (s *assignment) decimal(v Value) decimal.Decimal {
+	var d decimal.Decimal
 	switch v = s.number(v); v.kind {
 	case KindText, KindBytes:
 		d = s.decimalFromString(v)
 	case KindFloat, KindDouble:
-		d, _ = decimalFromDouble(v.Double())
+		d, _ = decimal.FromDouble(v.Double())
 	default:
 		d = v.Decimal()
 	}
 	if s.to.Unsigned && d.Sign() < 0 {
 		s.outOfRange()
-		return NewDecimal(0, s.to.Scale)
+		return decimal.New(0, s.to.Scale)
 	}
-	fitted, ok := d.fit(s.to.Length, s.to.Scale)
+	fitted, ok := d.Fit(s.to.Length, s.to.Scale)
 	if !ok {
 		s.outOfRange()
-	} else if int(d.scale) > s.to.Scale && fitted.Cmp(d) != 0 {
+	} else if d.ExactScale() > s.to.Scale && fitted.Cmp(d) != 0 {
 		s.Note(s.truncated())
 	}
 	return fitted
 }
 
-func (s *assignment) decimalFromString(v Value) Decimal {
-	n := scanNumeral(v.s)
+func (s *assignment) decimalFromString(v Value) decimal.Decimal {
+	n := decimal.ScanNumeral(v.s)
 	switch {
-	case n.text == "", s.Strict && !n.clean():
+	case n.Text == "", s.Strict && !n.Clean():
 		s.incorrect("decimal", v.Printable())
-	case !n.clean():
+	case !n.Clean():
 		s.Note(s.truncated())
 	}
-	d, _ := n.decimal()
+	d, _ := n.Decimal()
 	return d
 }
 
@@ -212,11 +213,11 @@ func (s *assignment) double(v Value) float64 {
 	if !v.isString() {
 		return v.numberAsDouble()
 	}
-	n := scanNumeral(v.s)
-	f, ok := n.double()
+	n := decimal.ScanNumeral(v.s)
+	f, ok := n.Double()
 	if !ok {
 		s.outOfRange()
-	} else if n.text == "" || !n.clean() {
+	} else if n.Text == "" || !n.Clean() {
 		s.BadData(s.truncated())
 	}
 	return f

@@ -3,6 +3,8 @@ package value
 import (
 	"math"
 	"slices"
+
+	"github.com/percolite/percolite/sql/value/decimal"
 )
 
 // MySQL has three sets of rules for putting a value in a column: for the result of an expression ([Context.Store]), for
@@ -43,7 +45,7 @@ func (c *Context) Migrate(v Value, from, to *Type, column string, row int) (Valu
 			v, from = Text(v.ToText()), passingText
 		}
 	case to.Code == TypeBit && from.IsLargeString():
-		n, _, _ := parseIntegerPrefix(v.s)
+		n, _, _ := decimal.ParseIntegerPrefix(v.s)
 		v, from = Int(n), passingInt
 	case to.Code == TypeBit || from.Code == TypeBit:
 		v, from = Int(c.ToInt(v)), passingInt

@@ -3,6 +3,8 @@ package value
 import (
 	"strings"
 	"unicode/utf8"
+
+	"github.com/percolite/percolite/sql/value/collate"
 )
 
 // string stores into a CHAR, VARCHAR or TEXT column, or their binary forms.
@@ -41,7 +43,7 @@ func (s *assignment) string(v Value, from *Type) Value {
 func (s *assignment) restrict(text string, v Value, from *Type) (restricted string, first int) {
 	to := s.to.Collation
 	switch {
-	case v.kind != KindText || asciiPrefix(text) == len(text):
+	case v.kind != KindText || collate.AsciiPrefix(text) == len(text):
 		return to.Restrict(text)
 	case !to.SameCharset(from.TextCollation()):
 		restricted, first = to.Recode(text, from.TextCollation())
@@ -50,7 +52,7 @@ func (s *assignment) restrict(text string, v Value, from *Type) (restricted stri
 		}
 		return restricted, first
 	}
-	if first = to.firstLacking(text); first >= 0 {
+	if first = to.FirstLacking(text); first >= 0 {
 		text = text[:first]
 	}
 	return text, first

@@ -2,6 +2,7 @@ package value
 
 import (
 	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value/temporal"
 )
 
 var errSkippedTimestamp = sqlerr.Define(1299, "HY000", "Invalid TIMESTAMP value in column '%s' at row %d")
@@ -81,7 +82,7 @@ func (s *temporalStore) fitDate() timeReading {
 	if r.value.IsNull() {
 		return r
 	}
-	if !r.value.DateTime().AllowedBy(rules) {
+	if !DateAllowedBy(r.value.DateTime(), rules) {
 		return timeReading{flaw: timeOutOfRange}
 	}
 	if r.value = s.fitDateTime(r.value, s.to.Scale); r.value.IsNull() {
@@ -89,11 +90,11 @@ func (s *temporalStore) fitDate() timeReading {
 	}
 	switch d := r.value.DateTime(); {
 	case s.to.Code == TypeDate:
-		if r.value = d.DateValue(); d.TimeOfDay() != 0 && r.flaw == timeFlawless {
+		if r.value = Date(d); d.TimeOfDay() != 0 && r.flaw == timeFlawless {
 			s.Note(s.complaint(sqlerr.DataTruncated))
 		}
-	case s.to.Code == TypeDateTime || d == DateTime{}:
-		r.value = d.Value(s.to.Scale)
+	case s.to.Code == TypeDateTime || d == temporal.DateTime{}:
+		r.value = DateTime(d, s.to.Scale)
 	default:
 		return s.fitTimestamp(r)
 	}

@@ -6,6 +6,8 @@ import (
 	"math"
 	"math/big"
 	"time"
+
+	"github.com/percolite/percolite/sql/value/decimal"
 )
 
 // A row holds a value in one of these forms, and records its length, which may
@@ -54,16 +56,17 @@ func AppendStored(buf []byte, v Value, t *Type) []byte {
 	return appendStoredUint(buf, v.n)
 }
 
-func appendStoredDecimal(buf []byte, d Decimal) []byte {
-	if d.shown == d.scale {
-		buf = append(buf, d.scale)
+func appendStoredDecimal(buf []byte, d decimal.Decimal) []byte {
+	small, wide, scale, shown := d.Parts()
+	if shown == scale {
+		buf = append(buf, scale)
 	} else {
-		buf = append(buf, d.scale|storedHidesDigits, d.shown)
+		buf = append(buf, scale|storedHidesDigits, shown)
 	}
-	if d.wide == nil {
-		return appendStoredUint(buf, zigzag(d.small))
+	if wide == nil {
+		return appendStoredUint(buf, zigzag(small))
 	}
-	n := new(big.Int).Lsh(d.wide, 1)
+	n := new(big.Int).Lsh(wide, 1)
 	if n.Sign() < 0 {
 		n.Not(n)
 	}
@@ -107,7 +110,7 @@ func storedUint(stored string) (n uint64) {
 }
 
 func decodeStoredDecimal(stored string, t *Type) (Value, error) {
-	const longest = 2 + workingDigits/2
+	const longest = 2 + decimal.WorkingDigits/2
 	if stored == "" || len(stored) > longest {
 		return Null, errCorruptStored
 	}
@@ -115,15 +118,15 @@ func decodeStoredDecimal(stored string, t *Type) (Value, error) {
 	if scale&storedHidesDigits != 0 && digits != "" {
 		scale, shown, digits = scale&^storedHidesDigits, digits[0], digits[1:]
 	}
-	if max(scale, shown) > workingDigits {
+	if max(scale, shown) > decimal.WorkingDigits {
 		return Null, errCorruptStored
 	}
 	if len(digits) <= 8 {
-		return NewDecimal(unzigzag(storedUint(digits)), int(scale)).Show(int(shown)).Value().displayed(t), nil
+		return Decimal(decimal.New(unzigzag(storedUint(digits)), int(scale)).Show(int(shown))).displayed(t), nil
 	}
 	n := new(big.Int).SetBytes([]byte(digits))
 	if n.Bit(0) == 1 {
 		n.Not(n)
 	}
-	return decimalFromBig(n.Rsh(n, 1), int(scale)).Show(int(shown)).Value().displayed(t), nil
+	return Decimal(decimal.FromBig(n.Rsh(n, 1), int(scale)).Show(int(shown))).displayed(t), nil
 }

@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value/jsonb"
+	"github.com/percolite/percolite/sql/value/temporal"
 )
 
 var (
@@ -16,9 +18,9 @@ var (
 // FitTime cuts a span to scale digits of the second: by rounding, unless TIME_TRUNCATE_FRACTIONAL is set.
 func (c *Context) FitTime(span time.Duration, scale int) time.Duration {
 	if c.Mode.Has(ModeTimeTruncateFractional) {
-		return span.Truncate(TimeUnit(scale))
+		return span.Truncate(temporal.Unit(scale))
 	}
-	return span.Round(TimeUnit(scale))
+	return span.Round(temporal.Unit(scale))
 }
 
 // fitDateTime is FitTime for a KindDate or KindDateTime. It gives NULL past the end of the calendar.
@@ -30,7 +32,7 @@ func (c *Context) fitDateTime(v Value, scale int) Value {
 	if v = v.WithScale(scale); fitted == fraction {
 		return v
 	}
-	d, ok := d.withFraction(fitted)
+	d, ok := d.WithFraction(fitted)
 	switch {
 	case !ok:
 		c.BadData(DateOverflow.New("datetime"))
@@ -38,7 +40,7 @@ func (c *Context) fitDateTime(v Value, scale int) Value {
 	case v.zoned():
 		return Timestamp(v.Instant(c.Zone).Add(fitted-fraction), scale)
 	}
-	return d.Value(scale)
+	return DateTime(d, scale)
 }
 
 // wholeSeconds fits a time to no fraction, so that the carry of rounding reaches the minute. Other values stay.
@@ -64,7 +66,7 @@ func (c *Context) temporalSource(v Value, wantsTime bool) Value {
 	if v.kind != KindJSON {
 		return v
 	}
-	r := timeReading{value: v.JSON().Scalar()}
+	r := timeReading{value: JSONScalar(v.JSON())}
 	switch {
 	case r.value.kind == KindText && wantsTime:
 		r = c.parseTime(r.value.s)
@@ -74,7 +76,7 @@ func (c *Context) temporalSource(v Value, wantsTime bool) Value {
 	}
 	isDate := r.value.kind == KindDate || r.value.kind == KindDateTime
 	if r.flaw != timeFlawless || wantsTime && r.value.kind != KindTime || !wantsTime && !isDate {
-		c.BadData(InvalidJSONCast.New("DATE/TIME/DATETIME/TIMESTAMP"))
+		c.BadData(jsonb.InvalidCast.New("DATE/TIME/DATETIME/TIMESTAMP"))
 		return Null
 	}
 	return r.value
@@ -86,9 +88,9 @@ func (c *Context) readDateTime(v Value, rules Mode) timeReading {
 	case v.kind == KindDate || v.kind == KindDateTime:
 		return timeReading{value: v}
 	case v.kind == KindTime:
-		today := int64(DateTimeOf(c.Now.In(c.Zone)).DayNumber()) * MicrosPerDay
-		d, _ := DateTimeOfMicros(today + v.Int())
-		return timeReading{value: d.Value(v.Scale())}
+		today := int64(temporal.DateTimeOf(c.Now.In(c.Zone)).DayNumber()) * temporal.MicrosPerDay
+		d, _ := temporal.DateTimeOfMicros(today + v.Int())
+		return timeReading{value: DateTime(d, v.Scale())}
 	case v.spellsTime():
 		return c.parseDateTime(v.s, rules)
 	}
@@ -218,7 +220,7 @@ func (c *Context) convertTemporal(v Value, to *Type) Value {
 		return v
 	}
 	if to.Code == TypeDate {
-		return v.DateTime().DateValue()
+		return Date(v.DateTime())
 	}
 	v = c.fitDateTime(v, to.Scale)
 	if d := v.DateTime(); to.Code == TypeTimestamp && !v.zoned() && !d.HasZeroPart() {

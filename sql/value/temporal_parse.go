@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/percolite/percolite/sql/value/temporal"
 )
 
 // A timeFlaw is what was wrong with the source of a date or a time.
@@ -53,7 +55,7 @@ type writtenDate struct {
 
 // scanDate reads digits run together, or parts set off by any punctuation.
 func scanDate(text string) (w writtenDate, ok bool) {
-	s := TimeScanner{Rest: text}
+	s := temporal.Scanner{Rest: text}
 	if s.Spaces(); !s.DigitAt(0) {
 		return w, false
 	}
@@ -76,9 +78,9 @@ func scanDate(text string) (w writtenDate, ok bool) {
 		return w, false
 	}
 	if yearDigits == 2 && (w.parts != [partCount]int{} || w.fraction != 0) {
-		w.parts[partYear] = FullYear(w.parts[partYear])
+		w.parts[partYear] = temporal.FullYear(w.parts[partYear])
 	}
-	w.trailing = !s.atEnd()
+	w.trailing = !s.AtEnd()
 	return w, true
 }
 
@@ -99,7 +101,7 @@ func datePartWidths(text string) (year, others int) {
 }
 
 // skipDelimiters moves on to the next part. White space may only come before the hour.
-func (w *writtenDate) skipDelimiters(s *TimeScanner) bool {
+func (w *writtenDate) skipDelimiters(s *temporal.Scanner) bool {
 	if w.count == partHour && s.DigitAt(1) && s.Take('T') {
 		return true
 	}
@@ -117,9 +119,9 @@ func (w *writtenDate) skipDelimiters(s *TimeScanner) bool {
 }
 
 // scanTail reads the fraction and the zone offset that may follow the second.
-func (w *writtenDate) scanTail(s *TimeScanner) bool {
+func (w *writtenDate) scanTail(s *temporal.Scanner) bool {
 	if s.Take('.') {
-		w.fraction, w.scale = s.fraction()
+		w.fraction, w.scale = s.Fraction()
 	}
 	if s.Rest == "" || s.Rest[0] != '+' && s.Rest[0] != '-' {
 		if w.scale > 0 {
@@ -127,8 +129,8 @@ func (w *writtenDate) scanTail(s *TimeScanner) bool {
 		}
 		return true
 	}
-	offset := strings.TrimRight(s.Rest, timeSpaces)
-	w.offset, w.hasOffset = parseZoneOffset(offset)
+	offset := strings.TrimRight(s.Rest, temporal.TimeSpaces)
+	w.offset, w.hasOffset = temporal.ParseZoneOffset(offset)
 	s.Rest = ""
 	return w.hasOffset && len(offset) == len("+hh:mm") && offset[3] == ':' && offset != "-00:00"
 }
@@ -144,20 +146,20 @@ func (c *Context) parseDateTime(text string, rules Mode) timeReading {
 
 func (c *Context) checkWrittenDate(w *writtenDate, rules Mode) timeReading {
 	p := &w.parts
-	d := DateTime{p[partYear], p[partMonth], p[partDay], p[partHour], p[partMinute], p[partSecond], int(w.fraction.Microseconds())}
+	d := temporal.DateTime{Year: p[partYear], Month: p[partMonth], Day: p[partDay], Hour: p[partHour], Minute: p[partMinute], Second: p[partSecond], Micro: int(w.fraction.Microseconds())}
 	switch {
-	case w.count <= partDay && d == DateTime{} && !w.trailing:
+	case w.count <= partDay && d == temporal.DateTime{} && !w.trailing:
 		return timeReading{flaw: timeOutOfRange}
-	case w.count <= partDay || !d.withinBounds() || w.hasOffset && d.HasZeroPart():
+	case w.count <= partDay || !d.WithinBounds() || w.hasOffset && d.HasZeroPart():
 		return timeReading{flaw: timeTruncated}
-	case !d.AllowedBy(rules):
+	case !DateAllowedBy(d, rules):
 		return timeReading{flaw: timeOutOfRange}
 	}
-	d, ok := d.withFraction(c.FitTime(w.fraction, MaxTimeScale))
+	d, ok := d.WithFraction(c.FitTime(w.fraction, temporal.MaxScale))
 	if !ok {
 		return timeReading{flaw: timeOutOfRange}
 	}
-	r := timeReading{value: d.Value(w.scale), nextDay: d.Day != p[partDay] && !w.hasOffset}
+	r := timeReading{value: DateTime(d, w.scale), nextDay: d.Day != p[partDay] && !w.hasOffset}
 	if w.trailing {
 		r.flaw = timeTruncated
 	}
@@ -165,8 +167,8 @@ func (c *Context) checkWrittenDate(w *writtenDate, rules Mode) timeReading {
 		r.value.kind = KindDate
 	}
 	if w.hasOffset {
-		instant := d.asUTC().Add(-time.Duration(w.offset) * time.Second).In(c.Zone)
-		if instant.Year() < 0 || instant.Year() > maxDateYear {
+		instant := d.AsUTC().Add(-time.Duration(w.offset) * time.Second).In(c.Zone)
+		if instant.Year() < 0 || instant.Year() > temporal.MaxDateYear {
 			return timeReading{flaw: timeOutOfRange}
 		}
 		r.value = Timestamp(instant, w.scale)
@@ -176,7 +178,7 @@ func (c *Context) checkWrittenDate(w *writtenDate, rules Mode) timeReading {
 
 // parseTime reads a KindTime from a string, or a KindDateTime if that is what it spells.
 func (c *Context) parseTime(text string) timeReading {
-	s := TimeScanner{Rest: text}
+	s := temporal.Scanner{Rest: text}
 	s.Spaces()
 	negative := s.Take('-')
 	if len(s.Rest) >= len("YYMMDDhhmmss") {
@@ -189,20 +191,20 @@ func (c *Context) parseTime(text string) timeReading {
 	var fraction time.Duration
 	scale := 0
 	if (s.DigitAt(1) || s.Rest == ".") && s.Take('.') {
-		fraction, scale = s.fraction()
+		fraction, scale = s.Fraction()
 	}
-	if !ok || len(s.Rest) == start || s.atExponent() {
+	if !ok || len(s.Rest) == start || atExponent(&s) {
 		return timeReading{flaw: timeTruncated}
 	}
 	r := c.checkClock(clock, fraction, scale, negative)
-	if r.flaw == timeFlawless && !s.atEnd() {
+	if r.flaw == timeFlawless && !s.AtEnd() {
 		r.flaw = timeTruncated
 	}
 	return r
 }
 
 // scanClock reads "D hh:mm:ss" or "hh:mm:ss", whose last parts may be missing, or hhmmss, whose first may.
-func scanClock(s *TimeScanner) (clock DateTime, ok bool) {
+func scanClock(s *temporal.Scanner) (clock temporal.DateTime, ok bool) {
 	const maxPart = 1<<32 - 1
 	first, _ := s.Number(len(s.Rest))
 	atColon := func() bool { return s.DigitAt(1) && s.Take(':') }
@@ -221,25 +223,25 @@ func scanClock(s *TimeScanner) (clock DateTime, ok bool) {
 	return clock, first <= maxPart
 }
 
-func (s *TimeScanner) atExponent() bool {
+func atExponent(s *temporal.Scanner) bool {
 	ahead := *s
 	return (ahead.Take('e') || ahead.Take('E')) &&
 		(ahead.DigitAt(0) || (ahead.Take('+') || ahead.Take('-')) && ahead.DigitAt(0))
 }
 
-func clockOfNumber(hhmmss int) DateTime {
-	return DateTime{Hour: hhmmss / 10000, Minute: hhmmss / 100 % 100, Second: hhmmss % 100}
+func clockOfNumber(hhmmss int) temporal.DateTime {
+	return temporal.DateTime{Hour: hhmmss / 10000, Minute: hhmmss / 100 % 100, Second: hhmmss % 100}
 }
 
 // checkClock makes a TIME. One that is too long becomes the longest.
-func (c *Context) checkClock(clock DateTime, fraction time.Duration, scale int, negative bool) timeReading {
+func (c *Context) checkClock(clock temporal.DateTime, fraction time.Duration, scale int, negative bool) timeReading {
 	if clock.Minute > 59 || clock.Second > 59 {
 		return timeReading{flaw: timeOutOfRange}
 	}
-	clock.Hour = min(clock.Hour, int(MaxTime/time.Hour)+1)
-	span, flaw := clock.TimeOfDay()+c.FitTime(fraction, MaxTimeScale), timeFlawless
-	if span > MaxTime {
-		span, flaw = MaxTime, timeOutOfRange
+	clock.Hour = min(clock.Hour, int(temporal.MaxTime/time.Hour)+1)
+	span, flaw := clock.TimeOfDay()+c.FitTime(fraction, temporal.MaxScale), timeFlawless
+	if span > temporal.MaxTime {
+		span, flaw = temporal.MaxTime, timeOutOfRange
 	}
 	if negative {
 		span = -span
@@ -258,10 +260,10 @@ type Seconds struct {
 
 // ToSeconds splits a non-NULL value, taken as a number, at the point.
 func (c *Context) ToSeconds(v Value) Seconds {
-	var s TimeScanner
+	var s temporal.Scanner
 	switch v.kind {
 	case KindInt, KindUint:
-		if v.n < maxScanned {
+		if v.n < temporal.MaxScanned {
 			return Seconds{Whole: int(v.n)}
 		}
 		s.Rest = v.String()
@@ -273,7 +275,7 @@ func (c *Context) ToSeconds(v Value) Seconds {
 	n := Seconds{Negative: s.Take('-')}
 	n.Whole, _ = s.Number(len(s.Rest))
 	s.Take('.')
-	n.Fraction, n.Scale = s.fraction()
+	n.Fraction, n.Scale = s.Fraction()
 	n.Negative = n.Negative && (n.Whole != 0 || n.Fraction != 0)
 	return n
 }
@@ -283,7 +285,7 @@ func (c *Context) dateOfNumber(n Seconds, rules Mode) timeReading {
 	if n.Negative || n.Whole > 9999_99_99_999999 {
 		return timeReading{flaw: timeOutOfRange}
 	}
-	date, clock := n.Whole, DateTime{}
+	date, clock := n.Whole, temporal.DateTime{}
 	w := writtenDate{count: partHour}
 	if n.Whole == 0 || n.Whole > 9999_12_31 {
 		date, clock = n.Whole/1_000_000, clockOfNumber(n.Whole%1_000_000)
@@ -294,7 +296,7 @@ func (c *Context) dateOfNumber(n Seconds, rules Mode) timeReading {
 		if date < 1_01 || date > 69_12_31 && date < 70_01_01 {
 			return timeReading{flaw: timeTruncated}
 		}
-		year = FullYear(year)
+		year = temporal.FullYear(year)
 	}
 	w.parts = [partCount]int{year, date / 100 % 100, date % 100, clock.Hour, clock.Minute, clock.Second}
 	r := c.checkWrittenDate(&w, rules)
@@ -313,7 +315,7 @@ func (c *Context) timeOfNumber(n Seconds) timeReading {
 	}
 	clock := clockOfNumber(n.Whole)
 	if n.Whole > 838_59_59 {
-		clock = ClockOf(MaxTime + time.Second)
+		clock = temporal.ClockOf(temporal.MaxTime + time.Second)
 	}
 	return c.checkClock(clock, n.Fraction, n.Scale, n.Negative)
 }

@@ -3,19 +3,12 @@ package value
 import (
 	"testing"
 	"time"
+
+	"github.com/percolite/percolite/sql/value/temporal"
 )
 
-func TestDayNumbersFollowTheCalendar(t *testing.T) {
-	for day := time.Date(1, 1, 1, 0, 0, 0, 0, time.UTC); day.Year() <= maxDateYear; day = day.AddDate(0, 0, 13) {
-		d := DateTimeOf(day)
-		if want := int(day.Unix()/86400) + unixDayNumber; d.DayNumber() != want || DateOfDay(want) != d {
-			t.Fatalf("%v is day %d, want %d, which is %v", d, d.DayNumber(), want, DateOfDay(want))
-		}
-	}
-}
-
 func TestOrdinalOfADateIsStable(t *testing.T) {
-	v := DateTime{2024, 2, 29, 13, 14, 15, 160000}.Value(6)
+	v := DateTime(temporal.DateTime{Year: 2024, Month: 2, Day: 29, Hour: 13, Minute: 14, Second: 15, Micro: 160000}, 6)
 	const want = 2024<<46 | 2<<42 | 29<<37 | 13<<32 | 14<<26 | 15<<20 | 160000
 	if got := v.temporalOrdinal(TemporalType(TypeDateTime, 6)); got != want {
 		t.Fatalf("ordinal %#x, want %#x: the format on disk has changed", got, want)
@@ -23,7 +16,7 @@ func TestOrdinalOfADateIsStable(t *testing.T) {
 }
 
 func TestTimestampsWhereClocksChange(t *testing.T) {
-	paris, err := LoadZone("europe/paris")
+	paris, err := temporal.LoadZone("europe/paris")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -36,7 +29,7 @@ func TestTimestampsWhereClocksChange(t *testing.T) {
 	if got := inUTC(Text("2024-10-27 02:30:00")); got != "2024-10-27 00:30:00" {
 		t.Errorf("a repeated time was stored as %s, not as its first occurrence", got)
 	}
-	second := temporalFromOrdinal(int64(DateTime{2024, 10, 27, 1, 30, 0, 0}.pack()), column, paris)
+	second := temporalFromOrdinal(int64(temporal.DateTime{Year: 2024, Month: 10, Day: 27, Hour: 1, Minute: 30, Second: 0, Micro: 0}.Pack()), column, paris)
 	if got := inUTC(second); second.String() != "2024-10-27 02:30:00" || got != "2024-10-27 01:30:00" {
 		t.Errorf("the second occurrence shows as %s and is rewritten as %s", second, got)
 	}

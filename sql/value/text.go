@@ -1,19 +1,15 @@
 package value
 
 import (
-	"bytes"
 	"math"
 	"slices"
 	"strconv"
+
+	"github.com/percolite/percolite/sql/value/decimal"
 )
 
+// floatWidth and doubleWidth are the room that the types have when an expression makes a string of them.
 const (
-	// floatDigits and doubleDigits are the most significant digits that the types show.
-	floatDigits  = 6
-	doubleDigits = 17
-	// plainMagnitude is the power of ten, up or down, from which a number is shown with an exponent.
-	plainMagnitude = 15
-	// floatWidth and doubleWidth are the room that the types have when an expression makes a string of them.
 	floatWidth  = 12
 	doubleWidth = 22
 )
@@ -39,7 +35,7 @@ func (v Value) AppendText(buf []byte) []byte {
 	case KindUint:
 		buf = strconv.AppendUint(buf, v.n, 10)
 	case KindDecimal:
-		buf = v.Decimal().appendText(buf)
+		buf = v.Decimal().AppendText(buf)
 	case KindFloat, KindDouble:
 		buf = v.appendFloat(buf, math.MaxInt)
 	case KindBit:
@@ -47,12 +43,12 @@ func (v Value) AppendText(buf []byte) []byte {
 	case KindDate, KindDateTime, KindTime:
 		return v.appendTemporalText(buf)
 	case KindJSON:
-		return v.appendJSONText(buf)
+		return v.JSON().AppendText(buf)
 	default:
 		return append(buf, v.s...)
 	}
 	if missing := v.fillWidth() - (len(buf) - start); missing > 0 {
-		buf = slices.Insert(buf, start, appendZeros(nil, missing)...)
+		buf = slices.Insert(buf, start, decimal.AppendZeros(nil, missing)...)
 	}
 	return buf
 }
@@ -71,70 +67,15 @@ func (v Value) displayed(t *Type) Value {
 	return v
 }
 
-// appendFloat appends a FLOAT or DOUBLE, giving up significant digits to stay
-// within width characters. If no form is short enough, it gives the shortest.
+// appendFloat appends a FLOAT or DOUBLE, within width characters if it has no fixed scale.
 func (v Value) appendFloat(buf []byte, width int) []byte {
-	f := v.Double()
-	if v.Scale() < FreeScale {
-		return appendFloatFixed(buf, f, v.Scale())
+	switch {
+	case v.Scale() < FreeScale:
+		return decimal.AppendFloatFixed(buf, v.Double(), v.Scale())
+	case v.kind == KindFloat:
+		return decimal.AppendFloat(buf, v.Double(), decimal.FloatDigits, width)
 	}
-	if math.Signbit(f) {
-		buf, f, width = append(buf, '-'), -f, width-1
-	}
-	limit := doubleDigits
-	if v.kind == KindFloat {
-		limit = floatDigits
-	}
-	var scratch [32]byte
-	for ; ; limit-- {
-		digits, point := significantDigits(scratch[:0], f, limit)
-		plain := point > -plainMagnitude && (point <= plainMagnitude || point < len(digits))
-		if text := appendFixed(buf, digits, point); plain && len(text)-len(buf) <= width {
-			return text
-		}
-		text := appendScientific(buf, digits, point)
-		switch {
-		case len(text)-len(buf) <= width:
-			return text
-		case limit > 1:
-		case point <= 0 && point > -3 && width > 0:
-			return append(buf, '0')
-		default:
-			return text
-		}
-	}
-}
-
-// significantDigits returns the fewest digits that identify f, rounded to at
-// most limit, and the position of the point among them.
-func significantDigits(scratch []byte, f float64, limit int) (digits []byte, point int) {
-	text := strconv.AppendFloat(scratch, f, 'e', -1, 64)
-	if bytes.IndexByte(text, 'e') > limit+1 {
-		text = strconv.AppendFloat(scratch, f, 'e', limit-1, 64)
-	}
-	digits, power, _ := bytes.Cut(text, []byte("e"))
-	exponent, _ := strconv.Atoi(string(power))
-	if len(digits) > 1 {
-		digits = bytes.TrimRight(slices.Delete(digits, 1, 2), "0")
-	}
-	return digits, exponent + 1
-}
-
-func appendScientific(buf, digits []byte, point int) []byte {
-	return strconv.AppendInt(append(appendFixed(buf, digits, 1), 'e'), int64(point-1), 10)
-}
-
-// appendFloatFixed shows scale digits after the point. Those past the ones that identify f are zeros.
-func appendFloatFixed(buf []byte, f float64, scale int) []byte {
-	var scratch [32]byte
-	digits, point := significantDigits(scratch[:0], math.Abs(f), doubleDigits)
-	if len(digits)-point > scale {
-		return strconv.AppendFloat(buf, f, 'f', scale, 64)
-	}
-	if math.Signbit(f) {
-		buf = append(buf, '-')
-	}
-	return appendFixed(buf, appendZeros(digits, point+scale-len(digits)), point)
+	return decimal.AppendFloat(buf, v.Double(), decimal.DoubleDigits, width)
 }
 
 // ToText returns the string that a non-NULL v is inside an expression. It differs

@@ -1,5 +1,7 @@
 package value
 
+import "github.com/percolite/percolite/sql/value/collate"
+
 // A Code names a data type. Codes are stored in schemas: add new ones at the end.
 type Code uint8
 
@@ -58,18 +60,18 @@ type Type struct {
 	// Boolean marks the type of a predicate, whose 1 and 0 are true and false in JSON.
 	Boolean bool `json:"-"`
 	// repertoire is the characters that a literal holds.
-	repertoire repertoire
+	repertoire collate.Repertoire
 }
 
-// A Collation is MySQL's id for a character set and its ordering.
-type Collation uint16
+// A Collation is MySQL's id for a character set and its ordering. It is named here too, as part of a [Type].
+type Collation = collate.Collation
 
 // The collations that the engine itself refers to.
 const (
-	CollationBinary  Collation = 63
-	CollationDefault Collation = 255 // utf8mb4_0900_ai_ci
-	CollationUTF8Bin Collation = 46  // utf8mb4_bin, that of text taken from JSON
-	CollationSystem  Collation = 33  // utf8mb3_general_ci
+	CollationBinary  = collate.Binary
+	CollationDefault = collate.Default
+	CollationUTF8Bin = collate.UTF8Bin
+	CollationSystem  = collate.System
 )
 
 // Coercibility says how readily a string gives up its collation to another's.

@@ -5,6 +5,11 @@ import (
 	"math"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/percolite/percolite/sql/value/collate"
+	"github.com/percolite/percolite/sql/value/decimal"
+	"github.com/percolite/percolite/sql/value/jsonb"
+	"github.com/percolite/percolite/sql/value/temporal"
 )
 
 // The most bytes that a TEXT or BLOB of each size holds.
@@ -17,8 +22,8 @@ const (
 
 // DecimalType is a nullable DECIMAL, cut down to the limits of the type.
 func DecimalType(precision, scale int) *Type {
-	scale = min(scale, MaxScale)
-	return &Type{Code: TypeDecimal, Length: min(max(precision, scale, 1), MaxPrecision), Scale: scale}
+	scale = min(scale, decimal.MaxScale)
+	return &Type{Code: TypeDecimal, Length: min(max(precision, scale, 1), decimal.MaxPrecision), Scale: scale}
 }
 
 // StringType is the nullable type of an expression that gives up to length
@@ -42,18 +47,18 @@ func TypeOf(v Value, c Collation) *Type {
 		return &Type{Collation: CollationBinary, Coercibility: CoercibilityNull}
 	case KindInt:
 		// The width leaves room for a sign, as that of a signed column does.
-		t.Code, t.Length = TypeBigInt, max(v.Decimal().integerDigits(), 1)+1
+		t.Code, t.Length = TypeBigInt, max(v.Decimal().IntegerDigits(), 1)+1
 	case KindUint:
-		t.Code, t.Length, t.Unsigned = TypeBigInt, max(v.Decimal().integerDigits(), 1), true
+		t.Code, t.Length, t.Unsigned = TypeBigInt, max(v.Decimal().IntegerDigits(), 1), true
 	case KindDecimal:
-		t.Code, t.Length, t.Scale = TypeDecimal, max(v.Decimal().integerDigits(), 1)+v.Scale(), v.Scale()
+		t.Code, t.Length, t.Scale = TypeDecimal, max(v.Decimal().IntegerDigits(), 1)+v.Scale(), v.Scale()
 	case KindFloat:
 		t.Code, t.Length, t.Scale = TypeFloat, floatWidth, v.Scale()
 	case KindDouble:
 		t.Code, t.Length, t.Scale = TypeDouble, doubleWidth, v.Scale()
 	case KindText, KindEnum, KindSet:
 		t.Code, t.Length, t.Collation, t.Coercibility = TypeVarchar, utf8.RuneCountInString(v.s), c, CoercibilityLiteral
-		t.repertoire = repertoireOf(v.s)
+		t.repertoire = collate.RepertoireOf(v.s)
 	case KindBytes:
 		t.Code, t.Length, t.Collation, t.Coercibility = TypeVarchar, len(v.s), CollationBinary, CoercibilityLiteral
 		t.HexLiteral, t.Unsigned = v.IsHexLiteral(), v.detail == detailFlag
@@ -98,7 +103,7 @@ func (t *Type) Precision() int {
 	case t.IsTemporal():
 		return [...]int{8, 7, 14, 14}[t.Code-TypeDate] + t.Scale
 	}
-	return min(t.CharLength(), MaxPrecision)
+	return min(t.CharLength(), decimal.MaxPrecision)
 }
 
 // isWidestInteger reports the type of a function that can give any integer, for which MySQL allows a sign and 20 digits.
@@ -165,7 +170,7 @@ func (t *Type) TextCollation() Collation {
 	case t.Code == TypeBit || t.Code == TypeNull:
 		return CollationBinary
 	}
-	return collationLatin1
+	return collate.Latin1
 }
 
 // TextCoercibility is the coercibility that a value has as a string.
@@ -236,7 +241,7 @@ func (t *Type) parameters() string {
 func (t *Type) Zero() Value {
 	switch kind := t.Kind(); kind {
 	case KindDecimal:
-		return NewDecimal(0, t.Scale).Value().displayed(t)
+		return Decimal(decimal.New(0, t.Scale)).displayed(t)
 	case KindBit:
 		return Bit(0, t.Length)
 	case KindEnum:
@@ -247,13 +252,13 @@ func (t *Type) Zero() Value {
 		}
 		return Bytes("")
 	case KindDate:
-		return DateTime{}.DateValue()
+		return Date(temporal.DateTime{})
 	case KindDateTime:
-		return DateTime{}.Value(t.Scale)
+		return DateTime(temporal.DateTime{}, t.Scale)
 	case KindTime:
 		return Time(0, t.Scale)
 	case KindJSON:
-		return JSONNull.with("").Value()
+		return JSON(jsonb.NewNull())
 	default:
 		return Value{kind: kind}.displayed(t)
 	}

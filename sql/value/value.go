@@ -6,6 +6,8 @@
 // kind, [Context.Cast] also applies the limits of a type, and [Context.Store] those
 // of a column. Bad data is adjusted and reported to the Context, as MySQL does.
 //
+// Its sub-packages know nothing of values: decimal, temporal, collate and jsonb each hold one domain.
+//
 // Two encodings reach the disk and must not change: [AppendKey], whose bytes
 // order as [Compare] does, and [AppendStored], which a row holds.
 //
@@ -145,12 +147,12 @@ func (v Value) WithScale(scale int) Value {
 	return v
 }
 
-// Settled returns v as a temporary table would keep it: a quotient loses its
+// Rounded returns v as a temporary table would keep it: a quotient loses its
 // hidden digits and a hex literal becomes a plain string.
-func (v Value) Settled() Value {
+func (v Value) Rounded() Value {
 	switch {
 	case v.kind == KindDecimal && int(v.exactScale()) != v.Scale():
-		return v.Decimal().Round(v.Scale()).Value()
+		return Decimal(v.Decimal().Round(v.Scale()))
 	case v.kind == KindBytes:
 		v.detail = 0
 	}

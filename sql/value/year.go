@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value/decimal"
+	"github.com/percolite/percolite/sql/value/temporal"
 )
 
 // The range of YEAR, besides 0000.
@@ -16,7 +18,7 @@ func yearFromNumber(n int64, zeroIs2000 bool) (int64, bool) {
 	case n == 0 && !zeroIs2000:
 		return 0, true
 	case n >= 0 && n < 100:
-		return int64(FullYear(int(n))), true
+		return int64(temporal.FullYear(int(n))), true
 	case n >= firstYear && n <= lastYear:
 		return n, true
 	}
@@ -38,7 +40,7 @@ func (c *Context) castYear(v Value) Value {
 	n, temporal := c.calendarYear(v)
 	written := v.isString() && !v.IsHexLiteral()
 	if written {
-		if digits, _ := cutDigitRun(skipSpace(v.s)); digits == "" {
+		if digits, _ := decimal.CutDigitRun(decimal.SkipSpace(v.s)); digits == "" {
 			c.Warn(sqlerr.IncorrectConstant.New("YEAR", v.Printable()))
 			return Null
 		}

@@ -14,6 +14,8 @@ import (
 	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/decimal"
+	"github.com/percolite/percolite/sql/value/temporal"
 	"github.com/percolite/percolite/txn/budget"
 )
 
@@ -255,8 +257,8 @@ func TestSmallResponseIsOneWrite(t *testing.T) {
 }
 
 func TestRowsDoNotAllocate(t *testing.T) {
-	decimal, _ := value.ParseDecimal("12.50")
-	row := []value.Value{value.Int(1), value.Text("a"), decimal.Value(), value.DateTime{Year: 2024, Month: 1, Day: 2}.Value(0), value.Null}
+	decimal, _ := decimal.Parse("12.50")
+	row := []value.Value{value.Int(1), value.Text("a"), value.Decimal(decimal), value.DateTime(temporal.DateTime{Year: 2024, Month: 1, Day: 2}, 0), value.Null}
 	for _, binary := range []bool{false, true} {
 		c, _ := scripted(t, nil)
 		out := c.startOutput(binary)

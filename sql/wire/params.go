@@ -9,6 +9,8 @@ import (
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/decimal"
+	"github.com/percolite/percolite/sql/value/temporal"
 )
 
 const maxTime = 838*time.Hour + 59*time.Minute + 59*time.Second
@@ -91,8 +93,8 @@ func stringParam(code byte, text string) value.Value {
 		mysql.MYSQL_TYPE_BIT, mysql.MYSQL_TYPE_GEOMETRY:
 		return value.Bytes(text)
 	case mysql.MYSQL_TYPE_DECIMAL, mysql.MYSQL_TYPE_NEWDECIMAL:
-		if d, ok := value.ParseDecimal(text); ok {
-			return d.Value()
+		if d, ok := decimal.Parse(text); ok {
+			return value.Decimal(d)
 		}
 	}
 	return value.Text(text)
@@ -103,18 +105,18 @@ func stringParam(code byte, text string) value.Value {
 // One with a zone's offset is text too, which the statement brings into its own zone.
 func dateTimeParam(code byte, d decoder) value.Value {
 	part := func(size uint64) int { return int(d.fixed(size)) }
-	t := value.DateTime{Year: part(2), Month: part(1), Day: part(1), Hour: part(1), Minute: part(1), Second: part(1), Micro: part(4)}
+	t := temporal.DateTime{Year: part(2), Month: part(1), Day: part(1), Hour: part(1), Minute: part(1), Second: part(1), Micro: part(4)}
 	zoned, offset := len(d.rest) >= 2, int(int16(part(2)))
 	lastDay := time.Date(t.Year, time.Month(t.Month+1), 0, 0, 0, 0, 0, time.UTC).Day()
 	switch {
 	case t.Year > 9999 || t.Month > 12 || t.Day > lastDay || t.Hour > 23 || t.Minute > 59 || t.Second > 59 || t.Micro > 999_999:
 		return value.Text(fmt.Sprintf("%04d-%02d-%02d %02d:%02d:%02d", t.Year, t.Month, t.Day, t.Hour, t.Minute, t.Second))
 	case code == mysql.MYSQL_TYPE_DATE:
-		return value.DateTime{Year: t.Year, Month: t.Month, Day: t.Day}.DateValue()
+		return value.Date(temporal.DateTime{Year: t.Year, Month: t.Month, Day: t.Day})
 	case zoned:
-		return value.Text(t.Value(shownDigits(t.Micro != 0)).String() + zoneOffset(offset))
+		return value.Text(value.DateTime(t, shownDigits(t.Micro != 0)).String() + zoneOffset(offset))
 	}
-	return t.Value(shownDigits(t.Micro != 0))
+	return value.DateTime(t, shownDigits(t.Micro != 0))
 }
 
 // zoneOffset spells minutes east of UTC as the end of a date and time.

@@ -9,6 +9,7 @@ import (
 	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/temporal"
 )
 
 // nullField is NULL in a text row, and the first length that needs more than one byte.
@@ -92,7 +93,7 @@ func (f *field) appendBinary(packet []byte, v value.Value) []byte {
 }
 
 // appendDateTime appends a length and the parts, less those at the end that are zero.
-func appendDateTime(packet []byte, d value.DateTime) []byte {
+func appendDateTime(packet []byte, d temporal.DateTime) []byte {
 	length := 0
 	switch {
 	case d.Micro != 0:

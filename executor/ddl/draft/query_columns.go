@@ -9,6 +9,7 @@ import (
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/decimal"
 )
 
 // columnFor defines the column for one of a query's. That of a table keeps its type, default and comment.
@@ -122,8 +123,8 @@ func storableType(of *value.Type) *value.Type {
 	case t.Code == value.TypeBigInt && t.Length < len("4294967295"):
 		t.Code, t.Length = value.TypeInt, max(t.Length, 2)
 	case t.Code == value.TypeDecimal:
-		scale := min(t.Scale, value.MaxScale)
-		t.Length, t.Scale = min(t.Length-t.Scale+scale, value.MaxPrecision), scale
+		scale := min(t.Scale, decimal.MaxScale)
+		t.Length, t.Scale = min(t.Length-t.Scale+scale, decimal.MaxPrecision), scale
 	case t.Code == value.TypeDouble && t.Scale < value.FreeScale:
 		t.Length = min(max(t.Length, t.Scale), catalog.MaxDisplayWidth)
 	case t.Code == value.TypeChar && t.Length > catalog.MaxCharLength && t.Length <= maxComputedVarchar:

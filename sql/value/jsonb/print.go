@@ -1,4 +1,4 @@
-package value
+package jsonb
 
 import (
 	"bytes"
@@ -6,26 +6,33 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
+
+	"github.com/percolite/percolite/sql/value/decimal"
+	"github.com/percolite/percolite/sql/value/temporal"
 )
 
-func (v Value) appendJSONText(buf []byte) []byte { return v.JSON().appendText(buf, "", math.MaxInt) }
-
 // String returns the text of j on one line.
-func (j JSON) String() string { return string(j.appendText(nil, "", math.MaxInt)) }
+func (j Doc) String() string { return string(j.appendText(nil, "", math.MaxInt)) }
 
 // Pretty returns the text of j with each element and member on a line of its own.
 // It leaves off soon after limit bytes.
-func (j JSON) Pretty(limit int) string { return string(j.appendText(nil, "\n", limit)) }
+func (j Doc) Pretty(limit int) string { return string(j.appendText(nil, "\n", limit)) }
 
 // Unquoted returns the characters of a string, a time or an opaque value, and the text of anything else.
-func (j JSON) Unquoted() string {
+func (j Doc) Unquoted() string {
 	switch j.Type() {
-	case JSONString:
+	case String:
 		return j.Str()
-	case JSONDate, JSONTime, JSONDateTime:
-		return j.Scalar().String()
-	case JSONOpaque:
+	case Date:
+		return string(temporal.Unpack(uint64(j.Int())).AppendDate(nil))
+	case Time:
+		return string(temporal.AppendTime(nil, time.Duration(j.Int())*time.Microsecond, temporal.MaxScale))
+	case DateTime:
+		return string(temporal.Unpack(uint64(j.Int())).AppendText(nil, temporal.MaxScale))
+	case Opaque:
 		const lineLength = 76
 		encoded := base64.StdEncoding.AppendEncode(nil, []byte(j[2:]))
 		lines := slices.Collect(slices.Chunk(encoded, lineLength))
@@ -35,31 +42,36 @@ func (j JSON) Unquoted() string {
 }
 
 // appendText prints j. margin is the line break and indentation of j's own line, or empty to print on one line.
-func (j JSON) appendText(buf []byte, margin string, limit int) []byte {
+func (j Doc) appendText(buf []byte, margin string, limit int) []byte {
 	switch j.Type() {
-	case JSONNull:
+	case Null:
 		return append(buf, "null"...)
-	case JSONFalse:
+	case False:
 		return append(buf, "false"...)
-	case JSONTrue:
+	case True:
 		return append(buf, "true"...)
-	case JSONInt, JSONUint, JSONDecimal:
-		return j.Scalar().AppendText(buf)
-	case JSONDouble:
+	case Int:
+		return strconv.AppendInt(buf, j.Int(), 10)
+	case Uint:
+		return strconv.AppendUint(buf, j.Uint(), 10)
+	case Decimal:
+		return j.Decimal().AppendText(buf)
+	case Double:
 		start := len(buf)
-		if buf = j.Scalar().AppendText(buf); !bytes.ContainsAny(buf[start:], ".e") {
+		buf = decimal.AppendFloat(buf, j.Double(), decimal.DoubleDigits, math.MaxInt)
+		if !bytes.ContainsAny(buf[start:], ".e") {
 			buf = append(buf, ".0"...)
 		}
 		return buf
-	case JSONArray:
+	case Array:
 		return append(j.appendContents(append(buf, '['), margin, limit), ']')
-	case JSONObject:
+	case Object:
 		return append(j.appendContents(append(buf, '{'), margin, limit), '}')
 	}
 	return appendJSONQuoted(buf, j.Unquoted())
 }
 
-func (j JSON) appendContents(buf []byte, margin string, limit int) []byte {
+func (j Doc) appendContents(buf []byte, margin string, limit int) []byte {
 	count := j.Len()
 	if count == 0 {
 		return buf
@@ -74,7 +86,7 @@ func (j JSON) appendContents(buf []byte, margin string, limit int) []byte {
 		if i > 0 {
 			buf = append(buf, separator...)
 		}
-		if j.Type() == JSONObject {
+		if j.Type() == Object {
 			buf = append(appendJSONQuoted(buf, j.Key(i)), ": "...)
 		}
 		buf = j.At(i).appendText(buf, inner, limit)
@@ -95,3 +107,6 @@ func appendJSONQuoted(buf []byte, text string) []byte {
 	}
 	return append(buf, '"')
 }
+
+// AppendText appends the text of j on one line.
+func (j Doc) AppendText(buf []byte) []byte { return j.appendText(buf, "", math.MaxInt) }

@@ -1,4 +1,4 @@
-package value
+package decimal
 
 import (
 	"math"
@@ -57,7 +57,7 @@ func wordsFor(digits int) int { return (digits + wordDigits - 1) / wordDigits }
 // fitWorkingDigits drops the digits after the point for which MySQL has no
 // room, and reports false if it has none for those before it.
 func (d Decimal) fitWorkingDigits() (Decimal, bool) {
-	room := workingDigits - wordsFor(d.integerDigits())*wordDigits
+	room := WorkingDigits - wordsFor(d.IntegerDigits())*wordDigits
 	if room < 0 {
 		return Decimal{}, false
 	}
@@ -77,7 +77,7 @@ func (d Decimal) Add(e Decimal) (Decimal, bool) {
 	}
 	sum := d.bigAt(int(scale))
 	sum.Add(sum, e.bigAt(int(scale)))
-	return decimalFromBig(sum, int(scale)).Show(int(shown)).fitWorkingDigits()
+	return FromBig(sum, int(scale)).Show(int(shown)).fitWorkingDigits()
 }
 
 // Sub returns d - e, and false on overflow.
@@ -91,12 +91,12 @@ func (d Decimal) Mul(e Decimal) (Decimal, bool) {
 			return Decimal{small: product, scale: uint8(scale), shown: uint8(shown)}, true
 		}
 	}
-	if wordsFor(d.integerDigits())+wordsFor(e.integerDigits()) > workingWords {
+	if wordsFor(d.IntegerDigits())+wordsFor(e.IntegerDigits()) > workingWords {
 		return Decimal{}, false
 	}
 	product := d.bigAt(0)
 	product.Mul(product, e.bigAt(0))
-	return decimalFromBig(product, scale).Truncate(min(scale, productScale)).Show(shown).fitWorkingDigits()
+	return FromBig(product, scale).Truncate(min(scale, productScale)).Show(shown).fitWorkingDigits()
 }
 
 // Div returns d / e for a non-zero e, and false on overflow. The quotient shows
@@ -112,23 +112,23 @@ func (d Decimal) Div(e Decimal, scaleIncrement int) (Decimal, bool) {
 		high, low := bits.Mul64(magnitude(d.small), uint64(pow10[shift]))
 		if divisor := magnitude(e.small); high < divisor {
 			if quotient, _ := bits.Div64(high, low, divisor); quotient <= math.MaxInt64 {
-				return NewDecimal(withSignOf(quotient, d.small, e.small), scale).Show(shown), true
+				return New(withSignOf(quotient, d.small, e.small), scale).Show(shown), true
 			}
 		}
 	}
 	quotient := d.bigAt(scale + int(e.scale))
 	quotient.Quo(quotient, e.bigAt(0))
-	return decimalFromBig(quotient, scale).Show(shown).fitWorkingDigits()
+	return FromBig(quotient, scale).Show(shown).fitWorkingDigits()
 }
 
 // QuoRem returns the integer quotient and the remainder for a non-zero e.
 func (d Decimal) QuoRem(e Decimal) (quotient, remainder Decimal) {
 	scale, shown := int(max(d.scale, e.scale)), int(max(d.shown, e.shown))
 	if a, b, ok := alignSmall(d, e); ok {
-		return DecimalFromInt(a / b), NewDecimal(a%b, scale).Show(shown)
+		return FromInt(a / b), New(a%b, scale).Show(shown)
 	}
 	q, r := new(big.Int).QuoRem(d.bigAt(scale), e.bigAt(scale), new(big.Int))
-	return decimalFromBig(q, 0), decimalFromBig(r, scale).Show(shown)
+	return FromBig(q, 0), FromBig(r, scale).Show(shown)
 }
 
 // Round rounds half away from zero, or pads, to a scale that may be negative.
@@ -142,7 +142,7 @@ func (d Decimal) Floor() Decimal {
 	whole := d.Truncate(0)
 	if d.Cmp(whole) < 0 {
 		// A number with a fraction has left a word free, so this cannot overflow.
-		whole, _ = whole.Sub(DecimalFromInt(1))
+		whole, _ = whole.Sub(FromInt(1))
 	}
 	return whole
 }
@@ -151,7 +151,7 @@ func (d Decimal) Floor() Decimal {
 func (d Decimal) Ceil() Decimal { return d.Neg().Floor().Neg() }
 
 func (d Decimal) rescale(scale int, round bool) Decimal {
-	scale = min(max(scale, -workingDigits-1), workingDigits)
+	scale = min(max(scale, -WorkingDigits-1), WorkingDigits)
 	kept := max(scale, 0)
 	dropped := max(int(d.scale)-scale, 0)
 	// Zeros follow the digits that stay: up to a larger scale, or back to the point.
@@ -165,7 +165,7 @@ func (d Decimal) rescale(scale int, round bool) Decimal {
 			}
 		}
 		if n, ok := shiftSmall(n, zeros); ok {
-			return NewDecimal(n, kept)
+			return New(n, kept)
 		}
 	}
 	unit := bigPow10(dropped)
@@ -173,17 +173,17 @@ func (d Decimal) rescale(scale int, round bool) Decimal {
 	if round && rest.Lsh(rest, 1).CmpAbs(unit) >= 0 {
 		n.Add(n, big.NewInt(int64(d.Sign())))
 	}
-	return decimalFromBig(n.Mul(n, bigPow10(zeros)), kept)
+	return FromBig(n.Mul(n, bigPow10(zeros)), kept)
 }
 
-// fit rounds d to DECIMAL(precision, scale). Out of range, it returns the nearest limit and false.
-func (d Decimal) fit(precision, scale int) (Decimal, bool) {
+// Fit rounds d to DECIMAL(precision, scale). Out of range, it returns the nearest limit and false.
+func (d Decimal) Fit(precision, scale int) (Decimal, bool) {
 	d = d.Round(scale)
 	switch {
-	case d.integerDigits() <= precision-scale:
+	case d.IntegerDigits() <= precision-scale:
 		return d, true
 	case d.Sign() < 0:
-		return largestDecimal(precision, scale).Neg(), false
+		return Largest(precision, scale).Neg(), false
 	}
-	return largestDecimal(precision, scale), false
+	return Largest(precision, scale), false
 }

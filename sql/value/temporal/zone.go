@@ -1,4 +1,4 @@
-package value
+package temporal
 
 import (
 	"fmt"
@@ -18,7 +18,7 @@ const (
 // LoadZone finds a time zone by offset or name, or SYSTEM. The String of an
 // offset's zone is its canonical spelling, such as +01:05.
 func LoadZone(name string) (*time.Location, error) {
-	if offset, ok := parseZoneOffset(name); ok {
+	if offset, ok := ParseZoneOffset(name); ok {
 		clock, sign := ClockOf(time.Duration(offset)*time.Second), '+'
 		if offset < 0 {
 			sign = '-'
@@ -59,9 +59,9 @@ func capitalizeZoneName(name string) string {
 	return string(letters)
 }
 
-// parseZoneOffset reads +h:m or -h:m.
-func parseZoneOffset(text string) (offset int, ok bool) {
-	s := TimeScanner{Rest: text}
+// ParseZoneOffset reads +h:m or -h:m.
+func ParseZoneOffset(text string) (offset int, ok bool) {
+	s := Scanner{Rest: text}
 	west := s.Take('-')
 	if !west && !s.Take('+') {
 		return 0, false
@@ -84,28 +84,14 @@ func DateTimeOf(t time.Time) DateTime {
 	return DateTime{year, int(month), day, hour, minute, second, t.Nanosecond() / 1000}
 }
 
-// Timestamp makes a value that shows the wall clock of t and remembers its instant.
-func Timestamp(t time.Time, scale int) Value {
-	_, offset := t.Zone()
-	return DateTimeOf(t).Value(scale).pinnedTo(offset)
-}
-
-// Instant returns the moment that a KindDate or KindDateTime means in zone.
-func (v Value) Instant(zone *time.Location) time.Time {
-	if v.zoned() {
-		return v.DateTime().asUTC().Add(-time.Duration(v.zoneOffset()) * time.Second).In(zone)
-	}
-	return v.DateTime().instantIn(zone)
-}
-
-func (d DateTime) asUTC() time.Time {
+func (d DateTime) AsUTC() time.Time {
 	return time.Date(d.Year, time.Month(d.Month), d.Day, d.Hour, d.Minute, d.Second, d.Micro*1000, time.UTC)
 }
 
-// instantIn returns the first moment at which the zone's clocks show d. If they
+// InstantIn returns the first moment at which the zone's clocks show d. If they
 // skip it, the moment is that of the jump.
-func (d DateTime) instantIn(zone *time.Location) (instant time.Time) {
-	wall := d.asUTC()
+func (d DateTime) InstantIn(zone *time.Location) (instant time.Time) {
+	wall := d.AsUTC()
 	// No offset reaches a day, so the one that applies is in force a day before or a day after.
 	for _, probe := range [...]time.Duration{-24 * time.Hour, 24 * time.Hour} {
 		_, assumed := wall.Add(probe).In(zone).Zone()

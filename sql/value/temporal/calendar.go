@@ -1,11 +1,11 @@
-package value
+package temporal
 
 import "time"
 
 // The calendar is the Gregorian one, extended back to year 0, which MySQL does not count as a leap year.
 
 const (
-	maxDateYear = 9999
+	MaxDateYear = 9999
 	// maxDayNumber is that of 9999-12-31.
 	maxDayNumber = 3652424
 	// unixDayNumber is that of 1970-01-01.
@@ -77,24 +77,13 @@ func DateTimeOfMicros(micros int64) (DateTime, bool) {
 	return d, true
 }
 
-// withinBounds reports whether each part, taken alone, is possible.
-func (d DateTime) withinBounds() bool {
-	return d.Year <= maxDateYear && d.Month <= 12 && d.Day <= 31 && d.Hour <= 23 && d.Minute <= 59 && d.Second <= 59
+// WithinBounds reports whether each part, taken alone, is possible.
+func (d DateTime) WithinBounds() bool {
+	return d.Year <= MaxDateYear && d.Month <= 12 && d.Day <= 31 && d.Hour <= 23 && d.Minute <= 59 && d.Second <= 59
 }
 
-// AllowedBy reports whether d passes NO_ZERO_DATE, NO_ZERO_IN_DATE and ALLOW_INVALID_DATES as mode sets them.
-func (d DateTime) AllowedBy(mode Mode) bool {
-	switch {
-	case d == DateTime{}:
-		return !mode.Has(ModeNoZeroDate)
-	case d.HasZeroPart():
-		return !mode.Has(ModeNoZeroInDate)
-	}
-	return d.Day <= DaysInMonth(d.Year, d.Month) || mode.Has(ModeAllowInvalidDates)
-}
-
-// withFraction returns d with another fraction of a second, which carries over if it is a whole one.
-func (d DateTime) withFraction(fraction time.Duration) (DateTime, bool) {
+// WithFraction returns d with another fraction of a second, which carries over if it is a whole one.
+func (d DateTime) WithFraction(fraction time.Duration) (DateTime, bool) {
 	if d.Micro = int(fraction.Microseconds()); fraction < time.Second {
 		return d, true
 	}

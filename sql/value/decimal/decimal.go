@@ -1,4 +1,10 @@
-package value
+// Package decimal does MySQL's exact arithmetic, and reads and writes numbers in base ten.
+//
+// A [Decimal] is immutable. Its results, the digits that they keep and the point at
+// which they overflow are MySQL's. Numbers of up to 18 digits need no allocation.
+//
+// The package is internal to Percolite and makes no promise to other programs.
+package decimal
 
 import (
 	"cmp"
@@ -18,7 +24,7 @@ const (
 const (
 	wordDigits    = 9
 	workingWords  = 9
-	workingDigits = wordDigits * workingWords
+	WorkingDigits = wordDigits * workingWords
 )
 
 // pow10 holds the powers of ten that fit an int64.
@@ -39,27 +45,27 @@ type Decimal struct {
 	scale, shown uint8
 }
 
-// NewDecimal returns unscaled / 10^scale.
-func NewDecimal(unscaled int64, scale int) Decimal {
+// New returns unscaled / 10^scale.
+func New(unscaled int64, scale int) Decimal {
 	if unscaled == math.MinInt64 {
-		return decimalFromBig(big.NewInt(unscaled), scale)
+		return FromBig(big.NewInt(unscaled), scale)
 	}
 	return Decimal{small: unscaled, scale: uint8(scale), shown: uint8(scale)}
 }
 
-// DecimalFromInt makes a Decimal of scale 0.
-func DecimalFromInt(n int64) Decimal { return NewDecimal(n, 0) }
+// FromInt makes a Decimal of scale 0.
+func FromInt(n int64) Decimal { return New(n, 0) }
 
-// DecimalFromUint makes a Decimal of scale 0.
-func DecimalFromUint(n uint64) Decimal {
+// FromUint makes a Decimal of scale 0.
+func FromUint(n uint64) Decimal {
 	if n <= math.MaxInt64 {
 		return Decimal{small: int64(n)}
 	}
 	return Decimal{wide: new(big.Int).SetUint64(n)}
 }
 
-// decimalFromBig takes ownership of unscaled.
-func decimalFromBig(unscaled *big.Int, scale int) Decimal {
+// FromBig takes ownership of unscaled.
+func FromBig(unscaled *big.Int, scale int) Decimal {
 	d := Decimal{scale: uint8(scale), shown: uint8(scale)}
 	if unscaled.BitLen() < 64 {
 		d.small = unscaled.Int64()
@@ -69,10 +75,10 @@ func decimalFromBig(unscaled *big.Int, scale int) Decimal {
 	return d
 }
 
-// largestDecimal is the upper limit of DECIMAL(precision, scale).
-func largestDecimal(precision, scale int) Decimal {
+// Largest is the upper limit of DECIMAL(precision, scale).
+func Largest(precision, scale int) Decimal {
 	limit := bigPow10(precision)
-	return decimalFromBig(limit.Sub(limit, big.NewInt(1)), scale)
+	return FromBig(limit.Sub(limit, big.NewInt(1)), scale)
 }
 
 func bigPow10(n int) *big.Int {
@@ -80,37 +86,6 @@ func bigPow10(n int) *big.Int {
 		return big.NewInt(pow10[n])
 	}
 	return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil)
-}
-
-// Value wraps d. A wide number keeps its sign in n and its magnitude in s.
-func (d Decimal) Value() Value {
-	v := Value{kind: KindDecimal, detail: detail(d.shown) | detail(d.scale)<<exactShift, n: uint64(d.small)}
-	if d.wide != nil {
-		v.n, v.s = uint64(d.wide.Sign()), string(d.wide.Bytes())
-	}
-	return v
-}
-
-// Decimal returns the number in a KindDecimal, KindInt or KindUint.
-func (v Value) Decimal() Decimal {
-	if v.kind == KindDecimal && v.s == "" {
-		return Decimal{small: int64(v.n), scale: v.exactScale(), shown: uint8(v.detail)}
-	}
-	return v.uncommonDecimal()
-}
-
-func (v Value) uncommonDecimal() Decimal {
-	switch v.kind {
-	case KindInt:
-		return DecimalFromInt(v.Int())
-	case KindDecimal:
-		wide := new(big.Int).SetBytes([]byte(v.s))
-		if v.Int() < 0 {
-			wide.Neg(wide)
-		}
-		return Decimal{wide: wide, scale: v.exactScale(), shown: uint8(v.detail)}
-	}
-	return DecimalFromUint(v.n)
 }
 
 // Scale is the number of digits that d shows after the point.
@@ -171,18 +146,18 @@ func (d Decimal) bigAt(scale int) *big.Int {
 	return n
 }
 
-// appendDigits appends the digits of the unscaled integer, without a sign.
-func (d Decimal) appendDigits(buf []byte) []byte {
+// AppendDigits appends the digits of the unscaled integer, without a sign.
+func (d Decimal) AppendDigits(buf []byte) []byte {
 	if d.wide != nil {
 		return append(buf, d.Abs().wide.String()...)
 	}
 	return strconv.AppendUint(buf, magnitude(d.small), 10)
 }
 
-// integerDigits counts the digits before the point, 0 for a number below 1.
-func (d Decimal) integerDigits() int {
+// IntegerDigits counts the digits before the point, 0 for a number below 1.
+func (d Decimal) IntegerDigits() int {
 	if d.wide != nil {
-		return max(len(d.appendDigits(nil))-int(d.scale), 0)
+		return max(len(d.AppendDigits(nil))-int(d.scale), 0)
 	}
 	digits := 0
 	for n := magnitude(d.small); digits < len(pow10) && n >= uint64(pow10[digits]); {
@@ -191,9 +166,9 @@ func (d Decimal) integerDigits() int {
 	return max(digits-int(d.scale), 0)
 }
 
-func (d Decimal) String() string { return string(d.appendText(nil)) }
+func (d Decimal) String() string { return string(d.AppendText(nil)) }
 
-func (d Decimal) appendText(buf []byte) []byte {
+func (d Decimal) AppendText(buf []byte) []byte {
 	if d.shown != d.scale {
 		d = d.Round(int(d.shown))
 	}
@@ -201,22 +176,22 @@ func (d Decimal) appendText(buf []byte) []byte {
 		buf = append(buf, '-')
 	}
 	var scratch [20]byte
-	digits := d.appendDigits(scratch[:0])
-	return appendFixed(buf, digits, len(digits)-int(d.scale))
+	digits := d.AppendDigits(scratch[:0])
+	return AppendFixed(buf, digits, len(digits)-int(d.scale))
 }
 
-// appendFixed appends digits with a point after the first point of them, which may lie outside them.
-func appendFixed(buf, digits []byte, point int) []byte {
+// AppendFixed appends digits with a point after the first point of them, which may lie outside them.
+func AppendFixed(buf, digits []byte, point int) []byte {
 	switch {
 	case point <= 0:
-		return append(appendZeros(append(buf, "0."...), -point), digits...)
+		return append(AppendZeros(append(buf, "0."...), -point), digits...)
 	case point >= len(digits):
-		return appendZeros(append(buf, digits...), point-len(digits))
+		return AppendZeros(append(buf, digits...), point-len(digits))
 	}
 	return append(append(append(buf, digits[:point]...), '.'), digits[point:]...)
 }
 
-func appendZeros(buf []byte, n int) []byte {
+func AppendZeros(buf []byte, n int) []byte {
 	for range n {
 		buf = append(buf, '0')
 	}
@@ -256,3 +231,16 @@ func (d Decimal) Float64() float64 {
 	f, _ := strconv.ParseFloat(d.Show(int(d.scale)).String(), 64)
 	return f
 }
+
+// FromParts reverses [Decimal.Parts].
+func FromParts(small int64, wide *big.Int, scale, shown uint8) Decimal {
+	return Decimal{small: small, wide: wide, scale: scale, shown: shown}
+}
+
+// Parts returns what an encoding must keep. The unscaled integer is wide, which must not be changed, or else small.
+func (d Decimal) Parts() (small int64, wide *big.Int, scale, shown uint8) {
+	return d.small, d.wide, d.scale, d.shown
+}
+
+// ExactScale is the number of digits that d holds after the point.
+func (d Decimal) ExactScale() int { return int(d.scale) }

@@ -1,4 +1,4 @@
-package value
+package jsonb
 
 import (
 	"bytes"
@@ -9,40 +9,40 @@ import (
 )
 
 // rank orders the types. Numbers compare with each other by value.
-func (j JSON) rank() JSONType {
+func (j Doc) rank() Type {
 	if j.IsNumber() {
-		return JSONInt
+		return Int
 	}
 	return j.Type()
 }
 
 // IsNumber reports whether j is an integer, a double or a decimal.
-func (j JSON) IsNumber() bool { return j.Type() >= JSONInt && j.Type() <= JSONDecimal }
+func (j Doc) IsNumber() bool { return j.Type() >= Int && j.Type() <= Decimal }
 
 // Compare orders two documents: by type, and then by value. Strings compare as
 // bytes, arrays element by element, and objects by size and then member by member.
-func (j JSON) Compare(k JSON) int {
+func (j Doc) Compare(k Doc) int {
 	if order := cmp.Compare(j.rank(), k.rank()); order != 0 {
 		return order
 	}
 	switch t := j.Type(); {
-	case t == JSONArray:
+	case t == Array:
 		return cmp.Or(j.compareContents(k), cmp.Compare(j.Len(), k.Len()))
-	case t == JSONObject && j.Len() != k.Len():
+	case t == Object && j.Len() != k.Len():
 		return cmp.Compare(j.Len(), k.Len())
-	case t == JSONObject:
+	case t == Object:
 		return j.compareContents(k)
-	case t == k.Type() && (t == JSONInt || t == JSONDate || t == JSONTime || t == JSONDateTime):
-		return cmp.Compare(j.varint(), k.varint())
+	case t == k.Type() && (t == Int || t == Date || t == Time || t == DateTime):
+		return cmp.Compare(j.Int(), k.Int())
 	case j.IsNumber():
 		return bytes.Compare(j.appendNumberKey(nil), k.appendNumberKey(nil))
 	}
 	return cmp.Compare(j, k)
 }
 
-func (j JSON) compareContents(k JSON) int {
+func (j Doc) compareContents(k Doc) int {
 	for i := range min(j.Len(), k.Len()) {
-		if j.Type() == JSONObject && j.Key(i) != k.Key(i) {
+		if j.Type() == Object && j.Key(i) != k.Key(i) {
 			return strings.Compare(j.Key(i), k.Key(i))
 		}
 		if order := j.At(i).Compare(k.At(i)); order != 0 {
@@ -53,21 +53,21 @@ func (j JSON) compareContents(k JSON) int {
 }
 
 // AppendKey appends bytes that order as Compare does. No key is a prefix of another.
-func (j JSON) AppendKey(buf []byte) []byte {
+func (j Doc) AppendKey(buf []byte) []byte {
 	buf = append(buf, byte(j.rank()))
 	switch j.rank() {
-	case JSONInt:
+	case Int:
 		return j.appendNumberKey(buf)
-	case JSONString, JSONOpaque:
+	case String, Opaque:
 		return appendJSONStringKey(buf, j.Str())
-	case JSONDate, JSONTime, JSONDateTime:
-		return binary.BigEndian.AppendUint64(buf, uint64(j.varint())^1<<63)
-	case JSONArray:
+	case Date, Time, DateTime:
+		return binary.BigEndian.AppendUint64(buf, uint64(j.Int())^1<<63)
+	case Array:
 		for i := range j.Len() {
 			buf = j.At(i).AppendKey(buf)
 		}
 		return append(buf, 0) // below every type
-	case JSONObject:
+	case Object:
 		buf = binary.BigEndian.AppendUint32(buf, uint32(j.Len()))
 		for i := range j.Len() {
 			buf = j.At(i).AppendKey(appendJSONStringKey(buf, j.Key(i)))
@@ -83,13 +83,13 @@ func appendJSONStringKey(buf []byte, text string) []byte {
 // appendNumberKey appends the sign, the place of the first digit that is not
 // zero, and the significant digits. A double counts as the shortest decimal
 // that stands for it, so that numbers of all kinds compare exactly.
-func (j JSON) appendNumberKey(buf []byte) []byte {
+func (j Doc) appendNumberKey(buf []byte) []byte {
 	const negative, zero, positive = 1, 2, 3
 	var text string
-	if number := j.Scalar(); number.kind == KindDouble {
-		text = strconv.FormatFloat(number.Double(), 'f', -1, 64)
+	if j.Type() == Double {
+		text = strconv.FormatFloat(j.Double(), 'f', -1, 64)
 	} else {
-		text = number.String()
+		text = j.String()
 	}
 	text, below := strings.CutPrefix(text, "-")
 	whole, fraction, _ := strings.Cut(text, ".")
@@ -101,7 +101,9 @@ func (j JSON) appendNumberKey(buf []byte) []byte {
 	buf = binary.BigEndian.AppendUint16(append(buf, positive), uint16(1<<15+len(digits)-len(fraction)))
 	buf = append(append(buf, strings.TrimRight(digits, "0")...), 0)
 	if below {
-		complement(buf[start:])
+		for i := start; i < len(buf); i++ {
+			buf[i] = ^buf[i]
+		}
 		buf[start] = negative
 	}
 	return buf

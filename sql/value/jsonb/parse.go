@@ -1,4 +1,4 @@
-package value
+package jsonb
 
 import (
 	"errors"
@@ -12,74 +12,40 @@ import (
 )
 
 var (
-	// JSONFromBinary is raised for a binary string where JSON text belongs.
-	JSONFromBinary = sqlerr.Define(3144, "22032", "Cannot create a JSON value from a string with CHARACTER SET 'binary'.")
-
 	errJSONTooBig     = sqlerr.Define(3150, "22032", "The JSON value is too big to be stored in a JSON column.")
-	errJSONInColumn   = sqlerr.Define(3140, "22032", `Invalid JSON text: "%s" at position %d in value for column '%s'.`)
 	errJSONInArgument = sqlerr.Define(3141, "22032", `Invalid JSON text in argument %d to function %s: "%s" at position %d.`)
 )
 
 // maxJSONValues bounds the memory that reading a text takes, which is many times the size of its shortest values.
 const maxJSONValues = 5_000_000
 
-// ParseJSON makes a KindJSON from its text, as CAST does.
-func ParseJSON(text string) (Value, error) {
-	j, err := ParseJSONArgument(text, 1, "cast_as_json")
-	return j.Value(), err
-}
-
-// ParseJSONArgument reads JSON text that was given to a function, which errors name. Arguments count from 1.
-func ParseJSONArgument(text string, argument int, function string) (JSON, error) {
-	j, err := parseJSONText(text)
-	if syntax, ok := errors.AsType[*jsonSyntaxError](err); ok {
-		return "", errJSONInArgument.New(argument, function, syntax.reason, syntax.position)
+// ParseArgument reads JSON text that was given to a function, which errors name. Arguments count from 1.
+func ParseArgument(text string, argument int, function string) (Doc, error) {
+	j, err := Parse(text)
+	if syntax, ok := errors.AsType[*SyntaxError](err); ok {
+		return "", errJSONInArgument.New(argument, function, syntax.Reason, syntax.Position)
 	}
 	return j, err
 }
 
-func (c *Context) convertJSON(v Value, from *Type) (Value, error) {
-	if v.kind == KindText {
-		return ParseJSON(v.s)
-	}
-	return JSONOf(v, from).Value(), nil
+// A SyntaxError becomes one SQL error or another, according to where the text came from.
+type SyntaxError struct {
+	Reason   string
+	Position int
 }
 
-// storeJSON takes only JSON and its text, in any sql_mode.
-func (c *Context) storeJSON(v Value, _ *Type, column string) (Value, error) {
-	switch {
-	case v.kind == KindJSON:
-		return v, nil
-	case v.kind == KindBytes:
-		return Null, JSONFromBinary.New()
-	case v.kind != KindText && v.kind != KindEnum && v.kind != KindSet:
-		return Null, errJSONInColumn.New("not a JSON text, may need CAST", 0, column)
-	}
-	j, err := parseJSONText(v.s)
-	if syntax, ok := errors.AsType[*jsonSyntaxError](err); ok {
-		return Null, errJSONInColumn.New(syntax.reason, syntax.position, column)
-	}
-	return j.Value(), err
-}
+func (e *SyntaxError) Error() string { return e.Reason }
 
-// A jsonSyntaxError becomes one SQL error or another, according to where the text came from.
-type jsonSyntaxError struct {
-	reason   string
-	position int
-}
-
-func (e *jsonSyntaxError) Error() string { return e.reason }
-
-// A jsonParser reads the grammar of RFC 8259.
-type jsonParser struct {
+// A parser reads the grammar of RFC 8259.
+type parser struct {
 	text string
 	pos  int
 	// values counts those begun.
 	values int
 }
 
-func parseJSONText(text string) (JSON, error) {
-	p := jsonParser{text: text}
+func Parse(text string) (Doc, error) {
+	p := parser{text: text}
 	if p.skipSpace(); p.pos == len(text) {
 		return "", p.fail("The document is empty.")
 	}
@@ -90,17 +56,17 @@ func parseJSONText(text string) (JSON, error) {
 	return j, err
 }
 
-func (p *jsonParser) fail(reason string) error { return &jsonSyntaxError{reason, p.pos} }
+func (p *parser) fail(reason string) error { return &SyntaxError{reason, p.pos} }
 
 // peek returns the next byte, or 0 at the end.
-func (p *jsonParser) peek() byte {
+func (p *parser) peek() byte {
 	if p.pos == len(p.text) {
 		return 0
 	}
 	return p.text[p.pos]
 }
 
-func (p *jsonParser) take(c byte) bool {
+func (p *parser) take(c byte) bool {
 	if p.peek() != c {
 		return false
 	}
@@ -109,18 +75,18 @@ func (p *jsonParser) take(c byte) bool {
 }
 
 // token takes c if it comes next after white space.
-func (p *jsonParser) token(c byte) bool {
+func (p *parser) token(c byte) bool {
 	p.skipSpace()
 	return p.take(c)
 }
 
-func (p *jsonParser) skipSpace() {
+func (p *parser) skipSpace() {
 	for c := p.peek(); c == ' ' || c == '\n' || c == '\t' || c == '\r'; c = p.peek() {
 		p.pos++
 	}
 }
 
-func (p *jsonParser) digits() bool {
+func (p *parser) digits() bool {
 	start := p.pos
 	for p.peek()-'0' <= 9 {
 		p.pos++
@@ -129,32 +95,32 @@ func (p *jsonParser) digits() bool {
 }
 
 // value reads one value that lies inside depth containers.
-func (p *jsonParser) value(depth int) (JSON, error) {
+func (p *parser) value(depth int) (Doc, error) {
 	p.skipSpace()
 	p.values++
 	switch c := p.peek(); {
 	case p.values > maxJSONValues:
 		return "", errJSONTooBig.New()
-	case (c == '[' || c == '{') && depth == MaxJSONDepth:
-		return "", JSONTooDeep.New()
+	case (c == '[' || c == '{') && depth == MaxDepth:
+		return "", TooDeep.New()
 	case p.take('['):
 		return p.array(depth + 1)
 	case p.take('{'):
 		return p.object(depth + 1)
 	case p.take('"'):
 		text, err := p.quoted()
-		return NewJSONString(text), err
+		return NewString(text), err
 	case c == 'n':
-		return p.literal("null", JSONNull)
+		return p.literal("null", Null)
 	case c == 't':
-		return p.literal("true", JSONTrue)
+		return p.literal("true", True)
 	case c == 'f':
-		return p.literal("false", JSONFalse)
+		return p.literal("false", False)
 	}
 	return p.number()
 }
 
-func (p *jsonParser) literal(word string, t JSONType) (JSON, error) {
+func (p *parser) literal(word string, t Type) (Doc, error) {
 	for i := range len(word) {
 		if !p.take(word[i]) {
 			return "", p.fail("Invalid value.")
@@ -163,8 +129,8 @@ func (p *jsonParser) literal(word string, t JSONType) (JSON, error) {
 	return t.with(""), nil
 }
 
-func (p *jsonParser) array(depth int) (JSON, error) {
-	var elements []JSON
+func (p *parser) array(depth int) (Doc, error) {
+	var elements []Doc
 	for !p.token(']') {
 		if len(elements) > 0 && !p.take(',') {
 			return "", p.fail("Missing a comma or ']' after an array element.")
@@ -175,11 +141,11 @@ func (p *jsonParser) array(depth int) (JSON, error) {
 		}
 		elements = append(elements, element)
 	}
-	return NewJSONArray(elements...), nil
+	return NewArray(elements...), nil
 }
 
-func (p *jsonParser) object(depth int) (JSON, error) {
-	var members []JSONMember
+func (p *parser) object(depth int) (Doc, error) {
+	var members []Member
 	for !p.token('}') {
 		if len(members) > 0 && !p.take(',') {
 			return "", p.fail("Missing a comma or '}' after an object member.")
@@ -198,12 +164,12 @@ func (p *jsonParser) object(depth int) (JSON, error) {
 		if err != nil {
 			return "", err
 		}
-		members = append(members, JSONMember{key, value})
+		members = append(members, Member{key, value})
 	}
-	return NewJSONObject(members...), nil
+	return NewObject(members...), nil
 }
 
-func (p *jsonParser) number() (JSON, error) {
+func (p *parser) number() (Doc, error) {
 	start := p.pos
 	if p.take('-'); !p.take('0') && !p.digits() {
 		return "", p.fail("Invalid value.")
@@ -221,21 +187,21 @@ func (p *jsonParser) number() (JSON, error) {
 	if p.pos == integerEnd {
 		// MySQL takes an integer for unsigned once it needs more than 32 bits.
 		if n, err := strconv.ParseInt(text, 10, 64); err == nil && n <= math.MaxUint32 {
-			return JSONOf(Int(n), nil), nil
+			return NewInt(n), nil
 		}
 		if n, err := strconv.ParseUint(text, 10, 64); err == nil {
-			return JSONOf(Uint(n), nil), nil
+			return NewUint(n), nil
 		}
 	}
 	f, err := strconv.ParseFloat(text, 64)
 	if err != nil {
-		return "", &jsonSyntaxError{"Number too big to be stored in double.", start}
+		return "", &SyntaxError{"Number too big to be stored in double.", start}
 	}
-	return JSONOf(Double(f), nil), nil
+	return NewDouble(f), nil
 }
 
 // quoted reads the rest of a string whose opening quote is taken.
-func (p *jsonParser) quoted() (string, error) {
+func (p *parser) quoted() (string, error) {
 	var unescaped []byte
 	for start := p.pos; ; {
 		r, size := utf8.DecodeRuneInString(p.text[p.pos:])
@@ -266,7 +232,7 @@ const (
 	jsonEscapedBytes  = "\"\\\b\f\n\r\t/"
 )
 
-func (p *jsonParser) escape() (rune, error) {
+func (p *parser) escape() (rune, error) {
 	start := p.pos
 	p.pos++
 	if i := strings.IndexByte(jsonEscapeLetters, p.peek()); i >= 0 {
@@ -274,7 +240,7 @@ func (p *jsonParser) escape() (rune, error) {
 		return rune(jsonEscapedBytes[i]), nil
 	}
 	if !p.take('u') {
-		return 0, &jsonSyntaxError{"Invalid escape character in string.", start}
+		return 0, &SyntaxError{"Invalid escape character in string.", start}
 	}
 	r, ok := p.codeUnit()
 	if ok && utf16.IsSurrogate(r) {
@@ -283,17 +249,17 @@ func (p *jsonParser) escape() (rune, error) {
 			low, ok = p.codeUnit()
 		}
 		if r = utf16.DecodeRune(r, low); ok && r == utf8.RuneError {
-			return 0, &jsonSyntaxError{"The surrogate pair in string is invalid.", start}
+			return 0, &SyntaxError{"The surrogate pair in string is invalid.", start}
 		}
 	}
 	if !ok {
-		return 0, &jsonSyntaxError{`Incorrect hex digit after \u escape in string.`, start}
+		return 0, &SyntaxError{`Incorrect hex digit after \u escape in string.`, start}
 	}
 	return r, nil
 }
 
 // codeUnit reads four hexadecimal digits.
-func (p *jsonParser) codeUnit() (rune, bool) {
+func (p *parser) codeUnit() (rune, bool) {
 	if p.pos+4 > len(p.text) {
 		return 0, false
 	}

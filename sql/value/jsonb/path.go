@@ -1,4 +1,4 @@
-package value
+package jsonb
 
 import (
 	"math"
@@ -8,15 +8,16 @@ import (
 	"unicode"
 
 	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value/interrupt"
 )
 
 var errJSONPath = sqlerr.Define(3143, "42000", "Invalid JSON path expression. The error is around character position %d.")
 
 // maxJSONLegs is more than it takes to reach any part of the deepest document.
-const maxJSONLegs = 2 * MaxJSONDepth
+const maxJSONLegs = 2 * MaxDepth
 
-// A JSONPath selects parts of a document. The empty path, $, selects the whole.
-type JSONPath []jsonLeg
+// A Path selects parts of a document. The empty path, $, selects the whole.
+type Path []pathLeg
 
 type jsonLegKind uint8
 
@@ -29,7 +30,7 @@ const (
 	jsonDescentLeg                      // **
 )
 
-type jsonLeg struct {
+type pathLeg struct {
 	kind        jsonLegKind
 	key         string
 	first, last jsonIndex
@@ -48,13 +49,13 @@ func (i jsonIndex) in(length int) int {
 	return int(i)
 }
 
-// ParseJSONPath reads a path expression.
-func ParseJSONPath(text string) (JSONPath, error) {
-	p := jsonParser{text: text}
+// ParsePath reads a path expression.
+func ParsePath(text string) (Path, error) {
+	p := parser{text: text}
 	if !p.token('$') {
 		return nil, errJSONPath.New(min(p.pos+1, len(text)))
 	}
-	var path JSONPath
+	var path Path
 	for p.skipSpace(); p.pos < len(text); p.skipSpace() {
 		leg, ok := p.leg()
 		if !ok || len(path) == maxJSONLegs {
@@ -65,7 +66,7 @@ func ParseJSONPath(text string) (JSONPath, error) {
 	return path, nil
 }
 
-func (p *jsonParser) leg() (jsonLeg, bool) {
+func (p *parser) leg() (pathLeg, bool) {
 	switch {
 	case p.take('.'):
 		return p.memberLeg()
@@ -77,30 +78,30 @@ func (p *jsonParser) leg() (jsonLeg, bool) {
 			break
 		}
 		p.skipSpace()
-		return jsonLeg{kind: jsonDescentLeg}, p.pos < len(p.text) && p.peek() != '*'
+		return pathLeg{kind: jsonDescentLeg}, p.pos < len(p.text) && p.peek() != '*'
 	}
-	return jsonLeg{}, false
+	return pathLeg{}, false
 }
 
-func (p *jsonParser) memberLeg() (jsonLeg, bool) {
+func (p *parser) memberLeg() (pathLeg, bool) {
 	if p.token('*') {
-		return jsonLeg{kind: jsonAnyMemberLeg}, true
+		return pathLeg{kind: jsonAnyMemberLeg}, true
 	}
 	if p.take('"') {
 		key, err := p.quoted()
-		return jsonLeg{key: key}, err == nil
+		return pathLeg{key: key}, err == nil
 	}
 	key := p.text[p.pos:]
 	if end := strings.IndexAny(key, " \t\r\n.[*"); end >= 0 {
 		key = key[:end]
 	}
 	p.pos += len(key)
-	return jsonLeg{key: key}, isJSONIdentifier(key)
+	return pathLeg{key: key}, isJSONIdentifier(key)
 }
 
-func (p *jsonParser) cellLeg() (leg jsonLeg, ok bool) {
+func (p *parser) cellLeg() (leg pathLeg, ok bool) {
 	if p.token('*') {
-		return jsonLeg{kind: jsonAnyCellLeg}, true
+		return pathLeg{kind: jsonAnyCellLeg}, true
 	}
 	leg.kind = jsonCellLeg
 	leg.first, ok = p.index()
@@ -119,7 +120,7 @@ func (p *jsonParser) cellLeg() (leg jsonLeg, ok bool) {
 	return leg, ok && (leg.first <= leg.last || (leg.first < 0) != (leg.last < 0))
 }
 
-func (p *jsonParser) word(word string) bool {
+func (p *parser) word(word string) bool {
 	if !strings.HasPrefix(p.text[p.pos:], word) {
 		return false
 	}
@@ -128,7 +129,7 @@ func (p *jsonParser) word(word string) bool {
 }
 
 // index reads n, last or last-n.
-func (p *jsonParser) index() (jsonIndex, bool) {
+func (p *parser) index() (jsonIndex, bool) {
 	fromEnd := p.word("last")
 	if end := p.pos; fromEnd && !p.token('-') {
 		p.pos = end
@@ -160,8 +161,8 @@ func isJSONIdentifier(key string) bool {
 }
 
 // PathStep spells the leg of a path that leads from a container to its part at a position.
-func (j JSON) PathStep(i int) string {
-	if j.Type() == JSONArray {
+func (j Doc) PathStep(i int) string {
+	if j.Type() == Array {
 		return "[" + strconv.Itoa(i) + "]"
 	}
 	if key := j.Key(i); !isJSONIdentifier(key) {
@@ -171,7 +172,7 @@ func (j JSON) PathStep(i int) string {
 }
 
 // SelectsMany reports whether the path has a wildcard or a range.
-func (path JSONPath) SelectsMany() bool {
+func (path Path) SelectsMany() bool {
 	for _, leg := range path {
 		if leg.kind > jsonCellLeg {
 			return true
@@ -181,7 +182,7 @@ func (path JSONPath) SelectsMany() bool {
 }
 
 // ArraysOnly returns the path as those functions take it for which a value does not stand for an array of itself.
-func (path JSONPath) ArraysOnly() JSONPath {
+func (path Path) ArraysOnly() Path {
 	path = slices.Clone(path)
 	for i := range path {
 		path[i].arraysOnly = true
@@ -191,7 +192,7 @@ func (path JSONPath) ArraysOnly() JSONPath {
 
 // A JSONMatch is a part of a document that a path selects.
 type JSONMatch struct {
-	Value JSON
+	Value Doc
 	// Offset is where the part begins in the document, which tells it from equal parts elsewhere.
 	Offset int
 }
@@ -199,7 +200,7 @@ type JSONMatch struct {
 // Child returns the part of a container at a position.
 func (m JSONMatch) Child(i int) JSONMatch {
 	child, item := m.Value.At(i), i
-	if m.Value.Type() == JSONObject {
+	if m.Value.Type() == Object {
 		item = 2*i + 1
 	}
 	following := m.Value.word(m.Value.word(0)) - m.Value.word(item+1)
@@ -207,7 +208,7 @@ func (m JSONMatch) Child(i int) JSONMatch {
 }
 
 // Select returns the parts of j that the path selects, each once.
-func (path JSONPath) Select(pace *Pace, j JSON) []JSONMatch {
+func (path Path) Select(pace *interrupt.Pace, j Doc) []JSONMatch {
 	matches := []JSONMatch{{Value: j}}
 	for _, leg := range path {
 		var next []JSONMatch
@@ -226,7 +227,7 @@ func (path JSONPath) Select(pace *Pace, j JSON) []JSONMatch {
 }
 
 // First returns the part of j that a path without wildcards or ranges selects, or no document.
-func (path JSONPath) First(j JSON) JSON {
+func (path Path) First(j Doc) Doc {
 	for _, leg := range path {
 		if from, to := leg.span(j); from < to {
 			j = j.At(from)
@@ -238,33 +239,33 @@ func (path JSONPath) First(j JSON) JSON {
 }
 
 // span returns the positions in j of the children that the leg selects.
-func (leg jsonLeg) span(j JSON) (from, to int) {
+func (leg pathLeg) span(j Doc) (from, to int) {
 	switch t := j.Type(); {
-	case leg.kind == jsonDescentLeg, leg.kind == jsonAnyMemberLeg && t == JSONObject, leg.kind == jsonAnyCellLeg && t == JSONArray:
+	case leg.kind == jsonDescentLeg, leg.kind == jsonAnyMemberLeg && t == Object, leg.kind == jsonAnyCellLeg && t == Array:
 		return 0, j.Len()
-	case leg.kind == jsonMemberLeg && t == JSONObject:
+	case leg.kind == jsonMemberLeg && t == Object:
 		if i, found := j.Find(leg.key); found {
 			return i, i + 1
 		}
-	case leg.indexes() && t == JSONArray:
+	case leg.indexes() && t == Array:
 		return leg.clip(j.Len())
 	}
 	return 0, 0
 }
 
-func (leg jsonLeg) indexes() bool { return leg.kind == jsonCellLeg || leg.kind == jsonRangeLeg }
+func (leg pathLeg) indexes() bool { return leg.kind == jsonCellLeg || leg.kind == jsonRangeLeg }
 
-func (leg jsonLeg) clip(length int) (from, to int) {
+func (leg pathLeg) clip(length int) (from, to int) {
 	return max(leg.first.in(length), 0), min(leg.last.in(length)+1, length)
 }
 
 // wraps reports whether the leg selects j itself, as the only element of the array that j stands for.
-func (leg jsonLeg) wraps(j JSON) bool {
+func (leg pathLeg) wraps(j Doc) bool {
 	from, to := leg.clip(1)
-	return leg.indexes() && !leg.arraysOnly && j.Type() != JSONArray && from < to
+	return leg.indexes() && !leg.arraysOnly && j.Type() != Array && from < to
 }
 
-func (leg jsonLeg) appendMatches(matches []JSONMatch, m JSONMatch, seen map[int]bool) []JSONMatch {
+func (leg pathLeg) appendMatches(matches []JSONMatch, m JSONMatch, seen map[int]bool) []JSONMatch {
 	add := func(m JSONMatch) bool {
 		if seen[m.Offset] {
 			return false

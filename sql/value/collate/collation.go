@@ -1,4 +1,11 @@
-package value
+// Package collate holds the character sets and collations: how strings are encoded, compared and searched.
+//
+// Text is UTF-8 inside the server, whatever its character set. Strings that a [Collation]
+// compares as equal have equal keys, and keys order as their strings do. Keys reach
+// the disk and must not change.
+//
+// The package is internal to Percolite and makes no promise to other programs.
+package collate
 
 import (
 	"bytes"
@@ -63,7 +70,10 @@ func newCollationRules(table colldata.Collation, set *charset) *collationRules {
 	case "_0900_ai_ci", "_general_ci", "_unicode_ci", "_unicode_520_ci":
 		r.contextFree, r.ascii = true, new([utf8.RuneSelf]uint16)
 		for c := range r.ascii {
-			weight, _ := bigEndian(string(r.appendWeights(nil, string(rune(c)))))
+			weight := 0
+			for _, b := range r.appendWeights(nil, string(rune(c))) {
+				weight = weight<<8 | int(b)
+			}
 			r.ascii[c] = uint16(weight)
 		}
 	case "_0900_as_cs", "_0900_as_ci":
@@ -77,7 +87,7 @@ func newCollationRules(table colldata.Collation, set *charset) *collationRules {
 // rules treats an id that is not a supported collation's as the default.
 func (c Collation) rules() *collationRules {
 	if !c.Supported() {
-		c = CollationDefault
+		c = Default
 	}
 	return collationTable[c]
 }
@@ -85,8 +95,8 @@ func (c Collation) rules() *collationRules {
 // Supported reports whether c is one of Collations.
 func (c Collation) Supported() bool { return int(c) < len(collationTable) && collationTable[c] != nil }
 
-// Collations lists the supported collations.
-func Collations() []Collation {
+// All lists the supported collations.
+func All() []Collation {
 	var all []Collation
 	for id, rules := range collationTable {
 		if rules != nil {
@@ -96,8 +106,8 @@ func Collations() []Collation {
 	return all
 }
 
-// LookupCollation finds a supported collation by name.
-func LookupCollation(name string) (Collation, bool) {
+// Lookup finds a supported collation by name.
+func Lookup(name string) (Collation, bool) {
 	name = strings.ToLower(name)
 	if rest, ok := strings.CutPrefix(name, "utf8_"); ok {
 		name = "utf8mb3_" + rest
@@ -123,22 +133,22 @@ func (c Collation) WeightString(text string) string {
 	return string(c.rules().table.WeightString(nil, []byte(c.Encode(text)), 0))
 }
 
-// readOnlyBytes views s as a slice that must not be written.
-func readOnlyBytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
+// ReadOnlyBytes views s as a slice that must not be written.
+func ReadOnlyBytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
 
 func (r *collationRules) appendWeights(buf []byte, text string) []byte {
-	if r.charset.repertoire == repertoireLatin1 && asciiPrefix(text) < len(text) {
+	if r.charset.repertoire == RepertoireLatin1 && AsciiPrefix(text) < len(text) {
 		text = encodeLatin1(text)
 	}
 	if r.bytewise {
 		return append(buf, text...)
 	}
-	if r.charset.repertoire == repertoireBMP {
-		if at := repertoireBMP.firstLacking(text); at >= 0 {
-			return appendIllFormed(r.table.WeightString(buf, readOnlyBytes(text[:at]), 0), text[at:])
+	if r.charset.repertoire == RepertoireBMP {
+		if at := RepertoireBMP.firstLacking(text); at >= 0 {
+			return appendIllFormed(r.table.WeightString(buf, ReadOnlyBytes(text[:at]), 0), text[at:])
 		}
 	}
-	return r.table.WeightString(buf, readOnlyBytes(text), 0)
+	return r.table.WeightString(buf, ReadOnlyBytes(text), 0)
 }
 
 // appendIllFormed weighs bytes that are no characters, so that they equal nothing that a column holds.
@@ -166,10 +176,10 @@ func (c Collation) Compare(a, b string) int {
 		return 0
 	case r.bytewise && r.space == nil:
 		return strings.Compare(a, b)
-	case r.bytewise && r.charset.repertoire != repertoireLatin1:
-		return comparePadded(readOnlyBytes(a), readOnlyBytes(b), r.space)
+	case r.bytewise && r.charset.repertoire != RepertoireLatin1:
+		return comparePadded(ReadOnlyBytes(a), ReadOnlyBytes(b), r.space)
 	case r.space == nil:
-		return cmp.Compare(r.table.Collate(readOnlyBytes(a), readOnlyBytes(b), false), 0)
+		return cmp.Compare(r.table.Collate(ReadOnlyBytes(a), ReadOnlyBytes(b), false), 0)
 	}
 	return r.compareWeights(a, b, r.space)
 }
@@ -224,3 +234,14 @@ func compareWithPad(weights, pad []byte) int {
 	}
 	return bytes.Compare(weights, pad)
 }
+
+// A Collation is MySQL's id for a character set and its ordering.
+type Collation uint16
+
+// The collations that the engine itself refers to.
+const (
+	Binary  Collation = 63
+	Default Collation = 255 // utf8mb4_0900_ai_ci
+	UTF8Bin Collation = 46  // utf8mb4_bin, that of text taken from JSON
+	System  Collation = 33  // utf8mb3_general_ci
+)

@@ -1,4 +1,4 @@
-package value
+package collate
 
 import (
 	"bytes"
@@ -17,6 +17,7 @@ import (
 // 01 if the next weight that is not a space is below a space's, and 03 if above.
 // That puts "a \t" before "a" before "a b". Under NO PAD the marker is always 03.
 const (
+	keyStart    = 0x01
 	markerBelow = 0x01
 	markerEnd   = 0x02
 	markerAbove = 0x03
@@ -34,25 +35,25 @@ func (c Collation) keyFormat() stringKeyFormat {
 	switch r := c.rules(); {
 	case r.space != nil:
 		return stringKeyFormat{r.space, true}
-	case c == CollationDefault:
+	case c == Default:
 		return stringKeyFormat{special: zeroWeight[:1]}
 	default:
 		return stringKeyFormat{special: zeroWeight[:r.unit]}
 	}
 }
 
-func (c Collation) appendKey(buf []byte, text string) []byte {
+func (c Collation) AppendKey(buf []byte, text string) []byte {
 	format := c.keyFormat()
 	return append(append(c.appendKeyBody(buf, text, false), format.special...), markerEnd)
 }
 
-func appendBytesKey(buf []byte, raw string) []byte { return CollationBinary.appendKey(buf, raw) }
+func AppendBytesKey(buf []byte, raw string) []byte { return Binary.AppendKey(buf, raw) }
 
 // appendKeyBody appends a key without its end. With primaryOnly it leaves out
 // the levels of accent and case, which follow a zero weight.
 func (c Collation) appendKeyBody(buf []byte, text string, primaryOnly bool) []byte {
-	buf = append(buf, keyPresent)
-	if c == CollationDefault {
+	buf = append(buf, keyStart)
+	if c == Default {
 		if buf, text = defaultKeyCodes.appendASCII(buf, text); text == "" {
 			return buf
 		}
@@ -61,7 +62,7 @@ func (c Collation) appendKeyBody(buf []byte, text string, primaryOnly bool) []by
 	defer weightBuffers.Put(scratch)
 	*scratch = c.rules().appendWeights((*scratch)[:0], text)
 	weights, format := *scratch, c.keyFormat()
-	if c == CollationDefault {
+	if c == Default {
 		*scratch = defaultKeyCodes.appendWeights(*scratch, weights)
 		weights = (*scratch)[len(weights):]
 	} else if primaryOnly && len(format.special) == 2 && !format.padSpace {
@@ -107,8 +108,9 @@ func (f stringKeyFormat) appendMarked(buf, weights []byte) []byte {
 	return buf
 }
 
-// length returns the length of the part that key begins with, or 0 if it has no end.
-func (f stringKeyFormat) length(key []byte, mask byte) int {
+// KeyLength returns the length of the part that key begins with, or 0 if it has no end.
+func (c Collation) KeyLength(key []byte, mask byte) int {
+	f := c.keyFormat()
 	for at := 1; ; {
 		at += f.index(key[at:], mask) + len(f.special) + 1
 		if at > len(key) {
@@ -120,8 +122,8 @@ func (f stringKeyFormat) length(key []byte, mask byte) int {
 	}
 }
 
-// decodeBytesKey reads a whole part whose weights are the string's bytes.
-func decodeBytesKey(part []byte, mask byte) string {
+// DecodeBytesKey reads a whole part whose weights are the string's bytes.
+func DecodeBytesKey(part []byte, mask byte) string {
 	raw := make([]byte, 0, len(part))
 	for i := 1; i < len(part)-2; i++ {
 		raw = append(raw, part[i]^mask)
@@ -132,13 +134,13 @@ func decodeBytesKey(part []byte, mask byte) string {
 	return string(raw)
 }
 
-// PrefixKeyRange returns key parts low and high such that every string of type t
+// PrefixKeyRange returns key parts low and high such that every string of a collation
 // that is LIKE 'prefix%' has a key part k with low <= k < high.
-func PrefixKeyRange(prefix string, t *Type) (low, high []byte) {
-	if !t.Collation.rules().contextFree {
+func PrefixKeyRange(prefix string, c Collation) (low, high []byte) {
+	if !c.rules().contextFree {
 		prefix = ""
 	}
-	low = t.Collation.appendKeyBody(nil, prefix, true)
+	low = c.appendKeyBody(nil, prefix, true)
 	high = slices.Clone(low)
 	for high[len(high)-1] == 0xFF {
 		high = high[:len(high)-1]
@@ -156,7 +158,7 @@ type keyCodes struct {
 	ascii [utf8.RuneSelf]byte
 }
 
-var defaultKeyCodes = newKeyCodes(CollationDefault.rules().ascii)
+var defaultKeyCodes = newKeyCodes(Default.rules().ascii)
 
 func newKeyCodes(weights *[utf8.RuneSelf]uint16) *keyCodes {
 	anchors := slices.Compact(slices.Sorted(slices.Values(weights[:])))
@@ -171,7 +173,7 @@ func newKeyCodes(weights *[utf8.RuneSelf]uint16) *keyCodes {
 
 // appendASCII codes the ASCII characters that text begins with, and returns the rest.
 func (k *keyCodes) appendASCII(buf []byte, text string) (coded []byte, rest string) {
-	count, at := asciiPrefix(text), len(buf)
+	count, at := AsciiPrefix(text), len(buf)
 	buf = slices.Grow(buf, count+2)[:at+count]
 	for i := range count {
 		code := k.ascii[text[i]%utf8.RuneSelf]

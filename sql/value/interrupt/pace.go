@@ -1,4 +1,7 @@
-package value
+// Package interrupt lets a long computation notice that its statement has ended, at little cost for each step.
+//
+// The package is internal to Percolite and makes no promise to other programs.
+package interrupt
 
 import "context"
 

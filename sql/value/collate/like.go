@@ -1,14 +1,16 @@
-package value
+package collate
 
 import (
 	"context"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/percolite/percolite/sql/value/interrupt"
 )
 
 // charSize is the size of the character that a non-empty s begins with.
 func (r *collationRules) charSize(s string) int {
-	if s[0] < utf8.RuneSelf || r.charset.repertoire == repertoireBytes {
+	if s[0] < utf8.RuneSelf || r.charset.repertoire == RepertoireBytes {
 		return 1
 	}
 	_, size := utf8.DecodeRuneInString(s)
@@ -41,12 +43,12 @@ func (r *collationRules) skipUnlike(text string, c byte) string {
 // Like matches text against a LIKE pattern, one character against one: trailing
 // spaces count, and 'ß' is not like 'ss'. A negative escape means none.
 func (c Collation) Like(text, pattern string, escape rune) bool {
-	return c.LikePaced(&Pace{Cancel: context.Background()}, text, pattern, escape)
+	return c.LikePaced(&interrupt.Pace{Cancel: context.Background()}, text, pattern, escape)
 }
 
 // LikePaced is Like for strings that may be long. Only the latest % is ever
 // retried, so the time is at most the product of the lengths.
-func (c Collation) LikePaced(pace *Pace, text, pattern string, escape rune) bool {
+func (c Collation) LikePaced(pace *interrupt.Pace, text, pattern string, escape rune) bool {
 	r := c.rules()
 	var retryText, retryPattern string
 	for {
@@ -100,7 +102,7 @@ func (r *collationRules) nextInPattern(pattern string, escape rune) (literal, re
 
 // Index returns the offset in text of the first run that is equal to sought under the
 // collation, and takes as many bytes in the character set; or -1. That is how LOCATE searches.
-func (c Collation) Index(pace *Pace, text, sought string) int {
+func (c Collation) Index(pace *interrupt.Pace, text, sought string) int {
 	r := c.rules()
 	switch {
 	case r.bytewise || sought == "":
@@ -118,7 +120,7 @@ func (c Collation) Index(pace *Pace, text, sought string) int {
 }
 
 // indexByCharacters is Index where a character is one byte, though its UTF-8 may be longer.
-func (c Collation) indexByCharacters(pace *Pace, text, sought string) int {
+func (c Collation) indexByCharacters(pace *interrupt.Pace, text, sought string) int {
 	at, length := 0, c.Length(sought)
 	for left := c.Length(text); left >= length && pace.Step(len(sought)); left-- {
 		rest := text[at:]

@@ -1,4 +1,7 @@
-package value
+// Package regex runs regular expressions in ICU's syntax, as MySQL does, within MySQL's limits on time and stack.
+//
+// The package is internal to Percolite and makes no promise to other programs.
+package regex
 
 import (
 	"errors"
@@ -47,10 +50,10 @@ var regexpCompileErrors = map[icuregex.CompileErrorCode]sqlerr.Kind{
 	icuregex.PropertySyntax:          errRegexpArgument,
 }
 
-// RegexpOptions are the choices that a match_type argument makes.
-type RegexpOptions struct{ IgnoreCase, Multiline, DotAll, UnixLines bool }
+// Options are the choices that a match_type argument makes.
+type Options struct{ IgnoreCase, Multiline, DotAll, UnixLines bool }
 
-func (o RegexpOptions) flags() (flags icuregex.RegexpFlag) {
+func (o Options) flags() (flags icuregex.RegexpFlag) {
 	for flag, set := range map[icuregex.RegexpFlag]bool{
 		icuregex.CaseInsensitive: o.IgnoreCase, icuregex.Multiline: o.Multiline,
 		icuregex.DotAll: o.DotAll, icuregex.UnixLines: o.UnixLines,
@@ -73,8 +76,8 @@ type Regexp struct {
 	end *int
 }
 
-// CompileRegexp compiles a pattern, or returns MySQL's error for it.
-func CompileRegexp(pattern string, options RegexpOptions) (_ *Regexp, err error) {
+// Compile compiles a pattern, or returns MySQL's error for it.
+func Compile(pattern string, options Options) (_ *Regexp, err error) {
 	switch {
 	case pattern == "":
 		return nil, errRegexpArgument.New()

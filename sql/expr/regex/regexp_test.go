@@ -1,4 +1,4 @@
-package value
+package regex
 
 import (
 	"strings"
@@ -8,7 +8,7 @@ import (
 // The limits and the names of groups are private to the library, and reached by reflection.
 func TestRegexpReachesTheLibrarysPrivateFields(t *testing.T) {
 	search := func(pattern, subject string) (*Regexp, error) {
-		r, err := CompileRegexp(pattern, RegexpOptions{})
+		r, err := Compile(pattern, Options{})
 		if err != nil {
 			t.Fatal(err)
 		}

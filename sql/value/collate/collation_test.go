@@ -1,6 +1,7 @@
-package value
+package collate
 
 import (
+	"math/rand/v2"
 	"regexp"
 	"strings"
 	"testing"
@@ -8,11 +9,14 @@ import (
 
 // The shortcuts for ASCII must agree with the collation's own weights.
 func TestCompareFollowsWeights(t *testing.T) {
-	r := newRandomSource()
-	for _, typ := range sampleTypes(t) {
-		for i := 0; typ.IsString() && i < 3000; i++ {
-			c := typ.Collation
-			a, b := r.text(c), r.text(c)
+	r := rand.New(rand.NewPCG(1, 2))
+	for _, c := range All() {
+		text := func() string {
+			text, _ := c.Restrict(randomText(r, "a long start", " ", "\t", "\x00", "a", "A", "c", "h", "s", "_", "ß", "\u0301", "日"))
+			return text
+		}
+		for range 500 {
+			a, b := text(), text()
 			if got, want := c.Compare(a, b), c.rules().compareWeights(a, b, c.rules().space); got != want {
 				t.Fatalf("%s: %q and %q compare as %d, their weights as %d", c.Name(), a, b, got, want)
 			}
@@ -20,19 +24,20 @@ func TestCompareFollowsWeights(t *testing.T) {
 	}
 }
 
-func TestLikeAgreesWithRegularExpressions(t *testing.T) {
-	r := newRandomSource()
-	asRegexp := strings.NewReplacer("|%", "%", "|_", "_", "%", ".*", "_", ".", "a", "[aAá]", "á", "[aAá]")
-	join := func(parts ...string) (text string) {
-		for range r.IntN(7) {
-			text += oneOf(r, parts...)
-		}
-		return text
+func randomText(r *rand.Rand, parts ...string) (text string) {
+	for range r.IntN(7) {
+		text += parts[r.IntN(len(parts))]
 	}
+	return text
+}
+
+func TestLikeAgreesWithRegularExpressions(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	asRegexp := strings.NewReplacer("|%", "%", "|_", "_", "%", ".*", "_", ".", "a", "[aAá]", "á", "[aAá]")
 	for range 5000 {
-		text, pattern := join("a", "A", "á", "b", "%", "_", " "), join("a", "á", "b", "%", "%", "_", "|%", "|_", " ")
+		text, pattern := randomText(r, "a", "A", "á", "b", "%", "_", " "), randomText(r, "a", "á", "b", "%", "%", "_", "|%", "|_", " ")
 		want := regexp.MustCompile("^" + asRegexp.Replace(pattern) + "$").MatchString(text)
-		if got := CollationDefault.Like(text, pattern, '|'); got != want {
+		if got := Default.Like(text, pattern, '|'); got != want {
 			t.Fatalf("%q LIKE %q is %t", text, pattern, got)
 		}
 	}
@@ -41,7 +46,7 @@ func TestLikeAgreesWithRegularExpressions(t *testing.T) {
 func TestLatin1HoldsEveryByte(t *testing.T) {
 	for b := range 256 {
 		raw := string([]byte{byte(b)})
-		if text, valid := collationLatin1.Decode(raw); !valid || collationLatin1.Encode(text) != raw {
+		if text, valid := Latin1.Decode(raw); !valid || Latin1.Encode(text) != raw {
 			t.Errorf("byte %02x decodes as %q, %t", b, text, valid)
 		}
 	}

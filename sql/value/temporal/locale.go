@@ -1,4 +1,4 @@
-package value
+package temporal
 
 import (
 	_ "embed" // for the table of locales
@@ -12,21 +12,13 @@ import (
 // timeNamesTable has a line for each group of locales that share their names.
 // Its five lists are the locales, the months in full and in short, and the days likewise.
 //
-//go:embed temporal_locales.txt
+//go:embed locales.txt
 var timeNamesTable string
 
 // localeIDs lists the locales in the order of the numbers that MySQL gives them, from 0.
 //
-//go:embed temporal_locale_ids.txt
+//go:embed locale_ids.txt
 var localeIDs string
-
-// LocaleOfID returns the name of a locale that is given by number, or else the number's own text.
-func LocaleOfID(id Value) string {
-	if names := strings.Fields(localeIDs); id.Uint() < uint64(len(names)) {
-		return names[id.Uint()]
-	}
-	return id.String()
-}
 
 // TimeNames are the names of the months and of the days in one locale.
 type TimeNames struct {
@@ -71,4 +63,12 @@ func (n *TimeNames) Day(day time.Weekday, short bool) string {
 		return n.shortDays[day]
 	}
 	return n.days[day]
+}
+
+// LocaleOfID returns the name of a locale that is given by number, if there is one.
+func LocaleOfID(id uint64) (name string, ok bool) {
+	if names := strings.Fields(localeIDs); id < uint64(len(names)) {
+		return names[id], true
+	}
+	return "", false
 }

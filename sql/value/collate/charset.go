@@ -1,4 +1,4 @@
-package value
+package collate
 
 import (
 	"slices"
@@ -6,34 +6,34 @@ import (
 	"unicode/utf8"
 )
 
-// A repertoire is a set of characters. Each includes those before it.
-type repertoire uint8
+// A Repertoire is a set of characters. Each includes those before it.
+type Repertoire uint8
 
 const (
-	repertoireUnknown repertoire = iota
-	repertoireASCII
-	repertoireLatin1
-	repertoireBMP
+	RepertoireUnknown Repertoire = iota
+	RepertoireASCII
+	RepertoireLatin1
+	RepertoireBMP
 	repertoireUnicode
-	// repertoireBytes is that of the binary character set, which takes anything as it is.
-	repertoireBytes
+	// RepertoireBytes is that of the binary character set, which takes anything as it is.
+	RepertoireBytes
 )
 
-const collationLatin1 Collation = 8
+const Latin1 Collation = 8
 
 type charset struct {
 	name            string
-	repertoire      repertoire
+	repertoire      Repertoire
 	maxCharBytes    int
 	usual, bytewise Collation
 }
 
 var charsets = [...]charset{
-	{"utf8mb4", repertoireUnicode, 4, CollationDefault, CollationUTF8Bin},
-	{"utf8mb3", repertoireBMP, 3, CollationSystem, 83},
-	{"latin1", repertoireLatin1, 1, collationLatin1, 47},
-	{"ascii", repertoireASCII, 1, 11, 65},
-	{"binary", repertoireBytes, 1, CollationBinary, CollationBinary},
+	{"utf8mb4", repertoireUnicode, 4, Default, UTF8Bin},
+	{"utf8mb3", RepertoireBMP, 3, System, 83},
+	{"latin1", RepertoireLatin1, 1, Latin1, 47},
+	{"ascii", RepertoireASCII, 1, 11, 65},
+	{"binary", RepertoireBytes, 1, Binary, Binary},
 }
 
 // latin1Extras are the characters of bytes 0x80 to 0x9F. MySQL's latin1 is
@@ -48,22 +48,22 @@ func latin1Byte(r rune) (byte, bool) {
 	return byte(0x80 + i), i >= 0
 }
 
-func repertoireOfRune(r rune) repertoire {
+func repertoireOfRune(r rune) Repertoire {
 	switch _, latin1 := latin1Byte(r); {
 	case r < utf8.RuneSelf:
-		return repertoireASCII
+		return RepertoireASCII
 	case latin1:
-		return repertoireLatin1
+		return RepertoireLatin1
 	case r <= 0xFFFF:
-		return repertoireBMP
+		return RepertoireBMP
 	}
 	return repertoireUnicode
 }
 
-func repertoireOf(text string) repertoire {
-	needed, rest := repertoireASCII, text[asciiPrefix(text):]
+func RepertoireOf(text string) Repertoire {
+	needed, rest := RepertoireASCII, text[AsciiPrefix(text):]
 	if !utf8.ValidString(rest) {
-		return repertoireBytes
+		return RepertoireBytes
 	}
 	for _, r := range rest {
 		needed = max(needed, repertoireOfRune(r))
@@ -78,8 +78,8 @@ func word(s string) uint64 {
 		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
 }
 
-// asciiPrefix counts the ASCII bytes that s begins with.
-func asciiPrefix(s string) int {
+// AsciiPrefix counts the ASCII bytes that s begins with.
+func AsciiPrefix(s string) int {
 	i := 0
 	for i+8 <= len(s) && word(s[i:])&0x8080808080808080 == 0 {
 		i += 8
@@ -93,7 +93,7 @@ func asciiPrefix(s string) int {
 // LookupCharset finds the default collation of a supported character set.
 func LookupCharset(name string) (Collation, bool) {
 	if strings.EqualFold(name, "utf8") {
-		return CollationSystem, true
+		return System, true
 	}
 	for _, set := range charsets {
 		if strings.EqualFold(name, set.name) {
@@ -116,19 +116,19 @@ func (c Collation) Bin() Collation { return c.charset().bytewise }
 
 // Length counts the characters of a string, which in the binary character set are bytes.
 func (c Collation) Length(s string) int {
-	if c == CollationBinary {
+	if c == Binary {
 		return len(s)
 	}
-	ascii := asciiPrefix(s)
+	ascii := AsciiPrefix(s)
 	return ascii + utf8.RuneCountInString(s[ascii:])
 }
 
 // Offset returns the bytes that the first n characters of s take, or len(s) if it has fewer.
 func (c Collation) Offset(s string, n int) int {
-	if c == CollationBinary || n >= len(s) {
+	if c == Binary || n >= len(s) {
 		return min(n, len(s))
 	}
-	at := asciiPrefix(s[:n])
+	at := AsciiPrefix(s[:n])
 	for n -= at; n > 0 && at < len(s); n-- {
 		_, size := utf8.DecodeRuneInString(s[at:])
 		at += size
@@ -139,12 +139,12 @@ func (c Collation) Offset(s string, n int) int {
 // Restrict replaces by '?' the characters of text that the character set lacks,
 // and bytes that are not UTF-8. It returns the offset of the first, or -1.
 func (c Collation) Restrict(text string) (restricted string, first int) {
-	first = c.firstLacking(text)
+	first = c.FirstLacking(text)
 	if first < 0 {
 		return text, first
 	}
 	var out strings.Builder
-	for at := first; at >= 0; at = c.firstLacking(text) {
+	for at := first; at >= 0; at = c.FirstLacking(text) {
 		_, size := utf8.DecodeRuneInString(text[at:])
 		out.WriteString(text[:at])
 		out.WriteByte('?')
@@ -153,13 +153,13 @@ func (c Collation) Restrict(text string) (restricted string, first int) {
 	return out.String() + text, first
 }
 
-func (c Collation) firstLacking(text string) int { return c.charset().repertoire.firstLacking(text) }
+func (c Collation) FirstLacking(text string) int { return c.charset().repertoire.firstLacking(text) }
 
-func (has repertoire) firstLacking(text string) int {
-	if has == repertoireBytes || has == repertoireUnicode && utf8.ValidString(text) {
+func (has Repertoire) firstLacking(text string) int {
+	if has == RepertoireBytes || has == repertoireUnicode && utf8.ValidString(text) {
 		return -1
 	}
-	for at := asciiPrefix(text); at < len(text); {
+	for at := AsciiPrefix(text); at < len(text); {
 		r, size := utf8.DecodeRuneInString(text[at:])
 		if r == utf8.RuneError && size == 1 || repertoireOfRune(r) > has {
 			return at
@@ -173,9 +173,9 @@ func (has repertoire) firstLacking(text string) int {
 // For text that is in the character set already, see [Collation.Bytes].
 func (c Collation) Encode(text string) string {
 	switch has := c.charset().repertoire; {
-	case has >= repertoireUnicode || asciiPrefix(text) == len(text):
+	case has >= repertoireUnicode || AsciiPrefix(text) == len(text):
 		return text
-	case has != repertoireLatin1:
+	case has != RepertoireLatin1:
 		text, _ = c.Restrict(text)
 		return text
 	}
@@ -197,7 +197,7 @@ func encodeLatin1(text string) string {
 // Decode turns the character set's bytes into UTF-8, and reports whether they were valid.
 // What is not becomes '?'.
 func (c Collation) Decode(raw string) (text string, valid bool) {
-	if c.charset().repertoire != repertoireLatin1 || asciiPrefix(raw) == len(raw) {
+	if c.charset().repertoire != RepertoireLatin1 || AsciiPrefix(raw) == len(raw) {
 		text, first := c.Restrict(raw)
 		return text, first < 0
 	}
@@ -214,7 +214,7 @@ func (c Collation) Decode(raw string) (text string, valid bool) {
 
 // ValidBytes is the length of the longest prefix of raw that is valid in the character set.
 func (c Collation) ValidBytes(raw string) int {
-	if at := c.firstLacking(raw); at >= 0 && c.charset().repertoire != repertoireLatin1 {
+	if at := c.FirstLacking(raw); at >= 0 && c.charset().repertoire != RepertoireLatin1 {
 		return at
 	}
 	return len(raw)
@@ -235,3 +235,41 @@ func (c Collation) HasCasePair(a, b rune) bool {
 	}
 	return old(a) && old(b)
 }
+
+// SameCharset reports whether two collations are of one character set.
+func (c Collation) SameCharset(other Collation) bool { return c.charset() == other.charset() }
+
+// Holds reports whether text is made of characters that the character set has.
+func (c Collation) Holds(text string) bool { return c.FirstLacking(text) < 0 }
+
+// Bytes returns the bytes of text that is in the character set, whether or not it is well-formed.
+func (c Collation) Bytes(text string) string {
+	if c.charset().repertoire != RepertoireLatin1 || AsciiPrefix(text) == len(text) {
+		return text
+	}
+	return encodeLatin1(text)
+}
+
+// Recode brings text into the character set from another. It puts '?' for each
+// character that is lacking and for each ill-formed byte, and returns the offset of the first, or -1.
+func (c Collation) Recode(text string, from Collation) (recoded string, first int) {
+	at := from.FirstLacking(text)
+	if at < 0 {
+		return c.Restrict(text)
+	}
+	var wellFormed strings.Builder
+	rest := text
+	for bad := at; bad >= 0; bad = from.FirstLacking(rest) {
+		wellFormed.WriteString(rest[:bad])
+		wellFormed.WriteByte('?')
+		rest = rest[bad+1:]
+	}
+	recoded, first = c.Restrict(wellFormed.String() + rest)
+	if first < 0 || at < first {
+		first = at
+	}
+	return recoded, first
+}
+
+// Repertoire returns the characters that the collation's character set holds.
+func (c Collation) Repertoire() Repertoire { return c.charset().repertoire }

@@ -1,4 +1,4 @@
-package value
+package jsonb
 
 import "slices"
 
@@ -6,7 +6,7 @@ import "slices"
 // document. A path that leads nowhere changes nothing.
 
 // Update replaces the part of j that the path selects with the result of change.
-func (path JSONPath) Update(j JSON, change func(old JSON) JSON) JSON {
+func (path Path) Update(j Doc, change func(old Doc) Doc) Doc {
 	for i, leg := range path {
 		if from, to := leg.span(j); from < to {
 			return j.withChild(from, path[i+1:].Update(j.At(from), change))
@@ -18,8 +18,8 @@ func (path JSONPath) Update(j JSON, change func(old JSON) JSON) JSON {
 	return change(j)
 }
 
-func (j JSON) withChild(i int, child JSON) JSON {
-	if j.Type() == JSONObject {
+func (j Doc) withChild(i int, child Doc) Doc {
+	if j.Type() == Object {
 		i = 2*i + 1
 	}
 	items := j.items()
@@ -28,39 +28,39 @@ func (j JSON) withChild(i int, child JSON) JSON {
 }
 
 // updateParent is Update for the container that the last leg of a non-empty path looks into.
-func (path JSONPath) updateParent(j JSON, change func(parent JSON, last jsonLeg) JSON) JSON {
+func (path Path) updateParent(j Doc, change func(parent Doc, last pathLeg) Doc) Doc {
 	last := len(path) - 1
-	return path[:last].Update(j, func(parent JSON) JSON { return change(parent, path[last]) })
+	return path[:last].Update(j, func(parent Doc) Doc { return change(parent, path[last]) })
 }
 
 // Add puts part where the path selects nothing yet: in a new member, or at the nearer end of an array.
-func (path JSONPath) Add(j, part JSON) JSON {
+func (path Path) Add(j, part Doc) Doc {
 	if path.First(j) != "" {
 		return j
 	}
-	return path.updateParent(j, func(parent JSON, last jsonLeg) JSON {
+	return path.updateParent(j, func(parent Doc, last pathLeg) Doc {
 		switch {
 		case last.kind == jsonCellLeg:
 			return last.insertInto(parent.Elements(), part)
-		case parent.Type() == JSONObject:
-			return NewJSONObject(append(parent.Members(), JSONMember{last.key, part})...)
+		case parent.Type() == Object:
+			return NewObject(append(parent.Members(), Member{last.key, part})...)
 		}
 		return parent
 	})
 }
 
-func (leg jsonLeg) insertInto(elements []JSON, part JSON) JSON {
+func (leg pathLeg) insertInto(elements []Doc, part Doc) Doc {
 	position := min(max(leg.first.in(len(elements)), 0), len(elements))
-	return NewJSONArray(slices.Insert(elements, position, part)...)
+	return NewArray(slices.Insert(elements, position, part)...)
 }
 
 // EndsInCell reports whether the last leg is a position in an array.
-func (path JSONPath) EndsInCell() bool { return len(path) > 0 && path[len(path)-1].kind == jsonCellLeg }
+func (path Path) EndsInCell() bool { return len(path) > 0 && path[len(path)-1].kind == jsonCellLeg }
 
 // InsertCell shifts the elements of an array to put part where a path that EndsInCell points.
-func (path JSONPath) InsertCell(j, part JSON) JSON {
-	return path.updateParent(j, func(parent JSON, last jsonLeg) JSON {
-		if parent.Type() != JSONArray {
+func (path Path) InsertCell(j, part Doc) Doc {
+	return path.updateParent(j, func(parent Doc, last pathLeg) Doc {
+		if parent.Type() != Array {
 			return parent
 		}
 		return last.insertInto(parent.Elements(), part)
@@ -68,7 +68,7 @@ func (path JSONPath) InsertCell(j, part JSON) JSON {
 }
 
 // Remove drops the part that the path selects, unless that is the whole.
-func (path JSONPath) Remove(j JSON) JSON {
+func (path Path) Remove(j Doc) Doc {
 	// Last legs that only take a value for an array of itself select that same value.
 	end, part := 0, j
 	for i, leg := range path {
@@ -82,9 +82,9 @@ func (path JSONPath) Remove(j JSON) JSON {
 	if path = path[:end]; end == 0 {
 		return j
 	}
-	return path.updateParent(j, func(parent JSON, last jsonLeg) JSON {
+	return path.updateParent(j, func(parent Doc, last pathLeg) Doc {
 		from, to := last.span(parent)
-		if parent.Type() == JSONObject {
+		if parent.Type() == Object {
 			from, to = 2*from, 2*to
 		}
 		return newJSONContainer(parent.Type(), slices.Delete(parent.items(), from, to))
