@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/percolite/percolite/executor/query"
+	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/plan"
 )
@@ -135,7 +136,7 @@ func describeNode(n plan.Node) string {
 	case *plan.Aggregate:
 		return describeAggregate(n)
 	case *plan.Window:
-		return "Window aggregate: " + joinStrings(n.Calls, ", ", func(call *expr.WindowFunction) string {
+		return "Window aggregate: " + joinStrings(n.Calls, ", ", func(call *builtin.WindowFunction) string {
 			return call.Name + "(" + describeExprs(call.Args, ", ") + ")"
 		})
 	case *plan.Sort:
@@ -222,7 +223,7 @@ func describeMaterialize(n *plan.Materialize) string {
 }
 
 func describeAggregate(n *plan.Aggregate) string {
-	calls := joinStrings(n.Calls, ", ", (*expr.Aggregate).String)
+	calls := joinStrings(n.Calls, ", ", (*builtin.Aggregate).String)
 	kind := "Hash aggregate"
 	switch {
 	case len(n.GroupBy) == 0:
@@ -236,7 +237,7 @@ func describeAggregate(n *plan.Aggregate) string {
 }
 
 func describeSort(n *plan.Sort) string {
-	text := "Sort: " + joinStrings(n.Keys, ", ", func(key expr.SortKey) string {
+	text := "Sort: " + joinStrings(n.Keys, ", ", func(key builtin.SortKey) string {
 		if key.Descending {
 			return key.Expr.String() + " DESC"
 		}

@@ -3,7 +3,7 @@ package query
 import (
 	"slices"
 
-	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
 )
@@ -17,7 +17,7 @@ func newAggregate(r *Runtime, n *plan.Aggregate) Operator {
 	h := &hashAggregate{groupInput: input, groups: r.newGroups(layout), overflow: sortedGroups{sorter{runtime: r}}}
 	h.rest = r.newStreamAggregate(layout, &h.overflow)
 	// Groups that collect their rows are held one at a time, and a rollup needs its groups in order.
-	h.sortsAll = n.Rollup || slices.ContainsFunc(n.Calls, (*expr.Aggregate).Collects)
+	h.sortsAll = n.Rollup || slices.ContainsFunc(n.Calls, (*builtin.Aggregate).Collects)
 	return h
 }
 
@@ -112,7 +112,7 @@ func (h *hashAggregate) add(row []value.Value) error {
 	if !found {
 		// The first row's strings stand for those that MIN and MAX will keep.
 		size := keyOverhead + len(h.key) + memorySize(row) - len(h.layout.inputs)*valueSize
-		size += len(h.layout.Calls) * expr.AccumulatorSize
+		size += len(h.layout.Calls) * builtin.AccumulatorSize
 		// Once a row has been turned away, a new key may be that row's.
 		if h.sortsAll || !h.overflow.isEmpty() || !h.memory.try(h.Memory, size, hashShare) {
 			return h.overflow.add(h.key, row)

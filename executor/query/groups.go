@@ -3,6 +3,7 @@ package query
 import (
 	"encoding/binary"
 
+	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
@@ -45,7 +46,7 @@ type groups struct {
 	count  int
 	heads  []value.Value
 	// accumulators has one for each call of each group.
-	accumulators []expr.Accumulator
+	accumulators []builtin.Accumulator
 	// distinct filters the inputs of DISTINCT calls. Its rows start with the number of their accumulator.
 	distinct uniqueRows
 	memory   charge
@@ -61,7 +62,7 @@ func (r *Runtime) newGroups(layout *groupLayout) *groups {
 func (g *groups) open(row []value.Value) int {
 	calls := len(g.layout.Calls)
 	g.heads = append(grown(g.heads, g.layout.headWidth), row[:g.layout.headWidth]...)
-	g.accumulators = append(grown(g.accumulators, calls), make([]expr.Accumulator, calls)...)
+	g.accumulators = append(grown(g.accumulators, calls), make([]builtin.Accumulator, calls)...)
 	g.count++
 	return g.count - 1
 }
@@ -92,7 +93,7 @@ func (g *groups) add(group int, row []value.Value) error {
 	return nil
 }
 
-func (g *groups) addDistinct(call *expr.Aggregate, number int, inputs []value.Value) error {
+func (g *groups) addDistinct(call *builtin.Aggregate, number int, inputs []value.Value) error {
 	g.key = appendRowKey(binary.AppendUvarint(g.key[:0], uint64(number)), inputs, call.Args)
 	g.row = append(append(g.row[:0], value.Int(int64(number))), inputs...)
 	g.row = append(g.row, make([]value.Value, g.layout.widestCall-len(inputs))...)
@@ -102,7 +103,7 @@ func (g *groups) addDistinct(call *expr.Aggregate, number int, inputs []value.Va
 	return g.addCharged(call, number, inputs)
 }
 
-func (g *groups) addCharged(call *expr.Aggregate, number int, inputs []value.Value) error {
+func (g *groups) addCharged(call *builtin.Aggregate, number int, inputs []value.Value) error {
 	acc := &g.accumulators[number]
 	before := acc.Collected()
 	if err := call.Add(&g.Env, acc, inputs); err != nil {
@@ -151,7 +152,7 @@ func (g *groups) yield(group, rolledUp int) (err error) {
 }
 
 func (g *groups) reset() {
-	g.count, g.heads, g.accumulators = 0, recycled(g.heads, valueSize), recycled(g.accumulators, expr.AccumulatorSize)
+	g.count, g.heads, g.accumulators = 0, recycled(g.heads, valueSize), recycled(g.accumulators, builtin.AccumulatorSize)
 	g.distinct.reset()
 	g.memory.release()
 }

@@ -1,7 +1,7 @@
 package query
 
 import (
-	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/plan"
 )
 
@@ -9,7 +9,7 @@ import (
 type jsonTableScan struct {
 	r    *Runtime
 	node *plan.JSONTable
-	rows *expr.JSONRows
+	rows *builtin.JSONRows
 }
 
 func (s *jsonTableScan) Open() error {

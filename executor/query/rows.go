@@ -3,6 +3,7 @@ package query
 import (
 	"slices"
 
+	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
@@ -88,7 +89,7 @@ func appendJoinKey(key []byte, exprs []expr.Expr, env *expr.Env) (_ []byte, hasN
 }
 
 // appendSortKey appends bytes that order the current row as keys do.
-func (r *Runtime) appendSortKey(key []byte, keys []expr.SortKey) ([]byte, error) {
+func (r *Runtime) appendSortKey(key []byte, keys []builtin.SortKey) ([]byte, error) {
 	for _, k := range keys {
 		v, err := k.Expr.Eval(&r.Env)
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 
+	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
@@ -36,12 +37,12 @@ type windowOperator struct {
 	partition rowList
 	// complete is set once the partition has its last row.
 	complete bool
-	place    expr.WindowRow
+	place    builtin.WindowRow
 }
 
 // A windowCall is a function with the means to read its arguments.
 type windowCall struct {
-	*expr.WindowFunction
+	*builtin.WindowFunction
 	args func(row int) []value.Value
 	// sliding is nil unless the function is an aggregate.
 	sliding *slidingAggregate
@@ -189,7 +190,7 @@ func (w *windowOperator) peerEnd() int {
 
 func (w *windowOperator) forgetPartition() {
 	w.partition.reset()
-	w.place, w.complete = expr.WindowRow{}, false
+	w.place, w.complete = builtin.WindowRow{}, false
 	w.start.position, w.end.position = 0, 0
 	for _, call := range w.calls {
 		if call.sliding != nil {

@@ -3,7 +3,7 @@ package query
 import (
 	"math"
 
-	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/value"
 )
 
@@ -24,16 +24,16 @@ const (
 // again when the start gets there. Memory so grows with the square root of the frame.
 type slidingAggregate struct {
 	*Runtime
-	call   *expr.Aggregate
+	call   *builtin.Aggregate
 	inputs func(row int) []value.Value
 
 	start, middle, end int
 	// anchors[i] covers the i*stride rows before middle.
 	// suffixes[i] covers those of the last anchor, and i+1 more.
 	stride            int
-	anchors, suffixes []expr.Accumulator
+	anchors, suffixes []builtin.Accumulator
 	// recent covers the rows from middle to end.
-	recent expr.Accumulator
+	recent builtin.Accumulator
 	// result is that of the last frame, if known is set.
 	result value.Value
 	known  bool
@@ -67,7 +67,7 @@ func (s *slidingAggregate) over(start, end int) (value.Value, error) {
 	return s.result, err
 }
 
-func (s *slidingAggregate) total() (expr.Accumulator, error) {
+func (s *slidingAggregate) total() (builtin.Accumulator, error) {
 	before := s.middle - s.start
 	if before == 0 {
 		return s.recent, nil
@@ -75,7 +75,7 @@ func (s *slidingAggregate) total() (expr.Accumulator, error) {
 	if anchors := (before-1)/s.stride + 1; anchors < len(s.anchors) {
 		s.anchors = s.anchors[:anchors]
 		if err := s.fillSuffixes(); err != nil {
-			return expr.Accumulator{}, err
+			return builtin.Accumulator{}, err
 		}
 	}
 	total := s.suffixes[(before-1)%s.stride]
@@ -85,14 +85,14 @@ func (s *slidingAggregate) total() (expr.Accumulator, error) {
 
 // split starts afresh, when the frame has left the suffixes behind.
 func (s *slidingAggregate) split(start, end int) error {
-	s.recent = expr.Accumulator{}
+	s.recent = builtin.Accumulator{}
 	if s.call.Collects() || end-start <= recomputedFrame {
 		s.middle, s.end = start, start
 		return nil
 	}
 	s.middle, s.end = end, end
 	s.stride = max(int(math.Sqrt(float64(end-start))), shortestStride)
-	s.anchors = append(s.anchors[:0], expr.Accumulator{})
+	s.anchors = append(s.anchors[:0], builtin.Accumulator{})
 	for {
 		if err := s.fillSuffixes(); err != nil || len(s.anchors)*s.stride >= end-start {
 			return err
@@ -107,7 +107,7 @@ func (s *slidingAggregate) fillSuffixes() error {
 	later, from := s.anchors[last], s.middle-last*s.stride
 	s.suffixes = s.suffixes[:0]
 	for row := from - 1; row >= max(from-s.stride, s.start); row-- {
-		var suffix expr.Accumulator
+		var suffix builtin.Accumulator
 		if err := s.call.Add(&s.Env, &suffix, s.inputs(row)); err != nil {
 			return err
 		}
@@ -121,6 +121,6 @@ func (s *slidingAggregate) fillSuffixes() error {
 
 func (s *slidingAggregate) reset() {
 	s.memory.release()
-	suffixes := recycled(s.suffixes, expr.AccumulatorSize)
+	suffixes := recycled(s.suffixes, builtin.AccumulatorSize)
 	*s = slidingAggregate{Runtime: s.Runtime, call: s.call, inputs: s.inputs, suffixes: suffixes}
 }

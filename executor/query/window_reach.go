@@ -3,6 +3,7 @@ package query
 import (
 	"math"
 
+	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/plan"
 )
@@ -22,7 +23,7 @@ const (
 	newInFrame
 )
 
-func reachOf(fn *expr.WindowFunction) windowReach {
+func reachOf(fn *builtin.WindowFunction) windowReach {
 	switch fn.Name {
 	case "row_number", "rank", "dense_rank":
 		return noOtherRow

@@ -9,23 +9,24 @@ import (
 	"github.com/percolite/percolite/sql/value/decimal"
 )
 
-var arithmeticOperators = map[string]builtin{
+var arithmeticOperators = map[string]Function{
 	OpAdd:    twoNumbers(bindAdd),
 	OpSub:    twoNumbers(bindSub),
 	OpMul:    twoNumbers(bindMul),
 	OpDiv:    twoNumbers(bindDiv),
 	OpMod:    twoNumbers(bindMod),
 	"mod":    twoNumbers(bindMod),
-	OpIntDiv: custom(2, 2, bindIntDiv),
-	OpNeg:    custom(1, 1, bindNeg),
+	OpIntDiv: Custom(2, 2, bindIntDiv),
+	OpNeg:    Custom(1, 1, bindNeg),
 }
 
 // twoNumbers is an operator whose operands are both DOUBLE, or else both exact.
-func twoNumbers(bind func(b *binding, left, right *value.Type) *Call) builtin {
-	return takes(asNumber, asNumber).define(func(b *binding) (Expr, error) {
-		left, right := b.args[0].Type(), b.args[1].Type()
+func twoNumbers(bind func(b *Binding, left, right *value.Type) *Call) Function {
+	return Custom(2, 2, func(b *Binding) (Expr, error) {
+		b.Args[0], b.Args[1] = ToNumber(b.Args[0]), ToNumber(b.Args[1])
+		left, right := b.Args[0].Type(), b.Args[1].Type()
 		if widestCode(left, right) == value.TypeDouble {
-			b.args[0], b.args[1] = toDouble(b.args[0]), toDouble(b.args[1])
+			b.Args[0], b.Args[1] = ToDouble(b.Args[0]), ToDouble(b.Args[1])
 		}
 		return bind(b, left, right), nil
 	})
@@ -36,13 +37,13 @@ func widestCode(left, right *value.Type) value.Code {
 	return max(left.Code, right.Code, value.TypeBigInt)
 }
 
-func wholeDigits(t *value.Type) int { return t.Precision() - t.Scale }
+func WholeDigits(t *value.Type) int { return t.Precision() - t.Scale }
 
-// numberType is the type of a result that has so many digits before and after the point.
-func numberType(code value.Code, whole, scale int, unsigned bool) *value.Type {
+// NumberType is the type of a result that has so many digits before and after the point.
+func NumberType(code value.Code, whole, scale int, unsigned bool) *value.Type {
 	switch code {
 	case value.TypeDouble:
-		t := doubleType()
+		t := DoubleType()
 		t.Scale = min(scale, value.FreeScale)
 		return t
 	case value.TypeDecimal:
@@ -54,7 +55,7 @@ func numberType(code value.Code, whole, scale int, unsigned bool) *value.Type {
 	if !unsigned {
 		whole++
 	}
-	return intType(min(whole, len("-18446744073709551615")), unsigned)
+	return IntType(min(whole, len("-18446744073709551615")), unsigned)
 }
 
 // An operation is one arithmetic operator in each class of number. A false result is an overflow.
@@ -67,13 +68,13 @@ type operation struct {
 	divides bool
 }
 
-func (op operation) bind(b *binding, t *value.Type) *Call {
-	return b.call(t.WithNotNull(!op.divides && all(b.args, isNotNull)), op.compile)
+func (op operation) bind(b *Binding, t *value.Type) *Call {
+	return b.Finish(t.WithNotNull(!op.divides && All(b.Args, IsNotNull)), op.compile)
 }
 
-func (op operation) compile(c *Call) evaluator {
+func (op operation) compile(c *Call) Evaluator {
 	var compute func(a, b value.Value) (value.Value, bool)
-	switch t := c.typ; {
+	switch t := c.Typ; {
 	case t.Code == value.TypeDouble:
 		compute = func(a, b value.Value) (value.Value, bool) {
 			f := op.double(a.Double(), b.Double())
@@ -84,7 +85,7 @@ func (op operation) compile(c *Call) evaluator {
 			d, ok := op.decimal(a.Decimal(), b.Decimal())
 			return value.Decimal(d), ok
 		}
-	case op.signed != nil && all(c.Args, func(e Expr) bool { return !e.Type().Unsigned }):
+	case op.signed != nil && All(c.Args, func(e Expr) bool { return !e.Type().Unsigned }):
 		compute = func(a, b value.Value) (value.Value, bool) {
 			n, ok := op.signed(a.Int(), b.Int())
 			return value.Int(n), ok
@@ -99,8 +100,8 @@ func (op operation) compile(c *Call) evaluator {
 	return evaluateArithmetic(c, op.divides, compute)
 }
 
-func evaluateArithmetic(c *Call, divides bool, compute func(a, b value.Value) (value.Value, bool)) evaluator {
-	left, right := c.operands[0], c.operands[1]
+func evaluateArithmetic(c *Call, divides bool, compute func(a, b value.Value) (value.Value, bool)) Evaluator {
+	left, right := c.Operands[0], c.Operands[1]
 	return func(env *Env) (value.Value, error) {
 		a, err := left.Eval(env)
 		if err != nil {
@@ -127,23 +128,23 @@ func evaluateArithmetic(c *Call, divides bool, compute func(a, b value.Value) (v
 // overflow is the error for a number that does not fit the call's type.
 func (c *Call) overflow(env *Env) error {
 	c = withLiterals(c, env.Params).(*Call)
-	switch c.typ.Kind() {
+	switch c.Typ.Kind() {
 	case value.KindInt:
-		return c.outOfRange("BIGINT")
+		return c.OutOfRange("BIGINT")
 	case value.KindUint:
-		return c.outOfRange("BIGINT UNSIGNED")
+		return c.OutOfRange("BIGINT UNSIGNED")
 	case value.KindDecimal:
-		return c.outOfRange("DECIMAL")
+		return c.OutOfRange("DECIMAL")
 	}
-	return c.outOfRange("DOUBLE")
+	return c.OutOfRange("DOUBLE")
 }
 
 func sumType(left, right *value.Type, unsigned bool) *value.Type {
-	whole := max(wholeDigits(left), wholeDigits(right)) + 1
-	return numberType(widestCode(left, right), whole, max(left.Scale, right.Scale), unsigned)
+	whole := max(WholeDigits(left), WholeDigits(right)) + 1
+	return NumberType(widestCode(left, right), whole, max(left.Scale, right.Scale), unsigned)
 }
 
-func bindAdd(b *binding, left, right *value.Type) *Call {
+func bindAdd(b *Binding, left, right *value.Type) *Call {
 	return operation{
 		signed:  func(a, b int64) (int64, bool) { return a + b, (a+b > a) == (b > 0) },
 		integer: integer.add,
@@ -152,7 +153,7 @@ func bindAdd(b *binding, left, right *value.Type) *Call {
 	}.bind(b, sumType(left, right, left.Unsigned || right.Unsigned))
 }
 
-func bindSub(b *binding, left, right *value.Type) *Call {
+func bindSub(b *Binding, left, right *value.Type) *Call {
 	unsigned := (left.Unsigned || right.Unsigned) && !b.Mode.Has(value.ModeNoUnsignedSubtraction)
 	return operation{
 		signed:  func(a, b int64) (int64, bool) { return a - b, (a-b < a) == (b > 0) },
@@ -162,7 +163,7 @@ func bindSub(b *binding, left, right *value.Type) *Call {
 	}.bind(b, sumType(left, right, unsigned))
 }
 
-func bindMul(b *binding, left, right *value.Type) *Call {
+func bindMul(b *Binding, left, right *value.Type) *Call {
 	code, scale := widestCode(left, right), left.Scale+right.Scale
 	if code == value.TypeDouble {
 		scale = max(left.Scale, right.Scale)
@@ -174,10 +175,10 @@ func bindMul(b *binding, left, right *value.Type) *Call {
 		},
 		decimal: decimal.Decimal.Mul,
 		double:  func(a, b float64) float64 { return a * b },
-	}.bind(b, numberType(code, wholeDigits(left)+wholeDigits(right), scale, left.Unsigned || right.Unsigned))
+	}.bind(b, NumberType(code, WholeDigits(left)+WholeDigits(right), scale, left.Unsigned || right.Unsigned))
 }
 
-func bindDiv(b *binding, left, right *value.Type) *Call {
+func bindDiv(b *Binding, left, right *value.Type) *Call {
 	increment := b.DivPrecisionIncrement
 	code, scale := max(widestCode(left, right), value.TypeDecimal), left.Scale
 	if code == value.TypeDouble {
@@ -187,13 +188,13 @@ func bindDiv(b *binding, left, right *value.Type) *Call {
 		decimal: func(a, b decimal.Decimal) (decimal.Decimal, bool) { return a.Div(b, increment) },
 		double:  func(a, b float64) float64 { return a / b },
 		divides: true,
-	}.bind(b, numberType(code, wholeDigits(left)+right.Scale, scale+increment, false))
+	}.bind(b, NumberType(code, WholeDigits(left)+right.Scale, scale+increment, false))
 }
 
-func bindMod(b *binding, left, right *value.Type) *Call {
-	b.name = OpMod
+func bindMod(b *Binding, left, right *value.Type) *Call {
+	b.Name = OpMod
 	whole := max(left.Precision(), right.Precision()) - max(left.Scale, right.Scale)
-	t := numberType(widestCode(left, right), whole, max(left.Scale, right.Scale), left.Unsigned)
+	t := NumberType(widestCode(left, right), whole, max(left.Scale, right.Scale), left.Unsigned)
 	if t.Code == value.TypeDecimal && left.Unsigned && right.Unsigned {
 		t.Length, t.Unsigned = min(t.Length+1, decimal.MaxPrecision), true
 	}
@@ -209,22 +210,22 @@ func bindMod(b *binding, left, right *value.Type) *Call {
 }
 
 // bindIntDiv divides anything but two integers as decimals.
-func bindIntDiv(b *binding) (Expr, error) {
-	left, right := numericType(b.args[0].Type()), numericType(b.args[1].Type())
-	t := numberType(value.TypeBigInt, max(wholeDigits(left)+right.Scale, 1), 0, left.Unsigned || right.Unsigned)
-	if dividend := b.args[0].Type(); dividend.CharLength() == 0 {
-		t = intType(1, t.Unsigned)
+func bindIntDiv(b *Binding) (Expr, error) {
+	left, right := NumericType(b.Args[0].Type()), NumericType(b.Args[1].Type())
+	t := NumberType(value.TypeBigInt, max(WholeDigits(left)+right.Scale, 1), 0, left.Unsigned || right.Unsigned)
+	if dividend := b.Args[0].Type(); dividend.CharLength() == 0 {
+		t = IntType(1, t.Unsigned)
 	} else if left.Code == value.TypeDouble {
 		t = value.BigIntType(t.Unsigned)
 	}
 	if widestCode(left, right) == value.TypeBigInt {
-		b.args[0], b.args[1] = toNumber(b.args[0]), toNumber(b.args[1])
+		b.Args[0], b.Args[1] = ToNumber(b.Args[0]), ToNumber(b.Args[1])
 		return operation{divides: true, integer: func(a, b integer) (integer, bool) {
 			return integer{a.magnitude / b.magnitude, a.negative != b.negative}, true
 		}}.bind(b, t), nil
 	}
-	b.args[0], b.args[1] = toDecimal(b.args[0]), toDecimal(b.args[1])
-	return b.call(t, func(c *Call) evaluator {
+	b.Args[0], b.Args[1] = ToDecimal(b.Args[0]), ToDecimal(b.Args[1])
+	return b.Finish(t, func(c *Call) Evaluator {
 		return evaluateArithmetic(c, true, func(a, b value.Value) (value.Value, bool) {
 			quotient, _ := a.Decimal().QuoRem(b.Decimal())
 			magnitude, ok := quotient.Abs().Uint64()
@@ -234,25 +235,25 @@ func bindIntDiv(b *binding) (Expr, error) {
 	}), nil
 }
 
-func bindNeg(b *binding) (Expr, error) {
-	if t := b.args[0].Type(); t.IsTemporal() || t.HexLiteral {
-		b.args[0] = toDouble(b.args[0])
+func bindNeg(b *Binding) (Expr, error) {
+	if t := b.Args[0].Type(); t.IsTemporal() || t.HexLiteral {
+		b.Args[0] = ToDouble(b.Args[0])
 	}
-	b.args[0] = toNumber(b.args[0])
-	from := b.args[0].Type()
+	b.Args[0] = ToNumber(b.Args[0])
+	from := b.Args[0].Type()
 	code := widestCode(from, from)
 	// MySQL negates as a DECIMAL each constant whose top bit is set, but for the literal 2^63.
-	if v, ok := b.constant(0); ok && from.IsInteger() && v.Int() < 0 {
-		if _, literal := b.args[0].(*Const); !literal || !from.Unsigned || v.Int() != math.MinInt64 {
+	if v, ok := b.Constant(0); ok && from.IsInteger() && v.Int() < 0 {
+		if _, literal := b.Args[0].(*Const); !literal || !from.Unsigned || v.Int() != math.MinInt64 {
 			code = value.TypeDecimal
 		}
 	}
-	t := numberType(code, wholeDigits(from), from.Scale, false).WithNotNull(from.NotNull)
-	return fold(b.call(t, singly(negate))), nil
+	t := NumberType(code, WholeDigits(from), from.Scale, false).WithNotNull(from.NotNull)
+	return Fold(b.Finish(t, Singly(negate))), nil
 }
 
-func negate(x invocation, v value.Value) (value.Value, error) {
-	switch t := x.call.typ; t.Code {
+func negate(x Invocation, v value.Value) (value.Value, error) {
+	switch t := x.Call.Typ; t.Code {
 	case value.TypeDouble:
 		return value.Double(-v.Double()).WithScale(t.Scale), nil
 	case value.TypeDecimal:
@@ -260,7 +261,7 @@ func negate(x invocation, v value.Value) (value.Value, error) {
 	}
 	negated, ok := integerOf(v).negated().value(false)
 	if !ok {
-		return value.Null, x.call.overflow(x.Env)
+		return value.Null, x.Call.overflow(x.Env)
 	}
 	return negated, nil
 }

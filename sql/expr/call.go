@@ -13,29 +13,29 @@ type Call struct {
 	Name string
 	Args []Expr
 
-	typ *value.Type
-	// detail tells apart calls that have the same name, arguments and type.
-	detail string
+	Typ *value.Type
+	// Detail tells apart calls that have the same name, arguments and type.
+	Detail string
 	// volatility is that of the function itself, whatever its arguments.
 	volatility Volatility
 	// invariant says that the whole call has one value throughout an execution.
 	invariant bool
 	// size counts the nodes of the tree.
 	size int
-	// operands are Args as the evaluator reads them: an invariant one is computed once.
-	operands []Expr
-	compile  compiler
-	eval     evaluator
+	// Operands are Args as the evaluator reads them: an invariant one is computed once.
+	Operands []Expr
+	compile  Compiler
+	eval     Evaluator
 	// retype is set if the call's type depends on markers alone. It binds the call again for a place.
 	retype func(place *value.Type) (Expr, error)
 }
 
-// An evaluator computes a call for the current row.
-type evaluator func(env *Env) (value.Value, error)
+// An Evaluator computes a call for the current row.
+type Evaluator func(env *Env) (value.Value, error)
 
-// A compiler chooses the evaluator of a typed call. It runs again whenever the
+// A Compiler chooses the evaluator of a typed call. It runs again whenever the
 // optimizer replaces the arguments, so it takes them from c.operands alone.
-type compiler func(c *Call) evaluator
+type Compiler func(c *Call) Evaluator
 
 // The names of the operators. A function goes by the lower-case name that the parser gives it.
 const (
@@ -56,35 +56,35 @@ const (
 	OpConvert                             = "convert implicitly"
 )
 
-// newCall makes an immutable call whose arguments need no more conversion.
-func newCall(name string, t *value.Type, compile compiler, args ...Expr) *Call {
-	return (&Call{Name: name, Args: args, typ: t, compile: compile}).link()
+// NewCall makes an immutable call whose arguments need no more conversion.
+func NewCall(name string, t *value.Type, compile Compiler, args ...Expr) *Call {
+	return (&Call{Name: name, Args: args, Typ: t, compile: compile}).link()
 }
 
 // link derives from Args all that evaluation needs.
 func (c *Call) link() *Call {
-	c.invariant = c.volatility != Volatile && all(c.Args, isInvariant)
+	c.invariant = c.volatility != Volatile && All(c.Args, IsInvariant)
 	c.size = 1 + len(c.Args)
 	for _, arg := range c.Args {
 		if call, ok := arg.(*Call); ok {
 			c.size += call.size - 1
 		}
 	}
-	c.operands = c.Args
+	c.Operands = c.Args
 	if !c.invariant && slices.ContainsFunc(c.Args, isInvariantCall) {
-		c.operands = make([]Expr, len(c.Args))
+		c.Operands = make([]Expr, len(c.Args))
 		for i, arg := range c.Args {
-			c.operands[i] = Once(arg)
+			c.Operands[i] = Once(arg)
 		}
 	}
-	if c.eval = c.compile(c); mayBeLarge(c.typ) {
+	if c.eval = c.compile(c); mayBeLarge(c.Typ) {
 		c.eval = metered(c, c.eval)
 	}
 	return c
 }
 
 // Type implements Expr.
-func (c *Call) Type() *value.Type { return c.typ }
+func (c *Call) Type() *value.Type { return c.Typ }
 
 // Eval implements Expr.
 func (c *Call) Eval(env *Env) (value.Value, error) { return c.eval(env) }
@@ -99,11 +99,11 @@ func (c *Call) WithChildren(children []Expr) Expr {
 	return changed.link()
 }
 
-func literal(v value.Value) *Const {
+func NewLiteral(v value.Value) *Const {
 	return &Const{Value: v, Typ: value.TypeOf(v, value.CollationDefault)}
 }
 
-func isInvariant(e Expr) bool {
+func IsInvariant(e Expr) bool {
 	switch e.(type) {
 	case *Const, *Param:
 		return true
@@ -116,18 +116,19 @@ func isInvariantCall(e Expr) bool {
 	return ok && c.invariant
 }
 
-func all(exprs []Expr, test func(Expr) bool) bool {
-	for _, e := range exprs {
-		if !test(e) {
+// All reports whether a test holds for every item.
+func All[T any](items []T, holds func(T) bool) bool {
+	for _, item := range items {
+		if !holds(item) {
 			return false
 		}
 	}
 	return true
 }
 
-func isNotNull(e Expr) bool { return e.Type().NotNull }
+func IsNotNull(e Expr) bool { return e.Type().NotNull }
 
-func typesOf(exprs []Expr) []*value.Type {
+func TypesOf(exprs []Expr) []*value.Type {
 	types := make([]*value.Type, len(exprs))
 	for i, e := range exprs {
 		types[i] = e.Type()

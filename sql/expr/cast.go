@@ -15,18 +15,18 @@ const opCast, opCollate = "cast", "collate"
 // Cast is CAST(e AS to). A Length of -1 in to was not specified, and a string
 // type without a collation takes the connection's.
 func (s Settings) Cast(e Expr, to *value.Type) (Expr, error) {
-	if isRow(e) {
+	if IsRow(e) {
 		return nil, sqlerr.OperandColumns.New(1)
 	}
 	if to.IsString() {
 		e = AsWritten(e)
 	} else if t := e.Type(); to.Code == value.TypeJSON && (t.Boolean || t.Members != nil || t.Code == value.TypeYear) {
-		e = toJSONValue(e)
+		e = ToJSONValue(e)
 	} else if to.IsNumber() {
 		e = castSource(e, to)
 	}
 	from := e.Type()
-	target, err := s.castTarget(e, *to)
+	target, err := s.CastTarget(e, *to)
 	if err != nil {
 		return nil, err
 	}
@@ -37,26 +37,26 @@ func (s Settings) Cast(e Expr, to *value.Type) (Expr, error) {
 		t = target.WithNotNull(true)
 	}
 	pads := target.Code == value.TypeChar && target.Collation == value.CollationBinary
-	c := newCall(opCast, t, singly(func(x invocation, v value.Value) (value.Value, error) {
-		if pads && x.tooLarge(int64(target.Length)) {
+	c := NewCall(opCast, t, Singly(func(x Invocation, v value.Value) (value.Value, error) {
+		if pads && x.TooLarge(int64(target.Length)) {
 			return value.Null, nil
 		}
-		return x.Cast(v, from, target, x.call.detail)
+		return x.Cast(v, from, target, x.Call.Detail)
 	}), e)
-	c.detail = castTargetName(target)
+	c.Detail = CastTargetName(target)
 	return c, nil
 }
 
 // castSource returns what a CAST of e to a type of number reads. One to an integer takes a string by its text.
 func castSource(e Expr, to *value.Type) Expr {
-	convert := toDecimal
+	convert := ToDecimal
 	switch c, isCall := e.(*Call); {
-	case to.IsInteger() && (!isCall || c.typ.IsString() && c.detail != comparesDates):
+	case to.IsInteger() && (!isCall || c.Typ.IsString() && c.Detail != comparesDates):
 		return withinBigInt(e)
 	case to.IsInteger():
-		convert = toSigned
+		convert = ToSigned
 	case to.Code != value.TypeDecimal:
-		convert = toDouble
+		convert = ToDouble
 	}
 	if number := numberBehind(e, convert); number != nil {
 		return number
@@ -67,30 +67,30 @@ func castSource(e Expr, to *value.Type) Expr {
 	return e
 }
 
-var castFunctions = map[string]builtin{"convert": custom(2, 2, bindConvertUsing)}
+var castFunctions = map[string]Function{"convert": Custom(2, 2, bindConvertUsing)}
 
 // bindConvertUsing is CONVERT(e USING charset), whose second argument is the name.
-func bindConvertUsing(b *binding) (Expr, error) {
-	name, _ := b.constant(1)
+func bindConvertUsing(b *Binding) (Expr, error) {
+	name, _ := b.Constant(1)
 	collation, ok := collate.LookupCharset(name.Str())
 	if !ok {
 		return nil, sqlerr.UnknownCharset.New(name.Str())
 	}
-	return b.Cast(b.args[0], &value.Type{Code: value.TypeVarchar, Length: -1, Collation: collation})
+	return b.Cast(b.Args[0], &value.Type{Code: value.TypeVarchar, Length: -1, Collation: collation})
 }
 
-// castTarget checks the type that a CAST names, and fills in what it leaves out.
-func (s Settings) castTarget(e Expr, to value.Type) (*value.Type, error) {
+// CastTarget checks the type that a CAST names, and fills in what it leaves out.
+func (s Settings) CastTarget(e Expr, to value.Type) (*value.Type, error) {
 	scale := max(to.Scale, 0)
 	switch {
 	case to.IsInteger():
-		return intType(21, to.Unsigned), nil
+		return IntType(21, to.Unsigned), nil
 	case to.Code == value.TypeDecimal:
 		return decimalTarget(e, to.Length, scale)
 	case to.Code == value.TypeDouble:
-		return doubleType(), nil
+		return DoubleType(), nil
 	case to.Code == value.TypeFloat:
-		return &value.Type{Code: value.TypeFloat, Length: doubleType().Length, Scale: value.FreeScale}, nil
+		return &value.Type{Code: value.TypeFloat, Length: DoubleType().Length, Scale: value.FreeScale}, nil
 	case to.Code == value.TypeYear:
 		return &value.Type{Code: value.TypeYear, Length: 4}, nil
 	case to.IsTemporal() && scale > temporal.MaxScale:
@@ -129,12 +129,12 @@ func (s Settings) stringTarget(e Expr, to value.Type) (*value.Type, error) {
 		return nil, sqlerr.DisplayWidth.New("cast as char", math.MaxUint32)
 	}
 	if to.Length < 0 {
-		return value.VarcharType(toString(e, to.Collation).Type().CharLength(), to.Collation), nil
+		return value.VarcharType(ToString(e, to.Collation).Type().CharLength(), to.Collation), nil
 	}
 	return &value.Type{Code: value.TypeChar, Length: to.Length, Collation: to.Collation}, nil
 }
 
-func castTargetName(t *value.Type) string {
+func CastTargetName(t *value.Type) string {
 	switch {
 	case t.IsInteger() && t.Unsigned:
 		return "unsigned"
@@ -152,7 +152,7 @@ func Collate(e Expr, name string) (Expr, error) {
 	if !ok {
 		return nil, sqlerr.UnknownCollation.New(name)
 	}
-	if isRow(e) {
+	if IsRow(e) {
 		return nil, sqlerr.OperandColumns.New(1)
 	}
 	from := e.Type()
@@ -160,7 +160,7 @@ func Collate(e Expr, name string) (Expr, error) {
 		return nil, sqlerr.CollationMismatch.New(collation.Name(), charset)
 	}
 	t := value.StringType(from.CharLength(), collation, value.CoercibilityExplicit)
-	c := newCall(opCollate, t, func(c *Call) evaluator { return c.operands[0].Eval }, toString(e, collation))
-	c.detail = collation.Name()
+	c := NewCall(opCollate, t, func(c *Call) Evaluator { return c.Operands[0].Eval }, ToString(e, collation))
+	c.Detail = collation.Name()
 	return c, nil
 }

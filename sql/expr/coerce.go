@@ -81,7 +81,7 @@ func (s Settings) coerce(op string, operands ...Expr) ([]Expr, error) {
 	case present.has(classJSON) && op == OpCase && present.within(classJSON, classString):
 		return operands, c.asStrings()
 	case present.has(classJSON) && op != OpCase:
-		c.convert(toJSONValue)
+		c.convert(ToJSONValue)
 	case present.within(classString):
 		return operands, c.asStrings()
 	case column == classTime && relations[op] != relation{} && IsTableColumn(c.loneColumn()):
@@ -116,7 +116,7 @@ func (c coercion) loneColumn() *Column {
 	for _, e := range c.operands {
 		if column, ok := e.(*Column); ok && found == nil {
 			found = column
-		} else if !isInvariant(e) {
+		} else if !IsInvariant(e) {
 			return nil
 		}
 	}
@@ -131,7 +131,7 @@ func (c coercion) column() class {
 }
 
 func (c coercion) asStrings() error {
-	collation, err := value.ComparisonCollation(c.op, typesOf(c.operands)...)
+	collation, err := value.ComparisonCollation(c.op, TypesOf(c.operands)...)
 	if err != nil {
 		return err
 	}
@@ -141,7 +141,7 @@ func (c coercion) asStrings() error {
 		if t := e.Type(); equality && t.Code == value.TypeEnum && t.Collation == collation {
 			return e
 		}
-		return toString(e, collation)
+		return ToString(e, collation)
 	})
 	return nil
 }
@@ -155,18 +155,18 @@ func (c coercion) asDates() (err error) {
 	}
 	_, refusesBadDates := relations[c.op]
 	c.convert(func(e Expr) Expr {
-		if isMarker(e) {
-			return toDateTime(e)
+		if IsMarker(e) {
+			return ToDateTime(e)
 		}
 		if c.column() == classDate && e.Type().IsNumber() {
 			return numberAsDate(e, c.loneColumn().Typ)
 		}
-		if !refusesBadDates || !hasCollation(e.Type()) || !isInvariant(e) {
+		if !refusesBadDates || !HasCollation(e.Type()) || !IsInvariant(e) {
 			return toDateOrZero(e)
 		}
 		date := toValidDate(e, typeName, c.loneColumn())
-		if isLiteral(date) {
-			if _, failure := date.Eval(c.bindingEnv()); !errors.Is(failure, impatient.Err()) {
+		if IsLiteral(date) {
+			if _, failure := date.Eval(c.BindingEnv()); !errors.Is(failure, impatient.Err()) {
 				err = failure
 			}
 		}
@@ -178,7 +178,7 @@ func (c coercion) asDates() (err error) {
 // toValidDate reads a string as a date, or fails. A strict statement fails as if storing it in the column, if any.
 func toValidDate(e Expr, typeName string, column *Column) Expr {
 	t := value.TemporalType(value.TypeDateTime, temporal.MaxScale).WithNotNull(e.Type().NotNull)
-	return newCall(OpConvert, t, singly(func(x invocation, v value.Value) (value.Value, error) {
+	return NewCall(OpConvert, t, Singly(func(x Invocation, v value.Value) (value.Value, error) {
 		date := x.ToDateTime(v)
 		switch {
 		case !date.IsNull() && value.DateAllowedBy(date.DateTime(), x.Mode):
@@ -193,11 +193,11 @@ func toValidDate(e Expr, typeName string, column *Column) Expr {
 
 // toDateOrZero is toDateTime, except that bad data gives the zero date.
 func toDateOrZero(e Expr) Expr {
-	converted := toDateTime(e)
+	converted := ToDateTime(e)
 	if converted == e {
 		return e
 	}
-	return convertBy(e, converted.Type(), func(ctx *value.Context, v value.Value) value.Value {
+	return ConvertBy(e, converted.Type(), func(ctx *value.Context, v value.Value) value.Value {
 		if date := ctx.ToDateTime(v); !date.IsNull() {
 			return date
 		}
@@ -211,7 +211,7 @@ const exactDoubleDigits = 15
 func (c coercion) asNumbers() {
 	c.convert(func(e Expr) Expr {
 		if t := e.Type(); t.HexLiteral || t.IsTemporal() {
-			return toNumber(e)
+			return ToNumber(e)
 		}
 		return e
 	})
@@ -222,7 +222,7 @@ func (c coercion) asNumbers() {
 	switch {
 	case classesOf(c.operands...).within(classExact):
 	case c.meetsDecimalWithStrings():
-		c.convertInvariants(toDecimal)
+		c.convertInvariants(ToDecimal)
 	case c.column() == classExact && (column.Typ.Scale == 0 && column.Typ.Code != value.TypeDecimal ||
 		column.Typ.Precision() <= exactDoubleDigits):
 		c.convertInvariants(toExact)
@@ -243,7 +243,7 @@ func (c coercion) expandsYears() bool {
 
 func (c coercion) convertInvariants(f func(Expr) Expr) {
 	c.convert(func(e Expr) Expr {
-		if isInvariant(e) {
+		if IsInvariant(e) {
 			return f(e)
 		}
 		return e
@@ -253,22 +253,22 @@ func (c coercion) convertInvariants(f func(Expr) Expr) {
 // meetsDecimalWithStrings reports whether a DECIMAL that varies is compared with constant strings.
 func (c coercion) meetsDecimalWithStrings() bool {
 	return classesOf(c.operands...).within(classExact, classString) &&
-		all(c.operands, func(e Expr) bool { return isInvariant(e) || e.Type().Code == value.TypeDecimal }) &&
-		!all(c.operands, isInvariant)
+		All(c.operands, func(e Expr) bool { return IsInvariant(e) || e.Type().Code == value.TypeDecimal }) &&
+		!All(c.operands, IsInvariant)
 }
 
 // asDoubles rounds numbers that all have a fixed scale to the greatest, so that a FLOAT(5,2) can equal 1.1.
 func (c coercion) asDoubles() {
 	scale := 0
 	for _, e := range c.operands {
-		scale = max(scale, numericType(e.Type()).Scale)
+		scale = max(scale, NumericType(e.Type()).Scale)
 	}
 	_, rounds := relations[c.op]
 	unit := math.Pow10(scale)
 	c.convert(func(e Expr) Expr {
 		switch {
 		case rounds && scale < value.FreeScale:
-			return convertBy(e, doubleType(), func(ctx *value.Context, v value.Value) value.Value {
+			return ConvertBy(e, DoubleType(), func(ctx *value.Context, v value.Value) value.Value {
 				f := ctx.ToDouble(v)
 				if math.Abs(f*unit) < 1<<53 {
 					f = math.Round(f*unit) / unit
@@ -278,7 +278,7 @@ func (c coercion) asDoubles() {
 		case classOf(e.Type()) == classDouble:
 			return e
 		}
-		return toDouble(e)
+		return ToDouble(e)
 	})
 }
 
@@ -288,7 +288,7 @@ func toExact(e Expr) Expr {
 	if classOf(e.Type()) == classExact {
 		return e
 	}
-	return convertBy(e, widestDecimal(), func(ctx *value.Context, v value.Value) value.Value {
+	return ConvertBy(e, widestDecimal(), func(ctx *value.Context, v value.Value) value.Value {
 		return value.Decimal(exactOf(ctx, v))
 	})
 }
@@ -308,8 +308,8 @@ func exactOf(ctx *value.Context, v value.Value) decimal.Decimal {
 
 // toYear reads a constant of two digits as a YEAR column would store it.
 func toYear(e Expr) Expr {
-	quoted := hasCollation(e.Type())
-	return convertBy(e, widestDecimal(), func(ctx *value.Context, v value.Value) value.Value {
+	quoted := HasCollation(e.Type())
+	return ConvertBy(e, widestDecimal(), func(ctx *value.Context, v value.Value) value.Value {
 		d := exactOf(ctx, v)
 		n, ok := d.Int64()
 		zeroIs2000 := quoted && strings.Contains(v.Str(), "0") && v.Str() != "0000"
@@ -329,7 +329,7 @@ func orderingOf(operands ...Expr) ordering {
 		return func(a, b value.Value) int { return cmp.Compare(a.Int(), b.Int()) }
 	}
 	t := operands[slices.IndexFunc(operands, func(e Expr) bool { return e.Type().Code != value.TypeNull })].Type()
-	if hasCollation(t) {
+	if HasCollation(t) {
 		return func(a, b value.Value) int { return t.Collation.Compare(a.Str(), b.Str()) }
 	}
 	return func(a, b value.Value) int { return value.Compare(a, b, t) }
@@ -338,8 +338,8 @@ func orderingOf(operands ...Expr) ordering {
 // ordersAsInt reports whether coerced operands order as their values' Int does.
 // Two TIMESTAMPs do not, in the hour that a zone repeats.
 func ordersAsInt(operands ...Expr) bool {
-	return !all(operands, func(e Expr) bool { return e.Type().Code == value.TypeTimestamp }) &&
-		all(operands, func(e Expr) bool {
+	return !All(operands, func(e Expr) bool { return e.Type().Code == value.TypeTimestamp }) &&
+		All(operands, func(e Expr) bool {
 			c := classOf(e.Type())
 			return e.Type().Kind() == value.KindInt || c == classDate || c == classTime || c == classNull
 		})

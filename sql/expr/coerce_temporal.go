@@ -14,14 +14,14 @@ import (
 func (c coercion) toComparedTime(e Expr) Expr {
 	column := c.loneColumn()
 	if column == nil || e.Type().Code == value.TypeTime {
-		return toTime(e)
+		return ToTime(e)
 	}
 	scale := temporal.MaxScale
-	if !column.Computed && !isMarker(e) {
+	if !column.Computed && !IsMarker(e) {
 		scale = column.Typ.Scale
 	}
-	t, isText := value.TemporalType(value.TypeTime, temporal.MaxScale), hasCollation(e.Type())
-	return convertBy(e, t, func(ctx *value.Context, v value.Value) value.Value {
+	t, isText := value.TemporalType(value.TypeTime, temporal.MaxScale), HasCollation(e.Type())
+	return ConvertBy(e, t, func(ctx *value.Context, v value.Value) value.Value {
 		flaws := ctx.Count()
 		read := ctx.ToColumnTime(v)
 		switch {
@@ -59,7 +59,7 @@ func timeAmongTexts(s string) time.Duration {
 // BETWEEN 20200000 AND 20209999 is the year 2020.
 func numberAsDate(e Expr, column *value.Type) Expr {
 	t := value.TemporalType(value.TypeDateTime, temporal.MaxScale)
-	return convertBy(e, t, func(ctx *value.Context, v value.Value) value.Value {
+	return ConvertBy(e, t, func(ctx *value.Context, v value.Value) value.Value {
 		switch date := ctx.ToDateTime(v); {
 		case date.IsNull():
 		case column.Code == value.TypeDate:

@@ -7,13 +7,13 @@ import (
 	"github.com/percolite/percolite/sql/value"
 )
 
-var comparisonOperators = map[string]builtin{
+var comparisonOperators = map[string]Function{
 	OpEQ: comparison(), OpNE: comparison(), OpNullSafeEQ: comparison(),
 	OpLT: comparison(), OpLE: comparison(), OpGT: comparison(), OpGE: comparison(),
-	OpIn:      custom(2, unlimited, bindIn).overRows(),
-	OpRow:     custom(1, unlimited, bindRow).overRows(),
-	OpBetween: custom(3, 3, bindBetween),
-	OpLike:    custom(2, 3, bindLike),
+	OpIn:      Custom(2, Unlimited, bindIn).overRows(),
+	OpRow:     Custom(1, Unlimited, bindRow).overRows(),
+	OpBetween: Custom(3, 3, bindBetween),
+	OpLike:    Custom(2, 3, bindLike),
 }
 
 // A relation says whether an operator holds when its left side is less than, equal to, and greater than its right.
@@ -35,18 +35,18 @@ func (r relation) of(order int) value.Value {
 	return value.Bool(r[2])
 }
 
-func comparison() builtin {
-	return custom(2, 2, func(b *binding) (Expr, error) {
-		compare := func(sides []Expr) (Expr, error) { return b.compare(b.name, sides[0], sides[1]) }
-		if ordersRows := isRow(b.args[0]) && relations[b.name][0] != relations[b.name][2]; ordersRows {
-			return withSteadyRows(b.args, compare)
+func comparison() Function {
+	return Custom(2, 2, func(b *Binding) (Expr, error) {
+		compare := func(sides []Expr) (Expr, error) { return b.compare(b.Name, sides[0], sides[1]) }
+		if ordersRows := IsRow(b.Args[0]) && relations[b.Name][0] != relations[b.Name][2]; ordersRows {
+			return withSteadyRows(b.Args, compare)
 		}
-		return compare(b.args)
+		return compare(b.Args)
 	}).overRows()
 }
 
 func (s Settings) compare(op string, left, right Expr) (Expr, error) {
-	if isRow(left) || isRow(right) {
+	if IsRow(left) || IsRow(right) {
 		return s.compareRows(op, left, right)
 	}
 	operands, err := s.coerce(op, left, right)
@@ -58,13 +58,13 @@ func (s Settings) compare(op string, left, right Expr) (Expr, error) {
 
 func newComparison(op string, operands ...Expr) Expr {
 	if op == OpNullSafeEQ {
-		return newCall(op, booleanType(true), compileNullSafeEqual, operands...)
+		return NewCall(op, BooleanType(true), compileNullSafeEqual, operands...)
 	}
 	return newPredicate(op, compileComparison, operands...)
 }
 
-func compileComparison(c *Call) evaluator {
-	holds, left, right := relations[c.Name], c.operands[0], c.operands[1]
+func compileComparison(c *Call) Evaluator {
+	holds, left, right := relations[c.Name], c.Operands[0], c.Operands[1]
 	if column, ok := left.(*Column); ok && ordersAsInt(c.Args...) {
 		return compareSlotAsInt(holds, column.Slot, right)
 	}
@@ -83,7 +83,7 @@ func compileComparison(c *Call) evaluator {
 }
 
 // compareSlotAsInt is the commonest filter: an integer or date column against something of its class.
-func compareSlotAsInt(holds relation, slot int, right Expr) evaluator {
+func compareSlotAsInt(holds relation, slot int, right Expr) Evaluator {
 	return func(env *Env) (value.Value, error) {
 		a := &env.Slots[slot]
 		if a.IsNull() {
@@ -102,9 +102,9 @@ func compareSlotAsInt(holds relation, slot int, right Expr) evaluator {
 	}
 }
 
-func compileNullSafeEqual(c *Call) evaluator {
+func compileNullSafeEqual(c *Call) Evaluator {
 	order := orderingOf(c.Args...)
-	return leniently(func(_ invocation, args []value.Value) (value.Value, error) {
+	return Leniently(func(_ Invocation, args []value.Value) (value.Value, error) {
 		a, b := args[0], args[1]
 		if a.IsNull() || b.IsNull() {
 			return value.Bool(a.IsNull() == b.IsNull()), nil
@@ -113,15 +113,15 @@ func compileNullSafeEqual(c *Call) evaluator {
 	})(c)
 }
 
-func bindRow(b *binding) (Expr, error) {
-	return b.call(&value.Type{}, func(*Call) evaluator {
+func bindRow(b *Binding) (Expr, error) {
+	return b.Finish(&value.Type{}, func(*Call) Evaluator {
 		return func(*Env) (value.Value, error) { return value.Null, sqlerr.OperandColumns.New(1) }
 	}), nil
 }
 
 // columnsOf returns the members of a row; anything else is a row of one.
 func columnsOf(e Expr) []Expr {
-	if isRow(e) {
+	if IsRow(e) {
 		return e.Children()
 	}
 	return []Expr{e}
@@ -177,22 +177,22 @@ func (s Settings) orderRows(op string, lefts, rights []Expr) (Expr, error) {
 
 func newRow(columns []Expr) Expr { return &Call{Name: OpRow, Args: columns} }
 
-func bindBetween(b *binding) (Expr, error) {
+func bindBetween(b *Binding) (Expr, error) {
 	const feature = "comparison of JSON in the BETWEEN operator"
-	present := classesOf(b.args...)
-	for i, arg := range b.args {
+	present := classesOf(b.Args...)
+	for i, arg := range b.Args {
 		switch {
 		case arg.Type().Code != value.TypeJSON:
 		case present.has(classExact) || present.has(classDouble):
-			b.args[i] = convertBy(arg, doubleType(), func(ctx *value.Context, v value.Value) value.Value {
+			b.Args[i] = ConvertBy(arg, DoubleType(), func(ctx *value.Context, v value.Value) value.Value {
 				ctx.Warn(sqlerr.Unsupported(feature))
 				return value.Double(ctx.ToDouble(v))
 			})
 		default:
-			b.args[i] = warnedJSONText(arg, feature)
+			b.Args[i] = warnedJSONText(arg, feature)
 		}
 	}
-	operands, err := b.coerce(OpBetween, b.args...)
+	operands, err := b.coerce(OpBetween, b.Args...)
 	if err != nil {
 		return nil, err
 	}
@@ -202,14 +202,14 @@ func bindBetween(b *binding) (Expr, error) {
 // warnedJSONText reads JSON as text, for the operators in which MySQL warns that it does.
 func warnedJSONText(e Expr, feature string) Expr {
 	t := value.StringType(e.Type().CharLength(), value.CollationUTF8Bin, value.CoercibilityColumn)
-	return convertBy(e, t, func(ctx *value.Context, v value.Value) value.Value {
+	return ConvertBy(e, t, func(ctx *value.Context, v value.Value) value.Value {
 		ctx.Warn(sqlerr.Unsupported(feature))
 		return value.Text(v.String())
 	})
 }
 
-func compileBetween(c *Call) evaluator {
-	order, operand, lowest, highest := orderingOf(c.Args...), c.operands[0], c.operands[1], c.operands[2]
+func compileBetween(c *Call) Evaluator {
+	order, operand, lowest, highest := orderingOf(c.Args...), c.Operands[0], c.Operands[1], c.Operands[2]
 	return func(env *Env) (value.Value, error) {
 		v, err := operand.Eval(env)
 		if err != nil || v.IsNull() {
@@ -232,33 +232,33 @@ func compileBetween(c *Call) evaluator {
 	}
 }
 
-func bindLike(b *binding) (Expr, error) {
-	if len(b.args) == 2 {
+func bindLike(b *Binding) (Expr, error) {
+	if len(b.Args) == 2 {
 		escape := value.Text(`\`)
 		if b.Mode.Has(value.ModeNoBackslashEscapes) {
 			escape = value.Text("")
 		}
-		b.args = append(b.args, literal(escape))
+		b.Args = append(b.Args, NewLiteral(escape))
 	}
-	collation, err := value.ComparisonCollation(OpLike, typesOf(b.args[:2])...)
+	collation, err := value.ComparisonCollation(OpLike, TypesOf(b.Args[:2])...)
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(typesOf(b.args[:2]), func(t *value.Type) bool { return hasCollation(t) || !t.IsNumber() && !t.IsTemporal() }) {
+	if !slices.ContainsFunc(TypesOf(b.Args[:2]), func(t *value.Type) bool { return HasCollation(t) || !t.IsNumber() && !t.IsTemporal() }) {
 		collation = b.Collation
 	}
-	b.args = []Expr{toString(b.args[0], collation), toString(b.args[1], collation), b.ownString(b.args[2])}
-	if escape, ok := b.constant(2); ok {
-		if _, err := escapeCharacter(escape); err != nil {
+	b.Args = []Expr{ToString(b.Args[0], collation), ToString(b.Args[1], collation), b.OwnString(b.Args[2])}
+	if escape, ok := b.Constant(2); ok {
+		if _, err := EscapeCharacter(escape); err != nil {
 			return nil, err
 		}
 	}
-	return b.call(booleanType(all(b.args[:2], isNotNull)), leniently(func(x invocation, args []value.Value) (value.Value, error) {
-		escape, err := escapeCharacter(args[2])
+	return b.Finish(BooleanType(All(b.Args[:2], IsNotNull)), Leniently(func(x Invocation, args []value.Value) (value.Value, error) {
+		escape, err := EscapeCharacter(args[2])
 		if err != nil || args[0].IsNull() || args[1].IsNull() {
 			return value.Null, err
 		}
-		pace := x.pace()
+		pace := x.Pace()
 		matches := collation.LikePaced(&pace, args[0].Str(), args[1].Str(), escape)
 		return value.Bool(matches), pace.Err
 	})), nil
@@ -267,7 +267,7 @@ func bindLike(b *binding) (Expr, error) {
 // noEscape matches no character of a pattern.
 const noEscape rune = -1
 
-func escapeCharacter(v value.Value) (rune, error) {
+func EscapeCharacter(v value.Value) (rune, error) {
 	if v.IsNull() {
 		return '\\', nil
 	}

@@ -10,39 +10,39 @@ import (
 
 var errReservedSyntax = sqlerr.Define(1382, "HY000", "The '%s' syntax is reserved for purposes internal to the MySQL server")
 
-var controlFunctions = map[string]builtin{
-	OpCase:       custom(1, unlimited, func(b *binding) (Expr, error) { return choice(OpCase, b.args) }),
-	OpSimpleCase: custom(2, unlimited, bindSimpleCase),
-	"if":         custom(3, 3, func(b *binding) (Expr, error) { return choice(b.name, b.args) }),
-	"ifnull":     custom(2, 2, bindCoalesce),
-	"coalesce":   custom(1, unlimited, bindCoalesce),
-	"nullif":     custom(2, 2, bindNullIf),
-	"any_value":  custom(1, 1, bindCoalesce),
-	"name_const": custom(2, 2, bindNameConst),
+var controlFunctions = map[string]Function{
+	OpCase:       Custom(1, Unlimited, func(b *Binding) (Expr, error) { return choice(OpCase, b.Args) }),
+	OpSimpleCase: Custom(2, Unlimited, bindSimpleCase),
+	"if":         Custom(3, 3, func(b *Binding) (Expr, error) { return choice(b.Name, b.Args) }),
+	"ifnull":     Custom(2, 2, bindCoalesce),
+	"coalesce":   Custom(1, Unlimited, bindCoalesce),
+	"nullif":     Custom(2, 2, bindNullIf),
+	"any_value":  Custom(1, 1, bindCoalesce),
+	"name_const": Custom(2, 2, bindNameConst),
 	"greatest":   extreme(1),
 	"least":      extreme(-1),
-	"interval":   custom(2, unlimited, bindInterval),
+	"interval":   Custom(2, Unlimited, bindInterval),
 }
 
-// unify converts results to their common type, which it returns.
-func unify(op string, results []Expr) (*value.Type, error) {
-	t, err := value.CommonType(op, typesOf(results)...)
+// Unify converts results to their common type, which it returns.
+func Unify(op string, results []Expr) (*value.Type, error) {
+	t, err := value.CommonType(op, TypesOf(results)...)
 	if err != nil {
 		return nil, err
 	}
-	t = plainType(t)
+	t = PlainType(t)
 	for i, e := range results {
 		if t.Code == value.TypeDecimal && !sameValues(e.Type(), t) {
-			results[i] = newConversion(e, t) // not folded, so that AsStored can undo it
+			results[i] = NewConversion(e, t) // not folded, so that AsStored can undo it
 		} else {
 			results[i] = Convert(e, t)
 		}
 	}
-	return t.WithNotNull(all(results, isNotNull)), nil
+	return t.WithNotNull(All(results, IsNotNull)), nil
 }
 
-// plainType is the type that t's values have once a function has passed them on: ENUM and SET become strings.
-func plainType(t *value.Type) *value.Type {
+// PlainType is the type that t's values have once a function has passed them on: ENUM and SET become strings.
+func PlainType(t *value.Type) *value.Type {
 	if t.Code == value.TypeEnum || t.Code == value.TypeSet {
 		return value.StringType(t.CharLength(), t.Collation, t.Coercibility).WithNotNull(t.NotNull)
 	}
@@ -52,12 +52,12 @@ func plainType(t *value.Type) *value.Type {
 // choice takes pairs of a condition and a result, and then the result for when no condition holds.
 func choice(name string, args []Expr) (Expr, error) {
 	for i := 0; i < len(args)-1; i += 2 {
-		if number := numberBehind(args[i], toDouble); number != nil {
+		if number := numberBehind(args[i], ToDouble); number != nil {
 			args[i] = number
 		}
 	}
 	results := resultsOf(args)
-	t, err := unify(name, results)
+	t, err := Unify(name, results)
 	if err != nil {
 		return nil, err
 	}
@@ -65,11 +65,11 @@ func choice(name string, args []Expr) (Expr, error) {
 		own := (*result).Type()
 		if t.Code == value.TypeDecimal || t.IsString() && (own.HexLiteral || own.IsTemporal()) {
 			// Not folded, so that AsWritten and chosenAs can undo it.
-			results[0] = newConversion(*result, t)
+			results[0] = NewConversion(*result, t)
 		}
 		*result, results = results[0], results[1:]
 	}
-	return newCall(name, t, compileChoice, args...), nil
+	return NewCall(name, t, compileChoice, args...), nil
 }
 
 func resultsOf(args []Expr) (results []Expr) {
@@ -95,7 +95,7 @@ func resultPlaces(args []Expr) iter.Seq[*Expr] {
 // gave it, so that IF(1, 0, 2.50) shows as 0, and one from a variable its own.
 func AsWritten(e Expr) Expr {
 	c, ok := e.(*Call)
-	if !ok || c.typ.Code != value.TypeDecimal {
+	if !ok || c.Typ.Code != value.TypeDecimal {
 		return e
 	}
 	args := slices.Clone(c.Args)
@@ -110,7 +110,7 @@ func AsWritten(e Expr) Expr {
 	case OpCase, "if":
 		for result := range resultPlaces(args) {
 			if conversion, ok := (*result).(*Call); ok && conversion.Name == OpConvert {
-				*result = toDecimal(AsWritten(conversion.Args[0]))
+				*result = ToDecimal(AsWritten(conversion.Args[0]))
 			}
 		}
 	default:
@@ -130,11 +130,11 @@ func AsStored(e Expr, to *value.Type) Expr {
 
 func unpadded(e Expr) Expr {
 	c, ok := e.(*Call)
-	if !ok || c.typ.Code != value.TypeDecimal {
+	if !ok || c.Typ.Code != value.TypeDecimal {
 		return e
 	}
 	if c.Name == OpConvert && classOf(c.Args[0].Type()) == classExact {
-		return toDecimal(unpadded(c.Args[0]))
+		return ToDecimal(unpadded(c.Args[0]))
 	}
 	args := make([]Expr, len(c.Args))
 	for i, arg := range c.Args {
@@ -143,9 +143,9 @@ func unpadded(e Expr) Expr {
 	return c.WithChildren(args)
 }
 
-func compileChoice(c *Call) evaluator {
+func compileChoice(c *Call) Evaluator {
 	return func(env *Env) (value.Value, error) {
-		rest := c.operands
+		rest := c.Operands
 		for ; len(rest) > 1; rest = rest[2:] {
 			holds, err := Holds(rest[0], env)
 			if err != nil {
@@ -159,9 +159,9 @@ func compileChoice(c *Call) evaluator {
 	}
 }
 
-func bindSimpleCase(b *binding) (Expr, error) {
-	return withSubject(b.args[0], func(subject Expr) (Expr, error) {
-		args, compared := b.args[1:], []Expr{subject}
+func bindSimpleCase(b *Binding) (Expr, error) {
+	return withSubject(b.Args[0], func(subject Expr) (Expr, error) {
+		args, compared := b.Args[1:], []Expr{subject}
 		for i := 0; i < len(args)-1; i += 2 {
 			compared = append(compared, args[i])
 		}
@@ -182,14 +182,14 @@ func bindSimpleCase(b *binding) (Expr, error) {
 	})
 }
 
-func bindCoalesce(b *binding) (Expr, error) {
-	t, err := unify(b.name, b.args)
+func bindCoalesce(b *Binding) (Expr, error) {
+	t, err := Unify(b.Name, b.Args)
 	if err != nil {
 		return nil, err
 	}
-	return b.call(t.WithNotNull(slices.ContainsFunc(b.args, isNotNull)), func(c *Call) evaluator {
+	return b.Finish(t.WithNotNull(slices.ContainsFunc(b.Args, IsNotNull)), func(c *Call) Evaluator {
 		return func(env *Env) (v value.Value, err error) {
-			for _, operand := range c.operands {
+			for _, operand := range c.Operands {
 				if v, err = operand.Eval(env); err != nil || !v.IsNull() {
 					break
 				}
@@ -199,27 +199,27 @@ func bindCoalesce(b *binding) (Expr, error) {
 	}), nil
 }
 
-func bindNullIf(b *binding) (Expr, error) {
-	return withSubject(b.args[0], func(subject Expr) (Expr, error) {
-		equal, err := b.compare(OpEQ, subject, b.args[1])
+func bindNullIf(b *Binding) (Expr, error) {
+	return withSubject(b.Args[0], func(subject Expr) (Expr, error) {
+		equal, err := b.compare(OpEQ, subject, b.Args[1])
 		if err != nil {
 			return nil, err
 		}
 		t := subject.Type()
 		if t.IsTemporal() || t.Code == value.TypeYear {
-			subject = toString(subject, b.Collation)
+			subject = ToString(subject, b.Collation)
 		}
-		result, err := choice("if", []Expr{equal, literal(value.Null), subject})
+		result, err := choice("if", []Expr{equal, NewLiteral(value.Null), subject})
 		if err != nil || !t.IsTemporal() {
 			return result, err
 		}
-		return toString(result, t.TextCollation()), nil
+		return ToString(result, t.TextCollation()), nil
 	})
 }
 
-func bindNameConst(b *binding) (Expr, error) {
-	name, isConst := b.args[0].(*Const)
-	operand := b.args[1]
+func bindNameConst(b *Binding) (Expr, error) {
+	name, isConst := b.Args[0].(*Const)
+	operand := b.Args[1]
 	if c, ok := operand.(*Call); ok && c.Name == opCollate {
 		operand = c.Args[0]
 	}
@@ -229,17 +229,17 @@ func bindNameConst(b *binding) (Expr, error) {
 	if name.Value.IsNull() {
 		return nil, errReservedSyntax.New("NAME_CONST")
 	}
-	return b.args[1], nil
+	return b.Args[1], nil
 }
 
-func bindInterval(b *binding) (Expr, error) {
-	if !classesOf(b.args...).within(classExact) {
-		for i, arg := range b.args {
-			b.args[i] = toDouble(arg)
+func bindInterval(b *Binding) (Expr, error) {
+	if !classesOf(b.Args...).within(classExact) {
+		for i, arg := range b.Args {
+			b.Args[i] = ToDouble(arg)
 		}
 	}
-	order := orderingOf(b.args...)
-	return b.call(intType(2, false).WithNotNull(true), leniently(func(_ invocation, args []value.Value) (value.Value, error) {
+	order := orderingOf(b.Args...)
+	return b.Finish(IntType(2, false).WithNotNull(true), Leniently(func(_ Invocation, args []value.Value) (value.Value, error) {
 		if args[0].IsNull() {
 			return value.Int(-1), nil
 		}

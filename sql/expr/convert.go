@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/jsonb"
 	"github.com/percolite/percolite/sql/value/temporal"
 )
 
@@ -23,15 +24,15 @@ func Convert(e Expr, to *value.Type) Expr {
 	if to.IsString() {
 		e = AsWritten(e)
 	}
-	return fold(newConversion(e, to))
+	return Fold(NewConversion(e, to))
 }
 
-func newConversion(e Expr, to *value.Type) *Call {
+func NewConversion(e Expr, to *value.Type) *Call {
 	from := e.Type()
 	// A string that is no time, and bytes that are no text, become NULL.
 	notNull := from.NotNull && (!to.IsTemporal() || from.IsTemporal()) &&
 		(from.Kind() != value.KindBytes || to.Kind() != value.KindText)
-	return newCall(OpConvert, to.WithNotNull(notNull), singly(func(x invocation, v value.Value) (value.Value, error) {
+	return NewCall(OpConvert, to.WithNotNull(notNull), Singly(func(x Invocation, v value.Value) (value.Value, error) {
 		return x.Convert(v, from, to)
 	}), e)
 }
@@ -58,10 +59,10 @@ func sameValues(from, to *value.Type) bool {
 	return true
 }
 
-// fold replaces the conversion of a constant by its result, unless it warns,
+// Fold replaces the conversion of a constant by its result, unless it warns,
 // fails, or could depend on the connection's clock, zone or mode.
-func fold(c *Call) Expr {
-	if _, ok := c.Args[0].(*Const); !ok || c.typ.IsTemporal() {
+func Fold(c *Call) Expr {
+	if _, ok := c.Args[0].(*Const); !ok || c.Typ.IsTemporal() {
 		return c
 	}
 	env := Env{Context: &value.Context{}}
@@ -69,67 +70,67 @@ func fold(c *Call) Expr {
 	if err != nil || env.Count() > 0 {
 		return c
 	}
-	return &Const{Value: v, Typ: c.typ}
+	return &Const{Value: v, Typ: c.Typ}
 }
 
-// convertBy wraps e in an OpConvert to type t that applies f to values other than NULL.
-func convertBy(e Expr, t *value.Type, f func(ctx *value.Context, v value.Value) value.Value) Expr {
+// ConvertBy wraps e in an OpConvert to type t that applies f to values other than NULL.
+func ConvertBy(e Expr, t *value.Type, f func(ctx *value.Context, v value.Value) value.Value) Expr {
 	t = t.WithNotNull(e.Type().NotNull && !t.IsTemporal())
-	return fold(newCall(OpConvert, t, singly(func(x invocation, v value.Value) (value.Value, error) {
+	return Fold(NewCall(OpConvert, t, Singly(func(x Invocation, v value.Value) (value.Value, error) {
 		return f(x.Context, v), nil
 	}), e))
 }
 
-func hasCollation(t *value.Type) bool {
+func HasCollation(t *value.Type) bool {
 	return t.IsString() || t.Code == value.TypeEnum || t.Code == value.TypeSet
 }
 
-// numericType is the type that t's values have in arithmetic.
-func numericType(t *value.Type) *value.Type {
+// NumericType is the type that t's values have in arithmetic.
+func NumericType(t *value.Type) *value.Type {
 	switch {
 	case t.IsNumber() && t.Code != value.TypeFloat:
 		return t
 	case t.Code == value.TypeFloat:
 		return &value.Type{Code: value.TypeDouble, Length: t.Length, Scale: t.Scale}
 	case t.HexLiteral && !t.Unsigned:
-		return intType(t.Precision()+1, false)
+		return IntType(t.Precision()+1, false)
 	case t.Code == value.TypeYear, t.Code == value.TypeBit, t.HexLiteral:
-		return intType(max(t.Precision(), 1), true)
+		return IntType(max(t.Precision(), 1), true)
 	case t.IsTemporal() && t.Scale > 0:
 		return value.DecimalType(t.Precision(), t.Scale)
 	case t.IsTemporal():
-		return intType(t.Precision()+1, false)
+		return IntType(t.Precision()+1, false)
 	}
-	return doubleType()
+	return DoubleType()
 }
 
-func toNumber(e Expr) Expr {
-	switch t := numericType(e.Type()); {
+func ToNumber(e Expr) Expr {
+	switch t := NumericType(e.Type()); {
 	case t == e.Type():
 		return e
 	case t.Code == value.TypeDouble:
 		return doubleOf(e, t)
 	default:
-		if number := numberBehind(e, func(branch Expr) Expr { return Convert(toNumber(branch), t) }); number != nil {
+		if number := numberBehind(e, func(branch Expr) Expr { return Convert(ToNumber(branch), t) }); number != nil {
 			return number
 		}
 		return Convert(e, t)
 	}
 }
 
-func toSigned(e Expr) Expr {
+func ToSigned(e Expr) Expr {
 	if e.Type().Kind() == value.KindInt {
 		return e
 	}
-	if number := numberBehind(e, toSigned); number != nil {
+	if number := numberBehind(e, ToSigned); number != nil {
 		return number
 	}
 	if p, ok := e.(*Param); ok && p.Marker && p.Typ.IsString() && p.Class.Numeral == value.NumeralAny {
 		// A ? that spells a fraction is rounded, where another string is cut.
-		p.Place = cmp.Or(p.Place, intType(21, false))
-		e = toDecimal(p)
+		p.Place = cmp.Or(p.Place, IntType(21, false))
+		e = ToDecimal(p)
 	}
-	unsigned := numericType(e.Type()).Kind() == value.KindUint
+	unsigned := NumericType(e.Type()).Kind() == value.KindUint
 	return convertNumber(withinBigInt(e), value.BigIntType(false), func(ctx *value.Context, v value.Value) value.Value {
 		n := ctx.ToInt(v)
 		if n < 0 && unsigned {
@@ -139,11 +140,11 @@ func toSigned(e Expr) Expr {
 	})
 }
 
-func toBits(e Expr) Expr {
+func ToBits(e Expr) Expr {
 	if e.Type().IsInteger() {
 		return e
 	}
-	if number := numberBehind(e, func(e Expr) Expr { return Convert(toBits(e), value.BigIntType(true)) }); number != nil {
+	if number := numberBehind(e, func(e Expr) Expr { return Convert(ToBits(e), value.BigIntType(true)) }); number != nil {
 		return number
 	}
 	return convertNumber(withinBigInt(e), value.BigIntType(true), func(ctx *value.Context, v value.Value) value.Value {
@@ -151,29 +152,29 @@ func toBits(e Expr) Expr {
 	})
 }
 
-func toDouble(e Expr) Expr {
+func ToDouble(e Expr) Expr {
 	if e.Type().Code == value.TypeDouble {
 		return e
 	}
-	return doubleOf(e, doubleType())
+	return doubleOf(e, DoubleType())
 }
 
-// toDecimal keeps all the digits of a string or a DOUBLE, so such values vary in scale.
-func toDecimal(e Expr) Expr {
+// ToDecimal keeps all the digits of a string or a DOUBLE, so such values vary in scale.
+func ToDecimal(e Expr) Expr {
 	if e.Type().Code == value.TypeDecimal {
 		return e
 	}
-	if number := numberBehind(e, toDecimal); number != nil {
+	if number := numberBehind(e, ToDecimal); number != nil {
 		return number
 	}
 	t := widestDecimal()
-	if n := numericType(e.Type()); n.Code != value.TypeDouble {
+	if n := NumericType(e.Type()); n.Code != value.TypeDouble {
 		t = value.DecimalType(n.Precision(), n.Scale)
 	}
-	return convertBy(e, t, func(ctx *value.Context, v value.Value) value.Value { return value.Decimal(ctx.ToDecimal(v)) })
+	return ConvertBy(e, t, func(ctx *value.Context, v value.Value) value.Value { return value.Decimal(ctx.ToDecimal(v)) })
 }
 
-func toString(e Expr, c value.Collation) Expr {
+func ToString(e Expr, c value.Collation) Expr {
 	t := e.Type()
 	if t.IsString() && t.Collation == c {
 		return e
@@ -185,37 +186,63 @@ func toString(e Expr, c value.Collation) Expr {
 	if t.Code == value.TypeBit {
 		length = t.Length
 	}
-	if hasCollation(t) {
+	if HasCollation(t) {
 		coercibility = t.Coercibility
 	}
 	return Convert(e, value.StringType(length, c, coercibility))
 }
 
-// toDateTime may leave a KindDate, whose time of day reads as zero.
-func toDateTime(e Expr) Expr {
+// ToDateTime may leave a KindDate, whose time of day reads as zero.
+func ToDateTime(e Expr) Expr {
 	if t := e.Type(); t.IsTemporal() && t.Code != value.TypeTime {
 		return e
 	}
-	if chosen := chosenAs(e, toDateTime); chosen != nil {
+	if chosen := chosenAs(e, ToDateTime); chosen != nil {
 		return chosen
 	}
-	return convertBy(e, value.TemporalType(value.TypeDateTime, secondDigits(e.Type())), (*value.Context).ToDateTime)
+	return ConvertBy(e, value.TemporalType(value.TypeDateTime, SecondDigits(e.Type())), (*value.Context).ToDateTime)
 }
 
-func toTime(e Expr) Expr {
+func ToTime(e Expr) Expr {
 	if e.Type().Code == value.TypeTime {
 		return e
 	}
-	if chosen := chosenAs(e, toTime); chosen != nil {
+	if chosen := chosenAs(e, ToTime); chosen != nil {
 		return chosen
 	}
-	return convertBy(e, value.TemporalType(value.TypeTime, secondDigits(e.Type())), (*value.Context).ToTime)
+	return ConvertBy(e, value.TemporalType(value.TypeTime, SecondDigits(e.Type())), (*value.Context).ToTime)
 }
 
-// secondDigits is the most digits after the point that t's values have when read as times.
-func secondDigits(t *value.Type) int {
-	if hasCollation(t) && !t.HexLiteral || t.Code == value.TypeJSON {
+// SecondDigits is the most digits after the point that t's values have when read as times.
+func SecondDigits(t *value.Type) int {
+	if HasCollation(t) && !t.HexLiteral || t.Code == value.TypeJSON {
 		return temporal.MaxScale
 	}
 	return min(t.Scale, temporal.MaxScale)
+}
+
+// JsonOf is value.JSONOf, but for the results of conditions, which are true and false.
+func JsonOf(v value.Value, t *value.Type) jsonb.Doc {
+	if t.Boolean && !v.IsNull() {
+		return jsonb.NewBool(v.Int() != 0)
+	}
+	if t.Code == value.TypeYear && !v.IsNull() {
+		v = value.Uint(v.Uint())
+	}
+	return value.JSONOf(v, t)
+}
+
+func ToJSONValue(e Expr) Expr {
+	t := e.Type()
+	if t.Code == value.TypeJSON {
+		return e
+	}
+	return ConvertBy(e, JsonType(), func(_ *value.Context, v value.Value) value.Value { return value.JSON(JsonOf(v, t)) })
+}
+
+func (b *Binding) OwnString(arg Expr) Expr {
+	if t := arg.Type(); HasCollation(t) || t.Code == value.TypeJSON || t.Code == value.TypeBit {
+		return ToString(arg, t.TextCollation())
+	}
+	return ToString(arg, b.Collation)
 }

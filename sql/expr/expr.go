@@ -1,13 +1,12 @@
-// Package expr holds typed, compiled expressions and the built-in functions.
+// Package expr holds typed, compiled expressions.
 //
 // An expression is immutable and may be shared by connections; all that changes
 // during evaluation lives in an [Env]. Every column that a statement touches has
 // one numbered slot in the Env, so an expression means the same wherever the
 // optimizer moves it, and a correlated reference is an ordinary [Column].
 //
-// [Settings.Call] types a call and compiles it to a closure. A built-in is one
-// entry in its family's table: registry.go lists the tables, define.go has the
-// ways to make an entry, and signature.go its parameters (asInt) and results (givesInt).
+// [Settings.Call] types a call of a [Function] and compiles it to a closure. This package has
+// the operators, conversions and variables. Package builtin adds the functions.
 //
 // The package is internal to Percolite and makes no promise to other programs.
 package expr

@@ -6,44 +6,44 @@ import (
 )
 
 // extreme is GREATEST if sign is 1, and LEAST if it is -1.
-func extreme(sign int) builtin {
-	return custom(2, unlimited, func(b *binding) (Expr, error) {
-		for i, arg := range b.args {
+func extreme(sign int) Function {
+	return Custom(2, Unlimited, func(b *Binding) (Expr, error) {
+		for i, arg := range b.Args {
 			if arg.Type().Code == value.TypeJSON {
-				b.args[i] = warnedJSONText(arg, "comparison of JSON in the LEAST and GREATEST operators")
+				b.Args[i] = warnedJSONText(arg, "comparison of JSON in the LEAST and GREATEST operators")
 			}
 		}
-		if present := classesOf(b.args...); present.has(classDate) && !present.within(classDate, classTime) {
+		if present := classesOf(b.Args...); present.has(classDate) && !present.within(classDate, classTime) {
 			return bindExtremeDate(b, sign)
 		}
-		t, err := unify(b.name, b.args)
+		t, err := Unify(b.Name, b.Args)
 		if err == nil && t.IsString() {
-			_, err = value.ComparisonCollation(b.name, t)
+			_, err = value.ComparisonCollation(b.Name, t)
 		}
 		if err != nil {
 			return nil, err
 		}
-		return b.call(t, compileExtreme(sign, t)), nil
+		return b.Finish(t, compileExtreme(sign, t)), nil
 	})
 }
 
 // bindExtremeDate compares dates with strings or numbers as dates, and gives a string.
-func bindExtremeDate(b *binding, sign int) (Expr, error) {
+func bindExtremeDate(b *Binding, sign int) (Expr, error) {
 	var dates []*value.Type
-	for _, t := range typesOf(b.args) {
+	for _, t := range TypesOf(b.Args) {
 		if t.IsTemporal() {
 			dates = append(dates, t)
 		}
 	}
-	t, err := value.CommonType(b.name, dates...)
+	t, err := value.CommonType(b.Name, dates...)
 	if err != nil {
 		return nil, err
 	}
 	collation := b.Collation
-	for i, arg := range b.args {
-		scale := secondDigits(arg.Type())
-		if v, ok := b.constant(i); ok && !v.IsNull() {
-			scale = b.bindingEnv().ToDateTime(v).Scale()
+	for i, arg := range b.Args {
+		scale := SecondDigits(arg.Type())
+		if v, ok := b.Constant(i); ok && !v.IsNull() {
+			scale = b.BindingEnv().ToDateTime(v).Scale()
 		}
 		if t.Code != value.TypeDate {
 			t = value.TemporalType(value.TypeDateTime, max(t.Scale, scale))
@@ -54,18 +54,18 @@ func bindExtremeDate(b *binding, sign int) (Expr, error) {
 	}
 	widest := value.TemporalType(value.TypeDateTime, temporal.MaxScale)
 	length := t.CharLength()
-	for i, arg := range b.args {
-		length = max(length, b.lengthOf(i))
+	for i, arg := range b.Args {
+		length = max(length, b.LengthOf(i))
 		if arg.Type().Code == value.TypeTime {
-			b.args[i] = toDateTime(arg)
+			b.Args[i] = ToDateTime(arg)
 		}
 	}
 	text := value.StringType(length, collation, value.CoercibilityNumeric)
-	c := b.call(text, strictly(func(x invocation, args []value.Value) (value.Value, error) {
+	c := b.Finish(text, Strictly(func(x Invocation, args []value.Value) (value.Value, error) {
 		dates := make([]value.Value, len(args))
 		for i, v := range args {
 			dates[i] = v
-			if !x.call.Args[i].Type().IsTemporal() {
+			if !x.Call.Args[i].Type().IsTemporal() {
 				dates[i] = x.ToCalendarDate(v)
 			}
 			if dates[i].IsNull() {
@@ -77,23 +77,23 @@ func bindExtremeDate(b *binding, sign int) (Expr, error) {
 			if date.IsNull() {
 				return date, err
 			}
-			return x.text(date.String()), err
+			return x.Text(date.String()), err
 		}
 		// The winner is no date, so the texts decide.
 		for i, v := range args {
-			args[i] = x.text(v.String())
+			args[i] = x.Text(v.String())
 		}
 		return extremeOf(args, sign, text), nil
 	}))
-	c.detail = comparesDates
+	c.Detail = comparesDates
 	return c, nil
 }
 
 // comparesDates is the detail of a LEAST or GREATEST that gives the text of a date.
 const comparesDates = "dates"
 
-func compileExtreme(sign int, t *value.Type) compiler {
-	return strictly(func(_ invocation, args []value.Value) (value.Value, error) {
+func compileExtreme(sign int, t *value.Type) Compiler {
+	return Strictly(func(_ Invocation, args []value.Value) (value.Value, error) {
 		return extremeOf(args, sign, t), nil
 	})
 }

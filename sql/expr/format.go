@@ -9,11 +9,11 @@ func (c *Call) String() string {
 		return args[0].String()
 	case OpAnd, OpOr, OpXor, OpEQ, OpNE, OpLT, OpLE, OpGT, OpGE, OpNullSafeEQ,
 		OpAdd, OpSub, OpMul, OpDiv, OpMod, OpBitAnd, OpBitOr, OpBitXor, OpShiftLeft, OpShiftRight:
-		return "(" + joinExprs(args, " "+c.Name+" ") + ")"
+		return "(" + JoinExprs(args, " "+c.Name+" ") + ")"
 	case OpIntDiv:
-		return "(" + joinExprs(args, " DIV ") + ")"
+		return "(" + JoinExprs(args, " DIV ") + ")"
 	case OpLike:
-		return "(" + joinExprs(args[:2], " like ") + ")"
+		return "(" + JoinExprs(args[:2], " like ") + ")"
 	case OpNeg:
 		return "-(" + args[0].String() + ")"
 	case OpIsNull:
@@ -21,32 +21,32 @@ func (c *Call) String() string {
 	case OpIsTrue, OpIsFalse:
 		return "(" + args[0].String() + " " + c.Name + ")"
 	case OpIn:
-		return "(" + args[0].String() + " in (" + joinExprs(args[1:], ",") + "))"
+		return "(" + args[0].String() + " in (" + JoinExprs(args[1:], ",") + "))"
 	case OpBetween:
-		return "(" + args[0].String() + " between " + joinExprs(args[1:], " and ") + ")"
+		return "(" + args[0].String() + " between " + JoinExprs(args[1:], " and ") + ")"
 	case OpCase:
 		return formatCase(args)
 	case opCast:
-		return "cast(" + args[0].String() + " as " + c.detail + ")"
+		return "cast(" + args[0].String() + " as " + c.Detail + ")"
 	case opCollate:
-		return "(" + args[0].String() + " collate " + c.detail + ")"
+		return "(" + args[0].String() + " collate " + c.Detail + ")"
 	case opVariable, opUnsetVariable:
-		return c.detail
+		return c.Detail
 	case opAssign:
-		return "(" + c.detail + " := " + args[0].String() + ")"
+		return "(" + c.Detail + " := " + args[0].String() + ")"
 	}
-	return c.Name + "(" + joinExprs(args, ",") + ")"
+	return c.Name + "(" + JoinExprs(args, ",") + ")"
 }
 
 func formatCase(args []Expr) string {
 	var text strings.Builder
 	for ; len(args) > 1; args = args[2:] {
-		text.WriteString("when " + joinExprs(args[:2], " then ") + " ")
+		text.WriteString("when " + JoinExprs(args[:2], " then ") + " ")
 	}
 	return "(case " + text.String() + "else " + args[0].String() + " end)"
 }
 
-func joinExprs(exprs []Expr, separator string) string {
+func JoinExprs(exprs []Expr, separator string) string {
 	parts := make([]string, len(exprs))
 	for i, e := range exprs {
 		parts[i] = e.String()

@@ -9,12 +9,12 @@ import (
 // scannedList is the longest list of constants that is searched from end to end rather than sorted.
 const scannedList = 4
 
-func bindIn(b *binding) (Expr, error) {
-	operand, list := b.args[0], b.args[1:]
+func bindIn(b *Binding) (Expr, error) {
+	operand, list := b.Args[0], b.Args[1:]
 	if len(list) == 1 {
 		return b.equalsAny(operand, list)
 	}
-	if slices.ContainsFunc(b.args, isRow) {
+	if slices.ContainsFunc(b.Args, IsRow) {
 		return withSteadyRows([]Expr{operand}, func(rows []Expr) (Expr, error) { return b.equalsAny(rows[0], list) })
 	}
 	if len(classList(list)) == 1 {
@@ -35,7 +35,7 @@ func bindIn(b *binding) (Expr, error) {
 }
 
 func (s Settings) equalsAny(operand Expr, list []Expr) (Expr, error) {
-	s.literalYears = isRow(operand)
+	s.literalYears = IsRow(operand)
 	terms := make([]Expr, len(list))
 	for i, member := range list {
 		var err error
@@ -70,14 +70,14 @@ func (s Settings) in(operand Expr, list []Expr) (Expr, error) {
 	return newPredicate(OpIn, compileIn, operands...), nil
 }
 
-func compileIn(c *Call) evaluator {
-	order, list := orderingOf(c.Args...), c.operands[1:]
-	if len(list) > scannedList && !c.invariant && all(c.Args[1:], isInvariant) {
-		return singly(func(x invocation, v value.Value) (value.Value, error) {
-			return stateOf[sortedList](x).find(x, v, order)
+func compileIn(c *Call) Evaluator {
+	order, list := orderingOf(c.Args...), c.Operands[1:]
+	if len(list) > scannedList && !c.invariant && All(c.Args[1:], IsInvariant) {
+		return Singly(func(x Invocation, v value.Value) (value.Value, error) {
+			return StateOf[sortedList](x).find(x, v, order)
 		})(c)
 	}
-	return singly(func(x invocation, v value.Value) (value.Value, error) {
+	return Singly(func(x Invocation, v value.Value) (value.Value, error) {
 		result := value.Bool(false)
 		for _, e := range list {
 			member, err := e.Eval(x.Env)
@@ -101,7 +101,7 @@ type sortedList struct {
 	absent value.Value
 }
 
-func (l *sortedList) find(x invocation, v value.Value, order ordering) (value.Value, error) {
+func (l *sortedList) find(x Invocation, v value.Value, order ordering) (value.Value, error) {
 	if l.members == nil {
 		if err := l.fill(x, order); err != nil {
 			return value.Null, err
@@ -113,8 +113,8 @@ func (l *sortedList) find(x invocation, v value.Value, order ordering) (value.Va
 	return l.absent, nil
 }
 
-func (l *sortedList) fill(x invocation, order ordering) error {
-	list := x.call.Args[1:]
+func (l *sortedList) fill(x Invocation, order ordering) error {
+	list := x.Call.Args[1:]
 	members, absent := make([]value.Value, 0, len(list)), value.Bool(false)
 	for _, e := range list {
 		member, err := e.Eval(x.Env)

@@ -22,7 +22,7 @@ func isLifted(e Expr) bool {
 // admitLifted refuses a call, some of whose arguments are lifted, unless their values cannot affect its binding.
 func admitLifted(name string, args []Expr) error {
 	_, compares := relations[name]
-	varies := anyInRows(args, func(e Expr) bool { return !isRow(e) && !isLifted(e) && !isLiteral(e) })
+	varies := anyInRows(args, func(e Expr) bool { return !IsRow(e) && !isLifted(e) && !IsLiteral(e) })
 	if name == OpRow || varies && (compares || name == OpIn || name == OpBetween || name == OpAdd || name == OpSub) {
 		return nil
 	}
@@ -32,7 +32,7 @@ func admitLifted(name string, args []Expr) error {
 // deferDateChecks leaves to [Param.Accepts] the check that binding makes of a literal that is compared as a date.
 func deferDateChecks(e Expr) {
 	Walk(e, func(e Expr) bool {
-		if c, ok := e.(*Call); ok && c.Name == OpConvert && classOf(c.typ) == classDate && isLifted(c.Args[0]) {
+		if c, ok := e.(*Call); ok && c.Name == OpConvert && classOf(c.Typ) == classDate && isLifted(c.Args[0]) {
 			p := c.Args[0].(*Param)
 			p.checks = append(p.checks, c)
 		}
@@ -55,7 +55,7 @@ func (p *Param) HasChecks() bool { return len(p.checks) > 0 }
 
 // Accepts reports whether binding would have accepted the literal that p stands for among params.
 func (p *Param) Accepts(params []value.Value, s Settings) bool {
-	env := s.bindingEnv()
+	env := s.BindingEnv()
 	env.Params = params
 	for _, check := range p.checks {
 		if _, err := check.Eval(env); err != nil {

@@ -12,48 +12,48 @@ import (
 // and the results that an execution holds together do not pass half its
 // memory quota. The other half is for the operators.
 const (
-	// defaultMaxPacket and defaultQuota serve what is computed without a connection.
-	defaultMaxPacket = 64 << 20
+	// DefaultMaxPacket and defaultQuota serve what is computed without a connection.
+	DefaultMaxPacket = 64 << 20
 	defaultQuota     = 1 << 30
 
 	// smallResult is the most bytes of a result that is not worth counting.
 	smallResult = 256
-	// largeResult is the size from which building a result is a long step, after which KILL is heeded.
-	largeResult = 1 << 20
+	// LargeResult is the size from which building a result is a long step, after which KILL is heeded.
+	LargeResult = 1 << 20
 	// uncountedBytes is how much an execution may build, in results that are not large,
 	// before it is asked what it still holds.
 	uncountedBytes = 64 << 20
 )
 
-func (x invocation) maxPacket() int {
+func (x Invocation) MaxPacket() int {
 	if x.Connection == nil {
-		return defaultMaxPacket
+		return DefaultMaxPacket
 	}
 	return x.Connection.MaxAllowedPacket()
 }
 
-// tooLarge reports, with a warning, that a result of this many bytes must be NULL.
-func (x invocation) tooLarge(size int64) bool {
-	limit := x.maxPacket()
+// TooLarge reports, with a warning, that a result of this many bytes must be NULL.
+func (x Invocation) TooLarge(size int64) bool {
+	limit := x.MaxPacket()
 	if size <= int64(limit) {
 		return false
 	}
-	x.BadData(sqlerr.ResultTooLarge.New(x.call.Name, limit))
+	x.BadData(sqlerr.ResultTooLarge.New(x.Call.Name, limit))
 	return true
 }
 
-// boundedText is text, or NULL if s is too large.
-func (x invocation) boundedText(s string) value.Value {
-	if x.tooLarge(int64(len(s))) {
+// BoundedText is text, or NULL if s is too large.
+func (x Invocation) BoundedText(s string) value.Value {
+	if x.TooLarge(int64(len(s))) {
 		return value.Null
 	}
-	return x.text(s)
+	return x.Text(s)
 }
 
-// interruption returns the error of a statement that has been killed or has timed out.
-func (env *Env) interruption() error { return context.Cause(env.lifetime()) }
+// Interruption returns the error of a statement that has been killed or has timed out.
+func (env *Env) Interruption() error { return context.Cause(env.Lifetime()) }
 
-func (env *Env) lifetime() context.Context {
+func (env *Env) Lifetime() context.Context {
 	if env.Cancel == nil {
 		return context.Background()
 	}
@@ -73,11 +73,11 @@ func mayBeLarge(t *value.Type) bool {
 }
 
 // metered counts the results of a call against the memory quota.
-func metered(c *Call, eval evaluator) evaluator {
+func metered(c *Call, eval Evaluator) Evaluator {
 	return func(env *Env) (value.Value, error) {
 		v, err := eval(env)
 		if size := len(v.Str()); size > smallResult && err == nil {
-			err = invocation{env, c}.charge(size)
+			err = Invocation{env, c}.charge(size)
 		}
 		return v, err
 	}
@@ -85,17 +85,17 @@ func metered(c *Call, eval evaluator) evaluator {
 
 // charge relies on each call having one result in use at a time. The sum of the
 // latest sizes then bounds what evaluation holds, however the calls are arranged.
-func (x invocation) charge(size int) error {
-	if size >= largeResult {
-		if err := x.interruption(); err != nil {
+func (x Invocation) charge(size int) error {
+	if size >= LargeResult {
+		if err := x.Interruption(); err != nil {
 			return err
 		}
 	}
 	s := &x.Scratch
-	if s.built += size; s.built <= uncountedBytes && size < largeResult {
+	if s.built += size; s.built <= uncountedBytes && size < LargeResult {
 		return nil
 	}
-	n := s.note(x.call)
+	n := s.note(x.Call)
 	s.held, n.size = s.held+size-n.size, size
 	if s.held > uncountedBytes && s.held > x.quota()/2 {
 		return sqlerr.MemoryQuota.New()
@@ -106,7 +106,7 @@ func (x invocation) charge(size int) error {
 	return x.Memory.HoldResults(s.held)
 }
 
-func (x invocation) quota() int {
+func (x Invocation) quota() int {
 	if x.Connection != nil {
 		if quota, err := x.Connection.SystemVariable("tidb_mem_quota_query", false); err == nil && quota.Int() > 0 {
 			return int(quota.Int())
@@ -115,4 +115,4 @@ func (x invocation) quota() int {
 	return defaultQuota
 }
 
-func (env *Env) pace() interrupt.Pace { return interrupt.Pace{Cancel: env.lifetime()} }
+func (env *Env) Pace() interrupt.Pace { return interrupt.Pace{Cancel: env.Lifetime()} }

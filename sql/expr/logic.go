@@ -5,11 +5,11 @@ import (
 	"github.com/percolite/percolite/sql/value"
 )
 
-var logicalOperators = map[string]builtin{
-	OpAnd:     custom(1, unlimited, func(b *binding) (Expr, error) { return conjunction(conditions(b.args)...), nil }),
-	OpOr:      custom(1, unlimited, func(b *binding) (Expr, error) { return disjunction(conditions(b.args)...), nil }),
-	OpNot:     predicate(1, singly(func(x invocation, v value.Value) (value.Value, error) { return value.Bool(!x.IsTrue(v)), nil })),
-	OpXor:     predicate(2, pairwise(exclusiveOr)),
+var logicalOperators = map[string]Function{
+	OpAnd:     Custom(1, Unlimited, func(b *Binding) (Expr, error) { return conjunction(conditions(b.Args)...), nil }),
+	OpOr:      Custom(1, Unlimited, func(b *Binding) (Expr, error) { return disjunction(conditions(b.Args)...), nil }),
+	OpNot:     predicate(1, Singly(func(x Invocation, v value.Value) (value.Value, error) { return value.Bool(!x.IsTrue(v)), nil })),
+	OpXor:     predicate(2, Pairwise(exclusiveOr)),
 	OpIsNull:  test(func(_ *Env, v value.Value) bool { return v.IsNull() }),
 	OpIsTrue:  test(func(env *Env, v value.Value) bool { return env.IsTrue(v) }),
 	OpIsFalse: test(func(env *Env, v value.Value) bool { return !v.IsNull() && !env.IsTrue(v) }),
@@ -20,15 +20,15 @@ var warnJSONCondition = sqlerr.Define(3986, "HY000", "Evaluating a JSON value in
 
 // AsCondition returns e for use as a truth value. JSON is true unless it is the number 0, even if it is JSON's false.
 func AsCondition(e Expr) Expr {
-	if number := numberBehind(e, toDouble); number != nil {
+	if number := numberBehind(e, ToDouble); number != nil {
 		return number
 	}
 	if e.Type().Code != value.TypeJSON {
 		return e
 	}
 	zero := value.JSONOf(value.Int(0), nil)
-	return newPredicate("json condition", singly(func(x invocation, v value.Value) (value.Value, error) {
-		x.warnOnce(warnJSONCondition)
+	return newPredicate("json condition", Singly(func(x Invocation, v value.Value) (value.Value, error) {
+		x.WarnOnce(warnJSONCondition)
 		return value.Bool(v.JSON().Compare(zero) != 0), nil
 	}), e)
 }
@@ -41,28 +41,28 @@ func conditions(args []Expr) []Expr {
 }
 
 // predicate is a truth value that is NULL only if an operand is.
-func predicate(operands int, compile compiler) builtin {
-	return custom(operands, operands, func(b *binding) (Expr, error) {
-		return newPredicate(b.name, compile, conditions(b.args)...), nil
+func predicate(operands int, compile Compiler) Function {
+	return Custom(operands, operands, func(b *Binding) (Expr, error) {
+		return newPredicate(b.Name, compile, conditions(b.Args)...), nil
 	})
 }
 
-func newPredicate(name string, compile compiler, args ...Expr) *Call {
-	return newCall(name, booleanType(all(args, isNotNull)), compile, args...)
+func newPredicate(name string, compile Compiler, args ...Expr) *Call {
+	return NewCall(name, BooleanType(All(args, IsNotNull)), compile, args...)
 }
 
-func exclusiveOr(x invocation, a, b value.Value) (value.Value, error) {
+func exclusiveOr(x Invocation, a, b value.Value) (value.Value, error) {
 	return value.Bool(x.IsTrue(a) != x.IsTrue(b)), nil
 }
 
 // test is a truth value that is never NULL.
-func test(holds func(env *Env, v value.Value) bool) builtin {
-	return custom(1, 1, func(b *binding) (Expr, error) {
-		if b.name != OpIsNull {
-			b.args[0] = AsCondition(b.args[0])
+func test(holds func(env *Env, v value.Value) bool) Function {
+	return Custom(1, 1, func(b *Binding) (Expr, error) {
+		if b.Name != OpIsNull {
+			b.Args[0] = AsCondition(b.Args[0])
 		}
-		return b.call(booleanType(true), func(c *Call) evaluator {
-			operand := c.operands[0]
+		return b.Finish(BooleanType(true), func(c *Call) Evaluator {
+			operand := c.Operands[0]
 			return func(env *Env) (value.Value, error) {
 				v, err := operand.Eval(env)
 				return value.Bool(holds(env, v)), err
@@ -80,10 +80,10 @@ func connect(name string, decisive bool, terms []Expr) Expr {
 	if len(terms) == 1 && terms[0].Type().Boolean {
 		return terms[0]
 	}
-	return newPredicate(name, func(c *Call) evaluator {
+	return newPredicate(name, func(c *Call) Evaluator {
 		return func(env *Env) (value.Value, error) {
 			result := value.Bool(!decisive)
-			for _, term := range c.operands {
+			for _, term := range c.Operands {
 				v, err := term.Eval(env)
 				switch {
 				case err != nil:

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
@@ -17,14 +18,14 @@ import (
 
 var errLossyParameter = sqlerr.Define(3988, "HY000", "Conversion from collation %s into %s impossible for parameter")
 
-func isMarker(e Expr) bool {
+func IsMarker(e Expr) bool {
 	p, ok := e.(*Param)
 	return ok && p.Marker
 }
 
 func isUntyped(e Expr) bool {
 	c, ok := e.(*Call)
-	return ok && c.retype != nil || isMarker(e)
+	return ok && c.retype != nil || IsMarker(e)
 }
 
 // A placement is a set of a call's arguments that are expected to be of one type.
@@ -60,7 +61,7 @@ func placementsOf(name string, args []Expr) []placement {
 			return comparedPlacements(all[:2])
 		}
 	case OpAdd, OpSub, OpMul, OpDiv, OpMod, OpNeg, "abs", "floor", "ceil", "ceiling", "sum", "avg":
-		return []placement{{operands: all, fallback: doubleType(), numeric: true}}
+		return []placement{{operands: all, fallback: DoubleType(), numeric: true}}
 	case OpIntDiv:
 		return []placement{{operands: all, fallback: value.BigIntType(false), numeric: true}}
 	case "round", "truncate":
@@ -87,13 +88,13 @@ func placementsOf(name string, args []Expr) []placement {
 
 // comparedPlacements has one placement for single values, and for rows one for each column.
 func comparedPlacements(operands []*Expr) (placements []placement) {
-	if !isRow(*operands[0]) {
+	if !IsRow(*operands[0]) {
 		return []placement{{operands: operands, compared: true}}
 	}
 	columns := make([][]*Expr, len(columnsOf(*operands[0])))
 	for _, operand := range operands {
 		members := slices.Clone(columnsOf(*operand))
-		if !isRow(*operand) || len(members) != len(columns) {
+		if !IsRow(*operand) || len(members) != len(columns) {
 			return nil
 		}
 		row := *(*operand).(*Call)
@@ -111,8 +112,10 @@ func comparedPlacements(operands []*Expr) (placements []placement) {
 
 // startOfInterval is the type of a ? to which an interval of this unit is added.
 func startOfInterval(unit Expr) *value.Type {
-	b := binding{args: []Expr{unit}}
-	if u, err := b.intervalUnit(0); err == nil && !u.hasTime() {
+	b := Binding{Args: []Expr{unit}}
+	name, _ := b.Constant(0)
+	switch strings.ToUpper(name.Str()) {
+	case "YEAR", "QUARTER", "YEAR_MONTH", "MONTH", "WEEK", "DAY":
 		return value.TemporalType(value.TypeDate, 0)
 	}
 	return value.TemporalType(value.TypeDateTime, temporal.MaxScale)
@@ -120,12 +123,12 @@ func startOfInterval(unit Expr) *value.Type {
 
 // anyInRows reports whether test holds for an argument, or for a member of one that is a row.
 func anyInRows(args []Expr, test func(Expr) bool) bool {
-	return slices.ContainsFunc(args, func(e Expr) bool { return test(e) || isRow(e) && anyInRows(e.Children(), test) })
+	return slices.ContainsFunc(args, func(e Expr) bool { return test(e) || IsRow(e) && anyInRows(e.Children(), test) })
 }
 
-// typeMarkers converts, in place, the untyped arguments of a call. outer is the
+// TypeMarkers converts, in place, the untyped arguments of a call. outer is the
 // type of the call's own place, or nil. It reports whether the call is untyped.
-func typeMarkers(name string, args []Expr, outer *value.Type) (untyped bool, err error) {
+func TypeMarkers(name string, args []Expr, outer *value.Type) (untyped bool, err error) {
 	if !anyInRows(args, isUntyped) {
 		return false, nil
 	}
@@ -139,7 +142,7 @@ func typeMarkers(name string, args []Expr, outer *value.Type) (untyped bool, err
 		case place == nil, p.fallback != nil && p.fallback.IsTemporal() && !place.IsTemporal():
 			place = p.fallback
 		case p.numeric:
-			place = numericType(place)
+			place = NumericType(place)
 		}
 		for _, operand := range p.operands {
 			if *operand, err = p.convert(*operand, place); err != nil {
@@ -163,7 +166,7 @@ func (p placement) peerType() *value.Type {
 // Assigned types the markers of e, which is stored in a column of type t or is otherwise read as one.
 func Assigned(e Expr, t *value.Type) (Expr, error) {
 	if p, ok := e.(*Param); ok && p.Marker {
-		p.Place = placeFor(t)
+		p.Place = PlaceFor(t)
 		return inCharsetOf(p, t), nil
 	}
 	return placement{}.convert(e, t)
@@ -174,7 +177,7 @@ func (p placement) convert(e Expr, peer *value.Type) (Expr, error) {
 	if peer == nil || !isUntyped(e) {
 		return e, nil
 	}
-	place := placeFor(peer)
+	place := PlaceFor(peer)
 	if c, ok := e.(*Call); ok {
 		return c.retype(place)
 	}
@@ -196,13 +199,13 @@ func (p placement) convert(e Expr, peer *value.Type) (Expr, error) {
 func (p placement) temporal(marker *Param, place *value.Type) Expr {
 	switch t := marker.Typ; {
 	case place.Code == value.TypeTime && p.compared && !t.IsTemporal():
-		return toTime(marker)
+		return ToTime(marker)
 	case place.Code == value.TypeTime && !p.compared && t.Code != value.TypeDate:
 		return Convert(marker, place)
 	case t.IsTemporal():
 		return marker
 	case p.compared:
-		return toDateTime(marker)
+		return ToDateTime(marker)
 	case place.Code == value.TypeDate && marker.Class.DateOnly:
 		return Convert(marker, place)
 	}
@@ -217,13 +220,13 @@ func (p placement) number(marker *Param, place *value.Type) Expr {
 	case p.compared && (!isString || !place.IsInteger() && place.Code != value.TypeDecimal):
 		return marker
 	case place.Code == value.TypeDouble:
-		return toDouble(marker)
+		return ToDouble(marker)
 	case place.Code != value.TypeDecimal && marker.Typ.IsInteger():
 		return marker
 	case place.Code != value.TypeDecimal && spellsInteger:
 		return Convert(marker, value.BigIntType(place.Unsigned && numeral != value.NumeralNegative))
 	case p.compared, p.chosen:
-		return convertBy(marker, widestDecimal(), func(ctx *value.Context, v value.Value) value.Value {
+		return ConvertBy(marker, widestDecimal(), func(ctx *value.Context, v value.Value) value.Value {
 			return value.Decimal(ctx.ToDecimal(v))
 		})
 	}
@@ -233,11 +236,11 @@ func (p placement) number(marker *Param, place *value.Type) Expr {
 // inCharsetOf converts text to the character set of t. Unlike a literal, a ? cannot be checked before it runs.
 func inCharsetOf(p *Param, t *value.Type) Expr {
 	from, to := p.Typ.Collation, t.Collation
-	if p.Typ.Kind() != value.KindText || !hasCollation(t) || to == value.CollationBinary || to.SameCharset(from) {
+	if p.Typ.Kind() != value.KindText || !HasCollation(t) || to == value.CollationBinary || to.SameCharset(from) {
 		return p
 	}
 	converted := value.StringType(p.Typ.Length, to, value.CoercibilityLiteral)
-	return newCall(OpConvert, converted, singly(func(_ invocation, v value.Value) (value.Value, error) {
+	return NewCall(OpConvert, converted, Singly(func(_ Invocation, v value.Value) (value.Value, error) {
 		if _, lost := to.Recode(v.Str(), from); lost >= 0 {
 			return value.Null, errLossyParameter.New(from.Name(), to.Name())
 		}
@@ -245,22 +248,22 @@ func inCharsetOf(p *Param, t *value.Type) Expr {
 	}), p)
 }
 
-// placeFor is the widest type of t's kind.
-func placeFor(t *value.Type) *value.Type {
+// PlaceFor is the widest type of t's kind.
+func PlaceFor(t *value.Type) *value.Type {
 	switch {
 	case t.IsInteger():
-		return intType(21, t.Unsigned)
+		return IntType(21, t.Unsigned)
 	case t.Code == value.TypeDecimal:
 		return widestDecimal()
 	case classOf(t) == classDouble:
-		return doubleType()
+		return DoubleType()
 	case t.Code == value.TypeDate:
 		return value.TemporalType(value.TypeDate, 0)
 	case t.Code == value.TypeTime:
 		return value.TemporalType(value.TypeTime, temporal.MaxScale)
 	case t.IsTemporal():
 		return value.TemporalType(value.TypeDateTime, temporal.MaxScale)
-	case hasCollation(t):
+	case HasCollation(t):
 		return value.StringType(value.ShortString, t.Collation, value.CoercibilityLiteral)
 	}
 	return t.WithNotNull(false)
@@ -274,16 +277,16 @@ func notePlaces(c *Call) {
 			continue
 		}
 		if p, ok := conversion.Args[0].(*Param); ok && p.Marker && p.Place == nil {
-			p.Place = placeFor(conversion.typ)
+			p.Place = PlaceFor(conversion.Typ)
 		}
 	}
 }
 
 // retyper returns the retype of an untyped call, which was bound from args.
-func (s Settings) retyper(c *Call, f builtin, name string, args []Expr) func(*value.Type) (Expr, error) {
+func (s Settings) retyper(c *Call, f Function, name string, args []Expr) func(*value.Type) (Expr, error) {
 	return func(place *value.Type) (Expr, error) {
 		// Binding a chain such as ? + ? + ? again at each link would take quadratic time.
-		if own := placeFor(c.typ); own.Code == place.Code && own.Collation == place.Collation && !own.IsInteger() {
+		if own := PlaceFor(c.Typ); own.Code == place.Code && own.Collation == place.Collation && !own.IsInteger() {
 			return c, nil
 		}
 		return s.applyAt(place, name, f, args)

@@ -22,28 +22,28 @@ func numberBehind(e Expr, convert func(Expr) Expr) Expr {
 	anyMoment := value.TemporalType(value.TypeDateTime, temporal.MaxScale)
 	switch c.Name {
 	case "dayname":
-		return convert(convertBy(c.Args[0], intType(1, false), func(_ *value.Context, v value.Value) value.Value {
-			return value.Int(int64(daysSince(time.Monday, v.DateTime().DayNumber())))
+		return convert(ConvertBy(c.Args[0], IntType(1, false), func(_ *value.Context, v value.Value) value.Value {
+			return value.Int(int64(DaysSince(time.Monday, v.DateTime().DayNumber())))
 		}))
 	case "addtime", "subtime":
-		return convert(convertBy(e, anyMoment, (*value.Context).ToTimeOrDateTime))
+		return convert(ConvertBy(e, anyMoment, (*value.Context).ToTimeOrDateTime))
 	case "least", "greatest":
 		return convert(toDateOrZero(e))
 	}
-	return convert(convertBy(e, anyMoment, (*value.Context).ToDateTime))
+	return convert(ConvertBy(e, anyMoment, (*value.Context).ToDateTime))
 }
 
 // isTextOfTime reports whether e computes a date, a time or a weekday, and gives it as a string.
 func isTextOfTime(e Expr) bool {
 	c, ok := e.(*Call)
-	if !ok || !c.typ.IsString() {
+	if !ok || !c.Typ.IsString() {
 		return false
 	}
 	switch c.Name {
 	case "dayname", "date_add", "date_sub", "adddate", "subdate", "addtime", "subtime":
 		return true
 	}
-	return c.detail == comparesDates
+	return c.Detail == comparesDates
 }
 
 // chosenAs returns an IF or CASE of strings or times with each branch converted from its own type.
@@ -63,7 +63,7 @@ func chosenAs(e Expr, convert func(Expr) Expr) Expr {
 
 func hidesBranchTypes(e Expr) bool {
 	c, ok := e.(*Call)
-	if !ok || c.Name != "if" && c.Name != OpCase || !c.typ.IsString() && !c.typ.IsTemporal() {
+	if !ok || c.Name != "if" && c.Name != OpCase || !c.Typ.IsString() && !c.Typ.IsTemporal() {
 		return false
 	}
 	return slices.ContainsFunc(resultsOf(c.Args), func(branch Expr) bool {
@@ -83,7 +83,7 @@ func ownBranch(branch Expr) Expr {
 
 // doubleOf converts e to a DOUBLE of type t.
 func doubleOf(e Expr, t *value.Type) Expr {
-	if number := numberBehind(e, toDouble); number != nil {
+	if number := numberBehind(e, ToDouble); number != nil {
 		return number
 	}
 	if reread := rereadAs(e, t); reread != nil {
@@ -104,13 +104,13 @@ func withinBigInt(e Expr) Expr {
 		return e
 	}
 	stored := IsTableColumn(e)
-	return newCall(OpConvert, e.Type(), singly(func(x invocation, v value.Value) (value.Value, error) {
+	return NewCall(OpConvert, e.Type(), Singly(func(x Invocation, v value.Value) (value.Value, error) {
 		switch {
 		case math.Abs(v.Double()) <= math.MaxInt64:
 		case stored:
 			x.BadData(sqlerr.TruncatedValue.New("INTEGER", v.String()))
 		default:
-			return value.Null, sqlerr.ValueOutOfRange.New("BIGINT", x.call.Args[0].String())
+			return value.Null, sqlerr.ValueOutOfRange.New("BIGINT", x.Call.Args[0].String())
 		}
 		return v, nil
 	}), e)
@@ -119,9 +119,9 @@ func withinBigInt(e Expr) Expr {
 // convertNumber is convertBy for reading a number, which some strings give as best they can, without complaint.
 func convertNumber(e Expr, t *value.Type, f func(ctx *value.Context, v value.Value) value.Value) Expr {
 	if !readsQuietly(e) {
-		return convertBy(e, t, f)
+		return ConvertBy(e, t, f)
 	}
-	return convertBy(e, t, func(_ *value.Context, v value.Value) value.Value { return f(&value.Context{}, v) })
+	return ConvertBy(e, t, func(_ *value.Context, v value.Value) value.Value { return f(&value.Context{}, v) })
 }
 
 func readsQuietly(e Expr) bool {
@@ -129,7 +129,10 @@ func readsQuietly(e Expr) bool {
 	case *Column:
 		return e.Typ.IsLargeString()
 	case *Call:
-		return e.typ.IsString() && (e.Name == "coalesce" || e.Name == "ifnull")
+		return e.Typ.IsString() && (e.Name == "coalesce" || e.Name == "ifnull")
 	}
 	return false
 }
+
+// DaysSince counts, from 0 to 6, back from a numbered day to the given day of the week. Day 1 is a Sunday.
+func DaysSince(weekday time.Weekday, day int) int { return (day + 13 - int(weekday)) % 7 }

@@ -68,9 +68,9 @@ func (s *Scratch) pop(base int) {
 	s.stack = s.stack[:base]
 }
 
-// stateOf returns the T that a call keeps for this execution. It starts as T's zero value.
-func stateOf[T any](x invocation) *T {
-	n := x.Scratch.note(x.call)
+// StateOf returns the T that a call keeps for this execution. It starts as T's zero value.
+func StateOf[T any](x Invocation) *T {
+	n := x.Scratch.note(x.Call)
 	state, ok := n.state.(*T)
 	if !ok {
 		state = new(T)
@@ -79,9 +79,9 @@ func stateOf[T any](x invocation) *T {
 	return state
 }
 
-// warnOnce raises a warning that is about the call itself, however many rows it serves.
-func (x invocation) warnOnce(warning sqlerr.Kind) {
-	if warned := stateOf[bool](x); !*warned {
+// WarnOnce raises a warning that is about the call itself, however many rows it serves.
+func (x Invocation) WarnOnce(warning sqlerr.Kind) {
+	if warned := StateOf[bool](x); !*warned {
 		*warned = true
 		x.Warn(warning.New())
 	}

@@ -80,10 +80,10 @@ func EqualityKeys(a, b Expr) (Expr, Expr) {
 	switch classes := classesOf(a, b); {
 	case left.Code == value.TypeNull || right.Code == value.TypeNull:
 	case classes.has(classString):
-		return toString(a, left.Collation), toString(b, right.Collation)
+		return ToString(a, left.Collation), ToString(b, right.Collation)
 	case left.Code == right.Code:
 	case left.Code == value.TypeDecimal || right.Code == value.TypeDecimal:
-		return toDecimal(a), toDecimal(b)
+		return ToDecimal(a), ToDecimal(b)
 	case classes.has(classDate):
 		t := value.TemporalType(value.TypeDateTime, temporal.MaxScale)
 		return Convert(a, t), Convert(b, t)

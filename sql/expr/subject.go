@@ -22,7 +22,7 @@ func withSubject(operand Expr, build func(subject Expr) (Expr, error)) (Expr, er
 	if err != nil {
 		return nil, err
 	}
-	return newCall(opWith, body.Type(), compileWith, operand, body), nil
+	return NewCall(opWith, body.Type(), compileWith, operand, body), nil
 }
 
 // withSteadyRows lets build use the columns of rows many times. It has each volatile one evaluated once.
@@ -31,7 +31,7 @@ func withSteadyRows(rows []Expr, build func(rows []Expr) (Expr, error)) (Expr, e
 	var steady func(e Expr) Expr
 	steady = func(e Expr) Expr {
 		switch {
-		case isRow(e):
+		case IsRow(e):
 			columns := make([]Expr, len(e.Children()))
 			for i, column := range e.Children() {
 				columns[i] = steady(column)
@@ -50,16 +50,16 @@ func withSteadyRows(rows []Expr, build func(rows []Expr) (Expr, error)) (Expr, e
 	if err != nil || held == nil {
 		return body, err
 	}
-	return newCall(opWith, body.Type(), compileWith, append(held, body)...), nil
+	return NewCall(opWith, body.Type(), compileWith, append(held, body)...), nil
 }
 
-func compileWith(c *Call) evaluator {
-	last := len(c.operands) - 1
+func compileWith(c *Call) Evaluator {
+	last := len(c.Operands) - 1
 	return func(env *Env) (value.Value, error) {
 		s := &env.Scratch
 		base, outer := len(s.stack), s.subjects
 		defer s.pop(base)
-		for _, operand := range c.operands[:last] {
+		for _, operand := range c.Operands[:last] {
 			v, err := operand.Eval(env)
 			if err != nil {
 				return value.Null, err
@@ -67,7 +67,7 @@ func compileWith(c *Call) evaluator {
 			s.stack = append(s.stack, v)
 		}
 		s.subjects = base
-		v, err := c.operands[last].Eval(env)
+		v, err := c.Operands[last].Eval(env)
 		s.subjects = outer
 		return v, err
 	}

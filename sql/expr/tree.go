@@ -52,7 +52,7 @@ func Equal(a, b Expr) bool {
 		return ok && sameType(a.Typ, b.Typ) && a.Value.Kind() == b.Value.Kind() && value.Identical(a.Value, b.Value)
 	case *Call:
 		b, ok := b.(*Call)
-		return ok && a.Name == b.Name && a.detail == b.detail && sameType(a.typ, b.typ) &&
+		return ok && a.Name == b.Name && a.Detail == b.Detail && sameType(a.Typ, b.Typ) &&
 			slices.EqualFunc(a.Args, b.Args, Equal)
 	}
 	return false

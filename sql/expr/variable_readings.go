@@ -14,10 +14,10 @@ import (
 // rereadAs returns a read, as type t, of the variable that e reads as an integer. It returns nil for anything else.
 func rereadAs(e Expr, t *value.Type) Expr {
 	c, ok := e.(*Call)
-	if !ok || c.Name != opVariable || c.volatility != Volatile || !c.typ.IsInteger() {
+	if !ok || c.Name != opVariable || c.volatility != Volatile || !c.Typ.IsInteger() {
 		return nil
 	}
-	return AsWritten(UserVariable(strings.TrimPrefix(c.detail, "@"), t))
+	return AsWritten(UserVariable(strings.TrimPrefix(c.Detail, "@"), t))
 }
 
 // rereadBesideDecimals replaces, in place, the integer variables that an operator would compute with as decimals.

@@ -25,9 +25,9 @@ func userVariable(name string, t *value.Type, volatility Volatility) Expr {
 		op, t = opUnsetVariable, value.VarcharType(unsetVariableLength, value.CollationBinary)
 	}
 	if t.IsInteger() {
-		t = intType(len("-18446744073709551615"), t.Unsigned)
+		t = IntType(len("-18446744073709551615"), t.Unsigned)
 	}
-	read := variableCall(op, "@"+name, t.WithNotNull(false), volatility, func(x invocation, _ []value.Value) (value.Value, error) {
+	read := variableCall(op, "@"+name, t.WithNotNull(false), volatility, func(x Invocation, _ []value.Value) (value.Value, error) {
 		v, current := x.Connection.UserVariable(name)
 		if v.IsNull() || v.Kind() == t.Kind() && !t.IsString() {
 			return v, nil
@@ -36,7 +36,7 @@ func userVariable(name string, t *value.Type, volatility Volatility) Expr {
 	})
 	if t.Code == value.TypeDecimal {
 		// The value has its own scale, which AsWritten shows.
-		return newConversion(read, t)
+		return NewConversion(read, t)
 	}
 	return read
 }
@@ -89,7 +89,7 @@ func AssignUserVariable(name string, e Expr) Expr {
 	} else if t.Code != value.TypeDecimal {
 		t = held.Type()
 	}
-	return variableCall(opAssign, "@"+name, t, Volatile, func(x invocation, args []value.Value) (value.Value, error) {
+	return variableCall(opAssign, "@"+name, t, Volatile, func(x Invocation, args []value.Value) (value.Value, error) {
 		v := args[0]
 		if err := x.Connection.SetUserVariable(name, v, held.Type()); err != nil {
 			return value.Null, err
@@ -105,29 +105,18 @@ func AssignUserVariable(name string, e Expr) Expr {
 func AsVariable(e Expr) Expr {
 	switch t := e.Type(); {
 	case t.Code == value.TypeDecimal:
-		return convertBy(e, widestDecimal(), func(_ *value.Context, v value.Value) value.Value {
+		return ConvertBy(e, widestDecimal(), func(_ *value.Context, v value.Value) value.Value {
 			return value.Decimal(v.Decimal().Unhidden())
 		})
 	case t.Boolean:
-		return newConversion(e, value.BigIntType(false))
+		return NewConversion(e, value.BigIntType(false))
 	case classOf(t) == classExact:
-		return Convert(e, value.BigIntType(numericType(t).Unsigned))
+		return Convert(e, value.BigIntType(NumericType(t).Unsigned))
 	case classOf(t) == classDouble:
-		return Convert(e, doubleType())
+		return Convert(e, DoubleType())
 	default:
-		return newConversion(AsWritten(e), value.StringType(max(t.CharLength(), unsetVariableLength), t.TextCollation(), value.CoercibilityColumn))
+		return NewConversion(AsWritten(e), value.StringType(max(t.CharLength(), unsetVariableLength), t.TextCollation(), value.CoercibilityColumn))
 	}
-}
-
-// bindCoercibility is COERCIBILITY(), to which a user variable is like a column whatever it holds.
-func bindCoercibility(b *binding) (Expr, error) {
-	read, isCall := AsWritten(b.args[0]).(*Call)
-	return describing(func(t *value.Type) value.Value {
-		if isCall && IsUserVariable(read) {
-			return value.Int(int64(value.CoercibilityColumn))
-		}
-		return value.Int(int64(t.TextCoercibility()))
-	}).bind(b)
 }
 
 // SystemVariable reads @@name.
@@ -136,11 +125,11 @@ func SystemVariable(name string, global bool, t *value.Type) Expr {
 	if global {
 		spelling = "@@global." + name
 	}
-	return variableCall(opVariable, spelling, t, PerStatement, func(x invocation, _ []value.Value) (value.Value, error) {
+	return variableCall(opVariable, spelling, t, PerStatement, func(x Invocation, _ []value.Value) (value.Value, error) {
 		return x.Connection.SystemVariable(name, global)
 	})
 }
 
-func variableCall(op, spelling string, t *value.Type, volatility Volatility, f body, args ...Expr) Expr {
-	return (&Call{Name: op, Args: args, typ: t, detail: spelling, volatility: volatility, compile: leniently(f)}).link()
+func variableCall(op, spelling string, t *value.Type, volatility Volatility, f Body, args ...Expr) Expr {
+	return (&Call{Name: op, Args: args, Typ: t, Detail: spelling, volatility: volatility, compile: Leniently(f)}).link()
 }

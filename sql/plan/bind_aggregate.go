@@ -6,6 +6,7 @@ import (
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
+	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
@@ -34,7 +35,7 @@ type groupKey struct {
 }
 
 type aggregateCall struct {
-	*expr.Aggregate
+	*builtin.Aggregate
 	result *expr.Column
 }
 
@@ -174,7 +175,7 @@ func (b *binder) aggregate(s *scope, n *ast.AggregateFuncExpr) expr.Expr {
 			call.Args[i] = owner.withoutGroupKeys(arg)
 		}
 	}
-	added := aggregateCall{Aggregate: accepted(b.Aggregate(call))}
+	added := aggregateCall{Aggregate: accepted(builtin.NewAggregate(b.Settings.Settings, call))}
 	if i := slices.IndexFunc(owner.calls, added.sameAs); i >= 0 {
 		added = owner.calls[i]
 	} else {
@@ -184,10 +185,10 @@ func (b *binder) aggregate(s *scope, n *ast.AggregateFuncExpr) expr.Expr {
 	return added.result
 }
 
-func (b *binder) aggregateArguments(s *scope, n *ast.AggregateFuncExpr) expr.Aggregate {
+func (b *binder) aggregateArguments(s *scope, n *ast.AggregateFuncExpr) builtin.Aggregate {
 	inner := *s
 	inner.inAggregate = true
-	call := expr.Aggregate{Name: strings.ToLower(n.F), Distinct: n.Distinct}
+	call := builtin.Aggregate{Name: strings.ToLower(n.F), Distinct: n.Distinct}
 	args := n.Args
 	if call.Name == ast.AggFuncGroupConcat {
 		last := len(args) - 1
@@ -204,7 +205,7 @@ func (b *binder) aggregateArguments(s *scope, n *ast.AggregateFuncExpr) expr.Agg
 		return call
 	}
 	for _, by := range n.Order.Items {
-		key := expr.SortKey{Descending: by.Desc}
+		key := builtin.SortKey{Descending: by.Desc}
 		if position, ok := by.Expr.(*ast.PositionExpr); ok {
 			key.Expr = call.Args[positionIn(position, len(args), inOrderBy)]
 		} else {
@@ -245,7 +246,7 @@ func (c aggregateCall) sameAs(d aggregateCall) bool {
 
 func sameValue(a, b expr.Expr) bool { return expr.Equal(a, b) && expr.VolatilityOf(a) != expr.Volatile }
 
-func sameSortKey(a, b expr.SortKey) bool {
+func sameSortKey(a, b builtin.SortKey) bool {
 	return a.Descending == b.Descending && sameValue(a.Expr, b.Expr)
 }
 

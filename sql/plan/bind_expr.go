@@ -7,6 +7,7 @@ import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
 	"github.com/pingcap/tidb/pkg/parser/opcode"
 
+	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/parse"
@@ -114,7 +115,7 @@ func (b *binder) exprs(s *scope, nodes ...ast.ExprNode) []expr.Expr {
 }
 
 func (b *binder) call(name string, args ...expr.Expr) expr.Expr {
-	return accepted(b.Call(name, args...))
+	return accepted(builtin.Call(b.Settings.Settings, name, args...))
 }
 
 func (b *binder) negateIf(not bool, e expr.Expr) expr.Expr {
@@ -308,7 +309,7 @@ func (b *binder) function(s *scope, n *ast.FuncCallExpr) expr.Expr {
 		refuse(sqlerr.DoesNotExist.New("FUNCTION", dotted(n.Schema.O, n.FnName.O)))
 	case name == ast.Grouping:
 		return b.grouping(s, n.Args)
-	case !expr.IsFunction(name) || name == expr.OpRow:
+	case !builtin.IsFunction(name) || name == expr.OpRow:
 		if isSpatialFunction(name) {
 			refuse(sqlerr.Unsupported("spatial functions"))
 		}

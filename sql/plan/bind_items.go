@@ -7,6 +7,7 @@ import (
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
+	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
@@ -231,7 +232,7 @@ func (b *binder) orderBy(blk *block, n *ast.OrderByClause) {
 			key = expr.Convert(key, value.StringType(t.CharLength(), t.Collation, t.Coercibility))
 		}
 		if _, constant := key.(*expr.Const); !constant {
-			blk.order = append(blk.order, expr.SortKey{Expr: key, Descending: by.Desc})
+			blk.order = append(blk.order, builtin.SortKey{Expr: key, Descending: by.Desc})
 		}
 	}
 }

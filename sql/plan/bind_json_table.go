@@ -5,6 +5,7 @@ import (
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
+	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/parse"
@@ -17,7 +18,7 @@ import (
 func (b *binder) jsonTable(n *parse.JSONTable, alias string, lateral *scope) *relation {
 	s := scopeOver(&relation{}, inTableFunction)
 	s.outer = lateral
-	node, src := &JSONTable{Alias: alias, Document: expr.JSONTableDocument(b.expr(s, n.Document))}, &source{alias: alias}
+	node, src := &JSONTable{Alias: alias, Document: builtin.JSONTableDocument(b.expr(s, n.Document))}, &source{alias: alias}
 	if HasSubquery(node.Document) {
 		refuse(sqlerr.WrongArguments.New("JSON_TABLE"))
 	}
@@ -29,19 +30,19 @@ func (b *binder) jsonTable(n *parse.JSONTable, alias string, lateral *scope) *re
 }
 
 // jsonColumns binds one COLUMNS clause, and adds its columns to src.
-func (b *binder) jsonColumns(src *source, path string, columns []parse.JSONColumn) *expr.JSONTable {
-	t := &expr.JSONTable{Path: accepted(jsonb.ParsePath(path))}
+func (b *binder) jsonColumns(src *source, path string, columns []parse.JSONColumn) *builtin.JSONTable {
+	t := &builtin.JSONTable{Path: accepted(jsonb.ParsePath(path))}
 	for _, c := range columns {
 		switch c.Kind {
 		case parse.JSONColumnNested:
 			t.Nested = append(t.Nested, b.jsonColumns(src, c.Path, c.Nested))
 		case parse.JSONColumnOrdinality:
-			t.Columns = append(t.Columns, expr.JSONOrdinalityColumn(b.addField(src, c.Name, value.BigIntType(false)).Slot))
+			t.Columns = append(t.Columns, builtin.JSONOrdinalityColumn(b.addField(src, c.Name, value.BigIntType(false)).Slot))
 		case parse.JSONColumnExists:
-			t.Columns = append(t.Columns, expr.JSONExistsColumn(b.addField(src, c.Name, b.jsonColumnType(c)), accepted(jsonb.ParsePath(c.Path))))
+			t.Columns = append(t.Columns, builtin.JSONExistsColumn(b.addField(src, c.Name, b.jsonColumnType(c)), accepted(jsonb.ParsePath(c.Path))))
 		default:
 			column, path := b.addField(src, c.Name, b.jsonColumnType(c)), accepted(jsonb.ParsePath(c.Path))
-			t.Columns = append(t.Columns, accepted(b.JSONPathColumn(column, path, b.jsonFallback(c.OnEmpty), b.jsonFallback(c.OnError))))
+			t.Columns = append(t.Columns, accepted(builtin.JSONPathColumn(b.Settings.Settings, column, path, b.jsonFallback(c.OnEmpty), b.jsonFallback(c.OnError))))
 		}
 	}
 	return t
@@ -83,8 +84,8 @@ func (b *binder) jsonColumnType(c parse.JSONColumn) *value.Type {
 }
 
 // jsonFallback binds an ON EMPTY or ON ERROR clause, whose default is a literal.
-func (b *binder) jsonFallback(n parse.JSONFallback) expr.JSONFallback {
-	f := expr.JSONFallback{Error: n.Fail}
+func (b *binder) jsonFallback(n parse.JSONFallback) builtin.JSONFallback {
+	f := builtin.JSONFallback{Error: n.Fail}
 	if n.Default != nil {
 		f.Default = b.expr(scopeOver(&relation{}, inValues), n.Default)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
+	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
@@ -142,5 +143,5 @@ func (b *binder) jsonValue(s *scope, n *parse.JSONValue) expr.Expr {
 	if n.Returning != nil {
 		returning = castType(n.Returning, value.CollationUTF8Bin)
 	}
-	return accepted(b.JSONValue(b.expr(s, n.Document), b.constant(value.Text(n.Path)), returning, b.jsonFallback(n.OnEmpty), b.jsonFallback(n.OnError)))
+	return accepted(builtin.JSONValue(b.Settings.Settings, b.expr(s, n.Document), b.constant(value.Text(n.Path)), returning, b.jsonFallback(n.OnEmpty), b.jsonFallback(n.OnError)))
 }

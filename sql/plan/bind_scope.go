@@ -5,6 +5,7 @@ import (
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
+	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/sqlerr"
 )
@@ -158,7 +159,7 @@ func (b *binder) readField(at *scope, f *field, fromSubquery bool) expr.Expr {
 		b.plan.Uses[f.source.use].Actions |= Reads
 	}
 	column := &expr.Column{Slot: f.slot, Typ: withoutTruth(f.typ), Name: f.quotedName(), Computed: f.computed}
-	if padded := b.Padded(column); f.source.table != nil && padded != expr.Expr(column) {
+	if padded := builtin.Padded(b.Settings.Settings, column); f.source.table != nil && padded != expr.Expr(column) {
 		return padded
 	}
 	if !at.block.groupsMakeNulls || !at.seesGroups() {

@@ -3,6 +3,7 @@ package plan
 import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
+	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
@@ -54,7 +55,7 @@ type block struct {
 	where    []expr.Expr
 	items    []item
 	having   []expr.Expr
-	order    []expr.SortKey
+	order    []builtin.SortKey
 	grouping
 	windowing
 	// merges says that the block is a derived table that only filters and projects.
@@ -217,7 +218,7 @@ func withFilter(input Node, conditions []expr.Expr) Node {
 	return &Filter{Input: input, Conditions: conditions}
 }
 
-func withSort(input Node, keys []expr.SortKey) Node {
+func withSort(input Node, keys []builtin.SortKey) Node {
 	if len(keys) == 0 {
 		return input
 	}

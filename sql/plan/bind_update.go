@@ -5,7 +5,7 @@ import (
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
-	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/sqlerr"
 )
 
@@ -95,12 +95,12 @@ func (r *relation) deletedSources(names []*ast.TableName) []*source {
 func (b *binder) chosenRows(blk *block, paths []writePath, verb string, where ast.ExprNode, order *ast.OrderByClause, limit *ast.Limit) Node {
 	root := withFilter(blk.from.node, b.conditions(blk.scope(inWhere), where))
 	if order != nil {
-		keys := make([]expr.SortKey, len(order.Items))
+		keys := make([]builtin.SortKey, len(order.Items))
 		for i, by := range order.Items {
 			if position, ok := by.Expr.(*ast.PositionExpr); ok {
 				positionIn(position, 0, inWriteOrder)
 			}
-			keys[i] = expr.SortKey{Expr: b.expr(blk.scope(inWriteOrder), by.Expr), Descending: by.Desc}
+			keys[i] = builtin.SortKey{Expr: b.expr(blk.scope(inWriteOrder), by.Expr), Descending: by.Desc}
 		}
 		root = withSort(root, keys)
 	}

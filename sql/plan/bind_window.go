@@ -6,6 +6,7 @@ import (
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
+	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
@@ -97,8 +98,8 @@ func (b *binder) window(blk *block, spec *ast.WindowSpec, name string) *Window {
 	return w
 }
 
-func (b *binder) windowKeys(blk *block, list []*ast.ByItem, c clause, name string) []expr.SortKey {
-	keys := make([]expr.SortKey, len(list))
+func (b *binder) windowKeys(blk *block, list []*ast.ByItem, c clause, name string) []builtin.SortKey {
+	keys := make([]builtin.SortKey, len(list))
 	for i, by := range list {
 		s := blk.scope(c)
 		s.window = name
@@ -110,7 +111,7 @@ func (b *binder) windowKeys(blk *block, list []*ast.ByItem, c clause, name strin
 			s.hidesAliases = true
 		}
 		first := len(b.references)
-		keys[i] = expr.SortKey{Expr: b.overGroups(s, b.expr(s, by.Expr), first, i+1), Descending: by.Desc}
+		keys[i] = builtin.SortKey{Expr: b.overGroups(s, b.expr(s, by.Expr), first, i+1), Descending: by.Desc}
 		for j := first; j < len(b.references); j++ {
 			r := &b.references[j]
 			r.inWindowKey = r.inWindowKey || r.block == blk
@@ -119,7 +120,7 @@ func (b *binder) windowKeys(blk *block, list []*ast.ByItem, c clause, name strin
 	return keys
 }
 
-func (b *binder) frame(blk *block, n *ast.FrameClause, order []expr.SortKey, name string) Frame {
+func (b *binder) frame(blk *block, n *ast.FrameClause, order []builtin.SortKey, name string) Frame {
 	if n == nil {
 		if len(order) == 0 {
 			return Frame{End: FrameBound{Kind: UnboundedFollowing}}
@@ -185,7 +186,7 @@ func (b *binder) frameDistance(blk *block, n *ast.FrameBound, rows bool, name st
 }
 
 // rangeBound turns the distance in bound.Offset into the value of the order key at that distance.
-func (b *binder) rangeBound(bound *FrameBound, unit ast.TimeUnitType, order []expr.SortKey, name string) {
+func (b *binder) rangeBound(bound *FrameBound, unit ast.TimeUnitType, order []builtin.SortKey, name string) {
 	if len(order) != 1 {
 		refuse(errRangeOrder.New(name))
 	}
@@ -235,7 +236,7 @@ func (b *binder) windowFunction(s *scope, n *ast.WindowFuncExpr) expr.Expr {
 		w = b.window(blk, &n.Spec, unnamedWindow)
 	}
 	w = blk.share(w)
-	call := accepted(b.WindowFunction(name, args...))
+	call := accepted(builtin.NewWindowFunction(b.Settings.Settings, name, args...))
 	result := b.newColumn(call.Typ, callText(name, false, args)+" OVER ()")
 	w.Calls, w.CallSlots = append(w.Calls, call), append(w.CallSlots, result.Slot)
 	blk.windowCalls++
@@ -274,7 +275,7 @@ func (blk *block) windowsFollowOrder() bool {
 		}
 		results.add(w.CallSlots...)
 	}
-	return every(blk.order, func(key expr.SortKey) bool { return !readsAny(key.Expr, results) }) &&
+	return every(blk.order, func(key builtin.SortKey) bool { return !readsAny(key.Expr, results) }) &&
 		every(blk.items, func(it item) bool { return it.stage != beforeSorting || !it.windowed })
 }
 

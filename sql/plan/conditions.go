@@ -20,7 +20,7 @@ func operator(name string, args ...expr.Expr) expr.Expr {
 	if len(args) == 1 && (name == expr.OpAnd || name == expr.OpOr) {
 		return args[0]
 	}
-	e, err := expr.Settings{}.Call(name, args...)
+	e, err := expr.Settings{}.Call(name, expr.Operators[name], args...)
 	if err != nil {
 		panic(err)
 	}

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/expr"
 )
 
@@ -70,7 +71,7 @@ func (d definitions) push(conditions []expr.Expr) (below, above []expr.Expr) {
 }
 
 // order restates an order over the node's input, or returns nil.
-func (d definitions) order(keys []expr.SortKey) []expr.SortKey {
+func (d definitions) order(keys []builtin.SortKey) []builtin.SortKey {
 	keys = slices.Clone(keys)
 	for i := range keys {
 		if keys[i].Expr = d.expand(keys[i].Expr); keys[i].Expr == nil {

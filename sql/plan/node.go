@@ -10,6 +10,7 @@
 package plan
 
 import (
+	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/txn"
@@ -62,7 +63,7 @@ type Values struct {
 type JSONTable struct {
 	Alias    string
 	Document expr.Expr
-	Table    *expr.JSONTable
+	Table    *builtin.JSONTable
 	Slots    []int
 }
 
@@ -108,7 +109,7 @@ type Aggregate struct {
 	GroupBy []expr.Expr
 	// GroupSlots receive the values of GroupBy, and CallSlots the results of Calls.
 	GroupSlots []int
-	Calls      []*expr.Aggregate
+	Calls      []*builtin.Aggregate
 	CallSlots  []int
 	// Carried are slots of Input that are read above: they keep their values
 	// from the group's first row, or are NULL if there was no row.
@@ -125,9 +126,9 @@ type Aggregate struct {
 type Window struct {
 	Input     Node
 	Partition []expr.Expr
-	Order     []expr.SortKey
+	Order     []builtin.SortKey
 	Frame     Frame
-	Calls     []*expr.WindowFunction
+	Calls     []*builtin.WindowFunction
 	CallSlots []int
 	// Kept is set by the optimizer: the slots of Input that this node or any above it reads.
 	Kept []int
@@ -163,7 +164,7 @@ const (
 // Sort orders its input, keeping ties in their order.
 type Sort struct {
 	Input Node
-	Keys  []expr.SortKey
+	Keys  []builtin.SortKey
 	// Kept is set by the optimizer: the slots of Input that are read above.
 	Kept []int
 	// Top is set by the optimizer if only the rows up to the end of this Limit are read.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
 )
@@ -40,7 +41,7 @@ type demand struct {
 	// loops estimates how often the subtree is opened.
 	loops float64
 	// order would save a sort. If grouping is set, it is enough for equal rows to arrive together.
-	order    []expr.SortKey
+	order    []builtin.SortKey
 	grouping bool
 	// wanted, unless zero, estimates how many rows are read before the reader stops.
 	wanted float64

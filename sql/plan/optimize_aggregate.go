@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/value"
 )
@@ -71,15 +72,15 @@ func holdsForWholeGroups(condition expr.Expr, keys, own slotSet) bool {
 
 // groupingOrder returns an order of the input that brings each group together, and
 // whether the groups would then come in the order wanted of them.
-func groupingOrder(n *Aggregate, wanted []expr.SortKey) (order []expr.SortKey, inOrder bool) {
+func groupingOrder(n *Aggregate, wanted []builtin.SortKey) (order []builtin.SortKey, inOrder bool) {
 	order = definitionsOf(n.GroupSlots, n.GroupBy).order(wanted)
-	isGrouped := func(key expr.SortKey) bool { return containsExpr(n.GroupBy, key.Expr) }
+	isGrouped := func(key builtin.SortKey) bool { return containsExpr(n.GroupBy, key.Expr) }
 	if inOrder = len(order) > 0 && every(order, isGrouped); !inOrder {
 		order = nil
 	}
 	for _, e := range n.GroupBy {
-		if !slices.ContainsFunc(order, func(key expr.SortKey) bool { return expr.Equal(key.Expr, e) }) {
-			order = append(order, expr.SortKey{Expr: e, Descending: inOrder && order[0].Descending})
+		if !slices.ContainsFunc(order, func(key builtin.SortKey) bool { return expr.Equal(key.Expr, e) }) {
+			order = append(order, builtin.SortKey{Expr: e, Descending: inOrder && order[0].Descending})
 		}
 	}
 	return order, inOrder
@@ -102,7 +103,7 @@ func (o *optimizer) planExtremes(n *Aggregate, loops float64) (all candidate, ok
 	}
 	all = candidate{rows: 1, single: true}
 	for i, call := range n.Calls {
-		d := demand{loops: loops, wanted: 1, order: []expr.SortKey{{Expr: call.Args[0], Descending: call.Name == "max"}}}
+		d := demand{loops: loops, wanted: 1, order: []builtin.SortKey{{Expr: call.Args[0], Descending: call.Name == "max"}}}
 		if !call.Args[0].Type().NotNull {
 			d.conditions = []expr.Expr{operator(expr.OpNot, operator(expr.OpIsNull, call.Args[0]))}
 		}
@@ -134,7 +135,7 @@ func readsOneTable(n Node) bool {
 }
 
 // isExtremeOfColumn leaves out ENUM and SET, which MIN and MAX compare by name and an index by number.
-func isExtremeOfColumn(call *expr.Aggregate) bool {
+func isExtremeOfColumn(call *builtin.Aggregate) bool {
 	if call.Name != "min" && call.Name != "max" {
 		return false
 	}

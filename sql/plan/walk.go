@@ -1,6 +1,9 @@
 package plan
 
-import "github.com/percolite/percolite/sql/expr"
+import (
+	"github.com/percolite/percolite/sql/builtin"
+	"github.com/percolite/percolite/sql/expr"
+)
 
 // eachNode visits a tree from the top. It does not enter subqueries.
 func eachNode(n Node, visit func(Node)) {
@@ -20,13 +23,13 @@ func (visit exprVisitor) all(exprs ...expr.Expr) {
 	}
 }
 
-func (visit exprVisitor) keys(keys []expr.SortKey) {
+func (visit exprVisitor) keys(keys []builtin.SortKey) {
 	for _, key := range keys {
 		visit(key.Expr)
 	}
 }
 
-func (visit exprVisitor) aggregate(call *expr.Aggregate) {
+func (visit exprVisitor) aggregate(call *builtin.Aggregate) {
 	visit.all(call.Args...)
 	visit.keys(call.Order)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
+	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/parse"
@@ -212,7 +213,7 @@ func (b *Builder) storeExpression(
 
 func unknownFunctionIn(e ast.ExprNode) (name string) {
 	e.Accept(inspector(func(n ast.Node) bool {
-		if call, ok := n.(*ast.FuncCallExpr); ok && !expr.IsFunction(call.FnName.L) {
+		if call, ok := n.(*ast.FuncCallExpr); ok && !builtin.IsFunction(call.FnName.L) {
 			name = call.FnName.O
 		}
 		return name == ""

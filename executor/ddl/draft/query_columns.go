@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/plan"
@@ -86,7 +87,7 @@ func fitExtreme(t, of *value.Type) {
 }
 
 // aggregateIn returns the aggregate beneath n whose result e reads, or nil.
-func aggregateIn(n plan.Node, e expr.Expr) *expr.Aggregate {
+func aggregateIn(n plan.Node, e expr.Expr) *builtin.Aggregate {
 	// What is neither a call nor a column only stands for a value's passing through a derived table.
 	if _, isCall := e.(*expr.Call); !isCall && len(e.Children()) == 1 {
 		return aggregateIn(n, e.Children()[0])
