@@ -8,6 +8,7 @@ import (
 	"github.com/percolite/percolite/executor/ddl/draft"
 	"github.com/percolite/percolite/executor/dml"
 	"github.com/percolite/percolite/executor/query"
+	"github.com/percolite/percolite/sql/bind"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/parse"
@@ -18,8 +19,8 @@ import (
 )
 
 // request is the part of a plan.Request that binds a query within the statement.
-func (r *Runner) request(node ast.Node) plan.Request {
-	request := plan.Request{Statement: r.parsed, Node: node, Settings: r.stmt.PlanSettings()}
+func (r *Runner) request(node ast.Node) bind.Request {
+	request := bind.Request{Statement: r.parsed, Node: node, Settings: r.stmt.PlanSettings()}
 	for i, v := range r.stmt.Params {
 		class := value.ClassOf(v, r.stmt.Vars.Connection)
 		request.Params = append(request.Params, &expr.Param{Index: i, Typ: class.Type(), Class: class, Marker: true})
@@ -39,7 +40,7 @@ func (r *Runner) bound(p *plan.Plan, err error) (*plan.Plan, error) {
 // createFromQuery is CREATE TABLE ... SELECT. It fills a scratch range as INSERT
 // ... SELECT would, and then publishes it.
 func (r *Runner) createFromQuery(d *draft.Draft, stmt *parse.CreateTable) error {
-	p, err := r.bound(plan.Bind(r.stmt.Environment(), r.request(stmt.Select)))
+	p, err := r.bound(bind.Statement(r.stmt.Environment(), r.request(stmt.Select)))
 	if err != nil {
 		return err
 	}
@@ -52,7 +53,7 @@ func (r *Runner) createFromQuery(d *draft.Draft, stmt *parse.CreateTable) error 
 	if err != nil {
 		return err
 	}
-	rules, err := plan.CompileRules(t, r.stmt.ExprSettings())
+	rules, err := bind.CompileRules(t, r.stmt.ExprSettings())
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/executor/ddl/draft"
+	"github.com/percolite/percolite/sql/bind"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/plan"
@@ -64,7 +65,7 @@ func (r *Runner) defineView(stmt *parse.CreateView, n draft.Name) (*catalog.Tabl
 			r.stmt.Note(sqlerr.From(err))
 		}
 	}
-	p, err := r.bound(plan.BindView(r.stmt.Environment(), r.request(stmt.Select), view))
+	p, err := r.bound(bind.View(r.stmt.Environment(), r.request(stmt.Select), view))
 	if err == nil {
 		// What lies under another definer's view is checked at each use, so that a dump
 		// loads before its accounts exist.

@@ -10,6 +10,7 @@ import (
 	"github.com/percolite/percolite/executor/query"
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/executor/write"
+	"github.com/percolite/percolite/sql/bind"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
@@ -36,7 +37,7 @@ const progressRows = 1 << 14
 // A Load is LOAD DATA. It inserts a row for each line of a file, in one transaction or in several.
 type Load struct {
 	in     *insert
-	fields []plan.LoadField
+	fields []bind.LoadField
 	widths []int
 	// text is the type of every field.
 	text   *value.Type
@@ -48,7 +49,7 @@ type Load struct {
 
 // NewLoad prepares a statement from [plan.BindLoad], whose fields have the type text.
 func NewLoad(
-	s *session.Statement, r *query.Runtime, p *plan.Insert, fields []plan.LoadField, text *value.Type,
+	s *session.Statement, r *query.Runtime, p *plan.Insert, fields []bind.LoadField, text *value.Type,
 	format flatfile.Format,
 ) (*Load, error) {
 	l := &Load{in: newInsert(runner{stmt: s, runtime: r}, p), fields: fields, text: text, format: format}
@@ -180,7 +181,7 @@ func (l *Load) buildRow(line []flatfile.Field) error {
 	return in.completeRow()
 }
 
-func (l *Load) setField(field plan.LoadField, read flatfile.Field) (err error) {
+func (l *Load) setField(field bind.LoadField, read flatfile.Field) (err error) {
 	v := value.Null
 	if !read.Null {
 		if v, err = l.decode(read.Text); err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/executor/session"
+	"github.com/percolite/percolite/sql/bind"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
@@ -58,9 +59,9 @@ func (f *Frame) Nest(run func(inner *Frame) error) error {
 func (f *Frame) IsPlanned(node ast.Node) bool { return f.shared.IsPlanned(node) }
 
 // BindRequest describes node, which is stmt or a part of it, to the binder.
-func (f *Frame) BindRequest(stmt *parse.Statement, node ast.Node, args Arguments) plan.Request {
+func (f *Frame) BindRequest(stmt *parse.Statement, node ast.Node, args Arguments) bind.Request {
 	f.Stmt.Params = args.Values
-	return plan.Request{Statement: stmt, Node: node, Params: args.parameters(), Settings: f.Stmt.PlanSettings()}
+	return bind.Request{Statement: stmt, Node: node, Params: args.parameters(), Settings: f.Stmt.PlanSettings()}
 }
 
 // Ready admits and optimizes a plan that has just been bound.
@@ -74,7 +75,7 @@ func (f *Frame) Ready(p *plan.Plan) (*Executable, error) {
 
 // Compile binds node, which is stmt or a part of it, and makes it ready to run.
 func (f *Frame) Compile(stmt *parse.Statement, node ast.Node, args Arguments) (*Executable, error) {
-	p, err := plan.Bind(f.Stmt.Environment(), f.BindRequest(stmt, node, args))
+	p, err := bind.Statement(f.Stmt.Environment(), f.BindRequest(stmt, node, args))
 	if err != nil {
 		return nil, err
 	}

@@ -10,8 +10,10 @@ import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/executor/session"
+	"github.com/percolite/percolite/sql/bind"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/optimize"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/txn/budget"
@@ -37,7 +39,7 @@ type compiled struct {
 	footprint *session.Footprint
 	// indexes are the secondary ones that it reads, and statistics those of plan.Uses that chose them.
 	indexes    []*catalog.Index
-	statistics []*plan.TableStatistics
+	statistics []*optimize.TableStatistics
 	// timeLimit, unless zero, is a hint's replacement for max_execution_time.
 	timeLimit time.Duration
 	// checked are the lifted literals that binding would have refused for some values.
@@ -48,7 +50,7 @@ type compiled struct {
 
 func newCompiled(s *session.Statement, p *plan.Plan, footprint *session.Footprint) *compiled {
 	c := &compiled{
-		Plan: p, footprint: footprint, indexes: p.Indexes(), reusable: !p.SingleUse && !s.InPast(), shareable: true,
+		Plan: p, footprint: footprint, indexes: p.Indexes, reusable: !p.SingleUse && !s.InPast(), shareable: true,
 	}
 	for _, use := range p.Uses {
 		c.statistics = append(c.statistics, statisticsOf(s, use.Table))
@@ -60,7 +62,7 @@ func newCompiled(s *session.Statement, p *plan.Plan, footprint *session.Footprin
 	return c
 }
 
-func statisticsOf(s *session.Statement, t *catalog.Table) *plan.TableStatistics {
+func statisticsOf(s *session.Statement, t *catalog.Table) *optimize.TableStatistics {
 	if t.System || t.View != nil {
 		return nil
 	}
@@ -68,7 +70,7 @@ func statisticsOf(s *session.Statement, t *catalog.Table) *plan.TableStatistics 
 }
 
 // accepts reports whether binding would have accepted the literals.
-func (c *compiled) accepts(literals []value.Value, settings *plan.Settings) bool {
+func (c *compiled) accepts(literals []value.Value, settings *bind.Settings) bool {
 	for _, param := range c.checked {
 		if !param.Accepts(literals, settings.Settings) {
 			return false
@@ -96,7 +98,7 @@ func (c *compiled) admit(s *session.Statement) (bool, error) {
 }
 
 // appendContext completes a key that begins with a statement's text. It holds all else that a [plan.Request] does.
-func appendContext(key []byte, settings *plan.Settings, args *Arguments) []byte {
+func appendContext(key []byte, settings *bind.Settings, args *Arguments) []byte {
 	textLength := len(key)
 	key = append(settings.AppendKey(key), byte(value.Bool(args.lifted).Int()))
 	for _, class := range args.classes {

@@ -8,6 +8,7 @@ import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/executor/session"
+	"github.com/percolite/percolite/sql/bind"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/plan"
@@ -23,7 +24,7 @@ type Prepared struct {
 	Places []*value.Type
 
 	// settings are those under which it was prepared, and give its text its meaning.
-	settings plan.Settings
+	settings bind.Settings
 	// views are those that it named, which a later temporary table does not hide.
 	views []*catalog.Table
 	// last is the executable that ran last, and lastContext the end of its key.
@@ -51,8 +52,8 @@ func (f *Frame) Prepare(stmt *parse.Statement, planned ast.Node) (*Prepared, err
 	return p, nil
 }
 
-func (p *Prepared) describe(s *session.Statement, request plan.Request) error {
-	bound, err := plan.Bind(s.Describer(), request)
+func (p *Prepared) describe(s *session.Statement, request bind.Request) error {
+	bound, err := bind.Statement(s.Describer(), request)
 	if err != nil {
 		return err
 	}
@@ -84,7 +85,7 @@ func (p *Prepared) End(f *Frame) { f.params.reset() }
 const executionModes = value.ModeStrict | value.ModePadCharToFullLength
 
 // currentSettings are those under which the statement is bound now.
-func (p *Prepared) currentSettings(s *session.Statement) plan.Settings {
+func (p *Prepared) currentSettings(s *session.Statement) bind.Settings {
 	settings := s.PlanSettings()
 	settings.Collation, settings.Client = p.settings.Collation, p.settings.Client
 	settings.Mode = p.settings.Mode&^executionModes | settings.Mode&executionModes
@@ -119,10 +120,10 @@ func (p *Prepared) Executable(f *Frame) (*Executable, error) {
 	return x, err
 }
 
-func (p *Prepared) compile(f *Frame, env viewKeeper, settings plan.Settings) (*Executable, error) {
+func (p *Prepared) compile(f *Frame, env viewKeeper, settings bind.Settings) (*Executable, error) {
 	request := f.BindRequest(p.Parsed, p.Parsed.Node, f.params)
 	request.Settings = settings
-	bound, err := plan.Bind(env, request)
+	bound, err := bind.Statement(env, request)
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +136,7 @@ func (p *Prepared) compile(f *Frame, env viewKeeper, settings plan.Settings) (*E
 
 // A viewKeeper resolves the names of some views as a view does, past the temporary tables.
 type viewKeeper struct {
-	plan.Environment
+	bind.Environment
 	views []*catalog.Table
 }
 
@@ -144,7 +145,7 @@ func (k viewKeeper) keeps(database, name string) bool {
 }
 
 // Table implements plan.Environment.
-func (k viewKeeper) Table(name plan.TableName) (*catalog.Table, error) {
+func (k viewKeeper) Table(name bind.TableName) (*catalog.Table, error) {
 	name.InView = name.InView || k.keeps(name.Database, name.Name)
 	return k.Environment.Table(name)
 }

@@ -3,8 +3,8 @@ package execute
 import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
+	"github.com/percolite/percolite/sql/bind"
 	"github.com/percolite/percolite/sql/parse"
-	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/sql/wire"
 )
@@ -47,7 +47,7 @@ func (r *Request) Evaluate(exprs ...ast.ExprNode) ([]value.Value, []value.Result
 	if len(exprs) == 0 {
 		return nil, nil, nil
 	}
-	p, err := plan.BindValues(r.Stmt.Environment(), r.BindRequest(r.Parsed, r.Parsed.Node, r.Args), exprs)
+	p, err := bind.Values(r.Stmt.Environment(), r.BindRequest(r.Parsed, r.Parsed.Node, r.Args), exprs)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/percolite/percolite/sql/bind"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/parse"
-	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
 )
 
@@ -67,7 +67,7 @@ func (f *Frame) compileShape(key []byte, shapeLength int, args Arguments) (*Exec
 		return nil, nil //nolint:nilerr // see above
 	}
 	request := f.BindRequest(stmt, stmt.Node, args)
-	p, err := plan.Bind(f.Stmt.Environment(), request)
+	p, err := bind.Statement(f.Stmt.Environment(), request)
 	if err != nil {
 		return nil, f.Stmt.Fatal(err)
 	}

@@ -166,7 +166,7 @@ func stepOf(n *plan.Scan, block selectBlock) *tableStep {
 	parts := n.Index.Parts
 	step.key = n.Index.Name
 	if n.Keys != nil {
-		parts = n.Keys.Parts()
+		parts = n.Keys.Parts
 		for _, e := range n.Keys.Equalities() {
 			step.ref = append(step.ref, describeRef(e))
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/keyrange"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/txn"
@@ -25,7 +26,7 @@ type lookahead struct {
 	// ended is set after the last left row, or the failure err.
 	ended   bool
 	err     error
-	builder plan.RangeBuilder
+	builder keyrange.Builder
 }
 
 // withLookahead returns left as it is, unless the join is one that gains and whose left side can run early unnoticed.
@@ -107,7 +108,7 @@ func (l *lookahead) Next() (bool, error) {
 
 func (l *lookahead) readAhead() error {
 	env := &l.r.Env
-	var ranges []plan.KeyRange
+	var ranges []keyrange.Range
 	for len(l.rows) < l.size && len(ranges) < rangesAhead {
 		var more bool
 		if more, l.err = l.Operator.Next(); !more || l.err != nil {

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"github.com/percolite/percolite/sql/keyrange"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/table"
 	"github.com/percolite/percolite/txn"
@@ -44,7 +45,7 @@ func (s *scan) prefetch() error {
 }
 
 // prefetch fetches the beginnings of ranges, and the rows that they lead to.
-func (r *Runtime) prefetch(n *plan.Scan, ranges []plan.KeyRange) error {
+func (r *Runtime) prefetch(n *plan.Scan, ranges []keyrange.Range) error {
 	if !r.Txn.IsRemote() || len(ranges) < 2 {
 		return nil
 	}

@@ -3,6 +3,7 @@ package query
 import (
 	"bytes"
 
+	"github.com/percolite/percolite/sql/keyrange"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/table"
 	"github.com/percolite/percolite/sql/value"
@@ -20,9 +21,9 @@ type scan struct {
 	secondary, fetches bool
 	leadsTo            txn.LeadsTo
 
-	builder plan.RangeBuilder
+	builder keyrange.Builder
 	// ranges are those not yet begun. iterator is in the present one, or nil.
-	ranges   []plan.KeyRange
+	ranges   []keyrange.Range
 	iterator txn.Iterator
 	rowKey   []byte
 	// prefetched counts the ranges, from the next on, that prefetch has dealt with.
@@ -72,7 +73,7 @@ func (s *scan) Next() (found bool, err error) {
 	return found && err == nil, err
 }
 
-func (s *scan) nextRange() (next plan.KeyRange, err error) {
+func (s *scan) nextRange() (next keyrange.Range, err error) {
 	if len(s.ranges) > 1 {
 		err = s.prefetch()
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/percolite/percolite/executor/locks"
 	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/optimize"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
 )
@@ -104,7 +105,7 @@ func (s *Statement) Ready(p *plan.Plan) (*Footprint, error) {
 	if !current {
 		return nil, errMixedTimes.New()
 	}
-	plan.Optimize(p, circumstances{s})
+	optimize.Plan(p, circumstances{s})
 	return f, nil
 }
 

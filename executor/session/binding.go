@@ -3,8 +3,10 @@ package session
 import (
 	"strings"
 
+	"github.com/percolite/percolite/sql/bind"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/optimize"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sysvar"
 	"github.com/percolite/percolite/sql/value"
@@ -19,8 +21,8 @@ func (s *Statement) ExprSettings() expr.Settings {
 }
 
 // PlanSettings returns the settings under which statements are bound now.
-func (s *Statement) PlanSettings() plan.Settings {
-	return plan.Settings{
+func (s *Statement) PlanSettings() bind.Settings {
+	return bind.Settings{
 		Settings: s.ExprSettings(),
 		Database: s.database,
 		Locking:  s.Tx.Locking(),
@@ -28,14 +30,14 @@ func (s *Statement) PlanSettings() plan.Settings {
 }
 
 // Environment returns what the statement is bound in. It locks each table that it finds.
-func (s *Statement) Environment() plan.Environment { return environment{s} }
+func (s *Statement) Environment() bind.Environment { return environment{s} }
 
 // Describer is Environment for learning a statement's columns. It takes no lock and begins no transaction.
-func (s *Statement) Describer() plan.Environment { return describer{environment{s}} }
+func (s *Statement) Describer() bind.Environment { return describer{environment{s}} }
 
 type environment struct{ s *Statement }
 
-func (e environment) Table(name plan.TableName) (*catalog.Table, error) {
+func (e environment) Table(name bind.TableName) (*catalog.Table, error) {
 	s := e.s
 	if name.AsOf != nil {
 		if err := s.readAsOf(name.AsOf); err != nil {
@@ -60,7 +62,7 @@ func (e environment) Table(name plan.TableName) (*catalog.Table, error) {
 // resolve returns the database of a name, and the temporary table if it means one. It refuses a
 // name that the account may not know of, so that no later error tells whether the table exists.
 // A view's tables need not be known to its user, and are never temporary ones.
-func (e environment) resolve(name plan.TableName) (database string, temporary *catalog.Table, err error) {
+func (e environment) resolve(name bind.TableName) (database string, temporary *catalog.Table, err error) {
 	database, err = e.s.Tables.DatabaseOr(name.Database)
 	if err != nil || name.InView {
 		return database, nil, err
@@ -73,15 +75,15 @@ func (e environment) UserVariableType(name string) *value.Type {
 	return t
 }
 
-func (environment) SystemVariableType(name string, scope plan.VariableScope) (*value.Type, bool, error) {
+func (environment) SystemVariableType(name string, scope bind.VariableScope) (*value.Type, bool, error) {
 	v, err := sysvar.Lookup(name)
 	if err != nil {
 		return nil, false, err
 	}
 	switch scope {
-	case plan.GlobalScope:
+	case bind.GlobalScope:
 		return v.Type(), true, v.CheckRead(sysvar.GlobalScope)
-	case plan.SessionScope:
+	case bind.SessionScope:
 		return v.Type(), false, v.CheckRead(sysvar.SessionScope)
 	}
 	return v.Type(), v.Scope == sysvar.GlobalScope, nil
@@ -89,7 +91,7 @@ func (environment) SystemVariableType(name string, scope plan.VariableScope) (*v
 
 type describer struct{ environment }
 
-func (d describer) Table(name plan.TableName) (*catalog.Table, error) {
+func (d describer) Table(name bind.TableName) (*catalog.Table, error) {
 	database, t, err := d.resolve(name)
 	if t != nil || err != nil {
 		return t, err
@@ -100,7 +102,7 @@ func (d describer) Table(name plan.TableName) (*catalog.Table, error) {
 // circumstances implements plan.Circumstances.
 type circumstances struct{ s *Statement }
 
-func (c circumstances) Statistics(t *catalog.Table) *plan.TableStatistics {
+func (c circumstances) Statistics(t *catalog.Table) *optimize.TableStatistics {
 	return c.s.Tables.Statistics(t)
 }
 func (c circumstances) CanRead(index *catalog.Index) bool { return c.s.Tx.CanRead(index) }

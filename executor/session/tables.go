@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/percolite/percolite/executor/locks"
+	"github.com/percolite/percolite/sql/bind"
 	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/optimize"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
@@ -186,8 +188,8 @@ func (t Tables) Temporaries() []*catalog.Table {
 // DescribeTable binds SELECT * FROM a table or view, as a Describer does.
 func (t Tables) DescribeTable(database, name string) (*plan.Plan, error) {
 	all := parse.SelectAll(database, name)
-	request := plan.Request{Statement: &parse.Statement{Node: all}, Node: all, Settings: t.s.PlanSettings()}
-	return plan.Bind(t.s.Describer(), request)
+	request := bind.Request{Statement: &parse.Statement{Node: all}, Node: all, Settings: t.s.PlanSettings()}
+	return bind.Statement(t.s.Describer(), request)
 }
 
 // AutoIncrement returns the counter of a table's AUTO_INCREMENT column.
@@ -201,7 +203,7 @@ func (t Tables) RowIDs(of *catalog.Table) catalog.Counter {
 }
 
 // Statistics returns what the optimizer knows of a table.
-func (t Tables) Statistics(of *catalog.Table) *plan.TableStatistics {
+func (t Tables) Statistics(of *catalog.Table) *optimize.TableStatistics {
 	return t.s.session.server.Stats.Of(of)
 }
 

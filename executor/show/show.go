@@ -9,9 +9,9 @@ import (
 	"github.com/percolite/percolite/executor/execute"
 	"github.com/percolite/percolite/executor/infoschema"
 	"github.com/percolite/percolite/executor/session"
+	"github.com/percolite/percolite/sql/bind"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/parse"
-	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
 )
 
@@ -44,7 +44,7 @@ func (show Statements) Show(r *execute.Request, n *ast.ShowStmt) error {
 	if req.Settings.Database == "" {
 		req.Settings.Database = listing.Table.Database
 	}
-	p, err := plan.Bind(listingEnvironment{r.Stmt.Environment(), listing.Table}, req)
+	p, err := bind.Statement(listingEnvironment{r.Stmt.Environment(), listing.Table}, req)
 	if err != nil {
 		return err
 	}
@@ -62,11 +62,11 @@ func (show Statements) Show(r *execute.Request, n *ast.ShowStmt) error {
 
 // A listingEnvironment adds the result of a SHOW to the tables that a query can name.
 type listingEnvironment struct {
-	plan.Environment
+	bind.Environment
 	listing *catalog.Table
 }
 
-func (e listingEnvironment) Table(name plan.TableName) (*catalog.Table, error) {
+func (e listingEnvironment) Table(name bind.TableName) (*catalog.Table, error) {
 	if name.Name == e.listing.Name {
 		return e.listing, nil
 	}

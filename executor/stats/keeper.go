@@ -15,7 +15,7 @@ import (
 	"sync/atomic"
 
 	"github.com/percolite/percolite/sql/catalog"
-	"github.com/percolite/percolite/sql/plan"
+	"github.com/percolite/percolite/sql/optimize"
 	"github.com/percolite/percolite/sql/table"
 	"github.com/percolite/percolite/txn"
 )
@@ -50,7 +50,7 @@ type Keeper struct {
 type tableState struct {
 	// temporary is the table, if it is one that the schema does not list.
 	temporary *catalog.Table
-	published atomic.Pointer[plan.TableStatistics]
+	published atomic.Pointer[optimize.TableStatistics]
 	// rows is the running count. sampled is what the last sample counted, and changed the rows changed since.
 	rows, sampled, changed atomic.Int64
 	// counted is false while rows is a guess, and stored is set if the store has a record.
@@ -98,7 +98,7 @@ func (k *Keeper) stateOf(t *catalog.Table) *tableState {
 		state.temporary = t
 	}
 	state.rows.Store(int64(size / guessedRowSize))
-	state.published.Store(&plan.TableStatistics{Rows: float64(state.rows.Load())})
+	state.published.Store(&optimize.TableStatistics{Rows: float64(state.rows.Load())})
 	known, _ := k.tables.LoadOrStore(t.ID, state)
 	k.wakeUp()
 	return known.(*tableState)
@@ -106,7 +106,7 @@ func (k *Keeper) stateOf(t *catalog.Table) *tableState {
 
 // Of returns a table's statistics, cheaply. The pointer changes when, and only
 // when, they have moved enough that plans should be made again.
-func (k *Keeper) Of(t *catalog.Table) *plan.TableStatistics { return k.stateOf(t).published.Load() }
+func (k *Keeper) Of(t *catalog.Table) *optimize.TableStatistics { return k.stateOf(t).published.Load() }
 
 // RowCount estimates the rows of a table now.
 func (k *Keeper) RowCount(t *catalog.Table) uint64 { return uint64(max(k.stateOf(t).rows.Load(), 0)) }
@@ -128,7 +128,7 @@ func (s *tableState) publishCount() {
 	const slack = 16
 	old, rows := s.published.Load(), float64(max(s.rows.Load(), 0))
 	if rows > 2*old.Rows+slack || old.Rows > 2*rows+slack {
-		s.published.CompareAndSwap(old, &plan.TableStatistics{Rows: rows, Columns: old.Columns})
+		s.published.CompareAndSwap(old, &optimize.TableStatistics{Rows: rows, Columns: old.Columns})
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/percolite/percolite/sql/catalog"
-	"github.com/percolite/percolite/sql/plan"
+	"github.com/percolite/percolite/sql/optimize"
 	"github.com/percolite/percolite/sql/table"
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/txn"
@@ -80,12 +80,12 @@ func shorten(row []value.Value) {
 	}
 }
 
-func (s *sample) statistics() *plan.TableStatistics {
-	statistics := &plan.TableStatistics{Rows: float64(s.total)}
+func (s *sample) statistics() *optimize.TableStatistics {
+	statistics := &optimize.TableStatistics{Rows: float64(s.total)}
 	if len(s.rows) == 0 {
 		return statistics
 	}
-	statistics.Columns = make(map[uint32]*plan.ColumnStatistics, len(s.columns))
+	statistics.Columns = make(map[uint32]*optimize.ColumnStatistics, len(s.columns))
 	values := make([]value.Value, len(s.rows))
 	for _, position := range s.columns {
 		for i, row := range s.rows {
@@ -98,7 +98,7 @@ func (s *sample) statistics() *plan.TableStatistics {
 }
 
 // describe sorts values sampled from total rows, and draws its conclusions.
-func describe(values []value.Value, t *value.Type, total float64) *plan.ColumnStatistics {
+func describe(values []value.Value, t *value.Type, total float64) *optimize.ColumnStatistics {
 	slices.SortFunc(values, func(a, b value.Value) int { return value.Compare(a, b, t) })
 	var distinct, once float64
 	for start, end := 0, 0; start < len(values); start = end {
@@ -112,7 +112,7 @@ func describe(values []value.Value, t *value.Type, total float64) *plan.ColumnSt
 	}
 	// The estimator of Haas and Stokes: the more values were seen only once, the more were never seen.
 	n := float64(len(values))
-	column := &plan.ColumnStatistics{Distinct: n * distinct / (n - once + once*n/total)}
+	column := &optimize.ColumnStatistics{Distinct: n * distinct / (n - once + once*n/total)}
 	if column.Distinct > total/10 {
 		column.DistinctShare = column.Distinct / total
 	}

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/percolite/percolite/sql/catalog"
-	"github.com/percolite/percolite/sql/plan"
+	"github.com/percolite/percolite/sql/optimize"
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/txn"
 )
@@ -47,7 +47,7 @@ func (k *Keeper) write(ctx context.Context, id uint64, encoded []byte) error {
 
 func (k *Keeper) forget(ctx context.Context, id uint64) error { return k.write(ctx, id, nil) }
 
-func (k *Keeper) save(ctx context.Context, t *catalog.Table, statistics *plan.TableStatistics) error {
+func (k *Keeper) save(ctx context.Context, t *catalog.Table, statistics *optimize.TableStatistics) error {
 	r := record{Rows: statistics.Rows, Columns: map[uint32]columnRecord{}}
 	for _, column := range t.Columns {
 		described := statistics.Columns[column.ID]
@@ -112,7 +112,7 @@ func (k *Keeper) takeUp(id uint64, encoded []byte) {
 
 // restore decodes a stored record. One that cannot be read, or whose table is gone, is left to the background.
 func (k *Keeper) restore(id uint64, encoded []byte) *tableState {
-	state, statistics := &tableState{}, &plan.TableStatistics{}
+	state, statistics := &tableState{}, &optimize.TableStatistics{}
 	var r record
 	if t := k.schemas.Schema().TableByID(id); t != nil && json.Unmarshal(encoded, &r) == nil {
 		statistics = r.statistics(t)
@@ -127,14 +127,14 @@ func (k *Keeper) restore(id uint64, encoded []byte) *tableState {
 	return state
 }
 
-func (r *record) statistics(t *catalog.Table) *plan.TableStatistics {
-	statistics := &plan.TableStatistics{Rows: r.Rows, Columns: map[uint32]*plan.ColumnStatistics{}}
+func (r *record) statistics(t *catalog.Table) *optimize.TableStatistics {
+	statistics := &optimize.TableStatistics{Rows: r.Rows, Columns: map[uint32]*optimize.ColumnStatistics{}}
 	for _, column := range t.Columns {
 		stored, ok := r.Columns[column.ID]
 		if !ok {
 			continue
 		}
-		described := &plan.ColumnStatistics{DistinctShare: stored.DistinctShare, Distinct: stored.Distinct}
+		described := &optimize.ColumnStatistics{DistinctShare: stored.DistinctShare, Distinct: stored.Distinct}
 		described.Quantiles = make([]value.Value, stored.Nulls)
 		for _, quantile := range stored.Quantiles {
 			if v, err := value.DecodeStored(string(quantile), column.Type, time.UTC); err == nil {

@@ -18,6 +18,7 @@ import (
 	"github.com/percolite/percolite/executor/flatfile"
 	"github.com/percolite/percolite/executor/query"
 	"github.com/percolite/percolite/executor/session"
+	"github.com/percolite/percolite/sql/bind"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
@@ -76,7 +77,7 @@ func prepareLoad(r *execute.Request, n *ast.LoadDataStmt) (*loading, error) {
 		return nil, err
 	}
 	text := value.StringType(math.MaxInt32, charset, value.CoercibilityColumn)
-	p, fields, err := plan.BindLoad(s.Environment(), r.BindRequest(r.Parsed, n, r.Args), text)
+	p, fields, err := bind.BindLoad(s.Environment(), r.BindRequest(r.Parsed, n, r.Args), text)
 	if err != nil {
 		return nil, err
 	}

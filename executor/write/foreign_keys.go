@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/percolite/percolite/sql/bind"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/parse"
-	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/table"
 	"github.com/percolite/percolite/sql/value"
@@ -51,7 +51,7 @@ func (f *writerSet) writerOf(t *catalog.Table) (*Writer, error) {
 	}
 	w := f.related[t]
 	if w == nil {
-		rules, err := plan.CompileRules(t, f.root.stmt.ExprSettings())
+		rules, err := bind.CompileRules(t, f.root.stmt.ExprSettings())
 		if err != nil {
 			return nil, err
 		}
@@ -271,7 +271,7 @@ func (w *Writer) cascade(old []value.Value, change *parentChange) error {
 		return w.Delete(old)
 	}
 	if len(w.rules.Generated) == 0 { // a DELETE comes without rules, but SET NULL may lead back to its table
-		rules, err := plan.CompileRules(w.table, w.stmt.ExprSettings())
+		rules, err := bind.CompileRules(w.table, w.stmt.ExprSettings())
 		if err != nil {
 			return err
 		}

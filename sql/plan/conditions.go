@@ -4,19 +4,18 @@ import (
 	"slices"
 
 	"github.com/percolite/percolite/sql/expr"
-	"github.com/percolite/percolite/txn"
 )
 
-// callOf returns the name and operands of an operator or function, or no name.
-func callOf(e expr.Expr) (name string, args []expr.Expr) {
+// CallOf returns the name and operands of an operator or function, or no name.
+func CallOf(e expr.Expr) (name string, args []expr.Expr) {
 	if call, ok := e.(*expr.Call); ok {
 		return call.Name, call.Args
 	}
 	return "", nil
 }
 
-// operator applies an operator that cannot refuse its operands and depends on no setting.
-func operator(name string, args ...expr.Expr) expr.Expr {
+// Operator applies an operator that cannot refuse its operands and depends on no setting.
+func Operator(name string, args ...expr.Expr) expr.Expr {
 	if len(args) == 1 && (name == expr.OpAnd || name == expr.OpOr) {
 		return args[0]
 	}
@@ -27,49 +26,35 @@ func operator(name string, args ...expr.Expr) expr.Expr {
 	return e
 }
 
-func isComparison(name string) bool {
-	switch name {
-	case expr.OpEQ, expr.OpNE, expr.OpLT, expr.OpLE, expr.OpGT, expr.OpGE:
-		return true
-	}
-	return false
-}
+func IsVolatile(e expr.Expr) bool { return expr.VolatilityOf(e) == expr.Volatile }
 
-func isVolatile(e expr.Expr) bool { return expr.VolatilityOf(e) == expr.Volatile }
-
-func (t LockedTable) skips() bool { return t.Read.Wait == txn.SkipLocked }
-
-func every[T any](items []T, holds func(T) bool) bool {
-	return !slices.ContainsFunc(items, func(item T) bool { return !holds(item) })
-}
-
-func containsExpr(list []expr.Expr, e expr.Expr) bool {
+func ContainsExpr(list []expr.Expr, e expr.Expr) bool {
 	return slices.ContainsFunc(list, func(other expr.Expr) bool { return expr.Equal(e, other) })
 }
 
-// operandsOf appends the operands of nested uses of one operator.
-func operandsOf(list []expr.Expr, op string, e expr.Expr) []expr.Expr {
-	name, args := callOf(e)
+// OperandsOf appends the operands of nested uses of one operator.
+func OperandsOf(list []expr.Expr, op string, e expr.Expr) []expr.Expr {
+	name, args := CallOf(e)
 	if name != op {
 		return append(list, e)
 	}
 	for _, arg := range args {
-		list = operandsOf(list, op, arg)
+		list = OperandsOf(list, op, arg)
 	}
 	return list
 }
 
-// conjunctsOf appends conditions that are all true exactly when e is.
-func conjunctsOf(list []expr.Expr, e expr.Expr) []expr.Expr {
-	name, args := callOf(e)
+// ConjunctsOf appends conditions that are all true exactly when e is.
+func ConjunctsOf(list []expr.Expr, e expr.Expr) []expr.Expr {
+	name, args := CallOf(e)
 	switch name {
 	case expr.OpAnd:
 		for _, arg := range args {
-			list = conjunctsOf(list, arg)
+			list = ConjunctsOf(list, arg)
 		}
 		return list
 	case expr.OpIsTrue:
-		return conjunctsOf(list, args[0])
+		return ConjunctsOf(list, args[0])
 	case expr.OpOr:
 		return factorOut(list, e)
 	}
@@ -81,54 +66,38 @@ const maxFactors = 16
 
 // factorOut turns (a AND b) OR (a AND c) into a and b OR c, so that a can join or seek.
 func factorOut(list []expr.Expr, or expr.Expr) []expr.Expr {
-	arms := operandsOf(nil, expr.OpOr, or)
-	common := operandsOf(nil, expr.OpAnd, arms[0])
+	arms := OperandsOf(nil, expr.OpOr, or)
+	common := OperandsOf(nil, expr.OpAnd, arms[0])
 	common = common[:min(len(common), maxFactors)]
 	for _, arm := range arms[1:] {
-		terms := operandsOf(nil, expr.OpAnd, arm)
-		common = slices.DeleteFunc(common, func(e expr.Expr) bool { return !containsExpr(terms, e) || isVolatile(e) })
+		terms := OperandsOf(nil, expr.OpAnd, arm)
+		common = slices.DeleteFunc(common, func(e expr.Expr) bool { return !ContainsExpr(terms, e) || IsVolatile(e) })
 		if len(common) == 0 {
 			return append(list, or)
 		}
 	}
 	list = append(list, common...)
 	for i, arm := range arms {
-		rest := slices.DeleteFunc(operandsOf(nil, expr.OpAnd, arm), func(e expr.Expr) bool { return containsExpr(common, e) })
+		rest := slices.DeleteFunc(OperandsOf(nil, expr.OpAnd, arm), func(e expr.Expr) bool { return ContainsExpr(common, e) })
 		if len(rest) == 0 {
 			return list
 		}
-		arms[i] = operator(expr.OpAnd, rest...)
+		arms[i] = Operator(expr.OpAnd, rest...)
 	}
-	return append(list, operator(expr.OpOr, arms...))
+	return append(list, Operator(expr.OpOr, arms...))
 }
 
-// impliedOn returns a condition on the slots own alone that an OR implies, or nil.
-func impliedOn(or expr.Expr, own slotSet) expr.Expr {
-	arms := operandsOf(nil, expr.OpOr, or)
-	for i, arm := range arms {
-		terms := slices.DeleteFunc(operandsOf(nil, expr.OpAnd, arm), func(e expr.Expr) bool {
-			inside, outside := slotsRead(e, own)
-			return !inside || outside || HasSubquery(e)
-		})
-		if len(terms) == 0 {
-			return nil
-		}
-		arms[i] = operator(expr.OpAnd, terms...)
-	}
-	return operator(expr.OpOr, arms...)
-}
-
-// rejectsNulls reports whether a condition cannot be true when all of these slots are NULL.
-func rejectsNulls(condition expr.Expr, slots slotSet) bool {
-	rejects := func(e expr.Expr) bool { return rejectsNulls(e, slots) }
-	name, args := callOf(condition)
+// RejectsNulls reports whether a condition cannot be true when all of these slots are NULL.
+func RejectsNulls(condition expr.Expr, slots SlotSet) bool {
+	rejects := func(e expr.Expr) bool { return RejectsNulls(e, slots) }
+	name, args := CallOf(condition)
 	switch name {
 	case expr.OpAnd:
 		return slices.ContainsFunc(args, rejects)
 	case expr.OpOr:
-		return every(args, rejects)
+		return expr.All(args, rejects)
 	case expr.OpNot:
-		if inner, operands := callOf(args[0]); inner == expr.OpIsNull {
+		if inner, operands := CallOf(args[0]); inner == expr.OpIsNull {
 			return becomesNull(operands[0], slots)
 		}
 	}
@@ -136,11 +105,11 @@ func rejectsNulls(condition expr.Expr, slots slotSet) bool {
 }
 
 // becomesNull reports whether e is sure to be NULL when all of these slots are.
-func becomesNull(e expr.Expr, slots slotSet) bool {
+func becomesNull(e expr.Expr, slots SlotSet) bool {
 	if column, ok := e.(*expr.Column); ok {
-		return slots.has(column.Slot)
+		return slots.Has(column.Slot)
 	}
-	name, args := callOf(e)
+	name, args := CallOf(e)
 	switch name {
 	case expr.OpIn, expr.OpBetween, expr.OpLike, expr.OpNot, expr.OpConvert, expr.OpNeg:
 		return becomesNull(args[0], slots)
@@ -150,48 +119,21 @@ func becomesNull(e expr.Expr, slots slotSet) bool {
 	return false
 }
 
-// asJoinEquality sees in a condition an equality between the rows that have the slots own, and anything else.
-func asJoinEquality(condition expr.Expr, own slotSet) (inner, outer expr.Expr, ok bool) {
-	name, args := callOf(condition)
-	if name != expr.OpEQ {
-		return nil, nil, false
-	}
-	for i, arg := range args {
-		if inside, outside := slotsRead(arg, own); inside && !outside && !readsAny(args[1-i], own) {
-			return arg, args[1-i], true
-		}
-	}
-	return nil, nil, false
-}
-
-// splitHashKeys parts the conditions that a hash table over the slots own can answer from the rest.
-func splitHashKeys(conditions []expr.Expr, own slotSet) (keys, probes, rest []expr.Expr) {
-	for _, condition := range conditions {
-		if inner, outer, ok := asJoinEquality(condition, own); ok && !isVolatile(condition) {
-			key, probe := expr.EqualityKeys(inner, outer)
-			keys, probes = append(keys, key), append(probes, probe)
-		} else {
-			rest = append(rest, condition)
-		}
-	}
-	return keys, probes, rest
-}
-
 // leastKeyList is the number of arms from which hashing an OR beats trying each.
 const leastKeyList = 16
 
 // AsKeyList sees in a condition a long OR, such as (a, b) IN ((1, 2), ...), each of whose arms equates
 // the same keys with constants. It is true exactly when the keys of the former equal those of a row.
 func AsKeyList(condition expr.Expr) (keys []expr.Expr, rows [][]expr.Expr) {
-	name, arms := callOf(condition)
-	if name != expr.OpOr || len(arms) < leastKeyList || isVolatile(condition) {
+	name, arms := CallOf(condition)
+	if name != expr.OpOr || len(arms) < leastKeyList || IsVolatile(condition) {
 		return nil, nil
 	}
 	for _, arm := range arms {
 		var armKeys, row []expr.Expr
-		for _, term := range operandsOf(nil, expr.OpAnd, arm) {
-			name, args := callOf(term)
-			if name != expr.OpEQ || !isConstant(args[1]) {
+		for _, term := range OperandsOf(nil, expr.OpAnd, arm) {
+			name, args := CallOf(term)
+			if name != expr.OpEQ || !IsConstant(args[1]) {
 				return nil, nil
 			}
 			key, constant := expr.EqualityKeys(args[0], args[1])
@@ -205,7 +147,12 @@ func AsKeyList(condition expr.Expr) (keys []expr.Expr, rows [][]expr.Expr) {
 	return keys, rows
 }
 
-func isConstant(e expr.Expr) bool {
-	_, readsSlots := slotsRead(e, nil)
+func IsConstant(e expr.Expr) bool {
+	_, readsSlots := SlotsRead(e, nil)
 	return !readsSlots && !HasSubquery(e)
+}
+
+func IsBareColumn(e expr.Expr) bool {
+	_, ok := e.(*expr.Column)
+	return ok
 }

@@ -18,12 +18,12 @@ type definitions struct {
 	exprs []expr.Expr
 }
 
-func definitionsOf(slots []int, exprs []expr.Expr) definitions { return definitions{slots, exprs} }
+func NewDefinitions(slots []int, exprs []expr.Expr) definitions { return definitions{slots, exprs} }
 
-// isCopyable reports whether e may be evaluated again elsewhere.
-func isCopyable(e expr.Expr) bool {
+// IsCopyable reports whether e may be evaluated again elsewhere.
+func IsCopyable(e expr.Expr) bool {
 	_, bare := e.(*expr.Column)
-	return bare || sizeOf(e) <= maxGrowth && !isVolatile(e) && !HasSubquery(e)
+	return bare || sizeOf(e) <= maxGrowth && !IsVolatile(e) && !HasSubquery(e)
 }
 
 func sizeOf(e expr.Expr) int {
@@ -34,35 +34,35 @@ func sizeOf(e expr.Expr) int {
 	return size
 }
 
-// substitute replaces each of the slots in e by its definition, if that is copyable.
-func (d definitions) substitute(e expr.Expr) expr.Expr {
+// Substitute replaces each of the slots in e by its definition, if that is copyable.
+func (d definitions) Substitute(e expr.Expr) expr.Expr {
 	return expr.Rewrite(e, func(e expr.Expr) expr.Expr {
 		column, ok := e.(*expr.Column)
 		if !ok {
 			return nil
 		}
-		if i := slices.Index(d.slots, column.Slot); i >= 0 && isCopyable(d.exprs[i]) {
+		if i := slices.Index(d.slots, column.Slot); i >= 0 && IsCopyable(d.exprs[i]) {
 			return d.exprs[i]
 		}
 		return nil
 	})
 }
 
-// expand restates e over the node's input, or returns nil.
-func (d definitions) expand(e expr.Expr) expr.Expr {
-	expanded, complete := d.substitute(e), true
-	eachRead(expanded, func(slot int) { complete = complete && !slices.Contains(d.slots, slot) })
+// Expand restates e over the node's input, or returns nil.
+func (d definitions) Expand(e expr.Expr) expr.Expr {
+	expanded, complete := d.Substitute(e), true
+	EachRead(expanded, func(slot int) { complete = complete && !slices.Contains(d.slots, slot) })
 	if !complete || sizeOf(expanded) > sizeOf(e)+maxGrowth {
 		return nil
 	}
 	return expanded
 }
 
-// push parts the conditions that can be applied beneath the node from those that cannot.
-func (d definitions) push(conditions []expr.Expr) (below, above []expr.Expr) {
+// Push parts the conditions that can be applied beneath the node from those that cannot.
+func (d definitions) Push(conditions []expr.Expr) (below, above []expr.Expr) {
 	for _, condition := range conditions {
-		if expanded := d.expand(condition); expanded != nil {
-			below = conjunctsOf(below, expanded)
+		if expanded := d.Expand(condition); expanded != nil {
+			below = ConjunctsOf(below, expanded)
 		} else {
 			above = append(above, condition)
 		}
@@ -70,11 +70,11 @@ func (d definitions) push(conditions []expr.Expr) (below, above []expr.Expr) {
 	return below, above
 }
 
-// order restates an order over the node's input, or returns nil.
-func (d definitions) order(keys []builtin.SortKey) []builtin.SortKey {
+// Order restates an order over the node's input, or returns nil.
+func (d definitions) Order(keys []builtin.SortKey) []builtin.SortKey {
 	keys = slices.Clone(keys)
 	for i := range keys {
-		if keys[i].Expr = d.expand(keys[i].Expr); keys[i].Expr == nil {
+		if keys[i].Expr = d.Expand(keys[i].Expr); keys[i].Expr == nil {
 			return nil
 		}
 	}

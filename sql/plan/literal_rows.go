@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"iter"
 
 	"github.com/percolite/percolite/sql/expr"
@@ -10,16 +11,16 @@ import (
 
 // LiteralRows are rows of an Insert that are bound one at a time, as it runs.
 type LiteralRows struct {
-	source   *parse.LiteralRows
-	settings expr.Settings
+	Source   *parse.LiteralRows
+	Settings expr.Settings
 }
 
 // Len is the number of rows.
 func (r LiteralRows) Len() int {
-	if r.source == nil {
+	if r.Source == nil {
 		return 0
 	}
-	return r.source.Count
+	return r.Source.Count
 }
 
 // All yields each row, which is valid until the next. There must be some.
@@ -28,9 +29,9 @@ func (r LiteralRows) All() iter.Seq[[]expr.Expr] {
 	return func(yield func([]expr.Expr) bool) {
 		var types [value.KindJSON + 1]*value.Type
 		var row []expr.Expr
-		for literals := range r.source.All() {
+		for literals := range r.Source.All() {
 			for i := range literals {
-				v, collation := literalValue(&literals[i], &r.settings)
+				v, collation := LiteralValue(&literals[i], &r.Settings)
 				if types[v.Kind()] == nil {
 					types[v.Kind()] = value.TypeOf(v, collation)
 				}
@@ -44,4 +45,17 @@ func (r LiteralRows) All() iter.Seq[[]expr.Expr] {
 			}
 		}
 	}
+}
+
+func LiteralValue(n *parse.Literal, s *expr.Settings) (value.Value, value.Collation) {
+	v, collation := n.Value, cmp.Or(n.Collation, s.Collation)
+	switch {
+	case n.Form == parse.FormBit && n.Collation == 0:
+		v = value.BitLiteral(v.Str())
+	case n.Form == parse.FormHex && n.Collation == 0:
+		v = value.HexLiteral(v.Str())
+	case v.Kind() == value.KindText && n.Collation == 0:
+		v = s.StringLiteral(v.Str())
+	}
+	return v, collation
 }

@@ -1,6 +1,7 @@
-// Package plan binds a statement's names and types once, and optimizes it into
-// a tree of nodes that is immutable, shared by connections, and reusable with
-// new parameters.
+// Package plan defines the tree of nodes that a statement runs as, and the questions that can be asked of one.
+//
+// Package bind makes a plan and package optimize rewrites it. From then on it is immutable,
+// shared by connections, and reusable with new parameters.
 //
 // Nodes pass no rows. Each column of each table reference, and each computed
 // column, has its own slot in the statement (see package expr); a node yields a

@@ -3,6 +3,7 @@ package plan
 import (
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/table"
 )
 
 // Access is the optimizer's choice of how a Scan reads. It may yield more rows
@@ -46,8 +47,8 @@ type SubqueryMethod struct {
 	// Memoize is set if its results are worth keeping by the values of Outer.
 	Memoize bool
 
-	volatility        expr.Volatility
-	analyzed, planned bool
+	KnownVolatility   expr.Volatility
+	analyzed, Planned bool
 }
 
 // Materialize runs its input once and keeps the rows. Each time it is opened it
@@ -109,7 +110,11 @@ func (n *Gate) Inputs() []*Node { return []*Node{&n.Input} }
 func (n *Scan) Locks() bool { return n.Read.LocksRanges() }
 
 // IsCovering reports whether the entries of the index give all the columns that are read.
-func (n *Scan) IsCovering() bool { return covers(n, n.Index) }
+func (n *Scan) IsCovering() bool { return Covers(n, n.Index) }
 
 // ReadsAll reports whether nothing restricts the entries that are read.
 func (n *Scan) ReadsAll() bool { return n.Keys == nil && n.Union == nil }
+
+func Covers(n *Scan, index *catalog.Index) bool {
+	return expr.All(n.Columns, func(column int) bool { return table.Covers(n.Table, index, column) })
+}

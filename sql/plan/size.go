@@ -6,7 +6,7 @@ func (p *Plan) ScannedRows() (rows float64) {
 	if root == nil {
 		return 0
 	}
-	eachNode(root, func(n Node) {
+	EachNode(root, func(n Node) {
 		if scan, ok := n.(*Scan); ok {
 			rows += scan.Rows
 		}

@@ -6,21 +6,21 @@ import (
 	"github.com/percolite/percolite/sql/expr"
 )
 
-// A slotSet is a set of slot numbers. The zero value is empty.
-type slotSet []uint64
+// A SlotSet is a set of slot numbers. The zero value is empty.
+type SlotSet []uint64
 
-func (s slotSet) has(slot int) bool { return slot>>6 < len(s) && s[slot>>6]&(1<<(slot&63)) != 0 }
+func (s SlotSet) Has(slot int) bool { return slot>>6 < len(s) && s[slot>>6]&(1<<(slot&63)) != 0 }
 
-func (s *slotSet) add(slots ...int) {
+func (s *SlotSet) Add(slots ...int) {
 	for _, slot := range slots {
 		if missing := slot>>6 + 1 - len(*s); missing > 0 {
-			*s = append(*s, make(slotSet, missing)...)
+			*s = append(*s, make(SlotSet, missing)...)
 		}
 		(*s)[slot>>6] |= 1 << (slot & 63)
 	}
 }
 
-func (s slotSet) overlaps(other slotSet) bool {
+func (s SlotSet) Overlaps(other SlotSet) bool {
 	for i := range min(len(s), len(other)) {
 		if s[i]&other[i] != 0 {
 			return true
@@ -30,7 +30,7 @@ func (s slotSet) overlaps(other slotSet) bool {
 }
 
 // without lists the members of s that are not in other.
-func (s slotSet) without(other slotSet) (slots []int) {
+func (s SlotSet) without(other SlotSet) (slots []int) {
 	for i, word := range s {
 		if i < len(other) {
 			word &^= other[i]
@@ -42,26 +42,26 @@ func (s slotSet) without(other slotSet) (slots []int) {
 	return slots
 }
 
-// eachRead visits the slots that e reads, those that its subqueries take from outside included.
-func eachRead(e expr.Expr, visit func(slot int)) {
+// EachRead visits the slots that e reads, those that its subqueries take from outside included.
+func EachRead(e expr.Expr, visit func(slot int)) {
 	switch e := e.(type) {
 	case *expr.Column:
 		visit(e.Slot)
 	case *Subquery:
-		for _, slot := range e.analyze().Outer {
+		for _, slot := range e.Analyze().Outer {
 			visit(slot)
 		}
 	default:
 		for _, child := range e.Children() {
-			eachRead(child, visit)
+			EachRead(child, visit)
 		}
 	}
 }
 
-// slotsRead reports whether e reads slots that are in s, and slots that are not.
-func slotsRead(e expr.Expr, s slotSet) (inside, outside bool) {
-	eachRead(e, func(slot int) {
-		if s.has(slot) {
+// SlotsRead reports whether e reads slots that are in s, and slots that are not.
+func SlotsRead(e expr.Expr, s SlotSet) (inside, outside bool) {
+	EachRead(e, func(slot int) {
+		if s.Has(slot) {
 			inside = true
 		} else {
 			outside = true
@@ -70,13 +70,13 @@ func slotsRead(e expr.Expr, s slotSet) (inside, outside bool) {
 	return inside, outside
 }
 
-func readsAny(e expr.Expr, s slotSet) bool {
-	inside, _ := slotsRead(e, s)
+func ReadsAny(e expr.Expr, s SlotSet) bool {
+	inside, _ := SlotsRead(e, s)
 	return inside
 }
 
-// eachSet visits the slots that n itself sets.
-func eachSet(n Node, visit func(slot int)) {
+// EachSet visits the slots that n itself sets.
+func EachSet(n Node, visit func(slot int)) {
 	each := func(slots ...int) {
 		for _, slot := range slots {
 			visit(slot)
@@ -111,83 +111,83 @@ func eachSet(n Node, visit func(slot int)) {
 	}
 }
 
-// eachYielded visits the slots that may be read above n.
-func eachYielded(n Node, visit func(slot int)) {
-	eachSet(n, visit)
+// EachYielded visits the slots that may be read above n.
+func EachYielded(n Node, visit func(slot int)) {
+	EachSet(n, visit)
 	switch n := n.(type) {
 	case *SetOperation, *Recursion:
 	case *Join:
-		eachYielded(n.Left, visit)
+		EachYielded(n.Left, visit)
 		if n.Kind == InnerJoin || n.Kind == LeftJoin {
-			eachYielded(n.Right, visit)
+			EachYielded(n.Right, visit)
 		}
 	default:
 		for _, input := range n.Inputs() {
-			eachYielded(*input, visit)
+			EachYielded(*input, visit)
 		}
 	}
 }
 
-func yieldedBy(n Node) (s slotSet) {
-	eachYielded(n, func(slot int) { s.add(slot) })
+func YieldedBy(n Node) (s SlotSet) {
+	EachYielded(n, func(slot int) { s.Add(slot) })
 	return s
 }
 
-// dependence is what a tree takes from outside itself.
-type dependence struct {
-	outer      []int
-	volatility expr.Volatility
-	// recursive is set if the tree reads the previous round of a recursion around it.
-	recursive bool
+// Dependence is what a tree takes from outside itself.
+type Dependence struct {
+	Outer      []int
+	Volatility expr.Volatility
+	// Recursive is set if the tree reads the previous round of a recursion around it.
+	Recursive bool
 }
 
-// dependenceOf examines a tree, and expressions that are evaluated over its rows.
-func dependenceOf(root Node, above ...expr.Expr) (d dependence) {
-	var read, set slotSet
+// DependenceOf examines a tree, and expressions that are evaluated over its rows.
+func DependenceOf(root Node, above ...expr.Expr) (d Dependence) {
+	var read, set SlotSet
 	var rounds []int
 	note := func(e expr.Expr) {
-		eachRead(e, func(slot int) { read.add(slot) })
-		d.volatility = max(d.volatility, expr.VolatilityOf(e))
+		EachRead(e, func(slot int) { read.Add(slot) })
+		d.Volatility = max(d.Volatility, expr.VolatilityOf(e))
 	}
 	for _, e := range above {
 		note(e)
 	}
-	eachNode(root, func(n Node) {
-		eachSet(n, func(slot int) { set.add(slot) })
+	EachNode(root, func(n Node) {
+		EachSet(n, func(slot int) { set.Add(slot) })
 		EachExpr(n, note)
 		if round, ok := n.(*PreviousRound); ok {
 			rounds = append(rounds, round.Of)
 		}
 	})
 	for _, of := range rounds {
-		d.recursive = d.recursive || !set.has(of)
+		d.Recursive = d.Recursive || !set.Has(of)
 	}
-	d.outer = read.without(set)
+	d.Outer = read.without(set)
 	return d
 }
 
-// analyze works out, on first use, what the subquery depends on.
-func (s *Subquery) analyze() *Subquery {
+// Analyze works out, on first use, what the subquery depends on.
+func (s *Subquery) Analyze() *Subquery {
 	if !s.analyzed {
-		d := dependenceOf(s.Root, s.results()...)
-		s.Outer, s.volatility, s.analyzed = d.outer, max(d.volatility, expr.PerStatement), true
+		d := DependenceOf(s.Root, s.Results()...)
+		s.Outer, s.KnownVolatility, s.analyzed = d.Outer, max(d.Volatility, expr.PerStatement), true
 	}
 	return s
 }
 
-// results is what the subquery reads from each row.
-func (s *Subquery) results() []expr.Expr {
+// Results is what the subquery reads from each row.
+func (s *Subquery) Results() []expr.Expr {
 	if s.Kind == Exists {
 		return nil
 	}
-	return append([]expr.Expr{s.Result}, s.siblings...)
+	return append([]expr.Expr{s.Result}, s.Siblings...)
 }
 
 // Volatility tells expr.VolatilityOf how far the subquery's value can be reused.
 func (s *Subquery) Volatility() expr.Volatility {
 	if s.analyzed {
-		return s.volatility
+		return s.KnownVolatility
 	}
 	// Binding may still change the tree, so the answer is not kept.
-	return max(dependenceOf(s.Root, s.results()...).volatility, expr.PerStatement)
+	return max(DependenceOf(s.Root, s.Results()...).Volatility, expr.PerStatement)
 }

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/value"
@@ -20,8 +22,10 @@ type Plan struct {
 	// Warnings were raised by binding, and belong to every execution.
 	Warnings []error
 
-	settings expr.Settings
-	indexes  []*catalog.Index
+	// IndexedExprs compiles, by column position, the expressions over a table's slots that its generated columns hold.
+	IndexedExprs func(*TableRef) []expr.Expr
+	// Indexes is set by the optimizer: the secondary indexes that are read.
+	Indexes []*catalog.Index
 }
 
 // BaseColumn returns the column of a stored table that one of the result's columns shows, or nil.
@@ -169,3 +173,33 @@ func (u *Update) Source() *Node { return &u.Root }
 
 // Source implements Statement.
 func (d *Delete) Source() *Node { return &d.Root }
+
+// Locking says what a transaction locks where no locking clause asks.
+type Locking uint8
+
+// Each pessimistic kind locks all that the one before does.
+const (
+	// LockAtCommit is optimistic mode, where a change reads the snapshot and notes the rows that it chooses.
+	LockAtCommit Locking = iota
+	// LockTargets locks the tables that an UPDATE or DELETE changes, as READ COMMITTED does.
+	LockTargets
+	// LockSources also locks, for share, the other tables of a statement that changes data.
+	LockSources
+	// LockReads is SERIALIZABLE, where the transaction locks plain reads too.
+	LockReads
+)
+
+// IsBounded reports whether an optimized UPDATE or DELETE has a LIMIT, or finds its rows by key.
+func (p *Plan) IsBounded() bool {
+	root, targets := *p.Statement.Source(), TargetsOf(p.Statement)
+	if _, limited := root.(*Limit); limited || len(targets) == 0 {
+		return true
+	}
+	byKey := true
+	EachNode(root, func(n Node) {
+		if scan, ok := n.(*Scan); ok && scan.ReadsAll() && slices.Contains(targets, scan.TableRef) {
+			byKey = false
+		}
+	})
+	return byKey
+}

@@ -25,9 +25,9 @@ type Subquery struct {
 	Typ    *value.Type
 	SubqueryMethod
 
-	// siblings are the other columns of a row subquery. They are not evaluated, but count as read,
+	// Siblings are the other columns of a row subquery. They are not evaluated, but count as read,
 	// so that the subquery of each column gets the same plan and a LIMIT keeps the same row in all.
-	siblings []expr.Expr
+	Siblings []expr.Expr
 }
 
 // Type implements expr.Expr.

@@ -7,8 +7,8 @@ import (
 	"github.com/percolite/percolite/sql/table"
 )
 
-// findUnread sets Unread for the tables that a statement changes. named are the slots that its expressions read.
-func findUnread(s Statement, named slotSet) {
+// FindUnread sets Unread for the tables that a statement changes. named are the slots that its expressions read.
+func FindUnread(s Statement, named SlotSet) {
 	switch s := s.(type) {
 	case *Update:
 		for _, t := range s.Targets {
@@ -25,11 +25,11 @@ func findUnread(s Statement, named slotSet) {
 	}
 }
 
-func (t *Target) findUnread(named slotSet, assignments []Assignment) {
+func (t *Target) findUnread(named SlotSet, assignments []Assignment) {
 	t.Unread = nil
 	for position, column := range t.Table.Columns {
 		assigned := slices.ContainsFunc(assignments, func(a Assignment) bool { return a.Column == position })
-		if table.MayLieApart(column) && column.Generated == "" && !assigned && !named.has(t.Base+position) &&
+		if table.MayLieApart(column) && column.Generated == "" && !assigned && !named.Has(t.Base+position) &&
 			!t.Table.IsIndexed(position) && !t.Rules.read(position) {
 			t.Unread = append(t.Unread, position)
 		}
@@ -38,9 +38,9 @@ func (t *Target) findUnread(named slotSet, assignments []Assignment) {
 
 // read reports whether any of the rules reads a column.
 func (r *Rules) read(position int) bool {
-	var column slotSet
-	column.add(position)
-	reads := func(e expr.Expr) bool { return e != nil && readsAny(e, column) }
+	var column SlotSet
+	column.Add(position)
+	reads := func(e expr.Expr) bool { return e != nil && ReadsAny(e, column) }
 	return slices.ContainsFunc(r.Defaults, reads) || slices.ContainsFunc(r.Generated, reads) ||
 		slices.ContainsFunc(r.Checks, func(check CheckRule) bool { return reads(check.Condition) })
 }

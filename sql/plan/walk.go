@@ -5,17 +5,17 @@ import (
 	"github.com/percolite/percolite/sql/expr"
 )
 
-// eachNode visits a tree from the top. It does not enter subqueries.
-func eachNode(n Node, visit func(Node)) {
+// EachNode visits a tree from the top. It does not enter subqueries.
+func EachNode(n Node, visit func(Node)) {
 	visit(n)
 	for _, input := range n.Inputs() {
-		eachNode(*input, visit)
+		EachNode(*input, visit)
 	}
 }
 
-type exprVisitor func(expr.Expr)
+type ExprVisitor func(expr.Expr)
 
-func (visit exprVisitor) all(exprs ...expr.Expr) {
+func (visit ExprVisitor) All(exprs ...expr.Expr) {
 	for _, e := range exprs {
 		if e != nil {
 			visit(e)
@@ -23,35 +23,35 @@ func (visit exprVisitor) all(exprs ...expr.Expr) {
 	}
 }
 
-func (visit exprVisitor) keys(keys []builtin.SortKey) {
+func (visit ExprVisitor) keys(keys []builtin.SortKey) {
 	for _, key := range keys {
 		visit(key.Expr)
 	}
 }
 
-func (visit exprVisitor) aggregate(call *builtin.Aggregate) {
-	visit.all(call.Args...)
+func (visit ExprVisitor) aggregate(call *builtin.Aggregate) {
+	visit.All(call.Args...)
 	visit.keys(call.Order)
 }
 
-func (visit exprVisitor) branches(branches ...*Branch) {
+func (visit ExprVisitor) branches(branches ...*Branch) {
 	for _, branch := range branches {
-		visit.all(branch.Outputs...)
+		visit.All(branch.Outputs...)
 	}
 }
 
-func (visit exprVisitor) assignments(assignments []Assignment) {
+func (visit ExprVisitor) assignments(assignments []Assignment) {
 	for _, a := range assignments {
-		visit.all(a.Value)
+		visit.All(a.Value)
 	}
 }
 
-func (visit exprVisitor) window(n *Window) {
-	visit.all(n.Partition...)
+func (visit ExprVisitor) window(n *Window) {
+	visit.All(n.Partition...)
 	visit.keys(n.Order)
-	visit.all(n.Frame.Start.Offset, n.Frame.Start.Key, n.Frame.End.Offset, n.Frame.End.Key)
+	visit.All(n.Frame.Start.Offset, n.Frame.Start.Key, n.Frame.End.Offset, n.Frame.End.Key)
 	for _, call := range n.Calls {
-		visit.all(call.Args...)
+		visit.All(call.Args...)
 		if call.Aggregate != nil {
 			visit.aggregate(call.Aggregate)
 		}
@@ -61,29 +61,29 @@ func (visit exprVisitor) window(n *Window) {
 // EachExpr visits the expressions that a node evaluates. Those by which a Scan
 // finds its keys are left out, since they are part of the Filter above it.
 func EachExpr(n Node, f func(expr.Expr)) {
-	visit := exprVisitor(f)
+	visit := ExprVisitor(f)
 	switch n := n.(type) {
 	case *Values:
 		for _, row := range n.Rows {
-			visit.all(row...)
+			visit.All(row...)
 		}
 	case *JSONTable:
-		visit.all(n.Document)
+		visit.All(n.Document)
 	case *Filter:
-		visit.all(n.Conditions...)
+		visit.All(n.Conditions...)
 	case *Gate:
-		visit.all(n.Conditions...)
+		visit.All(n.Conditions...)
 	case *Project:
-		visit.all(n.Exprs...)
+		visit.All(n.Exprs...)
 	case *Join:
-		visit.all(n.On...)
+		visit.All(n.On...)
 	case *Materialize:
-		visit.all(n.Keys...)
-		visit.all(n.Probes...)
+		visit.All(n.Keys...)
+		visit.All(n.Probes...)
 	case *Extremes:
-		visit.all(n.Key)
+		visit.All(n.Key)
 	case *Aggregate:
-		visit.all(n.GroupBy...)
+		visit.All(n.GroupBy...)
 		for _, call := range n.Calls {
 			visit.aggregate(call)
 		}
@@ -92,9 +92,9 @@ func EachExpr(n Node, f func(expr.Expr)) {
 	case *Sort:
 		visit.keys(n.Keys)
 	case *Distinct:
-		visit.all(n.Keys...)
+		visit.All(n.Keys...)
 	case *Limit:
-		visit.all(n.Offset, n.Count)
+		visit.All(n.Offset, n.Count)
 	case *SetOperation:
 		visit.branches(n.Branches...)
 	case *Recursion:
@@ -105,20 +105,20 @@ func EachExpr(n Node, f func(expr.Expr)) {
 
 // EachStatementExpr visits the expressions that a statement evaluates outside its tree.
 func EachStatementExpr(s Statement, f func(expr.Expr)) {
-	visit := exprVisitor(f)
+	visit := ExprVisitor(f)
 	switch s := s.(type) {
 	case *Query:
-		visit.all(s.Outputs...)
+		visit.All(s.Outputs...)
 	case *Insert:
 		for _, row := range s.Rows {
-			visit.all(row...)
+			visit.All(row...)
 		}
 		visit.assignments(s.OnDuplicate)
-		visit.all(s.ViewCheck, s.ViewFilter)
+		visit.All(s.ViewCheck, s.ViewFilter)
 	case *Update:
 		for _, target := range s.Targets {
 			visit.assignments(target.Assignments)
-			visit.all(target.ViewCheck)
+			visit.All(target.ViewCheck)
 		}
 	}
 }

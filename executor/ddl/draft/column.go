@@ -6,10 +6,10 @@ import (
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
+	"github.com/percolite/percolite/sql/bind"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/parse"
-	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
 )
@@ -178,7 +178,7 @@ func (b *Builder) setDefault(c *Column, e ast.ExprNode) error {
 }
 
 func (b *Builder) setConstantDefault(c *Column, e ast.ExprNode) error {
-	bound, err := plan.BindOverTable(&catalog.Table{}, e, b.stmt.ExprSettings(), "field list")
+	bound, err := bind.OverTable(&catalog.Table{}, e, b.stmt.ExprSettings(), "field list")
 	if err != nil {
 		return err
 	}

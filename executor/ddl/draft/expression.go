@@ -7,11 +7,11 @@ import (
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
+	"github.com/percolite/percolite/sql/bind"
 	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/parse"
-	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
 )
@@ -204,7 +204,7 @@ func (b *Builder) storeExpression(
 		stored.columns = append(stored.columns, position)
 	}
 	stored.text = text
-	stored.bound, err = plan.BindOverTable(&d.Table, e, b.stmt.ExprSettings(), u.clause)
+	stored.bound, err = bind.OverTable(&d.Table, e, b.stmt.ExprSettings(), u.clause)
 	if sqlerr.DoesNotExist.Matches(err) || sqlerr.NoDatabaseSelected.Matches(err) {
 		err = u.function.New(owner, parse.QuoteName(unknownFunctionIn(e)))
 	}

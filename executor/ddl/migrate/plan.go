@@ -9,8 +9,8 @@ import (
 
 	"github.com/percolite/percolite/executor/ddl/draft"
 	"github.com/percolite/percolite/executor/ddl/edit"
+	"github.com/percolite/percolite/sql/bind"
 	"github.com/percolite/percolite/sql/catalog"
-	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
 )
@@ -71,7 +71,7 @@ func Plan(
 	if err := cmp.Or(m.checkChildren(), m.checkChangedKeyColumns(), m.checkRequest()); err != nil {
 		return nil, err
 	}
-	if m.rules, err = plan.CompileRules(t, m.stmt.ExprSettings()); err != nil {
+	if m.rules, err = bind.CompileRules(t, m.stmt.ExprSettings()); err != nil {
 		return nil, err
 	}
 	m.rebuild = m.rebuild || int(t.NextColumnID) > len(t.Columns)+maxSpareColumnIDs

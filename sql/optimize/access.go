@@ -1,0 +1,244 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/plan"
+	"github.com/percolite/percolite/txn"
+)
+
+// scanPlanner chooses the index by which a table is read.
+type scanPlanner struct {
+	o      *optimizer
+	scan   *plan.Scan
+	demand demand
+	own    plan.SlotSet
+	// test is what the conditions say of single columns, or nil.
+	test *plan.KeyTest
+	// rows are those of the table, and kept those that meet the conditions.
+	rows, kept float64
+}
+
+// An accessPath is one index, with the part of it that must be read.
+type accessPath struct {
+	candidate
+	index   *catalog.Index
+	parts   []catalog.IndexPart
+	test    *plan.KeyTest
+	reach   plan.KeyReach
+	reverse bool
+}
+
+// planScan reads a table under the conditions of d.
+func (o *optimizer) planScan(n *plan.Scan, d demand) candidate {
+	p := scanPlanner{o: o, scan: n, demand: d, own: plan.YieldedBy(n), rows: o.rowsOf(n)}
+	p.test = p.testOfAll(d.conditions)
+	p.kept = p.rows * o.selectivity(d.conditions, p.own, p.rows)
+	scan := *n
+	var c candidate
+	if n.Table.System {
+		scan.Equal, scan.Rows = fixedValues(p.test), p.rows
+		c = candidate{rows: p.kept, cost: costWholeIndex + p.rows*costFetch}
+	} else {
+		c = p.preferUnion(&scan, p.choose(&scan))
+	}
+	c.node = &scan
+	if len(d.conditions) > 0 {
+		c.node = &plan.Filter{Input: c.node, Conditions: d.conditions, Rows: c.rows}
+	}
+	return c
+}
+
+// choose fills in the scan's Access.
+func (p *scanPlanner) choose(scan *plan.Scan) candidate {
+	var best accessPath
+	forced := slices.ContainsFunc(scan.Hints, func(hint plan.IndexHint) bool { return hint.Force })
+	for _, index := range scan.Table.Indexes {
+		if !p.mayUse(index) {
+			continue
+		}
+		path := p.pathThrough(index, p.test)
+		if path.test != nil {
+			scan.Candidates = append(scan.Candidates, index)
+		}
+		useful := path.test != nil || path.ordered || p.isWorthScanning(index)
+		if useful && (best.index == nil || p.isBetter(&path, &best)) {
+			best = path
+		}
+	}
+	if best.index == nil || !forced && !p.mayUse(scan.Table.Indexes[0]) {
+		whole := p.pathThrough(scan.Table.Indexes[0], nil)
+		if best.index == nil || p.isBetter(&whole, &best) {
+			best = whole
+		}
+	}
+	scan.Index, scan.Ordered, scan.Reverse = best.index, best.ordered, best.reverse
+	scan.Rows = best.reach.Share * p.rows
+	if best.test != nil {
+		scan.Keys = &plan.KeyFilter{Table: scan.Table, Index: best.index, Parts: best.parts[:best.reach.Depth], Reach: best.reach}
+		scan.Keys.Test = best.test.OnIndex(scan.Keys.Parts)
+	}
+	return best.candidate
+}
+
+func (p *scanPlanner) mayUse(index *catalog.Index) bool {
+	if index.Invisible {
+		return false
+	}
+	restricted, listed := false, false
+	for _, hint := range p.scan.Hints {
+		named := slices.Contains(hint.Indexes, index)
+		if hint.Ignore && named {
+			return false
+		}
+		restricted, listed = restricted || !hint.Ignore, listed || named
+	}
+	return (!restricted || listed) && (index == p.scan.Table.Indexes[0] || p.o.environment.CanRead(index))
+}
+
+// isWorthScanning reports whether to consider reading all of an index. Like MySQL, it takes a
+// secondary index that has the columns needed, unless that is itself as wide as the table.
+func (p *scanPlanner) isWorthScanning(index *catalog.Index) bool {
+	t := p.scan.Table
+	return index == t.Indexes[0] || plan.Covers(p.scan, index) && (len(index.Parts) < len(t.Columns) || t.HasRowID())
+}
+
+func (p *scanPlanner) locks(path *accessPath) bool {
+	return path.reach.Whole && p.scan.Read.Intent != txn.Plain
+}
+
+func (p *scanPlanner) isBetter(a, b *accessPath) bool {
+	// A locking read by unique key must lock that key, whatever it costs.
+	if p.locks(a) != p.locks(b) {
+		return p.locks(a)
+	}
+	if a.single != b.single {
+		return a.single
+	}
+	return p.demand.expense(a.candidate) < p.demand.expense(b.candidate)
+}
+
+// keyPartsOf returns the columns that order an index's entries.
+func keyPartsOf(t *catalog.Table, index *catalog.Index) []catalog.IndexPart {
+	if index.Unique || index == t.Indexes[0] {
+		return index.Parts
+	}
+	return slices.Concat(index.Parts, t.Indexes[0].Parts)
+}
+
+func (p *scanPlanner) pathThrough(index *catalog.Index, test *plan.KeyTest) accessPath {
+	t := p.scan.Table
+	path := accessPath{index: index, parts: keyPartsOf(t, index), reach: plan.KeyReach{Share: 1, Ranges: 1}}
+	if test != nil {
+		path.reach = p.reachOf(test, path.parts, 0)
+	}
+	if path.reach.Depth > 0 {
+		path.test = test
+		path.reach.Whole = path.reach.Whole && (index.Unique || index == t.Indexes[0])
+	} else {
+		path.cost, path.reach = costWholeIndex, plan.KeyReach{Share: 1, Ranges: 1}
+	}
+	if path.reach.Whole {
+		path.reach.Share = min(path.reach.Ranges/p.rows, 1)
+		path.single = path.reach.Ranges == 1
+	}
+	perRow := costRow
+	if index != t.Indexes[0] {
+		// Of two indexes that are otherwise alike, the narrower is cheaper.
+		if perRow = costEntry + 0.001*float64(len(index.Parts)); !plan.Covers(p.scan, index) {
+			perRow += costFetch
+		}
+	}
+	if p.scan.Locks() || p.o.environment.Locking() == plan.LockReads {
+		perRow += costLockRow
+		if path.test == nil {
+			path.cost += costLockAll
+		}
+	}
+	read := p.rows * path.reach.Share
+	path.cost += costSeek*min(path.reach.Ranges, 1+p.rows/8) + read*perRow
+	path.rows = min(read, p.kept)
+	if path.single {
+		path.rows = min(1, p.kept)
+	}
+	if p.demand.order != nil {
+		if path.ordered = path.single; !path.single {
+			path.ordered, path.reverse = p.givesOrder(index)
+		}
+	}
+	return path
+}
+
+// givesOrder reports whether an index has the rows in the order demanded, and if so, whether backwards.
+func (p *scanPlanner) givesOrder(index *catalog.Index) (ordered, reverse bool) {
+	keys, ok := p.varyingKeys()
+	if !ok {
+		return false, false
+	}
+	clustered := p.scan.Table.Indexes[0]
+	parts, directed := index.Parts, false
+	if index != clustered {
+		// A unique entry has no primary key to order it, and needs none.
+		parts = slices.Concat(parts, clustered.Parts)
+	}
+	for i, part := range parts {
+		if len(keys) == 0 {
+			break
+		}
+		at := slices.IndexFunc(keys, func(key columnOrder) bool { return key.column == part.Column })
+		if p.test.Fixes(part.Column) || at < 0 && part.Prefix == 0 && slices.Contains(parts[:i], part) {
+			continue
+		}
+		if at < 0 || part.Prefix > 0 {
+			return false, false
+		}
+		if !p.demand.grouping {
+			backwards := keys[at].descending != part.Descending
+			if at > 0 || directed && backwards != reverse {
+				return false, false
+			}
+			reverse, directed = backwards, true
+		}
+		keys = slices.Delete(keys, at, at+1)
+	}
+	// Any keys that are left follow the whole primary key, which no two rows share.
+	return true, reverse
+}
+
+type columnOrder struct {
+	column     int
+	descending bool
+}
+
+// varyingKeys restates the order demanded as distinct columns whose values are not fixed.
+func (p *scanPlanner) varyingKeys() (keys []columnOrder, ok bool) {
+	for _, key := range p.demand.order {
+		column, isColumn := p.columnOf(key.Expr)
+		if _, isConst := key.Expr.(*expr.Const); isConst {
+			continue
+		}
+		if !isColumn {
+			return nil, false
+		}
+		if !p.test.Fixes(column) && !slices.ContainsFunc(keys, func(k columnOrder) bool { return k.column == column }) {
+			keys = append(keys, columnOrder{column, key.Descending})
+		}
+	}
+	return keys, true
+}
+
+// columnOf returns the position of the table's column that e is, or that is generated by e.
+func (p *scanPlanner) columnOf(e expr.Expr) (position int, ok bool) {
+	column, ok := e.(*expr.Column)
+	if _, isCall := e.(*expr.Call); isCall {
+		position = slices.IndexFunc(p.o.indexedExprs(p.scan), func(indexed expr.Expr) bool { return expr.Equal(e, indexed) })
+		return position, position >= 0
+	}
+	if !ok {
+		return 0, false
+	}
+	position = column.Slot - p.scan.Base
+	return position, position >= 0 && position < len(p.scan.Table.Columns)
+}

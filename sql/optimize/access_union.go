@@ -1,0 +1,42 @@
+package optimize
+
+import (
+	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/plan"
+)
+
+// maxUnionArms bounds the indexes that are read for one OR.
+const maxUnionArms = 16
+
+// preferUnion replaces the scan's Access if it is cheaper to serve each arm of an OR from an index of its own.
+func (p *scanPlanner) preferUnion(scan *plan.Scan, best candidate) candidate {
+	for _, term := range p.test.Terms() {
+		if term.Op != expr.OpOr || len(term.Children) > maxUnionArms || best.single {
+			continue
+		}
+		access := plan.Access{Index: scan.Table.Indexes[0], Columns: scan.Columns, NeedsKey: scan.NeedsKey}
+		// It must win clearly, since one index with several ranges does the same with less work.
+		if c, ok := p.unionOf(term.Children, &access); ok && 2*p.demand.expense(c) < p.demand.expense(best) {
+			scan.Access, best = access, c
+		}
+	}
+	return best
+}
+
+func (p *scanPlanner) unionOf(arms []*plan.KeyTest, access *plan.Access) (c candidate, ok bool) {
+	for _, arm := range arms {
+		// A source reads no column, so every index covers it.
+		source := &plan.Scan{TableRef: p.scan.TableRef, Hints: p.scan.Hints, Read: p.scan.Read}
+		planner := scanPlanner{o: p.o, scan: source, demand: demand{loops: 1}, own: p.own, test: arm, rows: p.rows, kept: p.rows}
+		c.cost += planner.choose(source).cost
+		if source.Keys == nil {
+			return c, false
+		}
+		source.NeedsKey, source.KeysOnly = true, true
+		access.Union, access.Rows = append(access.Union, source), access.Rows+source.Rows
+		access.Candidates = append(access.Candidates, source.Index)
+	}
+	c.cost += sortCost(access.Rows) + access.Rows*costFetch
+	c.rows = min(access.Rows, p.kept)
+	return c, true
+}

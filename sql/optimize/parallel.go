@@ -1,0 +1,153 @@
+package optimize
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/plan"
+	"github.com/percolite/percolite/sql/table"
+	"github.com/percolite/percolite/txn"
+)
+
+// rowsPerPart is the fewest rows that are worth handing to a goroutine, and leastParts the fewest parts worth starting any for.
+const rowsPerPart, leastParts = 4096, 4
+
+func (o *optimizer) isLarge(n *plan.Scan) bool { return o.rowsOf(n) >= rowsPerPart*leastParts }
+
+// addGathers puts a Gather over each large scan of an optimized query that runs once and to its end.
+func (o *optimizer) addGathers(q *plan.Query) {
+	seen := map[*plan.Subquery]bool{}
+	var visitExpr func(expr.Expr)
+	visitTree := func(root *plan.Node, readsAll bool) {
+		plan.EachNode(*root, func(n plan.Node) { plan.EachExpr(n, visitExpr) })
+		o.gatherUnder(root, readsAll)
+	}
+	visitExpr = func(e expr.Expr) {
+		plan.EachSubquery(e, func(s *plan.Subquery) {
+			if !seen[s] {
+				seen[s] = true
+				plan.ExprVisitor(visitExpr).All(s.Results()...)
+				if len(s.Outer) == 0 && s.Memoize {
+					visitTree(&s.Root, s.Kind == plan.Scalar)
+				} else {
+					o.gatherHeld(s.Root)
+				}
+			}
+		})
+	}
+	plan.EachStatementExpr(q, visitExpr)
+	visitTree(&q.Root, true)
+}
+
+// gatherUnder visits a tree that is opened once. readsAll is false if its reader may stop early.
+func (o *optimizer) gatherUnder(place *plan.Node, readsAll bool) {
+	if g := (&plan.Gather{Input: *place}); readsAll && o.completeGather(g) {
+		o.gatherHeld(*place)
+		*place = g
+		return
+	}
+	switch n := (*place).(type) {
+	case *plan.Join:
+		o.gatherUnder(&n.Left, readsAll)
+		o.gatherHeld(n.Right)
+		return
+	case *plan.Recursion:
+		return
+	case *plan.Limit:
+		readsAll = n.CountsAll
+	case *plan.Aggregate:
+		readsAll = readsAll || !n.Sorted
+	case *plan.Sort, *plan.Window, *plan.Materialize, *plan.Extremes:
+		readsAll = true
+	}
+	for _, input := range (*place).Inputs() {
+		o.gatherUnder(input, readsAll)
+	}
+}
+
+// gatherHeld visits a tree that is opened many times, of which only the rows that are kept are read once.
+func (o *optimizer) gatherHeld(n plan.Node) {
+	if held, ok := n.(*plan.Materialize); ok && len(held.Outer) == 0 {
+		o.gatherUnder(&held.Input, true)
+		return
+	}
+	if _, done := n.(*plan.Gather); !done {
+		for _, input := range n.Inputs() {
+			o.gatherHeld(*input)
+		}
+	}
+}
+
+// completeGather fills in g, and reports whether its input can run in parts.
+func (o *optimizer) completeGather(g *plan.Gather) bool {
+	n := g.Input
+	for g.Scan == nil {
+		if !evaluatesAnywhere(n) {
+			return false
+		}
+		switch node := n.(type) {
+		case *plan.Scan:
+			g.Scan = node
+		case *plan.Filter, *plan.Project:
+			n = *node.Inputs()[0]
+		case *plan.Join:
+			if n = node.Left; !addLookup(g, node.Right) {
+				return false
+			}
+		default:
+			return false
+		}
+	}
+	if !readsSnapshot(g.Scan) || !g.Scan.ReadsAll() || g.Scan.Reverse || !o.isLarge(g.Scan) {
+		return false
+	}
+	g.Bounds = o.boundsOf(g.Scan)
+	return len(g.Bounds) > leastParts
+}
+
+// addLookup reports whether each part can have its own copy of the right side of a join.
+func addLookup(g *plan.Gather, n plan.Node) bool {
+	if !evaluatesAnywhere(n) {
+		return false
+	}
+	switch n := n.(type) {
+	case *plan.Scan:
+		return readsSnapshot(n) && n.Union == nil
+	case *plan.Filter:
+		return addLookup(g, n.Input)
+	case *plan.Materialize:
+		g.Held = append(g.Held, n)
+		return len(n.Outer) == 0 && !n.NullAware
+	}
+	return false
+}
+
+// readsSnapshot leaves out temporary tables, which even a transaction that counts as read-only may have changed.
+func readsSnapshot(n *plan.Scan) bool {
+	return !n.Table.System && !n.Table.Temporary && n.Read == txn.Read{}
+}
+
+// evaluatesAnywhere reports whether a node's expressions need nothing that the connection could change meanwhile.
+func evaluatesAnywhere(n plan.Node) bool {
+	anywhere := true
+	plan.EachExpr(n, func(e expr.Expr) { anywhere = anywhere && expr.VolatilityOf(e) == expr.Immutable })
+	return anywhere
+}
+
+// boundsOf cuts a scan's index at the quantiles of its first column.
+func (o *optimizer) boundsOf(n *plan.Scan) [][]byte {
+	part := n.Index.Parts[0]
+	stats := o.origins[n.Base+part.Column].statistics()
+	if stats == nil {
+		return nil
+	}
+	prefix := table.AppendIndexPrefix(nil, n.Table, n.Index)
+	bounds := [][]byte{prefix, table.AppendPrefixEnd(nil, prefix)}
+	parts := min(len(stats.Quantiles), int(o.rowsOf(n)/rowsPerPart))
+	for i := 1; i < parts; i++ {
+		bounds = append(bounds, table.AppendKeyPart(slices.Clip(prefix), n.Table, part, stats.Quantiles[i*len(stats.Quantiles)/parts]))
+	}
+	slices.SortFunc(bounds, bytes.Compare)
+	return slices.CompactFunc(bounds, bytes.Equal)
+}
