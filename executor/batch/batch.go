@@ -13,6 +13,7 @@ import (
 
 	"github.com/percolite/percolite/executor/execute"
 	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/format"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
@@ -138,7 +139,7 @@ func chooseColumn(r *execute.Request, b *batch, named *ast.ColumnName) (err erro
 	if slices.ContainsFunc(b.assignments, func(a *ast.Assignment) bool { return a.Column.Name.L == named.Name.L }) {
 		return errBatchRefused.New("cannot update the column that it splits on")
 	}
-	b.column, err = parse.Restore(named)
+	b.column, err = format.Restore(named)
 	return err
 }
 
@@ -172,10 +173,10 @@ func firstKeyColumn(r *execute.Request, from *ast.Join) (*ast.ColumnName, error)
 }
 
 func (b *batch) boundsQuery() (string, error) {
-	from, err := parse.Restore(b.from)
+	from, err := format.Restore(b.from)
 	where := "TRUE"
 	if err == nil && b.where != nil {
-		where, err = parse.Restore(b.where)
+		where, err = format.Restore(b.where)
 	}
 	return fmt.Sprintf("SELECT %s FROM %s WHERE %s ORDER BY %[1]s", b.column, from, where), err
 }
@@ -193,7 +194,7 @@ func (b *batch) job(bounds [2]value.Value) (string, error) {
 	if b.where != nil {
 		where = &ast.BinaryOperationExpr{Op: opcode.LogicAnd, L: where, R: &ast.ParenthesesExpr{Expr: b.where}}
 	}
-	return parse.Restore(b.withWhere(where))
+	return format.Restore(b.withWhere(where))
 }
 
 func literalOf(v value.Value) string {

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/format"
 	"github.com/percolite/percolite/sql/value"
 )
 
@@ -72,12 +73,12 @@ func addColumns(l *Lister, t *catalog.Table) error {
 		characters, octets := lengthsOf(c.Type)
 		precision, scale := digitsOf(c.Type)
 		charset, collation := CharsetOf(c.Type)
-		l.Add(theCatalog, t.Database, t.Name, c.Name, i+1, c.DefaultText(l.Stmt.Vars.Zone), YesNo(!c.Type.NotNull),
+		l.Add(theCatalog, t.Database, t.Name, c.Name, i+1, format.DefaultText(c, l.Stmt.Vars.Zone), YesNo(!c.Type.NotNull),
 			dataType,
 			characters, octets, precision, scale,
 			when(c.Type.IsTemporal() && c.Type.Code != value.TypeDate, c.Type.Scale),
-			charset, collation, spelling, t.ColumnKey(i), c.Extra(), privileges, c.Comment,
-			catalog.EscapeExpression(c.Generated))
+			charset, collation, spelling, format.ColumnKey(t, i), format.Extra(c), privileges, c.Comment,
+			format.EscapeExpression(c.Generated))
 	}
 	return nil
 }

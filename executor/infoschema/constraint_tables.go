@@ -2,6 +2,7 @@ package infoschema
 
 import (
 	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/format"
 )
 
 const (
@@ -90,7 +91,7 @@ func addReferences(l *Lister, t *catalog.Table) error {
 
 func addChecks(l *Lister, t *catalog.Table) error {
 	for _, check := range t.Checks {
-		l.Add(theCatalog, t.Database, check.Name, catalog.EscapeExpression(check.Expression))
+		l.Add(theCatalog, t.Database, check.Name, format.EscapeExpression(check.Expression))
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/format"
 	"github.com/percolite/percolite/sql/value"
 )
 
@@ -27,7 +28,7 @@ func (l *Lister) EachIndexPart(t *catalog.Table, yield func(*catalog.Index, []an
 				index.Name, i + 1, when(!isExpression, c.Name), Choose(part.Descending, "D", "A"),
 				l.cardinality(t, index, i+1),
 				when(part.Prefix != 0, part.Prefix), nil, Choose(c.Type.NotNull, "", "YES"), "BTREE", "", index.Comment,
-				YesNo(!index.Invisible), when(isExpression, catalog.EscapeExpression(c.Generated)),
+				YesNo(!index.Invisible), when(isExpression, format.EscapeExpression(c.Generated)),
 			})
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/percolite/percolite/executor/infoschema"
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/format"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
@@ -102,7 +103,7 @@ func (s *statement) run() error {
 		s.begin(columns)
 		return nil
 	}
-	text, _ := parse.Restore(s.ShowStmt)
+	text, _ := format.Restore(s.ShowStmt)
 	return sqlerr.Unsupported(cmp.Or(text, "this form of SHOW"))
 }
 
@@ -171,9 +172,9 @@ func (s *statement) createDatabase() error {
 	return err
 }
 
-func (s *statement) style() catalog.Style {
+func (s *statement) style() format.Style {
 	vars := s.Stmt.Vars
-	return catalog.Style{
+	return format.Style{
 		Mode: vars.Mode, BareNames: vars.Named("sql_quote_show_create").Int() == 0, Zone: vars.Zone,
 		Database: s.Stmt.Tables.Database(),
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/percolite/percolite/executor/infoschema"
 	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/format"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
@@ -120,13 +121,13 @@ func (s *statement) columns(t *catalog.Table) error {
 		if s.Column != nil && !value.CollationSystem.Like(c.Name, s.Column.Name.O, '\\') {
 			continue
 		}
-		nullable, key, byDefault := infoschema.YesNo(!c.Type.NotNull), t.ColumnKey(i), c.DefaultText(s.Stmt.Vars.Zone)
+		nullable, key, byDefault := infoschema.YesNo(!c.Type.NotNull), format.ColumnKey(t, i), format.DefaultText(c, s.Stmt.Vars.Zone)
 		if s.Full {
 			_, collation := infoschema.CharsetOf(c.Type)
-			s.Add(c.Name, c.Type.SQL(), collation, nullable, key, byDefault, c.Extra(), s.ColumnPrivileges(t),
+			s.Add(c.Name, c.Type.SQL(), collation, nullable, key, byDefault, format.Extra(c), s.ColumnPrivileges(t),
 				c.Comment)
 		} else {
-			s.Add(c.Name, c.Type.SQL(), nullable, key, byDefault, c.Extra())
+			s.Add(c.Name, c.Type.SQL(), nullable, key, byDefault, format.Extra(c))
 		}
 	}
 	return nil

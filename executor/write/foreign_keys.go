@@ -6,6 +6,7 @@ import (
 
 	"github.com/percolite/percolite/sql/bind"
 	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/format"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/table"
@@ -331,5 +332,5 @@ func columnsDiffer(columns []int, a, b []value.Value) bool {
 // describe spells a foreign key as InnoDB's messages do.
 func describe(child *catalog.Table, key *catalog.ForeignKey) string {
 	return fmt.Sprintf("%s.%s, %s", parse.QuoteName(child.Database), parse.QuoteName(child.Name),
-		catalog.Style{}.ForeignKey(child, key))
+		format.Style{}.ForeignKey(child, key))
 }

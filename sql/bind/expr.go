@@ -8,8 +8,8 @@ import (
 	"github.com/pingcap/tidb/pkg/parser/opcode"
 
 	"github.com/percolite/percolite/sql/builtin"
-	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/format"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
@@ -261,20 +261,10 @@ func (b *binder) rowOf(values []expr.Expr) expr.Expr {
 
 func (b *binder) in(s *scope, n *ast.PatternInExpr) expr.Expr {
 	left := b.operand(s, n.Expr)
-	if list := subqueryOf(n); list != nil {
+	if list := parse.SubqueryOf(n); list != nil {
 		return b.forSome(s, left, expr.OpEQ, list)
 	}
 	return b.call(expr.OpIn, slices.Insert(b.operands(s, n.List), 0, left)...)
-}
-
-// subqueryOf returns the subquery that is the whole list of an IN, or nil.
-func subqueryOf(n *ast.PatternInExpr) ast.ExprNode {
-	if len(n.List) == 1 {
-		if parenthesized, ok := parse.Bare(n.List[0]).(*ast.SubqueryExpr); ok {
-			return parenthesized
-		}
-	}
-	return n.Sel
 }
 
 func (b *binder) like(s *scope, n *ast.PatternLikeOrIlikeExpr) expr.Expr {
@@ -317,7 +307,7 @@ func (b *binder) function(s *scope, n *ast.FuncCallExpr) expr.Expr {
 	}
 	first, args := len(b.references), make([]expr.Expr, len(n.Args))
 	for i, arg := range n.Args {
-		if word := catalog.KeywordOf(arg); word != "" {
+		if word := format.KeywordOf(arg); word != "" {
 			args[i] = b.constant(value.Text(word))
 		} else {
 			args[i] = b.expr(s, arg)

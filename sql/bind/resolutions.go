@@ -6,6 +6,7 @@ import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/format"
 )
 
 // resolutions record what each name in the query of a view turned out to mean,
@@ -68,4 +69,92 @@ func (r *resolutions) noteBlock(blk *block) {
 	if r != nil {
 		r.blocks[blk.node] = blk
 	}
+}
+
+// forPrinting restates the resolutions, once binding is over, without the binder's own types.
+func (r *resolutions) forPrinting() *format.Resolutions {
+	out := &format.Resolutions{
+		Tables:       r.tables,
+		CommonTables: r.ctes,
+		Columns:      map[*ast.ColumnName]format.Column{},
+		Joins:        map[*ast.Join][][2]format.Column{},
+		Blocks:       map[*ast.SelectStmt]*format.Block{},
+		ByItems:      map[*ast.ByItem]*format.Item{},
+	}
+	for name, f := range r.fields {
+		switch {
+		case r.outerAliases[name]:
+			out.Columns[name] = format.Column{Name: name.Name.O}
+		case f != nil:
+			out.Columns[name] = f.forPrinting()
+		case r.aliases[name] != nil:
+			out.Columns[name] = format.Column{Name: r.aliases[name].name}
+		}
+	}
+	for join, pairs := range r.joins {
+		for _, pair := range pairs {
+			out.Joins[join] = append(out.Joins[join], [2]format.Column{pair[0].forPrinting(), pair[1].forPrinting()})
+		}
+	}
+	for by, it := range r.byItems {
+		if it != nil {
+			out.ByItems[by] = new(it.forPrinting())
+		}
+	}
+	for node, blk := range r.blocks {
+		out.Blocks[node] = blk.forPrinting()
+		for _, by := range blk.byItems() {
+			if it := r.byItems[by]; it != nil {
+				out.ByItems[by].NameIsClear = blk.aliasIsClear(it)
+			}
+		}
+	}
+	return out
+}
+
+func (f *field) forPrinting() format.Column {
+	return format.Column{Qualifier: f.source.alias, Name: f.name, Table: f.source.table}
+}
+
+func (it *item) forPrinting() format.Item {
+	out := format.Item{Name: it.name, Node: it.node, ShowsName: it.named}
+	if it.field != nil {
+		out.Column = new(it.field.forPrinting())
+		out.ShowsName = it.named && it.name != it.field.name
+	}
+	return out
+}
+
+func (blk *block) forPrinting() *format.Block {
+	out := &format.Block{Straight: blk.straight}
+	for i := range blk.items {
+		it := blk.items[i].forPrinting()
+		it.ShowsName = it.ShowsName || !blk.anonymous
+		out.Items = append(out.Items, it)
+	}
+	return out
+}
+
+// byItems lists the terms of the block's GROUP BY and ORDER BY.
+func (blk *block) byItems() (terms []*ast.ByItem) {
+	if by := blk.node.GroupBy; by != nil {
+		terms = append(terms, by.Items...)
+	}
+	if by := blk.node.OrderBy; by != nil {
+		terms = append(terms, by.Items...)
+	}
+	return terms
+}
+
+// aliasIsClear reports whether the name of an item can mean nothing else in GROUP BY or ORDER BY.
+func (blk *block) aliasIsClear(it *item) bool {
+	if f, _ := blk.from.find(&ast.ColumnName{Name: ast.CIStr{O: it.name}}); f != nil || blk.anonymous && !it.named {
+		return false
+	}
+	for i := range blk.items {
+		if other := &blk.items[i]; other != it && strings.EqualFold(other.name, it.name) {
+			return false
+		}
+	}
+	return true
 }

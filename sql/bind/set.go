@@ -7,6 +7,7 @@ import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
@@ -30,7 +31,7 @@ func (b *binder) setOperation(nodes []ast.Node, order *ast.OrderByClause, limit 
 	// A lone operand's order decides which rows an outer LIMIT keeps.
 	within := placement{outer: p.outer, unordered: len(nodes) > 1, read: p.read}
 	within.asSet = p.asSet && limit == nil && expr.All(nodes, func(node ast.Node) bool {
-		op := operatorBefore(node)
+		op := parse.OperatorBefore(node)
 		return op == nil || *op == ast.Union || *op == ast.UnionAll
 	})
 	for i, node := range nodes {
@@ -42,7 +43,7 @@ func (b *binder) setOperation(nodes []ast.Node, order *ast.OrderByClause, limit 
 
 func (b *binder) setOperand(node ast.Node, p placement) setOperand {
 	operand := setOperand{query: b.query(node, p)}
-	if op := operatorBefore(node); op != nil {
+	if op := parse.OperatorBefore(node); op != nil {
 		operand.all = *op == ast.UnionAll || *op == ast.ExceptAll || *op == ast.IntersectAll
 		switch *op {
 		case ast.Intersect, ast.IntersectAll:
@@ -52,16 +53,6 @@ func (b *binder) setOperand(node ast.Node, p placement) setOperand {
 		}
 	}
 	return operand
-}
-
-func operatorBefore(node ast.Node) *ast.SetOprType {
-	switch n := node.(type) {
-	case *ast.SelectStmt:
-		return n.AfterSetOperator
-	case *ast.SetOprSelectList:
-		return n.AfterSetOperator
-	}
-	return nil
 }
 
 // combine applies the operators: INTERSECT first, and then the others from the left.

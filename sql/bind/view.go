@@ -8,6 +8,7 @@ import (
 
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/format"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
@@ -74,10 +75,11 @@ func View(env Environment, req Request, view *catalog.View) (*plan.Plan, error) 
 		q := b.query(req.Node, placement{first: true, derived: true})
 		b.checkViewTables(database, name)
 		b.checkViewOptions(view, q.block, database, name)
-		view.Query = b.resolved.print(req.Node, b.Collation, "")
+		names := b.resolved.forPrinting()
+		view.Query = must(format.View(req.Node, names, b.Collation, ""))
 		view.Definition = view.Query
 		if !slices.ContainsFunc(b.plan.Uses, func(u plan.Use) bool { return u.Table.Database != database }) {
-			view.Definition = b.resolved.print(req.Node, b.Collation, database)
+			view.Definition = must(format.View(req.Node, names, b.Collation, database))
 		}
 
 		result := q.result()

@@ -158,3 +158,11 @@ func FitLargeString(t *value.Type, size int) {
 	}
 	t.Length = t.MaxBytes()
 }
+
+// ZeroDefault is the default that MySQL gives a computed NOT NULL column of type t, or nil.
+func ZeroDefault(t *value.Type) *Default {
+	if t.IsLargeString() || t.Code == value.TypeJSON {
+		return nil
+	}
+	return &Default{Constant: value.AppendStored([]byte{}, t.Zero(), t)}
+}

@@ -18,7 +18,6 @@ import (
 
 	tidb "github.com/pingcap/tidb/pkg/parser"
 	"github.com/pingcap/tidb/pkg/parser/ast"
-	"github.com/pingcap/tidb/pkg/parser/format"
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
@@ -156,15 +155,4 @@ func Expression(text string) (ast.ExprNode, error) {
 		return do.Exprs[0], nil
 	}
 	return nil, sqlerr.Syntax.New(text, 1)
-}
-
-// Restore prints an expression or a query as SQL that means the same under the
-// default sql_mode. It spells expressions its own way, so a select field
-// without an alias may come back under another name.
-func Restore(node ast.Node) (string, error) {
-	const flags = format.DefaultRestoreFlags | format.RestoreStringEscapeBackslash |
-		format.RestoreSpacesAroundBinaryOperation
-	var text strings.Builder
-	err := node.Restore(format.NewRestoreCtx(flags, &text))
-	return text.String(), err
 }

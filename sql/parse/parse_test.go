@@ -3,6 +3,7 @@ package parse
 import (
 	"flag"
 	"fmt"
+	"github.com/pingcap/tidb/pkg/parser/format"
 	"math/rand/v2"
 	"os"
 	"reflect"
@@ -76,7 +77,7 @@ func describe(v reflect.Value) string {
 		return describe(reflect.ValueOf(node.L)) + " " + node.Op.String() + " " + describe(reflect.ValueOf(node.R))
 	case ast.ExprNode, *ast.SelectStmt, *ast.SetOprStmt,
 		*ast.TableName, *ast.ColumnName, *ast.TableRefsClause, *ast.Limit:
-		text, _ := Restore(node.(ast.Node))
+		text, _ := restore(node.(ast.Node))
 		return text
 	case interface{ CompactStr() string }:
 		return fmt.Sprint(node)
@@ -217,7 +218,7 @@ func checkText(t *testing.T, p *Parser, sql string, mode value.Mode) {
 	}
 	statement, err := p.Parse(sql, mode)
 	if err == nil {
-		text, _ := Restore(statement.Node)
+		text, _ := restore(statement.Node)
 		if strings.Contains(text, "`"+tablePlaceholder) && !strings.Contains(sql, tablePlaceholder) {
 			t.Errorf("%q: a placeholder is left in %q", sql, text)
 		}
@@ -288,4 +289,13 @@ func FuzzParse(f *testing.F) {
 	}
 	p := New()
 	f.Fuzz(func(t *testing.T, sql string, mode uint32) { checkText(t, p, sql, value.Mode(mode)) })
+}
+
+// restore shows the tree that was built, as TiDB's printer spells it.
+func restore(node ast.Node) (string, error) {
+	var text strings.Builder
+	ctx := format.NewRestoreCtx(format.DefaultRestoreFlags, &text)
+	ctx.Flags |= format.RestoreStringEscapeBackslash | format.RestoreSpacesAroundBinaryOperation
+	err := node.Restore(ctx)
+	return text.String(), err
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/executor/session"
+	"github.com/percolite/percolite/sql/format"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
@@ -19,7 +20,7 @@ func NewBuilder(stmt *session.Statement) *Builder { return &Builder{stmt: stmt} 
 
 // unsupported is error 1235 for a clause, which it quotes.
 func unsupported(clause ast.Node) error {
-	text, err := parse.Restore(clause)
+	text, err := format.Restore(clause)
 	if err != nil {
 		return err
 	}

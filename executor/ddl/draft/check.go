@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/format"
 	"github.com/percolite/percolite/sql/sqlerr"
 )
 
@@ -91,7 +92,7 @@ func (d *Draft) screenCheck(c *Check) error {
 	if err := checkUse.screen(c.condition, c.Name); err != nil {
 		return err
 	}
-	if !catalog.IsPredicate(c.condition) {
+	if !format.IsPredicate(c.condition) {
 		return errCheckNotBoolean.New(c.Name)
 	}
 	for _, column := range columnsNamedIn(c.condition) {

@@ -9,6 +9,7 @@ import (
 	"github.com/percolite/percolite/sql/bind"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/format"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
@@ -141,7 +142,7 @@ func (c *Column) setAutomaticValues(onUpdate ast.ExprNode) error {
 // isNowFor reports whether e is CURRENT_TIMESTAMP at the scale of a DATETIME or TIMESTAMP.
 func isNowFor(e ast.ExprNode, t *value.Type) bool {
 	call, ok := e.(*ast.FuncCallExpr)
-	if !ok || catalog.FunctionName(call) != "now" || t.Code != value.TypeDateTime && t.Code != value.TypeTimestamp {
+	if !ok || format.FunctionName(call) != "now" || t.Code != value.TypeDateTime && t.Code != value.TypeTimestamp {
 		return false
 	}
 	if len(call.Args) == 0 {
@@ -164,7 +165,7 @@ func (b *Builder) setDefault(c *Column, e ast.ExprNode) error {
 			c.Default = &catalog.Default{Now: true}
 			break
 		}
-		if catalog.FunctionName(e) == "now" {
+		if format.FunctionName(e) == "now" {
 			return sqlerr.InvalidDefault.New(c.Name)
 		}
 		return b.setConstantDefault(c, e)

@@ -11,6 +11,7 @@ import (
 	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/format"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
@@ -134,7 +135,7 @@ func (u *use) screenNode(n ast.Node, owner string) error {
 	case *ast.ValuesExpr:
 		return u.function.New(owner, "values")
 	case *ast.FuncCallExpr:
-		function := catalog.FunctionName(n)
+		function := format.FunctionName(n)
 		if slices.Contains(unstorableFunctions, function) || !u.varies && slices.Contains(varyingFunctions, function) {
 			return u.function.New(owner, function)
 		}
@@ -180,7 +181,7 @@ func (b *Builder) storeExpression(
 		if err := u.screen(e, owner); err != nil {
 			return stored, err
 		}
-		text, err = catalog.ExpressionText(e, b.stmt.Vars.Connection, func(name string) string {
+		text, err = format.Expression(e, b.stmt.Vars.Connection, func(name string) string {
 			if position := d.FindColumn(name); position >= 0 {
 				name = d.Columns[position].Name
 			}

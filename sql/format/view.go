@@ -1,6 +1,7 @@
-package bind
+package format
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,16 +17,25 @@ import (
 // A viewPrinter spells a bound query as MySQL stores a view: with its stars
 // expanded, its names qualified and the conditions of NATURAL and USING written out.
 type viewPrinter struct {
-	*resolutions
-	expressions catalog.QueryPrinter
+	*Resolutions
+	expressions queryPrinter
 	// database is left out of the names of tables.
 	database string
+	err      error
 }
 
-func (r *resolutions) print(query ast.Node, collation value.Collation, database string) string {
-	p := &viewPrinter{resolutions: r, database: database}
-	p.expressions = catalog.QueryPrinter{Collation: collation, Special: p.special}
-	return p.query(query, nil)
+// View spells the query of a view, whose names were resolved as r says. It leaves database out of the names of tables.
+func View(query ast.Node, r *Resolutions, collation value.Collation, database string) (string, error) {
+	p := &viewPrinter{Resolutions: r, database: database}
+	p.expressions = queryPrinter{Collation: collation, Special: p.special}
+	text := p.query(query, nil)
+	return text, p.err
+}
+
+// checked returns text, and keeps the first error.
+func (p *viewPrinter) checked(text string, err error) string {
+	p.err = cmp.Or(p.err, err)
+	return text
 }
 
 // joinedText spells each element of a list, with a separator between.
@@ -63,9 +73,9 @@ func (p *viewPrinter) query(node ast.Node, declared *ast.WithClause) string {
 	if n.Kind == ast.SelectStmtKindValues {
 		text += "values " + joinedText(n.Lists, ",", func(row *ast.RowExpr) string { return "row(" + p.values(row.Values) + ")" })
 	} else {
-		text += p.block(p.blocks[n])
+		text += p.block(n)
 	}
-	return text + p.orderBy(n.OrderBy, p.blocks[n]) + p.limit(n.Limit) + p.locking(n.LockInfo)
+	return text + p.orderBy(n.OrderBy, p.Blocks[n]) + p.limit(n.Limit) + p.locking(n.LockInfo)
 }
 
 // setOperation puts the last operand's locking clause after the ORDER BY and LIMIT, as the grammar wants.
@@ -81,7 +91,7 @@ func (p *viewPrinter) with(n *ast.WithClause) string {
 	if n == nil {
 		return ""
 	}
-	mentioned := slices.DeleteFunc(slices.Clone(n.CTEs), func(c *ast.CommonTableExpression) bool { return !p.ctes[c] })
+	mentioned := slices.DeleteFunc(slices.Clone(n.CTEs), func(c *ast.CommonTableExpression) bool { return !p.CommonTables[c] })
 	list := joinedText(mentioned, ", ", func(c *ast.CommonTableExpression) string {
 		return parse.QuoteName(c.Name.O) + textIf(len(c.ColNameList) > 0, " "+nameList(c.ColNameList)) + " as (" + p.query(c.Query, nil) + ")"
 	})
@@ -90,19 +100,18 @@ func (p *viewPrinter) with(n *ast.WithClause) string {
 
 func (p *viewPrinter) operands(nodes []ast.Node, declared *ast.WithClause) string {
 	return joinedText(nodes, "", func(node ast.Node) string {
-		if op := operatorBefore(node); op != nil {
+		if op := parse.OperatorBefore(node); op != nil {
 			return " " + strings.ToLower(op.String()) + " " + p.query(node, declared)
 		}
 		return p.query(node, declared)
 	})
 }
 
-func (p *viewPrinter) block(blk *block) string {
-	n := blk.node
-	text := "select " + textIf(blk.straight, "straight_join ") + textIf(n.Distinct, "distinct ")
-	text += joinedText(blk.items, ",", func(it item) string {
-		aliased := it.named && (it.field == nil || it.name != it.field.name)
-		return p.itemValue(&it) + textIf(aliased || !blk.anonymous, " AS "+parse.QuoteName(it.name))
+func (p *viewPrinter) block(n *ast.SelectStmt) string {
+	blk := p.Blocks[n]
+	text := "select " + textIf(blk.Straight, "straight_join ") + textIf(n.Distinct, "distinct ")
+	text += joinedText(blk.Items, ",", func(it Item) string {
+		return p.itemValue(&it) + textIf(it.ShowsName, " AS "+parse.QuoteName(it.Name))
 	})
 	if n.From != nil {
 		text += " from " + p.tables(n.From.TableRefs)
@@ -121,25 +130,25 @@ func (p *viewPrinter) block(blk *block) string {
 	})
 }
 
-func (p *viewPrinter) itemValue(it *item) string {
-	if it.field != nil {
-		return p.field(it.field)
+func (p *viewPrinter) itemValue(it *Item) string {
+	if it.Column != nil {
+		return p.field(*it.Column)
 	}
-	if text := p.subqueryTest(parse.Bare(it.node)); text != "" {
+	if text := p.subqueryTest(parse.Bare(it.Node)); text != "" {
 		return text
 	}
-	return p.value(it.node)
+	return p.value(it.Node)
 }
 
-func (p *viewPrinter) field(f *field) string {
-	src, name := f.source, parse.QuoteName(f.name)
+func (p *viewPrinter) field(c Column) string {
+	name := parse.QuoteName(c.Name)
 	switch {
-	case src.alias == "":
+	case c.Qualifier == "":
 		return name
-	case src.table != nil && src.alias == src.table.Name:
-		return p.tableName(src.table) + "." + name
+	case c.Table != nil && c.Qualifier == c.Table.Name:
+		return p.tableName(c.Table) + "." + name
 	}
-	return parse.QuoteName(src.alias) + "." + name
+	return parse.QuoteName(c.Qualifier) + "." + name
 }
 
 func (p *viewPrinter) tableName(t *catalog.Table) string {
@@ -163,8 +172,8 @@ func (p *viewPrinter) tables(node ast.ResultSetNode) string {
 	case n.StraightJoin:
 		operator = " straight_join "
 	}
-	pairs := p.joins[n]
-	on := joinedText(pairs, " and ", func(pair [2]*field) string { return "(" + p.field(pair[0]) + " = " + p.field(pair[1]) + ")" })
+	pairs := p.Joins[n]
+	on := joinedText(pairs, " and ", func(pair [2]Column) string { return "(" + p.field(pair[0]) + " = " + p.field(pair[1]) + ")" })
 	switch {
 	case n.On != nil:
 		on = p.condition(n.On.Expr)
@@ -181,14 +190,14 @@ func (p *viewPrinter) table(n *ast.TableSource) string {
 	if function, ok := n.Source.(*parse.JSONTable); ok {
 		spelled := *function
 		spelled.Document = &verbatim{text: p.value(function.Document)}
-		return must(parse.Restore(&spelled)) + alias
+		return p.checked(Restore(&spelled)) + alias
 	}
 	name, named := n.Source.(*ast.TableName)
 	if !named {
 		return textIf(n.Lateral, "lateral ") + "(" + p.query(n.Source, nil) + ")" + alias + textIf(len(n.ColumnNames) > 0, " "+nameList(n.ColumnNames))
 	}
 	text := parse.QuoteName(name.Name.O)
-	if t := p.resolutions.tables[name]; t != nil {
+	if t := p.Tables[name]; t != nil {
 		text = p.tableName(t)
 	}
 	return text + textIf(n.AsName.O != "" && n.AsName.O != name.Name.O, alias) + joinedText(name.IndexHints, "", func(hint *ast.IndexHint) string {
@@ -202,46 +211,33 @@ var (
 )
 
 // orderBy spells the clause, which may be nil, of a block or, if blk is nil, of a set operation.
-func (p *viewPrinter) orderBy(n *ast.OrderByClause, blk *block) string {
+func (p *viewPrinter) orderBy(n *ast.OrderByClause, blk *Block) string {
 	if n == nil {
 		return ""
 	}
 	return " order by " + p.byList(n.Items, blk)
 }
 
-func (p *viewPrinter) byList(list []*ast.ByItem, blk *block) string {
+func (p *viewPrinter) byList(list []*ast.ByItem, blk *Block) string {
 	return joinedText(list, ",", func(by *ast.ByItem) string { return p.byItem(by, blk) + textIf(by.Desc, " desc") })
 }
 
-func (p *viewPrinter) byItem(by *ast.ByItem, blk *block) string {
-	it := p.byItems[by]
+func (p *viewPrinter) byItem(by *ast.ByItem, blk *Block) string {
+	it := p.ByItems[by]
 	position, byPosition := by.Expr.(*ast.PositionExpr)
 	switch {
-	case it != nil && it.field != nil && blk != nil:
-		return p.field(it.field)
-	case byPosition && (it == nil || blk == nil || !blk.aliasIsClear(it)):
+	case it != nil && it.Column != nil && blk != nil:
+		return p.field(*it.Column)
+	case byPosition && (it == nil || blk == nil || !it.NameIsClear):
 		return strconv.Itoa(position.N)
 	case it != nil:
-		return parse.QuoteName(it.name)
+		return parse.QuoteName(it.Name)
 	}
 	if _, constant := parse.Bare(by.Expr).(*parse.Literal); constant {
 		// Without its parentheses, a number would be a position.
 		return "''"
 	}
 	return p.value(by.Expr)
-}
-
-// aliasIsClear reports whether the name of an item can mean nothing else in GROUP BY or ORDER BY.
-func (blk *block) aliasIsClear(it *item) bool {
-	if f, _ := blk.from.find(&ast.ColumnName{Name: ast.CIStr{O: it.name}}); f != nil || blk.anonymous && !it.named {
-		return false
-	}
-	for i := range blk.items {
-		if other := &blk.items[i]; other != it && strings.EqualFold(other.name, it.name) {
-			return false
-		}
-	}
-	return true
 }
 
 func (p *viewPrinter) limit(n *ast.Limit) string {
@@ -259,7 +255,7 @@ func (p *viewPrinter) locking(n *ast.SelectLockInfo) string {
 		return ""
 	}
 	if len(n.Tables) > 0 {
-		throw(sqlerr.Unsupported("a locking clause with OF in a view"))
+		p.err = sqlerr.Unsupported("a locking clause with OF in a view")
 	}
 	return " " + n.LockType.String()
 }

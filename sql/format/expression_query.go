@@ -1,4 +1,4 @@
-package catalog
+package format
 
 import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
@@ -7,9 +7,9 @@ import (
 	"github.com/percolite/percolite/sql/value"
 )
 
-// A QueryPrinter spells the expressions of a view as [ExpressionText] does those
+// A queryPrinter spells the expressions of a view as [Expression] does those
 // of a table, but leaves strings to the view's collation.
-type QueryPrinter struct {
+type queryPrinter struct {
 	Collation value.Collation
 	// Special spells the nodes whose text depends on the query around them, such
 	// as columns, aggregates and subqueries. It returns "" for all others.
@@ -17,14 +17,14 @@ type QueryPrinter struct {
 }
 
 // Value spells an expression.
-func (q QueryPrinter) Value(e ast.ExprNode) (string, error) {
+func (q queryPrinter) Value(e ast.ExprNode) (string, error) {
 	p := printer{collation: q.Collation, special: q.Special}
 	p.expression(e)
 	return p.text.String(), p.err
 }
 
 // Condition spells an expression that is taken as true or false.
-func (q QueryPrinter) Condition(e ast.ExprNode) (string, error) {
+func (q queryPrinter) Condition(e ast.ExprNode) (string, error) {
 	p := printer{collation: q.Collation, special: q.Special}
 	p.condition(e, false)
 	return p.text.String(), p.err

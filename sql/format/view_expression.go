@@ -1,16 +1,15 @@
-package bind
+package format
 
 import (
 	"cmp"
 	"strings"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
-	"github.com/pingcap/tidb/pkg/parser/format"
 
 	"github.com/percolite/percolite/sql/parse"
 )
 
-func (p *viewPrinter) value(e ast.ExprNode) string { return must(p.expressions.Value(e)) }
+func (p *viewPrinter) value(e ast.ExprNode) string { return p.checked(p.expressions.Value(e)) }
 
 func (p *viewPrinter) values(list []ast.ExprNode) string { return joinedText(list, ",", p.value) }
 
@@ -18,16 +17,16 @@ func (p *viewPrinter) condition(e ast.ExprNode) string {
 	if text := p.subqueryTest(parse.Bare(e)); text != "" {
 		return text
 	}
-	return must(p.expressions.Condition(e))
+	return p.checked(p.expressions.Condition(e))
 }
 
-// special implements [catalog.QueryPrinter.Special].
+// special implements [queryPrinter.Special].
 func (p *viewPrinter) special(e ast.ExprNode) string {
 	switch n := e.(type) {
 	case *ast.ColumnNameExpr:
-		return p.column(n.Name)
+		return p.field(p.Columns[n.Name])
 	case *ast.DefaultExpr:
-		return "default(" + p.column(n.Name) + ")"
+		return "default(" + p.field(p.Columns[n.Name]) + ")"
 	case *ast.ValuesExpr:
 		return "NULL"
 	case *ast.SubqueryExpr:
@@ -43,7 +42,7 @@ func (p *viewPrinter) special(e ast.ExprNode) string {
 	case *parse.JSONValue:
 		spelled := *n
 		spelled.Document = &verbatim{text: p.value(n.Document)}
-		return must(parse.Restore(&spelled))
+		return p.checked(Restore(&spelled))
 	case *ast.FuncCallExpr:
 		if n.FnName.L == ast.WeightString && len(n.Args) == 3 {
 			return "weight_string(" + p.value(n.Args[0]) + " as " + n.Args[1].(*parse.Literal).Value.Str() + "(" + p.value(n.Args[2]) + "))"
@@ -55,26 +54,6 @@ func (p *viewPrinter) special(e ast.ExprNode) string {
 	return ""
 }
 
-// verbatim stands in a tree for an expression that has been spelled.
-type verbatim struct {
-	ast.ExprNode
-	text string
-}
-
-func (v *verbatim) Restore(ctx *format.RestoreCtx) error {
-	ctx.WritePlain(v.text)
-	return nil
-}
-
-func (p *viewPrinter) column(name *ast.ColumnName) string {
-	if f := p.fields[name]; f != nil && !p.outerAliases[name] {
-		return p.field(f)
-	} else if f != nil {
-		return parse.QuoteName(name.Name.O)
-	}
-	return parse.QuoteName(p.aliases[name].name)
-}
-
 // subqueryTest spells EXISTS, IN, ANY or ALL, without parentheses around it. It returns "" for anything else.
 func (p *viewPrinter) subqueryTest(e ast.ExprNode) string {
 	switch n := e.(type) {
@@ -84,11 +63,11 @@ func (p *viewPrinter) subqueryTest(e ast.ExprNode) string {
 		}
 		return "exists" + p.value(n.Sel)
 	case *ast.PatternInExpr:
-		if list := subqueryOf(n); list != nil {
+		if list := parse.SubqueryOf(n); list != nil {
 			return p.value(n.Expr) + textIf(n.Not, " not") + " in " + p.value(list)
 		}
 	case *ast.CompareSubqueryExpr:
-		return p.value(n.L) + " " + operatorNames[n.Op] + cmp.Or(textIf(n.All, " all "), " any ") + p.value(n.R)
+		return p.value(n.L) + " " + binaryPredicates[n.Op][0] + cmp.Or(textIf(n.All, " all "), " any ") + p.value(n.R)
 	}
 	return ""
 }

@@ -1,4 +1,4 @@
-package catalog
+package format
 
 import (
 	"fmt"
@@ -14,11 +14,11 @@ import (
 	"github.com/percolite/percolite/sql/value/collate"
 )
 
-// ExpressionText spells an expression over one table's columns in the form that
+// Expression spells an expression over one table's columns in the form that
 // MySQL stores and shows: fully parenthesized, with NOT pushed inwards and with
 // each string's character set stated. The text means the same on any connection.
 // collation is that of the connection, and column spells the name of a column.
-func ExpressionText(e ast.ExprNode, collation value.Collation, column func(name string) string) (string, error) {
+func Expression(e ast.ExprNode, collation value.Collation, column func(name string) string) (string, error) {
 	p := printer{collation: collation, column: column}
 	p.expression(e)
 	return p.text.String(), p.err
@@ -28,7 +28,7 @@ type printer struct {
 	text      strings.Builder
 	collation value.Collation
 	column    func(name string) string
-	// special is set for the expressions of a view; see [QueryPrinter].
+	// special is set for the expressions of a view; see [queryPrinter].
 	special func(ast.ExprNode) string
 	err     error
 }
@@ -90,7 +90,7 @@ func (p *printer) expression(e ast.ExprNode) {
 
 // restore writes what has no canonical form of its own.
 func (p *printer) restore(e ast.Node) {
-	text, err := parse.Restore(e)
+	text, err := Restore(e)
 	if err != nil {
 		p.err = err
 	}

@@ -1,4 +1,4 @@
-package catalog
+package format
 
 import (
 	"fmt"
@@ -6,25 +6,18 @@ import (
 	"strings"
 	"time"
 
+	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/value"
 )
 
 // constantDefault decodes Default.Constant, which DDL encoded for this very type.
-func (c *Column) constantDefault(zone *time.Location) value.Value {
+func constantDefault(c *catalog.Column, zone *time.Location) value.Value {
 	v, _ := value.DecodeStored(string(c.Default.Constant), c.Type, zone)
 	return v
 }
 
-// ZeroDefault is the default that MySQL gives a computed NOT NULL column of type t, or nil.
-func ZeroDefault(t *value.Type) *Default {
-	if t.IsLargeString() || t.Code == value.TypeJSON {
-		return nil
-	}
-	return &Default{Constant: value.AppendStored([]byte{}, t.Zero(), t)}
-}
-
 // DefaultText is the column's default as SHOW COLUMNS and information_schema give it: text or NULL.
-func (c *Column) DefaultText(zone *time.Location) value.Value {
+func DefaultText(c *catalog.Column, zone *time.Location) value.Value {
 	switch d := c.Default; {
 	case d == nil || d.Null:
 		return value.Null
@@ -33,7 +26,7 @@ func (c *Column) DefaultText(zone *time.Location) value.Value {
 	case d.Expression != "":
 		return value.Text(EscapeExpression(d.Expression))
 	}
-	v := c.constantDefault(zone)
+	v := constantDefault(c, zone)
 	if v.Kind() == value.KindBit {
 		return value.Text(fmt.Sprintf("b'%b'", v.Uint()))
 	}
@@ -48,7 +41,7 @@ func (c *Column) DefaultText(zone *time.Location) value.Value {
 func EscapeExpression(text string) string { return stringEscaper.Replace(text) }
 
 // Extra is the column's Extra in SHOW COLUMNS.
-func (c *Column) Extra() string {
+func Extra(c *catalog.Column) string {
 	var words []string
 	for _, extra := range []struct {
 		applies bool
@@ -69,9 +62,9 @@ func (c *Column) Extra() string {
 }
 
 // ColumnKey is a column's Key in SHOW COLUMNS: PRI, UNI, MUL or empty.
-func (t *Table) ColumnKey(position int) string {
+func ColumnKey(t *catalog.Table, position int) string {
 	primary := t.EffectivePrimaryKey()
-	if primary != nil && slices.ContainsFunc(primary.Parts, func(part IndexPart) bool { return part.Column == position }) {
+	if primary != nil && slices.ContainsFunc(primary.Parts, func(part catalog.IndexPart) bool { return part.Column == position }) {
 		return "PRI"
 	}
 	key := ""

@@ -1,4 +1,4 @@
-package catalog
+package format
 
 import (
 	"fmt"
@@ -9,6 +9,7 @@ import (
 
 	"github.com/pingcap/tidb/pkg/parser"
 
+	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/sql/value/collate"
@@ -57,7 +58,7 @@ func (s Style) expression(text string) string {
 		return text
 	}
 	if e, err := parse.Expression(text); err == nil {
-		if respelled, err := ExpressionText(e, value.CollationDefault, s.name); err == nil {
+		if respelled, err := Expression(e, value.CollationDefault, s.name); err == nil {
 			return respelled
 		}
 	}
@@ -65,7 +66,7 @@ func (s Style) expression(text string) string {
 }
 
 // CreateDatabase is the text of SHOW CREATE DATABASE.
-func (s Style) CreateDatabase(db *Database, ifNotExists bool) string {
+func (s Style) CreateDatabase(db *catalog.Database, ifNotExists bool) string {
 	text := "CREATE DATABASE "
 	if ifNotExists {
 		text += "/*!32312 IF NOT EXISTS*/ "
@@ -85,7 +86,7 @@ func goesWithoutSaying(c value.Collation) bool {
 }
 
 // CreateView is the text of SHOW CREATE VIEW.
-func (s Style) CreateView(t *Table) string {
+func (s Style) CreateView(t *catalog.Table) string {
 	view, security, name := t.View, "DEFINER", s.name(t.Name)
 	if view.InvokerSecurity {
 		security = "INVOKER"
@@ -109,10 +110,10 @@ func (s Style) CreateView(t *Table) string {
 }
 
 // CreateTable is the text of SHOW CREATE TABLE, for a table whose AUTO_INCREMENT counter stands at next.
-func (s Style) CreateTable(t *Table, next uint64) string {
+func (s Style) CreateTable(t *catalog.Table, next uint64) string {
 	var lines []string
 	for _, column := range t.Columns {
-		if column.Role == RoleUser {
+		if column.Role == catalog.RoleUser {
 			lines = append(lines, s.column(t, column))
 		}
 	}
@@ -136,7 +137,7 @@ func (s Style) CreateTable(t *Table, next uint64) string {
 	return head + s.name(t.Name) + " (\n  " + strings.Join(lines, ",\n  ") + "\n)" + s.tableOptions(t, next)
 }
 
-func (s Style) tableOptions(t *Table, next uint64) string {
+func (s Style) tableOptions(t *catalog.Table, next uint64) string {
 	if s.Mode.Has(value.ModeANSI) {
 		return ""
 	}
@@ -157,7 +158,7 @@ func (s Style) tableOptions(t *Table, next uint64) string {
 	return text
 }
 
-func (s Style) column(t *Table, c *Column) string {
+func (s Style) column(t *catalog.Table, c *catalog.Column) string {
 	text := s.name(c.Name) + " " + c.Type.SQL() + collationClause(t, c)
 	switch {
 	case c.IsVirtual():
@@ -185,7 +186,7 @@ func (s Style) column(t *Table, c *Column) string {
 	return text + commentClause(c.Comment)
 }
 
-func collationClause(t *Table, c *Column) (text string) {
+func collationClause(t *catalog.Table, c *catalog.Column) (text string) {
 	collation := c.Type.Collation
 	if collation == value.CollationBinary && c.Type.IsString() || collation == 0 {
 		return ""
@@ -206,7 +207,7 @@ func commentClause(comment string) string {
 	return " COMMENT " + parse.QuoteString(comment)
 }
 
-func (s Style) defaultClause(c *Column) string {
+func (s Style) defaultClause(c *catalog.Column) string {
 	switch d := c.Default; {
 	case d == nil || d.Null:
 		if c.Type.NotNull || c.NoDefault || c.AutoIncrement || c.Generated != "" || c.Type.IsLargeString() {
@@ -218,7 +219,7 @@ func (s Style) defaultClause(c *Column) string {
 	case d.Expression != "":
 		return "(" + s.expression(d.Expression) + ")"
 	}
-	switch v := c.constantDefault(s.Zone); {
+	switch v := constantDefault(c, s.Zone); {
 	case v.Kind() == value.KindBit:
 		return fmt.Sprintf("b'%b'", v.Uint())
 	case !isUTF8MB3(v.Str()):
@@ -239,11 +240,11 @@ func currentTimestamp(t *value.Type) string {
 	return "CURRENT_TIMESTAMP"
 }
 
-func (s Style) index(t *Table, index *Index) string {
+func (s Style) index(t *catalog.Table, index *catalog.Index) string {
 	parts := make([]string, len(index.Parts))
 	for i, part := range index.Parts {
 		switch column := t.Columns[part.Column]; {
-		case column.Role == RoleIndexExpr:
+		case column.Role == catalog.RoleIndexExpr:
 			parts[i] = "(" + s.expression(column.Generated) + ")"
 		case part.Prefix != 0:
 			parts[i] = fmt.Sprintf("%s(%d)", s.name(column.Name), part.Prefix)
@@ -272,7 +273,7 @@ func (s Style) index(t *Table, index *Index) string {
 }
 
 // ForeignKey spells one of t's foreign keys, as SHOW CREATE TABLE and errors 1451 and 1452 do.
-func (s Style) ForeignKey(t *Table, key *ForeignKey) string {
+func (s Style) ForeignKey(t *catalog.Table, key *catalog.ForeignKey) string {
 	columns := make([]string, len(key.Columns))
 	for i, position := range key.Columns {
 		columns[i] = t.Columns[position].Name
@@ -283,10 +284,10 @@ func (s Style) ForeignKey(t *Table, key *ForeignKey) string {
 	}
 	text := fmt.Sprintf("CONSTRAINT %s FOREIGN KEY (%s) REFERENCES %s (%s)",
 		s.name(key.Name), s.names(columns), parent, s.names(key.ParentColumns))
-	if key.OnDelete != NoAction {
+	if key.OnDelete != catalog.NoAction {
 		text += " ON DELETE " + key.OnDelete.String()
 	}
-	if key.OnUpdate != NoAction {
+	if key.OnUpdate != catalog.NoAction {
 		text += " ON UPDATE " + key.OnUpdate.String()
 	}
 	return text
