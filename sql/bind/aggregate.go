@@ -286,7 +286,7 @@ func (b *binder) aggregateOwner(s *scope, arguments []reference) *block {
 	return owner
 }
 
-// rejectGroupingOn refuses a function over many rows in a select item that GROUP BY names.
+// rejectGroupingOn throws an error for a function over many rows in a select item that GROUP BY names.
 func (s *scope) rejectGroupingOn() {
 	if s.clause == inGroupBy && s.restated != nil {
 		throw(errCannotGroupOn.New(s.restated.name))

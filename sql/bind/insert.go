@@ -97,7 +97,7 @@ func (b *binder) insertInto(table ast.ResultSetNode, listed []*ast.ColumnName, r
 	return in
 }
 
-// rejectUninsertableView refuses a view that computes a column, or shows one twice.
+// rejectUninsertableView throws an error for a view that computes a column, or shows one twice.
 func rejectUninsertableView(view *source) {
 	shown := map[*field]bool{}
 	for i := range view.fields {

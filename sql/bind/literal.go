@@ -35,7 +35,7 @@ func (b *binder) literal(n *parse.Literal) expr.Expr {
 	return &expr.Const{Value: v, Typ: value.TypeOf(v, collation)}
 }
 
-// rejectInDefinition refuses a variable or a parameter in text that the schema keeps.
+// rejectInDefinition throws an error for a variable or a parameter in text that the schema keeps.
 func (b *binder) rejectInDefinition() {
 	if b.storedClause != "" {
 		throw(ErrStoredVariable)

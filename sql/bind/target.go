@@ -172,7 +172,7 @@ func (src *source) withComputedColumns(e expr.Expr) expr.Expr {
 	})
 }
 
-// rejectReadsOfTarget refuses, as MySQL does, a subquery that reads the table
+// rejectReadsOfTarget throws an error for, as MySQL does, a subquery that reads the table
 // at the end of path, unless a derived table or a view copies the rows first.
 func (b *binder) rejectReadsOfTarget(blk *block, path writePath, verb string) {
 	for _, src := range b.streamed {

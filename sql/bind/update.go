@@ -42,7 +42,7 @@ func (b *binder) update(n *ast.UpdateStmt) *plan.Update {
 	return u
 }
 
-// rejectMovingSharedRows refuses a change of the clustered key of a table that is updated under two names.
+// rejectMovingSharedRows throws an error for a change of the clustered key of a table that is updated under two names.
 func rejectMovingSharedRows(targets []*plan.UpdateTarget) {
 	for i, t := range targets {
 		for _, other := range targets[i+1:] {

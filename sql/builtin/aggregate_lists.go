@@ -177,7 +177,7 @@ func (a *Aggregate) cut(text string, limit int) string {
 
 func prepareJSONAggregate(_ expr.Settings, a *Aggregate) error {
 	last := len(a.Args) - 1
-	a.Args[last], a.Typ = toJSONElement(a.Args[last]), expr.JsonType()
+	a.Args[last], a.Typ = toJSONElement(a.Args[last]), expr.JSONType()
 	if last > 0 {
 		a.Args[0] = toJSONKey(a.Args[0])
 	}

@@ -19,7 +19,7 @@ func dayOfYear(d temporal.DateTime) int  { return d.DayNumber() - newYearsDay(d.
 func newYearsDay(year int) int { return temporal.DateTime{Year: year, Month: 1, Day: 1}.DayNumber() }
 
 func weekdayOf(d temporal.DateTime) time.Weekday {
-	return time.Weekday(expr.DaysSince(time.Sunday, d.DayNumber()))
+	return time.Weekday(temporal.DaysSince(time.Sunday, d.DayNumber()))
 }
 
 // A weekMode is one of the eight ways in which WEEK numbers weeks.
@@ -42,7 +42,7 @@ func (m weekMode) firstDay() time.Weekday { return time.Weekday(m & weekFromMond
 // weekOne returns the number of the day on which week 1 of a year begins.
 func (m weekMode) weekOne(year int) int {
 	start := newYearsDay(year)
-	lost := expr.DaysSince(m.firstDay(), start)
+	lost := temporal.DaysSince(m.firstDay(), start)
 	needsWhole := (m&weekFromMonday == 0) == (m&weekOtherFirst == 0)
 	if lost > 3 || needsWhole && lost > 0 {
 		start += 7

@@ -71,7 +71,7 @@ var (
 	asJSONText = param[string]{parameter{convert: jsonText}, value.Value.Str}
 )
 
-func givesJSON() result[value.Value] { return givesValue(fixedType(expr.JsonType())) }
+func givesJSON() result[value.Value] { return givesValue(fixedType(expr.JSONType())) }
 
 // givesJSONText is text taken from a document.
 func givesJSONText(length func(*expr.Binding) int) result[string] {
@@ -96,7 +96,7 @@ func jsonDocument(b *expr.Binding, arg expr.Expr) expr.Expr {
 	if function == "json_memberof" {
 		function = "member of"
 	}
-	return jsonConversion(arg, expr.JsonType().WithNotNull(t.NotNull), "document", func(v value.Value) (value.Value, error) {
+	return jsonConversion(arg, expr.JSONType().WithNotNull(t.NotNull), "document", func(v value.Value) (value.Value, error) {
 		switch {
 		case v.IsNull():
 			return v, nil
@@ -130,8 +130,8 @@ func jsonText(b *expr.Binding, arg expr.Expr) expr.Expr {
 
 func toJSONElement(e expr.Expr) expr.Expr {
 	t := e.Type()
-	return jsonConversion(e, expr.JsonType().WithNotNull(true), "element", func(v value.Value) (value.Value, error) {
-		return value.JSON(expr.JsonOf(v, t)), nil
+	return jsonConversion(e, expr.JSONType().WithNotNull(true), "element", func(v value.Value) (value.Value, error) {
+		return value.JSON(expr.JSONOf(v, t)), nil
 	})
 }
 
@@ -165,7 +165,7 @@ func withPairs(minPairs int, leading signature, label param[string], f expr.Body
 		if err := convertArguments(b, sig); err != nil {
 			return nil, err
 		}
-		return b.Finish(expr.JsonType(), expr.Strictly(f)), nil
+		return b.Finish(expr.JSONType(), expr.Strictly(f)), nil
 	})
 }
 

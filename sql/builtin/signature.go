@@ -118,7 +118,7 @@ func (sig signature) define(bind func(b *expr.Binding) (expr.Expr, error)) expr.
 	})
 }
 
-// convertArguments settles the call's collation, and converts its arguments as sig says.
+// convertArguments chooses the call's collation, and converts its arguments as sig says.
 func convertArguments(b *expr.Binding, sig signature) error {
 	var collated []*value.Type
 	for i, arg := range b.Args {

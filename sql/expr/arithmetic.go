@@ -37,6 +37,7 @@ func widestCode(left, right *value.Type) value.Code {
 	return max(left.Code, right.Code, value.TypeBigInt)
 }
 
+// WholeDigits is the number of digits that a type has before the point.
 func WholeDigits(t *value.Type) int { return t.Precision() - t.Scale }
 
 // NumberType is the type of a result that has so many digits before and after the point.

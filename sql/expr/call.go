@@ -99,10 +99,12 @@ func (c *Call) WithChildren(children []Expr) Expr {
 	return changed.link()
 }
 
+// NewLiteral makes a constant of v's own type.
 func NewLiteral(v value.Value) *Const {
 	return &Const{Value: v, Typ: value.TypeOf(v, value.CollationDefault)}
 }
 
+// IsInvariant reports whether e has the same value for every row.
 func IsInvariant(e Expr) bool {
 	switch e.(type) {
 	case *Const, *Param:
@@ -126,8 +128,10 @@ func All[T any](items []T, holds func(T) bool) bool {
 	return true
 }
 
+// IsNotNull reports whether e's type rules out NULL.
 func IsNotNull(e Expr) bool { return e.Type().NotNull }
 
+// TypesOf lists the types of exprs.
 func TypesOf(exprs []Expr) []*value.Type {
 	types := make([]*value.Type, len(exprs))
 	for i, e := range exprs {

@@ -134,6 +134,7 @@ func (s Settings) stringTarget(e Expr, to value.Type) (*value.Type, error) {
 	return &value.Type{Code: value.TypeChar, Length: to.Length, Collation: to.Collation}, nil
 }
 
+// CastTargetName spells a type as CAST does.
 func CastTargetName(t *value.Type) string {
 	switch {
 	case t.IsInteger() && t.Unsigned:

@@ -267,6 +267,7 @@ func bindLike(b *Binding) (Expr, error) {
 // noEscape matches no character of a pattern.
 const noEscape rune = -1
 
+// EscapeCharacter reads the operand of ESCAPE.
 func EscapeCharacter(v value.Value) (rune, error) {
 	if v.IsNull() {
 		return '\\', nil

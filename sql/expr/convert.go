@@ -27,6 +27,7 @@ func Convert(e Expr, to *value.Type) Expr {
 	return Fold(NewConversion(e, to))
 }
 
+// NewConversion converts e at run time, even if it is a constant.
 func NewConversion(e Expr, to *value.Type) *Call {
 	from := e.Type()
 	// A string that is no time, and bytes that are no text, become NULL.
@@ -81,6 +82,7 @@ func ConvertBy(e Expr, t *value.Type, f func(ctx *value.Context, v value.Value) 
 	}), e))
 }
 
+// HasCollation reports whether t is a string, an ENUM or a SET.
 func HasCollation(t *value.Type) bool {
 	return t.IsString() || t.Code == value.TypeEnum || t.Code == value.TypeSet
 }
@@ -104,6 +106,7 @@ func NumericType(t *value.Type) *value.Type {
 	return DoubleType()
 }
 
+// ToNumber converts e to the type that it has in arithmetic.
 func ToNumber(e Expr) Expr {
 	switch t := NumericType(e.Type()); {
 	case t == e.Type():
@@ -118,6 +121,7 @@ func ToNumber(e Expr) Expr {
 	}
 }
 
+// ToSigned converts e to a BIGINT.
 func ToSigned(e Expr) Expr {
 	if e.Type().Kind() == value.KindInt {
 		return e
@@ -140,6 +144,7 @@ func ToSigned(e Expr) Expr {
 	})
 }
 
+// ToBits converts e to the 64 bits that a bit operator sees.
 func ToBits(e Expr) Expr {
 	if e.Type().IsInteger() {
 		return e
@@ -152,6 +157,7 @@ func ToBits(e Expr) Expr {
 	})
 }
 
+// ToDouble converts e to a DOUBLE.
 func ToDouble(e Expr) Expr {
 	if e.Type().Code == value.TypeDouble {
 		return e
@@ -174,6 +180,7 @@ func ToDecimal(e Expr) Expr {
 	return ConvertBy(e, t, func(ctx *value.Context, v value.Value) value.Value { return value.Decimal(ctx.ToDecimal(v)) })
 }
 
+// ToString converts e to a string of the given collation.
 func ToString(e Expr, c value.Collation) Expr {
 	t := e.Type()
 	if t.IsString() && t.Collation == c {
@@ -203,6 +210,7 @@ func ToDateTime(e Expr) Expr {
 	return ConvertBy(e, value.TemporalType(value.TypeDateTime, SecondDigits(e.Type())), (*value.Context).ToDateTime)
 }
 
+// ToTime converts e to a TIME.
 func ToTime(e Expr) Expr {
 	if e.Type().Code == value.TypeTime {
 		return e
@@ -221,8 +229,8 @@ func SecondDigits(t *value.Type) int {
 	return min(t.Scale, temporal.MaxScale)
 }
 
-// JsonOf is value.JSONOf, but for the results of conditions, which are true and false.
-func JsonOf(v value.Value, t *value.Type) jsonb.Doc {
+// JSONOf is value.JSONOf, but for the results of conditions, which are true and false.
+func JSONOf(v value.Value, t *value.Type) jsonb.Doc {
 	if t.Boolean && !v.IsNull() {
 		return jsonb.NewBool(v.Int() != 0)
 	}
@@ -232,14 +240,16 @@ func JsonOf(v value.Value, t *value.Type) jsonb.Doc {
 	return value.JSONOf(v, t)
 }
 
+// ToJSONValue converts e to JSON. A string is not parsed.
 func ToJSONValue(e Expr) Expr {
 	t := e.Type()
 	if t.Code == value.TypeJSON {
 		return e
 	}
-	return ConvertBy(e, JsonType(), func(_ *value.Context, v value.Value) value.Value { return value.JSON(JsonOf(v, t)) })
+	return ConvertBy(e, JSONType(), func(_ *value.Context, v value.Value) value.Value { return value.JSON(JSONOf(v, t)) })
 }
 
+// OwnString converts arg to a string, in its own collation if it has one.
 func (b *Binding) OwnString(arg Expr) Expr {
 	if t := arg.Type(); HasCollation(t) || t.Code == value.TypeJSON || t.Code == value.TypeBit {
 		return ToString(arg, t.TextCollation())

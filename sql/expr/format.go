@@ -46,6 +46,7 @@ func formatCase(args []Expr) string {
 	return "(case " + text.String() + "else " + args[0].String() + " end)"
 }
 
+// JoinExprs prints exprs with a separator between them.
 func JoinExprs(exprs []Expr, separator string) string {
 	parts := make([]string, len(exprs))
 	for i, e := range exprs {

@@ -95,6 +95,7 @@ func wrongArgumentCount(name string) error {
 	return sqlerr.WrongArgumentCount.New(name)
 }
 
+// IsRow reports whether e is a row constructor.
 func IsRow(e Expr) bool {
 	c, ok := e.(*Call)
 	return ok && c.Name == OpRow
@@ -207,6 +208,7 @@ type Invocation struct {
 // Text makes the result of a string function: bytes if its type is binary.
 func (x Invocation) Text(s string) value.Value { return StringValue(x.Call.Typ, s) }
 
+// StringValue makes text, or bytes if t is binary.
 func StringValue(t *value.Type, s string) value.Value {
 	if t.Collation == value.CollationBinary {
 		return value.Bytes(s)

@@ -25,6 +25,7 @@ const (
 	uncountedBytes = 64 << 20
 )
 
+// MaxPacket is the most bytes that a result may have.
 func (x Invocation) MaxPacket() int {
 	if x.Connection == nil {
 		return DefaultMaxPacket
@@ -53,6 +54,7 @@ func (x Invocation) BoundedText(s string) value.Value {
 // Interruption returns the error of a statement that has been killed or has timed out.
 func (env *Env) Interruption() error { return context.Cause(env.Lifetime()) }
 
+// Lifetime returns a context that ends with the statement.
 func (env *Env) Lifetime() context.Context {
 	if env.Cancel == nil {
 		return context.Background()
@@ -115,4 +117,5 @@ func (x Invocation) quota() int {
 	return defaultQuota
 }
 
+// Pace returns what a long search needs to end with the statement.
 func (env *Env) Pace() interrupt.Pace { return interrupt.Pace{Cancel: env.Lifetime()} }

@@ -18,6 +18,7 @@ import (
 
 var errLossyParameter = sqlerr.Define(3988, "HY000", "Conversion from collation %s into %s impossible for parameter")
 
+// IsMarker reports whether e is a ? that the client wrote.
 func IsMarker(e Expr) bool {
 	p, ok := e.(*Param)
 	return ok && p.Marker

@@ -23,7 +23,7 @@ func numberBehind(e Expr, convert func(Expr) Expr) Expr {
 	switch c.Name {
 	case "dayname":
 		return convert(ConvertBy(c.Args[0], IntType(1, false), func(_ *value.Context, v value.Value) value.Value {
-			return value.Int(int64(DaysSince(time.Monday, v.DateTime().DayNumber())))
+			return value.Int(int64(temporal.DaysSince(time.Monday, v.DateTime().DayNumber())))
 		}))
 	case "addtime", "subtime":
 		return convert(ConvertBy(e, anyMoment, (*value.Context).ToTimeOrDateTime))
@@ -133,6 +133,3 @@ func readsQuietly(e Expr) bool {
 	}
 	return false
 }
-
-// DaysSince counts, from 0 to 6, back from a numbered day to the given day of the week. Day 1 is a Sunday.
-func DaysSince(weekday time.Weekday, day int) int { return (day + 13 - int(weekday)) % 7 }

@@ -6,7 +6,8 @@ import (
 	"github.com/percolite/percolite/sql/value"
 )
 
-func JsonType() *value.Type { return &value.Type{Code: value.TypeJSON, Length: math.MaxUint32} }
+// JSONType is a nullable JSON.
+func JSONType() *value.Type { return &value.Type{Code: value.TypeJSON, Length: math.MaxUint32} }
 
 // A TypeRule gives a function's type once its arguments are converted. The type is nullable.
 type TypeRule func(b *Binding) *value.Type
@@ -16,6 +17,7 @@ func LengthOfArg(i int) func(*Binding) int {
 	return func(b *Binding) int { return min(b.Args[i].Type().CharLength(), math.MaxUint32) }
 }
 
+// IntType is a nullable BIGINT of the given display width.
 func IntType(width int, unsigned bool) *value.Type {
 	return &value.Type{Code: value.TypeBigInt, Unsigned: unsigned, Length: width}
 }
@@ -25,8 +27,10 @@ func DoubleType() *value.Type {
 	return &value.Type{Code: value.TypeDouble, Length: 23, Scale: value.FreeScale}
 }
 
+// BooleanType is that of a predicate.
 func BooleanType(notNull bool) *value.Type {
 	return &value.Type{Code: value.TypeBigInt, Length: 1, NotNull: notNull, Boolean: true}
 }
 
+// LengthOf is the most characters that argument i may have.
 func (b *Binding) LengthOf(i int) int { return LengthOfArg(i)(b) }

@@ -63,7 +63,7 @@ func (r *reader) atTimeZone(operand mark) {
 	r.expect("AT", "TIME", "ZONE")
 	offset := r.accept("INTERVAL")
 	if zone := r.string(); zone != "+00:00" && (offset || !strings.EqualFold(zone, "UTC")) {
-		r.refuse(sqlerr.UnknownTimeZone.New(zone))
+		r.failLater(sqlerr.UnknownTimeZone.New(zone))
 	}
 	r.require(r.follows("AS", "DATETIME"))
 	r.discard(operand)

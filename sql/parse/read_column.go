@@ -98,7 +98,7 @@ func (r *reader) acceptColumnAttribute(column *ColumnDef) bool {
 		r.unsupported("AUTO_RANDOM")
 	case r.accept("SRID"):
 		r.number(64)
-		r.refuse(sqlerr.WrongUsage.New("SRID", "non-geometry column"))
+		r.failLater(sqlerr.WrongUsage.New("SRID", "non-geometry column"))
 	case r.accept("NOT", "SECONDARY"): // there is no secondary engine to keep it from
 	default:
 		return r.acceptEngineAttribute()
@@ -135,7 +135,7 @@ func (r *reader) acceptEngineAttribute() bool {
 	r.optionalEquals()
 	r.string()
 	if primary {
-		r.refuse(errEngineAttribute.New())
+		r.failLater(errEngineAttribute.New())
 	}
 	return true
 }

@@ -53,7 +53,7 @@ func (r *reader) insert() ast.StmtNode {
 		r.fail(r.syntaxError(from.token)) // the scan took calls of a function named VALUE for rows
 	}
 	if alias != nil {
-		r.refuse(alias.resolve(node))
+		r.failLater(alias.resolve(node))
 	}
 	return node
 }
@@ -111,7 +111,7 @@ func (r *reader) update() {
 	if r.is("ORDER") {
 		clause = "ORDER BY"
 	}
-	r.refuse(sqlerr.WrongUsage.New("UPDATE", clause))
+	r.failLater(sqlerr.WrongUsage.New("UPDATE", clause))
 	defer r.discard(r.mark())
 	r.orderAndCount()
 }

@@ -131,7 +131,7 @@ func (r *reader) likePattern() {
 	escape := r.expressionTree(r.operand)
 	switch e := Bare(escape).(type) {
 	case *ast.ColumnNameExpr:
-		r.refuse(sqlerr.WrongArguments.New("ESCAPE")) // it may not vary from row to row
+		r.failLater(sqlerr.WrongArguments.New("ESCAPE")) // it may not vary from row to row
 	case *Literal:
 		isString := e.Value.Kind() == value.KindText || e.Value.Kind() == value.KindBytes
 		if isString && e.Form == FormPlain && len(e.Value.Str()) <= 1 {
@@ -359,7 +359,7 @@ func (r *reader) argument(function string) {
 	r.expression()
 	defer r.discard(r.mark())
 	if r.acceptFieldAlias() {
-		r.refuse(sqlerr.FunctionParameters.New(function))
+		r.failLater(sqlerr.FunctionParameters.New(function))
 	}
 }
 

@@ -12,11 +12,11 @@ func (r *reader) acceptInto() bool {
 	node := r.scope.into
 	switch {
 	case r.scope.view:
-		r.refuse(errViewClause.New("INTO"))
+		r.failLater(errViewClause.New("INTO"))
 	case node == nil:
-		r.refuse(errMisplacedInto.New())
+		r.failLater(errMisplacedInto.New())
 	case node.hasTarget():
-		r.refuse(errMultipleInto.New())
+		r.failLater(errMultipleInto.New())
 	}
 	if node == nil {
 		node = &SelectInto{}
@@ -92,7 +92,7 @@ func (r *reader) delimiter() *string {
 func (r *reader) shortDelimiter() *string {
 	delimiter := r.delimiter()
 	if len(*delimiter) > 1 {
-		r.refuse(errFieldSeparator.New())
+		r.failLater(errFieldSeparator.New())
 	}
 	return delimiter
 }

@@ -35,7 +35,7 @@ func (r *reader) jsonTable() {
 	})
 	alias, aliased := r.tableAlias()
 	if !aliased {
-		r.refuse(errTableFunction.New())
+		r.failLater(errTableFunction.New())
 	}
 	r.discard(from)
 	r.placeTable(&ast.TableSource{Source: node, AsName: ast.NewCIStr(alias)})

@@ -67,7 +67,7 @@ func (r *reader) queryAfterWith() (block int) {
 	block = r.queryOperand()
 	for r.acceptAny("UNION", "EXCEPT", "INTERSECT") {
 		if r.scope.into != nil && r.scope.into.hasTarget() {
-			r.refuse(errMisplacedInto.New())
+			r.failLater(errMisplacedInto.New())
 		}
 		r.acceptAny("ALL", "DISTINCT", "DISTINCTROW")
 		block = r.queryOperand()
@@ -262,7 +262,7 @@ func (r *reader) rowCount() {
 
 // undeclaredVariable passes a name that only a stored program's variable could have.
 func (r *reader) undeclaredVariable() {
-	r.refuse(errUndeclared.New(r.unquoted(r.at)))
+	r.failLater(errUndeclared.New(r.unquoted(r.at)))
 	r.at++
 }
 

@@ -103,7 +103,7 @@ func (r *reader) explain() ast.StmtNode {
 		written := r.nameOrString()
 		node.Format = strings.ToLower(written)
 		if node.Format != "traditional" && node.Format != "tree" && node.Format != "json" {
-			r.refuse(sqlerr.UnknownExplainFormat.New(written))
+			r.failLater(sqlerr.UnknownExplainFormat.New(written))
 		}
 	}
 	if r.is("INTO") {

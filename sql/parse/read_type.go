@@ -94,7 +94,7 @@ func (r *reader) acceptOtherType(t *value.Type) bool {
 	case r.acceptAny("YEAR", "SQL_TSI_YEAR"):
 		t.Code = value.TypeYear
 		if width := r.length(); width != Unspecified && width != 4 {
-			r.refuse(errYearWidth.New())
+			r.failLater(errYearWidth.New())
 		}
 		r.signAttributes(new(value.Type))
 	case r.acceptAny("BOOL", "BOOLEAN"):

@@ -27,8 +27,8 @@ type reader struct {
 	scope         queryScope
 	locks         map[*ast.SelectLockInfo][]*ast.SelectLockInfo
 	warnings      []*sqlerr.Error
-	// refusal is the first fault that is not one of syntax. As in MySQL, a later syntax error comes before it.
-	refusal error
+	// laterError is the first fault that is not one of syntax. As in MySQL, a later syntax error comes before it.
+	laterError error
 }
 
 // A failure is the panic that ends the reading.
@@ -52,7 +52,7 @@ func (r *reader) wholeText() (node ast.StmtNode, err error) {
 	for r.skip(";") {
 	}
 	r.require(r.kind(r.at) == tokenEnd)
-	return node, r.refusal
+	return node, r.laterError
 }
 
 // fail ends the reading.
@@ -64,10 +64,10 @@ func (r *reader) reject() { r.fail(r.syntaxError(max(r.at, r.furthest))) }
 // unsupported ends the reading at the first sign of a missing feature, whose grammar we need not know.
 func (r *reader) unsupported(feature string) { r.fail(sqlerr.Unsupported(feature)) }
 
-// refuse fails the statement once all of it has been read.
-func (r *reader) refuse(err error) {
-	if r.refusal == nil {
-		r.refusal = err
+// failLater fails the statement once all of it has been read.
+func (r *reader) failLater(err error) {
+	if r.laterError == nil {
+		r.laterError = err
 	}
 }
 

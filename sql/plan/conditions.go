@@ -26,8 +26,10 @@ func Operator(name string, args ...expr.Expr) expr.Expr {
 	return e
 }
 
+// IsVolatile reports whether e has an effect, or may have a new value each time.
 func IsVolatile(e expr.Expr) bool { return expr.VolatilityOf(e) == expr.Volatile }
 
+// ContainsExpr reports whether list has an expression that is equal to e.
 func ContainsExpr(list []expr.Expr, e expr.Expr) bool {
 	return slices.ContainsFunc(list, func(other expr.Expr) bool { return expr.Equal(e, other) })
 }
@@ -147,11 +149,13 @@ func AsKeyList(condition expr.Expr) (keys []expr.Expr, rows [][]expr.Expr) {
 	return keys, rows
 }
 
+// IsConstant reports whether e reads no slot and has no subquery.
 func IsConstant(e expr.Expr) bool {
 	_, readsSlots := SlotsRead(e, nil)
 	return !readsSlots && !HasSubquery(e)
 }
 
+// IsBareColumn reports whether e is a column and nothing more.
 func IsBareColumn(e expr.Expr) bool {
 	_, ok := e.(*expr.Column)
 	return ok

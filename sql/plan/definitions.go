@@ -11,14 +11,15 @@ import (
 // With the same bound on the result, it keeps nested views from growing one exponentially.
 const maxGrowth = 64
 
-// definitions are the expressions that a node computes into slots. They let a
+// Definitions are the expressions that a node computes into slots. They let a
 // condition or an order over those slots be restated over the node's input.
-type definitions struct {
+type Definitions struct {
 	slots []int
 	exprs []expr.Expr
 }
 
-func NewDefinitions(slots []int, exprs []expr.Expr) definitions { return definitions{slots, exprs} }
+// NewDefinitions pairs slots with the expressions that are computed into them.
+func NewDefinitions(slots []int, exprs []expr.Expr) Definitions { return Definitions{slots, exprs} }
 
 // IsCopyable reports whether e may be evaluated again elsewhere.
 func IsCopyable(e expr.Expr) bool {
@@ -35,7 +36,7 @@ func sizeOf(e expr.Expr) int {
 }
 
 // Substitute replaces each of the slots in e by its definition, if that is copyable.
-func (d definitions) Substitute(e expr.Expr) expr.Expr {
+func (d Definitions) Substitute(e expr.Expr) expr.Expr {
 	return expr.Rewrite(e, func(e expr.Expr) expr.Expr {
 		column, ok := e.(*expr.Column)
 		if !ok {
@@ -49,7 +50,7 @@ func (d definitions) Substitute(e expr.Expr) expr.Expr {
 }
 
 // Expand restates e over the node's input, or returns nil.
-func (d definitions) Expand(e expr.Expr) expr.Expr {
+func (d Definitions) Expand(e expr.Expr) expr.Expr {
 	expanded, complete := d.Substitute(e), true
 	EachRead(expanded, func(slot int) { complete = complete && !slices.Contains(d.slots, slot) })
 	if !complete || sizeOf(expanded) > sizeOf(e)+maxGrowth {
@@ -59,7 +60,7 @@ func (d definitions) Expand(e expr.Expr) expr.Expr {
 }
 
 // Push parts the conditions that can be applied beneath the node from those that cannot.
-func (d definitions) Push(conditions []expr.Expr) (below, above []expr.Expr) {
+func (d Definitions) Push(conditions []expr.Expr) (below, above []expr.Expr) {
 	for _, condition := range conditions {
 		if expanded := d.Expand(condition); expanded != nil {
 			below = ConjunctsOf(below, expanded)
@@ -71,7 +72,7 @@ func (d definitions) Push(conditions []expr.Expr) (below, above []expr.Expr) {
 }
 
 // Order restates an order over the node's input, or returns nil.
-func (d definitions) Order(keys []builtin.SortKey) []builtin.SortKey {
+func (d Definitions) Order(keys []builtin.SortKey) []builtin.SortKey {
 	keys = slices.Clone(keys)
 	for i := range keys {
 		if keys[i].Expr = d.Expand(keys[i].Expr); keys[i].Expr == nil {

@@ -18,8 +18,10 @@ type KeyTest struct {
 	Source   expr.Expr
 }
 
+// OpNotNull is the Op of a [KeyTest] for IS NOT NULL.
 const OpNotNull = "is not null"
 
+// IsLeaf reports whether k tests one column.
 func (k *KeyTest) IsLeaf() bool { return k.Children == nil }
 
 // IsEquality reports whether a leaf lists the values that its column may have.
@@ -59,6 +61,7 @@ func (k *KeyTest) Fixes(column int) bool {
 	})
 }
 
+// PartOf returns the position of a column among parts, or -1.
 func PartOf(parts []catalog.IndexPart, column int) int {
 	return slices.IndexFunc(parts, func(part catalog.IndexPart) bool { return part.Column == column })
 }

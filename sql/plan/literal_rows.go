@@ -47,6 +47,7 @@ func (r LiteralRows) All() iter.Seq[[]expr.Expr] {
 	}
 }
 
+// LiteralValue returns what a literal means under the settings, and its collation.
 func LiteralValue(n *parse.Literal, s *expr.Settings) (value.Value, value.Collation) {
 	v, collation := n.Value, cmp.Or(n.Collation, s.Collation)
 	switch {

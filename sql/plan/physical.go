@@ -115,6 +115,7 @@ func (n *Scan) IsCovering() bool { return Covers(n, n.Index) }
 // ReadsAll reports whether nothing restricts the entries that are read.
 func (n *Scan) ReadsAll() bool { return n.Keys == nil && n.Union == nil }
 
+// Covers reports whether the entries of an index give all the columns that a scan reads.
 func Covers(n *Scan, index *catalog.Index) bool {
 	return expr.All(n.Columns, func(column int) bool { return table.Covers(n.Table, index, column) })
 }

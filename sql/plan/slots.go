@@ -9,8 +9,10 @@ import (
 // A SlotSet is a set of slot numbers. The zero value is empty.
 type SlotSet []uint64
 
+// Has reports whether slot is in s.
 func (s SlotSet) Has(slot int) bool { return slot>>6 < len(s) && s[slot>>6]&(1<<(slot&63)) != 0 }
 
+// Add puts slots in s.
 func (s *SlotSet) Add(slots ...int) {
 	for _, slot := range slots {
 		if missing := slot>>6 + 1 - len(*s); missing > 0 {
@@ -20,6 +22,7 @@ func (s *SlotSet) Add(slots ...int) {
 	}
 }
 
+// Overlaps reports whether the sets share a slot.
 func (s SlotSet) Overlaps(other SlotSet) bool {
 	for i := range min(len(s), len(other)) {
 		if s[i]&other[i] != 0 {
@@ -70,6 +73,7 @@ func SlotsRead(e expr.Expr, s SlotSet) (inside, outside bool) {
 	return inside, outside
 }
 
+// ReadsAny reports whether e reads a slot of s.
 func ReadsAny(e expr.Expr, s SlotSet) bool {
 	inside, _ := SlotsRead(e, s)
 	return inside
@@ -128,6 +132,7 @@ func EachYielded(n Node, visit func(slot int)) {
 	}
 }
 
+// YieldedBy returns the slots that may be read above n.
 func YieldedBy(n Node) (s SlotSet) {
 	EachYielded(n, func(slot int) { s.Add(slot) })
 	return s

@@ -13,8 +13,10 @@ func EachNode(n Node, visit func(Node)) {
 	}
 }
 
+// ExprVisitor is called for each of several expressions.
 type ExprVisitor func(expr.Expr)
 
+// All visits those of exprs that are not nil.
 func (visit ExprVisitor) All(exprs ...expr.Expr) {
 	for _, e := range exprs {
 		if e != nil {

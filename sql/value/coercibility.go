@@ -87,7 +87,7 @@ func illegalMix(op string, types []*Type) error {
 	return errMixOfMany.New(op)
 }
 
-// against settles two claims, or reports that neither yields.
+// against decides between two claims, or reports that neither yields.
 func (c claim) against(other claim) (winner claim, ok bool) {
 	switch {
 	case c.collation.SameCharset(other.collation):

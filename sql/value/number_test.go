@@ -10,9 +10,9 @@ func TestQuotientKeepsHiddenDigits(t *testing.T) {
 	three := decimal.FromInt(3)
 	third, _ := decimal.FromInt(1).Div(three, 4)
 	whole, _ := Decimal(third).Decimal().Mul(three)
-	settled, _ := Decimal(third).Rounded().Decimal().Mul(three)
-	if got := third.String() + " " + whole.String() + " " + settled.String(); got != "0.3333 1.0000 0.9999" {
-		t.Errorf("1/3, 1/3*3 and its settled form are %s", got)
+	rounded, _ := Decimal(third).Rounded().Decimal().Mul(three)
+	if got := third.String() + " " + whole.String() + " " + rounded.String(); got != "0.3333 1.0000 0.9999" {
+		t.Errorf("1/3, 1/3*3 and its rounded form are %s", got)
 	}
 }
 

@@ -19,6 +19,7 @@ const (
 	RepertoireBytes
 )
 
+// Latin1 is latin1_swedish_ci.
 const Latin1 Collation = 8
 
 type charset struct {
@@ -60,6 +61,7 @@ func repertoireOfRune(r rune) Repertoire {
 	return repertoireUnicode
 }
 
+// RepertoireOf returns the least repertoire that holds text.
 func RepertoireOf(text string) Repertoire {
 	needed, rest := RepertoireASCII, text[AsciiPrefix(text):]
 	if !utf8.ValidString(rest) {
@@ -153,6 +155,7 @@ func (c Collation) Restrict(text string) (restricted string, first int) {
 	return out.String() + text, first
 }
 
+// FirstLacking returns the offset of the first character of text that the character set lacks, or -1.
 func (c Collation) FirstLacking(text string) int { return c.charset().repertoire.firstLacking(text) }
 
 func (has Repertoire) firstLacking(text string) int {

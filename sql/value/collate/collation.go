@@ -184,7 +184,7 @@ func (c Collation) Compare(a, b string) int {
 	return r.compareWeights(a, b, r.space)
 }
 
-// compareASCII orders a and b if their leading ASCII characters settle it. If
+// compareASCII orders a and b if their leading ASCII characters decide it. If
 // not, it returns 0 and what remains to compare.
 func (r *collationRules) compareASCII(a, b string) (order int, restA, restB string) {
 	const highBits = 0x8080808080808080

@@ -42,11 +42,13 @@ func (c Collation) keyFormat() stringKeyFormat {
 	}
 }
 
+// AppendKey appends bytes that order as text does. No key is a prefix of another.
 func (c Collation) AppendKey(buf []byte, text string) []byte {
 	format := c.keyFormat()
 	return append(append(c.appendKeyBody(buf, text, false), format.special...), markerEnd)
 }
 
+// AppendBytesKey appends the key of a binary string.
 func AppendBytesKey(buf []byte, raw string) []byte { return Binary.AppendKey(buf, raw) }
 
 // appendKeyBody appends a key without its end. With primaryOnly it leaves out

@@ -168,6 +168,7 @@ func (d Decimal) IntegerDigits() int {
 
 func (d Decimal) String() string { return string(d.AppendText(nil)) }
 
+// AppendText appends the digits that d shows.
 func (d Decimal) AppendText(buf []byte) []byte {
 	if d.shown != d.scale {
 		d = d.Round(int(d.shown))
@@ -191,6 +192,7 @@ func AppendFixed(buf, digits []byte, point int) []byte {
 	return append(append(append(buf, digits[:point]...), '.'), digits[point:]...)
 }
 
+// AppendZeros appends n of the digit 0.
 func AppendZeros(buf []byte, n int) []byte {
 	for range n {
 		buf = append(buf, '0')

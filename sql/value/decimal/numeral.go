@@ -23,8 +23,10 @@ const maxExponent = 1 << 30
 
 func isDigit(b byte) bool { return b >= '0' && b <= '9' }
 
+// IsSpace reports whether b is white space beside a number.
 func IsSpace(b byte) bool { return b == ' ' || b >= '\t' && b <= '\r' }
 
+// SkipSpace drops the white space that s begins with.
 func SkipSpace(s string) string {
 	for s != "" && IsSpace(s[0]) {
 		s = s[1:]
@@ -32,6 +34,7 @@ func SkipSpace(s string) string {
 	return s
 }
 
+// CutSign drops a leading + or -.
 func CutSign(s string) (negative bool, rest string) {
 	if s != "" && (s[0] == '-' || s[0] == '+') {
 		return s[0] == '-', s[1:]
@@ -39,6 +42,7 @@ func CutSign(s string) (negative bool, rest string) {
 	return false, s
 }
 
+// CutDigitRun parts the digits that s begins with from the rest.
 func CutDigitRun(s string) (digits, rest string) {
 	i := 0
 	for i < len(s) && isDigit(s[i]) {
@@ -47,6 +51,7 @@ func CutDigitRun(s string) (digits, rest string) {
 	return s[:i], s[i:]
 }
 
+// ScanNumeral reads the number that s begins with.
 func ScanNumeral(s string) Numeral {
 	s = SkipSpace(s)
 	var n Numeral

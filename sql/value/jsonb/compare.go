@@ -59,7 +59,7 @@ func (j Doc) AppendKey(buf []byte) []byte {
 	case Int:
 		return j.appendNumberKey(buf)
 	case String, Opaque:
-		return appendJSONStringKey(buf, j.Str())
+		return appendStringKey(buf, j.Str())
 	case Date, Time, DateTime:
 		return binary.BigEndian.AppendUint64(buf, uint64(j.Int())^1<<63)
 	case Array:
@@ -70,13 +70,13 @@ func (j Doc) AppendKey(buf []byte) []byte {
 	case Object:
 		buf = binary.BigEndian.AppendUint32(buf, uint32(j.Len()))
 		for i := range j.Len() {
-			buf = j.At(i).AppendKey(appendJSONStringKey(buf, j.Key(i)))
+			buf = j.At(i).AppendKey(appendStringKey(buf, j.Key(i)))
 		}
 	}
 	return buf
 }
 
-func appendJSONStringKey(buf []byte, text string) []byte {
+func appendStringKey(buf []byte, text string) []byte {
 	return append(append(buf, strings.ReplaceAll(text, "\x00", "\x00\x01")...), 0, 0)
 }
 

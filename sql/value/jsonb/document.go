@@ -18,7 +18,7 @@ import (
 
 // A Doc is a document, or a part of one, in the binary form that rows hold. The
 // empty JSON is no document. A part is a substring of its whole, so reading one
-// copies nothing. The first byte is the [JSONType], and the rest depends on it:
+// copies nothing. The first byte is the [Type], and the rest depends on it:
 //
 //	null, false, true     nothing
 //	integer               zigzag varint
@@ -68,8 +68,8 @@ var (
 	TooDeep = sqlerr.Define(3157, "22032", "The JSON document exceeds the maximum depth.")
 )
 
-// jsonHeader is the length of a container's type and depth.
-const jsonHeader = 2
+// header is the length of a container's type and depth.
+const header = 2
 
 // Type returns the type of j.
 func (j Doc) Type() Type { return Type(j[0]) }
@@ -109,7 +109,7 @@ func (j Doc) Key(i int) string { return string(j.item(2 * i)) }
 
 // Find returns the position of a key in an object, and whether it is there.
 func (j Doc) Find(key string) (int, bool) {
-	return sort.Find(j.Len(), func(i int) int { return compareJSONKeys(key, j.Key(i)) })
+	return sort.Find(j.Len(), func(i int) int { return compareKeys(key, j.Key(i)) })
 }
 
 // Member returns an object's value by key, or no document.
@@ -145,7 +145,7 @@ func (j Doc) Members() []Member {
 	return members
 }
 
-func jsonWordWidth(containerLength int) int {
+func wordWidth(containerLength int) int {
 	switch {
 	case containerLength <= math.MaxUint8:
 		return 1
@@ -157,15 +157,15 @@ func jsonWordWidth(containerLength int) int {
 
 // word returns a container's item count for 0, and after that the ends of its items.
 func (j Doc) word(i int) (n int) {
-	width := jsonWordWidth(len(j))
+	width := wordWidth(len(j))
 	for b := range width {
-		n |= int(j[jsonHeader+i*width+b]) << (8 * b)
+		n |= int(j[header+i*width+b]) << (8 * b)
 	}
 	return n
 }
 
 func (j Doc) item(i int) Doc {
-	items := j[jsonHeader+(j.word(0)+1)*jsonWordWidth(len(j)):]
+	items := j[header+(j.word(0)+1)*wordWidth(len(j)):]
 	if i == 0 {
 		return items[:j.word(1)]
 	}
@@ -180,34 +180,34 @@ func (j Doc) items() []Doc {
 	return items
 }
 
-func compareJSONKeys(a, b string) int {
+func compareKeys(a, b string) int {
 	return cmp.Or(cmp.Compare(len(a), len(b)), strings.Compare(a, b))
 }
 
 // NewArray makes an array. Whoever nests documents checks the result with Checked.
-func NewArray(elements ...Doc) Doc { return newJSONContainer(Array, elements) }
+func NewArray(elements ...Doc) Doc { return newContainer(Array, elements) }
 
 // NewObject makes an object, reordering members. Of equal keys the last one counts.
 func NewObject(members ...Member) Doc {
-	slices.SortStableFunc(members, func(a, b Member) int { return compareJSONKeys(a.Key, b.Key) })
+	slices.SortStableFunc(members, func(a, b Member) int { return compareKeys(a.Key, b.Key) })
 	items := make([]Doc, 0, 2*len(members))
 	for i, m := range members {
 		if i+1 == len(members) || members[i+1].Key != m.Key {
 			items = append(items, Doc(m.Key), m.Value)
 		}
 	}
-	return newJSONContainer(Object, items)
+	return newContainer(Object, items)
 }
 
-func newJSONContainer(t Type, items []Doc) Doc {
-	length, nesting := jsonHeader, 0
+func newContainer(t Type, items []Doc) Doc {
+	length, nesting := header, 0
 	for i, item := range items {
 		if length += len(item); t == Array || i%2 == 1 {
 			nesting = max(nesting, item.Nesting())
 		}
 	}
 	width := 1
-	for jsonWordWidth(length+(len(items)+1)*width) > width {
+	for wordWidth(length+(len(items)+1)*width) > width {
 		width *= 2
 	}
 	var b strings.Builder

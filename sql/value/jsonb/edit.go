@@ -24,7 +24,7 @@ func (j Doc) withChild(i int, child Doc) Doc {
 	}
 	items := j.items()
 	items[i] = child
-	return newJSONContainer(j.Type(), items)
+	return newContainer(j.Type(), items)
 }
 
 // updateParent is Update for the container that the last leg of a non-empty path looks into.
@@ -40,7 +40,7 @@ func (path Path) Add(j, part Doc) Doc {
 	}
 	return path.updateParent(j, func(parent Doc, last pathLeg) Doc {
 		switch {
-		case last.kind == jsonCellLeg:
+		case last.kind == cellLeg:
 			return last.insertInto(parent.Elements(), part)
 		case parent.Type() == Object:
 			return NewObject(append(parent.Members(), Member{last.key, part})...)
@@ -55,7 +55,7 @@ func (leg pathLeg) insertInto(elements []Doc, part Doc) Doc {
 }
 
 // EndsInCell reports whether the last leg is a position in an array.
-func (path Path) EndsInCell() bool { return len(path) > 0 && path[len(path)-1].kind == jsonCellLeg }
+func (path Path) EndsInCell() bool { return len(path) > 0 && path[len(path)-1].kind == cellLeg }
 
 // InsertCell shifts the elements of an array to put part where a path that EndsInCell points.
 func (path Path) InsertCell(j, part Doc) Doc {
@@ -87,6 +87,6 @@ func (path Path) Remove(j Doc) Doc {
 		if parent.Type() == Object {
 			from, to = 2*from, 2*to
 		}
-		return newJSONContainer(parent.Type(), slices.Delete(parent.items(), from, to))
+		return newContainer(parent.Type(), slices.Delete(parent.items(), from, to))
 	})
 }

@@ -16,8 +16,8 @@ var (
 	errJSONInArgument = sqlerr.Define(3141, "22032", `Invalid JSON text in argument %d to function %s: "%s" at position %d.`)
 )
 
-// maxJSONValues bounds the memory that reading a text takes, which is many times the size of its shortest values.
-const maxJSONValues = 5_000_000
+// maxValues bounds the memory that reading a text takes, which is many times the size of its shortest values.
+const maxValues = 5_000_000
 
 // ParseArgument reads JSON text that was given to a function, which errors name. Arguments count from 1.
 func ParseArgument(text string, argument int, function string) (Doc, error) {
@@ -44,6 +44,7 @@ type parser struct {
 	values int
 }
 
+// Parse reads JSON text. Malformed text gives a [SyntaxError].
 func Parse(text string) (Doc, error) {
 	p := parser{text: text}
 	if p.skipSpace(); p.pos == len(text) {
@@ -99,7 +100,7 @@ func (p *parser) value(depth int) (Doc, error) {
 	p.skipSpace()
 	p.values++
 	switch c := p.peek(); {
-	case p.values > maxJSONValues:
+	case p.values > maxValues:
 		return "", errJSONTooBig.New()
 	case (c == '[' || c == '{') && depth == MaxDepth:
 		return "", TooDeep.New()
@@ -228,16 +229,16 @@ func (p *parser) quoted() (string, error) {
 
 // The letters that may follow a backslash, and what each stands for.
 const (
-	jsonEscapeLetters = `"\bfnrt/`
-	jsonEscapedBytes  = "\"\\\b\f\n\r\t/"
+	escapeLetters = `"\bfnrt/`
+	escapedBytes  = "\"\\\b\f\n\r\t/"
 )
 
 func (p *parser) escape() (rune, error) {
 	start := p.pos
 	p.pos++
-	if i := strings.IndexByte(jsonEscapeLetters, p.peek()); i >= 0 {
+	if i := strings.IndexByte(escapeLetters, p.peek()); i >= 0 {
 		p.pos++
-		return rune(jsonEscapedBytes[i]), nil
+		return rune(escapedBytes[i]), nil
 	}
 	if !p.take('u') {
 		return 0, &SyntaxError{"Invalid escape character in string.", start}

@@ -13,8 +13,8 @@ import (
 
 var errJSONPath = sqlerr.Define(3143, "42000", "Invalid JSON path expression. The error is around character position %d.")
 
-// maxJSONLegs is more than it takes to reach any part of the deepest document.
-const maxJSONLegs = 2 * MaxDepth
+// maxLegs is more than it takes to reach any part of the deepest document.
+const maxLegs = 2 * MaxDepth
 
 // A Path selects parts of a document. The empty path, $, selects the whole.
 type Path []pathLeg
@@ -23,7 +23,7 @@ type jsonLegKind uint8
 
 const (
 	jsonMemberLeg    jsonLegKind = iota // .key
-	jsonCellLeg                         // [n]
+	cellLeg                             // [n]
 	jsonRangeLeg                        // [m to n]
 	jsonAnyMemberLeg                    // .*
 	jsonAnyCellLeg                      // [*]
@@ -58,7 +58,7 @@ func ParsePath(text string) (Path, error) {
 	var path Path
 	for p.skipSpace(); p.pos < len(text); p.skipSpace() {
 		leg, ok := p.leg()
-		if !ok || len(path) == maxJSONLegs {
+		if !ok || len(path) == maxLegs {
 			return nil, errJSONPath.New(p.pos)
 		}
 		path = append(path, leg)
@@ -103,7 +103,7 @@ func (p *parser) cellLeg() (leg pathLeg, ok bool) {
 	if p.token('*') {
 		return pathLeg{kind: jsonAnyCellLeg}, true
 	}
-	leg.kind = jsonCellLeg
+	leg.kind = cellLeg
 	leg.first, ok = p.index()
 	leg.last = leg.first
 	end := p.pos
@@ -166,7 +166,7 @@ func (j Doc) PathStep(i int) string {
 		return "[" + strconv.Itoa(i) + "]"
 	}
 	if key := j.Key(i); !isJSONIdentifier(key) {
-		return string(appendJSONQuoted([]byte("."), key))
+		return string(appendQuoted([]byte("."), key))
 	}
 	return "." + j.Key(i)
 }
@@ -174,7 +174,7 @@ func (j Doc) PathStep(i int) string {
 // SelectsMany reports whether the path has a wildcard or a range.
 func (path Path) SelectsMany() bool {
 	for _, leg := range path {
-		if leg.kind > jsonCellLeg {
+		if leg.kind > cellLeg {
 			return true
 		}
 	}
@@ -253,7 +253,7 @@ func (leg pathLeg) span(j Doc) (from, to int) {
 	return 0, 0
 }
 
-func (leg pathLeg) indexes() bool { return leg.kind == jsonCellLeg || leg.kind == jsonRangeLeg }
+func (leg pathLeg) indexes() bool { return leg.kind == cellLeg || leg.kind == jsonRangeLeg }
 
 func (leg pathLeg) clip(length int) (from, to int) {
 	return max(leg.first.in(length), 0), min(leg.last.in(length)+1, length)

@@ -68,7 +68,7 @@ func (j Doc) appendText(buf []byte, margin string, limit int) []byte {
 	case Object:
 		return append(j.appendContents(append(buf, '{'), margin, limit), '}')
 	}
-	return appendJSONQuoted(buf, j.Unquoted())
+	return appendQuoted(buf, j.Unquoted())
 }
 
 func (j Doc) appendContents(buf []byte, margin string, limit int) []byte {
@@ -87,20 +87,20 @@ func (j Doc) appendContents(buf []byte, margin string, limit int) []byte {
 			buf = append(buf, separator...)
 		}
 		if j.Type() == Object {
-			buf = append(appendJSONQuoted(buf, j.Key(i)), ": "...)
+			buf = append(appendQuoted(buf, j.Key(i)), ": "...)
 		}
 		buf = j.At(i).appendText(buf, inner, limit)
 	}
 	return append(buf, margin...)
 }
 
-func appendJSONQuoted(buf []byte, text string) []byte {
+func appendQuoted(buf []byte, text string) []byte {
 	buf = append(buf, '"')
 	for i := range len(text) {
 		if c := text[i]; c >= ' ' && c != '"' && c != '\\' {
 			buf = append(buf, c)
-		} else if escape := strings.IndexByte(jsonEscapedBytes, c); escape >= 0 {
-			buf = append(buf, '\\', jsonEscapeLetters[escape])
+		} else if escape := strings.IndexByte(escapedBytes, c); escape >= 0 {
+			buf = append(buf, '\\', escapeLetters[escape])
 		} else {
 			buf = fmt.Appendf(buf, `\u%04x`, c)
 		}

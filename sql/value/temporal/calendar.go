@@ -92,3 +92,6 @@ func (d DateTime) WithFraction(fraction time.Duration) (DateTime, bool) {
 	}
 	return DateTimeOfMicros(d.Micros())
 }
+
+// DaysSince counts, from 0 to 6, back from a numbered day to the given day of the week. Day 1 is a Sunday.
+func DaysSince(weekday time.Weekday, day int) int { return (day + 13 - int(weekday)) % 7 }

@@ -11,6 +11,7 @@ import (
 	"time"
 )
 
+// IsMidnight reports whether d has no time of day.
 func (d DateTime) IsMidnight() bool { return d == DateTime{Year: d.Year, Month: d.Month, Day: d.Day} }
 
 const (
@@ -66,6 +67,7 @@ func (d DateTime) appendClock(buf []byte, scale int) []byte {
 	return d.AppendFraction(AppendPadded(buf, d.Second, 2), scale)
 }
 
+// AppendFraction appends a point and scale digits of the second, if scale is not zero.
 func (d DateTime) AppendFraction(buf []byte, scale int) []byte {
 	if scale == 0 {
 		return buf

@@ -84,6 +84,7 @@ func DateTimeOf(t time.Time) DateTime {
 	return DateTime{year, int(month), day, hour, minute, second, t.Nanosecond() / 1000}
 }
 
+// AsUTC returns the moment at which clocks in UTC show d.
 func (d DateTime) AsUTC() time.Time {
 	return time.Date(d.Year, time.Month(d.Month), d.Day, d.Hour, d.Minute, d.Second, d.Micro*1000, time.UTC)
 }
