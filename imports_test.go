@@ -23,7 +23,11 @@ var layers = []string{
 	"executor/dml", "executor/write", "executor/session", "executor/transaction", "executor/locks",
 	"executor/variables", "executor/query", "executor/spill", "executor/overtaken", "executor/account",
 	"executor/stats", "executor/check", "executor/flatfile",
-	"sql/wire", "sql/plan", "sql/expr", "sql/table", "sql/catalog", "sql/parse", "sql/sysvar", "sql/value", "sql/sqlerr",
+	"sql/wire", "sql/internal/plantest", "sql/bind", "sql/optimize", "sql/keyrange", "sql/plan",
+	"sql/builtin", "sql/builtin/regex", "sql/expr",
+	"sql/table", "sql/format", "sql/catalog", "sql/parse", "sql/sysvar",
+	"sql/value", "sql/value/jsonb", "sql/value/collate", "sql/value/temporal", "sql/value/decimal",
+	"sql/value/interrupt", "sql/sqlerr", "sql/internal/golden",
 	"gc", "txn", "kv", "tso",
 }
 
@@ -31,14 +35,14 @@ var layers = []string{
 var importers = map[string][]string{
 	module + "/kv":                  {"cmd", "scripts", "gc", "txn", "kv"},
 	"github.com/cockroachdb/pebble": {"scripts", "txn", "kv"},
-	"vitess.io":                     {"sql/value"},
+	"vitess.io":                     {"sql/value/collate", "sql/builtin/regex"},
 }
 
 func within(path, folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") }
 
 func layerOf(dir string) int {
-	if exact := slices.Index(layers, dir); exact >= 0 || within(dir, "executor") {
-		return exact // each package of executor must have its own place
+	if exact := slices.Index(layers, dir); exact >= 0 || within(dir, "executor") || within(dir, "sql") {
+		return exact // each package of executor and sql must have its own place
 	}
 	return slices.IndexFunc(layers, func(layer string) bool { return within(dir, layer) })
 }

@@ -1,9 +1,7 @@
 package parse
 
 import (
-	"flag"
 	"fmt"
-	"github.com/pingcap/tidb/pkg/parser/format"
 	"math/rand/v2"
 	"os"
 	"reflect"
@@ -11,30 +9,12 @@ import (
 	"testing"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
+	"github.com/pingcap/tidb/pkg/parser/format"
 
+	"github.com/percolite/percolite/sql/internal/golden"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
 )
-
-var update = flag.Bool("update", false, "rewrite the answers in testdata")
-
-// golden checks the answer, on a line that starts with "> ", that follows each statement of a file.
-func golden(t *testing.T, path string, answer func(sql string) string) {
-	lines := readLines(t, path)
-	for i, line := range lines {
-		if !strings.HasPrefix(line, "> ") {
-			continue
-		}
-		if lines[i] = "> " + answer(lines[i-1]); lines[i] != line && !*update {
-			t.Errorf("%s:%d: %s\n got %s\nwant %s", path, i, lines[i-1], lines[i], line)
-		}
-	}
-	if *update {
-		if err := os.WriteFile(path, []byte(strings.Join(lines, "\n")), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-}
 
 func readLines(t testing.TB, path string) []string {
 	text, err := os.ReadFile(path)
@@ -46,7 +26,7 @@ func readLines(t testing.TB, path string) []string {
 
 func TestStatements(t *testing.T) {
 	p := New()
-	golden(t, "testdata/statements.txt", func(sql string) string { return outcome(p, sql, value.DefaultMode) })
+	golden.Check(t, "testdata/statements.txt", func(sql string) string { return outcome(p, sql, value.DefaultMode) })
 }
 
 func outcome(p *Parser, sql string, mode value.Mode) string {
@@ -178,7 +158,7 @@ func TestLimits(t *testing.T) {
 }
 
 func TestParameterize(t *testing.T) {
-	golden(t, "testdata/parameterize.txt", func(sql string) string {
+	golden.Check(t, "testdata/parameterize.txt", func(sql string) string {
 		shape, params, ok := Parameterize(sql, value.DefaultMode, nil, nil)
 		if !ok {
 			return "as it stands"
