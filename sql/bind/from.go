@@ -179,6 +179,10 @@ func (b *binder) tableOf(q *query, src *source, names []string) *relation {
 			e = materialized(e)
 		}
 		src.fields[i] = field{name: name, typ: e.Type(), source: src, shows: shows, computed: src.merged != nil && !expr.IsTableColumn(e)}
+		if e.Type().HexLiteral {
+			// A merged table passes the literal on, but its column is typed as a string.
+			src.fields[i].typ = materializedType(e.Type())
+		}
 		if src.merged != nil && src.merged.writes && shows != nil {
 			src.fields[i].slot = shows.slot
 			continue

@@ -174,6 +174,15 @@ func givesBool() result[bool] {
 	return result[bool]{fixedType(expr.BooleanType(false)), func(_ *value.Type, b bool) value.Value { return value.Bool(b) }}
 }
 
+// givesOrder is -1, 0 or 1, which MySQL counts as a truth value.
+func givesOrder() result[int64] {
+	t := expr.IntType(len("-1"), false)
+	t.Boolean = true
+	r := givesInt(t.Length)
+	r.typeOf = fixedType(t)
+	return r
+}
+
 // givesDouble is a DOUBLE.
 func givesDouble() result[float64] {
 	return result[float64]{fixedType(expr.DoubleType()), func(_ *value.Type, f float64) value.Value { return value.Double(f) }}

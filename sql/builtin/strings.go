@@ -49,7 +49,7 @@ var stringFunctions = expr.MergeFamilies(stringForms, map[string]expr.Function{
 	"locate":      locateFunction,
 	"position":    locateFunction,
 	"instr":       strict(takes(asString, asLikeFirst), givesInt(11), instr).NeverNull(),
-	"strcmp":      comparingStrings(givesInt(2), strcmp),
+	"strcmp":      comparingStrings(givesOrder(), strcmp),
 	"find_in_set": expr.Custom(2, 2, bindFindInSet),
 	"field":       expr.Custom(2, expr.Unlimited, bindField),
 	"elt":         takes(asInt, asString.repeated()).define(bindElt),

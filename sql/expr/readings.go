@@ -1,12 +1,14 @@
 package expr
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/decimal"
 	"github.com/percolite/percolite/sql/value/temporal"
 )
 
@@ -16,6 +18,9 @@ import (
 // numberBehind returns what convert makes of the number that such an expression stands for, or nil.
 func numberBehind(e Expr, convert func(Expr) Expr) Expr {
 	c, ok := e.(*Call)
+	if ok && c.Typ.Code == value.TypeJSON && (c.Name == "coalesce" || c.Name == "ifnull") {
+		return convert(leadingNumeral(e))
+	}
 	if !ok || !isTextOfTime(e) {
 		return chosenAs(e, convert)
 	}
@@ -132,4 +137,12 @@ func readsQuietly(e Expr) bool {
 		return e.Typ.IsString() && (e.Name == "coalesce" || e.Name == "ifnull")
 	}
 	return false
+}
+
+// leadingNumeral is the number that the text of a JSON value begins with, or 0. MySQL reads
+// the result of COALESCE so, and finds no number in the string "3" or in true.
+func leadingNumeral(e Expr) Expr {
+	return ConvertBy(e, value.VarcharType(math.MaxUint8, value.CollationSystem), func(_ *value.Context, v value.Value) value.Value {
+		return value.Text(cmp.Or(decimal.ScanNumeral(v.String()).Text, "0"))
+	})
 }

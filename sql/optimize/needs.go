@@ -20,6 +20,8 @@ type needs struct {
 	correlated plan.SlotSet
 	visited    map[*plan.Subquery]bool
 	scans      []*plan.Scan
+	// initializers are the tables that only set variables.
+	initializers []*plan.SetOperation
 }
 
 func findNeeds(s plan.Statement) *needs {
@@ -77,6 +79,10 @@ func (w *needs) node(n plan.Node) {
 		}
 		if n.Lateral {
 			w.correlated.Add(plan.DependenceOf(n.Right).Outer...)
+		}
+	case *plan.SetOperation:
+		if n.Initializes {
+			w.initializers = append(w.initializers, n)
 		}
 	case *plan.Lock:
 		for _, t := range n.Tables {

@@ -85,6 +85,9 @@ func Plan(p *plan.Plan, c Environment) {
 	if query, ok := p.Statement.(*plan.Query); ok && slices.ContainsFunc(bound.scans, o.isLarge) {
 		o.addGathers(query)
 	}
+	if root := p.Statement.Source(); *root != nil && bound.initializers != nil {
+		*root = o.initializeFirst(*root, bound.initializers)
+	}
 	p.Indexes = findNeeds(p.Statement).secondaryIndexes()
 }
 

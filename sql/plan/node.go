@@ -215,7 +215,7 @@ type SetOperation struct {
 	// Shared, unless zero, is the same for each mention of a common table expression that
 	// must be computed once, such as one of RAND(). It is the only branch, and takes no condition.
 	Shared int
-	// Initializes marks a shared table such as (SELECT @n := 0), which is computed before any later or larger one.
+	// Initializes marks a shared table such as (SELECT @n := 0), which is computed before all else.
 	Initializes bool
 }
 

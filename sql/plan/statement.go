@@ -192,6 +192,9 @@ const (
 // IsBounded reports whether an optimized UPDATE or DELETE has a LIMIT, or finds its rows by key.
 func (p *Plan) IsBounded() bool {
 	root, targets := *p.Statement.Source(), TargetsOf(p.Statement)
+	if gate, ok := root.(*Gate); ok {
+		root = gate.Input
+	}
 	if _, limited := root.(*Limit); limited || len(targets) == 0 {
 		return true
 	}
