@@ -100,7 +100,8 @@ func charsetChanges(r *execute.Request, a parse.Assignment) ([]change, error) {
 	collation := s.Conn.Globals().Settings().Client
 	if name, given := a.Value.(*parse.Literal); given {
 		var known bool
-		if collation, known = collate.LookupCharset(parse.CharsetName(name.GetString())); !known {
+		collation, known = collate.LookupCharset(parse.CharsetName(name.GetString()))
+		if !known {
 			return nil, sqlerr.UnknownCharset.New(name.GetString())
 		}
 	}
@@ -108,7 +109,8 @@ func charsetChanges(r *execute.Request, a parse.Assignment) ([]change, error) {
 	if a.ExtendValue != nil {
 		name := a.ExtendValue.GetString()
 		var known bool
-		if collation, known = collate.Lookup(name); !known {
+		collation, known = collate.Lookup(name)
+		if !known {
 			return nil, sqlerr.UnknownCollation.New(name)
 		}
 		if collation.Charset() != charset {

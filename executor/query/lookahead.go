@@ -111,7 +111,8 @@ func (l *lookahead) readAhead() error {
 	var ranges []keyrange.Range
 	for len(l.rows) < l.size && len(ranges) < rangesAhead {
 		var more bool
-		if more, l.err = l.Operator.Next(); !more || l.err != nil {
+		more, l.err = l.Operator.Next()
+		if !more || l.err != nil {
 			l.ended = true
 			break
 		}

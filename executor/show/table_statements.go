@@ -121,7 +121,9 @@ func (s *statement) columns(t *catalog.Table) error {
 		if s.Column != nil && !value.CollationSystem.Like(c.Name, s.Column.Name.O, '\\') {
 			continue
 		}
-		nullable, key, byDefault := infoschema.YesNo(!c.Type.NotNull), format.ColumnKey(t, i), format.DefaultText(c, s.Stmt.Vars.Zone)
+		nullable := infoschema.YesNo(!c.Type.NotNull)
+		key := format.ColumnKey(t, i)
+		byDefault := format.DefaultText(c, s.Stmt.Vars.Zone)
 		if s.Full {
 			_, collation := infoschema.CharsetOf(c.Type)
 			s.Add(c.Name, c.Type.SQL(), collation, nullable, key, byDefault, format.Extra(c), s.ColumnPrivileges(t),

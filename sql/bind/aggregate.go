@@ -76,7 +76,8 @@ func (b *binder) groupBy(blk *block) {
 			slices.ContainsFunc(blk.items, func(it item) bool { return it.node != nil && ast.HasAggFlag(it.node) })
 		return
 	}
-	if blk.groupsMakeNulls = n.Rollup; n.Rollup {
+	blk.groupsMakeNulls = n.Rollup
+	if n.Rollup {
 		blk.level = b.newColumn(value.BigIntType(false).WithNotNull(true), "rollup_level")
 	}
 	s := blk.scope(inGroupBy)
@@ -87,7 +88,8 @@ func (b *binder) groupBy(blk *block) {
 		first, key := len(b.references), &groupKey{}
 		if it := b.namedItem(blk, by.Expr, inGroupBy); it != nil {
 			b.resolved.noteByItem(by, it)
-			if key.expr = b.restate(s, it); it.key == nil {
+			key.expr = b.restate(s, it)
+			if it.key == nil {
 				it.key = key
 			}
 		} else {
@@ -296,13 +298,16 @@ func (s *scope) rejectGroupingOn() {
 // grouping binds GROUPING(), which has a bit for each argument that is set in the rows where it is rolled up.
 func (b *binder) grouping(s *scope, args []ast.ExprNode) expr.Expr {
 	blk := s.block
-	if s.rejectGroupingOn(); blk.level == nil || s.clause < inSelectList {
+	s.rejectGroupingOn()
+	if blk.level == nil || s.clause < inSelectList {
 		throw(sqlerr.MisplacedAggregate.New())
 	}
 	first, result := len(b.references), b.constant(value.Int(0))
 	for i, arg := range args {
 		e := b.expr(s, arg)
-		position := slices.IndexFunc(blk.groups, func(key *groupKey) bool { return e == key.result || expr.Equal(e, key.expr) })
+		position := slices.IndexFunc(blk.groups, func(key *groupKey) bool {
+			return e == key.result || expr.Equal(e, key.expr)
+		})
 		if _, constant := e.(*expr.Const); constant {
 			throw(sqlerr.WrongArguments.New("GROUPING function"))
 		}

@@ -179,7 +179,8 @@ func catch(bind func()) (err error) {
 
 // expand runs bind under another naming, on text that may be bound many times.
 func (b *binder) expand(n naming, bind func()) {
-	if b.expansionDepth++; b.expansionDepth > maxExpansionDepth {
+	b.expansionDepth++
+	if b.expansionDepth > maxExpansionDepth {
 		throw(sqlerr.NestedTooDeep.New(maxExpansionDepth))
 	}
 	saved := b.naming
@@ -194,7 +195,8 @@ func (b *binder) spend(n int) {
 	if b.expansionDepth == 0 {
 		return
 	}
-	if b.rebound += n; b.rebound > maxRebound {
+	b.rebound += n
+	if b.rebound > maxRebound {
 		throw(errExpandsTooFar.New(maxRebound))
 	}
 }

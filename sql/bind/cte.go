@@ -123,7 +123,9 @@ func (b *binder) computedOnce(shared *int, q *query) *query {
 		branch.Outputs[i] = materialized(e)
 		types[i] = branch.Outputs[i].Type()
 	}
-	node := &plan.SetOperation{Kind: plan.Union, All: true, Branches: []*plan.Branch{branch}, Slots: b.newSlotList(len(types))}
+	node := &plan.SetOperation{
+		Kind: plan.Union, All: true, Branches: []*plan.Branch{branch}, Slots: b.newSlotList(len(types)),
+	}
 	if *shared == 0 {
 		*shared = node.Slots[0] + 1
 	}
@@ -211,7 +213,8 @@ func (r *recursiveUnion) addStep(step setOperand, name string) {
 	case len(step.items) != len(r.types):
 		throw(sqlerr.ColumnCountsDiffer.New())
 	case step.all && r.node.Distinct:
-		throw(sqlerr.Unsupported("recursive query blocks with UNION DISTINCT then UNION ALL, in recursive Common Table Expression"))
+		throw(sqlerr.Unsupported(
+			"recursive query blocks with UNION DISTINCT then UNION ALL, in recursive Common Table Expression"))
 	}
 	branch := &plan.Branch{Root: step.root, Outputs: make([]expr.Expr, len(r.types))}
 	for i, e := range step.outputs() {

@@ -199,7 +199,8 @@ func (d *dependences) equalities(conditions []expr.Expr, report func(from []int,
 			other := unconverted(call.Args[1-i])
 			_, otherIsColumn := other.(*expr.Column)
 			from, decided := d.inputsOf(other)
-			if column, ok := unconverted(side).(*expr.Column); ok && decided && (otherIsColumn || from == nil && !plan.HasSubquery(other)) {
+			if column, ok := unconverted(side).(*expr.Column); ok && decided &&
+				(otherIsColumn || from == nil && !plan.HasSubquery(other)) {
 				report(from, column.Slot)
 			}
 		}

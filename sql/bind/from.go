@@ -50,7 +50,9 @@ func (b *binder) tableSource(blk *block, n *ast.TableSource, lateral *scope) *re
 	} else if read.Intent == txn.Plain {
 		read = b.sourceRead
 	}
-	ref := &plan.TableRef{Table: src.table, Alias: src.alias, Base: b.newSlots(len(src.table.Columns)), KeySlot: b.newSlots(1)}
+	ref := &plan.TableRef{
+		Table: src.table, Alias: src.alias, Base: b.newSlots(len(src.table.Columns)), KeySlot: b.newSlots(1),
+	}
 	src.scan = &plan.Scan{TableRef: ref, Hints: hints, Read: read}
 	src.addColumnsOf(src.table, ref.Base)
 	b.streamed = append(b.streamed, src)
@@ -70,7 +72,9 @@ func (b *binder) openTable(src *source, name *ast.TableName, mayBeWritten bool) 
 		asOf = b.expr(scopeOver(&relation{}, inFrom), name.AsOf.TsExpr)
 		b.plan.SingleUse = true
 	}
-	src.table = must(b.env.Table(TableName{Database: b.databaseOr(name.Schema.O), Name: name.Name.O, AsOf: asOf, InView: len(b.views) > 0}))
+	src.table = must(b.env.Table(TableName{
+		Database: b.databaseOr(name.Schema.O), Name: name.Name.O, AsOf: asOf, InView: len(b.views) > 0,
+	}))
 	src.database, src.use = src.table.Database, len(b.plan.Uses)
 	if len(b.views) > 0 {
 		src.within = b.views[0]
@@ -98,7 +102,8 @@ func indexHints(name *ast.TableName, t *catalog.Table, alias string) []plan.Inde
 			}
 			hint.Indexes = append(hint.Indexes, index)
 		}
-		if uses, forces = uses || n.HintType == ast.HintUse, forces || hint.Force; uses && forces {
+		uses, forces = uses || n.HintType == ast.HintUse, forces || hint.Force
+		if uses && forces {
 			throw(sqlerr.WrongUsage.New("USE INDEX", "FORCE INDEX"))
 		}
 		if n.HintScope != ast.HintForOrderBy && n.HintScope != ast.HintForGroupBy {
@@ -178,7 +183,9 @@ func (b *binder) tableOf(q *query, src *source, names []string) *relation {
 		if src.merged == nil && shows.stored() == nil {
 			e = materialized(e)
 		}
-		src.fields[i] = field{name: name, typ: e.Type(), source: src, shows: shows, computed: src.merged != nil && !expr.IsTableColumn(e)}
+		src.fields[i] = field{
+			name: name, typ: e.Type(), source: src, shows: shows, computed: src.merged != nil && !expr.IsTableColumn(e),
+		}
 		if e.Type().HexLiteral {
 			// A merged table passes the literal on, but its column is typed as a string.
 			src.fields[i].typ = materializedType(e.Type())

@@ -53,7 +53,8 @@ func rowsOf(n *ast.InsertStmt) ([][]ast.ExprNode, ast.Node) {
 		return n.Lists, nil
 	}
 	values, ok := n.Select.(*ast.SelectStmt)
-	if !ok || values.Kind != ast.SelectStmtKindValues || values.OrderBy != nil || values.Limit != nil || values.With != nil {
+	if !ok || values.Kind != ast.SelectStmtKindValues || values.OrderBy != nil ||
+		values.Limit != nil || values.With != nil {
 		return nil, n.Select
 	}
 	rows := make([][]ast.ExprNode, len(values.Lists))
@@ -186,7 +187,8 @@ func (b *binder) onDuplicate(in *insertion, assignments []*ast.Assignment, visib
 	s := &scope{block: in.block, from: visible, clause: inValues}
 	for _, assignment := range assignments {
 		column := in.columnOf(assignedField(in.block.from, assignment.Column))
-		in.OnDuplicate = append(in.OnDuplicate, plan.Assignment{Column: column, Value: b.assignedValue(s, assignment.Expr, in.TableRef, column)})
+		in.OnDuplicate = append(in.OnDuplicate,
+			plan.Assignment{Column: column, Value: b.assignedValue(s, assignment.Expr, in.TableRef, column)})
 	}
 }
 

@@ -62,7 +62,8 @@ func (b *binder) listItems(blk *block, fields []*ast.SelectField) {
 				blk.items = append(blk.items, item{name: shown.name, named: true, field: shown})
 			}
 		}
-		if b.spend(len(blk.from.fields)); len(blk.items) > maxJoinTables*maxTableColumns {
+		b.spend(len(blk.from.fields))
+		if len(blk.items) > maxJoinTables*maxTableColumns {
 			throw(errTooManyColumns.New())
 		}
 	}
@@ -97,7 +98,8 @@ func (b *binder) itemOf(blk *block, f *ast.SelectField) item {
 	}
 	if column, ok := parse.Bare(f.Expr).(*ast.ColumnNameExpr); ok {
 		it.field = blk.from.findOne(column.Name, inSelectList.String())
-		if it.named = it.named || it.name == ""; !it.named && it.field != nil && it.field.source.namesItsColumns() {
+		it.named = it.named || it.name == ""
+		if !it.named && it.field != nil && it.field.source.namesItsColumns() {
 			it.name = it.field.name
 		}
 		it.named = true
@@ -111,10 +113,11 @@ func (src *source) namesItsColumns() bool {
 }
 
 // dictionaryViews are the tables of information_schema that are views in MySQL.
-var dictionaryViews = strings.Fields(`CHARACTER_SETS CHECK_CONSTRAINTS COLLATIONS COLLATION_CHARACTER_SET_APPLICABILITY COLUMNS
-	COLUMNS_EXTENSIONS COLUMN_STATISTICS EVENTS FILES KEYWORDS KEY_COLUMN_USAGE PARAMETERS PARTITIONS REFERENTIAL_CONSTRAINTS ROUTINES
-	SCHEMATA SCHEMATA_EXTENSIONS STATISTICS TABLES TABLES_EXTENSIONS TABLE_CONSTRAINTS TABLE_CONSTRAINTS_EXTENSIONS TRIGGERS
-	USER_ATTRIBUTES VIEWS VIEW_ROUTINE_USAGE VIEW_TABLE_USAGE`)
+var dictionaryViews = strings.Fields(
+	`CHARACTER_SETS CHECK_CONSTRAINTS COLLATIONS COLLATION_CHARACTER_SET_APPLICABILITY COLUMNS COLUMNS_EXTENSIONS
+	COLUMN_STATISTICS EVENTS FILES KEYWORDS KEY_COLUMN_USAGE PARAMETERS PARTITIONS REFERENTIAL_CONSTRAINTS ROUTINES
+	SCHEMATA SCHEMATA_EXTENSIONS STATISTICS TABLES TABLES_EXTENSIONS TABLE_CONSTRAINTS TABLE_CONSTRAINTS_EXTENSIONS
+	TRIGGERS USER_ATTRIBUTES VIEWS VIEW_ROUTINE_USAGE VIEW_TABLE_USAGE`)
 
 func (b *binder) bindItems(blk *block) {
 	s := blk.scope(inSelectList)
@@ -150,7 +153,8 @@ func (blk *block) findItem(name *ast.ColumnName, c clause) *item {
 				throw(errAmbiguous.New(spelling(name), c))
 			}
 			byAlias = it
-		case it.field != nil && (it.field.answersTo(name) || blk.ordersUnion && it.field.shows != nil && it.field.shows.answersTo(name)):
+		case it.field != nil && (it.field.answersTo(name) || blk.ordersUnion && it.field.shows != nil &&
+			it.field.shows.answersTo(name)):
 			ambiguous = ambiguous || byColumn != nil && byColumn.field != it.field
 			byColumn = it
 		}

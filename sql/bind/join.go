@@ -18,7 +18,8 @@ const maxJoinTables = 61
 func (b *binder) tables(blk *block, node ast.ResultSetNode, lateral *scope) *relation {
 	switch n := node.(type) {
 	case *ast.TableSource:
-		if blk.tables++; blk.tables > maxJoinTables {
+		blk.tables++
+		if blk.tables > maxJoinTables {
 			throw(errTooManyTables.New(maxJoinTables))
 		}
 		return b.tableSource(blk, n, lateral)
@@ -108,7 +109,9 @@ func commonColumns(n *ast.Join, first, second *relation) [][2]*field {
 	}
 	var pairs [][2]*field
 	for _, f := range first.fields {
-		listed := slices.ContainsFunc(n.Using, func(name *ast.ColumnName) bool { return strings.EqualFold(name.Name.O, f.name) })
+		listed := slices.ContainsFunc(n.Using, func(name *ast.ColumnName) bool {
+			return strings.EqualFold(name.Name.O, f.name)
+		})
 		if !listed && (!n.NaturalJoin || f.invisible) {
 			continue
 		}

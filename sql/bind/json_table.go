@@ -19,7 +19,8 @@ import (
 func (b *binder) jsonTable(n *parse.JSONTable, alias string, lateral *scope) *relation {
 	s := scopeOver(&relation{}, inTableFunction)
 	s.outer = lateral
-	node, src := &plan.JSONTable{Alias: alias, Document: builtin.JSONTableDocument(b.expr(s, n.Document))}, &source{alias: alias}
+	node := &plan.JSONTable{Alias: alias, Document: builtin.JSONTableDocument(b.expr(s, n.Document))}
+	src := &source{alias: alias}
 	if plan.HasSubquery(node.Document) {
 		throw(sqlerr.WrongArguments.New("JSON_TABLE"))
 	}
@@ -40,10 +41,12 @@ func (b *binder) jsonColumns(src *source, path string, columns []parse.JSONColum
 		case parse.JSONColumnOrdinality:
 			t.Columns = append(t.Columns, builtin.JSONOrdinalityColumn(b.addField(src, c.Name, value.BigIntType(false)).Slot))
 		case parse.JSONColumnExists:
-			t.Columns = append(t.Columns, builtin.JSONExistsColumn(b.addField(src, c.Name, b.jsonColumnType(c)), must(jsonb.ParsePath(c.Path))))
+			t.Columns = append(t.Columns,
+				builtin.JSONExistsColumn(b.addField(src, c.Name, b.jsonColumnType(c)), must(jsonb.ParsePath(c.Path))))
 		default:
 			column, path := b.addField(src, c.Name, b.jsonColumnType(c)), must(jsonb.ParsePath(c.Path))
-			t.Columns = append(t.Columns, must(builtin.JSONPathColumn(b.Settings.Settings, column, path, b.jsonFallback(c.OnEmpty), b.jsonFallback(c.OnError))))
+			t.Columns = append(t.Columns, must(builtin.JSONPathColumn(b.Settings.Settings, column, path,
+				b.jsonFallback(c.OnEmpty), b.jsonFallback(c.OnError))))
 		}
 	}
 	return t
@@ -70,7 +73,8 @@ func (b *binder) addField(src *source, name string, t *value.Type) *expr.Column 
 func (b *binder) jsonColumnType(c parse.JSONColumn) *value.Type {
 	t := c.Type.Type
 	if t.IsString() || t.Members != nil {
-		t.Collation, t.Coercibility = must(catalog.ResolveCollation(c.Type.Charset, c.Type.CollationName, b.Collation)), value.CoercibilityColumn
+		t.Collation, t.Coercibility = must(catalog.ResolveCollation(c.Type.Charset, c.Type.CollationName,
+			b.Collation)), value.CoercibilityColumn
 		if c.Type.BinaryCollation && c.Type.CollationName == "" {
 			t.Collation = t.Collation.Bin()
 		}

@@ -109,13 +109,15 @@ func castType(n *ast.FuncCastExpr, connection value.Collation) *value.Type {
 	if !t.IsString() {
 		return &t
 	}
-	if t.Code = value.TypeChar; t.Length == parse.Unspecified {
+	t.Code = value.TypeChar
+	if t.Length == parse.Unspecified {
 		t.Code = value.TypeVarchar
 	}
 	t.Collation = connection
 	if declared.Charset != "" {
 		var known bool
-		if t.Collation, known = collate.LookupCharset(declared.Charset); !known {
+		t.Collation, known = collate.LookupCharset(declared.Charset)
+		if !known {
 			throw(sqlerr.UnknownCharset.New(declared.Charset))
 		}
 	}
@@ -130,5 +132,6 @@ func (b *binder) jsonValue(s *scope, n *parse.JSONValue) expr.Expr {
 	if n.Returning != nil {
 		returning = castType(n.Returning, value.CollationUTF8Bin)
 	}
-	return must(builtin.JSONValue(b.Settings.Settings, b.expr(s, n.Document), b.constant(value.Text(n.Path)), returning, b.jsonFallback(n.OnEmpty), b.jsonFallback(n.OnError)))
+	return must(builtin.JSONValue(b.Settings.Settings, b.expr(s, n.Document), b.constant(value.Text(n.Path)), returning,
+		b.jsonFallback(n.OnEmpty), b.jsonFallback(n.OnError)))
 }

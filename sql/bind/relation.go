@@ -70,7 +70,8 @@ func (src *source) addColumnsOf(t *catalog.Table, base int) {
 	src.fields = make([]field, 0, len(t.Columns))
 	for i, c := range t.Columns {
 		if c.Role == catalog.RoleUser {
-			src.fields = append(src.fields, field{name: c.Name, slot: base + i, typ: c.Type, invisible: c.Invisible, source: src})
+			src.fields = append(src.fields,
+				field{name: c.Name, slot: base + i, typ: c.Type, invisible: c.Invisible, source: src})
 		}
 	}
 }
@@ -85,7 +86,8 @@ func (src *source) answersTo(database, alias string) bool {
 
 // answersTo reports whether a name could mean f.
 func (f *field) answersTo(name *ast.ColumnName) bool {
-	return strings.EqualFold(f.name, name.Name.O) && (name.Table.O == "" || f.source.answersTo(name.Schema.O, name.Table.O))
+	return strings.EqualFold(f.name, name.Name.O) &&
+		(name.Table.O == "" || f.source.answersTo(name.Schema.O, name.Table.O))
 }
 
 // find returns the column that a name means, or nil, and whether it could mean another.

@@ -62,7 +62,8 @@ func CompileRules(t *catalog.Table, settings expr.Settings) (*plan.Rules, error)
 		}
 		for _, check := range t.Checks {
 			if check.Enforced {
-				rules.Checks = append(rules.Checks, plan.CheckRule{Name: check.Name, Condition: compile(check.Expression, "check constraint")})
+				rules.Checks = append(rules.Checks,
+					plan.CheckRule{Name: check.Name, Condition: compile(check.Expression, "check constraint")})
 			}
 		}
 	})
@@ -86,7 +87,8 @@ func (b *binder) defaultOf(s *scope, n *ast.DefaultExpr) expr.Expr {
 		throw(sqlerr.UnknownColumn.New(spelling(n.Name), s.clause))
 	}
 	b.resolved.noteColumn(n.Name, f, nil, false)
-	if f = f.shown(); f == nil {
+	f = f.shown()
+	if f == nil {
 		throw(sqlerr.NoDefault.New(n.Name.Name.O))
 	}
 	c := f.definition()

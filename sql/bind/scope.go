@@ -32,7 +32,8 @@ const (
 
 func (c clause) String() string {
 	return [...]string{
-		"field list", "from clause", "a table function argument", "on clause", "where clause", "group statement", "order clause",
+		"field list", "from clause", "a table function argument", "on clause", "where clause",
+		"group statement", "order clause",
 		"field list", "having clause", "order clause", "window partition by", "window order by",
 	}[c]
 }

@@ -128,7 +128,8 @@ func (b *binder) queryExpression(node ast.Node, p placement) *query {
 }
 
 func (b *binder) selectBlock(n *ast.SelectStmt, p placement) *query {
-	if b.nesting++; b.nesting > maxSelectNesting+1 {
+	b.nesting++
+	if b.nesting > maxSelectNesting+1 {
 		throw(errSelectNesting.New())
 	}
 	blk, variableUses := &block{placement: p, node: n, naming: b.naming}, b.variableUses

@@ -82,7 +82,8 @@ func (b *binder) combine(operands []setOperand) *query {
 func unifyOperands(operands []setOperand) {
 	rows := make([][]expr.Expr, len(operands))
 	for i, operand := range operands {
-		if rows[i] = operand.outputs(); len(rows[i]) != len(rows[0]) {
+		rows[i] = operand.outputs()
+		if len(rows[i]) != len(rows[0]) {
 			throw(sqlerr.ColumnCountsDiffer.New())
 		}
 	}
@@ -113,7 +114,8 @@ func (b *binder) applyOperator(kind plan.SetKind, all bool, queries []*query) *q
 	n := &plan.SetOperation{Kind: kind, All: all, Slots: b.newSlotList(len(queries[0].items))}
 	rows := make([][]expr.Expr, len(queries))
 	for i, q := range queries {
-		if rows[i] = q.outputs(); len(rows[i]) != len(n.Slots) {
+		rows[i] = q.outputs()
+		if len(rows[i]) != len(n.Slots) {
 			throw(sqlerr.ColumnCountsDiffer.New())
 		}
 		n.Branches = append(n.Branches, &plan.Branch{Root: q.root, Outputs: rows[i]})
@@ -204,7 +206,8 @@ func (b *binder) finish(q *query, order *ast.OrderByClause, limit *ast.Limit, p 
 		b.listItems(blk, []*ast.SelectField{{WildCard: &ast.WildCardField{}}})
 		b.bindItems(blk)
 		b.orderBy(blk, order)
-		if q = (&query{root: blk.from.node, items: blk.items}); limit != nil || !p.unordered {
+		q = (&query{root: blk.from.node, items: blk.items})
+		if limit != nil || !p.unordered {
 			q.root = withSort(q.root, blk.order)
 		}
 	}

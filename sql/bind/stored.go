@@ -152,7 +152,8 @@ func (s *asStored) WithChildren(children []expr.Expr) expr.Expr {
 
 func (s *asStored) String() string { return s.operand.String() }
 
-// fitted stores a value in a column of a recursive table. In strict mode one that does not fit is an error, even in a SELECT.
+// fitted stores a value in a column of a recursive table.
+// In strict mode one that does not fit is an error, even in a SELECT.
 type fitted struct {
 	operand expr.Expr
 	typ     *value.Type

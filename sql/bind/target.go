@@ -43,7 +43,8 @@ func (src *source) updatable() bool {
 }
 
 func (blk *block) updatable() bool {
-	return blk.merges && !blk.correlatedItems && !blk.from.hasOuterJoin && slices.ContainsFunc(blk.from.sources, (*source).updatable)
+	return blk.merges && !blk.correlatedItems && !blk.from.hasOuterJoin &&
+		slices.ContainsFunc(blk.from.sources, (*source).updatable)
 }
 
 // isJoinView reports whether a table or an updatable view has more than one table beneath it.
@@ -78,7 +79,8 @@ func pathToColumn(f *field, verb string) (writePath, int) {
 		if !at.source.updatable() {
 			throw(errTableNotUpdatable.New(at.source.alias, verb))
 		}
-		if path = append(path, at.source); at.source.scan != nil {
+		path = append(path, at.source)
+		if at.source.scan != nil {
 			return path, at.position()
 		}
 	}

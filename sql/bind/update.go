@@ -26,7 +26,8 @@ func (b *binder) update(n *ast.UpdateStmt) *plan.Update {
 			throw(errJoinViewTables.New(path[0].database, path[0].table.Name))
 		}
 		t := u.Targets[i]
-		t.Assignments = append(t.Assignments, plan.Assignment{Column: column, Value: b.assignedValue(s, assignment.Expr, t.TableRef, column)})
+		t.Assignments = append(t.Assignments,
+			plan.Assignment{Column: column, Value: b.assignedValue(s, assignment.Expr, t.TableRef, column)})
 	}
 	switch {
 	case u.Joined && n.Order != nil:
@@ -93,7 +94,9 @@ func (r *relation) deletedSources(names []*ast.TableName) []*source {
 }
 
 // chosenRows finds, orders and locks the rows that an UPDATE or DELETE changes.
-func (b *binder) chosenRows(blk *block, paths []writePath, verb string, where ast.ExprNode, order *ast.OrderByClause, limit *ast.Limit) plan.Node {
+func (b *binder) chosenRows(
+	blk *block, paths []writePath, verb string, where ast.ExprNode, order *ast.OrderByClause, limit *ast.Limit,
+) plan.Node {
 	root := withFilter(blk.from.node, b.conditions(blk.scope(inWhere), where))
 	if order != nil {
 		keys := make([]builtin.SortKey, len(order.Items))

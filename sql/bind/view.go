@@ -49,7 +49,8 @@ func (b *binder) view(src *source, asOf expr.Expr, p placement) *relation {
 		names[i] = c.Name
 	}
 	r := b.tableOf(q, src, names)
-	if src.uses = len(b.plan.Uses) - src.use; src.merged == nil {
+	src.uses = len(b.plan.Uses) - src.use
+	if src.merged == nil {
 		b.streamed = b.streamed[:streamed]
 	}
 	return r

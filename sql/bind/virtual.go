@@ -79,7 +79,8 @@ func (v *virtualValue) WithChildren(children []expr.Expr) expr.Expr {
 
 func (v *virtualValue) String() string { return v.operand.String() }
 
-// storesUnchanged reports whether a column holds an expression's values without rounding them or changing how they compare.
+// storesUnchanged reports whether a column holds an expression's values without
+// rounding them or changing how they compare.
 func storesUnchanged(column, computed *value.Type) bool {
 	switch {
 	case column.IsInteger():

@@ -203,7 +203,8 @@ func (b *binder) rangeBound(bound *plan.FrameBound, unit ast.TimeUnitType, order
 		throw(errRangeOrder.New(name))
 	case unit != ast.TimeUnitInvalid:
 		throw(errRangeOverNumber.New(name))
-	case t.Code >= value.TypeBit || t.IsInteger() && (t.Unsigned || t.Code == value.TypeBigInt || distance.Type().Unsigned):
+	case t.Code >= value.TypeBit ||
+		t.IsInteger() && (t.Unsigned || t.Code == value.TypeBigInt || distance.Type().Unsigned):
 		// The bound may lie outside the key's type.
 		args[0] = expr.Convert(key, value.DecimalType(20, 0))
 	}
@@ -293,12 +294,15 @@ func (blk *block) withEarlySort(input plan.Node) plan.Node {
 // share returns the block's node for the window that w defines.
 func (ws *windowing) share(w *plan.Window) *plan.Window {
 	for _, other := range ws.windows {
-		if other == w || slices.EqualFunc(w.Partition, other.Partition, sameValue) && slices.EqualFunc(w.Order, other.Order, sameSortKey) &&
-			w.Frame.Rows == other.Frame.Rows && sameBound(w.Frame.Start, other.Frame.Start) && sameBound(w.Frame.End, other.Frame.End) {
+		if other == w || slices.EqualFunc(w.Partition, other.Partition, sameValue) &&
+			slices.EqualFunc(w.Order, other.Order, sameSortKey) &&
+			w.Frame.Rows == other.Frame.Rows && sameBound(w.Frame.Start, other.Frame.Start) &&
+			sameBound(w.Frame.End, other.Frame.End) {
 			return other
 		}
 	}
-	if ws.windows = append(ws.windows, w); len(ws.windows) > maxWindows {
+	ws.windows = append(ws.windows, w)
+	if len(ws.windows) > maxWindows {
 		throw(errTooManyWindows.New(len(ws.windows), maxWindows))
 	}
 	return w

@@ -19,10 +19,14 @@ import (
 
 var (
 	errOptionIgnored = sqlerr.Define(1618, "HY000", "<%s> option ignored")
-	errShortIV       = sqlerr.Define(1882, "HY000", "The initialization vector supplied to %s is too short. Must be at least %d bytes long")
-	errKDFName       = sqlerr.Define(3235, "HY000", "KDF method name is not valid. Please use hkdf or pbkdf2_hmac method name")
-	errKDFIterations = sqlerr.Define(3236, "HY000", "For KDF method pbkdf2_hmac iterations value less than 1000 or more than 65535 is not allowed due to security reasons. Please provide iterations >= 1000 and iterations < 65535")
-	errLongKey       = sqlerr.Define(3237, "HY000", "AES key size should be %d bytes length or secure KDF methods hkdf or pbkdf2_hmac should be used, please provide exact AES key size or use KDF methods for better security.")
+	errShortIV       = sqlerr.Define(1882, "HY000",
+		"The initialization vector supplied to %s is too short. Must be at least %d bytes long")
+	errKDFName = sqlerr.Define(3235, "HY000",
+		"KDF method name is not valid. Please use hkdf or pbkdf2_hmac method name")
+	errKDFIterations = sqlerr.Define(3236, "HY000", "For KDF method pbkdf2_hmac iterations value less than 1000 or "+
+		"more than 65535 is not allowed due to security reasons. Please provide iterations >= 1000 and iterations < 65535")
+	errLongKey = sqlerr.Define(3237, "HY000", "AES key size should be %d bytes length or secure KDF methods "+
+		"hkdf or pbkdf2_hmac should be used, please provide exact AES key size or use KDF methods for better security.")
 )
 
 // An aesCall is a key and an initialization vector, in the mode that block_encryption_mode names.

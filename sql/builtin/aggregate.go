@@ -75,9 +75,12 @@ var aggregateFunctions = map[string]*aggregateFunction{
 	"bit_and": bitAggregate(andBits, ^uint64(0)), "bit_or": bitAggregate(orBits, 0), "bit_xor": bitAggregate(xorBits, 0),
 
 	"var_pop": variance(0, false), "variance": variance(0, false), "var_samp": variance(1, false),
-	"stddev_pop": variance(0, true), "stddev": variance(0, true), "std": variance(0, true), "stddev_samp": variance(1, true),
+	"stddev_pop": variance(0, true), "stddev": variance(0, true), "std": variance(0,
+		true), "stddev_samp": variance(1, true),
 
-	"group_concat":   {minArgs: 1, maxArgs: expr.Unlimited, prepare: prepareGroupConcat, add: addToConcat, result: concatenated},
+	"group_concat": {
+		minArgs: 1, maxArgs: expr.Unlimited, prepare: prepareGroupConcat, add: addToConcat, result: concatenated,
+	},
 	"json_arrayagg":  {minArgs: 1, maxArgs: 1, prepare: prepareJSONAggregate, add: addJSONItem, result: collectedJSON},
 	"json_objectagg": {minArgs: 2, maxArgs: 2, prepare: prepareJSONAggregate, add: addJSONItem, result: collectedJSON},
 }

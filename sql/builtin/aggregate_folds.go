@@ -28,7 +28,9 @@ func countFunction() *aggregateFunction {
 }
 
 // folding completes an aggregate whose state is one value, into which combine takes the next.
-func folding(fn aggregateFunction, combine func(a *Aggregate, sofar, next value.Value) (value.Value, error)) *aggregateFunction {
+func folding(
+	fn aggregateFunction, combine func(a *Aggregate, sofar, next value.Value) (value.Value, error),
+) *aggregateFunction {
 	fn.minArgs, fn.maxArgs = 1, 1
 	fn.add = func(_ *expr.Env, a *Aggregate, acc *Accumulator, inputs []value.Value) (err error) {
 		if acc.count == 0 {
@@ -45,17 +47,20 @@ func folding(fn aggregateFunction, combine func(a *Aggregate, sofar, next value.
 	return &fn
 }
 
-func summing(prepare func(expr.Settings, *Aggregate) error, result func(*expr.Env, *Aggregate, *Accumulator) (value.Value, error)) *aggregateFunction {
-	return folding(aggregateFunction{prepare: prepare, result: result}, func(a *Aggregate, sum, next value.Value) (value.Value, error) {
-		if sum.Kind() == value.KindDouble {
-			return value.Double(sum.Double() + next.Double()), nil
-		}
-		d, ok := sum.Decimal().Add(next.Decimal())
-		if !ok {
-			return value.Null, sqlerr.ValueOutOfRange.New("DECIMAL", a.String())
-		}
-		return value.Decimal(d), nil
-	})
+func summing(
+	prepare func(expr.Settings, *Aggregate) error, result func(*expr.Env, *Aggregate, *Accumulator) (value.Value, error),
+) *aggregateFunction {
+	return folding(aggregateFunction{prepare: prepare, result: result},
+		func(a *Aggregate, sum, next value.Value) (value.Value, error) {
+			if sum.Kind() == value.KindDouble {
+				return value.Double(sum.Double() + next.Double()), nil
+			}
+			d, ok := sum.Decimal().Add(next.Decimal())
+			if !ok {
+				return value.Null, sqlerr.ValueOutOfRange.New("DECIMAL", a.String())
+			}
+			return value.Decimal(d), nil
+		})
 }
 
 func prepareSum(_ expr.Settings, a *Aggregate) error {

@@ -88,7 +88,9 @@ func prepareGroupConcat(s expr.Settings, a *Aggregate) error {
 		}
 		a.Args[i] = agreedString(b, arg)
 	}
-	a.Typ = &value.Type{Code: value.TypeText, Length: math.MaxUint16, Collation: b.AgreedCollation, Coercibility: b.AgreedCoercibility}
+	a.Typ = &value.Type{
+		Code: value.TypeText, Length: math.MaxUint16, Collation: b.AgreedCollation, Coercibility: b.AgreedCoercibility,
+	}
 	return nil
 }
 
@@ -148,7 +150,8 @@ func concatenated(env *expr.Env, a *Aggregate, acc *Accumulator) (value.Value, e
 			length += separator
 		}
 		text.WriteString(item.text)
-		if length += a.encodedLength(item.text); length > limit {
+		length += a.encodedLength(item.text)
+		if length > limit {
 			env.BadData(errConcatCut.New(i + 1))
 			return expr.StringValue(a.Typ, a.cut(text.String(), limit)), nil
 		}

@@ -34,19 +34,26 @@ var dateFunctions = map[string]expr.Function{
 	"from_unixtime":  expr.Custom(1, 2, bindFromUnixTime),
 	"convert_tz":     strict(takes(asCalendarDate, asText, asText), givesTemporal(value.TypeDateTime, 0), convertZone),
 	"at time zone":   expr.Custom(2, 2, bindAtTimeZone),
-	"tidb_parse_tso": strict(takes(asInt), givesValue(fixedType(value.TemporalType(value.TypeDateTime, temporal.MaxScale))), parseTSO),
+	"tidb_parse_tso": strict(takes(asInt),
+		givesValue(fixedType(value.TemporalType(value.TypeDateTime, temporal.MaxScale))), parseTSO),
 
-	"year":        datePart(asDateTime, givesYear(), func(d temporal.DateTime) int { return d.Year }),
-	"quarter":     datePart(asDateTime, givesInt(2), quarter),
-	"month":       datePart(asDateTime, givesInt(3), func(d temporal.DateTime) int { return d.Month }),
-	"day":         datePart(asDateTime, givesInt(3), dayOfMonth),
-	"dayofmonth":  datePart(asDateTime, givesInt(3), dayOfMonth),
-	"dayofyear":   datePart(asCalendarDate, givesInt(4), dayOfYear),
-	"weekday":     datePart(asCalendarDate, givesInt(2), func(d temporal.DateTime) int { return temporal.DaysSince(time.Monday, d.DayNumber()) }),
-	"dayofweek":   datePart(asCalendarDate, givesInt(2), func(d temporal.DateTime) int { return temporal.DaysSince(time.Sunday, d.DayNumber()) + 1 }),
-	"weekofyear":  datePart(asCalendarDate, givesInt(3), isoWeeks.number),
-	"to_days":     datePart(asCalendarDate, givesInt(8), temporal.DateTime.DayNumber),
-	"to_seconds":  datePart(asCalendarDate, givesInt(21), func(d temporal.DateTime) int { return int(d.Micros() / microsPerSecond) }),
+	"year":       datePart(asDateTime, givesYear(), func(d temporal.DateTime) int { return d.Year }),
+	"quarter":    datePart(asDateTime, givesInt(2), quarter),
+	"month":      datePart(asDateTime, givesInt(3), func(d temporal.DateTime) int { return d.Month }),
+	"day":        datePart(asDateTime, givesInt(3), dayOfMonth),
+	"dayofmonth": datePart(asDateTime, givesInt(3), dayOfMonth),
+	"dayofyear":  datePart(asCalendarDate, givesInt(4), dayOfYear),
+	"weekday": datePart(asCalendarDate, givesInt(2), func(d temporal.DateTime) int {
+		return temporal.DaysSince(time.Monday, d.DayNumber())
+	}),
+	"dayofweek": datePart(asCalendarDate, givesInt(2), func(d temporal.DateTime) int {
+		return temporal.DaysSince(time.Sunday, d.DayNumber()) + 1
+	}),
+	"weekofyear": datePart(asCalendarDate, givesInt(3), isoWeeks.number),
+	"to_days":    datePart(asCalendarDate, givesInt(8), temporal.DateTime.DayNumber),
+	"to_seconds": datePart(asCalendarDate, givesInt(21), func(d temporal.DateTime) int {
+		return int(d.Micros() / microsPerSecond)
+	}),
 	"hour":        datePart(asClock, givesInt(4), func(d temporal.DateTime) int { return d.Hour }),
 	"minute":      datePart(asClock, givesInt(3), func(d temporal.DateTime) int { return d.Minute }),
 	"second":      datePart(asClock, givesInt(3), func(d temporal.DateTime) int { return d.Second }),
@@ -110,7 +117,8 @@ func writtenDigits(e expr.Expr, read func(*value.Context, value.Value) value.Val
 	if expr.HasCollation(e.Type()) && expr.IsLiteral(e) {
 		env := expr.Settings{}.BindingEnv()
 		if v, err := e.Eval(env); err == nil && !v.IsNull() {
-			if v = read(env.Context, v); !v.IsNull() {
+			v = read(env.Context, v)
+			if !v.IsNull() {
 				return v.Scale()
 			}
 		}
@@ -198,5 +206,7 @@ func temporalLiteral(code value.Code) expr.Function {
 // castTemporal is the cast of the first argument, under the function's own name.
 func castTemporal(b *expr.Binding, code value.Code, scale int) expr.Expr {
 	from, to := b.Args[0].Type(), value.TemporalType(code, scale)
-	return b.Finish(to, expr.Singly(func(x expr.Invocation, v value.Value) (value.Value, error) { return x.Convert(v, from, to) }))
+	return b.Finish(to, expr.Singly(func(x expr.Invocation, v value.Value) (value.Value, error) {
+		return x.Convert(v, from, to)
+	}))
 }

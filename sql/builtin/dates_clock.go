@@ -67,18 +67,20 @@ func bindUnixTimestamp(b *expr.Binding) (expr.Expr, error) {
 	if scale > 0 {
 		t = value.DecimalType(11+scale, scale)
 	}
-	return b.Finish(t.WithNotNull(expr.IsNotNull(b.Args[0])), expr.Singly(func(x expr.Invocation, v value.Value) (value.Value, error) {
-		var micros int64
-		if v = x.ToDateTime(v); !v.DateTime().HasZeroPart() {
-			if instant := v.Instant(x.Zone); inUnixRange(instant) {
-				micros = instant.UnixMicro()
+	return b.Finish(t.WithNotNull(expr.IsNotNull(b.Args[0])),
+		expr.Singly(func(x expr.Invocation, v value.Value) (value.Value, error) {
+			var micros int64
+			v = x.ToDateTime(v)
+			if !v.DateTime().HasZeroPart() {
+				if instant := v.Instant(x.Zone); inUnixRange(instant) {
+					micros = instant.UnixMicro()
+				}
 			}
-		}
-		if scale == 0 {
-			return value.Int(micros / microsPerSecond), nil
-		}
-		return value.Decimal(decimal.New(micros/temporal.Unit(scale).Microseconds(), scale)), nil
-	})), nil
+			if scale == 0 {
+				return value.Int(micros / microsPerSecond), nil
+			}
+			return value.Decimal(decimal.New(micros/temporal.Unit(scale).Microseconds(), scale)), nil
+		})), nil
 }
 
 func inUnixRange(instant time.Time) bool {
@@ -89,14 +91,15 @@ func bindFromUnixTime(b *expr.Binding) (expr.Expr, error) {
 	format := b.Args[1:]
 	b.Args = b.Args[:1]
 	scale := expr.SecondDigits(b.Args[0].Type())
-	moment := b.Finish(value.TemporalType(value.TypeDateTime, scale), expr.Singly(func(x expr.Invocation, v value.Value) (value.Value, error) {
-		n := x.ToSeconds(v)
-		instant := time.Unix(int64(min(n.Whole, lastUnixSecond+1)), int64(x.FitTime(n.Fraction, scale)))
-		if n.Negative || instant.Unix() > lastUnixSecond {
-			return value.Null, nil
-		}
-		return value.DateTime(temporal.DateTimeOf(instant.In(x.Zone)), scale), nil
-	}))
+	moment := b.Finish(value.TemporalType(value.TypeDateTime, scale),
+		expr.Singly(func(x expr.Invocation, v value.Value) (value.Value, error) {
+			n := x.ToSeconds(v)
+			instant := time.Unix(int64(min(n.Whole, lastUnixSecond+1)), int64(x.FitTime(n.Fraction, scale)))
+			if n.Negative || instant.Unix() > lastUnixSecond {
+				return value.Null, nil
+			}
+			return value.DateTime(temporal.DateTimeOf(instant.In(x.Zone)), scale), nil
+		}))
 	if len(format) == 0 {
 		return moment, nil
 	}
@@ -139,12 +142,13 @@ func bindAtTimeZone(b *expr.Binding) (expr.Expr, error) {
 	if from.Code != value.TypeTimestamp && from.Code != value.TypeNull {
 		return nil, errCastAtTimeZone.New("TIMESTAMP WITH TIME ZONE")
 	}
-	return b.Finish(value.TemporalType(value.TypeDateTime, from.Scale), expr.Singly(func(x expr.Invocation, v value.Value) (value.Value, error) {
-		if v.DateTime().HasZeroPart() {
-			return v, nil
-		}
-		return dateTime(x, temporal.DateTimeOf(v.Instant(x.Zone).UTC())), nil
-	})), nil
+	return b.Finish(value.TemporalType(value.TypeDateTime, from.Scale),
+		expr.Singly(func(x expr.Invocation, v value.Value) (value.Value, error) {
+			if v.DateTime().HasZeroPart() {
+				return v, nil
+			}
+			return dateTime(x, temporal.DateTimeOf(v.Instant(x.Zone).UTC())), nil
+		})), nil
 }
 
 // parseTSO gives the time at which a transaction timestamp was issued.
@@ -165,7 +169,8 @@ func clampedSpan(x expr.Invocation, micros int64) value.Value {
 		if micros < 0 {
 			sign, seconds = "-", -seconds
 		}
-		x.BadData(sqlerr.TruncatedValue.New("time", fmt.Sprintf("%s%02d:%02d:%02d", sign, seconds/3600, seconds/60%60, seconds%60)))
+		x.BadData(sqlerr.TruncatedValue.New("time",
+			fmt.Sprintf("%s%02d:%02d:%02d", sign, seconds/3600, seconds/60%60, seconds%60)))
 	}
 	return spanOf(x, time.Duration(clamped)*time.Microsecond)
 }

@@ -12,9 +12,10 @@ import (
 // maxTimeName bounds the length of the name of a month or a day in any locale.
 const maxTimeName = 20
 
-var dateFormat = strict(takes(asDateTime, asText), givesString(formattedLength), func(x expr.Invocation, args []value.Value) (value.Value, error) {
-	return formatDate(x, args[0], args[1].Str())
-})
+var dateFormat = strict(takes(asDateTime, asText), givesString(formattedLength),
+	func(x expr.Invocation, args []value.Value) (value.Value, error) {
+		return formatDate(x, args[0], args[1].Str())
+	})
 
 // formattedAs is a function that applies one format to its date.
 func formattedAs(format string) expr.Body {
@@ -41,7 +42,9 @@ func formatTime(x expr.Invocation, args []value.Value) (value.Value, error) {
 
 // formatted makes the result of a format. It is NULL if the format is empty, or
 // asks what d cannot tell. names is nil if d is a time without a date.
-func formatted(x expr.Invocation, buf []byte, format string, d temporal.DateTime, names *temporal.TimeNames) value.Value {
+func formatted(
+	x expr.Invocation, buf []byte, format string, d temporal.DateTime, names *temporal.TimeNames,
+) value.Value {
 	buf, ok := appendFormatted(buf, format, d, names, x.MaxPacket())
 	if !ok || format == "" || x.TooLarge(int64(len(buf))) {
 		return value.Null
@@ -58,7 +61,9 @@ var weekSpecifiers = map[byte]weekMode{
 }
 
 // appendFormatted leaves off soon after limit bytes.
-func appendFormatted(buf []byte, format string, d temporal.DateTime, names *temporal.TimeNames, limit int) (_ []byte, ok bool) {
+func appendFormatted(
+	buf []byte, format string, d temporal.DateTime, names *temporal.TimeNames, limit int,
+) (_ []byte, ok bool) {
 	for i := 0; i < len(format) && len(buf) <= limit; i++ {
 		if format[i] != '%' || i+1 == len(format) {
 			buf = append(buf, format[i])
@@ -76,7 +81,8 @@ func appendFormatted(buf []byte, format string, d temporal.DateTime, names *temp
 
 // numberSpecified returns the part of d that a specifier shows, and its least width, which is 0 for other specifiers.
 func numberSpecified(specifier byte, d temporal.DateTime) (n, width int) {
-	if width = 2; strings.IndexByte("cekl", specifier) >= 0 {
+	width = 2
+	if strings.IndexByte("cekl", specifier) >= 0 {
 		width = 1
 	}
 	switch specifier {

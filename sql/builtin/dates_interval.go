@@ -115,13 +115,15 @@ func (u intervalUnit) read(x expr.Invocation, amount value.Value) (in interval, 
 // parse reads numbers set off by anything. If there are too few, they are the last fields.
 func (u intervalUnit) parse(text string) (in interval, ok bool) {
 	s, sign := temporal.Scanner{Rest: text}, int64(1)
-	if s.Spaces(); s.Take('-') {
+	s.Spaces()
+	if s.Take('-') {
 		sign = -1
 	}
 	counts := make([]int64, 0, len(dateFields))
 	lastDigits := 0
 	for field := u.first; ; field++ {
-		if s.Rest = strings.TrimLeftFunc(s.Rest, func(r rune) bool { return r < '0' || r > '9' }); s.Rest == "" {
+		s.Rest = strings.TrimLeftFunc(s.Rest, func(r rune) bool { return r < '0' || r > '9' })
+		if s.Rest == "" {
 			break
 		}
 		if field > u.last {
@@ -256,10 +258,12 @@ func dropComputedDate(e expr.Expr) expr.Expr {
 func addsTime(b *expr.Binding, t *value.Type, sign int64) expr.Expr {
 	b.Args[1] = dropComputedDate(b.Args[1])
 	return b.Finish(t, expr.Pairwise(func(x expr.Invocation, start, amount value.Value) (value.Value, error) {
-		if start = x.ToTimeOrDateTime(start); start.IsNull() {
+		start = x.ToTimeOrDateTime(start)
+		if start.IsNull() {
 			return value.Null, nil
 		}
-		if amount = x.ToTimeOrDateTime(amount); amount.Kind() != value.KindTime {
+		amount = x.ToTimeOrDateTime(amount)
+		if amount.Kind() != value.KindTime {
 			return value.Null, nil
 		}
 		micros := microsOf(start) + sign*microsOf(amount)
@@ -300,10 +304,12 @@ func bindTimeDiff(b *expr.Binding) (expr.Expr, error) {
 		return x.ToTimeOrDateTime(v)
 	}
 	return b.Finish(t, expr.Pairwise(func(x expr.Invocation, end, start value.Value) (value.Value, error) {
-		if end = read(x, end); end.IsNull() {
+		end = read(x, end)
+		if end.IsNull() {
 			return value.Null, nil
 		}
-		if start = read(x, start); start.Kind() != end.Kind() {
+		start = read(x, start)
+		if start.Kind() != end.Kind() {
 			return value.Null, nil
 		}
 		return clampedSpan(x, microsOf(end)-microsOf(start)), nil
@@ -344,27 +350,28 @@ func bindExtract(b *expr.Binding) (expr.Expr, error) {
 	} else if u.first == fieldDay && u.last == fieldSecond {
 		width += 3 // a TIME has more than two digits of days and hours
 	}
-	return b.Finish(expr.IntType(width, false), expr.Pairwise(func(x expr.Invocation, _, v value.Value) (value.Value, error) {
-		switch {
-		case u.first >= fieldHour:
-			v = x.ToTime(v)
-		case u.hasTime():
-			v = x.ToTimeOrDateTime(v)
-		default:
-			v = x.ToDateTime(v)
-		}
-		switch {
-		case v.IsNull():
-			return v, nil
-		case u.first == fieldWeek:
-			return week(x, []value.Value{v})
-		case v.Kind() != value.KindTime:
-			return value.Int(u.extract(v.DateTime())), nil
-		case v.Duration() < 0:
-			return value.Int(-u.extract(temporal.ClockOf(v.Duration()))), nil
-		}
-		return value.Int(u.extract(temporal.ClockOf(v.Duration()))), nil
-	})), nil
+	return b.Finish(expr.IntType(width, false),
+		expr.Pairwise(func(x expr.Invocation, _, v value.Value) (value.Value, error) {
+			switch {
+			case u.first >= fieldHour:
+				v = x.ToTime(v)
+			case u.hasTime():
+				v = x.ToTimeOrDateTime(v)
+			default:
+				v = x.ToDateTime(v)
+			}
+			switch {
+			case v.IsNull():
+				return v, nil
+			case u.first == fieldWeek:
+				return week(x, []value.Value{v})
+			case v.Kind() != value.KindTime:
+				return value.Int(u.extract(v.DateTime())), nil
+			case v.Duration() < 0:
+				return value.Int(-u.extract(temporal.ClockOf(v.Duration()))), nil
+			}
+			return value.Int(u.extract(temporal.ClockOf(v.Duration()))), nil
+		})), nil
 }
 
 // extract runs together the digits of the unit's fields.
@@ -374,7 +381,8 @@ func (u intervalUnit) extract(d temporal.DateTime) (n int64) {
 		fieldHour: d.Hour, fieldMinute: d.Minute, fieldSecond: d.Second, fieldMicrosecond: d.Micro,
 	}
 	for field := u.first; field <= u.last; field++ {
-		if n *= 100; field == fieldMicrosecond {
+		n *= 100
+		if field == fieldMicrosecond {
 			n *= microsPerSecond / 100
 		}
 		n += int64(parts[field])

@@ -37,7 +37,8 @@ func strToDate(x expr.Invocation, text, format value.Value) (value.Value, error)
 		x.BadData(errUnreadableArgument.New("datetime", text.Str(), "str_to_date"))
 		return value.Null, nil
 	}
-	if r.Spaces(); r.Rest != "" {
+	r.Spaces()
+	if r.Rest != "" {
 		name, _, _ := strings.Cut(x.Call.Typ.SQL(), "(")
 		x.BadData(sqlerr.TruncatedValue.New(name, text.Str()))
 	}
@@ -64,12 +65,14 @@ type dateReader struct {
 // read follows the format until it or the text ends. White space in the text may come anywhere.
 func (r *dateReader) read(format string) bool {
 	for i := 0; i < len(format); i++ {
-		if r.Spaces(); r.Rest == "" {
+		r.Spaces()
+		if r.Rest == "" {
 			break
 		}
 		switch c := format[i]; {
 		case c == '%' && i+1 < len(format):
-			if i++; !r.readSpecified(format[i]) {
+			i++
+			if !r.readSpecified(format[i]) {
 				return false
 			}
 		case c != ' ' && (c < '\t' || c > '\r') && !r.Take(c):
@@ -196,7 +199,8 @@ func (r *dateReader) resolve() bool {
 		if d.Hour < 1 || d.Hour > 12 {
 			return false
 		}
-		if d.Hour %= 12; r.afternoon {
+		d.Hour %= 12
+		if r.afternoon {
 			d.Hour += 12
 		}
 	}
@@ -213,7 +217,8 @@ func (r *dateReader) resolve() bool {
 func (r *dateReader) resolveWeek() bool {
 	mode, year := weekSpecifiers[r.weekSpecifier], r.date.Year
 	if r.weekYearSpecifier != 0 || mode&weekOfOwnYear != 0 {
-		if year = r.weekYear; weekSpecifiers[r.weekYearSpecifier] != mode || mode == 0 {
+		year = r.weekYear
+		if weekSpecifiers[r.weekYearSpecifier] != mode || mode == 0 {
 			return false
 		}
 	}

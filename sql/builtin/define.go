@@ -23,16 +23,18 @@ func strict1[A, R any](pa param[A], r result[R], f func(A) R) expr.Function {
 
 // strict2 is as [strict1], for two arguments.
 func strict2[A, B, R any](pa param[A], pb param[B], r result[R], f func(A, B) R) expr.Function {
-	return infallible(takes(pa, pb), r.typeOf, expr.Pairwise(func(x expr.Invocation, a, b value.Value) (value.Value, error) {
-		return r.wrap(x.Call.Typ, f(pa.read(a), pb.read(b))), nil
-	}))
+	return infallible(takes(pa, pb), r.typeOf,
+		expr.Pairwise(func(x expr.Invocation, a, b value.Value) (value.Value, error) {
+			return r.wrap(x.Call.Typ, f(pa.read(a), pb.read(b))), nil
+		}))
 }
 
 // strict3 is as [strict1], for three arguments.
 func strict3[A, B, C, R any](pa param[A], pb param[B], pc param[C], r result[R], f func(A, B, C) R) expr.Function {
-	return infallible(takes(pa, pb, pc), r.typeOf, expr.Strictly(func(x expr.Invocation, args []value.Value) (value.Value, error) {
-		return r.wrap(x.Call.Typ, f(pa.read(args[0]), pb.read(args[1]), pc.read(args[2]))), nil
-	}))
+	return infallible(takes(pa, pb, pc), r.typeOf,
+		expr.Strictly(func(x expr.Invocation, args []value.Value) (value.Value, error) {
+			return r.wrap(x.Call.Typ, f(pa.read(args[0]), pb.read(args[1]), pc.read(args[2]))), nil
+		}))
 }
 
 func infallible(sig signature, typeOf expr.TypeRule, compile expr.Compiler) expr.Function {

@@ -20,9 +20,11 @@ import (
 )
 
 var (
-	errUncompressedTooLarge = sqlerr.Define(1256, "HY000", "Uncompressed data size too large; the maximum size is %d (probably, length of uncompressed data was corrupted)")
-	errZlibNoRoom           = sqlerr.Define(1258, "HY000", "ZLIB: Not enough room in the output buffer (probably, length of uncompressed data was corrupted)")
-	errZlibCorrupt          = sqlerr.Define(1259, "HY000", "ZLIB: Input data corrupted")
+	errUncompressedTooLarge = sqlerr.Define(1256, "HY000",
+		"Uncompressed data size too large; the maximum size is %d (probably, length of uncompressed data was corrupted)")
+	errZlibNoRoom = sqlerr.Define(1258, "HY000",
+		"ZLIB: Not enough room in the output buffer (probably, length of uncompressed data was corrupted)")
+	errZlibCorrupt = sqlerr.Define(1259, "HY000", "ZLIB: Input data corrupted")
 )
 
 var hashFunctions = map[string]expr.Function{
@@ -46,10 +48,14 @@ func hexDigest(h hash.Hash, data string) string {
 }
 
 func digestFunction(newHash func() hash.Hash) expr.Function {
-	return strict1(asBytes, givesString(fixedLength(2*newHash().Size())), func(data string) string { return hexDigest(newHash(), data) })
+	return strict1(asBytes, givesString(fixedLength(2*newHash().Size())), func(data string) string {
+		return hexDigest(newHash(), data)
+	})
 }
 
-var sha2Hashes = map[int64]func() hash.Hash{0: sha256.New, 224: sha256.New224, 256: sha256.New, 384: sha512.New384, 512: sha512.New}
+var sha2Hashes = map[int64]func() hash.Hash{
+	0: sha256.New, 224: sha256.New224, 256: sha256.New, 384: sha512.New384, 512: sha512.New,
+}
 
 func sha2Length(b *expr.Binding) int {
 	if size, known := b.Constant(1); known && sha2Hashes[size.Int()] != nil {

@@ -11,7 +11,8 @@ import (
 	"github.com/percolite/percolite/sql/value"
 )
 
-var errFoundRowsDeprecated = sqlerr.Define(1287, "HY000", "FOUND_ROWS() is deprecated and will be removed in a future release. Consider using COUNT(*) instead.")
+var errFoundRowsDeprecated = sqlerr.Define(1287, "HY000",
+	"FOUND_ROWS() is deprecated and will be removed in a future release. Consider using COUNT(*) instead.")
 
 const maxNameLength, maxAccountLength = 64, 288
 
@@ -52,7 +53,9 @@ func information(t *value.Type, read func(x expr.Invocation) (value.Value, error
 func counterType(unsigned bool) *value.Type { return expr.IntType(21, unsigned).WithNotNull(true) }
 
 func systemTextType(length int) *value.Type {
-	return &value.Type{Code: value.TypeVarchar, Length: length, Collation: value.CollationSystem, Coercibility: value.CoercibilitySystem}
+	return &value.Type{
+		Code: value.TypeVarchar, Length: length, Collation: value.CollationSystem, Coercibility: value.CoercibilitySystem,
+	}
 }
 
 // systemText gives NULL for an empty name.
@@ -70,16 +73,17 @@ func bindLastInsertID(b *expr.Binding) (expr.Expr, error) {
 	if len(b.Args) > 0 {
 		b.Volatility = expr.Volatile
 	}
-	return b.Finish(counterType(true).WithNotNull(expr.All(b.Args, expr.IsNotNull)), expr.Leniently(func(x expr.Invocation, args []value.Value) (value.Value, error) {
-		if len(args) == 0 {
-			return value.Uint(x.Connection.LastInsertID()), nil
-		}
-		x.Connection.SetLastInsertID(args[0].Uint())
-		if args[0].IsNull() {
-			return value.Null, nil
-		}
-		return value.Uint(args[0].Uint()), nil
-	})), nil
+	return b.Finish(counterType(true).WithNotNull(expr.All(b.Args, expr.IsNotNull)),
+		expr.Leniently(func(x expr.Invocation, args []value.Value) (value.Value, error) {
+			if len(args) == 0 {
+				return value.Uint(x.Connection.LastInsertID()), nil
+			}
+			x.Connection.SetLastInsertID(args[0].Uint())
+			if args[0].IsNull() {
+				return value.Null, nil
+			}
+			return value.Uint(args[0].Uint()), nil
+		})), nil
 }
 
 func bindBenchmark(b *expr.Binding) (expr.Expr, error) {

@@ -12,10 +12,12 @@ import (
 )
 
 var (
-	errNotJSON      = sqlerr.Define(3146, "22032", "Invalid data type for JSON data in argument %d to function %s; a JSON string or JSON type is required.")
+	errNotJSON = sqlerr.Define(3146, "22032",
+		"Invalid data type for JSON data in argument %d to function %s; a JSON string or JSON type is required.")
 	errNotJSONText  = sqlerr.Define(3064, "HY000", "Incorrect type for argument 1 in function %s.")
-	errJSONWildcard = sqlerr.Define(3149, "42000", "In this situation, path expressions may not contain the * and ** tokens or an array range.")
-	errNullJSONKey  = sqlerr.Define(3158, "22032", "JSON documents may not contain NULL member names.")
+	errJSONWildcard = sqlerr.Define(3149, "42000",
+		"In this situation, path expressions may not contain the * and ** tokens or an array range.")
+	errNullJSONKey = sqlerr.Define(3158, "22032", "JSON documents may not contain NULL member names.")
 )
 
 // jsonFunctions are those of the manual's section on JSON.
@@ -24,14 +26,17 @@ var jsonFunctions = map[string]expr.Function{
 	"json_object": withPairs(0, takes(), asJSONKey, jsonObject),
 	"json_quote":  strict(takes(asJSONText), givesJSONText(quotedLength), jsonQuote),
 
-	"json_extract":       strict(takes(asJSON, asText.repeated()), givesJSON(), jsonExtract),
-	"json_value":         expr.Custom(2, 2, func(b *expr.Binding) (expr.Expr, error) { return jsonValue(b, nil, JSONFallback{}, JSONFallback{}) }),
+	"json_extract": strict(takes(asJSON, asText.repeated()), givesJSON(), jsonExtract),
+	"json_value": expr.Custom(2, 2, func(b *expr.Binding) (expr.Expr, error) {
+		return jsonValue(b, nil, JSONFallback{}, JSONFallback{})
+	}),
 	"json_keys":          strict(takes(asJSON, asText.optional()), givesJSON(), jsonKeys),
 	"json_contains":      strict(takes(asJSON, asJSON, asText.optional()), givesBool(), jsonContainsAt),
 	"json_contains_path": strict(takes(asJSON, asText, asText.repeated()), givesBool(), jsonContainsPath),
 	"json_overlaps":      strict2(asJSON, asJSON, givesBool(), jsonOverlaps),
 	"json_memberof":      strict2(asJSONValue, asJSON, givesBool(), jsonMemberOf),
-	"json_search":        lenient(takes(asJSON, asText, asText, asText.optional(), asText.optional().repeated()), givesJSON(), jsonSearch),
+	"json_search": lenient(takes(asJSON, asText, asText, asText.optional(), asText.optional().repeated()),
+		givesJSON(), jsonSearch),
 
 	"json_set":            jsonEditor(setJSON),
 	"json_insert":         jsonEditor(insertJSON),
@@ -82,7 +87,8 @@ func givesJSONText(length func(*expr.Binding) int) result[string] {
 
 // jsonConversion wraps e in an OpConvert that may fail. purpose tells it from others to the same type.
 func jsonConversion(e expr.Expr, t *value.Type, purpose string, f func(v value.Value) (value.Value, error)) expr.Expr {
-	c := expr.NewCall(expr.OpConvert, t, expr.Leniently(func(_ expr.Invocation, args []value.Value) (value.Value, error) { return f(args[0]) }), e)
+	c := expr.NewCall(expr.OpConvert, t,
+		expr.Leniently(func(_ expr.Invocation, args []value.Value) (value.Value, error) { return f(args[0]) }), e)
 	c.Detail = purpose
 	return expr.Fold(c)
 }
@@ -96,18 +102,19 @@ func jsonDocument(b *expr.Binding, arg expr.Expr) expr.Expr {
 	if function == "json_memberof" {
 		function = "member of"
 	}
-	return jsonConversion(arg, expr.JSONType().WithNotNull(t.NotNull), "document", func(v value.Value) (value.Value, error) {
-		switch {
-		case v.IsNull():
-			return v, nil
-		case v.Kind() == value.KindBytes:
-			return value.Null, value.JSONFromBinary.New()
-		case !t.IsString():
-			return value.Null, errNotJSON.New(position, function)
-		}
-		j, err := jsonb.ParseArgument(v.Str(), position, function)
-		return value.JSON(j), err
-	})
+	return jsonConversion(arg, expr.JSONType().WithNotNull(t.NotNull), "document",
+		func(v value.Value) (value.Value, error) {
+			switch {
+			case v.IsNull():
+				return v, nil
+			case v.Kind() == value.KindBytes:
+				return value.Null, value.JSONFromBinary.New()
+			case !t.IsString():
+				return value.Null, errNotJSON.New(position, function)
+			}
+			j, err := jsonb.ParseArgument(v.Str(), position, function)
+			return value.JSON(j), err
+		})
 }
 
 func jsonText(b *expr.Binding, arg expr.Expr) expr.Expr {
@@ -254,19 +261,20 @@ func bindJSONUnquote(b *expr.Binding) (expr.Expr, error) {
 	if b.Args[0].Type().Code != value.TypeJSON {
 		b.Args[0] = jsonText(b, b.Args[0])
 	}
-	return b.Finish(givesJSONText(expr.LengthOfArg(0)).typeOf(b), expr.Singly(func(x expr.Invocation, v value.Value) (value.Value, error) {
-		if v.Kind() == value.KindJSON {
-			return value.Text(v.JSON().Unquoted()), nil
-		}
-		if text := v.Str(); len(text) < 2 || !strings.HasPrefix(text, `"`) || !strings.HasSuffix(text, `"`) {
-			return v, nil
-		}
-		j, err := jsonb.ParseArgument(v.Str(), 1, x.Call.Name)
-		if err != nil {
-			return value.Null, err
-		}
-		return value.Text(j.Str()), nil
-	})), nil
+	return b.Finish(givesJSONText(expr.LengthOfArg(0)).typeOf(b),
+		expr.Singly(func(x expr.Invocation, v value.Value) (value.Value, error) {
+			if v.Kind() == value.KindJSON {
+				return value.Text(v.JSON().Unquoted()), nil
+			}
+			if text := v.Str(); len(text) < 2 || !strings.HasPrefix(text, `"`) || !strings.HasSuffix(text, `"`) {
+				return v, nil
+			}
+			j, err := jsonb.ParseArgument(v.Str(), 1, x.Call.Name)
+			if err != nil {
+				return value.Null, err
+			}
+			return value.Text(j.Str()), nil
+		})), nil
 }
 
 func jsonDepth(j jsonb.Doc) int64 {
@@ -278,7 +286,8 @@ func jsonDepth(j jsonb.Doc) int64 {
 }
 
 func jsonLength(x expr.Invocation, args []value.Value) (v value.Value, err error) {
-	if v = args[0]; len(args) > 1 {
+	v = args[0]
+	if len(args) > 1 {
 		v, err = jsonExtract(x, args)
 	}
 	switch {

@@ -10,10 +10,12 @@ import (
 var (
 	errJSONRootPath    = sqlerr.Define(3153, "42000", "The path expression '$' is not allowed in this context.")
 	errJSONNotCell     = sqlerr.Define(3165, "42000", "A path expression is not a path to a cell in an array.")
-	warnJSONMergeIsOld = sqlerr.Define(1287, "HY000", "'JSON_MERGE' is deprecated and will be removed in a future release. Please use JSON_MERGE_PRESERVE/JSON_MERGE_PATCH instead")
+	warnJSONMergeIsOld = sqlerr.Define(1287, "HY000", "'JSON_MERGE' is deprecated and will be removed in a future "+
+		"release. Please use JSON_MERGE_PRESERVE/JSON_MERGE_PATCH instead")
 )
 
-// jsonEditor is a function that takes a document, and then paths each with a part to put there. Each edit sees those before it.
+// jsonEditor is a function that takes a document, and then paths each with a part to put there.
+// Each edit sees those before it.
 func jsonEditor(edit func(j jsonb.Doc, path jsonb.Path, part jsonb.Doc) (jsonb.Doc, error)) expr.Function {
 	return withPairs(1, takes(asJSON), asText, func(x expr.Invocation, args []value.Value) (value.Value, error) {
 		doc := args[0]
@@ -83,7 +85,8 @@ func deprecatedJSONMerge(x expr.Invocation, args []value.Value) (value.Value, er
 func jsonMergePreserve(x expr.Invocation, args []value.Value) (value.Value, error) {
 	merged, pace := args[0].JSON(), x.Pace()
 	for _, arg := range args[1:] {
-		if merged = mergePreserving(merged, arg.JSON()); x.TooLarge(int64(len(merged))) || !pace.Step(len(merged)) {
+		merged = mergePreserving(merged, arg.JSON())
+		if x.TooLarge(int64(len(merged))) || !pace.Step(len(merged)) {
 			return value.Null, pace.Err
 		}
 	}

@@ -17,7 +17,8 @@ import (
 	"github.com/percolite/percolite/sql/value/jsonb"
 )
 
-var errSchemaNotObject = sqlerr.Define(3853, "22032", "Invalid JSON type in argument 1 to function %s; an object is required.")
+var errSchemaNotObject = sqlerr.Define(3853, "22032",
+	"Invalid JSON type in argument 1 to function %s; an object is required.")
 
 // maxSchemaSteps bounds how many schemas may be in progress at once, which references could make endless.
 const maxSchemaSteps = 10 * jsonb.MaxDepth
@@ -155,7 +156,8 @@ func (v *validator) checkByType(schema, doc located) (keyword string, inner *vio
 		return v.checkObject(schema, doc)
 	case doc.is(jsonb.String):
 		keyword = checkCount(schema, "Length", utf8.RuneCountInString(doc.Str()))
-		if pattern := schema.member("pattern"); keyword == "" && pattern.is(jsonb.String) && !v.matches(pattern.Str(), doc.Str()) {
+		if pattern := schema.member("pattern"); keyword == "" && pattern.is(jsonb.String) &&
+			!v.matches(pattern.Str(), doc.Str()) {
 			keyword = "pattern"
 		}
 	}
@@ -196,7 +198,8 @@ func (r *pacedReader) ReadRune() (rune, int, error) {
 	return r.text.ReadRune()
 }
 
-// violatesBound compares a number with the schema's bound of that name. side is -1 for a lower bound and +1 for an upper.
+// violatesBound compares a number with the schema's bound of that name.
+// side is -1 for a lower bound and +1 for an upper.
 func violatesBound(schema located, keyword string, side int, number jsonb.Doc, exclusive bool) bool {
 	bound := schema.Member(keyword)
 	if bound == "" || !bound.IsNumber() {
@@ -249,7 +252,8 @@ func (v *validator) checkArray(schema, doc located) (keyword string, inner *viol
 		default:
 			rule = additional
 		}
-		if inner = v.check(rule, doc.element(i)); inner != nil {
+		inner = v.check(rule, doc.element(i))
+		if inner != nil {
 			return "", inner
 		}
 		if unique {
@@ -265,14 +269,16 @@ func (v *validator) checkArray(schema, doc located) (keyword string, inner *viol
 
 func (v *validator) checkObject(schema, doc located) (keyword string, inner *violation) {
 	for i := range doc.Len() {
-		if keyword, inner = v.checkMember(schema, doc, doc.Key(i)); keyword != "" || inner != nil {
+		keyword, inner = v.checkMember(schema, doc, doc.Key(i))
+		if keyword != "" || inner != nil {
 			return keyword, inner
 		}
 	}
 	if lacksAny(doc, schema.member("required")) {
 		return "required", nil
 	}
-	if keyword = checkCount(schema, "Properties", doc.Len()); keyword != "" {
+	keyword = checkCount(schema, "Properties", doc.Len())
+	if keyword != "" {
 		return keyword, nil
 	}
 	if dependencies := schema.member("dependencies"); dependencies.is(jsonb.Object) {
@@ -296,7 +302,8 @@ func (v *validator) checkMember(schema, doc located, key string) (keyword string
 	if patterns := schema.member("patternProperties"); patterns.is(jsonb.Object) {
 		for i := range patterns.Len() {
 			if pattern := patterns.Key(i); v.matches(pattern, key) {
-				if patterned = true; v.check(patterns.member(pattern), member) != nil {
+				patterned = true
+				if v.check(patterns.member(pattern), member) != nil {
 					return "", &violation{"patternProperties", schema.pointer, member.pointer}
 				}
 			}
@@ -317,7 +324,8 @@ func (v *validator) checkMember(schema, doc located, key string) (keyword string
 
 // checkAlternatives applies the keywords that hold for every type.
 func (v *validator) checkAlternatives(schema, doc located) (keyword string) {
-	if allowed := schema.member("enum"); allowed.is(jsonb.Array) && allowed.Len() > 0 && !jsonMemberOf(doc.Doc, allowed.Doc) {
+	if allowed := schema.member("enum"); allowed.is(jsonb.Array) && allowed.Len() > 0 &&
+		!jsonMemberOf(doc.Doc, allowed.Doc) {
 		return "enum"
 	}
 	for _, keyword := range []string{"allOf", "anyOf", "oneOf"} {

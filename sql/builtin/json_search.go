@@ -96,7 +96,9 @@ func jsonArrayContains(pace *interrupt.Pace, sorted, candidates []jsonb.Doc) boo
 	containers := slices.DeleteFunc(slices.Clone(sorted), func(element jsonb.Doc) bool { return !element.IsContainer() })
 	for _, candidate := range candidates {
 		_, found := slices.BinarySearchFunc(sorted, candidate, jsonb.Doc.Compare)
-		if !found && !slices.ContainsFunc(containers, func(element jsonb.Doc) bool { return jsonContains(pace, element, candidate) }) {
+		if !found && !slices.ContainsFunc(containers, func(element jsonb.Doc) bool {
+			return jsonContains(pace, element, candidate)
+		}) {
 			return false
 		}
 	}
@@ -180,7 +182,8 @@ func jsonSearch(x expr.Invocation, args []value.Value) (_ value.Value, err error
 	if args[0].IsNull() || args[1].IsNull() {
 		return value.Null, nil
 	}
-	if s.every, err = wantsAll(x, args[1]); err != nil || args[2].IsNull() {
+	s.every, err = wantsAll(x, args[1])
+	if err != nil || args[2].IsNull() {
 		return value.Null, err
 	}
 	// Strings of a document yield to a pattern whose collation is firmer than a literal's.
@@ -201,7 +204,8 @@ func jsonSearch(x expr.Invocation, args []value.Value) (_ value.Value, err error
 			s.roots[match.Offset] = true
 		}
 	}
-	if s.visit(jsonb.JSONMatch{Value: args[0].JSON()}, false); s.pace.Err != nil {
+	s.visit(jsonb.JSONMatch{Value: args[0].JSON()}, false)
+	if s.pace.Err != nil {
 		return value.Null, s.pace.Err
 	}
 	switch len(s.found) {

@@ -57,7 +57,8 @@ func mysqlContainerSize(j jsonb.Doc) int {
 		size, t := mysqlJSONSize(j.At(i)), j.At(i).Type()
 		inlines := t == jsonb.Null || t == jsonb.True || t == jsonb.False || t == jsonb.Int || t == jsonb.Uint
 		for k, width := range widths {
-			if sizes[k] += 1 + width; !inlines || size > width {
+			sizes[k] += 1 + width
+			if !inlines || size > width {
 				sizes[k] += size
 			}
 			if j.Type() == jsonb.Object {

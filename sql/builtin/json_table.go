@@ -11,8 +11,9 @@ import (
 
 var (
 	errJSONColumnEmpty  = sqlerr.Define(3665, "22035", "Missing value for JSON_TABLE column '%s'")
-	errJSONColumnScalar = sqlerr.Define(3666, "2203F", "Can't store an array or an object in the scalar JSON_TABLE column '%s'")
-	errJSONColumnRange  = sqlerr.Define(3669, "22003", "Value is out of range for JSON_TABLE's column '%s'")
+	errJSONColumnScalar = sqlerr.Define(3666, "2203F",
+		"Can't store an array or an object in the scalar JSON_TABLE column '%s'")
+	errJSONColumnRange = sqlerr.Define(3669, "22003", "Value is out of range for JSON_TABLE's column '%s'")
 )
 
 // A JSONTable is one COLUMNS clause of JSON_TABLE, with the path that gives it rows.
@@ -55,7 +56,9 @@ func JSONExistsColumn(column *expr.Column, path jsonb.Path) JSONColumn {
 }
 
 // JSONPathColumn is a column with PATH. Its defaults are JSON text.
-func JSONPathColumn(s expr.Settings, column *expr.Column, path jsonb.Path, onEmpty, onError JSONFallback) (JSONColumn, error) {
+func JSONPathColumn(
+	s expr.Settings, column *expr.Column, path jsonb.Path, onEmpty, onError JSONFallback,
+) (JSONColumn, error) {
 	ifEmpty, err := columnFallback(s, column, onEmpty)
 	if err != nil {
 		return JSONColumn{}, err

@@ -15,7 +15,8 @@ import (
 
 var (
 	errNoJSONValue    = sqlerr.Define(3966, "22035", "No value was found by 'json_value' on the specified path.")
-	errManyJSONValues = sqlerr.Define(3967, "22034", "More than one value was found by 'json_value' on the specified path.")
+	errManyJSONValues = sqlerr.Define(3967, "22034",
+		"More than one value was found by 'json_value' on the specified path.")
 )
 
 // A JSONFallback is an ON EMPTY or ON ERROR clause. The zero value gives NULL.
@@ -45,7 +46,9 @@ func trial(ctx *value.Context) *value.Context {
 }
 
 // JSONValue is a call of JSON_VALUE. returning is as for Cast, or nil.
-func JSONValue(s expr.Settings, doc, path expr.Expr, returning *value.Type, onEmpty, onError JSONFallback) (expr.Expr, error) {
+func JSONValue(
+	s expr.Settings, doc, path expr.Expr, returning *value.Type, onEmpty, onError JSONFallback,
+) (expr.Expr, error) {
 	return s.Apply("json_value", expr.Custom(2, 2, func(b *expr.Binding) (expr.Expr, error) {
 		return jsonValue(b, returning, onEmpty, onError)
 	}), doc, path)

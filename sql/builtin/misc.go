@@ -17,7 +17,8 @@ var miscFunctions = map[string]expr.Function{
 	"validate_password_strength": strict1(asText, givesInt(10), func(string) int64 { return 0 }),
 
 	"extractvalue": refused, "updatexml": refused, "icu_version": refused, "roles_graphml": refused,
-	"statement_digest": refused, "statement_digest_text": refused, "ps_current_thread_id": refused, "ps_thread_id": refused,
+	"statement_digest": refused, "statement_digest_text": refused,
+	"ps_current_thread_id": refused, "ps_thread_id": refused,
 	"gtid_subset": refused, "gtid_subtract": refused, "wait_for_executed_gtid_set": refused,
 	"source_pos_wait": refused, "master_pos_wait": refused,
 }
@@ -33,8 +34,13 @@ type sizeUnit struct {
 }
 
 var (
-	byteUnits = []sizeUnit{{1, "bytes"}, {1 << 10, "KiB"}, {1 << 20, "MiB"}, {1 << 30, "GiB"}, {1 << 40, "TiB"}, {1 << 50, "PiB"}, {1 << 60, "EiB"}}
-	timeUnits = []sizeUnit{{1, "ps"}, {1e3, "ns"}, {1e6, "us"}, {1e9, "ms"}, {1e12, "s"}, {60e12, "min"}, {3600e12, "h"}, {86400e12, "d"}}
+	byteUnits = []sizeUnit{
+		{1, "bytes"}, {1 << 10, "KiB"}, {1 << 20, "MiB"}, {1 << 30, "GiB"}, {1 << 40, "TiB"},
+		{1 << 50, "PiB"}, {1 << 60, "EiB"},
+	}
+	timeUnits = []sizeUnit{
+		{1, "ps"}, {1e3, "ns"}, {1e6, "us"}, {1e9, "ms"}, {1e12, "s"}, {60e12, "min"}, {3600e12, "h"}, {86400e12, "d"},
+	}
 )
 
 // inUnits writes an amount in the largest unit of which it has at least one.
@@ -46,7 +52,8 @@ func inUnits(units []sizeUnit) expr.Function {
 				unit = larger
 			}
 		}
-		switch amount /= unit.size; {
+		amount /= unit.size
+		switch {
 		case unit == units[0]:
 			return fmt.Sprintf("%*d %s", min(len(unit.name)+1, 4), int(amount), unit.name)
 		case math.Abs(amount) >= 1e5:

@@ -39,7 +39,8 @@ func bindFormat(b *expr.Binding) (expr.Expr, error) {
 		return nil, err
 	}
 	digits := b.LengthOf(0)
-	return b.Finish(value.StringType(digits+digits/3+2+decimal.MaxScale, b.AgreedCollation, b.AgreedCoercibility), expr.Leniently(formatNumber)), nil
+	return b.Finish(value.StringType(digits+digits/3+2+decimal.MaxScale, b.AgreedCollation, b.AgreedCoercibility),
+		expr.Leniently(formatNumber)), nil
 }
 
 func formatNumber(x expr.Invocation, args []value.Value) (value.Value, error) {

@@ -64,12 +64,14 @@ var asMagnitude = converted(func(e expr.Expr) expr.Expr {
 }, itself)
 
 var (
-	powerFunction = strict(takes(asDouble, asDouble), givesDouble(), func(x expr.Invocation, args []value.Value) (value.Value, error) {
-		return finite(x, power(args[0].Double(), args[1].Double()))
-	})
-	arctangentFunction = strict(takes(asDouble, asDouble.orElse(value.Int(1))), givesDouble(), func(x expr.Invocation, args []value.Value) (value.Value, error) {
-		return finite(x, arctangent(args[0].Double(), args[1].Double()))
-	})
+	powerFunction = strict(takes(asDouble, asDouble), givesDouble(),
+		func(x expr.Invocation, args []value.Value) (value.Value, error) {
+			return finite(x, power(args[0].Double(), args[1].Double()))
+		})
+	arctangentFunction = strict(takes(asDouble, asDouble.orElse(value.Int(1))), givesDouble(),
+		func(x expr.Invocation, args []value.Value) (value.Value, error) {
+			return finite(x, arctangent(args[0].Double(), args[1].Double()))
+		})
 )
 
 func finite(x expr.Invocation, f float64) (value.Value, error) {
@@ -143,16 +145,17 @@ func bindAbs(b *expr.Binding) (expr.Expr, error) {
 
 // bindRand makes one sequence from a seed that does not change, and otherwise starts a new one for each row.
 func bindRand(b *expr.Binding) (expr.Expr, error) {
-	return b.Finish(expr.DoubleType().WithNotNull(true), expr.Leniently(func(x expr.Invocation, args []value.Value) (value.Value, error) {
-		if len(args) == 0 {
-			return value.Double(rand.Float64()), nil
-		}
-		g := expr.StateOf[seededRandom](x)
-		if !g.seeded || !expr.IsInvariant(x.Call.Args[0]) {
-			g.seed(uint32(args[0].Uint()))
-		}
-		return value.Double(g.next()), nil
-	})), nil
+	return b.Finish(expr.DoubleType().WithNotNull(true),
+		expr.Leniently(func(x expr.Invocation, args []value.Value) (value.Value, error) {
+			if len(args) == 0 {
+				return value.Double(rand.Float64()), nil
+			}
+			g := expr.StateOf[seededRandom](x)
+			if !g.seeded || !expr.IsInvariant(x.Call.Args[0]) {
+				g.seed(uint32(args[0].Uint()))
+			}
+			return value.Double(g.next()), nil
+		})), nil
 }
 
 // seededRandom gives the numbers that MySQL does for the same seed.
@@ -175,7 +178,8 @@ func (g *seededRandom) next() float64 {
 
 func bindBitCount(b *expr.Binding) (expr.Expr, error) {
 	if t := b.Args[0].Type(); t.Kind() != value.KindBytes || t.HexLiteral {
-		return b.Apply(b.Name, strict1(asBits, givesInt(21), func(n uint64) int64 { return int64(bits.OnesCount64(n)) }), b.Args...)
+		return b.Apply(b.Name, strict1(asBits, givesInt(21), func(n uint64) int64 { return int64(bits.OnesCount64(n)) }),
+			b.Args...)
 	}
 	return b.Apply(b.Name, strict1(asBytes, givesInt(21), func(raw string) (count int64) {
 		for i := range len(raw) {
@@ -194,9 +198,10 @@ var asDigits = param[value.Value]{parameter{convert: func(b *expr.Binding, arg e
 }}, itself}
 
 func toBase(base int64) expr.Function {
-	return strict(takes(asDigits), givesString(fixedLength(65)), func(x expr.Invocation, args []value.Value) (value.Value, error) {
-		return conv(x, []value.Value{args[0], value.Int(10), value.Int(base)})
-	})
+	return strict(takes(asDigits), givesString(fixedLength(65)),
+		func(x expr.Invocation, args []value.Value) (value.Value, error) {
+			return conv(x, []value.Value{args[0], value.Int(10), value.Int(base)})
+		})
 }
 
 // conv works in 64 bits. A negative base makes its side signed.

@@ -16,15 +16,19 @@ import (
 
 var (
 	errRegexpIndex    = sqlerr.Define(3686, "HY000", "Index out of bounds in regular expression search.")
-	errRegexpCharsets = sqlerr.Define(3995, "HY000", "Character set '%s' cannot be used in conjunction with '%s' in call to %s.")
+	errRegexpCharsets = sqlerr.Define(3995, "HY000",
+		"Character set '%s' cannot be used in conjunction with '%s' in call to %s.")
 )
 
 // Each takes the subject and the pattern first, and the match type last.
 var regexpFunctions = map[string]expr.Function{
-	"regexp_like":    regexpFunction(takes(asString, asString, matchType), givesBool(), regexpLike).NeverNull(),
-	"regexp_instr":   regexpFunction(takes(asString, asString, oneByDefault, oneByDefault, zeroByDefault, matchType), givesInt(21), regexpInstr).NeverNull(),
-	"regexp_substr":  regexpFunction(takes(asString, asString, oneByDefault, oneByDefault, matchType), givesString(expr.LengthOfArg(0)), regexpSubstr),
-	"regexp_replace": regexpFunction(takes(asString, asString, asLikeFirst, oneByDefault, zeroByDefault, matchType), givesString(fixedLength(unknownLength)), regexpReplace),
+	"regexp_like": regexpFunction(takes(asString, asString, matchType), givesBool(), regexpLike).NeverNull(),
+	"regexp_instr": regexpFunction(takes(asString, asString, oneByDefault, oneByDefault, zeroByDefault, matchType),
+		givesInt(21), regexpInstr).NeverNull(),
+	"regexp_substr": regexpFunction(takes(asString, asString, oneByDefault, oneByDefault, matchType),
+		givesString(expr.LengthOfArg(0)), regexpSubstr),
+	"regexp_replace": regexpFunction(takes(asString, asString, asLikeFirst, oneByDefault, zeroByDefault, matchType),
+		givesString(fixedLength(unknownLength)), regexpReplace),
 }
 
 var (
@@ -42,7 +46,9 @@ type regexpSearch struct {
 	subject []rune
 }
 
-func regexpFunction[R any](sig signature, r result[R], f func(x expr.Invocation, s *regexpSearch, args []value.Value) (value.Value, error)) expr.Function {
+func regexpFunction[R any](
+	sig signature, r result[R], f func(x expr.Invocation, s *regexpSearch, args []value.Value) (value.Value, error),
+) expr.Function {
 	function := strict(sig, r, func(x expr.Invocation, args []value.Value) (value.Value, error) {
 		s := expr.StateOf[regexpSearch](x)
 		if err := s.prepare(x, args[0].Str(), args[1].Str(), args[len(args)-1].Str()); err != nil {
@@ -203,7 +209,8 @@ func regexpReplace(x expr.Invocation, s *regexpSearch, args []value.Value) (valu
 		copied = end
 		for rest := template; rest != ""; {
 			var piece string
-			if piece, rest, err = s.expandFirst(rest); err != nil || x.TooLarge(int64(out.Len()+len(piece))) {
+			piece, rest, err = s.expandFirst(rest)
+			if err != nil || x.TooLarge(int64(out.Len()+len(piece))) {
 				return value.Null, err
 			}
 			out.WriteString(piece)

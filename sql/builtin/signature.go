@@ -60,9 +60,10 @@ func losslessString(b *expr.Binding, arg expr.Expr) expr.Expr {
 	if from.Kind() != value.KindText || to == value.CollationBinary || from.Collation.Charset() == to.Charset() {
 		return agreed
 	}
-	return expr.Fold(expr.NewCall(expr.OpConvert, agreed.Type(), expr.Singly(func(_ expr.Invocation, v value.Value) (value.Value, error) {
-		return v, value.CheckConvertible(v.Str(), from.Collation, to)
-	}), arg))
+	return expr.Fold(expr.NewCall(expr.OpConvert, agreed.Type(),
+		expr.Singly(func(_ expr.Invocation, v value.Value) (value.Value, error) {
+			return v, value.CheckConvertible(v.Str(), from.Collation, to)
+		}), arg))
 }
 
 // orElse lets the argument be left out, and stand for v.
@@ -161,17 +162,23 @@ func fixedType(t *value.Type) expr.TypeRule { return func(*expr.Binding) *value.
 
 // givesInt is a BIGINT of the given display width.
 func givesInt(width int) result[int64] {
-	return result[int64]{fixedType(expr.IntType(width, false)), func(_ *value.Type, n int64) value.Value { return value.Int(n) }}
+	return result[int64]{
+		fixedType(expr.IntType(width, false)), func(_ *value.Type, n int64) value.Value { return value.Int(n) },
+	}
 }
 
 // givesUint is a BIGINT UNSIGNED of the given display width.
 func givesUint(width int) result[uint64] {
-	return result[uint64]{fixedType(expr.IntType(width, true)), func(_ *value.Type, n uint64) value.Value { return value.Uint(n) }}
+	return result[uint64]{
+		fixedType(expr.IntType(width, true)), func(_ *value.Type, n uint64) value.Value { return value.Uint(n) },
+	}
 }
 
 // givesBool is 1 or 0.
 func givesBool() result[bool] {
-	return result[bool]{fixedType(expr.BooleanType(false)), func(_ *value.Type, b bool) value.Value { return value.Bool(b) }}
+	return result[bool]{
+		fixedType(expr.BooleanType(false)), func(_ *value.Type, b bool) value.Value { return value.Bool(b) },
+	}
 }
 
 // givesOrder is -1, 0 or 1, which MySQL counts as a truth value.
@@ -185,7 +192,9 @@ func givesOrder() result[int64] {
 
 // givesDouble is a DOUBLE.
 func givesDouble() result[float64] {
-	return result[float64]{fixedType(expr.DoubleType()), func(_ *value.Type, f float64) value.Value { return value.Double(f) }}
+	return result[float64]{
+		fixedType(expr.DoubleType()), func(_ *value.Type, f float64) value.Value { return value.Double(f) },
+	}
 }
 
 // givesString is a string of at most so many characters, in the binding's collation.

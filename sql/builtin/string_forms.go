@@ -19,13 +19,16 @@ var errUnreadableArgument = sqlerr.Define(1411, "HY000", "Incorrect %s value: '%
 
 // stringForms spell a value as a string, read such a spelling, or describe a string.
 var stringForms = map[string]expr.Function{
-	"hex":         expr.Custom(1, 1, bindHex),
-	"unhex":       strict(takes(asBytes), givesBytes(scaledLength(1, 2, 0)), unhex),
-	"to_base64":   strict(takes(asBytes), givesString(func(b *expr.Binding) int { return base64Length(b.LengthOf(0)) }), toBase64),
+	"hex":   expr.Custom(1, 1, bindHex),
+	"unhex": strict(takes(asBytes), givesBytes(scaledLength(1, 2, 0)), unhex),
+	"to_base64": strict(takes(asBytes), givesString(func(b *expr.Binding) int {
+		return base64Length(b.LengthOf(0))
+	}), toBase64),
 	"from_base64": strict(takes(asBytes), givesBytes(scaledLength(3, 4, 0)), fromBase64),
 	"char_func":   expr.Custom(2, expr.Unlimited, bindChar),
 
-	"quote":      lenient(takes(asQuoted), givesString(func(b *expr.Binding) int { return max(2*b.LengthOf(0)+2, 4) }), quote),
+	"quote": lenient(takes(asQuoted), givesString(func(b *expr.Binding) int { return max(2*b.LengthOf(0)+2, 4) }),
+		quote),
 	"soundex":    strict1Collated(givesString(func(b *expr.Binding) int { return max(b.LengthOf(0), 4) }), soundex),
 	"format":     expr.Custom(2, 3, bindFormat),
 	"make_set":   lenient(takes(asBits, asString.repeated()), givesString(setLength), makeSet).NeverNull(),
@@ -124,13 +127,14 @@ func bindChar(b *expr.Binding) (expr.Expr, error) {
 		return nil, sqlerr.UnknownCharset.New(name.Str())
 	}
 	b.Args = []expr.Expr{raw}
-	return b.Finish(value.StringType(4*last, c, value.CoercibilityLiteral), expr.Singly(func(x expr.Invocation, v value.Value) (value.Value, error) {
-		text, valid := c.Decode(v.Str())
-		if valid {
-			return x.Text(text), nil
-		}
-		return x.InvalidString(v.Str(), c), nil
-	})), nil
+	return b.Finish(value.StringType(4*last, c, value.CoercibilityLiteral),
+		expr.Singly(func(x expr.Invocation, v value.Value) (value.Value, error) {
+			text, valid := c.Decode(v.Str())
+			if valid {
+				return x.Text(text), nil
+			}
+			return x.InvalidString(v.Str(), c), nil
+		})), nil
 }
 
 // asQuoted reads a binary string in the connection's character set.
@@ -189,7 +193,8 @@ func makeSet(x expr.Invocation, args []value.Value) (value.Value, error) {
 	return join(x, chosen, ","), nil
 }
 
-var exportSetSignature = takes(asBits, asString, asString, asString.orElse(value.Text(",")), asBits.orElse(value.Int(64)))
+var exportSetSignature = takes(asBits, asString, asString, asString.orElse(value.Text(",")),
+	asBits.orElse(value.Int(64)))
 
 func exportedLength(b *expr.Binding) int {
 	return 64*max(b.LengthOf(1), b.LengthOf(2)) + 63*b.LengthOf(3)
@@ -215,7 +220,9 @@ func describing(describe func(t *value.Type) value.Value) expr.Function {
 		if v.Kind() == value.KindText {
 			t = value.StringType(64, value.CollationSystem, value.CoercibilityLiteral)
 		}
-		return b.Finish(t, func(*expr.Call) expr.Evaluator { return func(*expr.Env) (value.Value, error) { return v, nil } }), nil
+		return b.Finish(t, func(*expr.Call) expr.Evaluator {
+			return func(*expr.Env) (value.Value, error) { return v, nil }
+		}), nil
 	})
 }
 

@@ -58,20 +58,24 @@ func bindFindInSet(b *expr.Binding) (expr.Expr, error) {
 		return comparingStrings(givesInt(3), findInSet).Bind(b)
 	}
 	b.Args[0] = expr.ToString(sought, set.Collation)
-	return b.Finish(expr.IntType(3, false).WithNotNull(expr.All(b.Args, expr.IsNotNull)), expr.Pairwise(func(_ expr.Invocation, name, members value.Value) (value.Value, error) {
-		at := slices.IndexFunc(set.Members, func(member string) bool { return set.Collation.Compare(member, name.Str()) == 0 })
-		if at < 0 || members.Uint()>>at&1 == 0 {
-			return value.Int(0), nil
-		}
-		return value.Int(int64(at + 1)), nil
-	})), nil
+	return b.Finish(expr.IntType(3, false).WithNotNull(expr.All(b.Args, expr.IsNotNull)),
+		expr.Pairwise(func(_ expr.Invocation, name, members value.Value) (value.Value, error) {
+			at := slices.IndexFunc(set.Members, func(member string) bool {
+				return set.Collation.Compare(member, name.Str()) == 0
+			})
+			if at < 0 || members.Uint()>>at&1 == 0 {
+				return value.Int(0), nil
+			}
+			return value.Int(int64(at + 1)), nil
+		})), nil
 }
 
 func findInSet(x expr.Invocation, sought, list value.Value) (value.Value, error) {
 	// Trailing spaces count here, whatever the collation, so both sides end in a comma.
 	wanted, position, pace := sought.Str()+",", int64(0), x.Pace()
 	for member := range strings.SplitSeq(list.Str(), ",") {
-		if position++; list.Str() == "" || !pace.Step(len(wanted)) {
+		position++
+		if list.Str() == "" || !pace.Step(len(wanted)) {
 			break
 		}
 		if collationOf(x, 0).Compare(member+",", wanted) == 0 {
@@ -84,7 +88,8 @@ func findInSet(x expr.Invocation, sought, list value.Value) (value.Value, error)
 // bindField compares all as strings if they all are, as exact numbers if they all are, and otherwise as DOUBLE.
 func bindField(b *expr.Binding) (expr.Expr, error) {
 	sig, exact := takes(asDouble.repeated()), func(e expr.Expr) bool {
-		return e.Type().Code == value.TypeNull || !expr.HasCollation(e.Type()) && expr.NumericType(e.Type()).Code != value.TypeDouble
+		return e.Type().Code == value.TypeNull ||
+			!expr.HasCollation(e.Type()) && expr.NumericType(e.Type()).Code != value.TypeDouble
 	}
 	if expr.All(b.Args, func(e expr.Expr) bool { return !e.Type().IsNumber() && e.Type().Code != value.TypeBit }) {
 		sig = takes(asString, asLikeFirst.repeated())

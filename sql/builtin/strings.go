@@ -36,9 +36,14 @@ var stringFunctions = expr.MergeFamilies(stringForms, map[string]expr.Function{
 	"substr":          substringFunction,
 	"mid":             substringFunction,
 	"substring_index": strict(takes(asString, asLikeFirst, asInt), givesString(expr.LengthOfArg(0)), substringIndex),
-	"ltrim":           strict1(asString, givesString(expr.LengthOfArg(0)), func(s string) string { return strings.TrimLeft(s, " ") }),
-	"rtrim":           strict1(asString, givesString(expr.LengthOfArg(0)), func(s string) string { return strings.TrimRight(s, " ") }),
-	"trim":            strict3(asString, asLikeFirst.orElse(value.Text(" ")), asText.orElse(value.Text("BOTH")), givesString(expr.LengthOfArg(0)), trim),
+	"ltrim": strict1(asString, givesString(expr.LengthOfArg(0)), func(s string) string {
+		return strings.TrimLeft(s, " ")
+	}),
+	"rtrim": strict1(asString, givesString(expr.LengthOfArg(0)), func(s string) string {
+		return strings.TrimRight(s, " ")
+	}),
+	"trim": strict3(asString, asLikeFirst.orElse(value.Text(" ")), asText.orElse(value.Text("BOTH")),
+		givesString(expr.LengthOfArg(0)), trim),
 
 	"lower":   lowerFunction,
 	"lcase":   lowerFunction,
@@ -56,12 +61,15 @@ var stringFunctions = expr.MergeFamilies(stringForms, map[string]expr.Function{
 })
 
 var (
-	byteLength        = strict1(asBytes, givesInt(10), func(s string) int64 { return int64(len(s)) })
-	charLength        = strict1Collated(givesInt(10), func(c value.Collation, s string) int64 { return int64(c.Length(s)) })
+	byteLength = strict1(asBytes, givesInt(10), func(s string) int64 { return int64(len(s)) })
+	charLength = strict1Collated(givesInt(10),
+		func(c value.Collation, s string) int64 { return int64(c.Length(s)) })
 	substringFunction = strict(takes(asString, asInt, asInt.optional()), givesString(substringLength), substring)
-	lowerFunction     = strict1Collated(givesString(expr.LengthOfArg(0)), changingCase(unicode.ToLower, unicode.TurkishCase.ToLower))
-	upperFunction     = strict1Collated(givesString(expr.LengthOfArg(0)), changingCase(unicode.ToUpper, unicode.TurkishCase.ToUpper))
-	locateFunction    = strict(takes(asLikeFirst, asString, asInt.optional()), givesInt(11), locate).NeverNull()
+	lowerFunction     = strict1Collated(givesString(expr.LengthOfArg(0)),
+		changingCase(unicode.ToLower, unicode.TurkishCase.ToLower))
+	upperFunction = strict1Collated(givesString(expr.LengthOfArg(0)),
+		changingCase(unicode.ToUpper, unicode.TurkishCase.ToUpper))
+	locateFunction = strict(takes(asLikeFirst, asString, asInt.optional()), givesInt(11), locate).NeverNull()
 
 	// asLikeFirst is a string that takes the collation of the asString argument and has no say in it.
 	asLikeFirst = param[string]{parameter{convert: losslessString}, value.Value.Str}

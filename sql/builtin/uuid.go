@@ -14,7 +14,8 @@ import (
 )
 
 var uuidFunctions = map[string]expr.Function{
-	"uuid":        lenient(takes(), givesValue(fixedType(value.StringType(uuidText, value.CollationSystem, value.CoercibilityLiteral))), newUUID).Volatile(),
+	"uuid": lenient(takes(), givesValue(
+		fixedType(value.StringType(uuidText, value.CollationSystem, value.CoercibilityLiteral))), newUUID).Volatile(),
 	"uuid_short":  lenient(takes(), givesUint(21), newShortUUID).NeverNull().Volatile(),
 	"uuid_to_bin": lenient(takes(asBytes, zeroByDefault), givesBytes(fixedLength(uuidBytes)), uuidToBinary),
 	"bin_to_uuid": lenient(takes(asBytes, zeroByDefault), givesString(fixedLength(uuidText)), binaryToUUID),

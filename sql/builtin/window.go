@@ -47,11 +47,13 @@ var windowFunctions = map[string]windowDefinition{
 	"percent_rank": proportion(func(row *WindowRow) float64 {
 		return float64(row.PeerStart) / float64(max(row.PartitionSize-1, 1))
 	}),
-	"cume_dist":   proportion(func(row *WindowRow) float64 { return float64(row.PeerEnd) / float64(row.PartitionSize) }),
-	"ntile":       {1, 1, prepareTile, tile},
-	"lag":         neighbour(-1),
-	"lead":        neighbour(1),
-	"first_value": {1, 1, prepareValue, func(_ *WindowFunction, row *WindowRow) (value.Value, error) { return row.inFrame(row.FrameStart), nil }},
+	"cume_dist": proportion(func(row *WindowRow) float64 { return float64(row.PeerEnd) / float64(row.PartitionSize) }),
+	"ntile":     {1, 1, prepareTile, tile},
+	"lag":       neighbour(-1),
+	"lead":      neighbour(1),
+	"first_value": {1, 1, prepareValue, func(_ *WindowFunction, row *WindowRow) (value.Value, error) {
+		return row.inFrame(row.FrameStart), nil
+	}},
 	"last_value": {1, 1, prepareValue, func(_ *WindowFunction, row *WindowRow) (value.Value, error) {
 		return row.inFrame(row.FrameEnd - 1), nil
 	}},
@@ -101,7 +103,9 @@ func ranking(of func(row *WindowRow) int) windowDefinition {
 }
 
 func proportion(of func(row *WindowRow) float64) windowDefinition {
-	return placeless(expr.DoubleType().WithNotNull(true), func(row *WindowRow) value.Value { return value.Double(of(row)) })
+	return placeless(expr.DoubleType().WithNotNull(true), func(row *WindowRow) value.Value {
+		return value.Double(of(row))
+	})
 }
 
 // prepareCount checks that argument i is the same integer for all rows, and if it can, that it is at least least.

@@ -155,7 +155,8 @@ func TestRestoreBringsBackTheTableDroppedLast(t *testing.T) {
 	c.do(t, func(change *Change) { change.DropTable(renamed) })
 	for _, want := range []*Table{older, newer} {
 		found, _, err := restart(t, c).FindDropped(t.Context(), "test", "t")
-		if must(t, err); found == nil || found.ID != want.ID {
+		must(t, err)
+		if found == nil || found.ID != want.ID {
 			t.Fatalf("found %+v, want table %d", found, want.ID)
 		}
 		found.Name = want.Name

@@ -199,7 +199,8 @@ func (ch *Change) put(key, val []byte) { ch.keep(ch.txn.Put(key, val)) }
 
 func (ch *Change) putJSON(key []byte, record any) {
 	val, err := json.Marshal(record)
-	if ch.keep(err); err == nil {
+	ch.keep(err)
+	if err == nil {
 		ch.put(key, val)
 	}
 }

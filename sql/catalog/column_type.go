@@ -23,7 +23,8 @@ const (
 // The errors of [CompleteType] that other checks of a column give too.
 var (
 	ErrColumnSpecifier = sqlerr.Define(1063, "42000", "Incorrect column specifier for column '%s'")
-	ErrColumnTooLong   = sqlerr.Define(1074, "42000", "Column length too big for column '%s' (max = %d); use BLOB or TEXT instead")
+	ErrColumnTooLong   = sqlerr.Define(1074, "42000",
+		"Column length too big for column '%s' (max = %d); use BLOB or TEXT instead")
 )
 
 var errInvalidSize = sqlerr.Define(3013, "HY000", "Invalid size for column '%s'.")
@@ -38,7 +39,8 @@ var displayWidths = map[value.Code][2]int{
 func ResolveCollation(charset, name string, fallback value.Collation) (value.Collation, error) {
 	var known bool
 	if charset != "" {
-		if fallback, known = collate.LookupCharset(charset); !known {
+		fallback, known = collate.LookupCharset(charset)
+		if !known {
 			return 0, sqlerr.UnknownCharset.New(charset)
 		}
 	}
@@ -55,7 +57,8 @@ func ResolveCollation(charset, name string, fallback value.Collation) (value.Col
 	return collation, nil
 }
 
-// CompleteType fills in what a column's declaration leaves out, and checks its limits. A string's collation is set already.
+// CompleteType fills in what a column's declaration leaves out, and checks its limits.
+// A string's collation is set already.
 func CompleteType(t *value.Type, column string) error {
 	switch {
 	case t.IsNumber():
@@ -110,13 +113,15 @@ func completeNumber(t *value.Type, column string) error {
 			t.Length = widths[0]
 		}
 	case t.Code == value.TypeDecimal:
-		if t.Scale = max(t.Scale, 0); t.Length <= 0 && t.Scale == 0 {
+		t.Scale = max(t.Scale, 0)
+		if t.Length <= 0 && t.Scale == 0 {
 			t.Length = 10
 		}
 	case t.Scale == parse.Unspecified && t.Length != parse.Unspecified:
 		return ErrColumnSpecifier.New(column)
 	case t.Scale == parse.Unspecified:
-		if t.Length, t.Scale = value.DoubleType().Length, value.FreeScale; t.Code == value.TypeFloat {
+		t.Length, t.Scale = value.DoubleType().Length, value.FreeScale
+		if t.Code == value.TypeFloat {
 			t.Length = value.TypeOf(value.Float(0), 0).Length
 		}
 		return nil

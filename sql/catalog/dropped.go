@@ -58,7 +58,8 @@ func lastTableIn(t txn.Txn, span txn.Span) (id uint64, note droppedTable, err er
 // adds t as their definition. It reports false if GC came first.
 func (ch *Change) RestoreTable(t *Table) bool {
 	ok, err := txn.ReclaimRange(ch.txn, TableSpan(t.ID))
-	if ch.keep(err); err == nil && ok {
+	ch.keep(err)
+	if err == nil && ok {
 		ch.keep(ch.txn.Delete(noteKey(t.ID, noteDropped)))
 		ch.PutTable(t)
 	}

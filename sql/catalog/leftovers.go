@@ -81,7 +81,8 @@ func (ch *Change) dropDeadChangeLog(t *Table) {
 		return
 	}
 	reserved, err := ch.txn.Get(recordKey(recordScratch, IndexSpan(t.ID, t.ChangeLog).Start), txn.Read{Constraint: true})
-	if ch.keep(err); reserved == nil {
+	ch.keep(err)
+	if reserved == nil {
 		t.ChangeLog = 0
 	}
 }

@@ -88,8 +88,10 @@ func (b block) atTop(stored sharedCount) block {
 func (c *sharedCounter) move(step func(next uint64) (uint64, error)) (b block, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if b = c.block; b.next != 0 {
-		if b.next, err = step(b.next); err == nil && b.next <= b.ceiling {
+	b = c.block
+	if b.next != 0 {
+		b.next, err = step(b.next)
+		if err == nil && b.next <= b.ceiling {
 			c.block = b
 			return b, nil
 		}
@@ -100,7 +102,8 @@ func (c *sharedCounter) move(step func(next uint64) (uint64, error)) (b block, e
 			return err
 		}
 		b = c.block.atTop(stored)
-		if b.next, err = step(b.next); err != nil || b.next <= b.ceiling {
+		b.next, err = step(b.next)
+		if err != nil || b.next <= b.ceiling {
 			return err
 		}
 		b.ceiling = c.id.ceilingFor(b.next)

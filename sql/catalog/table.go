@@ -281,7 +281,8 @@ func (index *Index) beginsWith(columns []int) bool {
 func (key *ForeignKey) ParentPositions(parent *Table) []int {
 	positions := make([]int, len(key.ParentColumns))
 	for i, name := range key.ParentColumns {
-		if positions[i] = parent.FindColumn(name); positions[i] < 0 {
+		positions[i] = parent.FindColumn(name)
+		if positions[i] < 0 {
 			return nil
 		}
 	}

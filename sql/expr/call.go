@@ -77,7 +77,8 @@ func (c *Call) link() *Call {
 			c.Operands[i] = Once(arg)
 		}
 	}
-	if c.eval = c.compile(c); mayBeLarge(c.Typ) {
+	c.eval = c.compile(c)
+	if mayBeLarge(c.Typ) {
 		c.eval = metered(c, c.eval)
 	}
 	return c

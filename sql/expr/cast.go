@@ -157,7 +157,8 @@ func Collate(e Expr, name string) (Expr, error) {
 		return nil, sqlerr.OperandColumns.New(1)
 	}
 	from := e.Type()
-	if charset := from.TextCollation().Charset(); from.TextCoercibility() != value.CoercibilityNumeric && charset != collation.Charset() {
+	if charset := from.TextCollation().Charset(); from.TextCoercibility() != value.CoercibilityNumeric &&
+		charset != collation.Charset() {
 		return nil, sqlerr.CollationMismatch.New(collation.Name(), charset)
 	}
 	t := value.StringType(from.CharLength(), collation, value.CoercibilityExplicit)

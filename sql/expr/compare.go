@@ -244,7 +244,9 @@ func bindLike(b *Binding) (Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(TypesOf(b.Args[:2]), func(t *value.Type) bool { return HasCollation(t) || !t.IsNumber() && !t.IsTemporal() }) {
+	if !slices.ContainsFunc(TypesOf(b.Args[:2]), func(t *value.Type) bool {
+		return HasCollation(t) || !t.IsNumber() && !t.IsTemporal()
+	}) {
 		collation = b.Collation
 	}
 	b.Args = []Expr{ToString(b.Args[0], collation), ToString(b.Args[1], collation), b.OwnString(b.Args[2])}
@@ -253,15 +255,16 @@ func bindLike(b *Binding) (Expr, error) {
 			return nil, err
 		}
 	}
-	return b.Finish(BooleanType(All(b.Args[:2], IsNotNull)), Leniently(func(x Invocation, args []value.Value) (value.Value, error) {
-		escape, err := EscapeCharacter(args[2])
-		if err != nil || args[0].IsNull() || args[1].IsNull() {
-			return value.Null, err
-		}
-		pace := x.Pace()
-		matches := collation.LikePaced(&pace, args[0].Str(), args[1].Str(), escape)
-		return value.Bool(matches), pace.Err
-	})), nil
+	return b.Finish(BooleanType(All(b.Args[:2], IsNotNull)),
+		Leniently(func(x Invocation, args []value.Value) (value.Value, error) {
+			escape, err := EscapeCharacter(args[2])
+			if err != nil || args[0].IsNull() || args[1].IsNull() {
+				return value.Null, err
+			}
+			pace := x.Pace()
+			matches := collation.LikePaced(&pace, args[0].Str(), args[1].Str(), escape)
+			return value.Bool(matches), pace.Err
+		})), nil
 }
 
 // noEscape matches no character of a pattern.

@@ -8,7 +8,8 @@ import (
 	"github.com/percolite/percolite/sql/value"
 )
 
-var errReservedSyntax = sqlerr.Define(1382, "HY000", "The '%s' syntax is reserved for purposes internal to the MySQL server")
+var errReservedSyntax = sqlerr.Define(1382, "HY000",
+	"The '%s' syntax is reserved for purposes internal to the MySQL server")
 
 var controlFunctions = map[string]Function{
 	OpCase:       Custom(1, Unlimited, func(b *Binding) (Expr, error) { return choice(OpCase, b.Args) }),
@@ -190,7 +191,8 @@ func bindCoalesce(b *Binding) (Expr, error) {
 	return b.Finish(t.WithNotNull(slices.ContainsFunc(b.Args, IsNotNull)), func(c *Call) Evaluator {
 		return func(env *Env) (v value.Value, err error) {
 			for _, operand := range c.Operands {
-				if v, err = operand.Eval(env); err != nil || !v.IsNull() {
+				v, err = operand.Eval(env)
+				if err != nil || !v.IsNull() {
 					break
 				}
 			}
@@ -239,15 +241,16 @@ func bindInterval(b *Binding) (Expr, error) {
 		}
 	}
 	order := orderingOf(b.Args...)
-	return b.Finish(IntType(2, false).WithNotNull(true), Leniently(func(_ Invocation, args []value.Value) (value.Value, error) {
-		if args[0].IsNull() {
-			return value.Int(-1), nil
-		}
-		for i, bound := range args[1:] {
-			if !bound.IsNull() && order(args[0], bound) < 0 {
-				return value.Int(int64(i)), nil
+	return b.Finish(IntType(2, false).WithNotNull(true),
+		Leniently(func(_ Invocation, args []value.Value) (value.Value, error) {
+			if args[0].IsNull() {
+				return value.Int(-1), nil
 			}
-		}
-		return value.Int(int64(len(args) - 1)), nil
-	})), nil
+			for i, bound := range args[1:] {
+				if !bound.IsNull() && order(args[0], bound) < 0 {
+					return value.Int(int64(i)), nil
+				}
+			}
+			return value.Int(int64(len(args) - 1)), nil
+		})), nil
 }

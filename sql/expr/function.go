@@ -41,7 +41,8 @@ func (s Settings) Call(name string, f Function, args ...Expr) (Expr, error) {
 // maxExpressionSize bounds the work of walking a tree in which row comparisons have repeated their operands.
 const maxExpressionSize = 1 << 24
 
-var errExpressionSize = sqlerr.Define(1436, "HY000", "Thread stack overrun: an expression expands to more than %d terms")
+var errExpressionSize = sqlerr.Define(1436, "HY000",
+	"Thread stack overrun: an expression expands to more than %d terms")
 
 // Apply is Call for a part of a larger call, which is left to check the size.
 func (s Settings) Apply(name string, f Function, args ...Expr) (Expr, error) {

@@ -94,7 +94,8 @@ func (x Invocation) charge(size int) error {
 		}
 	}
 	s := &x.Scratch
-	if s.built += size; s.built <= uncountedBytes && size < LargeResult {
+	s.built += size
+	if s.built <= uncountedBytes && size < LargeResult {
 		return nil
 	}
 	n := s.note(x.Call)

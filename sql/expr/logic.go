@@ -6,9 +6,11 @@ import (
 )
 
 var logicalOperators = map[string]Function{
-	OpAnd:     Custom(1, Unlimited, func(b *Binding) (Expr, error) { return conjunction(conditions(b.Args)...), nil }),
-	OpOr:      Custom(1, Unlimited, func(b *Binding) (Expr, error) { return disjunction(conditions(b.Args)...), nil }),
-	OpNot:     predicate(1, Singly(func(x Invocation, v value.Value) (value.Value, error) { return value.Bool(!x.IsTrue(v)), nil })),
+	OpAnd: Custom(1, Unlimited, func(b *Binding) (Expr, error) { return conjunction(conditions(b.Args)...), nil }),
+	OpOr:  Custom(1, Unlimited, func(b *Binding) (Expr, error) { return disjunction(conditions(b.Args)...), nil }),
+	OpNot: predicate(1, Singly(func(x Invocation, v value.Value) (value.Value, error) {
+		return value.Bool(!x.IsTrue(v)), nil
+	})),
 	OpXor:     predicate(2, Pairwise(exclusiveOr)),
 	OpIsNull:  test(func(_ *Env, v value.Value) bool { return v.IsNull() }),
 	OpIsTrue:  test(func(env *Env, v value.Value) bool { return env.IsTrue(v) }),
@@ -16,7 +18,8 @@ var logicalOperators = map[string]Function{
 }
 
 var warnJSONCondition = sqlerr.Define(3986, "HY000", "Evaluating a JSON value in SQL boolean context does an implicit "+
-	"comparison against JSON integer 0; if this is not what you want, consider converting JSON to a SQL numeric type with JSON_VALUE RETURNING")
+	"comparison against JSON integer 0; if this is not what you want, consider converting JSON to a SQL numeric type "+
+	"with JSON_VALUE RETURNING")
 
 // AsCondition returns e for use as a truth value. JSON is true unless it is the number 0, even if it is JSON's false.
 func AsCondition(e Expr) Expr {

@@ -142,7 +142,8 @@ func readsQuietly(e Expr) bool {
 // leadingNumeral is the number that the text of a JSON value begins with, or 0. MySQL reads
 // the result of COALESCE so, and finds no number in the string "3" or in true.
 func leadingNumeral(e Expr) Expr {
-	return ConvertBy(e, value.VarcharType(math.MaxUint8, value.CollationSystem), func(_ *value.Context, v value.Value) value.Value {
-		return value.Text(cmp.Or(decimal.ScanNumeral(v.String()).Text, "0"))
-	})
+	return ConvertBy(e, value.VarcharType(math.MaxUint8, value.CollationSystem),
+		func(_ *value.Context, v value.Value) value.Value {
+			return value.Text(cmp.Or(decimal.ScanNumeral(v.String()).Text, "0"))
+		})
 }

@@ -27,13 +27,14 @@ func userVariable(name string, t *value.Type, volatility Volatility) Expr {
 	if t.IsInteger() {
 		t = IntType(len("-18446744073709551615"), t.Unsigned)
 	}
-	read := variableCall(op, "@"+name, t.WithNotNull(false), volatility, func(x Invocation, _ []value.Value) (value.Value, error) {
-		v, current := x.Connection.UserVariable(name)
-		if v.IsNull() || v.Kind() == t.Kind() && !t.IsString() {
-			return v, nil
-		}
-		return x.Convert(v, current, t)
-	})
+	read := variableCall(op, "@"+name, t.WithNotNull(false), volatility,
+		func(x Invocation, _ []value.Value) (value.Value, error) {
+			v, current := x.Connection.UserVariable(name)
+			if v.IsNull() || v.Kind() == t.Kind() && !t.IsString() {
+				return v, nil
+			}
+			return x.Convert(v, current, t)
+		})
 	if t.Code == value.TypeDecimal {
 		// The value has its own scale, which AsWritten shows.
 		return NewConversion(read, t)
@@ -115,7 +116,8 @@ func AsVariable(e Expr) Expr {
 	case classOf(t) == classDouble:
 		return Convert(e, DoubleType())
 	default:
-		return NewConversion(AsWritten(e), value.StringType(max(t.CharLength(), unsetVariableLength), t.TextCollation(), value.CoercibilityColumn))
+		return NewConversion(AsWritten(e),
+			value.StringType(max(t.CharLength(), unsetVariableLength), t.TextCollation(), value.CoercibilityColumn))
 	}
 }
 

@@ -194,7 +194,8 @@ func collationClause(t *catalog.Table, c *catalog.Column) (text string) {
 	if c.OwnCollation || collation != t.Collation {
 		text = " CHARACTER SET " + collation.Charset()
 	}
-	if c.OwnCollation || !goesWithoutSaying(collation) && (collation != value.CollationDefault || collation != t.Collation) {
+	if c.OwnCollation || !goesWithoutSaying(collation) &&
+		(collation != value.CollationDefault || collation != t.Collation) {
 		text += " COLLATE " + collation.Name()
 	}
 	return text

@@ -64,7 +64,9 @@ func Extra(c *catalog.Column) string {
 // ColumnKey is a column's Key in SHOW COLUMNS: PRI, UNI, MUL or empty.
 func ColumnKey(t *catalog.Table, position int) string {
 	primary := t.EffectivePrimaryKey()
-	if primary != nil && slices.ContainsFunc(primary.Parts, func(part catalog.IndexPart) bool { return part.Column == position }) {
+	if primary != nil && slices.ContainsFunc(primary.Parts, func(part catalog.IndexPart) bool {
+		return part.Column == position
+	}) {
 		return "PRI"
 	}
 	key := ""

@@ -165,7 +165,8 @@ func (p *printer) cast(e *ast.FuncCastExpr) {
 	target := t.Name()
 	switch {
 	case t.IsString():
-		if target = "char"; t.Length != parse.Unspecified {
+		target = "char"
+		if t.Length != parse.Unspecified {
 			target = fmt.Sprintf("char(%d)", t.Length)
 		}
 		charset := p.collation.Charset()

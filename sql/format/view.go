@@ -71,7 +71,9 @@ func (p *viewPrinter) query(node ast.Node, declared *ast.WithClause) string {
 	n := node.(*ast.SelectStmt)
 	text := textIf(n.With != declared, p.with(n.With))
 	if n.Kind == ast.SelectStmtKindValues {
-		text += "values " + joinedText(n.Lists, ",", func(row *ast.RowExpr) string { return "row(" + p.values(row.Values) + ")" })
+		text += "values " + joinedText(n.Lists, ",", func(row *ast.RowExpr) string {
+			return "row(" + p.values(row.Values) + ")"
+		})
 	} else {
 		text += p.block(n)
 	}
@@ -91,9 +93,11 @@ func (p *viewPrinter) with(n *ast.WithClause) string {
 	if n == nil {
 		return ""
 	}
-	mentioned := slices.DeleteFunc(slices.Clone(n.CTEs), func(c *ast.CommonTableExpression) bool { return !p.CommonTables[c] })
+	mentioned := slices.DeleteFunc(slices.Clone(n.CTEs),
+		func(c *ast.CommonTableExpression) bool { return !p.CommonTables[c] })
 	list := joinedText(mentioned, ", ", func(c *ast.CommonTableExpression) string {
-		return parse.QuoteName(c.Name.O) + textIf(len(c.ColNameList) > 0, " "+nameList(c.ColNameList)) + " as (" + p.query(c.Query, nil) + ")"
+		return parse.QuoteName(c.Name.O) + textIf(len(c.ColNameList) > 0, " "+nameList(c.ColNameList)) +
+			" as (" + p.query(c.Query, nil) + ")"
 	})
 	return textIf(list != "", "with "+textIf(n.IsRecursive, "recursive ")+list+" ")
 }
@@ -125,9 +129,10 @@ func (p *viewPrinter) block(n *ast.SelectStmt) string {
 	if n.Having != nil {
 		text += " having " + p.condition(n.Having.Expr)
 	}
-	return text + textIf(len(n.WindowSpecs) > 0, " window ") + joinedText(n.WindowSpecs, ", ", func(spec ast.WindowSpec) string {
-		return parse.QuoteName(spec.Name.O) + " AS " + p.window(&spec)
-	})
+	return text + textIf(len(n.WindowSpecs) > 0, " window ") +
+		joinedText(n.WindowSpecs, ", ", func(spec ast.WindowSpec) string {
+			return parse.QuoteName(spec.Name.O) + " AS " + p.window(&spec)
+		})
 }
 
 func (p *viewPrinter) itemValue(it *Item) string {
@@ -173,7 +178,9 @@ func (p *viewPrinter) tables(node ast.ResultSetNode) string {
 		operator = " straight_join "
 	}
 	pairs := p.Joins[n]
-	on := joinedText(pairs, " and ", func(pair [2]Column) string { return "(" + p.field(pair[0]) + " = " + p.field(pair[1]) + ")" })
+	on := joinedText(pairs, " and ", func(pair [2]Column) string {
+		return "(" + p.field(pair[0]) + " = " + p.field(pair[1]) + ")"
+	})
 	switch {
 	case n.On != nil:
 		on = p.condition(n.On.Expr)
@@ -194,20 +201,26 @@ func (p *viewPrinter) table(n *ast.TableSource) string {
 	}
 	name, named := n.Source.(*ast.TableName)
 	if !named {
-		return textIf(n.Lateral, "lateral ") + "(" + p.query(n.Source, nil) + ")" + alias + textIf(len(n.ColumnNames) > 0, " "+nameList(n.ColumnNames))
+		return textIf(n.Lateral, "lateral ") + "(" + p.query(n.Source, nil) + ")" + alias +
+			textIf(len(n.ColumnNames) > 0, " "+nameList(n.ColumnNames))
 	}
 	text := parse.QuoteName(name.Name.O)
 	if t := p.Tables[name]; t != nil {
 		text = p.tableName(t)
 	}
-	return text + textIf(n.AsName.O != "" && n.AsName.O != name.Name.O, alias) + joinedText(name.IndexHints, "", func(hint *ast.IndexHint) string {
-		return hintVerbs[hint.HintType] + hintScopes[hint.HintScope] + nameList(hint.IndexNames)
-	})
+	return text + textIf(n.AsName.O != "" && n.AsName.O != name.Name.O, alias) +
+		joinedText(name.IndexHints, "", func(hint *ast.IndexHint) string {
+			return hintVerbs[hint.HintType] + hintScopes[hint.HintScope] + nameList(hint.IndexNames)
+		})
 }
 
 var (
-	hintVerbs  = map[ast.IndexHintType]string{ast.HintUse: " USE INDEX ", ast.HintIgnore: " IGNORE INDEX ", ast.HintForce: " FORCE INDEX "}
-	hintScopes = map[ast.IndexHintScope]string{ast.HintForJoin: "FOR JOIN ", ast.HintForOrderBy: "FOR ORDER BY ", ast.HintForGroupBy: "FOR GROUP BY "}
+	hintVerbs = map[ast.IndexHintType]string{
+		ast.HintUse: " USE INDEX ", ast.HintIgnore: " IGNORE INDEX ", ast.HintForce: " FORCE INDEX ",
+	}
+	hintScopes = map[ast.IndexHintScope]string{
+		ast.HintForJoin: "FOR JOIN ", ast.HintForOrderBy: "FOR ORDER BY ", ast.HintForGroupBy: "FOR GROUP BY ",
+	}
 )
 
 // orderBy spells the clause, which may be nil, of a block or, if blk is nil, of a set operation.

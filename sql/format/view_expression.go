@@ -45,7 +45,8 @@ func (p *viewPrinter) special(e ast.ExprNode) string {
 		return p.checked(Restore(&spelled))
 	case *ast.FuncCallExpr:
 		if n.FnName.L == ast.WeightString && len(n.Args) == 3 {
-			return "weight_string(" + p.value(n.Args[0]) + " as " + n.Args[1].(*parse.Literal).Value.Str() + "(" + p.value(n.Args[2]) + "))"
+			return "weight_string(" + p.value(n.Args[0]) + " as " + n.Args[1].(*parse.Literal).Value.Str() +
+				"(" + p.value(n.Args[2]) + "))"
 		}
 	}
 	if test := p.subqueryTest(e); test != "" {

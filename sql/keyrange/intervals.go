@@ -114,7 +114,8 @@ func (c keyColumn) point(v value.Value) interval {
 	c.bytes = table.AppendKeyPart(c.bytes, c.filter.Table, c.part, v)
 	key := c.since(start)
 	i := interval{low: key, point: true, null: v.IsNull()}
-	if i.high = c.after(key); len(i.high) == 0 {
+	i.high = c.after(key)
+	if len(i.high) == 0 {
 		i.high = nil // a descending NULL is the last of all
 	}
 	return i

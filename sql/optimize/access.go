@@ -77,7 +77,9 @@ func (p *scanPlanner) choose(scan *plan.Scan) candidate {
 	scan.Index, scan.Ordered, scan.Reverse = best.index, best.ordered, best.reverse
 	scan.Rows = best.reach.Share * p.rows
 	if best.test != nil {
-		scan.Keys = &plan.KeyFilter{Table: scan.Table, Index: best.index, Parts: best.parts[:best.reach.Depth], Reach: best.reach}
+		scan.Keys = &plan.KeyFilter{
+			Table: scan.Table, Index: best.index, Parts: best.parts[:best.reach.Depth], Reach: best.reach,
+		}
 		scan.Keys.Test = best.test.OnIndex(scan.Keys.Parts)
 	}
 	return best.candidate
@@ -147,7 +149,8 @@ func (p *scanPlanner) pathThrough(index *catalog.Index, test *plan.KeyTest) acce
 	perRow := costRow
 	if index != t.Indexes[0] {
 		// Of two indexes that are otherwise alike, the narrower is cheaper.
-		if perRow = costEntry + 0.001*float64(len(index.Parts)); !plan.Covers(p.scan, index) {
+		perRow = costEntry + 0.001*float64(len(index.Parts))
+		if !plan.Covers(p.scan, index) {
 			perRow += costFetch
 		}
 	}
@@ -164,7 +167,8 @@ func (p *scanPlanner) pathThrough(index *catalog.Index, test *plan.KeyTest) acce
 		path.rows = min(1, p.kept)
 	}
 	if p.demand.order != nil {
-		if path.ordered = path.single; !path.single {
+		path.ordered = path.single
+		if !path.single {
 			path.ordered, path.reverse = p.givesOrder(index)
 		}
 	}

@@ -12,7 +12,9 @@ import (
 // an index holds in a generated column. It returns nil if there are none.
 func (o *optimizer) indexedExprs(n *plan.Scan) []expr.Expr {
 	isGenerated := func(part catalog.IndexPart) bool { return n.Table.Columns[part.Column].Generated != "" }
-	if !slices.ContainsFunc(n.Table.Indexes, func(index *catalog.Index) bool { return slices.ContainsFunc(index.Parts, isGenerated) }) {
+	if !slices.ContainsFunc(n.Table.Indexes, func(index *catalog.Index) bool {
+		return slices.ContainsFunc(index.Parts, isGenerated)
+	}) {
 		return nil
 	}
 	if known, ok := o.generated[n.TableRef]; ok {

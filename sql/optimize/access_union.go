@@ -27,7 +27,9 @@ func (p *scanPlanner) unionOf(arms []*plan.KeyTest, access *plan.Access) (c cand
 	for _, arm := range arms {
 		// A source reads no column, so every index covers it.
 		source := &plan.Scan{TableRef: p.scan.TableRef, Hints: p.scan.Hints, Read: p.scan.Read}
-		planner := scanPlanner{o: p.o, scan: source, demand: demand{loops: 1}, own: p.own, test: arm, rows: p.rows, kept: p.rows}
+		planner := scanPlanner{
+			o: p.o, scan: source, demand: demand{loops: 1}, own: p.own, test: arm, rows: p.rows, kept: p.rows,
+		}
 		c.cost += planner.choose(source).cost
 		if source.Keys == nil {
 			return c, false

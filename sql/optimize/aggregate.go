@@ -76,7 +76,8 @@ func holdsForWholeGroups(condition expr.Expr, keys, own plan.SlotSet) bool {
 func groupingOrder(n *plan.Aggregate, wanted []builtin.SortKey) (order []builtin.SortKey, inOrder bool) {
 	order = plan.NewDefinitions(n.GroupSlots, n.GroupBy).Order(wanted)
 	isGrouped := func(key builtin.SortKey) bool { return plan.ContainsExpr(n.GroupBy, key.Expr) }
-	if inOrder = len(order) > 0 && expr.All(order, isGrouped); !inOrder {
+	inOrder = len(order) > 0 && expr.All(order, isGrouped)
+	if !inOrder {
 		order = nil
 	}
 	for _, e := range n.GroupBy {
@@ -126,7 +127,8 @@ func (o *optimizer) planExtremes(n *plan.Aggregate, loops float64) (all candidat
 // readsOneTable reports whether n is a Scan, perhaps filtered by conditions that may be evaluated twice.
 func readsOneTable(n plan.Node) bool {
 	if filter, ok := n.(*plan.Filter); ok {
-		if slices.ContainsFunc(filter.Conditions, plan.IsVolatile) || slices.ContainsFunc(filter.Conditions, plan.HasSubquery) {
+		if slices.ContainsFunc(filter.Conditions, plan.IsVolatile) ||
+			slices.ContainsFunc(filter.Conditions, plan.HasSubquery) {
 			return false
 		}
 		n = filter.Input

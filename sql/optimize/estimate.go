@@ -184,7 +184,8 @@ func (e *estimator) tableRows(slot int) float64 {
 
 // addTest counts one equality for a column, since any more follow from it.
 func (e *estimator) addTest(c *columnTests, condition expr.Expr, own plan.SlotSet, rows float64) {
-	if stats := e.origins[c.slot].statistics(); stats != nil && len(stats.Quantiles) > 0 && isMeasurable(condition, c.slot) {
+	if stats := e.origins[c.slot].statistics(); stats != nil && len(stats.Quantiles) > 0 &&
+		isMeasurable(condition, c.slot) {
 		c.measurable = append(c.measurable, condition)
 		return
 	}
@@ -249,7 +250,8 @@ func (e *estimator) measure(c columnTests, own plan.SlotSet, rows float64) float
 		return ok && err == nil
 	}
 	for _, v := range quantiles {
-		if e.env.Slots[c.slot] = v; expr.All(c.measurable, holds) {
+		e.env.Slots[c.slot] = v
+		if expr.All(c.measurable, holds) {
 			hits++
 		}
 	}

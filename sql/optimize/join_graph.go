@@ -227,7 +227,8 @@ func (g *joinGraph) addSemiJoin(condition expr.Expr, drive bool) bool {
 			in.on = plan.ConjunctsOf(in.on, condition)
 		}
 	}
-	if in.kind = kind; s.Kind == plan.Any {
+	in.kind = kind
+	if s.Kind == plan.Any {
 		in.on = plan.ConjunctsOf(in.on, s.Result)
 	}
 	g.inputs = append(g.inputs, in)

@@ -60,7 +60,8 @@ func (o *optimizer) newLookup(in *joinInput, conditions []expr.Expr, loops float
 	if in.lateral || in.Recursive {
 		return lookup{direct: o.filter(o.planDirect(in, demand{conditions: stable, loops: loops}), volatile)}
 	}
-	if l.runs = in.runs; in.alone == nil {
+	l.runs = in.runs
+	if in.alone == nil {
 		in.alone = new(o.planDirect(in, demand{conditions: own, loops: in.runs}))
 	}
 	_, isTable := in.node.(*plan.Scan)

@@ -124,7 +124,9 @@ func (in *joinInput) canFollow(joined inputSet) bool {
 }
 
 func startOrder(input int, c candidate) *joinOrder {
-	return &joinOrder{input: input, access: c, joined: 1 << input, rows: max(c.rows, 1), cost: c.cost, setup: c.setup, single: c.single}
+	return &joinOrder{
+		input: input, access: c, joined: 1 << input, rows: max(c.rows, 1), cost: c.cost, setup: c.setup, single: c.single,
+	}
 }
 
 // search finds a cheap order that begins with start, or with anything if that is nil.
@@ -240,7 +242,9 @@ func (g *joinGraph) assemble(order *joinOrder) candidate {
 		return c
 	}
 	kind := g.inputs[order.input].kind
-	c.node = &plan.Join{Kind: kind, Left: g.assemble(order.previous).node, Right: c.node, JoinMethod: plan.JoinMethod{Rows: order.rows}}
+	c.node = &plan.Join{
+		Kind: kind, Left: g.assemble(order.previous).node, Right: c.node, JoinMethod: plan.JoinMethod{Rows: order.rows},
+	}
 	var afterPadding []expr.Expr
 	if kind != plan.InnerJoin {
 		afterPadding = g.conditionsOn(order.input, order.previous.joined)

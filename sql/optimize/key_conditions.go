@@ -129,7 +129,8 @@ func (p *scanPlanner) reachOf(k *plan.KeyTest, parts []catalog.IndexPart, from i
 		if len(sources) == found {
 			break
 		}
-		if r.Depth++; equality != nil {
+		r.Depth++
+		if equality != nil {
 			r.Exact++
 			r.Ranges *= float64(max(len(equality.Values), 1))
 			r.Nullable = r.Nullable || equality.Op == expr.OpIsNull || equality.Op == expr.OpNullSafeEQ
@@ -143,13 +144,16 @@ func (p *scanPlanner) reachOf(k *plan.KeyTest, parts []catalog.IndexPart, from i
 }
 
 // narrowByAlternatives continues r with the most selective OR among the terms.
-func (p *scanPlanner) narrowByAlternatives(r plan.KeyReach, terms []*plan.KeyTest, parts []catalog.IndexPart) plan.KeyReach {
+func (p *scanPlanner) narrowByAlternatives(
+	r plan.KeyReach, terms []*plan.KeyTest, parts []catalog.IndexPart,
+) plan.KeyReach {
 	best := r
 	for _, term := range terms {
 		if term.Op != expr.OpOr || r.Exact == len(parts) {
 			continue
 		}
-		if more := p.reachOfAny(term, parts, r.Exact); more.Depth > r.Exact && (r.Share*more.Share < best.Share || best.Depth == 0) {
+		if more := p.reachOfAny(term, parts, r.Exact); more.Depth > r.Exact &&
+			(r.Share*more.Share < best.Share || best.Depth == 0) {
 			best = more
 			best.Share, best.Ranges, best.Depth = r.Share*more.Share, r.Ranges*more.Ranges, max(r.Depth, more.Depth)
 			best.Whole, best.Nullable = more.Whole && !r.Nullable, more.Nullable || r.Nullable

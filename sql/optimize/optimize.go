@@ -74,7 +74,10 @@ func Plan(p *plan.Plan, c Environment) {
 	if len(bound.scans)+len(bound.visited) == 0 && *p.Statement.Source() == nil {
 		return
 	}
-	o := &optimizer{estimator: newEstimator(p.Slots, bound.scans, c), environment: c, correlated: bound.correlated, compileIndexed: p.IndexedExprs}
+	o := &optimizer{
+		estimator: newEstimator(p.Slots, bound.scans, c), environment: c, correlated: bound.correlated,
+		compileIndexed: p.IndexedExprs,
+	}
 	rows := 1.0
 	if root := p.Statement.Source(); *root != nil {
 		best := o.plan(*root, demand{loops: 1})
@@ -258,7 +261,8 @@ func (o *optimizer) planSetOperation(n *plan.SetOperation, d demand) candidate {
 func pushIntoBranches(n *plan.SetOperation, condition expr.Expr, pushed [][]expr.Expr) bool {
 	versions := make([]expr.Expr, len(n.Branches))
 	for i, branch := range n.Branches {
-		if versions[i] = plan.NewDefinitions(n.Slots, branch.Outputs).Expand(condition); versions[i] == nil {
+		versions[i] = plan.NewDefinitions(n.Slots, branch.Outputs).Expand(condition)
+		if versions[i] == nil {
 			return false
 		}
 	}

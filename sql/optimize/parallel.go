@@ -10,7 +10,8 @@ import (
 	"github.com/percolite/percolite/txn"
 )
 
-// rowsPerPart is the fewest rows that are worth handing to a goroutine, and leastParts the fewest parts worth starting any for.
+// rowsPerPart is the fewest rows that are worth handing to a goroutine, and
+// leastParts the fewest parts worth starting any for.
 const rowsPerPart, leastParts = 4096, 4
 
 func (o *optimizer) isLarge(n *plan.Scan) bool { return o.rowsOf(n) >= rowsPerPart*leastParts }
@@ -92,7 +93,8 @@ func (o *optimizer) completeGather(g *plan.Gather) bool {
 		case *plan.Filter, *plan.Project:
 			n = *node.Inputs()[0]
 		case *plan.Join:
-			if n = node.Left; !addLookup(g, node.Right) {
+			n = node.Left
+			if !addLookup(g, node.Right) {
 				return false
 			}
 		default:
@@ -146,7 +148,8 @@ func (o *optimizer) boundsOf(n *plan.Scan) [][]byte {
 	bounds := [][]byte{prefix, table.AppendPrefixEnd(nil, prefix)}
 	parts := min(len(stats.Quantiles), int(o.rowsOf(n)/rowsPerPart))
 	for i := 1; i < parts; i++ {
-		bounds = append(bounds, table.AppendKeyPart(slices.Clip(prefix), n.Table, part, stats.Quantiles[i*len(stats.Quantiles)/parts]))
+		bounds = append(bounds, table.AppendKeyPart(slices.Clip(prefix), n.Table, part,
+			stats.Quantiles[i*len(stats.Quantiles)/parts]))
 	}
 	slices.SortFunc(bounds, bytes.Compare)
 	return slices.CompactFunc(bounds, bytes.Equal)

@@ -97,7 +97,8 @@ func (o *optimizer) planAny(s *plan.Subquery, loops float64) {
 	}
 }
 
-// extremeKey returns the subquery's side of a test other than equality, if that depends on no outer row. Otherwise it returns nil.
+// extremeKey returns the subquery's side of a test other than equality, if that depends on no outer row.
+// Otherwise it returns nil.
 func extremeKey(s *plan.Subquery) expr.Expr {
 	name, args := plan.CallOf(s.Result)
 	if s.Kind != plan.Any || !isComparison(name) || name == expr.OpEQ || plan.ReadsAny(args[0], plan.YieldedBy(s.Root)) {
@@ -131,7 +132,8 @@ func asSemiJoin(condition expr.Expr) (s *plan.Subquery, kind plan.JoinKind, ok b
 	if !ok || s.Kind == plan.Scalar || s.Planned || plan.IsVolatile(s) || extremeKey(s) != nil {
 		return nil, kind, false
 	}
-	if s.Kind == plan.Any && (plan.HasSubquery(s.Result) || kind == plan.AntiJoin && !expr.All(plan.ConjunctsOf(nil, s.Result), isNeverUnknown)) {
+	if s.Kind == plan.Any && (plan.HasSubquery(s.Result) || kind == plan.AntiJoin &&
+		!expr.All(plan.ConjunctsOf(nil, s.Result), isNeverUnknown)) {
 		return nil, kind, false
 	}
 	return s, kind, true

@@ -20,7 +20,8 @@ type LiteralRows struct {
 	start, end scanner
 }
 
-// findLiteralRows reads the list that follows VALUES. It returns nil unless that is several rows, all of literals and equally wide.
+// findLiteralRows reads the list that follows VALUES.
+// It returns nil unless that is several rows, all of literals and equally wide.
 func findLiteralRows(s scanner) *LiteralRows {
 	var room [16]Literal
 	row, ok := s.literalRow(room[:0], false)
@@ -40,7 +41,8 @@ func (r *LiteralRows) All() iter.Seq[[]Literal] {
 	return func(yield func([]Literal) bool) {
 		s, row := r.start, make([]Literal, 0, r.width)
 		for s.accept(',') {
-			if row, _ = s.literalRow(row[:0], true); !yield(row) {
+			row, _ = s.literalRow(row[:0], true)
+			if !yield(row) {
 				return
 			}
 		}

@@ -2,7 +2,8 @@ package parse
 
 import "github.com/percolite/percolite/sql/value"
 
-// maxShapeTokens is the size of the largest statement to lift from. A larger one rarely recurs, and is mostly [LiteralRows].
+// maxShapeTokens is the size of the largest statement to lift from.
+// A larger one rarely recurs, and is mostly [LiteralRows].
 const maxShapeTokens = 4096
 
 // Parameterize appends to shape the statement with '?' for the literals whose
@@ -28,7 +29,8 @@ func Parameterize(sql string, mode value.Mode, shape []byte, params []value.Valu
 				t = l.last
 			}
 		}
-		if tokens++; !l.advance(t) || tokens > maxShapeTokens {
+		tokens++
+		if !l.advance(t) || tokens > maxShapeTokens {
 			return shape, params, false
 		}
 	}
@@ -97,7 +99,8 @@ func (l *lifter) symbolAt(t token, opens clause, afterLiteral bool) bool {
 	in := l.clauses[l.depth]
 	switch l.sql[t.start:t.end] {
 	case "(":
-		if l.depth++; l.depth == len(l.clauses) {
+		l.depth++
+		if l.depth == len(l.clauses) {
 			return false
 		}
 		in, l.clauses[l.depth] = opens, opens

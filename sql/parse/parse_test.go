@@ -232,7 +232,8 @@ func checkLiteralRows(t *testing.T, p *Parser, rows *LiteralRows) {
 	for row := range rows.All() {
 		for i, got := range row {
 			want, unsigned := trees[0][i].(*Literal)
-			if unsigned && (!value.Identical(got.Value, want.Value) || got.Form != want.Form || got.Collation != want.Collation) {
+			if unsigned && (!value.Identical(got.Value, want.Value) || got.Form != want.Form ||
+				got.Collation != want.Collation) {
 				t.Errorf("%q: read %+v, want %+v", text, got, *want)
 			}
 		}

@@ -220,7 +220,8 @@ func (s *scanner) quoted(kind tokenKind) tokenKind {
 			return tokenInvalid
 		}
 		passed := s.sql[s.at:][:n]
-		switch s.at += n + 1; {
+		s.at += n + 1
+		switch {
 		case kind == tokenQuoted && strings.IndexByte(passed, 0) >= 0:
 			return tokenInvalid // which also keeps users from naming a table placeholder
 		case escapes && (n-len(strings.TrimRight(passed, `\`)))%2 == 1:

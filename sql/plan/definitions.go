@@ -75,7 +75,8 @@ func (d Definitions) Push(conditions []expr.Expr) (below, above []expr.Expr) {
 func (d Definitions) Order(keys []builtin.SortKey) []builtin.SortKey {
 	keys = slices.Clone(keys)
 	for i := range keys {
-		if keys[i].Expr = d.Expand(keys[i].Expr); keys[i].Expr == nil {
+		keys[i].Expr = d.Expand(keys[i].Expr)
+		if keys[i].Expr == nil {
 			return nil
 		}
 	}

@@ -34,7 +34,8 @@ func CombineTests(op string, tests []*KeyTest) *KeyTest {
 	if op == expr.OpOr && slices.Contains(tests, nil) {
 		return nil
 	}
-	switch tests = slices.DeleteFunc(tests, func(k *KeyTest) bool { return k == nil }); len(tests) {
+	tests = slices.DeleteFunc(tests, func(k *KeyTest) bool { return k == nil })
+	switch len(tests) {
 	case 0:
 		return nil
 	case 1:
@@ -131,7 +132,8 @@ type KeyFilter struct {
 // IsSingle reports whether f gives one whole unique key.
 func (f *KeyFilter) IsSingle() bool { return f.Reach.Whole && f.Reach.Ranges == 1 }
 
-// Equalities returns the value of each of Parts if f is one run of equal entries, and otherwise nil. IS NULL gives a nil value.
+// Equalities returns the value of each of Parts if f is one run of equal entries, and otherwise nil.
+// IS NULL gives a nil value.
 func (f *KeyFilter) Equalities() []expr.Expr {
 	if f.Reach.Ranges != 1 || f.Reach.Exact != len(f.Parts) {
 		return nil

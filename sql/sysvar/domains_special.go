@@ -40,7 +40,8 @@ var sqlModes = func() domain {
 var (
 	errModesApart = sqlerr.Define(3135, "HY000", "'NO_ZERO_DATE', 'NO_ZERO_IN_DATE' and 'ERROR_FOR_DIVISION_BY_ZERO' "+
 		"sql modes should be used with strict mode. They will be merged with strict mode in a future release.")
-	errModeDeprecated = sqlerr.Define(3090, "HY000", "Changing sql mode '%s' is deprecated. It will be removed in a future release.")
+	errModeDeprecated = sqlerr.Define(3090, "HY000",
+		"Changing sql mode '%s' is deprecated. It will be removed in a future release.")
 )
 
 func warnOfMode(mode value.Mode, d *sqlerr.Diagnostics) {
@@ -76,7 +77,9 @@ func zoneOf(v value.Value) *time.Location {
 }
 
 // namedCollation is the domain of character sets or of collations. Either can also be given by a collation's id.
-func namedCollation(find func(string) (value.Collation, bool), spell func(value.Collation) string, unknown sqlerr.Kind) domain {
+func namedCollation(
+	find func(string) (value.Collation, bool), spell func(value.Collation) string, unknown sqlerr.Kind,
+) domain {
 	names := textOf(func(_, text string) (string, error) {
 		c, ok := find(text)
 		if !ok {
@@ -130,12 +133,13 @@ func secondsOf(v value.Value) time.Duration { return time.Duration(v.Uint()) * t
 func isOn(v value.Value) bool { return v.Int() != 0 }
 
 // moments are times, or timestamps as numbers. The session reads them.
-var moments = domain{typ: textType, normalize: func(_ string, v value.Value, _ *sqlerr.Diagnostics) (value.Value, error) {
-	if v.IsNull() {
-		return value.Text(""), nil
-	}
-	return value.Text(v.String()), nil
-}}
+var moments = domain{typ: textType,
+	normalize: func(_ string, v value.Value, _ *sqlerr.Diagnostics) (value.Value, error) {
+		if v.IsNull() {
+			return value.Text(""), nil
+		}
+		return value.Text(v.String()), nil
+	}}
 
 var timeLocales = domain{typ: textType, normalize: normalizeLocale}
 

@@ -18,28 +18,45 @@ const secondsInYear = 365 * 24 * 3600
 
 // behaviour holds the variables that change what statements do.
 var behaviour = []*Variable{
-	both("sql_mode", sqlModes, text(value.DefaultMode.String())).sets(func(s *Settings, v value.Value) { s.Mode = modeOf(v) }),
+	both("sql_mode", sqlModes, text(value.DefaultMode.String())).sets(func(s *Settings, v value.Value) {
+		s.Mode = modeOf(v)
+	}),
 	both("time_zone", timeZones, text("SYSTEM")).sets(func(s *Settings, v value.Value) { s.Zone = zoneOf(v) }),
-	both("div_precision_increment", between(0, 30), count(4)).sets(func(s *Settings, v value.Value) { s.DivPrecisionIncrement = int(v.Uint()) }),
-	both("character_set_client", charsets, text("utf8mb4")).sets(func(s *Settings, v value.Value) { s.Client = charsetOf(v) }),
-	both("character_set_results", charsets.orNull(), text("utf8mb4")).sets(func(s *Settings, v value.Value) { s.Results = charsetOf(v) }),
+	both("div_precision_increment", between(0, 30), count(4)).sets(func(s *Settings, v value.Value) {
+		s.DivPrecisionIncrement = int(v.Uint())
+	}),
+	both("character_set_client", charsets,
+		text("utf8mb4")).sets(func(s *Settings, v value.Value) { s.Client = charsetOf(v) }),
+	both("character_set_results", charsets.orNull(), text("utf8mb4")).sets(func(s *Settings, v value.Value) {
+		s.Results = charsetOf(v)
+	}),
 	both("character_set_connection", charsets, text("utf8mb4")),
 	both("character_set_database", charsets, text("utf8mb4")),
 	both("character_set_server", charsets, text("utf8mb4")),
-	both("collation_connection", collations, text("utf8mb4_0900_ai_ci")).sets(func(s *Settings, v value.Value) { s.Connection = collationOf(v) }),
+	both("collation_connection", collations, text("utf8mb4_0900_ai_ci")).sets(func(s *Settings, v value.Value) {
+		s.Connection = collationOf(v)
+	}),
 	both("collation_database", collations, text("utf8mb4_0900_ai_ci")),
-	both("collation_server", collations, text("utf8mb4_0900_ai_ci")).sets(func(s *Settings, v value.Value) { s.Server = collationOf(v) }),
+	both("collation_server", collations, text("utf8mb4_0900_ai_ci")).sets(func(s *Settings, v value.Value) {
+		s.Server = collationOf(v)
+	}),
 	both("foreign_key_checks", onOff, on).sets(func(s *Settings, v value.Value) { s.ForeignKeyChecks = isOn(v) }),
 	both("restrict_fk_on_non_standard_key", onOff, on),
 	both("sql_safe_updates", onOff, off).sets(func(s *Settings, v value.Value) { s.SafeUpdates = isOn(v) }),
 	both("sql_notes", onOff, on).sets(func(s *Settings, v value.Value) { s.Notes = isOn(v) }),
-	both("sql_select_limit", anyCount, count(math.MaxUint64)).sets(func(s *Settings, v value.Value) { s.SelectLimit = v.Uint() }),
+	both("sql_select_limit", anyCount, count(math.MaxUint64)).sets(func(s *Settings, v value.Value) {
+		s.SelectLimit = v.Uint()
+	}),
 	both("default_storage_engine", storageEngines, text("InnoDB")),
 	both("default_tmp_storage_engine", storageEngines, text("InnoDB")),
 	both("sql_require_primary_key", onOff, off),
 	both("sql_quote_show_create", onOff, on),
-	both("auto_increment_increment", between(1, 65535), count(1)).sets(func(s *Settings, v value.Value) { s.AutoIncrementStep = v.Uint() }),
-	both("auto_increment_offset", between(1, 65535), count(1)).sets(func(s *Settings, v value.Value) { s.AutoIncrementOffset = v.Uint() }),
+	both("auto_increment_increment", between(1, 65535), count(1)).sets(func(s *Settings, v value.Value) {
+		s.AutoIncrementStep = v.Uint()
+	}),
+	both("auto_increment_offset", between(1, 65535), count(1)).sets(func(s *Settings, v value.Value) {
+		s.AutoIncrementOffset = v.Uint()
+	}),
 	both("group_concat_max_len", between(4, math.MaxUint64), count(1024)),
 	both("cte_max_recursion_depth", between(0, math.MaxUint32), count(1000)),
 	both("default_week_format", between(0, 7), count(0)),
@@ -60,23 +77,39 @@ var behaviour = []*Variable{
 
 var transactions = []*Variable{
 	both("autocommit", onOff, on).sets(func(s *Settings, v value.Value) { s.Autocommit = isOn(v) }),
-	both("transaction_isolation", oneOf(ReadUncommitted, ReadCommitted, RepeatableRead, Serializable), text(RepeatableRead)).
+	both("transaction_isolation", oneOf(ReadUncommitted, ReadCommitted, RepeatableRead, Serializable),
+		text(RepeatableRead)).
 		sets(func(s *Settings, v value.Value) { s.Isolation = v.Str() }),
 	both("transaction_read_only", onOff, off).sets(func(s *Settings, v value.Value) { s.ReadOnly = isOn(v) }),
-	both("completion_type", oneOf("NO_CHAIN", "CHAIN", "RELEASE"), text("NO_CHAIN")).sets(func(s *Settings, v value.Value) {
+	both("completion_type", oneOf("NO_CHAIN", "CHAIN", "RELEASE"),
+		text("NO_CHAIN")).sets(func(s *Settings, v value.Value) {
 		s.ChainTransactions, s.ReleaseAfterTransaction = v.Str() == "CHAIN", v.Str() == "RELEASE"
 	}),
-	both("innodb_lock_wait_timeout", between(1, 1<<30), count(50)).sets(func(s *Settings, v value.Value) { s.RowLockWait = secondsOf(v) }),
-	both("lock_wait_timeout", between(1, secondsInYear), count(secondsInYear)).sets(func(s *Settings, v value.Value) { s.MetadataLockWait = secondsOf(v) }),
-	both("tidb_txn_mode", oneOf("pessimistic", "optimistic"), text("pessimistic")).sets(func(s *Settings, v value.Value) { s.Optimistic = v.Str() == "optimistic" }),
+	both("innodb_lock_wait_timeout", between(1, 1<<30), count(50)).sets(func(s *Settings, v value.Value) {
+		s.RowLockWait = secondsOf(v)
+	}),
+	both("lock_wait_timeout", between(1, secondsInYear), count(secondsInYear)).sets(func(s *Settings, v value.Value) {
+		s.MetadataLockWait = secondsOf(v)
+	}),
+	both("tidb_txn_mode", oneOf("pessimistic", "optimistic"), text("pessimistic")).sets(func(s *Settings, v value.Value) {
+		s.Optimistic = v.Str() == "optimistic"
+	}),
 	both("tidb_enable_1pc", onOff, on).sets(func(s *Settings, v value.Value) { s.OnePhaseCommit = isOn(v) }),
 	both("tidb_enable_async_commit", onOff, on).sets(func(s *Settings, v value.Value) { s.AsyncCommit = isOn(v) }),
-	both("tidb_retry_limit", between(0, math.MaxInt32), count(10)).sets(func(s *Settings, v value.Value) { s.RetryLimit = int(v.Uint()) }),
+	both("tidb_retry_limit", between(0, math.MaxInt32), count(10)).sets(func(s *Settings, v value.Value) {
+		s.RetryLimit = int(v.Uint())
+	}),
 	session("tidb_snapshot", moments, text("")),
 	session("tidb_current_ts", anyCount, count(0)).fix(),
-	global("tidb_gc_run_interval", durations, text("10m0s")).sets(func(s *Settings, v value.Value) { s.GCRunInterval = durationOf(v) }),
-	global("tidb_gc_life_time", durations, text("10m0s")).sets(func(s *Settings, v value.Value) { s.GCLifeTime = durationOf(v) }),
-	global("tidb_gc_max_wait_time", between(1, secondsInYear), count(86400)).sets(func(s *Settings, v value.Value) { s.GCMaxWaitTime = secondsOf(v) }),
+	global("tidb_gc_run_interval", durations, text("10m0s")).sets(func(s *Settings, v value.Value) {
+		s.GCRunInterval = durationOf(v)
+	}),
+	global("tidb_gc_life_time", durations, text("10m0s")).sets(func(s *Settings, v value.Value) {
+		s.GCLifeTime = durationOf(v)
+	}),
+	global("tidb_gc_max_wait_time", between(1, secondsInYear), count(86400)).sets(func(s *Settings, v value.Value) {
+		s.GCMaxWaitTime = secondsOf(v)
+	}),
 	global("read_only", onOff, off).sets(func(s *Settings, v value.Value) { s.ServerReadOnly = isOn(v) }),
 }
 
@@ -85,15 +118,28 @@ var limits = []*Variable{
 	both("max_join_size", between(1, math.MaxUint64), count(math.MaxUint64)),
 	both("max_execution_time", between(0, math.MaxUint32), count(0)).
 		sets(func(s *Settings, v value.Value) { s.MaxExecutionTime = time.Duration(v.Uint()) * time.Millisecond }),
-	both("tidb_mem_quota_query", between(0, math.MaxInt64), count(1<<30)).sets(func(s *Settings, v value.Value) { s.MemoryQuota = v.Int() }),
-	both("max_allowed_packet", between(1024, 1<<30), count(64<<20)).setGlobally().sets(func(s *Settings, v value.Value) { s.MaxAllowedPacket = int(v.Uint()) }),
-	both("wait_timeout", between(1, secondsInYear), count(28800)).sets(func(s *Settings, v value.Value) { s.IdleTimeout = secondsOf(v) }),
+	both("tidb_mem_quota_query", between(0, math.MaxInt64),
+		count(1<<30)).sets(func(s *Settings, v value.Value) { s.MemoryQuota = v.Int() }),
+	both("max_allowed_packet", between(1024, 1<<30), count(64<<20)).setGlobally().sets(func(s *Settings, v value.Value) {
+		s.MaxAllowedPacket = int(v.Uint())
+	}),
+	both("wait_timeout", between(1, secondsInYear), count(28800)).sets(func(s *Settings, v value.Value) {
+		s.IdleTimeout = secondsOf(v)
+	}),
 	both("interactive_timeout", between(1, secondsInYear), count(28800)),
-	both("net_read_timeout", between(1, secondsInYear), count(30)).sets(func(s *Settings, v value.Value) { s.NetReadTimeout = secondsOf(v) }),
-	both("net_write_timeout", between(1, secondsInYear), count(60)).sets(func(s *Settings, v value.Value) { s.NetWriteTimeout = secondsOf(v) }),
+	both("net_read_timeout", between(1, secondsInYear), count(30)).sets(func(s *Settings, v value.Value) {
+		s.NetReadTimeout = secondsOf(v)
+	}),
+	both("net_write_timeout", between(1, secondsInYear), count(60)).sets(func(s *Settings, v value.Value) {
+		s.NetWriteTimeout = secondsOf(v)
+	}),
 	global("connect_timeout", between(2, secondsInYear), count(10)),
-	global("max_connections", between(1, 100000), count(4096)).sets(func(s *Settings, v value.Value) { s.MaxConnections = int(v.Uint()) }),
-	global("max_prepared_stmt_count", between(0, 4194304), count(16382)).sets(func(s *Settings, v value.Value) { s.MaxPreparedStatements = int(v.Uint()) }),
+	global("max_connections", between(1, 100000), count(4096)).sets(func(s *Settings, v value.Value) {
+		s.MaxConnections = int(v.Uint())
+	}),
+	global("max_prepared_stmt_count", between(0, 4194304), count(16382)).sets(func(s *Settings, v value.Value) {
+		s.MaxPreparedStatements = int(v.Uint())
+	}),
 	global("require_secure_transport", onOff, off),
 	global("local_infile", onOff, on),
 	global("secure_file_priv", anyText, value.Null).fix(),
@@ -193,100 +239,6 @@ var pinnedChoices = []*Variable{
 	global("innodb_deadlock_detect", onOff, on).pin(),
 	global("partial_revokes", onOff, off).pin(),
 	global("authentication_policy", anyText, text("*,,")).pin(),
-}
-
-// hints tune parts of MySQL that Percolite does not have, or permit shortcuts
-// that it does not take. Tools set them, and no result depends on them.
-var hints = []*Variable{
-	both("unique_checks", onOff, on),
-	both("innodb_strict_mode", onOff, on),
-	both("innodb_parallel_read_threads", between(1, 256), count(4)),
-	both("innodb_ddl_threads", between(1, 64), count(4)),
-	both("innodb_ddl_buffer_size", between(64<<10, math.MaxUint32), count(1<<20)),
-	both("innodb_ft_enable_stopword", onOff, on),
-	both("internal_tmp_mem_storage_engine", oneOf("MEMORY", "TempTable"), text("TempTable")),
-	both("max_length_for_sort_data", between(4, 8<<20), count(4096)),
-	both("myisam_sort_buffer_size", between(4096, math.MaxUint64), count(8<<20)),
-	both("query_alloc_block_size", between(1024, 1<<32-1024), count(8192)),
-	both("query_prealloc_size", between(8192, math.MaxUint64), count(8192)),
-	both("histogram_generation_max_mem_size", between(1_000_000, math.MaxUint64), count(20_000_000)),
-	both("old_alter_table", onOff, off),
-	both("binlog_rows_query_log_events", onOff, off),
-	both("big_tables", onOff, off),
-	both("low_priority_updates", onOff, off),
-	both("sql_buffer_result", onOff, off),
-	both("sql_warnings", onOff, off),
-	both("sql_log_off", onOff, off),
-	both("max_sort_length", between(4, 8<<20), count(1024)),
-	both("max_seeks_for_key", between(1, math.MaxUint64), count(math.MaxUint64)),
-	both("max_sp_recursion_depth", between(0, 255), count(0)),
-	both("max_heap_table_size", between(16<<10, math.MaxUint64), count(16<<20)),
-	both("tmp_table_size", between(1024, math.MaxUint64), count(16<<20)),
-	both("sort_buffer_size", between(32<<10, math.MaxUint64), count(256<<10)),
-	both("join_buffer_size", between(128, math.MaxUint64), count(256<<10)),
-	both("read_buffer_size", between(8192, 1<<31-4096), count(128<<10)),
-	both("read_rnd_buffer_size", between(1, math.MaxInt32), count(256<<10)),
-	both("bulk_insert_buffer_size", anyCount, count(8<<20)),
-	both("range_optimizer_max_mem_size", anyCount, count(8<<20)),
-	both("net_buffer_length", anyCount, count(16384)).setGlobally(),
-	both("net_retry_count", between(1, math.MaxUint64), count(10)),
-	both("optimizer_switch", optimizerSwitches, text(defaultSwitches)),
-	both("optimizer_search_depth", between(0, 62), count(62)),
-	both("optimizer_prune_level", between(0, 1), count(1)),
-	both("eq_range_index_dive_limit", between(0, math.MaxUint32), count(200)),
-	both("windowing_use_high_precision", onOff, on),
-	both("information_schema_stats_expiry", between(0, secondsInYear), count(86400)),
-	both("terminology_use_previous", oneOf("NONE", "BEFORE_8_0_26", "BEFORE_8_2_0"), text("NONE")),
-	both("show_gipk_in_create_table_and_information_schema", onOff, on),
-	both("session_track_schema", onOff, on),
-	both("session_track_state_change", onOff, off),
-	both("session_track_transaction_info", oneOf("OFF", "STATE", "CHARACTERISTICS"), text("OFF")),
-	both("session_track_system_variables", anyText.orNull(),
-		text("time_zone,autocommit,character_set_client,character_set_results,character_set_connection")),
-	both("binlog_format", oneOf("MIXED", "STATEMENT", "ROW"), text("ROW")),
-	both("binlog_row_image", oneOf("MINIMAL", "NOBLOB", "FULL"), text("FULL")),
-	both("innodb_table_locks", onOff, on),
-	session("sql_log_bin", onOff, on),
-	session("show_create_table_skip_secondary_engine", onOff, off),
-	session("use_secondary_engine", oneOf("OFF", "ON", "FORCED").except("FORCED"), text("ON")),
-	session("gtid_next", nextGTIDs, text("AUTOMATIC")),
-	global("gtid_purged", gtidSets, text("")),
-	global("server_id", between(0, math.MaxUint32), count(1)),
-	global("sync_binlog", anyCount, count(1)),
-	global("log_bin_trust_function_creators", onOff, off),
-	global("binlog_expire_logs_seconds", anyCount, count(30*24*3600)),
-	global("binlog_cache_size", anyCount, count(32<<10)),
-	global("binlog_checksum", oneOf("NONE", "CRC32"), text("CRC32")),
-	global("binlog_row_metadata", oneOf("MINIMAL", "FULL"), text("MINIMAL")),
-	global("max_binlog_size", anyCount, count(1<<30)),
-	global("host_cache_size", anyCount, count(279)),
-	global("temptable_max_ram", anyCount, count(1<<30)),
-	global("innodb_redo_log_capacity", anyCount, count(100<<20)),
-	global("innodb_log_buffer_size", anyCount, count(64<<20)),
-	global("innodb_io_capacity", anyCount, count(10000)),
-	global("innodb_io_capacity_max", anyCount, count(20000)),
-	global("innodb_thread_concurrency", between(0, 1000), count(0)),
-	global("innodb_adaptive_hash_index", onOff, off),
-	global("innodb_fast_shutdown", between(0, 2), count(1)),
-	global("innodb_stats_auto_recalc", onOff, on),
-	global("innodb_stats_persistent", onOff, on),
-	global("innodb_stats_persistent_sample_pages", anyCount, count(20)),
-	fact("innodb_log_file_size", anyCount, count(48<<20)),
-	fact("innodb_flush_method", anyText, text("fsync")),
-	fact("innodb_buffer_pool_instances", anyCount, count(1)),
-	fact("thread_stack", anyCount, count(1<<20)),
-	fact("back_log", anyCount, count(4096)),
-	global("key_buffer_size", anyCount, count(8<<20)),
-	global("table_open_cache", anyCount, count(4000)),
-	global("table_definition_cache", anyCount, count(2000)),
-	global("thread_cache_size", anyCount, count(9)),
-	global("max_connect_errors", anyCount, count(100)),
-	global("innodb_buffer_pool_size", anyCount, count(128<<20)),
-	global("innodb_flush_log_at_trx_commit", between(0, 2), count(1)),
-	global("innodb_file_per_table", onOff, on),
-	global("innodb_stats_on_metadata", onOff, off),
-	global("innodb_print_all_deadlocks", onOff, off),
-	global("innodb_default_row_format", oneOf("redundant", "compact", "dynamic"), text("dynamic")),
 }
 
 var byName = func() map[string]*Variable {

@@ -160,7 +160,8 @@ func (d *Decoder) decodeEntry(key, val []byte, zone *time.Location, row []value.
 	for i := 0; i < len(d.copies) && err == nil; i++ {
 		var stored []byte
 		var isNull bool
-		if stored, isNull, copies, err = cutCopy(copies); err == nil && d.copies[i].wanted {
+		stored, isNull, copies, err = cutCopy(copies)
+		if err == nil && d.copies[i].wanted {
 			err = d.set(&d.copies[i], stored, isNull, zone, row)
 		}
 	}

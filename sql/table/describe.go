@@ -69,7 +69,8 @@ func describePart(part []byte, t *value.Type, inverted bool) string {
 // spellWeights looks for a string whose key is part.
 func spellWeights(part []byte, t *value.Type, inverted bool) (string, bool) {
 	const longestCode = 6
-	if part = slices.Clone(part); inverted {
+	part = slices.Clone(part)
+	if inverted {
 		for i := range part {
 			part[i] = ^part[i]
 		}
@@ -99,7 +100,8 @@ func lettersOf(t *value.Type) map[string]rune {
 		key, _ := collate.PrefixKeyRange(string(letter)+"a", t.Collation)
 		if len(key) > len(last) && unicode.IsPrint(letter) {
 			code := string(key[1 : len(key)-len(last)+1])
-			if other := letters[code]; other != unicode.ToLower(letter) && (unicode.IsLetter(letter) || !unicode.IsLetter(other)) {
+			if other := letters[code]; other != unicode.ToLower(letter) &&
+				(unicode.IsLetter(letter) || !unicode.IsLetter(other)) {
 				letters[code] = letter
 			}
 		}

@@ -86,7 +86,9 @@ func AppendRowKey(buf []byte, t *catalog.Table, row []value.Value) []byte {
 // AppendIndexKey appends the key of row's entry in a secondary index. If the index is unique and no
 // part is NULL, the key is the prefix and the parts alone, and unique is true; otherwise the row's
 // primary key follows.
-func AppendIndexKey(buf []byte, t *catalog.Table, index *catalog.Index, row []value.Value, rowKey []byte) (key []byte, unique bool) {
+func AppendIndexKey(
+	buf []byte, t *catalog.Table, index *catalog.Index, row []value.Value, rowKey []byte,
+) (key []byte, unique bool) {
 	buf = appendParts(buf, t, index, row)
 	if isUniqueEntry(index, row) {
 		return buf, true

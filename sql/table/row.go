@@ -119,7 +119,8 @@ func (r *rowValue) open(val []byte) bool {
 	flags, end := val[len(val)-1], len(val)-2
 	r.count, r.logWidth, r.large, r.nulls = int(val[end]), flags&widthMask, nil, nil
 	if flags&flagWide != 0 {
-		if end--; end < 0 {
+		end--
+		if end < 0 {
 			return false
 		}
 		r.count = int(binary.LittleEndian.Uint16(val[end:]))

@@ -104,7 +104,8 @@ func TestEntriesGiveBackWhatTheyCover(t *testing.T) {
 			columns := slices.DeleteFunc(covered(table, index), func(int) bool { return rng.IntN(3) == 0 })
 			key, val := encode(table, index, row)
 			if index != table.Indexes[0] {
-				if rowKey, err := AppendRowKeyOfEntry(nil, table, key, val); err != nil || !bytes.Equal(rowKey, AppendRowKey(nil, table, row)) {
+				if rowKey, err := AppendRowKeyOfEntry(nil, table, key, val); err != nil ||
+					!bytes.Equal(rowKey, AppendRowKey(nil, table, row)) {
 					t.Fatalf("index %d points to %.40x, %v", index.ID, rowKey, err)
 				}
 			}
@@ -130,14 +131,19 @@ func TestOldRowsReadAddedColumnsAsTheirFill(t *testing.T) {
 	before, after := people(), people()
 	text := after.Columns[3].Type
 	after.Columns[3] = &catalog.Column{ID: 6, Type: text, Fill: []byte("first")}
-	after.Columns = append(after.Columns, &catalog.Column{ID: 7, Type: text, Fill: []byte{}}, &catalog.Column{ID: 300, Type: text})
+	after.Columns = append(after.Columns, &catalog.Column{ID: 7, Type: text, Fill: []byte{}},
+		&catalog.Column{ID: 300, Type: text})
 	for _, c := range []struct {
 		writer *catalog.Table
 		row    []value.Value
 		want   string
 	}{
 		{before, []value.Value{value.Int(1), value.Null, value.Text("a"), value.Text("dropped")}, "[1 NULL a first  NULL]"},
-		{after, []value.Value{value.Int(1), value.Null, value.Text("a"), value.Null, value.Null, value.Text("z")}, "[1 NULL a NULL NULL z]"},
+		{
+			after, []value.Value{
+				value.Int(1), value.Null, value.Text("a"), value.Null, value.Null, value.Text("z"),
+			}, "[1 NULL a NULL NULL z]",
+		},
 	} {
 		key, val := encode(c.writer, c.writer.Indexes[0], c.row)
 		got := make([]value.Value, len(after.Columns))
@@ -176,7 +182,8 @@ func FuzzDecode(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, number uint8, key, val []byte) {
 		index := table.Indexes[int(number)%len(table.Indexes)]
-		if rowKey, err := AppendRowKeyOfEntry(nil, table, key, val); err == nil && !bytes.HasPrefix(rowKey, Span(table).Start) {
+		if rowKey, err := AppendRowKeyOfEntry(nil, table, key, val); err == nil &&
+			!bytes.HasPrefix(rowKey, Span(table).Start) {
 			t.Errorf("the entry points outside its table, to %x", rowKey)
 		}
 		row := make([]value.Value, len(table.Columns))

@@ -108,9 +108,11 @@ func (c claim) absorbs(other claim) bool {
 	case c.coercibility > other.coercibility:
 		return false
 	case c.coercibility < other.coercibility:
-		return mine >= collate.RepertoireBMP || theirs == collate.RepertoireBytes || other.ascii || other.coercibility >= CoercibilitySystem
+		return mine >= collate.RepertoireBMP || theirs == collate.RepertoireBytes || other.ascii ||
+			other.coercibility >= CoercibilitySystem
 	}
-	return mine >= collate.RepertoireBMP && mine > theirs || theirs == collate.RepertoireASCII && mine != collate.RepertoireBytes ||
+	return mine >= collate.RepertoireBMP && mine > theirs ||
+		theirs == collate.RepertoireASCII && mine != collate.RepertoireBytes ||
 		other.ascii && !c.ascii && theirs != collate.RepertoireBytes
 }
 

@@ -60,7 +60,9 @@ func commonNumber(types []*Type) *Type {
 	whole := largestOf(types, func(t *Type) int { return t.Precision() - t.Scale })
 	switch first := types[0]; {
 	case !first.IsNumber() && allTypes(types, func(t *Type) bool { return t.Code == first.Code }):
-		return &Type{Code: first.Code, Unsigned: first.Unsigned, Length: largestOf(types, func(t *Type) int { return t.Length })}
+		return &Type{
+			Code: first.Code, Unsigned: first.Unsigned, Length: largestOf(types, func(t *Type) int { return t.Length }),
+		}
 	case anyCode(types, TypeFloat, TypeDouble):
 		common := &Type{Code: TypeFloat, Length: floatWidth, Scale: min(scale, FreeScale)}
 		// MySQL's table is lopsided: a BIGINT widens a FLOAT only if it comes first.

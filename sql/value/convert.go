@@ -40,7 +40,8 @@ func (c *Context) ToInt(v Value) int64 {
 	if v.kind == KindInt || v.kind == KindUint {
 		return v.Int()
 	}
-	switch v = c.numeric(c.wholeSeconds(v)); v.kind {
+	v = c.numeric(c.wholeSeconds(v))
+	switch v.kind {
 	case KindFloat, KindDouble:
 		n, _ := roundToInt(v.Double())
 		return n
@@ -62,7 +63,8 @@ func (c *Context) ToInt(v Value) int64 {
 
 // roundToInt rounds half to even. Out of range, it returns the nearest limit and false.
 func roundToInt(f float64) (int64, bool) {
-	switch f = math.RoundToEven(f); {
+	f = math.RoundToEven(f)
+	switch {
 	case f < math.MinInt64:
 		return math.MinInt64, false
 	case f >= -math.MinInt64:
@@ -76,7 +78,8 @@ func (c *Context) ToDouble(v Value) float64 {
 	if v.kind == KindDouble || v.kind == KindFloat {
 		return v.Double()
 	}
-	if v = c.numeric(v); !v.isString() {
+	v = c.numeric(v)
+	if !v.isString() {
 		return v.numberAsDouble()
 	}
 	n := decimal.ScanNumeral(v.s)
@@ -108,7 +111,8 @@ func (c *Context) ToDecimal(v Value) decimal.Decimal {
 	}
 	var d decimal.Decimal
 	var ok bool
-	switch v = c.numeric(v); v.kind {
+	v = c.numeric(v)
+	switch v.kind {
 	case KindFloat, KindDouble:
 		d, ok = decimal.FromDouble(v.Double())
 	case KindText, KindBytes:
@@ -216,7 +220,8 @@ func (c *Context) toFloat(v Value, to *Type) (Value, error) {
 	return Float(float32(f)).WithScale(to.Scale), nil
 }
 
-// toString converts to a character set. It fails rather than let a character become a '?' that could match or be stored.
+// toString converts to a character set.
+// It fails rather than let a character become a '?' that could match or be stored.
 func (v Value) toString(from *Type, to Collation) (Value, error) {
 	switch {
 	case to == CollationBinary:
@@ -254,7 +259,8 @@ func (c *Context) InvalidString(raw string, in Collation) Value {
 
 // isBinary reports whether the string form of v, of type t, is bytes rather than characters.
 func (v Value) isBinary(t *Type) bool {
-	return v.kind == KindBytes || v.kind == KindBit || (v.kind == KindEnum || v.kind == KindSet) && t.Collation == CollationBinary
+	return v.kind == KindBytes || v.kind == KindBit ||
+		(v.kind == KindEnum || v.kind == KindSet) && t.Collation == CollationBinary
 }
 
 // ToBytes returns the string form of a non-NULL v in the character set of its type t.

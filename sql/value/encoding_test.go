@@ -44,7 +44,8 @@ func TestFormatsOnDisk(t *testing.T) {
 		{text("utf8mb4_bin"), Text("é "), "01 c3a9 2002", "c3a920"},
 		{text("latin1_swedish_ci"), Text("é€"), "01 4580 2002", "c3a9e282ac"},
 	} {
-		got := hex.EncodeToString(AppendKey(nil, pin.value, pin.typ)) + "/" + hex.EncodeToString(AppendStored(nil, pin.value, pin.typ))
+		got := hex.EncodeToString(AppendKey(nil, pin.value, pin.typ)) + "/" +
+			hex.EncodeToString(AppendStored(nil, pin.value, pin.typ))
 		if want := strings.ReplaceAll(pin.key+"/"+pin.stored, " ", ""); got != want {
 			t.Errorf("%q as %s %s is %s, want %s", pin.value, pin.typ.SQL(), pin.typ.Collation.Name(), got, want)
 		}
@@ -60,7 +61,8 @@ func TestKeysOrderAsValues(t *testing.T) {
 			keyA, keyB := AppendKey(nil, a, typ), AppendKey(nil, b, typ)
 			order, want := bytes.Compare(keyA, keyB), Compare(a, b, typ)
 			if order != want || order != 0 && (bytes.HasPrefix(keyA, keyB) || bytes.HasPrefix(keyB, keyA)) {
-				t.Fatalf("%s %s: %q and %q compare as %d, but have keys %x and %x", typ.SQL(), typ.Collation.Name(), a, b, want, keyA, keyB)
+				t.Fatalf("%s %s: %q and %q compare as %d, but have keys %x and %x", typ.SQL(),
+					typ.Collation.Name(), a, b, want, keyA, keyB)
 			}
 		}
 	}
@@ -69,7 +71,10 @@ func TestKeysOrderAsValues(t *testing.T) {
 func TestKeysIgnoreTheColumnsSize(t *testing.T) {
 	for _, pair := range [][2][]byte{
 		{AppendKey(nil, Int(300), &Type{Code: TypeSmallInt}), AppendKey(nil, Uint(300), BigIntType(true))},
-		{AppendKey(nil, Int(10), DecimalType(2, 0)), AppendKey(nil, Decimal(decimalOf("10.000000000000000000000")), DecimalType(65, 30))},
+		{
+			AppendKey(nil, Int(10), DecimalType(2, 0)), AppendKey(nil, Decimal(decimalOf("10.000000000000000000000")),
+				DecimalType(65, 30)),
+		},
 	} {
 		if !bytes.Equal(pair[0], pair[1]) {
 			t.Errorf("one number has the keys %x and %x", pair[0], pair[1])

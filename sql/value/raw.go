@@ -9,7 +9,8 @@ import (
 // AppendRaw appends v, NULL or not, in a form that needs no type to read. It is
 // for files that the process itself reads back, and may change between versions.
 func (v Value) AppendRaw(buf []byte) []byte {
-	if buf = append(buf, byte(v.kind)); v.IsNull() {
+	buf = append(buf, byte(v.kind))
+	if v.IsNull() {
 		return buf
 	}
 	buf = binary.AppendUvarint(buf, uint64(v.detail))
@@ -19,7 +20,8 @@ func (v Value) AppendRaw(buf []byte) []byte {
 
 // DecodeRaw reads the value that [Value.AppendRaw] put at the start of raw. It shares memory with raw.
 func DecodeRaw(raw string) (v Value, rest string) {
-	if v.kind, rest = Kind(raw[0]), raw[1:]; v.IsNull() {
+	v.kind, rest = Kind(raw[0]), raw[1:]
+	if v.IsNull() {
 		return v, rest
 	}
 	details, rest := cutUvarint(rest)

@@ -151,7 +151,8 @@ func (s *assignment) integerFromString(v Value) (decimal.Decimal, bool) {
 
 func (s *assignment) decimal(v Value) decimal.Decimal {
 	var d decimal.Decimal
-	switch v = s.number(v); v.kind {
+	v = s.number(v)
+	switch v.kind {
 	case KindText, KindBytes:
 		d = s.decimalFromString(v)
 	case KindFloat, KindDouble:
@@ -241,7 +242,8 @@ func (s *assignment) bit(v Value, from *Type) Value {
 		n, ok = bigEndian(v.ToBytes(from))
 	}
 	if largest := uint64(math.MaxUint64) >> (64 - s.to.Length); !ok || n > largest {
-		if n = largest; s.Mode.Has(ModeStrict) {
+		n = largest
+		if s.Mode.Has(ModeStrict) {
 			s.BadData(errTooLongForColumn.New(s.column, s.row))
 		} else {
 			s.outOfRange()

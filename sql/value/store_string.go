@@ -52,7 +52,8 @@ func (s *assignment) restrict(text string, v Value, from *Type) (restricted stri
 		}
 		return restricted, first
 	}
-	if first = to.FirstLacking(text); first >= 0 {
+	first = to.FirstLacking(text)
+	if first >= 0 {
 		text = text[:first]
 	}
 	return text, first

@@ -17,7 +17,8 @@ type temporalStore struct {
 }
 
 func (c *Context) storeTemporal(v Value, to *Type, column string, row int) Value {
-	if v = c.temporalSource(v, to.Code == TypeTime); v.IsNull() {
+	v = c.temporalSource(v, to.Code == TypeTime)
+	if v.IsNull() {
 		return temporalFromOrdinal(0, to, nil)
 	}
 	s := temporalStore{c, v, to, column, row}
@@ -85,12 +86,14 @@ func (s *temporalStore) fitDate() timeReading {
 	if !DateAllowedBy(r.value.DateTime(), rules) {
 		return timeReading{flaw: timeOutOfRange}
 	}
-	if r.value = s.fitDateTime(r.value, s.to.Scale); r.value.IsNull() {
+	r.value = s.fitDateTime(r.value, s.to.Scale)
+	if r.value.IsNull() {
 		return timeReading{flaw: timeOutOfRange}
 	}
 	switch d := r.value.DateTime(); {
 	case s.to.Code == TypeDate:
-		if r.value = Date(d); d.TimeOfDay() != 0 && r.flaw == timeFlawless {
+		r.value = Date(d)
+		if d.TimeOfDay() != 0 && r.flaw == timeFlawless {
 			s.Note(s.complaint(sqlerr.DataTruncated))
 		}
 	case s.to.Code == TypeDateTime || d == temporal.DateTime{}:

@@ -61,7 +61,8 @@ func (v Value) appendTemporalText(buf []byte) []byte {
 func (v Value) temporalAsDecimal() decimal.Decimal {
 	d, sign := v.DateTime(), ""
 	if v.kind == KindTime {
-		if d = temporal.ClockOf(v.Duration()); v.Duration() < 0 {
+		d = temporal.ClockOf(v.Duration())
+		if v.Duration() < 0 {
 			sign = "-"
 		}
 	}
@@ -90,7 +91,8 @@ func temporalFromOrdinal(n int64, t *Type, zone *time.Location) Value {
 	if t.Code != TypeTimestamp || n == 0 {
 		return v
 	}
-	if v = v.pinnedTo(0); zone == time.UTC {
+	v = v.pinnedTo(0)
+	if zone == time.UTC {
 		return v
 	}
 	return Timestamp(v.Instant(zone), t.Scale)

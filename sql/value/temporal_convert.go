@@ -29,7 +29,8 @@ func (c *Context) fitDateTime(v Value, scale int) Value {
 	fraction := time.Duration(d.Micro) * time.Microsecond
 	fitted := c.FitTime(fraction, scale)
 	v.kind = KindDateTime
-	if v = v.WithScale(scale); fitted == fraction {
+	v = v.WithScale(scale)
+	if fitted == fraction {
 		return v
 	}
 	d, ok := d.WithFraction(fitted)
@@ -114,17 +115,20 @@ func (c *Context) ToDateTime(v Value) Value { return c.toDateTime(v, 0) }
 
 // ToCalendarDate is ToDateTime for those who need a day that exists.
 func (c *Context) ToCalendarDate(v Value) Value {
-	if v = c.toDateTime(v, ModeNoZeroDate|ModeNoZeroInDate); v.DateTime().HasZeroPart() {
+	v = c.toDateTime(v, ModeNoZeroDate|ModeNoZeroInDate)
+	if v.DateTime().HasZeroPart() {
 		return Null
 	}
 	return v
 }
 
 func (c *Context) toDateTime(v Value, rules Mode) Value {
-	if v = c.temporalSource(v, false); v.IsNull() {
+	v = c.temporalSource(v, false)
+	if v.IsNull() {
 		return v
 	}
-	if rules |= c.Mode & ModeAllowInvalidDates; v.spellsTime() {
+	rules |= c.Mode & ModeAllowInvalidDates
+	if v.spellsTime() {
 		rules |= c.Mode & ModeNoZeroDate
 	}
 	r := c.readDateTime(v, rules)
@@ -211,12 +215,14 @@ func (c *Context) TemporalLiteral(code Code, text string) (Value, error) {
 
 func (c *Context) convertTemporal(v Value, to *Type) Value {
 	if to.Code == TypeTime {
-		if v = c.ToTime(v); v.IsNull() {
+		v = c.ToTime(v)
+		if v.IsNull() {
 			return v
 		}
 		return Time(c.FitTime(v.Duration(), to.Scale), to.Scale)
 	}
-	if v = c.toDateTime(v, c.Mode&(ModeNoZeroDate|ModeNoZeroInDate)); v.IsNull() {
+	v = c.toDateTime(v, c.Mode&(ModeNoZeroDate|ModeNoZeroInDate))
+	if v.IsNull() {
 		return v
 	}
 	if to.Code == TypeDate {

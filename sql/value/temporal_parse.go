@@ -56,7 +56,8 @@ type writtenDate struct {
 // scanDate reads digits run together, or parts set off by any punctuation.
 func scanDate(text string) (w writtenDate, ok bool) {
 	s := temporal.Scanner{Rest: text}
-	if s.Spaces(); !s.DigitAt(0) {
+	s.Spaces()
+	if !s.DigitAt(0) {
 		return w, false
 	}
 	yearWidth, partWidth := datePartWidths(s.Rest)
@@ -107,7 +108,8 @@ func (w *writtenDate) skipDelimiters(s *temporal.Scanner) bool {
 	}
 	for !s.DigitAt(0) {
 		if s.Spaces() {
-			if w.spaced = true; w.count != partHour {
+			w.spaced = true
+			if w.count != partHour {
 				return false
 			}
 		} else if !s.Punctuation() {
@@ -146,7 +148,10 @@ func (c *Context) parseDateTime(text string, rules Mode) timeReading {
 
 func (c *Context) checkWrittenDate(w *writtenDate, rules Mode) timeReading {
 	p := &w.parts
-	d := temporal.DateTime{Year: p[partYear], Month: p[partMonth], Day: p[partDay], Hour: p[partHour], Minute: p[partMinute], Second: p[partSecond], Micro: int(w.fraction.Microseconds())}
+	d := temporal.DateTime{
+		Year: p[partYear], Month: p[partMonth], Day: p[partDay], Hour: p[partHour], Minute: p[partMinute],
+		Second: p[partSecond], Micro: int(w.fraction.Microseconds()),
+	}
 	switch {
 	case w.count <= partDay && d == temporal.DateTime{} && !w.trailing:
 		return timeReading{flaw: timeOutOfRange}

@@ -29,7 +29,9 @@ func TestTimestampsWhereClocksChange(t *testing.T) {
 	if got := inUTC(Text("2024-10-27 02:30:00")); got != "2024-10-27 00:30:00" {
 		t.Errorf("a repeated time was stored as %s, not as its first occurrence", got)
 	}
-	second := temporalFromOrdinal(int64(temporal.DateTime{Year: 2024, Month: 10, Day: 27, Hour: 1, Minute: 30, Second: 0, Micro: 0}.Pack()), column, paris)
+	second := temporalFromOrdinal(int64(temporal.DateTime{
+		Year: 2024, Month: 10, Day: 27, Hour: 1, Minute: 30, Second: 0, Micro: 0,
+	}.Pack()), column, paris)
 	if got := inUTC(second); second.String() != "2024-10-27 02:30:00" || got != "2024-10-27 01:30:00" {
 		t.Errorf("the second occurrence shows as %s and is rewritten as %s", second, got)
 	}
@@ -40,7 +42,9 @@ func TestTimestampsWhereClocksChange(t *testing.T) {
 
 // FuzzTemporalText checks that whatever is read as a date or a time prints as something that reads the same.
 func FuzzTemporalText(f *testing.F) {
-	for _, seed := range []string{"2024-02-29 13:14:15.1234567+01:00", "240229T131415", "99/1/2", "-34 22:59:59.9", "1.5e3", "0-0-0"} {
+	for _, seed := range []string{
+		"2024-02-29 13:14:15.1234567+01:00", "240229T131415", "99/1/2", "-34 22:59:59.9", "1.5e3", "0-0-0",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -106,7 +106,8 @@ func (t *Type) Precision() int {
 	return min(t.CharLength(), decimal.MaxPrecision)
 }
 
-// isWidestInteger reports the type of a function that can give any integer, for which MySQL allows a sign and 20 digits.
+// isWidestInteger reports the type of a function that can give any integer,
+// for which MySQL allows a sign and 20 digits.
 func (t *Type) isWidestInteger() bool {
 	return t.Code == TypeBigInt && t.Length == len("-18446744073709551615")
 }

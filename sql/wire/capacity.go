@@ -17,7 +17,8 @@ func (s *Server) turnAway(socket net.Conn) bool {
 		return false
 	}
 	const message = "Too many connections"
-	packet := binary.LittleEndian.AppendUint16([]byte{byte(3 + len(message)), 0, 0, 0, mysql.ERR_HEADER}, mysql.ER_CON_COUNT_ERROR)
+	packet := binary.LittleEndian.AppendUint16([]byte{byte(3 + len(message)), 0, 0, 0, mysql.ERR_HEADER},
+		mysql.ER_CON_COUNT_ERROR)
 	_, _ = socket.Write(append(packet, message...)) // a new socket has room for it, and the close says the same
 	_ = socket.Close()
 	return true

@@ -48,7 +48,8 @@ func (c *layoutCache) get(columns []value.ResultColumn, results value.Collation)
 		l.fields[i].encoding = encodingOf(t, sentCollation(t, results))
 	}
 	size := len(definitions) + overhead*len(columns)
-	if c.bytes += size; c.layouts == nil || c.bytes > maxCachedLayoutBytes {
+	c.bytes += size
+	if c.layouts == nil || c.bytes > maxCachedLayoutBytes {
 		c.layouts, c.bytes = map[*value.ResultColumn]*layout{}, size
 	}
 	c.layouts[&columns[0]] = l

@@ -258,7 +258,10 @@ func TestSmallResponseIsOneWrite(t *testing.T) {
 
 func TestRowsDoNotAllocate(t *testing.T) {
 	decimal, _ := decimal.Parse("12.50")
-	row := []value.Value{value.Int(1), value.Text("a"), value.Decimal(decimal), value.DateTime(temporal.DateTime{Year: 2024, Month: 1, Day: 2}, 0), value.Null}
+	row := []value.Value{
+		value.Int(1), value.Text("a"), value.Decimal(decimal),
+		value.DateTime(temporal.DateTime{Year: 2024, Month: 1, Day: 2}, 0), value.Null,
+	}
 	for _, binary := range []bool{false, true} {
 		c, _ := scripted(t, nil)
 		out := c.startOutput(binary)
@@ -270,12 +273,14 @@ func TestRowsDoNotAllocate(t *testing.T) {
 // FuzzCommand feeds one command to a connection that has a prepared statement.
 func FuzzCommand(f *testing.F) {
 	f.Add([]byte("\x17" + firstStatement + "\x01\x01\x00\x00\x00\x00\x01\x0c\x00\x0b\x00\x04\xe8\x07\x02\x1d\x00"))
-	f.Add([]byte("\x17" + firstStatement + "\x00\x01\x00\x00\x00\x00\x01\xf6\x00\x05\x80\x031.5\xfe\xff\xff\xff\xff\xff\xff\xff"))
+	f.Add([]byte("\x17" + firstStatement +
+		"\x00\x01\x00\x00\x00\x00\x01\xf6\x00\x05\x80\x031.5\xfe\xff\xff\xff\xff\xff\xff\xff"))
 	f.Add([]byte("\x18" + firstStatement + "\x01\x00data"))
 	f.Add([]byte("\x11root\x00\xff"))
 	f.Add([]byte{})
 	f.Fuzz(func(t *testing.T, command []byte) {
-		if bytes.Contains(command, []byte("wait")) || bytes.Contains(command, []byte("panic")) || bytes.Contains(command, []byte("rows")) {
+		if bytes.Contains(command, []byte("wait")) || bytes.Contains(command, []byte("panic")) ||
+			bytes.Contains(command, []byte("rows")) {
 			t.Skip("the fake engine would do as it is told")
 		}
 		c, _ := scripted(t, command)

@@ -118,7 +118,8 @@ func (c *conn) refreshState() {
 	old := c.state
 	c.state = c.session.State()
 	c.holdsLocks = c.state.InTransaction
-	if now := &c.state; now.IdleTimeout != old.IdleTimeout || now.ReadTimeout != old.ReadTimeout || now.WriteTimeout != old.WriteTimeout {
+	if now := &c.state; now.IdleTimeout != old.IdleTimeout || now.ReadTimeout != old.ReadTimeout ||
+		now.WriteTimeout != old.WriteTimeout {
 		c.progress.limits[phaseIdle].Store(int64(now.IdleTimeout))
 		c.progress.limits[phaseReading].Store(int64(now.ReadTimeout))
 		c.progress.limits[phaseWriting].Store(int64(now.WriteTimeout))
@@ -202,7 +203,8 @@ func (c *conn) query(sql string) {
 		if rest != "" {
 			status = mysql.SERVER_MORE_RESULTS_EXISTS
 		}
-		if out.finish(result, err, status); err != nil || rest == "" || c.err != nil {
+		out.finish(result, err, status)
+		if err != nil || rest == "" || c.err != nil {
 			return
 		}
 		sql = rest

@@ -20,7 +20,8 @@ const (
 	cursorBufferSize = 128 << 10
 	maxCursorBytes   = 16 << 30
 	rowLengthSize    = 8
-	// maxHeldByCursors bounds the memory of a server's open cursors. One with a file counts as fileCharge, which bounds the descriptors too.
+	// maxHeldByCursors bounds the memory of a server's open cursors.
+	// One with a file counts as fileCharge, which bounds the descriptors too.
 	maxHeldByCursors = 256 << 20
 	fileCharge       = 512 << 10
 )

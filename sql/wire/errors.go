@@ -14,6 +14,8 @@ var (
 	errNoCursor          = sqlerr.Define(1421, "HY000", "The statement (%d) has no open cursor.")
 	errPasswordPolicy    = sqlerr.Define(1819, "HY000", "Your password does not satisfy the current policy requirements")
 	errMalformedPacket   = sqlerr.Define(1835, "HY000", "Malformed communication packet.")
-	errInactive          = sqlerr.Define(4031, "HY000", "The client was disconnected by the server because of inactivity. See wait_timeout and interactive_timeout for configuring this behavior.")
-	errLongDataTooLarge  = sqlerr.Define(1105, "HY000", "Parameter of prepared statement which is set through mysql_send_long_data() is longer than 'max_allowed_packet' bytes")
+	errInactive          = sqlerr.Define(4031, "HY000", "The client was disconnected by the server because of "+
+		"inactivity. See wait_timeout and interactive_timeout for configuring this behavior.")
+	errLongDataTooLarge = sqlerr.Define(1105, "HY000", "Parameter of prepared statement which is set through "+
+		"mysql_send_long_data() is longer than 'max_allowed_packet' bytes")
 )

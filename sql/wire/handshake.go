@@ -95,7 +95,8 @@ func (c *conn) setDeadline(deadline time.Time) error {
 func (l *login) receive() ([]byte, error) {
 	c := l.conn
 	if header, err := c.in.Peek(headerSize); err == nil {
-		if l.received += headerSize + frameLength(header); l.received > loginBytes {
+		l.received += headerSize + frameLength(header)
+		if l.received > loginBytes {
 			c.sequence, c.err = header[3]+1, errBadHandshake.New()
 		}
 	}
@@ -106,8 +107,10 @@ func (l *login) receive() ([]byte, error) {
 func (l *login) receiveResponse() ([]byte, error) {
 	c := l.conn
 	response, err := l.receive()
-	if len(response) == fixedResponseSize && binary.LittleEndian.Uint32(response)&mysql.CLIENT_SSL != 0 && c.server.config.TLS != nil {
-		if c.err = c.startTLS(); c.err != nil {
+	if len(response) == fixedResponseSize && binary.LittleEndian.Uint32(response)&mysql.CLIENT_SSL != 0 &&
+		c.server.config.TLS != nil {
+		c.err = c.startTLS()
+		if c.err != nil {
 			return nil, c.err
 		}
 		response, err = l.receive()
@@ -124,7 +127,8 @@ func (l *login) receiveResponse() ([]byte, error) {
 	return response, nil
 }
 
-// holdsItsProof reports whether a response is as long as its proof of the password claims, which go-mysql does not check.
+// holdsItsProof reports whether a response is as long as its proof of the
+// password claims, which go-mysql does not check.
 func holdsItsProof(response []byte) bool {
 	d := decoder{rest: response}
 	flags := uint32(d.fixed(4))
@@ -148,7 +152,8 @@ func (s resumedSocket) Read(p []byte) (int, error) { return s.input.Read(p) }
 
 func (c *conn) startTLS() error {
 	ahead, _ := c.in.Peek(c.in.Buffered())
-	secured := tls.Server(resumedSocket{c.socket, io.MultiReader(bytes.NewReader(bytes.Clone(ahead)), c.socket)}, c.server.config.TLS)
+	secured := tls.Server(resumedSocket{c.socket, io.MultiReader(bytes.NewReader(bytes.Clone(ahead)), c.socket)},
+		c.server.config.TLS)
 	if err := secured.Handshake(); err != nil {
 		return err
 	}

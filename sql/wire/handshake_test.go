@@ -14,7 +14,8 @@ import (
 // loginResponse answers the greeting as a user who gives no password.
 func loginResponse(user string, flags uint32) string {
 	flags |= mysql.CLIENT_PROTOCOL_41 | mysql.CLIENT_SECURE_CONNECTION | mysql.CLIENT_PLUGIN_AUTH
-	return string(binary.LittleEndian.AppendUint32(nil, flags)) + strings.Repeat("\x00", 28) + user + "\x00\x00" + PluginSHA2 + "\x00"
+	return string(binary.LittleEndian.AppendUint32(nil, flags)) + strings.Repeat("\x00", 28) +
+		user + "\x00\x00" + PluginSHA2 + "\x00"
 }
 
 func frame(sequence byte, payload string) string {
@@ -52,7 +53,9 @@ func TestOversizedLoginIsRefusedUnread(t *testing.T) {
 
 func TestTruncatedResponseIsABadHandshake(t *testing.T) {
 	f := start(t)
-	for _, flags := range []uint32{0, mysql.CLIENT_CONNECT_WITH_DB, mysql.CLIENT_CONNECT_WITH_DB | mysql.CLIENT_PLUGIN_AUTH_LENENC_CLIENT_DATA} {
+	for _, flags := range []uint32{
+		0, mysql.CLIENT_CONNECT_WITH_DB, mysql.CLIENT_CONNECT_WITH_DB | mysql.CLIENT_PLUGIN_AUTH_LENENC_CLIENT_DATA,
+	} {
 		fields := "root\x00\x20" + strings.Repeat("x", 32)
 		if flags&mysql.CLIENT_CONNECT_WITH_DB != 0 {
 			fields += "test\x00"
@@ -74,9 +77,12 @@ func TestTruncatedAttributesAreHarmless(t *testing.T) {
 
 // FuzzLogin feeds a whole conversation to a new connection, whose only accounts have passwords.
 func FuzzLogin(f *testing.F) {
-	f.Add([]byte(frame(1, loginResponse("bob", mysql.CLIENT_CONNECT_ATTRS)+"\x04\x01a\x01b") + frame(3, strings.Repeat("x", 20))))
-	f.Add([]byte(frame(1, loginResponse("nobody", mysql.CLIENT_CONNECT_WITH_DB|mysql.CLIENT_PLUGIN_AUTH_LENENC_CLIENT_DATA))))
-	f.Add([]byte(frame(1, strings.Replace(loginResponse("nobody", 0), "y\x00\x00", "y\x00\x01x", 1)) + frame(3, "\x02") + frame(5, "x")))
+	f.Add([]byte(frame(1, loginResponse("bob", mysql.CLIENT_CONNECT_ATTRS)+"\x04\x01a\x01b") +
+		frame(3, strings.Repeat("x", 20))))
+	f.Add([]byte(frame(1, loginResponse("nobody",
+		mysql.CLIENT_CONNECT_WITH_DB|mysql.CLIENT_PLUGIN_AUTH_LENENC_CLIENT_DATA))))
+	f.Add([]byte(frame(1, strings.Replace(loginResponse("nobody", 0), "y\x00\x00", "y\x00\x01x", 1)) +
+		frame(3, "\x02") + frame(5, "x")))
 	f.Add([]byte(frame(1, loginResponse("", mysql.CLIENT_SSL)[:fixedResponseSize]) + "\x16\x03\x01\x00\x00"))
 	engine := &fakeEngine{}
 	engine.accounts.Store("bob", Credential{PluginNative, nativeHash("secret")})

@@ -164,7 +164,8 @@ func (s *stream) end(out []byte) {
 		out, start = out[start+maxFrame:], 0
 	}
 	s.putHeader(out[start:], len(out)-start-headerSize)
-	if s.out = out; len(out) >= flushSize {
+	s.out = out
+	if len(out) >= flushSize {
 		s.write(out)
 		s.out = *s.borrowed
 	}

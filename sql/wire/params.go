@@ -105,11 +105,14 @@ func stringParam(code byte, text string) value.Value {
 // One with a zone's offset is text too, which the statement brings into its own zone.
 func dateTimeParam(code byte, d decoder) value.Value {
 	part := func(size uint64) int { return int(d.fixed(size)) }
-	t := temporal.DateTime{Year: part(2), Month: part(1), Day: part(1), Hour: part(1), Minute: part(1), Second: part(1), Micro: part(4)}
+	t := temporal.DateTime{
+		Year: part(2), Month: part(1), Day: part(1), Hour: part(1), Minute: part(1), Second: part(1), Micro: part(4),
+	}
 	zoned, offset := len(d.rest) >= 2, int(int16(part(2)))
 	lastDay := time.Date(t.Year, time.Month(t.Month+1), 0, 0, 0, 0, 0, time.UTC).Day()
 	switch {
-	case t.Year > 9999 || t.Month > 12 || t.Day > lastDay || t.Hour > 23 || t.Minute > 59 || t.Second > 59 || t.Micro > 999_999:
+	case t.Year > 9999 || t.Month > 12 || t.Day > lastDay || t.Hour > 23 || t.Minute > 59 ||
+		t.Second > 59 || t.Micro > 999_999:
 		return value.Text(fmt.Sprintf("%04d-%02d-%02d %02d:%02d:%02d", t.Year, t.Month, t.Day, t.Hour, t.Minute, t.Second))
 	case code == mysql.MYSQL_TYPE_DATE:
 		return value.Date(temporal.DateTime{Year: t.Year, Month: t.Month, Day: t.Day})
@@ -135,7 +138,8 @@ func timeParam(d decoder) value.Value {
 	for _, unit := range [...]time.Duration{time.Hour, time.Minute, time.Second} {
 		span += time.Duration(d.fixed(1)) * unit
 	}
-	if span = min(span+time.Duration(d.fixed(4))*time.Microsecond, maxTime); negative {
+	span = min(span+time.Duration(d.fixed(4))*time.Microsecond, maxTime)
+	if negative {
 		span = -span
 	}
 	return value.Time(span, shownDigits(span%time.Second != 0))

@@ -65,7 +65,8 @@ func (c *conn) sendError(err error) {
 // acknowledge answers a command that has no result, and no warnings of its own.
 func (c *conn) acknowledge(err error) {
 	c.refreshState()
-	if c.state.Warnings = 0; err != nil {
+	c.state.Warnings = 0
+	if err != nil {
 		c.sendError(err)
 	} else {
 		c.sendOK(value.Result{}, 0)

@@ -27,22 +27,28 @@ var (
 	errRegexpSyntax   = sqlerr.Define(3688, "HY000", "Syntax error in regular expression on line %d, character %d.")
 	errRegexpStack    = sqlerr.Define(3698, "HY000", "Overflow in the regular expression backtrack stack.")
 	errRegexpTimeout  = sqlerr.Define(3699, "HY000", "Timeout exceeded in regular expression match.")
-	errRegexpTooBig   = sqlerr.Define(3700, "HY000", "The regular expression pattern exceeds limits on size or complexity.")
+	errRegexpTooBig   = sqlerr.Define(3700, "HY000",
+		"The regular expression pattern exceeds limits on size or complexity.")
 
 	// BadCaptureGroupName is the error for a group that a pattern or a replacement misnames.
 	BadCaptureGroupName = sqlerr.Define(3887, "HY000", "A capture group has an invalid name.")
 )
 
 var regexpCompileErrors = map[icuregex.CompileErrorCode]sqlerr.Kind{
-	icuregex.BadEscapeSequence:       sqlerr.Define(3689, "HY000", "Unrecognized escape sequence in regular expression."),
-	icuregex.Unimplemented:           sqlerr.Define(3690, "HY000", "The regular expression contains a feature that is not implemented in this library version."),
-	icuregex.MismatchedParen:         sqlerr.Define(3691, "HY000", "Mismatched parenthesis in regular expression."),
-	icuregex.BadInterval:             sqlerr.Define(3692, "HY000", "Incorrect description of a {min,max} interval."),
-	icuregex.MaxLtMin:                sqlerr.Define(3693, "HY000", "The maximum is less than the minumum in a {min,max} interval."), //nolint:misspell // MySQL's spelling
-	icuregex.InvalidBackRef:          sqlerr.Define(3694, "HY000", "Invalid back-reference in regular expression."),
-	icuregex.LookBehindLimit:         sqlerr.Define(3695, "HY000", "The look-behind assertion exceeds the limit in regular expression."),
-	icuregex.MissingCloseBracket:     sqlerr.Define(3696, "HY000", "The regular expression contains an unclosed bracket expression."),
-	icuregex.InvalidRange:            sqlerr.Define(3697, "HY000", "The regular expression contains an [x-y] character range where x comes after y."),
+	icuregex.BadEscapeSequence: sqlerr.Define(3689, "HY000", "Unrecognized escape sequence in regular expression."),
+	icuregex.Unimplemented: sqlerr.Define(3690, "HY000",
+		"The regular expression contains a feature that is not implemented in this library version."),
+	icuregex.MismatchedParen: sqlerr.Define(3691, "HY000", "Mismatched parenthesis in regular expression."),
+	icuregex.BadInterval:     sqlerr.Define(3692, "HY000", "Incorrect description of a {min,max} interval."),
+	icuregex.MaxLtMin: sqlerr.Define(3693, "HY000",
+		"The maximum is less than the minumum in a {min,max} interval."), //nolint:misspell // MySQL's spelling
+	icuregex.InvalidBackRef: sqlerr.Define(3694, "HY000", "Invalid back-reference in regular expression."),
+	icuregex.LookBehindLimit: sqlerr.Define(3695, "HY000",
+		"The look-behind assertion exceeds the limit in regular expression."),
+	icuregex.MissingCloseBracket: sqlerr.Define(3696, "HY000",
+		"The regular expression contains an unclosed bracket expression."),
+	icuregex.InvalidRange: sqlerr.Define(3697, "HY000",
+		"The regular expression contains an [x-y] character range where x comes after y."),
 	icuregex.InvalidFlag:             sqlerr.Define(3900, "HY000", "Invalid match mode flag in regular expression."),
 	icuregex.NumberTooBig:            sqlerr.Define(4007, "HY000", "Decimal number in regular expression is too large."),
 	icuregex.InvalidCaptureGroupName: BadCaptureGroupName,
@@ -160,7 +166,8 @@ func (r *Regexp) GroupNamed(name string) (int, bool) {
 // Span returns the characters that a group took in the latest match. Group 0 is
 // the whole match, and a group that took no part is empty.
 func (r *Regexp) Span(group int) (start, end int) {
-	if start = r.matcher.StartForGroup(group); start < 0 {
+	start = r.matcher.StartForGroup(group)
+	if start < 0 {
 		return 0, 0
 	}
 	return start, r.matcher.EndForGroup(group)

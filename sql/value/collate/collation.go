@@ -167,7 +167,8 @@ func (c Collation) Compare(a, b string) int {
 	r := c.rules()
 	if r.ascii != nil {
 		var order int
-		if order, a, b = r.compareASCII(a, b); order != 0 {
+		order, a, b = r.compareASCII(a, b)
+		if order != 0 {
 			return order
 		}
 	}

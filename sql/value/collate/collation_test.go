@@ -12,7 +12,8 @@ func TestCompareFollowsWeights(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for _, c := range All() {
 		text := func() string {
-			text, _ := c.Restrict(randomText(r, "a long start", " ", "\t", "\x00", "a", "A", "c", "h", "s", "_", "ß", "\u0301", "日"))
+			text, _ := c.Restrict(randomText(r, "a long start", " ", "\t", "\x00", "a",
+				"A", "c", "h", "s", "_", "ß", "\u0301", "日"))
 			return text
 		}
 		for range 500 {
@@ -35,7 +36,8 @@ func TestLikeAgreesWithRegularExpressions(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	asRegexp := strings.NewReplacer("|%", "%", "|_", "_", "%", ".*", "_", ".", "a", "[aAá]", "á", "[aAá]")
 	for range 5000 {
-		text, pattern := randomText(r, "a", "A", "á", "b", "%", "_", " "), randomText(r, "a", "á", "b", "%", "%", "_", "|%", "|_", " ")
+		text := randomText(r, "a", "A", "á", "b", "%", "_", " ")
+		pattern := randomText(r, "a", "á", "b", "%", "%", "_", "|%", "|_", " ")
 		want := regexp.MustCompile("^" + asRegexp.Replace(pattern) + "$").MatchString(text)
 		if got := Default.Like(text, pattern, '|'); got != want {
 			t.Fatalf("%q LIKE %q is %t", text, pattern, got)

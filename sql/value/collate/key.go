@@ -56,7 +56,8 @@ func AppendBytesKey(buf []byte, raw string) []byte { return Binary.AppendKey(buf
 func (c Collation) appendKeyBody(buf []byte, text string, primaryOnly bool) []byte {
 	buf = append(buf, keyStart)
 	if c == Default {
-		if buf, text = defaultKeyCodes.appendASCII(buf, text); text == "" {
+		buf, text = defaultKeyCodes.appendASCII(buf, text)
+		if text == "" {
 			return buf
 		}
 	}

@@ -202,7 +202,8 @@ func AppendZeros(buf []byte, n int) []byte {
 
 // Int64 rounds d to an integer. Out of range, it returns the nearest limit and false.
 func (d Decimal) Int64() (int64, bool) {
-	switch d = d.Round(0); {
+	d = d.Round(0)
+	switch {
 	case d.wide == nil:
 		return d.small, true
 	case d.wide.Sign() < 0:
@@ -213,7 +214,8 @@ func (d Decimal) Int64() (int64, bool) {
 
 // Uint64 rounds d to an integer. Out of range, it returns the nearest limit and false.
 func (d Decimal) Uint64() (uint64, bool) {
-	switch d = d.Round(0); {
+	d = d.Round(0)
+	switch {
 	case d.Sign() < 0:
 		return 0, false
 	case d.wide == nil:

@@ -160,7 +160,8 @@ func (d Decimal) rescale(scale int, round bool) Decimal {
 		n := d.small
 		if dropped > 0 {
 			unit := pow10[dropped]
-			if n /= unit; round && 2*magnitude(d.small%unit) >= uint64(unit) {
+			n /= unit
+			if round && 2*magnitude(d.small%unit) >= uint64(unit) {
 				n += int64(d.Sign())
 			}
 		}

@@ -18,7 +18,8 @@ type Pace struct {
 
 // Step counts work, roughly in bytes compared, and reports whether to go on.
 func (p *Pace) Step(work int) bool {
-	if p.steps += work; p.steps >= stepsPerCheck {
+	p.steps += work
+	if p.steps >= stepsPerCheck {
 		p.steps, p.Err = 0, context.Cause(p.Cancel)
 	}
 	return p.Err == nil

@@ -202,7 +202,8 @@ func NewObject(members ...Member) Doc {
 func newContainer(t Type, items []Doc) Doc {
 	length, nesting := header, 0
 	for i, item := range items {
-		if length += len(item); t == Array || i%2 == 1 {
+		length += len(item)
+		if t == Array || i%2 == 1 {
 			nesting = max(nesting, item.Nesting())
 		}
 	}

@@ -75,11 +75,13 @@ func (path Path) Remove(j Doc) Doc {
 		if !leg.wraps(part) {
 			end = i + 1
 		}
-		if part = path[i : i+1].First(part); part == "" {
+		part = path[i : i+1].First(part)
+		if part == "" {
 			return j
 		}
 	}
-	if path = path[:end]; end == 0 {
+	path = path[:end]
+	if end == 0 {
 		return j
 	}
 	return path.updateParent(j, func(parent Doc, last pathLeg) Doc {

@@ -31,7 +31,8 @@ func TestContainersAroundEachWordWidth(t *testing.T) {
 }
 
 func TestJSONOrder(t *testing.T) {
-	ascending := mustParseJSON(t, `[null, -1e300, -9223372036854775808, -10, -1.25, -1.2, -1e-9, 0, 0.5, 2, 10, 9007199254740992.0,
+	ascending := mustParseJSON(t,
+		`[null, -1e300, -9223372036854775808, -10, -1.25, -1.2, -1e-9, 0, 0.5, 2, 10, 9007199254740992.0,
 		9007199254740993, 18446744073709551615, 1e20, "", "A", "a", "a\u0000", "ab", {}, {"a": 2}, {"b": 1}, {"a": 1, "b": 1},
 		[], [1], [1, null], [2], false, true]`).Elements()
 	for i, a := range ascending {

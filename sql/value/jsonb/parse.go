@@ -13,7 +13,8 @@ import (
 
 var (
 	errJSONTooBig     = sqlerr.Define(3150, "22032", "The JSON value is too big to be stored in a JSON column.")
-	errJSONInArgument = sqlerr.Define(3141, "22032", `Invalid JSON text in argument %d to function %s: "%s" at position %d.`)
+	errJSONInArgument = sqlerr.Define(3141, "22032",
+		`Invalid JSON text in argument %d to function %s: "%s" at position %d.`)
 )
 
 // maxValues bounds the memory that reading a text takes, which is many times the size of its shortest values.
@@ -47,11 +48,13 @@ type parser struct {
 // Parse reads JSON text. Malformed text gives a [SyntaxError].
 func Parse(text string) (Doc, error) {
 	p := parser{text: text}
-	if p.skipSpace(); p.pos == len(text) {
+	p.skipSpace()
+	if p.pos == len(text) {
 		return "", p.fail("The document is empty.")
 	}
 	j, err := p.value(0)
-	if p.skipSpace(); err == nil && p.pos < len(text) {
+	p.skipSpace()
+	if err == nil && p.pos < len(text) {
 		return "", p.fail("The document root must not be followed by other values.")
 	}
 	return j, err
@@ -172,7 +175,8 @@ func (p *parser) object(depth int) (Doc, error) {
 
 func (p *parser) number() (Doc, error) {
 	start := p.pos
-	if p.take('-'); !p.take('0') && !p.digits() {
+	p.take('-')
+	if !p.take('0') && !p.digits() {
 		return "", p.fail("Invalid value.")
 	}
 	integerEnd := p.pos
@@ -180,7 +184,8 @@ func (p *parser) number() (Doc, error) {
 		return "", p.fail("Miss fraction part in number.")
 	}
 	if p.take('e') || p.take('E') {
-		if _ = p.take('+') || p.take('-'); !p.digits() {
+		_ = p.take('+') || p.take('-')
+		if !p.digits() {
 			return "", p.fail("Miss exponent in number.")
 		}
 	}
@@ -249,7 +254,8 @@ func (p *parser) escape() (rune, error) {
 		if p.take('\\') && p.take('u') {
 			low, ok = p.codeUnit()
 		}
-		if r = utf16.DecodeRune(r, low); ok && r == utf8.RuneError {
+		r = utf16.DecodeRune(r, low)
+		if ok && r == utf8.RuneError {
 			return 0, &SyntaxError{"The surrogate pair in string is invalid.", start}
 		}
 	}

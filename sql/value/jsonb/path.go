@@ -11,7 +11,8 @@ import (
 	"github.com/percolite/percolite/sql/value/interrupt"
 )
 
-var errJSONPath = sqlerr.Define(3143, "42000", "Invalid JSON path expression. The error is around character position %d.")
+var errJSONPath = sqlerr.Define(3143, "42000",
+	"Invalid JSON path expression. The error is around character position %d.")
 
 // maxLegs is more than it takes to reach any part of the deepest document.
 const maxLegs = 2 * MaxDepth
@@ -107,11 +108,13 @@ func (p *parser) cellLeg() (leg pathLeg, ok bool) {
 	leg.first, ok = p.index()
 	leg.last = leg.first
 	end := p.pos
-	if p.skipSpace(); !ok || p.pos == end || !p.word("to") {
+	p.skipSpace()
+	if !ok || p.pos == end || !p.word("to") {
 		return leg, ok
 	}
 	end = p.pos
-	if p.skipSpace(); p.pos == end {
+	p.skipSpace()
+	if p.pos == end {
 		return leg, false
 	}
 	leg.kind = jsonRangeLeg
@@ -219,7 +222,8 @@ func (path Path) Select(pace *interrupt.Pace, j Doc) []JSONMatch {
 		for _, m := range matches {
 			next = leg.appendMatches(next, m, seen)
 		}
-		if matches = next; len(matches) == 0 || !pace.Step(len(matches)) {
+		matches = next
+		if len(matches) == 0 || !pace.Step(len(matches)) {
 			break
 		}
 	}

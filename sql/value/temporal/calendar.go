@@ -84,7 +84,8 @@ func (d DateTime) WithinBounds() bool {
 
 // WithFraction returns d with another fraction of a second, which carries over if it is a whole one.
 func (d DateTime) WithFraction(fraction time.Duration) (DateTime, bool) {
-	if d.Micro = int(fraction.Microseconds()); fraction < time.Second {
+	d.Micro = int(fraction.Microseconds())
+	if fraction < time.Second {
 		return d, true
 	}
 	if d.HasZeroPart() {

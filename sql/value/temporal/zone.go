@@ -71,7 +71,8 @@ func ParseZoneOffset(text string) (offset int, ok bool) {
 		return 0, false
 	}
 	minutes, digits := s.Number(9)
-	if offset = hours*3600 + minutes*60; west {
+	offset = hours*3600 + minutes*60
+	if west {
 		offset = -offset
 	}
 	return offset, digits > 0 && s.Rest == "" && minutes < 60 && offset >= minZoneOffset && offset <= maxZoneOffset
