@@ -11,6 +11,7 @@ import (
 
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/decimal"
 )
 
 // people has a key that gives one column back and loses the other, and a column with an id out of order.
@@ -33,7 +34,7 @@ func people() *catalog.Table {
 	}
 }
 
-func decimal(text string) value.Value {
+func number(text string) value.Value {
 	d, _ := decimal.Parse(text)
 	return value.Decimal(d)
 }
@@ -58,7 +59,7 @@ func covered(t *catalog.Table, index *catalog.Index) (columns []int) {
 
 func TestFormatsArePinned(t *testing.T) {
 	table := people()
-	full := []value.Value{value.Int(7), decimal("1.50"), value.Text("A"), value.Text("hi")}
+	full := []value.Value{value.Int(7), number("1.50"), value.Text("A"), value.Text("hi")}
 	sparse := []value.Value{value.Int(7), value.Null, value.Text("A"), value.Text("")}
 	var got strings.Builder
 	for _, row := range [][]value.Value{full, sparse} {
@@ -86,7 +87,7 @@ func randomRow(rng *rand.Rand) []value.Value {
 		length := []int{0, 1, 3, 100, 600, 40_000}[rng.IntN(6)]
 		return value.Text(strings.Repeat([]string{"a", "É", "\x00"}[rng.IntN(3)], length))
 	}
-	score := decimal(strings.Repeat("9", 1+rng.IntN(38)) + ".25")
+	score := number(strings.Repeat("9", 1+rng.IntN(38)) + ".25")
 	row := []value.Value{value.Int(int64(rng.Uint64()) >> rng.IntN(64)), score, text(), text()}
 	for _, nullable := range []int{1, 3} {
 		if rng.IntN(4) == 0 {
@@ -156,7 +157,7 @@ func TestOldRowsReadAddedColumnsAsTheirFill(t *testing.T) {
 
 func TestScanningAllocatesLessThanOncePerRow(t *testing.T) {
 	table := people()
-	row := []value.Value{value.Int(7), decimal("1.50"), value.Text("Ada"), value.Text("a short note")}
+	row := []value.Value{value.Int(7), number("1.50"), value.Text("Ada"), value.Text("a short note")}
 	key, val := encode(table, table.Indexes[0], row)
 	decoder := NewDecoder(table, table.Indexes[0], covered(table, table.Indexes[0]))
 	allocations := testing.AllocsPerRun(1000, func() {
@@ -174,7 +175,7 @@ func TestScanningAllocatesLessThanOncePerRow(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	table := people()
 	for i, index := range table.Indexes {
-		key, val := encode(table, index, []value.Value{value.Int(7), decimal("1.50"), value.Text("A"), value.Null})
+		key, val := encode(table, index, []value.Value{value.Int(7), number("1.50"), value.Text("A"), value.Null})
 		for cut := range val {
 			f.Add(uint8(i), key, val[cut:])
 			f.Add(uint8(i), key[:min(cut, len(key))], val[:cut])
