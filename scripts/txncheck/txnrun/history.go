@@ -182,6 +182,16 @@ func (tr *trial) count(goal string) {
 // readsAreGuarded reports whether a value from a plain read may safely be written back.
 func (tr *trial) readsAreGuarded() bool { return tr.optimistic || tr.serializable }
 
+// overwrite stores a value that was computed from a plain read. Where such reads are checked
+// at commit, the row may have that value by now, and it is the commit that must fail.
+func (w *worker) overwrite(format string, args ...any) {
+	if w.checksAtCommit && !w.optimistic {
+		w.do(format, args...)
+	} else {
+		w.change(format, args...)
+	}
+}
+
 // transact runs body in a transaction, and counts the goal if that commits.
 //
 // The only aborts it accepts are the constraint errors named, a deadlock in a

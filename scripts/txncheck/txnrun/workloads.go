@@ -20,7 +20,7 @@ func bank() workload {
 		}
 		switch w.IntN(4) {
 		case 0:
-			w.change("UPDATE account SET balance = %d WHERE id = %d", w.value("%s", read)+amount, id)
+			w.overwrite("UPDATE account SET balance = %d WHERE id = %d", w.value("%s", read)+amount, id)
 		case 1:
 			balance := w.value("%s", read)
 			w.change("DELETE FROM account WHERE id = %d", id)
@@ -94,7 +94,8 @@ func counter() workload {
 					w.change("UPDATE counter SET n = %d WHERE %s", w.value("SELECT n FROM counter WHERE %s FOR UPDATE", where)+1,
 						where)
 				case style == 2 && w.readsAreGuarded():
-					w.change("UPDATE counter SET n = %d WHERE %s", w.value("SELECT n FROM counter WHERE %s", where)+1, where)
+					seen := w.value("SELECT n FROM counter WHERE %s", where)
+					w.overwrite("UPDATE counter SET n = %d WHERE %s", seen+1, where)
 				default:
 					w.change("UPDATE counter SET n = n + 1 WHERE %s", where)
 				}
