@@ -73,7 +73,8 @@ func (t *transaction) mergeRuns() error {
 		for _, part := range parts {
 			merged.bytes += part.bytes
 		}
-		if parts[0].merges != parts[width-1].merges || t.store.kv.CheckSpace(merged.bytes) != nil {
+		hasRoom := t.store.kv.CheckSpace(merged.bytes) == nil
+		if parts[0].merges != parts[width-1].merges || !hasRoom {
 			break
 		}
 		if err := t.writeRun(merged, func(out *run.Writer) error { return merge(t.statement.ctx, out, parts) }); err != nil {

@@ -73,7 +73,7 @@ func (r *Runner) draftLike(source *ast.TableName, blank *draft.Draft) (*draft.Dr
 	if err != nil {
 		return nil, err
 	}
-	n := draft.Name{database, source.Name.O}
+	n := draft.Name{Database: database, Table: source.Name.O}
 	if n == draft.NameOf(&blank.Table) {
 		return nil, sqlerr.NotUniqueTable.New(n.Table)
 	}

@@ -158,7 +158,7 @@ func (r *Runner) Flashback(stmt *ast.FlashBackTableStmt) error {
 	if err != nil {
 		return err
 	}
-	to := draft.Name{from.Database, cmp.Or(stmt.NewName, from.Table)}
+	to := draft.Name{Database: from.Database, Table: cmp.Or(stmt.NewName, from.Table)}
 	if err := draft.CheckName(to.Table, draft.ErrTableName); err != nil {
 		return err
 	}

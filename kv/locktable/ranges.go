@@ -245,6 +245,6 @@ func (r *Range) release() {
 	defer r.shard.mu.Unlock()
 	if r.listed {
 		r.unlist()
-		r.shard.grantIn(r.inShard.Span.Clone())
+		r.shard.grantIn(r.inShard.Clone())
 	}
 }

@@ -84,8 +84,11 @@ func (r *reader) jsonFallbacks(onEmpty, onError *JSONFallback) {
 			*onEmpty, onEmpty = fallback, nil
 			continue
 		}
-		r.require(onError != nil && r.accept("ERROR"))
-		*onError, onError = fallback, nil
+		if onError != nil && r.accept("ERROR") {
+			*onError, onError = fallback, nil
+			continue
+		}
+		r.reject()
 	}
 }
 

@@ -19,7 +19,7 @@ func (e *Editor) Resolve(t *ast.TableName) (draft.Name, error) {
 	if err != nil {
 		return draft.Name{}, err
 	}
-	return draft.Name{database, t.Name.O}, e.CheckDatabaseName(database)
+	return draft.Name{Database: database, Table: t.Name.O}, e.CheckDatabaseName(database)
 }
 
 // CheckDatabaseName refuses a bad name, and that of a system database.
