@@ -12,8 +12,12 @@ import (
 func (t *transaction) lockForInsert(key []byte, wait Wait) ([]byte, error) {
 	g := t.gapOf(key)
 	if g.has(key) {
-		if err := t.lockKey(key, ForUpdate, wait); err != nil || g.has(key) {
+		if err := t.lockKey(key, ForUpdate, wait); err != nil {
 			return nil, err
+		}
+		if g.has(key) {
+			t.expectInsert(key)
+			return nil, nil
 		}
 	} else if value, err := t.shareIfPresent(key, wait); value != nil || err != nil {
 		return value, err
@@ -28,6 +32,13 @@ func (t *transaction) lockForInsert(key []byte, wait Wait) ([]byte, error) {
 		return value, nil
 	}
 	return nil, t.lookAhead(g, key)
+}
+
+// expectInsert has a new row cached at commit, unless that will be a bulk commit, which passes the cache by.
+func (t *transaction) expectInsert(key []byte) {
+	if !t.writes.isSpilled() && t.store.tuning.onePhase.admits(t.writes.recent) {
+		t.store.kv.ExpectInsert(key)
+	}
 }
 
 // shareIfPresent looks before it locks, which leaves the key in the cache for the next look.

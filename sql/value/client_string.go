@@ -16,7 +16,7 @@ import (
 // introducer. text is as the client sent it, but for latin1 having been decoded.
 // The warning, unless nil, says that it is ill-formed or has lost characters.
 func ClientString(text string, client, connection Collation) (Value, *sqlerr.Error) {
-	if collate.AsciiPrefix(text) == len(text) {
+	if collate.ASCIIPrefix(text) == len(text) {
 		return Value{kind: stringKind(connection), s: text}, nil
 	}
 	switch {

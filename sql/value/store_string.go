@@ -43,7 +43,7 @@ func (s *assignment) string(v Value, from *Type) Value {
 func (s *assignment) restrict(text string, v Value, from *Type) (restricted string, first int) {
 	to := s.to.Collation
 	switch {
-	case v.kind != KindText || collate.AsciiPrefix(text) == len(text):
+	case v.kind != KindText || collate.ASCIIPrefix(text) == len(text):
 		return to.Restrict(text)
 	case !to.SameCharset(from.TextCollation()):
 		restricted, first = to.Recode(text, from.TextCollation())

@@ -63,7 +63,7 @@ func repertoireOfRune(r rune) Repertoire {
 
 // RepertoireOf returns the least repertoire that holds text.
 func RepertoireOf(text string) Repertoire {
-	needed, rest := RepertoireASCII, text[AsciiPrefix(text):]
+	needed, rest := RepertoireASCII, text[ASCIIPrefix(text):]
 	if !utf8.ValidString(rest) {
 		return RepertoireBytes
 	}
@@ -80,8 +80,8 @@ func word(s string) uint64 {
 		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
 }
 
-// AsciiPrefix counts the ASCII bytes that s begins with.
-func AsciiPrefix(s string) int {
+// ASCIIPrefix counts the ASCII bytes that s begins with.
+func ASCIIPrefix(s string) int {
 	i := 0
 	for i+8 <= len(s) && word(s[i:])&0x8080808080808080 == 0 {
 		i += 8
@@ -121,7 +121,7 @@ func (c Collation) Length(s string) int {
 	if c == Binary {
 		return len(s)
 	}
-	ascii := AsciiPrefix(s)
+	ascii := ASCIIPrefix(s)
 	return ascii + utf8.RuneCountInString(s[ascii:])
 }
 
@@ -130,7 +130,7 @@ func (c Collation) Offset(s string, n int) int {
 	if c == Binary || n >= len(s) {
 		return min(n, len(s))
 	}
-	at := AsciiPrefix(s[:n])
+	at := ASCIIPrefix(s[:n])
 	for n -= at; n > 0 && at < len(s); n-- {
 		_, size := utf8.DecodeRuneInString(s[at:])
 		at += size
@@ -162,7 +162,7 @@ func (has Repertoire) firstLacking(text string) int {
 	if has == RepertoireBytes || has == repertoireUnicode && utf8.ValidString(text) {
 		return -1
 	}
-	for at := AsciiPrefix(text); at < len(text); {
+	for at := ASCIIPrefix(text); at < len(text); {
 		r, size := utf8.DecodeRuneInString(text[at:])
 		if r == utf8.RuneError && size == 1 || repertoireOfRune(r) > has {
 			return at
@@ -176,7 +176,7 @@ func (has Repertoire) firstLacking(text string) int {
 // For text that is in the character set already, see [Collation.Bytes].
 func (c Collation) Encode(text string) string {
 	switch has := c.charset().repertoire; {
-	case has >= repertoireUnicode || AsciiPrefix(text) == len(text):
+	case has >= repertoireUnicode || ASCIIPrefix(text) == len(text):
 		return text
 	case has != RepertoireLatin1:
 		text, _ = c.Restrict(text)
@@ -200,7 +200,7 @@ func encodeLatin1(text string) string {
 // Decode turns the character set's bytes into UTF-8, and reports whether they were valid.
 // What is not becomes '?'.
 func (c Collation) Decode(raw string) (text string, valid bool) {
-	if c.charset().repertoire != RepertoireLatin1 || AsciiPrefix(raw) == len(raw) {
+	if c.charset().repertoire != RepertoireLatin1 || ASCIIPrefix(raw) == len(raw) {
 		text, first := c.Restrict(raw)
 		return text, first < 0
 	}
@@ -247,7 +247,7 @@ func (c Collation) Holds(text string) bool { return c.FirstLacking(text) < 0 }
 
 // Bytes returns the bytes of text that is in the character set, whether or not it is well-formed.
 func (c Collation) Bytes(text string) string {
-	if c.charset().repertoire != RepertoireLatin1 || AsciiPrefix(text) == len(text) {
+	if c.charset().repertoire != RepertoireLatin1 || ASCIIPrefix(text) == len(text) {
 		return text
 	}
 	return encodeLatin1(text)

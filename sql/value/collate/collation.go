@@ -137,7 +137,7 @@ func (c Collation) WeightString(text string) string {
 func ReadOnlyBytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
 
 func (r *collationRules) appendWeights(buf []byte, text string) []byte {
-	if r.charset.repertoire == RepertoireLatin1 && AsciiPrefix(text) < len(text) {
+	if r.charset.repertoire == RepertoireLatin1 && ASCIIPrefix(text) < len(text) {
 		text = encodeLatin1(text)
 	}
 	if r.bytewise {

@@ -176,7 +176,7 @@ func newKeyCodes(weights *[utf8.RuneSelf]uint16) *keyCodes {
 
 // appendASCII codes the ASCII characters that text begins with, and returns the rest.
 func (k *keyCodes) appendASCII(buf []byte, text string) (coded []byte, rest string) {
-	count, at := AsciiPrefix(text), len(buf)
+	count, at := ASCIIPrefix(text), len(buf)
 	buf = slices.Grow(buf, count+2)[:at+count]
 	for i := range count {
 		code := k.ascii[text[i]%utf8.RuneSelf]
