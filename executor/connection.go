@@ -173,6 +173,9 @@ func (c *connection) Statistics() string {
 // State implements wire.Session.
 func (c *connection) State() wire.State { return c.session.State() }
 
+// TakeChanges implements wire.Session.
+func (c *connection) TakeChanges() []wire.Change { return c.session.TakeChanges() }
+
 // Abort implements wire.Session.
 func (c *connection) Abort() { c.session.Kill() }
 

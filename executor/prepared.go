@@ -175,6 +175,7 @@ func (c *connection) prepareNamed(r *execute.Request, n *ast.PrepareStmt) error 
 		c.named = map[string]*prepared{}
 	}
 	c.named[name] = p
+	c.session.NoteStateChange()
 	r.Result.Info = "Statement prepared"
 	return nil
 }
@@ -203,6 +204,7 @@ func (c *connection) deallocate(_ *execute.Request, n *ast.DeallocateStmt) error
 		return errUnknownStatement.New(n.Name, "DEALLOCATE PREPARE")
 	}
 	c.named[name].Close()
+	c.session.NoteStateChange()
 	delete(c.named, name)
 	return nil
 }

@@ -43,6 +43,7 @@ type Session struct {
 	// trees is held for the syntax trees and plans of the running statement.
 	trees   budget.Account
 	results results
+	tracker tracker
 	// closing is set once the connection is to end after the next reply.
 	closing bool
 
@@ -96,6 +97,8 @@ func (s *Session) resetVariables() {
 	if s.Client.IgnoreSpace {
 		s.Vars.SetNamed("sql_mode", value.Text((s.Vars.Mode | value.ModeIgnoreSpace).String()))
 	}
+	s.Vars.TakeAssigned()
+	s.tracker = tracker{}
 }
 
 // Close rolls back and frees the session's locks. The caller drops the temporary tables.

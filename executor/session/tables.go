@@ -54,6 +54,7 @@ func (t Tables) UseDatabase(name string) error {
 	if t.s.parent == nil {
 		t.s.session.database = name
 		t.s.session.activity.setDatabase(name)
+		t.s.session.tracker.schema = true
 	}
 	return nil
 }
@@ -63,6 +64,7 @@ func (t Tables) ForgetDatabase(name string) {
 	if session := t.s.session; session.database == name {
 		session.database = ""
 		session.activity.setDatabase("")
+		session.tracker.schema = true
 	}
 }
 
@@ -170,6 +172,7 @@ func (t Tables) IsSystemDatabase(name string) bool {
 func (t Tables) SetTemporary(database, name string, definition *catalog.Table) {
 	session := t.s.session
 	session.tx.NoteTemporary(definition != nil)
+	session.NoteStateChange()
 	if definition == nil {
 		delete(session.temporaries, tableName{database, name})
 		return

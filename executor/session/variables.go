@@ -18,6 +18,7 @@ func (c Connection) UserVariable(name string) (value.Value, *value.Type) {
 func (c Connection) SetUserVariable(name string, v value.Value, t *value.Type) error {
 	var env expr.Env
 	c.s.AttachEnv(&env)
+	c.s.session.NoteStateChange()
 	return c.s.session.variables.Set(name, v, t, &env, &c.s.undo.variables)
 }
 

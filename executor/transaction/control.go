@@ -64,6 +64,9 @@ type state struct {
 	overtaken  overtaken.Rows
 	// These are set by DDL on temporary tables, which commits nothing.
 	createdTemporary, droppedTemporary bool
+	// The rest are for session tracking. asked is what the client chose for this transaction alone.
+	explicit, read, sentRows bool
+	asked                    Choices
 }
 
 // NewControl returns a control that is in no transaction.
@@ -116,6 +119,7 @@ func (c *Control) UseTable(lockName string, write bool) error {
 		return nil
 	}
 	c.decide()
+	c.read = c.read || !write
 	return c.locks.UseTable(lockName, write)
 }
 
@@ -127,6 +131,7 @@ func (c *Control) Begin(choices Choices, warnings *sqlerr.Diagnostics) error {
 	c.locks.ReleaseTableLocks()
 	traits := c.effectiveTraits()
 	traits.choose(&choices)
+	c.asked = c.next.then(choices)
 	if err := c.start(traits); err != nil || !choices.ConsistentSnapshot {
 		return err
 	}
@@ -140,6 +145,7 @@ func (c *Control) Begin(choices Choices, warnings *sqlerr.Diagnostics) error {
 
 func (c *Control) start(traits traits) error {
 	c.traits, c.decided, c.open, c.next = traits, true, true, Choices{}
+	c.explicit = true
 	_, err := c.Txn()
 	if err != nil {
 		c.Rollback()
@@ -152,7 +158,7 @@ func (c *Control) End(commit, chain bool, warnings *sqlerr.Diagnostics) error {
 	if err := c.checkOutermost(); err != nil {
 		return err
 	}
-	traits := c.effectiveTraits()
+	traits, asked := c.effectiveTraits(), c.asked
 	c.next = Choices{}
 	if !commit {
 		c.warnOfTemporaries(warnings)
@@ -161,6 +167,7 @@ func (c *Control) End(commit, chain bool, warnings *sqlerr.Diagnostics) error {
 		return err
 	}
 	if chain {
+		c.asked = asked
 		return c.start(traits)
 	}
 	return nil

@@ -64,6 +64,7 @@ func (c *Control) effectiveTraits() traits {
 // decide fixes the traits. Without autocommit it opens a transaction.
 func (c *Control) decide() {
 	if !c.decided {
+		c.asked = c.next
 		c.traits, c.decided, c.next = c.effectiveTraits(), true, Choices{}
 		c.open = c.open || !c.vars.Autocommit
 	}

@@ -30,11 +30,14 @@ type Settings struct {
 	MaxAllowedPacket                             int
 	IdleTimeout, NetReadTimeout, NetWriteTimeout time.Duration
 	LongQueryTime                                time.Duration
+	TrackTransactions                            bool
+	MinExaminedRows                              uint64
 
 	// The rest are global only.
-	MaxConnections, MaxPreparedStatements    int
-	ServerReadOnly, SlowQueryLog             bool
-	GCRunInterval, GCLifeTime, GCMaxWaitTime time.Duration
+	MaxConnections, MaxPreparedStatements     int
+	GeneralLog, LogsUnindexed, LowerCaseNames bool
+	ServerReadOnly, SlowQueryLog              bool
+	GCRunInterval, GCLifeTime, GCMaxWaitTime  time.Duration
 }
 
 // The values of transaction_isolation.

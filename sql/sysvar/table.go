@@ -143,7 +143,6 @@ var limits = []*Variable{
 	global("require_secure_transport", onOff, off),
 	global("local_infile", onOff, on),
 	global("secure_file_priv", anyText, value.Null).fix(),
-	global("slow_query_log", onOff, off).sets(func(s *Settings, v value.Value) { s.SlowQueryLog = isOn(v) }),
 	both("long_query_time", secondsUpTo(secondsInYear), value.Double(10)).
 		sets(func(s *Settings, v value.Value) { s.LongQueryTime = time.Duration(v.Double() * float64(time.Second)) }),
 }
@@ -164,17 +163,13 @@ var facts = []*Variable{
 	fact("tmpdir", anyText, text("")),
 	fact("system_time_zone", anyText, text("UTC")),
 	fact("character_set_system", anyText, text("utf8mb3")).pin(),
-	fact("lower_case_table_names", anyCount, count(0)).pin(),
 	fact("lower_case_file_system", onOff, off).pin(),
 	fact("log_bin", onOff, off).pin(),
-	fact("performance_schema", onOff, off).pin(),
 	fact("skip_name_resolve", onOff, on).pin(),
-	fact("skip_networking", onOff, off).pin(),
 	fact("have_query_cache", anyText, text("NO")).pin(),
 	fact("have_geometry", anyText, text("NO")).pin(),
 	fact("have_compress", anyText, text("YES")).pin(),
 	fact("have_statement_timeout", anyText, text("YES")).pin(),
-	fact("tls_version", anyText, text("TLSv1.2,TLSv1.3")).pin(),
 	fact("gtid_executed", anyText, text("")).pin(),
 	fact("innodb_version", anyText, text("8.4.0")).pin(),
 	fact("innodb_read_only", onOff, off).pin(),
@@ -193,7 +188,6 @@ var facts = []*Variable{
 	fact("large_files_support", onOff, on).pin(),
 	fact("skip_show_database", onOff, off).pin(),
 	fact("disabled_storage_engines", anyText, text("")).pin(),
-	fact("log_error", anyText, text("stderr")).pin(),
 	fact("log_replica_updates", onOff, off).pin(),
 	fact("basedir", anyText, text("")).pin(),
 	fact("plugin_dir", anyText, text("")).pin(),
@@ -222,17 +216,12 @@ var pinnedChoices = []*Variable{
 	global("password_reuse_interval", anyCount, count(0)).pin(),
 	global("mandatory_roles", anyText, text("")).pin(),
 	global("activate_all_roles_on_login", onOff, off).pin(),
-	global("log_output", anyText, text("FILE")).pin(),
-	global("log_queries_not_using_indexes", onOff, off).pin(),
-	global("protocol_compression_algorithms", anyText, text("uncompressed")).pin(),
 	both("show_create_table_verbosity", onOff, off).pin(),
 	both("profiling", onOff, off).pin(),
 	both("session_track_gtids", oneOf("OFF", "OWN_GTID", "ALL_GTIDS"), text("OFF")).pin(),
 	session("resultset_metadata", oneOf("NONE", "FULL"), text("FULL")).pin(),
-	global("init_connect", anyText, text("")).pin(),
 	global("super_read_only", onOff, off).pin(),
 	global("offline_mode", onOff, off).pin(),
-	global("general_log", onOff, off).pin(),
 	global("event_scheduler", oneOf("OFF", "ON"), text("OFF")).pin(),
 	global("gtid_mode", oneOf("OFF", "OFF_PERMISSIVE", "ON_PERMISSIVE", "ON"), text("OFF")).pin(),
 	global("enforce_gtid_consistency", oneOf("OFF", "ON", "WARN"), text("OFF")).pin(),
@@ -243,7 +232,7 @@ var pinnedChoices = []*Variable{
 
 var byName = func() map[string]*Variable {
 	all := map[string]*Variable{}
-	for _, v := range slices.Concat(behaviour, transactions, limits, facts, pinnedChoices, hints) {
+	for _, v := range slices.Concat(behaviour, transactions, limits, operations, facts, pinnedChoices, hints) {
 		all[v.Name] = v
 	}
 	return all

@@ -3,6 +3,7 @@ package sysvar
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -114,6 +115,8 @@ type Session struct {
 	values
 	// shared is set while changed is still the map of the globals at login.
 	shared bool
+	// assigned lists the variables that were set since the last TakeAssigned.
+	assigned []*Variable
 }
 
 // NewSession copies the global values.
@@ -131,6 +134,23 @@ func (s *Session) Set(v *Variable, val value.Value) {
 		s.changed, s.shared = maps.Clone(s.changed), false
 	}
 	s.set(v, val)
+	s.noteAssigned(v)
+	for _, alias := range v.Aliases() {
+		s.noteAssigned(byName[alias])
+	}
+}
+
+func (s *Session) noteAssigned(v *Variable) {
+	if !slices.Contains(s.assigned, v) {
+		s.assigned = append(s.assigned, v)
+	}
+}
+
+// TakeAssigned returns the variables that were set since the last call. The slice lasts until the next Set.
+func (s *Session) TakeAssigned() []*Variable {
+	assigned := s.assigned
+	s.assigned = assigned[:0]
+	return assigned
 }
 
 // SetNamed stores a valid value in a variable that is known to exist.

@@ -8,9 +8,7 @@ import (
 	"crypto/sha1"
 	"crypto/sha256"
 	"crypto/subtle"
-	"crypto/x509"
 	"encoding/hex"
-	"encoding/pem"
 	"strings"
 	"sync"
 
@@ -21,7 +19,6 @@ import (
 
 const (
 	saltSize = 20
-	rsaBits  = 2048
 	// maxCachedProofs bounds the cache of fast authentication, which keeps the entries of old passwords.
 	maxCachedProofs = 10_000
 	// requestPublicKey is what a client without TLS sends when it lacks the server's key.
@@ -51,7 +48,7 @@ type challenge struct {
 
 // A verifier checks the passwords of one server's clients.
 type verifier struct {
-	// key is made when the first client without TLS must send its password.
+	// key is asked for when a client without TLS must send its password.
 	key func() (*rsa.PrivateKey, error)
 
 	mu sync.Mutex
@@ -60,9 +57,8 @@ type verifier struct {
 	proofs map[string][sha256.Size]byte
 }
 
-func newVerifier() *verifier {
-	generate := func() (*rsa.PrivateKey, error) { return rsa.GenerateKey(rand.Reader, rsaBits) }
-	return &verifier{key: sync.OnceValues(generate), proofs: map[string][sha256.Size]byte{}}
+func newVerifier(key func() (*rsa.PrivateKey, error)) *verifier {
+	return &verifier{key: key, proofs: map[string][sha256.Size]byte{}}
 }
 
 func (v *verifier) verify(c *challenge) (err error) {
@@ -144,11 +140,7 @@ func (v *verifier) decrypt(c *challenge, message []byte) ([]byte, error) {
 		return nil, err
 	}
 	if bytes.Equal(message, []byte{requestPublicKey}) {
-		public, err := x509.MarshalPKIXPublicKey(&key.PublicKey)
-		if err != nil {
-			return nil, err
-		}
-		if message, err = c.ask(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: public})); err != nil {
+		if message, err = c.ask(PublicKey(key)); err != nil {
 			return nil, err
 		}
 	}
@@ -170,6 +162,8 @@ func (c *conn) changeUser(d *decoder) error {
 	if d.short {
 		return errMalformedPacket.New()
 	}
+	d.terminated() // the plugin
+	c.client.ConnectAttributes = connectAttributes(d.counted())
 	ch := &challenge{
 		client: &c.client, credential: c.credential(), salt: []byte(rand.Text()[:saltSize]),
 		send: c.sendNow, receive: func() ([]byte, error) { return c.read(phaseReading, loginBytes) },

@@ -284,6 +284,9 @@ func FuzzCommand(f *testing.F) {
 			t.Skip("the fake engine would do as it is told")
 		}
 		c, _ := scripted(t, command)
+		if len(command)%2 == 1 {
+			c.flags = capabilities
+		}
 		c.prepare("echo ? ?")
 		if c.dispatch(&decoder{rest: command}) == nil {
 			c.acknowledge(nil)

@@ -24,6 +24,8 @@ type conn struct {
 	socket net.Conn
 	client Client
 	seen   sighting
+	// flags are the capabilities that both ends have.
+	flags uint32
 
 	sessionMu sync.Mutex
 	session   Session
@@ -43,11 +45,13 @@ type conn struct {
 }
 
 func newConn(s *Server, socket net.Conn) *conn {
-	c := &conn{server: s, socket: socket, stream: stream{transport: socket, pool: &s.buffers}}
+	link := new(Link)
+	c := &conn{server: s, socket: socket, stream: stream{transport: meter{socket, link}, pool: &s.buffers}}
 	c.packetMemory = s.config.Budget.Open(budget.Packets)
 	c.longDataMemory = s.config.Budget.Open(budget.PreparedStatements)
 	c.cursors = cursorMemory{account: s.config.Budget.Open(budget.Cursors), total: &s.heldByCursors}
 	c.client = Client{ID: s.config.NextID(), Host: "localhost", Local: true, Secure: true, Disconnect: c.disconnect}
+	c.client.Link = link
 	if peer, ok := socket.RemoteAddr().(*net.TCPAddr); ok {
 		c.client.Host, c.client.Port = peer.IP.String(), peer.Port
 		c.client.Local, c.client.Secure = peer.IP.IsLoopback(), false
@@ -55,10 +59,12 @@ func newConn(s *Server, socket net.Conn) *conn {
 	return c
 }
 
+func (c *conn) has(capability uint32) bool { return c.flags&capability != 0 }
+
 func (c *conn) serve() {
 	defer c.server.unregister(c)
 	defer c.disconnect()
-	defer c.packetMemory.Shrink(0)
+	defer c.releaseMemory()
 	defer c.contain(c.closeSession)
 	c.contain(func() {
 		if c.login() == nil {
@@ -133,6 +139,7 @@ func (c *conn) serveCommands() error {
 		packet, err := c.read(phaseIdle, c.state.MaxAllowedPacket)
 		if err == nil {
 			err = c.dispatch(&decoder{rest: packet})
+			c.client.Link.QueryAttributes = nil
 		}
 		if err == nil {
 			err = c.flush()
@@ -147,9 +154,11 @@ func (c *conn) serveCommands() error {
 // dispatch answers one command. An error of the command's own is part of the
 // answer; one that dispatch returns ends the connection.
 func (c *conn) dispatch(d *decoder) error {
-	switch command := byte(d.fixed(1)); command {
+	command := byte(d.fixed(1))
+	c.client.Link.count(command)
+	switch command {
 	case mysql.COM_QUERY:
-		c.query(string(d.rest))
+		c.queryWithAttributes(d)
 	case mysql.COM_STMT_EXECUTE:
 		c.execute(d)
 	case mysql.COM_STMT_PREPARE:

@@ -25,19 +25,22 @@ func (d *decoder) bytes(n uint64) []byte {
 // fixed reads a little-endian integer of the given number of bytes.
 func (d *decoder) fixed(size uint64) uint64 { return mysql.FixedLengthInt(d.bytes(size)) }
 
-// counted reads bytes that follow their length-encoded number.
-func (d *decoder) counted() []byte {
-	n := d.fixed(1)
-	switch n {
+// number reads a length-encoded integer.
+func (d *decoder) number() uint64 {
+	switch n := d.fixed(1); n {
 	case 0xfc:
-		n = d.fixed(2)
+		return d.fixed(2)
 	case 0xfd:
-		n = d.fixed(3)
+		return d.fixed(3)
 	case 0xfe:
-		n = d.fixed(8)
+		return d.fixed(8)
+	default:
+		return n
 	}
-	return d.bytes(n)
 }
+
+// counted reads bytes that follow their number.
+func (d *decoder) counted() []byte { return d.bytes(d.number()) }
 
 // terminated reads a string up to a NUL, or to the end of the packet.
 func (d *decoder) terminated() string {

@@ -10,6 +10,7 @@ var (
 	errCursorFull        = sqlerr.Define(1114, "HY000", "The table 'cursor' is full")
 	errPacketTooLarge    = sqlerr.Define(1153, "08S01", "Got a packet bigger than 'max_allowed_packet' bytes")
 	errPacketsOutOfOrder = sqlerr.Define(1156, "08S01", "Got packets out of order")
+	errUncompress        = sqlerr.Define(1157, "08S01", "Couldn't uncompress communication packet")
 	errUnknownStatement  = sqlerr.Define(1243, "HY000", "Unknown prepared statement handler (%d) given to %s")
 	errNoCursor          = sqlerr.Define(1421, "HY000", "The statement (%d) has no open cursor.")
 	errPasswordPolicy    = sqlerr.Define(1819, "HY000", "Your password does not satisfy the current policy requirements")

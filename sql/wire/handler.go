@@ -48,6 +48,11 @@ type Client struct {
 	Collation     value.Collation
 
 	FoundRows, IgnoreSpace, Interactive, LocalFiles bool
+	// Compression is "zlib", "zstd" or empty.
+	Compression       string
+	ConnectAttributes []Attribute
+	// Link is nil for a session that has no connection.
+	Link *Link
 
 	// Disconnect closes the connection. It may be called from any goroutine.
 	Disconnect func()
@@ -68,6 +73,8 @@ type Session interface {
 	Reset() error
 	// State is what the protocol must know of the session now.
 	State() State
+	// TakeChanges returns what session tracking must report since the last call.
+	TakeChanges() []Change
 	// Abort interrupts the running statement, because the client has gone.
 	Abort()
 	// Close rolls back and frees all that the session holds.

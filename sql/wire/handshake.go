@@ -16,6 +16,7 @@ import (
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/txn/budget"
 )
 
 const (
@@ -32,7 +33,9 @@ const capabilities = mysql.CLIENT_LONG_PASSWORD | mysql.CLIENT_FOUND_ROWS | mysq
 	mysql.CLIENT_CONNECT_WITH_DB | mysql.CLIENT_LOCAL_FILES | mysql.CLIENT_IGNORE_SPACE | mysql.CLIENT_PROTOCOL_41 |
 	mysql.CLIENT_INTERACTIVE | mysql.CLIENT_TRANSACTIONS | mysql.CLIENT_SECURE_CONNECTION |
 	mysql.CLIENT_MULTI_STATEMENTS | mysql.CLIENT_MULTI_RESULTS | mysql.CLIENT_PS_MULTI_RESULTS |
-	mysql.CLIENT_PLUGIN_AUTH | mysql.CLIENT_CONNECT_ATTRS | mysql.CLIENT_PLUGIN_AUTH_LENENC_CLIENT_DATA
+	mysql.CLIENT_PLUGIN_AUTH | mysql.CLIENT_CONNECT_ATTRS | mysql.CLIENT_PLUGIN_AUTH_LENENC_CLIENT_DATA |
+	mysql.CLIENT_DEPRECATE_EOF | mysql.CLIENT_SESSION_TRACK | mysql.CLIENT_QUERY_ATTRIBUTES |
+	mysql.CLIENT_COMPRESS | mysql.CLIENT_ZSTD_COMPRESSION_ALGORITHM
 
 // newHandshaker sets up go-mysql, which greets, reads the response and agrees on a plugin.
 //
@@ -63,7 +66,7 @@ type login struct {
 // login authenticates the client and opens its session.
 func (c *conn) login() error {
 	handler := c.server.config.Handler
-	c.in = bufio.NewReaderSize(c.socket, inputBufferSize)
+	c.in = bufio.NewReaderSize(c.transport, inputBufferSize)
 	underWay := c.server.logins.Add(1)
 	defer c.server.logins.Add(-1)
 	if err := c.setDeadline(time.Now().Add(handler.LoginTime())); err != nil {
@@ -79,7 +82,21 @@ func (c *conn) login() error {
 		c.sayGoodbye(c.err)
 		return err
 	}
+	if chosen := c.codec(); chosen != nil {
+		c.compress(chosen, c.server.config.Budget.Open(budget.Packets))
+	}
 	return c.setDeadline(time.Time{})
+}
+
+// codec returns the compression that begins after the login, or nil.
+func (c *conn) codec() *codec {
+	switch {
+	case c.has(mysql.CLIENT_COMPRESS):
+		return zlibCodec
+	case c.has(mysql.CLIENT_ZSTD_COMPRESSION_ALGORITHM):
+		return zstdCodec
+	}
+	return nil
 }
 
 // setDeadline fails if it may have undone Shutdown's interruptRead.
@@ -118,18 +135,18 @@ func (l *login) receiveResponse() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !holdsItsProof(response) {
+	if !c.readResponse(response) {
 		c.err = errBadHandshake.New()
 		return nil, c.err
 	}
-	// Nothing uses the attributes, and go-mysql panics on truncated ones.
+	// go-mysql panics on truncated attributes.
 	binary.LittleEndian.PutUint32(response, binary.LittleEndian.Uint32(response)&^mysql.CLIENT_CONNECT_ATTRS)
 	return response, nil
 }
 
-// holdsItsProof reports whether a response is as long as its proof of the
-// password claims, which go-mysql does not check.
-func holdsItsProof(response []byte) bool {
+// readResponse notes the client's capabilities and attributes. It reports whether the
+// response is as long as its proof of the password claims, which go-mysql does not check.
+func (c *conn) readResponse(response []byte) bool {
 	d := decoder{rest: response}
 	flags := uint32(d.fixed(4))
 	d.bytes(fixedResponseSize - 4)
@@ -139,7 +156,21 @@ func holdsItsProof(response []byte) bool {
 	} else {
 		d.bytes(d.fixed(1))
 	}
-	return !d.short
+	whole := !d.short
+	if flags&mysql.CLIENT_CONNECT_WITH_DB != 0 {
+		d.terminated()
+	}
+	if flags&mysql.CLIENT_PLUGIN_AUTH != 0 {
+		d.terminated()
+	}
+	if flags&mysql.CLIENT_CONNECT_ATTRS != 0 {
+		c.client.ConnectAttributes = connectAttributes(d.counted())
+	}
+	c.flags = flags & capabilities
+	if chosen := c.codec(); chosen != nil {
+		c.client.Compression = chosen.name
+	}
+	return whole
 }
 
 // A resumedSocket gives back the bytes that were read ahead before it reads more.
@@ -159,8 +190,8 @@ func (c *conn) startTLS() error {
 	}
 	state := secured.ConnectionState()
 	c.client.Secure, c.client.TLSCipher, c.client.TLSVersion = true, tls.CipherSuiteName(state.CipherSuite), state.Version
-	c.transport = secured
-	c.in.Reset(secured)
+	c.transport = meter{secured, c.client.Link}
+	c.in.Reset(c.transport)
 	return nil
 }
 

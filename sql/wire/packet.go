@@ -23,6 +23,8 @@ const (
 	outputBufferSize = flushSize + 8<<10
 	// maxDiscarded is how much of an oversized packet is read, so that its sender gets to see the error.
 	maxDiscarded = 1 << 30
+	// maxExpandedInVain takes its place under compression, where a small input can stand for that much.
+	maxExpandedInVain = 2 * maxFrame
 	// A packet over largePacket waits, unread, until the budget has room for packetCopies of it:
 	// as bytes, as text, as values and as a row.
 	largePacket  = 128 << 10
@@ -33,9 +35,11 @@ const (
 type stream struct {
 	// transport is the socket, or TLS on top of it.
 	transport net.Conn
-	progress  progress
-	sequence  byte
-	in        *bufio.Reader
+	// compressor is nil unless it is the transport.
+	compressor *compressor
+	progress   progress
+	sequence   byte
+	in         *bufio.Reader
 	// packetMemory is held from the start of a large packet until the next read.
 	packetMemory budget.Account
 	// holdsLocks is set while the session has a transaction.
@@ -77,7 +81,7 @@ func (s *stream) readFrames(limit int, holdsLocks bool) (packet []byte, err erro
 		}
 		total += length
 		switch {
-		case total > maxDiscarded:
+		case total > maxDiscarded, s.compressor != nil && total > max(limit, maxFrame)+maxExpandedInVain:
 			return nil, errPacketTooLarge.New()
 		case total > limit:
 			packet, err = nil, s.consume(length, func([]byte) {})
@@ -118,10 +122,14 @@ func (s *stream) readHeader() (length int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if header[3] != s.sequence {
+	switch {
+	case s.compressor != nil: // as in MySQL, frames then go on from the numbers of their envelopes
+		s.sequence = s.compressor.sequence
+	case header[3] != s.sequence:
 		return 0, errPacketsOutOfOrder.New()
+	default:
+		s.sequence++
 	}
-	s.sequence++
 	length = frameLength(header)
 	_, err = s.in.Discard(headerSize)
 	return length, err
@@ -172,8 +180,20 @@ func (s *stream) end(out []byte) {
 }
 
 func (s *stream) putHeader(header []byte, length int) {
-	header[0], header[1], header[2], header[3] = byte(length), byte(length>>8), byte(length>>16), s.sequence
+	putLength(header, length)
+	header[3] = s.sequence
 	s.sequence++
+}
+
+func putLength(header []byte, length int) {
+	header[0], header[1], header[2] = byte(length), byte(length>>8), byte(length>>16)
+}
+
+func (s *stream) releaseMemory() {
+	s.packetMemory.Shrink(0)
+	if s.compressor != nil {
+		s.compressor.release()
+	}
 }
 
 // send adds a packet to the response.

@@ -15,41 +15,45 @@ import (
 
 const maxTime = 838*time.Hour + 59*time.Minute + 59*time.Second
 
-// decodeParams fills in p.params from a bitmap of NULLs, the types if they have changed, and the values.
-func (p *prepared) decodeParams(d *decoder) error {
+// decodeParams fills in p.params, and returns the attributes that may follow them if the values are named.
+func (p *prepared) decodeParams(d *decoder, flags byte, named bool) (attributes []Attribute, err error) {
 	if p.longDataErr != nil {
-		return p.longDataErr
+		return nil, p.longDataErr
 	}
 	if p.params == nil {
 		p.params = make([]value.Value, len(p.Params()))
 	}
-	count := uint64(len(p.params))
-	nulls := d.bytes((count + 7) / 8)
-	if count > 0 && d.fixed(1) != 0 {
-		p.types = append(p.types[:0], d.bytes(2*count)...)
+	list, count := &p.list, uint64(len(p.params))
+	if named && (count > 0 || flags&mysql.PARAMETER_COUNT_AVAILABLE != 0) {
+		count = d.number()
 	}
-	if d.short {
-		return errMalformedPacket.New()
+	list.readHeader(d, count, named)
+	defer func() { list.nulls = nil }()
+	if d.short || list.count < len(p.params) {
+		list.types = nil
+		return nil, errMalformedPacket.New()
 	}
 	valid := true
 	for i := 0; valid && i < len(p.params); i++ {
 		switch data, sent := p.longData[i]; {
-		case !sent && nulls[i/8]&(1<<(i%8)) != 0:
-		case len(p.types) == 0: // a client may leave them out while every parameter is NULL
+		case !sent:
+			p.params[i], valid = list.read(d, i)
+		case len(list.types) <= 2*i:
 			valid = false
-		case sent:
-			p.params[i] = stringParam(p.types[2*i], string(data))
 		default:
-			p.params[i], valid = d.param(p.types[2*i], p.types[2*i+1]&mysql.PARAM_UNSIGNED != 0)
+			p.params[i] = stringParam(list.types[2*i], string(data))
 		}
+	}
+	if valid {
+		attributes, valid = list.attributes(d, len(p.params))
 	}
 	switch {
 	case d.short:
-		return errMalformedPacket.New()
+		return nil, errMalformedPacket.New()
 	case !valid:
-		return sqlerr.WrongArguments.New("mysqld_stmt_execute")
+		return nil, sqlerr.WrongArguments.New("mysqld_stmt_execute")
 	}
-	return nil
+	return attributes, nil
 }
 
 func (d *decoder) param(code byte, unsigned bool) (v value.Value, valid bool) {

@@ -16,9 +16,8 @@ const longDataPackets = 4
 // A prepared is what the protocol keeps of a prepared statement.
 type prepared struct {
 	Statement
-	id uint32
-	// types has two bytes for each parameter. A client sends them only when they change.
-	types  []byte
+	id     uint32
+	list   valueList
 	params []value.Value
 	// longData holds the parameters sent ahead of the next execution, and
 	// longDataErr a failure that only the execution can report.
@@ -48,11 +47,11 @@ func (c *conn) prepare(sql string) {
 		for _, t := range statement.Params() {
 			c.end(appendDefinition(c.begin(), &value.ResultColumn{Name: "?", Type: t}, c.state.Results))
 		}
-		c.sendEOF(0)
+		c.endDefinitions(0)
 	}
 	if len(columns) > 0 {
 		c.sendDefinitions(c.layouts.get(columns, c.state.Results))
-		c.sendEOF(0)
+		c.endDefinitions(0)
 	}
 }
 
@@ -96,9 +95,10 @@ func (c *conn) execute(d *decoder) {
 		c.sendError(err)
 		return
 	}
-	wantsCursor := byte(d.fixed(1))&mysql.CURSOR_TYPE_READ_ONLY != 0
+	flags := byte(d.fixed(1))
+	wantsCursor := flags&mysql.CURSOR_TYPE_READ_ONLY != 0
 	d.fixed(4) // the number of iterations, which is always 1
-	err = p.decodeParams(d)
+	c.client.Link.QueryAttributes, err = p.decodeParams(d, flags, c.has(mysql.CLIENT_QUERY_ATTRIBUTES))
 	defer c.returnLongDataMemory() // the parameters hold it until then
 	c.dropData(p)
 	defer clear(p.params)

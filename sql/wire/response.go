@@ -34,19 +34,44 @@ func (c *conn) status() (flags uint16) {
 
 func (c *conn) warnings() uint16 { return uint16(min(c.state.Warnings, math.MaxUint16)) }
 
-func (c *conn) sendOK(result value.Result, status uint16) {
-	packet := append(c.begin(), mysql.OK_HEADER)
+func (c *conn) sendOK(result value.Result, status uint16) { c.sendEnd(mysql.OK_HEADER, result, status) }
+
+// sendEnd sends an OK packet, whose header is that of an EOF if it ends rows.
+func (c *conn) sendEnd(header byte, result value.Result, status uint16) {
+	var changes []Change
+	if c.has(mysql.CLIENT_SESSION_TRACK) {
+		changes = c.session.TakeChanges()
+	}
+	if len(changes) > 0 {
+		status |= mysql.SERVER_SESSION_STATE_CHANGED
+	}
+	packet := append(c.begin(), header)
 	packet = mysql.AppendLengthEncodedInteger(packet, result.AffectedRows)
 	packet = mysql.AppendLengthEncodedInteger(packet, result.InsertID)
 	packet = binary.LittleEndian.AppendUint16(packet, c.status()|status)
 	packet = binary.LittleEndian.AppendUint16(packet, c.warnings())
-	if result.Info != "" {
+	if result.Info != "" || len(changes) > 0 {
 		packet = appendCounted(packet, result.Info)
+	}
+	if len(changes) > 0 {
+		packet = appendCounted(packet, string(encodeChanges(changes)))
 	}
 	c.end(packet)
 }
 
+// endDefinitions follows the definitions of columns or parameters, for a client that does not count them.
+func (c *conn) endDefinitions(status uint16) {
+	if !c.has(mysql.CLIENT_DEPRECATE_EOF) {
+		c.sendEOF(status)
+	}
+}
+
+// sendEOF ends a list of rows.
 func (c *conn) sendEOF(status uint16) {
+	if c.has(mysql.CLIENT_DEPRECATE_EOF) {
+		c.sendEnd(mysql.EOF_HEADER, value.Result{}, status)
+		return
+	}
 	packet := binary.LittleEndian.AppendUint16(append(c.begin(), mysql.EOF_HEADER), c.warnings())
 	c.end(binary.LittleEndian.AppendUint16(packet, c.status()|status))
 }
@@ -105,7 +130,7 @@ func (o *output) Columns(columns []value.ResultColumn) error {
 	c.end(mysql.AppendLengthEncodedInteger(c.begin(), uint64(len(columns))))
 	c.sendDefinitions(o.layout)
 	if o.cursor == nil {
-		c.sendEOF(0)
+		c.endDefinitions(0)
 	}
 	return c.err
 }

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"context"
+	"crypto/rsa"
 	"crypto/tls"
 	"errors"
 	"log/slog"
@@ -29,6 +30,8 @@ type Config struct {
 	Version string
 	// TLS is nil for a server that offers none.
 	TLS *tls.Config
+	// Key, unless nil, returns the RSA key for passwords that are sent without TLS. Otherwise one is made.
+	Key func() (*rsa.PrivateKey, error)
 	// TempDir holds the rows of large cursors. If it is empty, the system's is used.
 	TempDir string
 	// MaxSockets, unless zero, bounds the connections that Serve accepts, logged in or not.
@@ -72,10 +75,13 @@ func NewServer(config Config) *Server {
 	if config.Logger == nil {
 		config.Logger = slog.New(slog.DiscardHandler)
 	}
+	if config.Key == nil {
+		config.Key = sync.OnceValues(temporaryKey)
+	}
 	s := &Server{
 		config:     config,
 		handshaker: newHandshaker(config.Version),
-		verifier:   newVerifier(),
+		verifier:   newVerifier(config.Key),
 		listeners:  map[net.Listener]struct{}{},
 		conns:      map[*conn]struct{}{},
 	}

@@ -58,6 +58,7 @@ type fakeSession struct {
 	engine  *fakeEngine
 	client  Client
 	state   State
+	changes []Change
 	aborted chan struct{}
 }
 
@@ -89,6 +90,12 @@ func (s *fakeSession) run(text string, params []value.Value, out Output) (value.
 		}
 		n, err := io.Copy(io.Discard, file)
 		return value.Result{AffectedRows: uint64(n)}, err
+	case "attributes":
+		all := slices.Concat(s.client.ConnectAttributes, s.client.Link.QueryAttributes)
+		return value.Result{Info: fmt.Sprint(all, params)}, nil
+	case "track":
+		s.changes = []Change{{VariableChanged, "autocommit", "OFF"}, {Kind: SchemaChanged, Value: argument}}
+		return value.Result{}, nil
 	case "impatient":
 		s.state.IdleTimeout = time.Millisecond
 		return value.Result{}, nil
@@ -123,6 +130,7 @@ func (s *fakeSession) Fields(string) ([]value.ResultColumn, error) { return nil,
 func (s *fakeSession) Statistics() string                          { return "Uptime: 1" }
 func (s *fakeSession) Reset() error                                { return nil }
 func (s *fakeSession) State() State                                { return s.state }
+func (s *fakeSession) TakeChanges() []Change                       { return s.changes }
 func (s *fakeSession) Abort()                                      { offer(s.aborted, struct{}{}) }
 func (s *fakeSession) Close()                                      { offer(s.engine.closed, s.client) }
 

@@ -1,0 +1,26 @@
+package sysvar
+
+import "github.com/percolite/percolite/sql/value"
+
+// operations holds the variables by which a server is started, watched and logged.
+var operations = []*Variable{
+	both("session_track_schema", onOff, on),
+	both("session_track_state_change", onOff, off),
+	both("session_track_transaction_info", oneOf("OFF", "STATE", "CHARACTERISTICS"), text("OFF")).
+		sets(func(s *Settings, v value.Value) { s.TrackTransactions = v.Str() != "OFF" }),
+	both("session_track_system_variables", anyText.orNull(),
+		text("time_zone,autocommit,character_set_client,character_set_results,character_set_connection")),
+	global("protocol_compression_algorithms", anyText, text("zlib,zstd,uncompressed")).pin(),
+
+	global("slow_query_log", onOff, off).sets(func(s *Settings, v value.Value) { s.SlowQueryLog = isOn(v) }),
+	global("log_output", anyText, text("FILE")).pin(),
+	global("log_queries_not_using_indexes", onOff, off).pin(),
+	global("general_log", onOff, off).pin(),
+	global("init_connect", anyText, text("")).pin(),
+
+	fact("lower_case_table_names", anyCount, count(0)).pin(),
+	fact("performance_schema", onOff, off).pin(),
+	fact("skip_networking", onOff, off).pin(),
+	fact("tls_version", anyText, text("TLSv1.2,TLSv1.3")).pin(),
+	fact("log_error", anyText, text("stderr")).pin(),
+}
