@@ -156,6 +156,7 @@ func (b *batch) applyWith(apply func(*pebble.Batch, *pebble.WriteOptions) error,
 		s.ranges.update(v)
 	}
 	s.dead.revive(b.versions)
+	s.watches.noteWrites(b.versions)
 	s.locks.update(b.locked, b.unlocked)
 	return nil
 }

@@ -113,8 +113,7 @@ func (b *BulkCommit) ingest() (commitTS uint64, err error) {
 	s.backlog.unknown.Store(true)
 	s.cursors.expire()
 	for sp := range b.spans.All() {
-		s.ranges.forget(sp)
-		s.dead.forget(sp)
+		s.forgetSpan(sp)
 	}
 	return commitTS, nil
 }

@@ -105,8 +105,7 @@ func (l *Loader) Finish() error {
 	l.store.unversioned.RUnlock()
 	// Memory may know the span as empty, and could learn so again until that write.
 	l.store.cache.forgetAbsent()
-	l.store.ranges.forget(l.span)
-	l.store.dead.forget(l.span)
+	l.store.forgetSpan(l.span)
 	return err
 }
 

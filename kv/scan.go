@@ -27,10 +27,11 @@ type Scanner struct {
 	edge []byte
 	run  deadRun
 
-	key, value []byte
-	newest     uint64
-	err        error
-	previous   []byte // only for checkYield
+	key, value  []byte
+	newest      uint64
+	passedNewer bool
+	err         error
+	previous    []byte // only for checkYield
 }
 
 // Open starts a scan of sp, whose memory must not change until Close.
@@ -83,6 +84,9 @@ func (sc *Scanner) Err() error { return blame(sc.span.Start, sc.err) }
 
 // Newest returns the timestamp of the newest commit that the scan has seen so far.
 func (sc *Scanner) Newest() uint64 { return sc.newest }
+
+// PassedNewer reports whether a forward scan has passed over a commit after its timestamp.
+func (sc *Scanner) PassedNewer() bool { return sc.passedNewer }
 
 // Next moves to the first or the following key. After false, check Err and Close.
 func (sc *Scanner) Next() bool {
@@ -149,6 +153,7 @@ func (sc *Scanner) nextVersion() (w writeRecord, ok bool) {
 			}
 			return w, true
 		}
+		sc.passedNewer = true
 		sc.endRecording(false)
 		if steps%stepsBeforeSeek == 0 {
 			ok = c.iter.SeekGE(c.encode(writeColumn, key, sc.readTS))

@@ -67,6 +67,7 @@ type Store struct {
 	ranges    *rangeCache
 	scanPages sync.Pool
 	dead      deadSpans
+	watches   watchList
 
 	safePoint atomic.Uint64
 	// No write record, and no rollback record, has a timestamp above these. They

@@ -195,8 +195,7 @@ func (s *Store) RemoveSpans(spans *span.Set) error {
 	err := b.apply()
 	s.cache.forget(spans.Contains)
 	for sp := range spans.All() {
-		s.ranges.forget(sp)
-		s.dead.forget(sp)
+		s.forgetSpan(sp)
 	}
 	if err == nil && s.background.flushFault() == nil {
 		// Pebble frees the files under a range deletion only once that is flushed.

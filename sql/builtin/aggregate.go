@@ -64,6 +64,8 @@ type aggregateFunction struct {
 	// empty. It is nil for the functions that collect their rows.
 	merge  func(env *expr.Env, a *Aggregate, acc, later *Accumulator) error
 	result func(env *expr.Env, a *Aggregate, acc *Accumulator) (value.Value, error)
+	// combine is set if the state is one value, and takes the next into it.
+	combine func(a *Aggregate, sofar, next value.Value) (value.Value, error)
 }
 
 var aggregateFunctions = map[string]*aggregateFunction{

@@ -31,7 +31,7 @@ func countFunction() *aggregateFunction {
 func folding(
 	fn aggregateFunction, combine func(a *Aggregate, sofar, next value.Value) (value.Value, error),
 ) *aggregateFunction {
-	fn.minArgs, fn.maxArgs = 1, 1
+	fn.minArgs, fn.maxArgs, fn.combine = 1, 1, combine
 	fn.add = func(_ *expr.Env, a *Aggregate, acc *Accumulator, inputs []value.Value) (err error) {
 		if acc.count == 0 {
 			acc.value = inputs[0]

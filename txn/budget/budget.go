@@ -25,12 +25,13 @@ const (
 	Cursors
 	PlanCaches
 	UserVariables
+	ColumnCache
 	UseCount
 )
 
 var useNames = [UseCount]string{
 	"statements", "writes", "locks", "scan_buffers", "schema_changes", "packets", "parse_trees",
-	"prepared_statements", "cursors", "plan_caches", "user_variables",
+	"prepared_statements", "cursors", "plan_caches", "user_variables", "column_cache",
 }
 
 func (u Use) String() string { return useNames[u] }
