@@ -138,3 +138,8 @@ func (t *transaction) Overtaken(key []byte) (bool, error) {
 	}
 	return false, err
 }
+
+func (t *transaction) Wrote(key []byte) (bool, error) {
+	_, written, err := t.writes.get(key, t.visibleWrites(Read{}))
+	return written, err
+}

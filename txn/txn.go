@@ -114,6 +114,8 @@ type Txn interface {
 	Delete(key []byte) error
 	// AddChangedRows adds to the weight by which a deadlock's victim is chosen.
 	AddChangedRows(n int)
+	// Wrote reports whether an earlier statement has written key. It does not disturb an iterator.
+	Wrote(key []byte) (bool, error)
 	// HasWrites reports whether a commit would change anything.
 	HasWrites() bool
 

@@ -68,11 +68,12 @@ type run struct {
 	*Checker
 	result Result
 
-	table      *catalog.Table
-	seed       maphash.Seed
-	decoder    *table.Decoder
-	row        []value.Value
-	key, value []byte
+	table   *catalog.Table
+	seed    maphash.Seed
+	decoder *table.Decoder
+	row     []value.Value
+	key     []byte
+	entries table.Entries
 	// fetched counts the values that were read apart from their rows.
 	fetched int
 }
@@ -129,8 +130,9 @@ func (r *run) checkContents() error {
 			return r.report("row %s is stored under the key of another", r.describe(r.key))
 		}
 		for i, index := range secondaries {
-			r.makeEntry(index, key)
-			sums[i] += r.hash(r.key, r.value)
+			for _, entry := range r.entries.Of(r.table, index, r.row, key) {
+				sums[i] += r.hash(entry.Key, entry.Value)
+			}
 		}
 		return nil
 	})
@@ -192,12 +194,6 @@ func (r *run) checkLargeValues() error {
 	return nil
 }
 
-// makeEntry sets r.key and r.value to the entry of r.row.
-func (r *run) makeEntry(index *catalog.Index, rowKey []byte) {
-	r.key, _ = table.AppendIndexKey(r.key[:0], r.table, index, r.row, rowKey)
-	r.value = table.AppendIndexValue(r.value[:0], r.table, index, r.row, rowKey)
-}
-
 func (r *run) scan(index *catalog.Index, visit func(key, stored []byte) error) error {
 	return r.scanSpan(catalog.IndexSpan(r.table.ID, index.ID), visit)
 }
@@ -221,7 +217,7 @@ func (r *run) scanSpan(span txn.Span, visit func(key, stored []byte) error) erro
 
 func (r *run) findDifferences(index *catalog.Index) error {
 	find := func(key, stored []byte) error {
-		return r.findEntry(index, key, stored)
+		return r.findEntries(index, key, stored)
 	}
 	if err := r.scan(r.table.Indexes[0], find); err != nil {
 		return err
@@ -229,19 +225,20 @@ func (r *run) findDifferences(index *catalog.Index) error {
 	return r.scan(index, func(key, stored []byte) error { return r.findRow(index, key, stored) })
 }
 
-func (r *run) findEntry(index *catalog.Index, rowKey, row []byte) error {
+func (r *run) findEntries(index *catalog.Index, rowKey, row []byte) error {
 	if err := r.decode(rowKey, row); err != nil {
 		return err
 	}
-	r.makeEntry(index, rowKey)
 	name := r.describe(rowKey)
-	switch stored, err := r.Txn.Get(r.key, txn.Read{}); {
-	case err != nil:
-		return err
-	case stored == nil:
-		return r.report("index %s has no entry for row %s", index.Name, name)
-	case !bytes.Equal(stored, r.value):
-		return r.report("index %s has a wrong entry for row %s", index.Name, name)
+	for _, entry := range r.entries.Of(r.table, index, r.row, rowKey) {
+		switch stored, err := r.Txn.Get(entry.Key, txn.Read{}); {
+		case err != nil:
+			return err
+		case stored == nil:
+			return r.report("index %s has no entry for row %s", index.Name, name)
+		case !bytes.Equal(stored, entry.Value):
+			return r.report("index %s has a wrong entry for row %s", index.Name, name)
+		}
 	}
 	return nil
 }
@@ -263,8 +260,7 @@ func (r *run) findRow(index *catalog.Index, key, stored []byte) error {
 	if err := r.decode(rowKey, row); err != nil {
 		return err
 	}
-	r.makeEntry(index, rowKey)
-	if !bytes.Equal(r.key, key) {
+	if _, wanted := table.FindEntry(r.entries.Of(r.table, index, r.row, rowKey), key); !wanted {
 		return r.report("index %s has an entry %s for row %s, which has other values", index.Name, r.describe(key),
 			r.describe(rowKey))
 	}

@@ -82,8 +82,11 @@ func (r *Runner) CreateIndex(stmt *ast.CreateIndexStmt) error {
 		Tp: ast.ConstraintIndex, Name: stmt.IndexName, IsEmptyIndex: stmt.IndexName == "",
 		Keys: stmt.IndexPartSpecifications, Option: stmt.IndexOption,
 	}}
-	if stmt.KeyType == ast.IndexKeyTypeUnique {
+	switch stmt.KeyType {
+	case ast.IndexKeyTypeUnique:
 		c.Tp = ast.ConstraintUniq
+	case ast.IndexKeyTypeFulltext:
+		c.Tp = ast.ConstraintFulltext
 	}
 	add := &parse.Add{Elements: parse.Elements{Constraints: []*parse.Constraint{c}}}
 	return r.alterIndex(stmt.Table, add, stmt.LockAlg)

@@ -152,6 +152,13 @@ func stepOf(n *plan.Scan, block selectBlock) *tableStep {
 	for _, index := range n.Candidates {
 		step.possibleKeys = append(step.possibleKeys, index.Name)
 	}
+	if source := n.OnlySource(); source != nil {
+		step.access, step.key = "range", source.Index.Name
+		if source.Search != nil {
+			step.access, step.ref = "fulltext", []string{"const"}
+		}
+		return step
+	}
 	if n.Union != nil {
 		step.access, step.key = "index_merge", strings.Join(step.possibleKeys, ",")
 		for _, source := range n.Union {

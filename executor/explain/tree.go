@@ -165,6 +165,12 @@ func describeNode(n plan.Node) string {
 }
 
 func describeScan(n *plan.Scan) string {
+	if n.Search != nil {
+		return "Full-text index search on " + n.Alias + " using " + n.Index.Name + " for " + n.Search.Text.String()
+	}
+	if n.OnlySource() != nil {
+		return "Rows of " + n.Alias + " by their keys"
+	}
 	if n.Union != nil {
 		return "Rows of " + n.Alias + " by the union of keys"
 	}

@@ -25,10 +25,13 @@ func (l *Lister) EachIndexPart(t *catalog.Table, yield func(*catalog.Index, []an
 			c := t.Columns[part.Column]
 			isExpression := c.Role == catalog.RoleIndexExpr
 			yield(index, []any{
-				index.Name, i + 1, when(!isExpression, c.Name), Choose(part.Descending, "D", "A"),
+				index.Name, i + 1, when(!isExpression, c.Name),
+				when(index.Kind != catalog.FullTextIndex, Choose(part.Descending, "D", "A")),
 				l.cardinality(t, index, i+1),
-				when(part.Prefix != 0, part.Prefix), nil, Choose(c.Type.NotNull, "", "YES"), "BTREE", "", index.Comment,
-				YesNo(!index.Invisible), when(isExpression, format.EscapeExpression(c.Generated)),
+				when(part.Prefix != 0, part.Prefix), nil, Choose(c.Type.NotNull, "", "YES"),
+				format.IndexType(index), "", index.Comment,
+				YesNo(!index.Invisible),
+				when(isExpression, format.EscapeExpression(format.IndexExpression(c, c.Generated))),
 			})
 		}
 	}

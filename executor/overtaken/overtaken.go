@@ -56,6 +56,7 @@ type indexEntries struct {
 	index   *catalog.Index
 	count   int
 	entries *btreemap.BTreeMap[pair, struct{}]
+	made    table.Entries
 }
 
 // NoteWrite must precede tx's write to key, for row or for none: a row of t, or a unique entry of index.
@@ -140,16 +141,13 @@ func (rows *tableRows) entriesOf(indexID uint32) *indexEntries {
 	x := rows.indexes[indexID]
 	for ; x != nil && x.count < len(rows.versions); x.count++ {
 		v := rows.versions[x.count]
-		x.entries.ReplaceOrInsert(pair{x.entryOf(v).key, v.key}, struct{}{})
+		for _, entry := range x.made.Of(x.table, x.index, v.row, v.key) {
+			x.entries.ReplaceOrInsert(pair{bytes.Clone(entry.Key), v.key}, struct{}{})
+		}
 	}
 	return x
 }
 
 func comparePairs(a, b pair) int {
 	return cmp.Or(bytes.Compare(a.key, b.key), bytes.Compare(a.value, b.value))
-}
-
-func (x *indexEntries) entryOf(v version) pair {
-	key, _ := table.AppendIndexKey(nil, x.table, x.index, v.row, v.key)
-	return pair{key, table.AppendIndexValue(nil, x.table, x.index, v.row, v.key)}
 }

@@ -124,8 +124,9 @@ func (it *iterator) nextMade() (pair, error) {
 		if row == nil {
 			continue
 		}
-		if entry := it.index.entryOf(version{candidate.value, row}); bytes.Equal(entry.key, candidate.key) {
-			return entry, nil
+		entries := it.index.made.Of(it.index.table, it.index.index, row, candidate.value)
+		if entry, found := table.FindEntry(entries, candidate.key); found {
+			return pair{candidate.key, bytes.Clone(entry.Value)}, nil
 		}
 	}
 }

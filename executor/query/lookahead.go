@@ -67,6 +67,9 @@ func slotsOfScans(n plan.Node) (slots []int, ok bool) {
 		if n.NeedsKey {
 			slots = append(slots, n.KeySlot)
 		}
+		for _, search := range n.Relevances {
+			slots = append(slots, search.Slot)
+		}
 		return slots, !n.Locks()
 	case *plan.Join:
 		slots = slices.Clone(n.Padded)

@@ -47,6 +47,8 @@ type Host interface {
 	SharesSnapshot(t txn.Txn) bool
 	// ReadAt runs read in a transaction of its own that sees a snapshot. Any goroutine may call it.
 	ReadAt(ctx context.Context, ts uint64, read func(txn.Txn) error) error
+	// RowCount estimates the rows of a table.
+	RowCount(t *catalog.Table) uint64
 	// SpillDirectory is where temporary files go.
 	SpillDirectory() string
 }

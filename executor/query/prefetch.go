@@ -59,3 +59,11 @@ func (r *Runtime) prefetch(n *plan.Scan, ranges []keyrange.Range) error {
 	}
 	return r.Txn.Prefetch(ahead)
 }
+
+// prefetchRows fetches rows by their keys.
+func (r *Runtime) prefetchRows(n *plan.Scan, keys [][]byte) error {
+	if !r.Txn.IsRemote() || len(keys) < 2 {
+		return nil
+	}
+	return r.Txn.Prefetch(txn.Prefetch{Keys: keys, Read: n.Read})
+}

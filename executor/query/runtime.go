@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/fulltext"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
 )
@@ -18,8 +19,9 @@ type runtimeState struct {
 	// holders keep rows from one opening to the next, until the execution ends.
 	holders []*materialize
 	// shared holds the tables that are computed once, by plan.SetOperation.Shared.
-	shared   map[int]*sharedRows
-	keyLists []*keyList
+	shared       map[int]*sharedRows
+	keyLists     []*keyList
+	textSearches []*textSearch
 	// results is charged for what functions have built.
 	results charge
 	// rounds holds the last round of each Recursion, by its first slot.
@@ -123,6 +125,11 @@ func (r *Runtime) Finish() {
 	for _, list := range r.keyLists {
 		list.forget()
 	}
+	for _, search := range r.textSearches {
+		search.memory.release()
+		*search.result = fulltext.Result{} // scans still point to it
+	}
+	r.textSearches = nil
 	r.Env.Scratch.Clear()
 	r.results.release()
 }

@@ -3,6 +3,7 @@ package query
 import (
 	"bytes"
 
+	"github.com/percolite/percolite/sql/fulltext"
 	"github.com/percolite/percolite/sql/keyrange"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/table"
@@ -28,11 +29,16 @@ type scan struct {
 	rowKey   []byte
 	// prefetched counts the ranges, from the next on, that prefetch has dealt with.
 	prefetched int
+	// results are those of node.Relevances.
+	results []*fulltext.Result
 }
 
 func newScan(r *Runtime, n *plan.Scan) Operator {
 	if n.Table.System {
 		return &systemScan{r: r, node: n}
+	}
+	if n.Search != nil {
+		return &rankedKeys{r: r, node: n}
 	}
 	if n.Union != nil {
 		return r.newUnionScan(n, nil)
@@ -50,6 +56,9 @@ func (s *scan) Open() (err error) {
 		s.ranges[0].Span = part.span
 	}
 	s.prefetched = 0
+	if s.node.Relevances != nil && err == nil {
+		err = s.openSearches()
+	}
 	return err
 }
 
@@ -135,6 +144,9 @@ func (s *scan) decode(key, val, rowKey []byte) (found bool, err error) {
 	env := &s.r.Env
 	if s.node.NeedsKey {
 		env.Slots[s.node.KeySlot] = value.Bytes(string(rowKey))
+		if s.results != nil {
+			s.setRelevances(rowKey)
+		}
 	}
 	if (s.fetches || !s.secondary) && table.HasLargeValues(val) {
 		val = bytes.Clone(val) // to fetch one may reuse its memory

@@ -68,5 +68,6 @@ func (h host) ReadAt(ctx context.Context, ts uint64, read func(txn.Txn) error) e
 	return h.s.ReadAt(ctx, ts, read)
 }
 
-func (h host) SharesSnapshot(t txn.Txn) bool { return h.s.Tx.SharesSnapshot(t) }
-func (h host) SpillDirectory() string        { return h.s.SpillDirectory() }
+func (h host) RowCount(t *catalog.Table) uint64 { return h.s.session.server.Stats.RowCount(t) }
+func (h host) SharesSnapshot(t txn.Txn) bool    { return h.s.Tx.SharesSnapshot(t) }
+func (h host) SpillDirectory() string           { return h.s.SpillDirectory() }

@@ -55,6 +55,7 @@ type Writer struct {
 
 	// The buffers hold nothing across a cascade, which may come back to this writer.
 	rowKey, oldRowKey, key, oldKey, val []byte
+	entries, oldEntries                 table.Entries
 }
 
 // New makes a writer for a table that the session has locked. unread is as in a [plan.TableRef].
@@ -124,16 +125,23 @@ func (w *Writer) claimKeys(row []value.Value, read txn.Read) (taken *catalog.Ind
 		if !index.Unique {
 			continue
 		}
-		var unique bool
-		w.key, unique = table.AppendIndexKey(w.key[:0], w.table, index, row, w.rowKey)
-		if !unique {
-			continue
-		}
-		if stored, err = w.txn.GetLocked(w.key, read); err != nil || stored != nil {
+		if stored, err = w.claimEntry(index, row, read); err != nil || stored != nil {
 			return index, stored, err
 		}
 	}
 	return nil, nil, nil
+}
+
+func (w *Writer) claimEntry(index *catalog.Index, row []value.Value, read txn.Read) (stored []byte, err error) {
+	if index.Kind != catalog.OrderedIndex {
+		return w.claimEntries(index, row, read)
+	}
+	var unique bool
+	w.key, unique = table.AppendIndexKey(w.key[:0], w.table, index, row, w.rowKey)
+	if !unique {
+		return nil, nil
+	}
+	return w.txn.GetLocked(w.key, read)
 }
 
 // add writes a row whose keys claimKeys found free.
@@ -142,12 +150,19 @@ func (w *Writer) add(row []value.Value) error {
 		return err
 	}
 	for _, index := range w.table.Indexes[1:] {
-		w.key, _ = table.AppendIndexKey(w.key[:0], w.table, index, row, w.rowKey)
-		if err := w.putEntry(index, row); err != nil {
+		if err := w.addEntry(index, row); err != nil {
 			return err
 		}
 	}
 	return w.checkParents(nil, row)
+}
+
+func (w *Writer) addEntry(index *catalog.Index, row []value.Value) error {
+	if index.Kind != catalog.OrderedIndex {
+		return w.changeEntries(index, nil, row)
+	}
+	w.key, _ = table.AppendIndexKey(w.key[:0], w.table, index, row, w.rowKey)
+	return w.putEntry(index, row)
 }
 
 // Update replaces a row that the transaction has locked with a complete row.
@@ -192,6 +207,9 @@ func (w *Writer) moveRow(row []value.Value) error {
 }
 
 func (w *Writer) moveEntry(index *catalog.Index, old, row []value.Value) error {
+	if index.Kind != catalog.OrderedIndex {
+		return w.changeEntries(index, old, row)
+	}
 	var unique bool
 	w.key, unique = table.AppendIndexKey(w.key[:0], w.table, index, row, w.rowKey)
 	if err := w.deleteEntry(index, old); err != nil {
@@ -287,6 +305,9 @@ func (w *Writer) putEntry(index *catalog.Index, row []value.Value) error {
 
 // deleteEntry locks a unique value that it frees, so that whoever wants it waits for our outcome.
 func (w *Writer) deleteEntry(index *catalog.Index, old []value.Value) error {
+	if index.Kind != catalog.OrderedIndex {
+		return w.changeEntries(index, old, nil)
+	}
 	var unique bool
 	w.oldKey, unique = table.AppendIndexKey(w.oldKey[:0], w.table, index, old, w.oldRowKey)
 	if unique {

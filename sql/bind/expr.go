@@ -50,6 +50,8 @@ func (b *binder) expr(s *scope, node ast.ExprNode) expr.Expr {
 		return b.windowFunction(s, n)
 	case *ast.CaseExpr:
 		return b.caseExpr(s, n)
+	case *ast.MatchAgainst:
+		return b.match(s, n)
 	case *ast.FuncCastExpr:
 		return must(b.Cast(b.expr(s, n.Expr), castType(n, b.Collation)))
 	case *parse.BinaryCast:

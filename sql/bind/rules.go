@@ -1,8 +1,11 @@
 package bind
 
 import (
+	"slices"
+
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
+	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/parse"
@@ -47,6 +50,10 @@ func CompileRules(t *catalog.Table, settings expr.Settings) (*plan.Rules, error)
 	err := catch(func() {
 		for i, c := range t.Columns {
 			switch {
+			case c.Element != nil:
+				index := t.Indexes[slices.IndexFunc(t.Indexes, func(index *catalog.Index) bool { return index.Has(i) })]
+				cast := builtin.CastArray(c.Element, index.Name)
+				rules.Generated[i] = must(b.Settings.Call(plan.OpCastArray, cast, compile(c.Generated, "functional index")))
 			case c.Generated != "":
 				rules.Generated[i] = compile(c.Generated, "generated column function")
 			case c.Default == nil:

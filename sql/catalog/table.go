@@ -76,6 +76,8 @@ type Column struct {
 	// the row whether or not it was declared STORED.
 	Generated string `json:",omitempty"`
 	Stored    bool   `json:",omitempty"`
+	// Element is set for the hidden column of a multi-valued index, which holds Generated as an array of that type.
+	Element *value.Type `json:",omitempty"`
 	// Fill is the stored form of the value in rows written before the column was added; nil for NULL.
 	Fill    []byte
 	Comment string `json:",omitempty"`
@@ -117,15 +119,11 @@ type Index struct {
 	Using string `json:",omitempty"`
 	// Implicit marks an index made for a foreign key, which gives way to any other that can serve it.
 	Implicit bool `json:",omitempty"`
+	// Text is set for a full-text index.
+	Text *TextOptions `json:",omitempty"`
 	// BuiltAt is a timestamp: snapshots before it must not read the index.
 	BuiltAt uint64
 }
-
-// An IndexKind says which entries an index has for a row.
-type IndexKind uint8
-
-// OrderedIndex has one entry for each row, in the order of its parts.
-const OrderedIndex IndexKind = 0
 
 // An IndexPart is one column of an index.
 type IndexPart struct {
@@ -262,7 +260,7 @@ func (t *Table) GroupedAutoIncrement() *Index {
 		return nil
 	}
 	for _, index := range t.Indexes {
-		if index.Has(position) {
+		if index.Kind == OrderedIndex && index.Has(position) {
 			return index
 		}
 	}
@@ -271,7 +269,7 @@ func (t *Table) GroupedAutoIncrement() *Index {
 
 // beginsWith reports whether the index's first parts are these whole columns in order.
 func (index *Index) beginsWith(columns []int) bool {
-	return len(index.Parts) >= len(columns) &&
+	return index.Kind == OrderedIndex && len(index.Parts) >= len(columns) &&
 		slices.EqualFunc(index.Parts[:len(columns)], columns, func(part IndexPart, column int) bool {
 			return part.Column == column && part.Prefix == 0
 		})

@@ -24,7 +24,7 @@ const version = 2
 const (
 	lastType      = value.TypeJSON
 	lastRole      = RoleIndexExpr
-	lastIndexKind = OrderedIndex
+	lastIndexKind = SpatialIndex
 	lastAction    = SetDefault
 )
 

@@ -246,7 +246,7 @@ func (s Style) index(t *catalog.Table, index *catalog.Index) string {
 	for i, part := range index.Parts {
 		switch column := t.Columns[part.Column]; {
 		case column.Role == catalog.RoleIndexExpr:
-			parts[i] = "(" + s.expression(column.Generated) + ")"
+			parts[i] = "(" + IndexExpression(column, s.expression(column.Generated)) + ")"
 		case part.Prefix != 0:
 			parts[i] = fmt.Sprintf("%s(%d)", s.name(column.Name), part.Prefix)
 		default:
@@ -261,6 +261,8 @@ func (s Style) index(t *catalog.Table, index *catalog.Index) string {
 		text = "PRIMARY KEY"
 	} else if index.Unique {
 		text = "UNIQUE " + text
+	} else if index.Kind == catalog.FullTextIndex || index.Kind == catalog.SpatialIndex {
+		text = IndexType(index) + " " + text
 	}
 	text += " (" + strings.Join(parts, ",") + ")"
 	if index.Using != "" {
@@ -269,6 +271,9 @@ func (s Style) index(t *catalog.Table, index *catalog.Index) string {
 	text += commentClause(index.Comment)
 	if index.Invisible {
 		text += " /*!80000 INVISIBLE */"
+	}
+	if index.Text != nil && index.Text.Ngram > 0 {
+		text += " /*!50100 WITH PARSER " + s.name("ngram") + " */ "
 	}
 	return text
 }

@@ -27,6 +27,8 @@ func (p *viewPrinter) special(e ast.ExprNode) string {
 		return p.field(p.Columns[n.Name])
 	case *ast.DefaultExpr:
 		return "default(" + p.field(p.Columns[n.Name]) + ")"
+	case *ast.MatchAgainst:
+		return p.match(n)
 	case *ast.ValuesExpr:
 		return "NULL"
 	case *ast.SubqueryExpr:
@@ -126,4 +128,11 @@ func (p *viewPrinter) frameBound(n *ast.FrameBound) string {
 		return "INTERVAL " + p.value(n.Expr) + " " + strings.ToLower(n.Unit.String()) + " " + direction
 	}
 	return p.value(n.Expr) + direction
+}
+
+func (p *viewPrinter) match(n *ast.MatchAgainst) string {
+	columns := joinedText(n.ColumnNames, ",", func(name *ast.ColumnName) string { return p.field(p.Columns[name]) })
+	mode := textIf(n.Modifier.IsBooleanMode(), " in boolean mode") +
+		textIf(n.Modifier.WithQueryExpansion(), " with query expansion")
+	return "(match " + columns + " against (" + p.value(n.Against) + mode + "))"
 }

@@ -56,6 +56,8 @@ func (b *Builder) pushLeaf(k *plan.KeyTest) error {
 		c.add(c.point(value.Null))
 	case plan.OpNotNull:
 		c.add(c.notNull())
+	case plan.OpHasAny, plan.OpHasAll, plan.OpWithin:
+		return c.addElements(k)
 	case expr.OpLike:
 		return c.addLike(k.Values[0], k.Values[1])
 	case expr.OpBetween:

@@ -42,7 +42,7 @@ func (o *optimizer) planScan(n *plan.Scan, d demand) candidate {
 		scan.Equal, scan.Rows = fixedValues(p.test), p.rows
 		c = candidate{rows: p.kept, cost: costWholeIndex + p.rows*costFetch}
 	} else {
-		c = p.preferUnion(&scan, p.choose(&scan))
+		c = p.preferSearch(&scan, p.preferUnion(&scan, p.choose(&scan)))
 	}
 	c.node = &scan
 	if len(d.conditions) > 0 {
@@ -85,19 +85,13 @@ func (p *scanPlanner) choose(scan *plan.Scan) candidate {
 	return best.candidate
 }
 
+// mayUse reports whether the scan may read ranges of an index's values.
 func (p *scanPlanner) mayUse(index *catalog.Index) bool {
-	if index.Invisible {
-		return false
-	}
-	restricted, listed := false, false
-	for _, hint := range p.scan.Hints {
-		named := slices.Contains(hint.Indexes, index)
-		if hint.Ignore && named {
-			return false
-		}
-		restricted, listed = restricted || !hint.Ignore, listed || named
-	}
-	return (!restricted || listed) && (index == p.scan.Table.Indexes[0] || p.o.environment.CanRead(index))
+	return index.Kind == catalog.OrderedIndex && p.isAllowed(index)
+}
+
+func (p *scanPlanner) isAllowed(index *catalog.Index) bool {
+	return p.scan.Permits(index) && (index == p.scan.Table.Indexes[0] || p.o.environment.CanRead(index))
 }
 
 // isWorthScanning reports whether to consider reading all of an index. Like MySQL, it takes a

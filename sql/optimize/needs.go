@@ -127,6 +127,12 @@ func (w *needs) scan(n *plan.Scan) {
 			n.Columns = append(n.Columns, i)
 		}
 	}
+	n.Relevances = nil
+	for _, search := range n.Searches {
+		if w.named.Has(search.Slot) {
+			n.Relevances, n.NeedsKey = append(n.Relevances, search), true
+		}
+	}
 	w.scans = append(append(w.scans, n), n.Union...)
 }
 

@@ -127,7 +127,7 @@ func addLookup(g *plan.Gather, n plan.Node) bool {
 
 // readsSnapshot leaves out temporary tables, which even a transaction that counts as read-only may have changed.
 func readsSnapshot(n *plan.Scan) bool {
-	return !n.Table.System && !n.Table.Temporary && n.Read == txn.Read{}
+	return !n.Table.System && !n.Table.Temporary && n.Searches == nil && n.Read == txn.Read{}
 }
 
 // evaluatesAnywhere reports whether a node's expressions need nothing that the connection could change meanwhile.

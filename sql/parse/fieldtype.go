@@ -36,6 +36,10 @@ var typeCodes = map[byte]value.Code{
 
 // TypeOf translates the type of a CAST.
 func TypeOf(field *types.FieldType) (DeclaredType, error) {
+	if field.IsArray() {
+		return DeclaredType{}, sqlerr.Unsupported("Use of CAST( .. AS .. ARRAY) outside of functional index in " +
+			"CREATE(non-SELECT)/ALTER TABLE or in general expressions")
+	}
 	code, ok := typeCodes[field.GetType()]
 	if !ok {
 		return DeclaredType{}, sqlerr.Unsupported("the type " + field.CompactStr())

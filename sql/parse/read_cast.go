@@ -21,9 +21,7 @@ func (r *reader) cast() {
 	}
 	r.expect("AS")
 	binary := r.castType()
-	if r.is("ARRAY") {
-		r.unsupported("multi-valued indexes")
-	}
+	r.accept("ARRAY")
 	r.endCast(from, binary)
 }
 

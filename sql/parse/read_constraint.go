@@ -4,14 +4,20 @@ import (
 	"cmp"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/sql/sqlerr"
 )
 
 // constraint reads an index, a foreign key or a check that is not part of a column's definition.
 func (r *reader) constraint() *Constraint {
 	c := &Constraint{}
 	switch {
-	case r.is("FULLTEXT"):
-		r.unsupported("full-text indexes")
+	case r.accept("FULLTEXT"):
+		c.Tp, c.Option = ast.ConstraintFulltext, &ast.IndexOption{}
+		r.acceptAny("KEY", "INDEX")
+		r.indexName(&c.Constraint)
+		c.Keys = r.unorderedIndex(c.Option, true)
+		return c
 	case r.is("SPATIAL"):
 		r.unsupported("spatial data types")
 	case r.acceptAny("KEY", "INDEX"):
@@ -57,27 +63,60 @@ func (r *reader) check() (condition ast.ExprNode, enforced bool) {
 
 // index reads an index from its name on.
 func (r *reader) index(c *ast.Constraint) {
-	if r.isName() {
-		c.Name = r.name()
-		c.IsEmptyIndex = c.Name == ""
-	}
+	r.indexName(c)
 	c.Option = &ast.IndexOption{}
 	r.acceptIndexType(c.Option)
 	c.Keys = r.keyParts()
 	r.indexOptions(c.Option)
 }
 
+func (r *reader) indexName(c *ast.Constraint) {
+	if r.isName() {
+		c.Name = r.name()
+		c.IsEmptyIndex = c.Name == ""
+	}
+}
+
+// unorderedIndex reads the parts and the options of a full-text or a spatial index.
+func (r *reader) unorderedIndex(option *ast.IndexOption, takesParser bool) (parts []*ast.IndexPartSpecification) {
+	r.parenthesized(func() {
+		parts = listOf(r, func() *ast.IndexPartSpecification {
+			part := r.keyPart()
+			if last := r.word(r.at - 1); last == "ASC" || last == "DESC" {
+				r.failLater(sqlerr.WrongUsage.New("spatial/fulltext/hash index", "explicit index order"))
+			}
+			return part
+		})
+	})
+	for {
+		if takesParser && r.accept("WITH", "PARSER") {
+			option.ParserName = r.identifier()
+		} else if !r.acceptIndexOption(option) {
+			return parts
+		}
+	}
+}
+
 func (r *reader) createIndex() ast.StmtNode {
 	node := &ast.CreateIndexStmt{IndexOption: &ast.IndexOption{}}
-	if r.accept("UNIQUE") {
+	switch {
+	case r.accept("UNIQUE"):
 		node.KeyType = ast.IndexKeyTypeUnique
+	case r.accept("FULLTEXT"):
+		node.KeyType = ast.IndexKeyTypeFulltext
 	}
 	r.expect("INDEX")
 	node.IndexName = r.name()
-	r.acceptIndexType(node.IndexOption)
-	r.expect("ON")
-	node.Table, node.IndexPartSpecifications = r.tableName(), r.keyParts()
-	r.indexOptions(node.IndexOption)
+	if node.KeyType == ast.IndexKeyTypeNone || node.KeyType == ast.IndexKeyTypeUnique {
+		r.acceptIndexType(node.IndexOption)
+		r.expect("ON")
+		node.Table, node.IndexPartSpecifications = r.tableName(), r.keyParts()
+		r.indexOptions(node.IndexOption)
+	} else {
+		r.expect("ON")
+		node.Table = r.tableName()
+		node.IndexPartSpecifications = r.unorderedIndex(node.IndexOption, node.KeyType == ast.IndexKeyTypeFulltext)
+	}
 	node.LockAlg = r.lockAndAlgorithm()
 	return node
 }
@@ -95,22 +134,26 @@ func (r *reader) acceptIndexType(option *ast.IndexOption) bool {
 }
 
 func (r *reader) indexOptions(option *ast.IndexOption) {
-	for {
-		switch {
-		case r.acceptIndexType(option), r.acceptEngineAttribute():
-		case r.accept("KEY_BLOCK_SIZE"):
-			r.optionalEquals()
-			option.KeyBlockSize = r.looseNumber(true)
-		case r.accept("COMMENT"):
-			option.Comment = r.string()
-		case r.accept("VISIBLE"):
-			option.Visibility = ast.IndexVisibilityVisible
-		case r.accept("INVISIBLE"):
-			option.Visibility = ast.IndexVisibilityInvisible
-		default:
-			return
-		}
+	for r.acceptIndexType(option) || r.acceptIndexOption(option) {
 	}
+}
+
+// acceptIndexOption reads an option that any kind of index may have.
+func (r *reader) acceptIndexOption(option *ast.IndexOption) bool {
+	switch {
+	case r.accept("KEY_BLOCK_SIZE"):
+		r.optionalEquals()
+		option.KeyBlockSize = r.looseNumber(true)
+	case r.accept("COMMENT"):
+		option.Comment = r.string()
+	case r.accept("VISIBLE"):
+		option.Visibility = ast.IndexVisibilityVisible
+	case r.accept("INVISIBLE"):
+		option.Visibility = ast.IndexVisibilityInvisible
+	default:
+		return r.acceptEngineAttribute()
+	}
+	return true
 }
 
 func (r *reader) keyParts() (parts []*ast.IndexPartSpecification) {

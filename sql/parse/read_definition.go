@@ -9,7 +9,7 @@ func (r *reader) create() ast.StmtNode {
 	switch {
 	case r.is("TABLE", "TEMPORARY"):
 		return r.createTable()
-	case r.is("INDEX", "UNIQUE"):
+	case r.is("INDEX", "UNIQUE", "FULLTEXT"):
 		return r.createIndex()
 	case r.is("USER"):
 		return r.accountStatement("CREATE", r.createUser)

@@ -59,7 +59,7 @@ func init() {
 	define("CAST", tight, (*reader).cast)
 	define("CONVERT", "", (*reader).convert)
 	define("JSON_VALUE", "", (*reader).jsonValue)
-	define("MATCH", bare, func(r *reader) { r.unsupported("full-text search") })
+	define("MATCH", bare, (*reader).match)
 
 	define("AVG", "", aggregate((*reader).distinctArgument))
 	define("MIN MAX SUM", tight, aggregate((*reader).distinctArgument))

@@ -34,6 +34,8 @@ type TableRef struct {
 	// Unread is set by the optimizer for a table that is changed: the positions of the columns that
 	// nothing needs to read where their values lie apart from the row.
 	Unread []int
+	// Searches are the statement's full-text searches of the table.
+	Searches []*TextSearch
 }
 
 // Scan reads a table, or a system table.

@@ -15,6 +15,11 @@ type Access struct {
 	Keys *KeyFilter
 	// Union, unless nil, finds the keys of the rows to read, through several indexes. Index is then the clustered one.
 	Union []*Scan
+	// Search, in a member of a Union, finds its keys in place of Keys. If it is the only member, the rows come from the
+	// most relevant down.
+	Search *TextSearch
+	// Relevances are the table's searches whose slots anything reads.
+	Relevances []*TextSearch
 	// Ordered is set if the order of the index is relied on, and Reverse if it is read backwards.
 	Ordered, Reverse bool
 	// KeysOnly is set for a member of a Union, which leaves it to that to lock the rows.

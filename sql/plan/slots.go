@@ -92,6 +92,9 @@ func EachSet(n Node, visit func(slot int)) {
 			visit(n.Base + i)
 		}
 		visit(n.KeySlot)
+		for _, search := range n.Searches {
+			visit(search.Slot)
+		}
 	case *Values:
 		each(n.Slots...)
 	case *JSONTable:

@@ -177,8 +177,6 @@ var facts = []*Variable{
 	fact("innodb_autoinc_lock_mode", anyCount, count(2)).pin(),
 	fact("innodb_page_size", anyCount, count(16384)).pin(),
 	fact("innodb_force_recovery", anyCount, count(0)).pin(),
-	fact("innodb_ft_min_token_size", anyCount, count(3)).pin(),
-	fact("innodb_ft_max_token_size", anyCount, count(84)).pin(),
 	fact("ft_min_word_len", anyCount, count(4)).pin(),
 	fact("ft_max_word_len", anyCount, count(84)).pin(),
 	fact("have_dynamic_loading", anyText, text("NO")).pin(),
@@ -232,7 +230,7 @@ var pinnedChoices = []*Variable{
 
 var byName = func() map[string]*Variable {
 	all := map[string]*Variable{}
-	for _, v := range slices.Concat(behaviour, transactions, limits, operations, facts, pinnedChoices, hints) {
+	for _, v := range slices.Concat(fullText, behaviour, transactions, limits, operations, facts, pinnedChoices, hints) {
 		all[v.Name] = v
 	}
 	return all

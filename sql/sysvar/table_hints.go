@@ -10,7 +10,6 @@ var hints = []*Variable{
 	both("innodb_parallel_read_threads", between(1, 256), count(4)),
 	both("innodb_ddl_threads", between(1, 64), count(4)),
 	both("innodb_ddl_buffer_size", between(64<<10, math.MaxUint32), count(1<<20)),
-	both("innodb_ft_enable_stopword", onOff, on),
 	both("internal_tmp_mem_storage_engine", oneOf("MEMORY", "TempTable"), text("TempTable")),
 	both("max_length_for_sort_data", between(4, 8<<20), count(4096)),
 	both("myisam_sort_buffer_size", between(4096, math.MaxUint64), count(8<<20)),

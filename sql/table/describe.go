@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"sync"
@@ -40,8 +41,15 @@ func Describe(key []byte, schema *catalog.Schema) (KeyDescription, bool) {
 		return KeyDescription{}, false
 	}
 	description := KeyDescription{Table: t, Index: t.Indexes[i], IsLargeValue: isLarge}
-	for _, part := range description.Index.Parts {
-		typ := t.Columns[part.Column].Type
+	parts := description.Index.Parts
+	switch description.Index.Kind {
+	case catalog.FullTextIndex:
+		parts = parts[:1] // a word of any of them
+	case catalog.SpatialIndex:
+		parts, description.Values = nil, []string{fmt.Sprintf("0x%X", rest)}
+	}
+	for _, part := range parts {
+		typ := cmp.Or(t.Columns[part.Column].Element, t.Columns[part.Column].Type)
 		length, err := value.KeyLength(rest, typ, part.Descending)
 		if err != nil {
 			break

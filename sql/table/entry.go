@@ -22,15 +22,18 @@ import (
 // A copy is a varint, 0 for NULL or else one more than the length of the stored
 // form that follows. A change of case can so alter an entry's value but not its key.
 
-// AppendIndexValue appends the value of row's entry in a secondary index, which is never empty.
+// AppendIndexValue appends the value of row's entry in an ordered secondary index, which is never empty.
 func AppendIndexValue(buf []byte, t *catalog.Table, index *catalog.Index, row []value.Value, rowKey []byte) []byte {
-	primary := primaryParts(t, rowKey)
-	if header := uint64(2 * len(primary)); isUniqueEntry(index, row) {
-		buf = append(binary.AppendUvarint(buf, header+1), primary...)
-	} else {
-		buf = binary.AppendUvarint(buf, header)
-	}
+	buf = appendHeader(buf, primaryParts(t, rowKey), isUniqueEntry(index, row))
 	return appendCopies(appendCopies(buf, t, index, row), t, t.Indexes[0], row)
+}
+
+func appendHeader(buf, primary []byte, unique bool) []byte {
+	header := uint64(2 * len(primary))
+	if unique {
+		return append(binary.AppendUvarint(buf, header+1), primary...)
+	}
+	return binary.AppendUvarint(buf, header)
 }
 
 func isCopied(t *catalog.Table, part catalog.IndexPart) bool {

@@ -54,6 +54,11 @@ func (t *transaction) Get(key []byte, read txn.Read) ([]byte, error) {
 	return stored.Value, t.usable()
 }
 
+func (t *transaction) Wrote(key []byte) (bool, error) {
+	_, written := t.buffer.Get(key, t.visibleWrites(txn.Read{}))
+	return written, nil
+}
+
 // inHand returns the committed value of key at ts, if that takes no round trip.
 func (t *transaction) inHand(key string, ts uint64) (value []byte, found bool) {
 	if v := t.known[key]; v != nil && v.since <= ts {

@@ -124,7 +124,7 @@ func (d *Draft) findColumn(name string) int {
 // addConstraint adds an index, a foreign key or a check.
 func (b *Builder) addConstraint(d *Draft, c *parse.Constraint) error {
 	switch c.Tp {
-	case ast.ConstraintPrimaryKey, ast.ConstraintIndex, ast.ConstraintUniq:
+	case ast.ConstraintPrimaryKey, ast.ConstraintIndex, ast.ConstraintUniq, ast.ConstraintFulltext:
 		return b.addIndex(d, c)
 	case ast.ConstraintForeignKey:
 		return b.addForeignKey(d, c)

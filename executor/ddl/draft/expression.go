@@ -132,6 +132,8 @@ func (u *use) screenNode(n ast.Node, owner string) error {
 		return sqlerr.MisplacedAggregate.New()
 	case *ast.WindowFuncExpr:
 		return sqlerr.MisplacedWindow.New(strings.ToLower(n.Name))
+	case *ast.MatchAgainst:
+		return u.function.New(owner, "match")
 	case *ast.ValuesExpr:
 		return u.function.New(owner, "values")
 	case *ast.FuncCallExpr:
@@ -261,13 +263,15 @@ func (b *Builder) buildColumnExpressions(d *Draft) error {
 }
 
 // indexExpressionColumn makes the hidden generated column that holds a part's expression.
-func (b *Builder) indexExpressionColumn(d *Draft, index string, p part) (*Column, error) {
+func (b *Builder) indexExpressionColumn(d *Draft, index string, p part) (_ *Column, err error) {
 	if _, isColumn := parse.Bare(p.expression).(*ast.ColumnNameExpr); isColumn {
 		return nil, errIndexOnColumn.New()
 	}
 	c := &Column{Column: catalog.Column{Role: catalog.RoleIndexExpr, Invisible: true}, Old: p.hidden}
 	if p.hidden != nil {
-		c.Generated = p.hidden.Generated
+		c.Generated, c.Element = p.hidden.Generated, p.hidden.Element
+	} else if p.expression, c.Element, err = b.cutArrayCast(p.expression); err != nil {
+		return nil, err
 	}
 	e, err := b.storeExpression(d, &indexUse, index, p.expression, c.Generated)
 	if err != nil {
@@ -275,6 +279,8 @@ func (b *Builder) indexExpressionColumn(d *Draft, index string, p part) (*Column
 	}
 	c.Generated, c.Type = e.text, storableType(e.bound.Type()).WithNotNull(false)
 	switch {
+	case c.Element != nil:
+		c.Type = storableType(expr.JSONType())
 	case c.Type.Code == value.TypeJSON:
 		return nil, errIndexGivesJSON.New()
 	case c.Type.IsLargeString():

@@ -59,8 +59,15 @@ func checkIndexName(index string) error {
 
 func (b *Builder) addIndex(d *Draft, c *parse.Constraint) (err error) {
 	i := &Index{Index: catalog.Index{
-		Name: c.Name, Primary: c.Tp == ast.ConstraintPrimaryKey, Unique: c.Tp != ast.ConstraintIndex,
+		Name: c.Name, Primary: c.Tp == ast.ConstraintPrimaryKey,
+		Unique: c.Tp == ast.ConstraintPrimaryKey || c.Tp == ast.ConstraintUniq,
 	}}
+	if c.Tp == ast.ConstraintFulltext {
+		i.Kind = catalog.FullTextIndex
+		if i.Text, err = b.textOptions(c.Option.ParserName.O); err != nil {
+			return err
+		}
+	}
 	if !i.Primary && (c.Name != "" || c.IsEmptyIndex) {
 		if err := checkIndexName(c.Name); err != nil {
 			return err
@@ -156,7 +163,7 @@ func (d *Draft) dropSupersededIndexes() {
 }
 
 func (i *Index) beginsLike(other *Index) bool {
-	return len(i.parts) >= len(other.parts) &&
+	return i.Kind == catalog.OrderedIndex && !i.hasArrayCast() && len(i.parts) >= len(other.parts) &&
 		slices.EqualFunc(i.parts[:len(other.parts)], other.parts, func(a, b part) bool {
 			return strings.EqualFold(a.column, b.column) && a.prefix == b.prefix && a.descending == b.descending
 		})
@@ -189,6 +196,8 @@ func (d *Draft) rank(i *Index) int {
 	switch {
 	case i.Primary:
 		return 0
+	case i.Kind == catalog.FullTextIndex:
+		return 6
 	case !i.Unique:
 		return 5
 	}
@@ -207,7 +216,7 @@ func (d *Draft) rank(i *Index) int {
 func (b *Builder) warnIfRedundant(d *Draft, i *Index, earlier []*Index) {
 	isSame := func(other *Index) bool {
 		return other.Unique == i.Unique && other.Primary == i.Primary && !other.Implicit &&
-			slices.Equal(other.Parts, i.Parts)
+			other.Kind == i.Kind && slices.Equal(other.Parts, i.Parts)
 	}
 	if (i.Old == nil || len(i.Old.Parts) != len(i.Parts)) && !i.Implicit &&
 		slices.ContainsFunc(earlier, isSame) {
@@ -228,7 +237,15 @@ func (b *Builder) buildParts(d *Draft, i *Index) error {
 		}
 		c := d.ColumnDrafts[position]
 		built := catalog.IndexPart{Column: position, Prefix: p.prefix, Descending: p.descending}
-		partSize, err := b.fitPart(i, &built, c)
+		partSize := 0
+		switch {
+		case i.Kind == catalog.FullTextIndex:
+			built.Prefix, err = 0, d.checkTextPart(i, c)
+		case c.Element != nil:
+			partSize, err = packedSize(c.Element), d.addArrayPart(i, p)
+		default:
+			partSize, err = b.fitPart(i, &built, c)
+		}
 		if err == nil && i.Primary {
 			err = c.joinPrimaryKey()
 		}

@@ -33,6 +33,7 @@ type converter struct {
 	nextID uint64
 
 	rowKey, key, value []byte
+	entries            table.Entries
 }
 
 func (m *Migration) newConverter() (*converter, error) {
@@ -201,22 +202,24 @@ func (c *converter) number(position int) (err error) {
 	return cmp.Or(err, c.stmt.Eval.Escalated())
 }
 
-// eachEntry visits c.row's entry in each index that is being filled. The slices are valid during the visit.
+// eachEntry visits c.row's entries in each index that is being filled. The slices are valid during the visit.
 func (c *converter) eachEntry(visit func(index *catalog.Index, key, val []byte) error) error {
 	if len(c.indexes) == 0 {
 		return nil
 	}
 	c.rowKey = table.AppendRowKey(c.rowKey[:0], c.to, c.row)
 	for _, index := range c.indexes {
-		key := c.rowKey
 		if index == c.to.Indexes[0] {
 			c.value = table.AppendRowValue(c.value[:0], c.to, c.row)
-		} else {
-			c.key, _ = table.AppendIndexKey(c.key[:0], c.to, index, c.row, c.rowKey)
-			key, c.value = c.key, table.AppendIndexValue(c.value[:0], c.to, index, c.row, c.rowKey)
+			if err := visit(index, c.rowKey, c.value); err != nil {
+				return err
+			}
+			continue
 		}
-		if err := visit(index, key, c.value); err != nil {
-			return err
+		for _, entry := range c.entries.Of(c.to, index, c.row, c.rowKey) {
+			if err := visit(index, entry.Key, entry.Value); err != nil {
+				return err
+			}
 		}
 	}
 	return c.eachLargeValue(visit)
