@@ -3,6 +3,7 @@ package percolite
 import (
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"io/fs"
 	"log/slog"
 	"os"
@@ -18,7 +19,15 @@ func isNew(dataDirectory string) bool {
 }
 
 // tempDirectory returns the place for spilled rows, emptied of what a crash left there.
-func tempDirectory(dataDirectory string) (string, error) {
+// One that was chosen is left as it is, since others may use it.
+func tempDirectory(dataDirectory, chosen string) (string, error) {
+	if chosen != "" {
+		first := filepath.SplitList(chosen)[0]
+		if _, err := os.ReadDir(first); err != nil {
+			return "", fmt.Errorf("tmpdir: %w", err)
+		}
+		return first, nil
+	}
 	if dataDirectory == "" {
 		return os.TempDir(), nil
 	}

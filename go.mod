@@ -20,6 +20,7 @@ require (
 	github.com/spf13/pflag v1.0.10
 	github.com/tikv/client-go/v2 v2.0.8-0.20260803075849-c3b50791b9fb
 	github.com/tikv/pd/client v0.0.0-20260609141937-b01426f6b08b
+	github.com/ulikunitz/xz v0.5.18
 	go.uber.org/zap v1.28.0
 	golang.org/x/net v0.53.0
 	golang.org/x/sync v0.20.0

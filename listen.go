@@ -1,6 +1,7 @@
 package percolite
 
 import (
+	"cmp"
 	"errors"
 	"net"
 
@@ -14,13 +15,16 @@ var errNeedsRootPassword = errors.New("refusing to listen beyond loopback while 
 // listen binds the addresses. It reports whether other machines can reach one.
 func (s *Server) listen() (public bool, err error) {
 	cfg := &s.cfg
-	if cfg.Addr != "" {
-		listener, err := net.Listen("tcp", cfg.Addr)
+	for _, addr := range append([]string{cfg.Addr}, cfg.MoreAddrs...) {
+		if addr == "" {
+			continue
+		}
+		listener, err := net.Listen("tcp", addr)
 		if err != nil {
 			return false, err
 		}
-		s.listeners, s.addr = append(s.listeners, listener), listener.Addr().String()
-		public = !listener.Addr().(*net.TCPAddr).IP.IsLoopback()
+		s.listeners, s.addr = append(s.listeners, listener), cmp.Or(s.addr, listener.Addr().String())
+		public = public || !listener.Addr().(*net.TCPAddr).IP.IsLoopback()
 	}
 	if cfg.Socket != "" {
 		listener, err := wire.ListenUnix(cfg.Socket)

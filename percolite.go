@@ -13,12 +13,15 @@ package percolite
 
 import (
 	"context"
+	"crypto/rsa"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
 	"net"
+	"os"
+	"strconv"
 	"sync"
 	"time"
 
@@ -39,6 +42,8 @@ type Config struct {
 	Dir string
 	// Addr is the TCP address to listen on, if any. Port 0 picks a free port.
 	Addr string
+	// MoreAddrs are further TCP addresses to listen on.
+	MoreAddrs []string
 	// Socket is the path of a Unix socket to listen on, if any.
 	Socket string
 	// TLS replaces the self-signed certificate that the server makes for itself.
@@ -46,6 +51,8 @@ type Config struct {
 	// RootPassword is given to root if the data is new, and is what DB and DSN log in with.
 	// Without one, root can log in only from this machine, and Addr must be on loopback.
 	RootPassword string
+	// AllowEmptyPassword lifts those limits, for root and for any other account without a password.
+	AllowEmptyPassword bool
 	// InitSQL is run with every privilege at each start, before any connection is accepted.
 	InitSQL string
 	// Variables are global system variables for this run, by name.
@@ -80,6 +87,7 @@ type Server struct {
 	wire      *wire.Server
 	serving   sync.WaitGroup
 	client    client
+	key       func() (*rsa.PrivateKey, error)
 
 	// lifetime is held by Close, and shared by the calls that need the store to stay open.
 	lifetime sync.RWMutex
@@ -132,6 +140,7 @@ func (s *Server) start() error {
 	if err != nil {
 		return err
 	}
+	public = public && !cfg.AllowEmptyPassword
 	// If the data is new, root would then have no password.
 	unguarded := public && cfg.RootPassword == "" && cfg.InitSQL == ""
 	if unguarded && cfg.cluster == "" && isNew(cfg.Dir) {
@@ -145,8 +154,11 @@ func (s *Server) start() error {
 	if err := s.openStore(files, unguarded); err != nil {
 		return err
 	}
-	temp, err := tempDirectory(cfg.Dir)
+	temp, err := tempDirectory(cfg.Dir, cfg.Variables["tmpdir"])
 	if err != nil {
+		return err
+	}
+	if s.key, err = ownKey(cfg.Dir, cfg.Variables["caching_sha2_password_private_key_path"]); err != nil {
 		return err
 	}
 	if err := s.startEngine(temp); err != nil {
@@ -160,9 +172,10 @@ func (s *Server) start() error {
 			return fmt.Errorf("loading the TLS certificate: %w", err)
 		}
 	}
+	cfg.TLS = withVersions(cfg.TLS, s.engine.Global("tls_version"))
 	s.wire = wire.NewServer(wire.Config{
 		Handler: s.engine, Version: sysvar.Version, TLS: cfg.TLS, TempDir: temp, Logger: cfg.Logger,
-		MaxSockets: files.sockets, NextID: s.engine.ConnectionIDs(), Budget: s.budget,
+		MaxSockets: files.sockets, NextID: s.engine.ConnectionIDs(), Budget: s.budget, Key: s.key,
 	})
 	return s.registerMetrics()
 }
@@ -215,6 +228,9 @@ func (s *Server) startEngine(temp string) (err error) {
 	variables := map[string]string{"datadir": cfg.Dir, "tmpdir": temp, "socket": cfg.Socket, "bind_address": host,
 		"port": "0" + port}
 	variables["system_time_zone"], _ = time.Now().Zone()
+	variables["hostname"], _ = os.Hostname()
+	variables["skip_networking"] = strconv.FormatBool(s.addr == "")
+	variables["allow_empty_password"] = strconv.FormatBool(cfg.AllowEmptyPassword)
 	maps.Copy(variables, cfg.Variables)
 	s.engine, err = executor.Start(context.Background(), executor.Config{
 		Budget: s.budget,
@@ -263,6 +279,7 @@ func (s *Server) Clone() (*Server, error) {
 	}
 	cfg := s.cfg
 	cfg.original, cfg.Dir, cfg.Socket, cfg.Metrics = s, "", "", nil
+	cfg.MoreAddrs = nil
 	if cfg.Addr != "" {
 		cfg.Addr = "127.0.0.1:0"
 	}

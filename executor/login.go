@@ -60,7 +60,8 @@ func (e *Engine) admit(client *wire.Client, a *account.Account) error {
 	switch {
 	case !client.Secure && e.server.Globals.Named("require_secure_transport").Int() != 0:
 		return errInsecure.New()
-	case a == nil, len(a.Hash) == 0 && !client.Local:
+	case a == nil,
+		len(a.Hash) == 0 && !client.Local && e.server.Globals.Named("allow_empty_password").Int() == 0:
 		return errAccessDenied.New(client.User, client.Host, "NO")
 	case a.RequireTLS && client.TLSCipher == "":
 		return errAccessDenied.New(client.User, client.Host, "YES")
@@ -79,3 +80,6 @@ func (e *Engine) RootHasPassword() bool {
 	}
 	return true
 }
+
+// Global returns the text of a global variable that is known to exist.
+func (e *Engine) Global(name string) string { return e.server.Globals.Named(name).String() }

@@ -15,7 +15,7 @@ func TestClusterFlagsThatMakeNoSenseAreRefused(t *testing.T) {
 		store + " --cluster-ssl-ca=missing.pem --cluster-ssl-cert=c --cluster-ssl-key=k --port=0": "missing.pem",
 		"migrate": "--store must name",
 	} {
-		cmd := newCommand()
+		cmd := withTools(new(serveOptions).command())
 		cmd.SetArgs(strings.Fields(args))
 		cmd.SetErr(io.Discard)
 		if err := cmd.Execute(); err == nil || !strings.Contains(err.Error(), want) {

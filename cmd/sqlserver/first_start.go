@@ -1,18 +1,15 @@
 package main
 
 import (
-	"compress/gzip"
+	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/percolite/percolite"
 	"github.com/percolite/percolite/sql/parse"
@@ -21,15 +18,9 @@ import (
 // unfinishedSetup is in a data directory while the scripts of its first start run.
 const unfinishedSetup = "UNFINISHED-SETUP"
 
-// A script is SQL to run, read when its turn comes.
-type script struct {
-	name string
-	read func() (string, error)
-}
-
 // setUpIfNew does for a new data directory what the MySQL image does for a new volume.
 // One whose setup failed is refused from then on, so that it never serves half a schema.
-func setUpIfNew(cfg percolite.Config, scriptFolder string) error {
+func setUpIfNew(cfg percolite.Config, scriptFolder string, out io.Writer) error {
 	marker := filepath.Join(cfg.Dir, unfinishedSetup)
 	if _, err := os.Stat(marker); err == nil {
 		return fmt.Errorf("the setup of data directory %s did not finish: empty it and start again", cfg.Dir)
@@ -37,31 +28,96 @@ func setUpIfNew(cfg percolite.Config, scriptFolder string) error {
 	if scriptFolder == "" || holdsData(cfg.Dir) {
 		return nil
 	}
-	if cfg.RootPassword == "" {
-		return errors.New("set MYSQL_ROOT_PASSWORD, or MYSQL_ROOT_PASSWORD_FILE, for the first start")
+	isRandom := os.Getenv("MYSQL_RANDOM_ROOT_PASSWORD") != ""
+	if isRandom {
+		cfg.RootPassword = rand.Text()
+	}
+	if cfg.RootPassword == "" && !cfg.AllowEmptyPassword {
+		return errors.New("set MYSQL_ROOT_PASSWORD, MYSQL_RANDOM_ROOT_PASSWORD or MYSQL_ALLOW_EMPTY_PASSWORD " +
+			"for the first start")
 	}
 	scripts, err := setupScripts(scriptFolder)
 	if err != nil {
 		return err
 	}
-	cfg.Addr, cfg.Socket, cfg.Metrics, cfg.InitSQL = "", "", nil, ""
+	host, err := environment("MYSQL_ROOT_HOST")
+	if err != nil {
+		return err
+	}
+	scripts = withRootScripts(scripts, cmp.Or(host, "%"), cfg.RootPassword)
+	cfg = withoutClients(cfg)
 	if err := startAndStop(cfg); err != nil {
 		return err
 	}
 	if err := os.WriteFile(marker, nil, 0o600); err != nil {
 		return err
 	}
+	if isRandom {
+		if _, err := fmt.Fprintln(out, "GENERATED ROOT PASSWORD:", cfg.RootPassword); err != nil {
+			return err
+		}
+	}
 	for _, s := range scripts {
 		cfg.Logger.Info("setting up", "script", s.name)
-		if cfg.InitSQL, err = s.read(); err == nil {
-			err = startAndStop(cfg)
-		}
-		if err != nil {
+		if err := s.run(cfg); err != nil {
 			return fmt.Errorf("%s: %w", s.name, err)
 		}
 	}
 	return os.Remove(marker)
 }
+
+func withoutClients(cfg percolite.Config) percolite.Config {
+	cfg.Addr, cfg.MoreAddrs, cfg.Socket, cfg.Metrics, cfg.InitSQL = "", nil, "", nil, ""
+	return cfg
+}
+
+// initialize makes a data directory and returns, as mysqld --initialize does.
+func initialize(cfg percolite.Config, withPassword bool, out io.Writer) error {
+	if cfg.Dir == "" || holdsData(cfg.Dir) {
+		return errors.New("--initialize needs a --datadir that holds no data")
+	}
+	script := cfg.InitSQL
+	cfg = withoutClients(cfg)
+	cfg.RootPassword, cfg.InitSQL = "", script
+	if withPassword {
+		cfg.RootPassword = rand.Text()
+		cfg.InitSQL = "DROP USER root@'%';\n" + script
+	}
+	err := startAndStop(cfg)
+	if withPassword && holdsData(cfg.Dir) {
+		_, printErr := fmt.Fprintln(out, "A temporary password is generated for root@localhost:", cfg.RootPassword)
+		err = errors.Join(err, printErr)
+	}
+	return err
+}
+
+// withRootScripts adds the steps that give root its hosts first, and expire its password last.
+// A new store has root@localhost and, if there is a password, root@'%'.
+func withRootScripts(scripts []script, host, password string) []script {
+	accounts := "root@localhost"
+	statements := []string{literalStrings, "DROP USER IF EXISTS root@'%'",
+		"DROP USER root@localhost", "CREATE USER root@localhost IDENTIFIED BY " + quote(password)}
+	if host != "localhost" {
+		accounts += ", root@" + quote(host)
+		statements = append(statements, "CREATE USER root@"+quote(host)+" IDENTIFIED BY "+quote(password))
+	}
+	statements = append(statements, "GRANT ALL ON *.* TO "+accounts+" WITH GRANT OPTION")
+	scripts = append([]script{fixedScript("MYSQL_ROOT_HOST", statements...)}, scripts...)
+	if os.Getenv("MYSQL_ONETIME_PASSWORD") != "" {
+		expire := "ALTER USER IF EXISTS root@" + quote(host) + " PASSWORD EXPIRE"
+		scripts = append(scripts, fixedScript("MYSQL_ONETIME_PASSWORD", literalStrings, expire))
+	}
+	return scripts
+}
+
+func fixedScript(name string, statements ...string) script {
+	return sqlScript(name, func() (string, error) { return strings.Join(statements, ";"), nil })
+}
+
+// literalStrings is the mode that quote writes for.
+const literalStrings = "SET sql_mode = 'NO_BACKSLASH_ESCAPES'"
+
+func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
 func holdsData(dir string) bool {
 	_, err := os.Stat(filepath.Join(dir, "FORMAT"))
@@ -81,41 +137,30 @@ func setupScripts(folder string) ([]script, error) {
 	database, databaseErr := environment("MYSQL_DATABASE")
 	user, userErr := environment("MYSQL_USER")
 	password, passwordErr := environment("MYSQL_PASSWORD")
-	entries, folderErr := os.ReadDir(folder)
+	scripts, folderErr := folderScripts(folder, database)
 	if err := errors.Join(databaseErr, userErr, passwordErr, folderErr); err != nil {
 		return nil, err
 	}
-	if user == "root" || (user == "") != (password == "") {
-		return nil, errors.New("MYSQL_USER and MYSQL_PASSWORD go together, and name an account other than root")
+	if user == "root" {
+		return nil, errors.New("MYSQL_USER names an account other than root, whose password is MYSQL_ROOT_PASSWORD")
 	}
-	var scripts []script
+	var first []script
+	if (user == "") != (password == "") {
+		user = ""
+		first = append(first, script{"MYSQL_USER", func(cfg percolite.Config) error {
+			cfg.Logger.Warn("MYSQL_USER and MYSQL_PASSWORD go together, so no account is made")
+			return nil
+		}})
+	}
 	if database != "" || user != "" {
-		statements := func() (string, error) { return accountSQL(database, user, password), nil }
-		scripts = append(scripts, script{"MYSQL_DATABASE and MYSQL_USER", statements})
+		first = append(first, fixedScript("MYSQL_DATABASE and MYSQL_USER", accountSQL(database, user, password)...))
 	}
-	use := ""
-	if database != "" {
-		use = "USE " + parse.QuoteName(database) + "; "
-	}
-	for _, entry := range entries {
-		path := filepath.Join(folder, entry.Name())
-		switch extension := filepath.Ext(path); {
-		case extension == ".sql" || strings.HasSuffix(path, ".sql.gz"):
-			scripts = append(scripts, script{path, func() (string, error) {
-				text, err := readSQL(path)
-				return use + text, err
-			}})
-		case slices.Contains([]string{".sh", ".bz2", ".xz", ".zst"}, extension): // the MySQL image would run these
-			return nil, fmt.Errorf("cannot run %s: only .sql and .sql.gz files are supported", path)
-		}
-	}
-	return scripts, nil
+	return append(first, scripts...), nil
 }
 
-func accountSQL(database, user, password string) string {
-	quote := func(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+func accountSQL(database, user, password string) []string {
 	account := quote(user) + "@'%'"
-	statements := []string{"SET sql_mode = 'NO_BACKSLASH_ESCAPES'"}
+	statements := []string{literalStrings}
 	if database != "" {
 		statements = append(statements, "CREATE DATABASE IF NOT EXISTS "+parse.QuoteName(database))
 	}
@@ -127,7 +172,7 @@ func accountSQL(database, user, password string) string {
 		exactly := strings.NewReplacer(`\`, `\\`, `_`, `\_`, `%`, `\%`).Replace(database)
 		statements = append(statements, "GRANT ALL ON "+parse.QuoteName(exactly)+".* TO "+account)
 	}
-	return strings.Join(statements, ";")
+	return statements
 }
 
 // environment returns a variable, or the contents of the file that NAME_FILE names.
@@ -141,20 +186,4 @@ func environment(name string) (string, error) {
 	}
 	contents, err := os.ReadFile(path)
 	return strings.TrimRight(string(contents), "\r\n"), err
-}
-
-func readSQL(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = file.Close() }()
-	var in io.Reader = file
-	if filepath.Ext(path) == ".gz" {
-		if in, err = gzip.NewReader(file); err != nil {
-			return "", err
-		}
-	}
-	text, err := io.ReadAll(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
-	return string(text), err
 }

@@ -10,6 +10,11 @@ import (
 // serverGroups are the groups of an option file that mysqld 8.4 reads.
 var serverGroups = []string{"mysqld", "server", "mysqld-8.4"}
 
+// The directives of an option file stand among its options, with a path as their value.
+const includeFile, includeFolder = "!include", "!includedir"
+
+var errNoServerGroup = errors.New("it has no [mysqld] group, or is not UTF-8")
+
 // An option is one line of an option file.
 type option struct {
 	name, value string
@@ -26,7 +31,12 @@ func parseOptionFile(contents string) ([]option, error) {
 		switch {
 		case line == "":
 		case line[0] == '!':
-			return nil, fmt.Errorf("%q is not supported: put the options in one file", line)
+			directive := strings.Fields(line)[0]
+			path := strings.TrimSpace(line[len(directive):])
+			if directive != includeFile && directive != includeFolder || path == "" {
+				return nil, fmt.Errorf("%q is neither !include FILE nor !includedir DIR", line)
+			}
+			options, foundOurs = append(options, option{directive, path, true}), true
 		case line[0] == '[':
 			group, _, closed := strings.Cut(line[1:], "]")
 			if !closed {
@@ -42,7 +52,7 @@ func parseOptionFile(contents string) ([]option, error) {
 		}
 	}
 	if !foundOurs {
-		return nil, errors.New("it has no [mysqld] group, or is not UTF-8")
+		return nil, errNoServerGroup
 	}
 	return options, nil
 }

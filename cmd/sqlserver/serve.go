@@ -1,8 +1,8 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -28,17 +28,22 @@ const (
 )
 
 type serveOptions struct {
-	config                               percolite.Config
-	cluster                              clusterOptions
-	clusterURL                           string
-	bindAddress, statusBindAddress       string
-	port, statusPort                     uint16
-	certificate, key                     string
-	defaultsFile, initFile, setupScripts string
+	config                                          percolite.Config
+	resolver                                        optionResolver
+	network                                         networkOptions
+	process                                         processOptions
+	cluster                                         clusterOptions
+	clusterURL                                      string
+	statusBindAddress                               string
+	statusPort                                      uint16
+	defaultsFile, extraFile, initFile, setupScripts string
+	// volume is --mounted-datadir, and replaces the --datadir that was given before it.
+	volume, replaced string
+	// These each do one thing, and end without serving.
+	validate, initialize, initializeInsecure bool
 }
 
-func newServeCommand() *cobra.Command {
-	var o serveOptions
+func (o *serveOptions) command() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "sqlserver",
 		Short: "Percolite, a MySQL-compatible database with Percolator transactions",
@@ -53,9 +58,9 @@ func newServeCommand() *cobra.Command {
 	addDataDirectoryFlag(cmd, &o.config.Dir, "data directory, made if it does not exist")
 	o.cluster.addFlags(cmd, "a cluster to keep the data in instead")
 	flags := cmd.Flags()
-	flags.StringVar(&o.bindAddress, "bind-address", loopback, "address to listen on")
-	flags.Uint16Var(&o.port, "port", defaultPort, "TCP port to listen on; 0 picks a free one")
-	flags.StringVar(&o.config.Socket, "socket", "", "Unix socket to listen on as well")
+	o.resolver.flags = flags
+	o.network.addFlags(cmd, &o.config)
+	o.process.addFlags(flags)
 	flags.Uint16Var(&o.statusPort, "status-port", 0,
 		"HTTP port for /healthz, /metrics and the status page (default: none)")
 	flags.StringVar(&o.statusBindAddress, "status-bind-address", loopback, "address of --status-port")
@@ -67,16 +72,21 @@ func newServeCommand() *cobra.Command {
 	flags.Var((*byteSize)(&o.config.TxnEntrySizeLimit), "txn-entry-size-limit", "most bytes in one row or index entry")
 	flags.Int64Var(&o.config.TxnEntryCountLimit, "txn-entry-count-limit", 0,
 		"most entries that one transaction may write; 0 is no limit")
-	flags.StringVar(&o.certificate, "ssl-cert", "",
-		"TLS certificate in PEM (default: a self-signed one in the data directory)")
-	flags.StringVar(&o.key, "ssl-key", "", "private key of --ssl-cert in PEM")
-	cmd.MarkFlagsRequiredTogether("ssl-cert", "ssl-key")
 	flags.StringVar(&o.defaultsFile, defaultsFileFlag, "",
 		"option file whose [mysqld], [server] and [mysqld-8.4] groups give the flags that are not given here")
+	flags.StringVar(&o.extraFile, extraFileFlag, "", "option file to read after --defaults-file")
 	flags.StringVar(&o.initFile, "init-file", "",
 		"SQL to run with every privilege at each start, before accepting connections")
 	flags.StringVar(&o.setupScripts, "initdb-dir", "",
-		"on the first start, apply MYSQL_DATABASE, MYSQL_USER and MYSQL_PASSWORD, and run this folder's SQL files")
+		"on the first start, apply the MySQL image's variables, and run this folder's scripts")
+	flags.Func("mounted-datadir", "replaces an earlier --datadir that holds no data, if a volume is mounted here",
+		func(dir string) error {
+			o.volume, o.replaced = dir, o.config.Dir
+			return nil
+		})
+	flags.BoolVar(&o.validate, "validate-config", false, "check the options, and exit")
+	flags.BoolVar(&o.initialize, "initialize", false, "make the data directory with a random password for root, and exit")
+	flags.BoolVar(&o.initializeInsecure, "initialize-insecure", false, "the same without a password")
 	o.config.Variables = map[string]string{}
 	addVariableFlags(flags, o.config.Variables)
 	return cmd
@@ -91,37 +101,40 @@ func joinHostPort(host string, port uint16) string {
 	return net.JoinHostPort(host, strconv.Itoa(int(port)))
 }
 
-// configure completes o.config from the option file, the environment and the files that flags name.
+// configure completes o.config from the option files, the environment and the files that flags name.
 func (o *serveOptions) configure(cmd *cobra.Command) (err error) {
-	o.config.Logger = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
-	if o.defaultsFile != "" {
-		if err := applyDefaultsFile(o.defaultsFile, cmd.Flags(), o.config.Logger); err != nil {
-			return fmt.Errorf("option file %s: %w", o.defaultsFile, err)
-		}
+	if err := o.resolver.applyOptionFiles(o.defaultsFile, o.extraFile); err != nil {
+		return err
 	}
 	if o.config.Dir == "" {
 		return errors.New("--datadir must name a directory")
 	}
+	if o.config.Dir == o.replaced && !holdsData(o.config.Dir) && isMountPoint(o.volume) {
+		o.config.Dir = o.volume
+	}
 	if err := o.chooseStore(cmd); err != nil {
 		return err
 	}
-	if o.bindAddress == "*" {
-		o.bindAddress = ""
-	}
-	o.config.Addr = joinHostPort(o.bindAddress, o.port)
-	if o.certificate != "" && o.key != "" {
-		certificate, err := tls.LoadX509KeyPair(o.certificate, o.key)
-		if err != nil {
-			return fmt.Errorf("loading --ssl-cert and --ssl-key: %w", err)
-		}
-		o.config.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}}
+	if err := o.network.configure(&o.config); err != nil {
+		return err
 	}
 	if o.initFile != "" {
 		if o.config.InitSQL, err = readSQL(o.initFile); err != nil {
 			return fmt.Errorf("reading --init-file: %w", err)
 		}
 	}
-	o.config.RootPassword, err = environment("MYSQL_ROOT_PASSWORD")
+	if o.config.RootPassword, err = environment("MYSQL_ROOT_PASSWORD"); err != nil {
+		return err
+	}
+	if o.setupScripts != "" && os.Getenv("MYSQL_ALLOW_EMPTY_PASSWORD") != "" {
+		o.config.AllowEmptyPassword = true
+	}
+	if err := becomeUser(o.process.user); err != nil {
+		return fmt.Errorf("--user=%s: %w", o.process.user, err)
+	}
+	o.config.Variables["pid_file"] = o.process.pidFile
+	o.config.Variables["log_error"] = cmp.Or(o.process.errorLog, "stderr")
+	o.config.Logger, err = o.process.logger(cmd.ErrOrStderr(), o.config.Dir)
 	return err
 }
 
@@ -141,6 +154,13 @@ func untilSignal(parent context.Context, log *slog.Logger) context.Context {
 
 func (o *serveOptions) serve(cmd *cobra.Command) (err error) {
 	log := o.config.Logger
+	o.resolver.logIgnored(log)
+	switch {
+	case o.validate:
+		return nil
+	case o.initialize || o.initializeInsecure:
+		return initialize(o.config, !o.initializeInsecure, cmd.OutOrStdout())
+	}
 	var statusPort *status.Port
 	if cmd.Flags().Changed("status-port") {
 		if statusPort, err = status.Listen(joinHostPort(o.statusBindAddress, o.statusPort), log); err != nil {
@@ -154,7 +174,7 @@ func (o *serveOptions) serve(cmd *cobra.Command) (err error) {
 	}
 	if o.clusterURL == "" {
 		start = percolite.Start
-		if err := setUpIfNew(o.config, o.setupScripts); err != nil {
+		if err := setUpIfNew(o.config, o.setupScripts, cmd.OutOrStdout()); err != nil {
 			return err
 		}
 	}
@@ -163,16 +183,17 @@ func (o *serveOptions) serve(cmd *cobra.Command) (err error) {
 	if err != nil {
 		return err
 	}
+	removePID, err := o.process.writePID(o.config.Dir)
+	if err != nil {
+		return errors.Join(err, server.Close())
+	}
+	defer removePID()
 	if statusPort != nil {
 		statusPort.Serve(ctx, server)
 		log.Info("status port ready", "url", "http://"+statusPort.Addr())
 	}
 	log.Info("ready", "version", sysvar.Version, "address", server.Addr(), "datadir", o.config.Dir)
-	host, port, _ := net.SplitHostPort(server.Addr())
-	if net.ParseIP(host).IsUnspecified() {
-		host = loopback
-	}
-	_, _ = fmt.Fprintf(cmd.OutOrStdout(), "Connect with: mysql -h %s -P %s -u root test\n", host, port)
+	_, _ = fmt.Fprintf(cmd.OutOrStdout(), "Connect with: mysql %s -u root test\n", o.clientOptions(server))
 
 	select {
 	case <-ctx.Done():
@@ -183,4 +204,15 @@ func (o *serveOptions) serve(cmd *cobra.Command) (err error) {
 	}
 	log.Info("stopped")
 	return nil
+}
+
+func (o *serveOptions) clientOptions(server *percolite.Server) string {
+	if server.Addr() == "" {
+		return "-S " + o.config.Socket
+	}
+	host, port, _ := net.SplitHostPort(server.Addr())
+	if net.ParseIP(host).IsUnspecified() {
+		host = loopback
+	}
+	return "-h " + host + " -P " + port
 }

@@ -138,13 +138,13 @@ func TestOptionFile(t *testing.T) {
 	must(os.Stat(filepath.Join(dir, "FORMAT")))
 
 	for contents, want := range map[string]string{
-		"[mysqld]\npid-file = x\nport = 0\nno_such_thing": "unknown options: pid-file, no_such_thing",
+		"[mysqld]\npig-file = x\nport = 0\nno_such_thing": "unknown options: pig-file, no_such_thing",
 		"[mysqld]\ncache-size = many":                     `"many" for "--cache-size"`,
 		"[mysqld]\ndatadir":                               "datadir needs a value",
 		"[mysqld]\nssl-cert = x":                          "ssl-key",
 		"port = 0\r[mysqld]\r":                            "port comes before any group",
 		"[mysql]\nport = 0":                               "no [mysqld] group",
-		"!includedir conf.d/\n[mysqld]":                   `"!includedir conf.d/" is not supported`,
+		"!includedir conf.d/\n[mysqld]":                   "conf.d/: no such file",
 	} {
 		refuse(t, serving(t, t.TempDir(), "--defaults-file", writeFile(files, "bad.cnf", contents)), want)
 	}
@@ -184,12 +184,12 @@ func TestFirstStartFollowsTheMySQLImage(t *testing.T) {
 	contains(t, string(output), "3-broken.sql", "'my_shop.absent' doesn't exist")
 	refuse(t, container(halfDone), "did not finish")
 	writeFile(scripts, "4.sh", "")
-	refuse(t, container(t.TempDir()), "4.sh: only .sql and .sql.gz")
+	refuse(t, container(t.TempDir()), `4.sh: exec: "bash"`)
 }
 
 func TestManualHasEveryFlag(t *testing.T) {
 	manual := string(must(os.ReadFile("../../docs/operations.md")))
-	newServeCommand().Flags().VisitAll(func(flag *pflag.Flag) {
+	new(serveOptions).command().Flags().VisitAll(func(flag *pflag.Flag) {
 		if !flag.Hidden && !strings.Contains(manual, "`--"+flag.Name) {
 			t.Errorf("the manual lacks --%s", flag.Name)
 		}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,6 +19,9 @@ var variableHelp = map[string]string{
 	"long_query_time":          "seconds from which a statement is slow (default 10)",
 }
 
+// notFlags are the variables whose options mean something else, or nothing.
+var notFlags = []string{"version", "basedir", "plugin_dir"}
+
 // normalizeFlag accepts the spellings that mysqld does.
 func normalizeFlag(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 	name = strings.ReplaceAll(name, "_", "-")
@@ -30,8 +34,10 @@ func normalizeFlag(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 // addVariableFlags makes a flag of each global variable that has none of its own.
 func addVariableFlags(flags *pflag.FlagSet, values map[string]string) {
 	flags.SetNormalizeFunc(normalizeFlag)
+	flags.Func("default-authentication-plugin", "plugin of new accounts (default caching_sha2_password)",
+		func(plugin string) error { return flags.Set("authentication-policy", "*:"+plugin+",,") })
 	for _, v := range sysvar.All() {
-		if v.Scope&sysvar.GlobalScope == 0 || flags.Lookup(v.Name) != nil || v.Name == "version" {
+		if v.Scope&sysvar.GlobalScope == 0 || flags.Lookup(v.Name) != nil || slices.Contains(notFlags, v.Name) {
 			continue
 		}
 		flags.Func(v.Name, variableHelp[v.Name], func(text string) error {
@@ -40,6 +46,9 @@ func addVariableFlags(flags *pflag.FlagSet, values map[string]string) {
 				text = strconv.FormatInt(int64(size), 10)
 			}
 			values[v.Name] = text
+			if v.Name == "secure_file_priv" && strings.EqualFold(text, "NULL") {
+				delete(values, v.Name)
+			}
 			_, err := v.Parse(text)
 			return err
 		})

@@ -1,6 +1,10 @@
 package sysvar
 
-import "github.com/percolite/percolite/sql/value"
+import (
+	"slices"
+
+	"github.com/percolite/percolite/sql/value"
+)
 
 // operations holds the variables by which a server is started, watched and logged.
 var operations = []*Variable{
@@ -20,7 +24,15 @@ var operations = []*Variable{
 
 	fact("lower_case_table_names", anyCount, count(0)).pin(),
 	fact("performance_schema", onOff, off).pin(),
-	fact("skip_networking", onOff, off).pin(),
-	fact("tls_version", anyText, text("TLSv1.2,TLSv1.3")).pin(),
-	fact("log_error", anyText, text("stderr")).pin(),
+	fact("skip_networking", onOff, off),
+	fact("allow_empty_password", onOff, off),
+	fact("tls_version", oneOf("TLSv1.2,TLSv1.3", "TLSv1.3,TLSv1.2", "TLSv1.2", "TLSv1.3", ""), text("TLSv1.2,TLSv1.3")),
+	fact("ssl_cert", anyText, text("server.pem")),
+	fact("ssl_key", anyText, text("server.pem")),
+	fact("caching_sha2_password_private_key_path", anyText, text("private_key.pem")),
+	fact("log_error", anyText, text("stderr")),
+	fact("pid_file", anyText, text("")),
 }
+
+// IsHint reports whether nothing depends on the variable's value.
+func (v *Variable) IsHint() bool { return slices.Contains(hints, v) }
