@@ -19,8 +19,8 @@ func (c *Catalog) overwrite(t *testing.T, key, record []byte) {
 func TestStartRefusesWhatItWouldMisread(t *testing.T) {
 	for _, edit := range [][2]string{
 		{`"NextColumnID"`, `"Partitions":[{"ID":9}],"NextColumnID"`},
-		{`"Parts"`, `"Kind":1,"Parts"`},
-		{`"Length"`, `"SRID":4326,"Length"`},
+		{`"Parts"`, `"Kind":99,"Parts"`},
+		{`"Length"`, `"Dimensions":3,"Length"`},
 		{`"Code":16`, `"Code":200`},
 		{`"Collation":255`, `"Collation":999`},
 		{`"Fill"`, `"Role":9,"Fill"`},

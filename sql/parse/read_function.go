@@ -59,7 +59,7 @@ func init() {
 	define("CAST", tight, (*reader).cast)
 	define("CONVERT", "", (*reader).convert)
 	define("JSON_VALUE", "", (*reader).jsonValue)
-	define("MATCH", bare, (*reader).match)
+	define("MATCH", bare, func(r *reader) { r.apart(r.match) })
 
 	define("AVG", "", aggregate((*reader).distinctArgument))
 	define("MIN MAX SUM", tight, aggregate((*reader).distinctArgument))
