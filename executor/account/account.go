@@ -44,6 +44,8 @@ type Account struct {
 type Level struct {
 	Database string `json:",omitempty"`
 	Table    string `json:",omitempty"`
+	// Routine is set if Table is the name of a procedure or a function, in lower case.
+	Routine parse.ProgramKind `json:",omitempty"`
 }
 
 // A Grant is the privileges held at one level.
@@ -66,7 +68,7 @@ func (a *Account) On(database, table string) (held Privileges) {
 	for i := range a.Grants {
 		g := &a.Grants[i]
 		isPattern := g.depth() == 1
-		if (!isPattern || !matched) && (g.Table == "" || g.Table == table) && g.covers(database) {
+		if (!isPattern || !matched) && (g.Table == "" || g.Table == table && g.Routine == "") && g.covers(database) {
 			held, matched = held|g.Privileges, matched || isPattern
 		}
 	}

@@ -30,6 +30,8 @@ func (l Level) grantable() Privileges {
 		return AllPrivileges
 	case l.Table == "":
 		return DatabaseLevel
+	case l.Routine != "":
+		return RoutineLevel
 	}
 	return TableLevel
 }
@@ -56,18 +58,22 @@ func (l Level) String() string {
 		}
 		return parse.QuoteName(name)
 	}
-	return quote(l.Database) + "." + quote(l.Table)
+	return strings.TrimSpace(string(l.Routine) + " " + quote(l.Database) + "." + quote(l.Table))
 }
 
 // grantOf reads the privileges and the level of a GRANT or REVOKE.
 func (actor *Actor) grantOf(
 	privileges []*ast.PrivElem, object ast.ObjectTypeType, on *ast.GrantLevel,
 ) (g Grant, err error) {
-	if object != ast.ObjectTypeNone && object != ast.ObjectTypeTable {
-		return g, sqlerr.Unsupported("stored programs")
+	kind := routineKinds[object]
+	if kind != "" && on.Level != ast.GrantLevelTable {
+		return g, errIllegalGrant.New()
 	}
 	if on.Level != ast.GrantLevelGlobal {
-		g.Level = (Level{cmp.Or(on.DBName, actor.Database), on.TableName})
+		g.Level = Level{Database: cmp.Or(on.DBName, actor.Database), Table: on.TableName}
+		if kind != "" {
+			g.Level = LevelOfRoutine(kind, g.Database, g.Table)
+		}
 		if g.Database == "" {
 			return g, sqlerr.NoDatabaseSelected.New()
 		}
@@ -106,7 +112,10 @@ func (e Editor) Grant(n *ast.GrantStmt) error {
 		slices.ContainsFunc(n.Users, func(u *ast.UserSpec) bool { return u.AuthOpt != nil }) {
 		return sqlerr.Syntax.New("IDENTIFIED or REQUIRE, which belong in CREATE USER", 1)
 	}
-	if g.Table != "" && g.Privileges&Create == 0 {
+	if g.Routine != "" && e.Schema.Program(g.Routine, g.Database, g.Table) == nil {
+		return sqlerr.DoesNotExist.New(g.Routine, g.Database+"."+n.Level.TableName)
+	}
+	if g.Table != "" && g.Routine == "" && g.Privileges&Create == 0 {
 		if err := e.CheckTable(g.Database, g.Table); err != nil {
 			return err
 		}
@@ -139,7 +148,9 @@ func (e Editor) revoke(n *ast.RevokeStmt, leniency *parse.LenientRevoke) error {
 	for _, spec := range n.Users {
 		name := e.NameOf(spec.User)
 		missing := errNoSuchGrant.New(name.User, name.Host)
-		if g.Table != "" {
+		if g.Routine != "" {
+			missing = errNoSuchRoutineGrant.New(name.User, name.Host, g.Table)
+		} else if g.Table != "" {
 			missing = errNoSuchTableGrant.New(name.User, name.Host, g.Table)
 		}
 		switch a := e.all[name]; {
@@ -175,7 +186,7 @@ func (a *Account) setGrant(level Level, privileges Privileges) {
 	}
 	slices.SortFunc(a.Grants, func(x, y Grant) int {
 		return cmp.Or(cmp.Compare(x.depth(), y.depth()), cmp.Compare(y.literalPrefix(), x.literalPrefix()),
-			cmp.Compare(x.Database, y.Database), cmp.Compare(x.Table, y.Table))
+			cmp.Compare(x.Routine, y.Routine), cmp.Compare(x.Database, y.Database), cmp.Compare(x.Table, y.Table))
 	})
 }
 
@@ -209,7 +220,7 @@ func (a *Account) GrantStatements() []string {
 	for _, g := range a.Grants {
 		switch {
 		case g.Database == "":
-		case g.Privileges|GrantOption == g.grantable():
+		case g.Privileges|GrantOption == g.grantable() && g.Routine == "":
 			statements = append(statements, statement("ALL PRIVILEGES", g))
 		default:
 			statements = append(statements, statement(strings.Join((g.Privileges&^GrantOption).Names(), ", "), g))

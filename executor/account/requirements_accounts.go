@@ -98,6 +98,8 @@ func (c *Checker) delegation(privileges []*ast.PrivElem, object ast.ObjectTypeTy
 		if needed&^c.account.On("", "") != 0 {
 			c.note(errGrantDenied.New(c.Name, map[bool]string{true: "YES", false: "NO"}[len(c.account.Hash) > 0]))
 		}
+	case g.Routine != "":
+		c.note(c.account.RequireOnRoutine(g.Routine, g.Database, g.Table, needed))
 	case g.Table == "" && strings.ContainsAny(g.Database, `%_\`):
 		// A pattern may reach further than one that it matches, so only the same pattern will do.
 		if needed&^(c.account.On("", "")|c.account.at(g.Level)) != 0 {

@@ -112,11 +112,5 @@ func (c *Checker) CreateView(n *parse.CreateView) {
 	if n.OrReplace {
 		c.stored(n.Name, Drop)
 	}
-	if c.NameOf(n.Definer) != c.Name {
-		c.global(Super | SetAnyDefiner)
-		c.target(n.Definer)
-		if c.Accounts.Find(c.NameOf(n.Definer)) == nil {
-			c.global(Super | AllowNonexistentDefiner)
-		}
-	}
+	c.definer(n.Definer)
 }

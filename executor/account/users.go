@@ -9,6 +9,7 @@ import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
 	"github.com/pingcap/tidb/pkg/parser/auth"
 
+	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/wire"
 )
@@ -32,6 +33,7 @@ var (
 type Actor struct {
 	Name     Name
 	Accounts *Registry
+	Schema   *catalog.Schema
 	// Database is the selected one, or empty.
 	Database    string
 	Diagnostics *sqlerr.Diagnostics

@@ -47,6 +47,8 @@ var accountTables = []systemTable{
 			l.Add(a.Host, g.Database, a.User, g.Table, "", nil,
 				tablePrivilegeSpelling.Replace(strings.Join(titled(g.Privileges), ",")), "")
 		})},
+	{MySQLSchema, "procs_priv", "Host!, Db:exact!, User:exact!, Routine_name!, Routine_type:FUNCTION|PROCEDURE!, " +
+		"Grantor!, Proc_priv!, Timestamp:timestamp", eachAccount(addRoutineGrants)},
 	{
 		InformationSchema, "USER_ATTRIBUTES", "USER:exact!, HOST!, ATTRIBUTE:text",
 		eachAccount(func(l *Lister, a *account.Account) { l.Add(a.User, a.Host) }),
@@ -65,7 +67,8 @@ var accountTables = []systemTable{
 	},
 }
 
-var tablePrivilegeSpelling = strings.NewReplacer("Grant option", "Grant", "Create view", "Create View")
+var tablePrivilegeSpelling = strings.NewReplacer("Grant option", "Grant", "Create view", "Create View",
+	"Alter routine", "Alter Routine")
 
 // titled spells privileges as "Show view".
 func titled(privileges account.Privileges) []string {
@@ -140,7 +143,7 @@ func eachAccount(add func(*Lister, *account.Account)) func(*Lister) error {
 func eachGrant(depth int, add func(*Lister, *account.Account, account.Grant)) func(*Lister) error {
 	return eachAccount(func(l *Lister, a *account.Account) {
 		for _, g := range a.Grants {
-			if len(namesOf(g.Level)) == depth {
+			if len(namesOf(g.Level)) == depth && g.Routine == "" {
 				add(l, a, g)
 			}
 		}
@@ -155,5 +158,15 @@ func addPrivileges(l *Lister, a *account.Account, g account.Grant) {
 	for _, name := range names {
 		cells := append([]any{a.String(), theCatalog}, namesOf(g.Level)...)
 		l.Add(append(cells, name, YesNo(g.Privileges&account.GrantOption != 0))...)
+	}
+}
+
+func addRoutineGrants(l *Lister, a *account.Account) {
+	for _, g := range a.Grants {
+		if g.Routine != "" {
+			privileges := append(titled(g.Privileges&^account.GrantOption), titled(g.Privileges&account.GrantOption)...)
+			l.Add(a.Host, g.Database, a.User, g.Table, string(g.Routine), "",
+				tablePrivilegeSpelling.Replace(strings.Join(privileges, ",")))
+		}
 	}
 }

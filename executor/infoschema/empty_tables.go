@@ -71,10 +71,6 @@ var emptyTables = []systemTable{
 		columns: "Host, Db, User, Table_name, Column_name, Timestamp:timestamp, Column_priv",
 	},
 	{
-		database: MySQLSchema, name: "procs_priv",
-		columns: "Host, Db, User, Routine_name, Routine_type, Grantor, Proc_priv, Timestamp:timestamp",
-	},
-	{
 		database: MySQLSchema, name: "proxies_priv",
 		columns: "Host, User, Proxied_host, Proxied_user, With_grant:int32, Grantor, Timestamp:timestamp",
 	},

@@ -96,6 +96,9 @@ func (ch *Change) DropDatabase(name string) {
 	for _, t := range ch.Schema().Tables(name) {
 		ch.DropTable(t)
 	}
+	for _, p := range ch.Schema().Programs(name) {
+		ch.DropProgram(p)
+	}
 	ch.Schema().databases.delete(name)
 	ch.keep(ch.txn.Delete(recordKey(recordDatabase, []byte(name))))
 }

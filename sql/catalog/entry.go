@@ -26,7 +26,7 @@ type entry struct {
 	qualifiedName
 	// parents are the tables that its foreign keys name, each once.
 	parents []qualifiedName
-	// constraints holds a constraintKey for each check and foreign key.
+	// constraints holds a constraintKey for each check, foreign key and trigger.
 	constraints []string
 
 	record []byte
@@ -63,6 +63,9 @@ func entryOf(t *Table) *entry {
 	}
 	for _, check := range t.Checks {
 		e.constraints = append(e.constraints, constraintKey(CheckConstraint, check.Name))
+	}
+	for _, trigger := range t.Triggers {
+		e.constraints = append(e.constraints, constraintKey(TriggerName, trigger.Name))
 	}
 	return e
 }

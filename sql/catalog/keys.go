@@ -21,13 +21,15 @@ const (
 // The catalog's records:
 //
 //	m d name      a Database, as JSON
+//	m e id        when an event last began to run
 //	m n           the next table and index ids, as JSON
 //	m o start     the id of the member that owns a scratch range
+//	m p names     a routine or an event: a Program, as JSON
 //	m s start     a scratch range; the value is its end
 //	m t id        a Table, as entry.go draws it
 //
-// A server refuses a schema with any other kind of record, so a new kind of object, such as a
-// stored program, takes a new letter. An id names a range of keys, and need not be a table's
+// A server refuses a schema with any other kind of record, so a new kind of object
+// takes a new letter. An id names a range of keys, and need not be a table's
 // own: a partition can have one from the same series.
 //
 // Three more lie at the end of a table's own range, after all its indexes, so
@@ -38,8 +40,10 @@ const (
 //	t id FF x     the definition of a dropped table, as JSON
 const (
 	recordDatabase     = 'd'
+	recordLastRun      = 'e'
 	recordNextIDs      = 'n'
 	recordScratchOwner = 'o'
+	recordProgram      = 'p'
 	recordScratch      = 's'
 	recordTable        = 't'
 

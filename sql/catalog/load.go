@@ -48,7 +48,11 @@ func load(t txn.Txn, read entryReader) (*Schema, error) {
 				return nil, fmt.Errorf("table %q is in the missing database %q", e.name, e.database)
 			}
 			s.add(e)
-		case recordNextIDs, recordScratch, recordScratchOwner:
+		case recordProgram:
+			if err := s.loadProgram(records.Value()); err != nil {
+				return nil, fmt.Errorf("reading the definition of stored program %q: %w", name, err)
+			}
+		case recordLastRun, recordNextIDs, recordScratch, recordScratchOwner:
 		default:
 			return nil, fmt.Errorf("reading the schema's record %q: %w", records.Key(), errUnknownDefinition)
 		}
@@ -81,6 +85,7 @@ func (c *Catalog) reload(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		next.keepPrograms(old)
 		for id := range c.openCounters() {
 			if old.HasTable(id.table) && !next.HasTable(id.table) {
 				c.forgetCounters(id.table)

@@ -19,12 +19,13 @@ type Schema struct {
 	referrers shardedMap[qualifiedName, referrers]
 }
 
-// A namespace is a database with its tables and views.
+// A namespace is a database with its tables, views, routines and events.
 type namespace struct {
 	generation uint64
 	database   *Database
 	// constraints is keyed by constraintKey.
 	tables, constraints shardedMap[string, entry]
+	programs            shardedMap[programName, Program]
 }
 
 type qualifiedName struct{ database, name string }
@@ -51,6 +52,8 @@ type ConstraintKind string
 const (
 	CheckConstraint      ConstraintKind = "c"
 	ForeignKeyConstraint ConstraintKind = "f"
+	// TriggerName is no constraint, but is unique in the same way.
+	TriggerName ConstraintKind = "t"
 )
 
 func constraintKey(kind ConstraintKind, name string) string {
@@ -140,7 +143,9 @@ func (s *Schema) draft() *Schema {
 func (s *Schema) own(database string) *namespace {
 	space := s.databases.get(database)
 	if space.generation != s.generation {
-		space = &namespace{s.generation, space.database, space.tables.fork(), space.constraints.fork()}
+		space = &namespace{
+			s.generation, space.database, space.tables.fork(), space.constraints.fork(), space.programs.fork(),
+		}
 		s.databases.put(database, space)
 	}
 	return space

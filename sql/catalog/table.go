@@ -39,6 +39,9 @@ type Table struct {
 	// BuiltAt is a timestamp: snapshots before it do not see the table's rows.
 	BuiltAt uint64
 
+	// Triggers are in the order in which they run. The slice is shared by the table's later definitions.
+	Triggers []*Program `json:",omitempty"`
+
 	View      *View `json:",omitempty"`
 	Temporary bool  `json:"-"`
 	// ChangeLog, unless zero, is the id of an index-like range in which writers note

@@ -72,6 +72,11 @@ func (t *Table) checkKinds() error {
 			return unknownKind("referential action", int(action))
 		}
 	}
+	for _, trigger := range t.Triggers {
+		if err := trigger.checkKinds(); err != nil {
+			return err
+		}
+	}
 	if t.View != nil {
 		return errors.Join(checkCollation(t.Collation), checkCollation(t.View.Collation))
 	}

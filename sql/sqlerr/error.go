@@ -16,6 +16,8 @@ type Error struct {
 	Code    uint16
 	State   string
 	Message string
+	// Items are the other parts of a condition that SIGNAL has set, by name.
+	Items map[string]string
 }
 
 func (e *Error) Error() string {
