@@ -2,6 +2,7 @@ package execute
 
 import (
 	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/value"
 )
 
@@ -15,14 +16,25 @@ type Arguments struct {
 }
 
 // liftedArguments reads, in place, the literals of a statement as the binder would. It appends to classes.
-func liftedArguments(literals []value.Value, classes []value.Class, s *expr.Settings) Arguments {
+// tooLong are the operands that cannot be lifted after all.
+func liftedArguments(
+	shape *parse.Shape, classes []value.Class, s *expr.Settings,
+) (_ Arguments, tooLong parse.OperandSet) {
+	literals := shape.Literals
 	for i, v := range literals {
 		if v.Kind() == value.KindText {
 			literals[i] = s.StringLiteral(v.Str())
 		}
-		classes = append(classes, value.ClassOfLiteral(literals[i], s.Collation))
+		class, fits := value.ClassOfLiteral(literals[i], s.Collation), true
+		if shape.Operands[i] != 0 {
+			class, fits = class.Sized(literals[i])
+		}
+		if !fits {
+			tooLong |= shape.Operands[i]
+		}
+		classes = append(classes, class)
 	}
-	return Arguments{Values: literals, classes: classes, lifted: true}
+	return Arguments{Values: literals, classes: classes, lifted: true}, tooLong
 }
 
 // add appends the value of a ? whose place has the given type. Text is in the

@@ -29,8 +29,10 @@ type Frame struct {
 	local  localPlans
 	inner  *Frame
 
-	key              []byte
-	literals, params Arguments
+	key     []byte
+	shape   parse.Shape
+	classes []value.Class // of the shape's literals
+	params  Arguments
 }
 
 // NewFrame returns a frame with nothing built on it. Release must end its use.

@@ -151,7 +151,8 @@ type Plans struct {
 	mu     sync.RWMutex
 	cache  boundedCache[*compiled]
 	// seen holds hashes of recent text statements, so that only one that recurs is cached.
-	seen [4096]atomic.Uint64
+	seen    [4096]atomic.Uint64
+	lessons shapeLessons
 }
 
 var keySeed = maphash.MakeSeed()

@@ -20,11 +20,12 @@ var marker = regexp.MustCompile(Opaque + `|\?`)
 // Primers returns statements after which a server has cached the shape of sql,
 // with a plan that was made for other literals. It returns nil if sql has no shape.
 func Primers(sql string) []string {
-	shape, lifted, ok := parse.Parameterize(sql, value.DefaultMode, nil, nil)
-	if !ok {
+	var shape parse.Shape
+	if !shape.Lift(sql, value.DefaultMode, parse.AllOperands) {
 		return nil
 	}
-	other := marker.ReplaceAllStringFunc(string(shape), func(match string) string {
+	lifted := shape.Literals
+	other := marker.ReplaceAllStringFunc(string(shape.Text), func(match string) string {
 		if match != "?" || len(lifted) == 0 {
 			return match
 		}

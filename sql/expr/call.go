@@ -20,6 +20,8 @@ type Call struct {
 	volatility Volatility
 	// invariant says that the whole call has one value throughout an execution.
 	invariant bool
+	// hasOperand says that the tree has a lifted operand; see lifted.go.
+	hasOperand bool
 	// size counts the nodes of the tree.
 	size int
 	// Operands are Args as the evaluator reads them: an invariant one is computed once.
@@ -64,6 +66,7 @@ func NewCall(name string, t *value.Type, compile Compiler, args ...Expr) *Call {
 // link derives from Args all that evaluation needs.
 func (c *Call) link() *Call {
 	c.invariant = c.volatility != Volatile && All(c.Args, IsInvariant)
+	c.hasOperand = slices.ContainsFunc(c.Args, hasOperand)
 	c.size = 1 + len(c.Args)
 	for _, arg := range c.Args {
 		if call, ok := arg.(*Call); ok {

@@ -165,7 +165,7 @@ func (c coercion) asDates() (err error) {
 			return toDateOrZero(e)
 		}
 		date := toValidDate(e, typeName, c.loneColumn())
-		if IsLiteral(date) {
+		if !deferCheck(date) && IsLiteral(date) {
 			if _, failure := date.Eval(c.BindingEnv()); !errors.Is(failure, impatient.Err()) {
 				err = failure
 			}

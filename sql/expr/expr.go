@@ -54,6 +54,8 @@ type Param struct {
 	Class value.Class
 	// Marker is set for a ? that a client wrote (markers.go), and Lifted for a literal (lifted.go).
 	Marker, Lifted bool
+	// Keep is set, during binding alone, for a lifted operand. It says that the plan needs the literal itself.
+	Keep func()
 
 	// Binding fills in the rest. Place is the type that a marker's place expects, or nil.
 	Place  *value.Type

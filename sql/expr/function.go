@@ -52,17 +52,10 @@ func (s Settings) Apply(name string, f Function, args ...Expr) (Expr, error) {
 	if !f.takesRows && slices.ContainsFunc(args, IsRow) {
 		return nil, sqlerr.OperandColumns.New(1)
 	}
-	if !anyInRows(args, isLifted) {
-		return s.applyAt(nil, name, f, args)
-	}
 	if err := admitLifted(name, args); err != nil {
 		return nil, err
 	}
-	e, err := s.applyAt(nil, name, f, args)
-	if err == nil {
-		deferDateChecks(e)
-	}
-	return e, err
+	return s.applyAt(nil, name, f, args)
 }
 
 // applyAt is apply for a call whose place expects a type, or none if place is nil.
@@ -188,15 +181,14 @@ func (s Settings) BindingEnv() *Env {
 	return &Env{Context: ctx, Cancel: impatient}
 }
 
-// IsLiteral reports whether e is made of constants and immutable calls.
+// IsLiteral reports whether e is made of constants and immutable calls. Whoever asks may
+// go on to read its value, so any lifted operands in such an expression are kept.
 func IsLiteral(e Expr) bool {
-	switch e := e.(type) {
-	case *Const:
-		return true
-	case *Call:
-		return e.invariant && e.volatility == Immutable && All(e.Args, IsLiteral)
+	if !isFromLiterals(e) {
+		return false
 	}
-	return false
+	keepOperands(e)
+	return firstLifted(e) == nil
 }
 
 // An Invocation is a call that is being evaluated. Through it a function warns

@@ -1,43 +1,103 @@
 package expr
 
 import (
+	"slices"
+
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
 )
 
 // Statements that differ only in their literals share a plan, in which a
 // parameter stands for each literal. That plan must be the one that the literals
-// would give. Functions read the value and the length of a literal argument to
-// type themselves, so a lifted literal is admitted only where none does: in a
-// comparison, sum or difference with something that is no literal.
+// would give, and functions read the value and the length of a literal argument to type themselves.
+//
+// A whole value has the widest type of its class. It is admitted only where neither is
+// read: in a comparison, sum or difference with something that is no literal.
+//
+// An operand, such as that of MD5(5), has its literal's very type. If its value is asked for, or
+// may decide which index serves, it is kept: the statement gets another shape, with that literal in it.
 
 // errNeedsLiteral makes the statement run as it was written.
 var errNeedsLiteral = sqlerr.Unsupported("a plan that depends on a literal's value")
 
-func isLifted(e Expr) bool {
+func isWholeValue(e Expr) bool {
 	p, ok := e.(*Param)
-	return ok && p.Lifted
+	return ok && p.Lifted && p.Keep == nil
 }
 
-// admitLifted refuses a call, some of whose arguments are lifted, unless their values cannot affect its binding.
+func hasOperand(e Expr) bool {
+	switch e := e.(type) {
+	case *Param:
+		return e.Keep != nil
+	case *Call:
+		return e.hasOperand
+	}
+	return false
+}
+
+func keepOperands(e Expr) {
+	Walk(e, func(e Expr) bool {
+		if p, ok := e.(*Param); ok && p.Keep != nil {
+			p.Keep()
+		}
+		return hasOperand(e)
+	})
+}
+
+// isFromLiterals reports whether e is made of literals, lifted or not, and immutable calls.
+func isFromLiterals(e Expr) bool {
+	switch e := e.(type) {
+	case *Const:
+		return true
+	case *Param:
+		return e.Lifted
+	case *Call:
+		return e.invariant && e.volatility == Immutable && All(e.Args, isFromLiterals)
+	}
+	return false
+}
+
+func firstLifted(e Expr) (first *Param) {
+	Walk(e, func(e Expr) bool {
+		if p, ok := e.(*Param); ok && p.Lifted && first == nil {
+			first = p
+		}
+		return first == nil
+	})
+	return first
+}
+
+// admitLifted refuses a call, or keeps its operands, if lifted values could affect its binding or its plan.
 func admitLifted(name string, args []Expr) error {
-	_, compares := relations[name]
-	varies := anyInRows(args, func(e Expr) bool { return !IsRow(e) && !isLifted(e) && !IsLiteral(e) })
-	if name == OpRow || varies && (compares || name == OpIn || name == OpBetween || name == OpAdd || name == OpSub) {
+	hasWhole := anyInRows(args, isWholeValue)
+	if name == OpRow || !hasWhole && !slices.ContainsFunc(args, hasOperand) {
 		return nil
 	}
-	return errNeedsLiteral
+	_, compares := relations[name]
+	compares = compares || name == OpIn || name == OpBetween
+	varies := anyInRows(args, func(e Expr) bool { return !IsRow(e) && !isFromLiterals(e) })
+	if hasWhole && (!varies || !compares && name != OpAdd && name != OpSub) {
+		return errNeedsLiteral
+	}
+	// The optimizer folds a condition without columns, and matches a call with them to an index.
+	isLogical := name == OpAnd || name == OpOr || name == OpNot
+	invariant := All(args, IsInvariant)
+	for _, arg := range args {
+		if isLogical && IsInvariant(arg) || !isLogical && compares == invariant {
+			keepOperands(arg)
+		}
+	}
+	return nil
 }
 
-// deferDateChecks leaves to [Param.Accepts] the check that binding makes of a literal that is compared as a date.
-func deferDateChecks(e Expr) {
-	Walk(e, func(e Expr) bool {
-		if c, ok := e.(*Call); ok && c.Name == OpConvert && classOf(c.Typ) == classDate && isLifted(c.Args[0]) {
-			p := c.Args[0].(*Param)
-			p.checks = append(p.checks, c)
-		}
-		return true
-	})
+// deferCheck leaves to [Param.Accepts] the check that binding makes of a literal, if that has been lifted.
+func deferCheck(e Expr) (deferred bool) {
+	p := firstLifted(e)
+	if p == nil || !isFromLiterals(e) {
+		return false
+	}
+	p.checks = append(p.checks, e)
+	return true
 }
 
 // withLiterals is e as it was written, for a message.

@@ -6,35 +6,50 @@ import "github.com/percolite/percolite/sql/value"
 // A larger one rarely recurs, and is mostly [LiteralRows].
 const maxShapeTokens = 4096
 
-// Parameterize appends to shape the statement with '?' for the literals whose
-// values cannot change its result columns, and to params those literals.
-// It reports false for a statement that should be parsed as it stands.
+// A Shape is a statement with '?' for the literals whose values cannot change its result columns.
+type Shape struct {
+	Text     []byte
+	Literals []value.Value
+	// Operands has, for each literal, its bit if it is an operand, and otherwise none.
+	Operands []OperandSet
+}
+
+// An OperandSet has a bit for each of a statement's first operands: the literals that
+// are part of a larger value, such as those in MD5(5) or NOW() - INTERVAL 2 DAY.
+type OperandSet uint32
+
+// AllOperands has the bit of every operand that can be lifted.
+const AllOperands OperandSet = 1<<31 - 1
+
+// Lift makes s the shape of a statement, and reports false for one that should be parsed as it stands.
 //
-// It lifts integers, decimals and strings, with their sign, only where they are
-// compared, assigned, added to an assigned column, or members of an IN list or a
-// VALUES row. That is a guess, and binding refuses a shape for which it is wrong.
+// It lifts integers, decimals and strings where they are compared, assigned, added to an
+// assigned column, or members of an IN list or a VALUES row. In those clauses it also lifts the
+// operands that are not in kept. That is a guess, and binding refuses a shape for which it is wrong.
 // It allocates only for a string with escapes. If the shape does not parse, sql
 // does not either, and gives the right message.
-func Parameterize(sql string, mode value.Mode, shape []byte, params []value.Value) ([]byte, []value.Value, bool) {
-	l := lifter{scanner: scanner{sql: sql, mode: mode}}
+func (s *Shape) Lift(sql string, mode value.Mode, kept OperandSet) bool {
+	s.Text, s.Literals, s.Operands = s.Text[:0], s.Literals[:0], s.Operands[:0]
+	l := lifter{scanner: scanner{sql: sql, mode: mode}, kept: kept, nextOperand: 1}
 	if !l.start() {
-		return shape, params, false
+		return false
 	}
 	copied, tokens := 0, 0
 	for t := l.next(); t.kind != tokenEnd; t = l.next() {
-		if l.wantsValue {
-			if v, ok := l.literal(t); ok {
-				shape = append(append(shape, sql[copied:t.start]...), '?')
-				params, copied = append(params, v), l.at
-				t = l.last
+		if l.wantsValue || l.wantsOperand {
+			if v, operand, ok := l.literal(t); ok {
+				s.Text = append(append(s.Text, sql[copied:t.start]...), '?')
+				s.Literals, s.Operands = append(s.Literals, v), append(s.Operands, operand)
+				copied, t = l.at, l.last
 			}
 		}
 		tokens++
 		if !l.advance(t) || tokens > maxShapeTokens {
-			return shape, params, false
+			return false
 		}
 	}
-	return append(shape, sql[copied:]...), params, true
+	s.Text = append(s.Text, sql[copied:]...)
+	return true
 }
 
 // A clause is the part of a statement that a lifter is in.
@@ -43,12 +58,16 @@ type clause uint8
 const (
 	clauseTables    clause = iota // no literal is lifted here, but one in a derived table may be
 	clauseOutput                  // a select list, or a clause that may have to match one
-	clauseFrozen                  // the whole of a parenthesis within clauseOutput, or of a call
+	clauseFrozen                  // the whole of a parenthesis within clauseOutput
 	clauseCondition               // WHERE and ON
 	clauseSet
 	clauseRows // VALUES, between its rows
 	clauseList // a VALUES row or an IN list
+	clauseCall // the arguments of a function
 )
+
+// hasValues reports whether literals are lifted from the clause.
+func (c clause) hasValues() bool { return c >= clauseCondition && c != clauseRows }
 
 // A lifter follows just enough of a statement's structure to know where a literal may be lifted.
 type lifter struct {
@@ -59,8 +78,9 @@ type lifter struct {
 	// opens is the clause that a parenthesis would open after the last token.
 	opens clause
 	// inserts is set while the rows of an INSERT may still come, inBetween until
-	// the AND of a BETWEEN, and wantsValue if a literal may be lifted next.
-	inserts, inBetween, wantsValue bool
+	// the AND of a BETWEEN, and the others if a whole value or an operand may be lifted next.
+	inserts, inBetween, wantsValue, wantsOperand bool
+	kept, nextOperand                            OperandSet
 	// afterLiteral is set if the last token was one. What it meets, as in 1 = 1, stays in the shape.
 	afterLiteral bool
 }
@@ -81,7 +101,8 @@ func (l *lifter) start() bool {
 // advance passes a token. It reports false if the statement is not one to lift from.
 func (l *lifter) advance(t token) bool {
 	opens, afterLiteral := l.opens, l.afterLiteral
-	l.wantsValue, l.opens, l.afterLiteral = false, clauseFrozen, t.isLiteral()
+	l.wantsValue, l.wantsOperand = false, false
+	l.opens, l.afterLiteral = clauseFrozen, t.isLiteral()
 	switch t.kind {
 	case tokenInvalid, tokenParam:
 		return false
@@ -89,7 +110,8 @@ func (l *lifter) advance(t token) bool {
 		return l.symbolAt(t, opens, afterLiteral)
 	case tokenWord:
 		if l.clauses[l.depth] != clauseFrozen {
-			l.keyword(l.sql[t.start:t.end])
+			var buf wordBuffer
+			l.word(buf.upper(l.sql[t.start:t.end]))
 		}
 	}
 	return true
@@ -104,18 +126,20 @@ func (l *lifter) symbolAt(t token, opens clause, afterLiteral bool) bool {
 			return false
 		}
 		in, l.clauses[l.depth] = opens, opens
-		l.wantsValue = in == clauseList
+		l.wantsValue, l.wantsOperand = in == clauseList, in.hasValues()
 	case ")":
 		l.depth--
 		return l.depth >= 0
 	case ";":
 		return l.next().kind == tokenEnd
 	case ",":
-		l.wantsValue = in == clauseList
+		l.wantsValue, l.wantsOperand = in == clauseList, in.hasValues()
 	case "=", "<", ">", "<=", ">=", "<>", "!=", "<=>":
 		l.wantsValue = (in == clauseCondition || in == clauseSet) && !afterLiteral
 	case "+", "-":
-		l.wantsValue = in == clauseSet && !afterLiteral
+		l.wantsValue, l.wantsOperand = in == clauseSet && !afterLiteral, in.hasValues()
+	case "*", "/", "%":
+		l.wantsOperand = in.hasValues()
 	}
 	l.opens = within(in)
 	return true
@@ -132,10 +156,34 @@ func within(outer clause) clause {
 	return outer
 }
 
-func (l *lifter) keyword(word string) {
+func (l *lifter) word(word []byte) {
 	in := &l.clauses[l.depth]
-	var buf wordBuffer
-	switch string(buf.upper(word)) {
+	if in.hasValues() && !hasOwnSyntax(word) {
+		l.opens, l.wantsOperand = clauseCall, string(word) == "INTERVAL"
+	}
+	if *in != clauseCall {
+		l.keyword(in, word)
+		return
+	}
+	switch string(word) {
+	case "SELECT", "VALUES", "AS", "USING":
+		*in, l.opens = clauseFrozen, clauseFrozen
+	}
+}
+
+// hasOwnSyntax reports whether the parenthesis after a word can hold a literal that is no expression.
+func hasOwnSyntax(word []byte) bool {
+	switch string(word) {
+	case "CONVERT", "WEIGHT_STRING", "JSON_VALUE", "JSON_TABLE", "AGAINST", "NAME_CONST", "OVER",
+		"NOW", "SYSDATE", "CURTIME", "CURRENT_TIME", "CURRENT_TIMESTAMP", "LOCALTIME", "LOCALTIMESTAMP",
+		"UTC_TIME", "UTC_TIMESTAMP":
+		return true
+	}
+	return false
+}
+
+func (l *lifter) keyword(in *clause, word []byte) {
+	switch string(word) {
 	case "SELECT", "GROUP", "HAVING", "WINDOW", "ORDER", "LIMIT":
 		*in, l.inserts = clauseOutput, false
 	case "FROM", "JOIN", "UNION", "EXCEPT", "INTERSECT":
@@ -170,28 +218,47 @@ func (l *lifter) keyword(word string) {
 }
 
 // literal reads the literal that starts with t, if it is one to lift, and passes it.
-func (l *lifter) literal(t token) (v value.Value, ok bool) {
+func (l *lifter) literal(t token) (v value.Value, operand OperandSet, ok bool) {
 	ahead := l.scanner
 	if t.kind == tokenString {
 		v, ok = value.Text(unquote(l.sql[t.start:t.end], !l.mode.Has(value.ModeNoBackslashEscapes))), true
 	} else if v, ok = ahead.signedNumber(t); ok {
 		ok = v.Kind() == value.KindInt || ahead.last.kind == tokenDecimal
 	}
-	if ok = ok && ahead.endsLiteral(); ok {
-		l.scanner = ahead
+	if !ok {
+		return v, 0, false
 	}
-	return v, ok
+	ends, computes := ahead.endsLiteral()
+	if ends && (computes || !l.wantsValue) {
+		// An operand's sign is an operator of its own.
+		if t.kind == tokenSymbol || l.nextOperand > AllOperands {
+			return v, 0, false
+		}
+		operand = l.nextOperand
+		l.nextOperand <<= 1
+	}
+	if !ends || operand&l.kept != 0 {
+		return v, 0, false
+	}
+	l.scanner = ahead
+	return v, operand, true
 }
 
-// endsLiteral reports whether what follows is no part of the literal just
-// passed, and would not run into a '?' in its place.
-func (s scanner) endsLiteral() bool {
+// endsLiteral reports whether what follows is no part of the literal just passed, and
+// would not run into a '?' in its place; and if so, whether it is an operator of arithmetic.
+func (s scanner) endsLiteral() (ends, computes bool) {
 	if c := s.peek(0); c == ',' || c == ')' {
-		return true
+		return true, false
 	} else if isWordByte(c) {
-		return false
+		return false, false
 	}
 	t := s.next()
 	var buf wordBuffer
-	return t.kind != tokenString && string(buf.upper(s.sql[t.start:t.end])) != "COLLATE"
+	switch string(buf.upper(s.sql[t.start:t.end])) {
+	case "+", "-", "*", "/", "%":
+		return true, true
+	case "COLLATE":
+		return false, false
+	}
+	return t.kind != tokenString, false
 }

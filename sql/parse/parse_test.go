@@ -159,18 +159,18 @@ func TestLimits(t *testing.T) {
 
 func TestParameterize(t *testing.T) {
 	golden.Check(t, "testdata/parameterize.txt", func(sql string) string {
-		shape, params, ok := Parameterize(sql, value.DefaultMode, nil, nil)
-		if !ok {
+		var shape Shape
+		if !shape.Lift(sql, value.DefaultMode, 0) {
 			return "as it stands"
 		}
-		return fmt.Sprintf("%s %v", shape, params)
+		return fmt.Sprintf("%s %v", shape.Text, shape.Literals)
 	})
 }
 
 func TestParameterizeDoesNotAllocate(t *testing.T) {
-	shape, params := make([]byte, 0, 100), make([]value.Value, 0, 10)
+	var shape Shape
 	if n := testing.AllocsPerRun(10, func() {
-		Parameterize("UPDATE t SET c = 'x', d = d + 1.50 WHERE id = -5", value.DefaultMode, shape, params)
+		shape.Lift("UPDATE t SET c = LOWER('x'), d = d + 1.50 WHERE id = -5", value.DefaultMode, 0)
 	}); n != 0 {
 		t.Errorf("%v allocations", n)
 	}
@@ -206,10 +206,11 @@ func checkText(t *testing.T, p *Parser, sql string, mode value.Mode) {
 			checkLiteralRows(t, p, rows)
 		}
 	}
-	if shape, params, ok := Parameterize(sql, mode, nil, nil); ok {
-		lifted, liftedErr := p.Parse(string(shape), mode)
+	if shape := new(Shape); shape.Lift(sql, mode, AllOperands) {
+		params := shape.Literals
+		lifted, liftedErr := p.Parse(string(shape.Text), mode)
 		if (err == nil) != (liftedErr == nil) || liftedErr == nil && lifted.Params != len(params) {
-			t.Errorf("%q gave %v, and its shape %q with %d values gave %v", sql, err, shape, len(params), liftedErr)
+			t.Errorf("%q gave %v, and its shape %q with %d values gave %v", sql, err, shape.Text, len(params), liftedErr)
 		}
 	}
 }

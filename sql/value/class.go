@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 	"time"
+	"unicode/utf8"
 
 	"github.com/percolite/percolite/sql/value/collate"
 	"github.com/percolite/percolite/sql/value/decimal"
@@ -26,6 +27,8 @@ type Class struct {
 	Numeral   Numeral
 	DateOnly  bool
 	collation Collation
+	// size is set by [Class.Sized]: one more than the length of the literal's own type.
+	size uint16
 }
 
 // A Numeral is the kind of number that a string begins with.
@@ -60,6 +63,20 @@ func ClassOfLiteral(v Value, c Collation) Class {
 	return class
 }
 
+// Sized adds to the class of the literal v its length, so that the class has the very type of v.
+// It reports false for a string that is too long for that.
+func (c Class) Sized(v Value) (_ Class, ok bool) {
+	switch v.kind {
+	case KindText:
+		c.size = uint16(utf8.RuneCountInString(v.s) + 1)
+	case KindBytes:
+		c.size = uint16(len(v.s) + 1)
+	default:
+		c.size = uint16(TypeOf(v, c.collation).Length + 1)
+	}
+	return c, !c.long
+}
+
 // Spelled adds to the class of v what decides its conversion to the type place.
 func (c Class) Spelled(v Value, place *Type) Class {
 	switch {
@@ -91,15 +108,24 @@ func numeralOf(s string) Numeral {
 	return NumeralNatural
 }
 
-// AppendKey appends eight bytes that no other class has.
+// AppendKey appends ten bytes that no other class has.
 func (c Class) AppendKey(key []byte) []byte {
 	key = append(key, byte(c.Kind), c.scale, byte(Bool(c.long).n), byte(c.repertoire))
 	key = append(key, byte(c.Numeral), byte(Bool(c.DateOnly).n))
+	key = binary.LittleEndian.AppendUint16(key, c.size)
 	return binary.LittleEndian.AppendUint16(key, uint16(c.collation))
 }
 
 // Type is the widest, and nullable, type of the values of the class. NULL is a string.
 func (c Class) Type() *Type {
+	t := c.unsizedType()
+	if c.size > 0 {
+		t.Length = int(c.size - 1)
+	}
+	return t
+}
+
+func (c Class) unsizedType() *Type {
 	switch c.Kind {
 	case KindInt, KindUint:
 		return &Type{Code: TypeBigInt, Length: 21, Unsigned: c.Kind == KindUint}
