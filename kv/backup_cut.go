@@ -97,7 +97,7 @@ func (s *Store) removeRecords(
 			continue
 		}
 		b.delete(col, key, version)
-		if w.op == opPut {
+		if w.op.hasData() {
 			b.delete(dataColumn, key, w.startTS)
 		}
 		if b.pebble.Len() >= cutBatchSize {

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/cockroachdb/pebble/v2"
+	"github.com/klauspost/compress/s2"
 
 	"github.com/percolite/percolite/kv/invariants"
 )
@@ -68,22 +69,30 @@ func (b *batch) note(err error) {
 // putData stores m's value in the data column, unless it is short enough for the
 // record that points to it. It returns what that record must say.
 func (b *batch) putData(m Mutation, startTS uint64) (op, []byte) {
-	op, value := b.store.recordOf(m)
-	if op == opPut {
-		b.set(dataColumn, m.Key, startTS, m.Value)
+	op, value, data := b.store.recordOf(m)
+	if op.hasData() {
+		b.set(dataColumn, m.Key, startTS, data)
 	}
 	return op, value
 }
 
-// recordOf returns what the lock and write records of m say.
-func (s *Store) recordOf(m Mutation) (op, []byte) {
+// leastCompressed is the size from which a value is compressed once and for all. The log
+// and the memtable then take less, and no compaction has to compress it again.
+const leastCompressed = 16 << 10
+
+// recordOf returns what the lock and write records of m say, and what the data column gets.
+func (s *Store) recordOf(m Mutation) (_ op, short, data []byte) {
 	switch {
 	case m.Value == nil:
-		return opDelete, nil
+		return opDelete, nil, nil
 	case len(m.Value) <= s.opts.MaxShortValue:
-		return opPutHere, m.Value
+		return opPutHere, m.Value, nil
+	case len(m.Value) >= leastCompressed:
+		if compressed := s2.Encode(nil, m.Value); len(compressed) < len(m.Value)*7/8 {
+			return opPutCompressed, nil, compressed
+		}
 	}
-	return opPut, nil
+	return opPut, nil, m.Value
 }
 
 // putLock writes a lock. The mirror keeps lock's memory.

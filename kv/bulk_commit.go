@@ -48,10 +48,10 @@ func (b *BulkCommit) Add(m Mutation) error {
 		b.group.Start = append(b.group.Start, m.Key...)
 	}
 	b.group.End = append(append(b.group.End[:0], m.Key...), 0)
-	op, value := b.store.recordOf(m)
-	if op == opPut {
+	op, value, data := b.store.recordOf(m)
+	if op.hasData() {
 		b.key = dataColumn.appendKey(b.key[:0], m.Key, b.startTS)
-		if err := b.data.add(b.key, m.Value); err != nil {
+		if err := b.data.add(b.key, data); err != nil {
 			return err
 		}
 	}

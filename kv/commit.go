@@ -43,8 +43,14 @@ func (s *Store) CommitSecondaries(mutations []Mutation, startTS, commitTS uint64
 	}
 	defer a.end()
 	for _, m := range mutations {
-		if a.holds(m.Key) {
-			op, value := s.recordOf(m)
+		switch {
+		case !a.holds(m.Key):
+		case len(m.Value) >= leastCompressed: // only its lock says how it is stored
+			if err := a.commitKey(m.Key, commitTS); err != nil {
+				return err
+			}
+		default:
+			op, value, _ := s.recordOf(m)
 			a.putWrite(m, writeRecord{op, startTS, commitTS, value})
 			a.deleteLock(m.Key)
 		}

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2"
+	"github.com/klauspost/compress/s2"
 )
 
 // A cursor is a Pebble iterator with scratch space. It sees every batch that was
@@ -202,6 +203,12 @@ func (c *cursor) valueOf(key []byte, w writeRecord) ([]byte, error) {
 	value, found, err := c.lookUp(dataColumn, key, w.startTS)
 	if err == nil && !found {
 		err = fmt.Errorf("%w: the data of key %x at %d is missing", errCorrupt, key, w.startTS)
+	}
+	if err != nil || w.op != opPutCompressed {
+		return value, err
+	}
+	if value, err = s2.Decode(nil, value); err != nil {
+		err = fmt.Errorf("%w: the data of key %x at %d: %w", errCorrupt, key, w.startTS, err)
 	}
 	return value, err
 }

@@ -93,6 +93,9 @@ func (fs *failStopFS) guard(name string, open func() (vfs.File, error)) (vfs.Fil
 		}
 	}
 	if strings.HasSuffix(name, logSuffix) {
+		if fs.FS == vfs.Default {
+			f.zeros = &logZeros{}
+		}
 		fs.liveLog.Store(f)
 	}
 	return f, nil
@@ -169,6 +172,7 @@ type failStopFile struct {
 	fs      *failStopFS
 	name    string
 	written atomic.Int64
+	zeros   *logZeros // nil but for a log on a real disk
 }
 
 func (f *failStopFile) Write(p []byte) (int, error) {
@@ -186,7 +190,10 @@ func (f *failStopFile) Sync() error {
 }
 
 func (f *failStopFile) SyncData() error {
-	f.fs.attempt(f.File.SyncData)
+	f.fs.attempt(func() error {
+		f.extendLog()
+		return f.File.SyncData()
+	})
 	return nil
 }
 

@@ -65,10 +65,14 @@ func splitKey(encoded []byte) (key []byte, ts uint64) {
 type op byte
 
 const (
-	opDelete  op = 'D'
-	opPut     op = 'P' // the value is in the data column
-	opPutHere op = 'V' // the value is short, and ends the record
+	opDelete        op = 'D'
+	opPut           op = 'P' // the value is in the data column
+	opPutHere       op = 'V' // the value is short, and ends the record
+	opPutCompressed op = 'Z' // the value is in the data column, as an S2 block
 )
+
+// hasData reports whether the value is in the data column.
+func (o op) hasData() bool { return o == opPut || o == opPutCompressed }
 
 // A writeRecord says that a transaction committed a change to a key. Numbers in
 // records are unsigned varints.

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/klauspost/compress/s2"
+
 	"github.com/percolite/percolite/kv/span"
 )
 
@@ -97,9 +99,7 @@ func (rows rowSet) add(col column, ts uint64, value []byte) error {
 		}
 		row := rows.at(l.StartTS)
 		row.Lock, row.Deletes = &l.LockInfo, l.op == opDelete
-		if l.op == opPutHere {
-			row.Data = l.value
-		}
+		return rows.setData(l.op, l.StartTS, l.value)
 	default:
 		w, err := decodeWrite(value, ts)
 		if err != nil {
@@ -107,9 +107,19 @@ func (rows rowSet) add(col column, ts uint64, value []byte) error {
 		}
 		row := rows.at(ts)
 		row.WriteOf, row.Deletes = w.startTS, w.op == opDelete
-		if w.op == opPutHere {
-			rows.at(w.startTS).Data = w.value
-		}
+		return rows.setData(w.op, w.startTS, w.value)
 	}
 	return nil
+}
+
+// setData shows a value as the transaction wrote it. It follows the data column.
+func (rows rowSet) setData(op op, startTS uint64, short []byte) (err error) {
+	switch op {
+	case opPutHere:
+		rows.at(startTS).Data = short
+	case opPutCompressed:
+		row := rows.at(startTS)
+		row.Data, err = s2.Decode(nil, row.Data)
+	}
+	return err
 }

@@ -49,6 +49,10 @@ func (s *Store) pebbleOptions(memory int64) *pebble.Options {
 		// Offline, compactions would move the whole directory into memory.
 		o.DisableAutomaticCompactions = true
 	}
+	// Old versions stay beside the newest. To set them apart, Pebble holds 256 KiB for each block of them.
+	o.Experimental.SpanPolicyFunc = func([]byte) (pebble.SpanPolicy, []byte, error) {
+		return pebble.SpanPolicy{DisableValueSeparationBySuffix: true}, nil, nil
+	}
 	o.TargetFileSizes[0] = 8 << 20
 	o.Experimental.EnableColumnarBlocks = func() bool { return true }
 	for i := range o.Levels {

@@ -46,7 +46,7 @@ func (a *action) rollBackKey(key []byte) error {
 	if err != nil {
 		return err
 	}
-	if lock.op == opPut {
+	if lock.op.hasData() {
 		a.delete(dataColumn, key, a.startTS)
 	}
 	a.deleteLock(key)

@@ -121,7 +121,7 @@ func (sc *Scanner) Next() bool {
 			}
 			sc.endDeadRun()
 			sc.value = w.value
-			if w.op == opPut {
+			if w.op.hasData() {
 				sc.readData(w)
 			}
 			return sc.err == nil

@@ -87,7 +87,7 @@ func (sc *Scanner) nextCached() (w writeRecord, ok bool) {
 // record adds the current key, of which w is the newest version, to the recording.
 func (sc *Scanner) record(w writeRecord) {
 	p := sc.page
-	if w.op == opPut || entryHeader+len(sc.key)+len(w.value) > pageSize || len(p.entries) >= maxRecorded {
+	if w.op.hasData() || entryHeader+len(sc.key)+len(w.value) > pageSize || len(p.entries) >= maxRecorded {
 		sc.endRecording(false)
 		return
 	}

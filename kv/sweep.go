@@ -138,7 +138,7 @@ func (sw *sweeper) sweepVersions(key []byte) error {
 		if err != nil {
 			return err
 		}
-		if w.op == opPut {
+		if w.op.hasData() {
 			sw.batch.delete(dataColumn, key, w.startTS)
 		}
 		if err := sw.remove(writeColumn, key, commitTS); err != nil {

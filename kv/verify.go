@@ -196,7 +196,7 @@ func (v *verifier) checkRecord(col column, key []byte, ts uint64, walk *pebble.I
 }
 
 func (v *verifier) checkValue(key []byte, op op, startTS uint64) error {
-	if op != opDelete && op != opPut && op != opPutHere {
+	if op != opDelete && !op.hasData() && op != opPutHere {
 		return faultf("the record of transaction %d has the unknown operation %q", startTS, byte(op))
 	}
 	_, err := v.lookup.valueOf(key, writeRecord{op: op, startTS: startTS})

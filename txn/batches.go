@@ -17,8 +17,8 @@ func (l batchLimit) admits(b *buffer) bool { return b.keys <= l.keys && b.bytes 
 // mutations yields each key's last write, in key order.
 func (b *buffer) mutations() iter.Seq[kv.Mutation] {
 	return func(yield func(kv.Mutation) bool) {
-		for node := *b.link(0, 0); node != 0; node = *b.link(node, 0) {
-			key, value := b.entry(b.nodes[node])
+		for p := (place{}); !b.isEnd(p); p = b.after(p) {
+			key, value := b.entry(b.slotAt(p).write)
 			if !yield(kv.Mutation{Key: key, Value: value}) {
 				return
 			}
@@ -28,8 +28,8 @@ func (b *buffer) mutations() iter.Seq[kv.Mutation] {
 
 // eachWrite visits all writes in key order, and those of one key newest first, until visit fails.
 func (b *buffer) eachWrite(visit func(key, value []byte, number int) error) error {
-	for node := *b.link(0, 0); node != 0; node = *b.link(node, 0) {
-		for i := b.nodes[node]; i != noWrite; i = b.writes[i].older {
+	for p := (place{}); !b.isEnd(p); p = b.after(p) {
+		for i := b.slotAt(p).write; i != noWrite; i = b.writes[i].older {
 			key, value := b.entry(i)
 			if err := visit(key, value, int(i)); err != nil {
 				return err
@@ -40,7 +40,10 @@ func (b *buffer) eachWrite(visit func(key, value []byte, number int) error) erro
 }
 
 // firstKey returns the least key of a buffer that is not empty.
-func (b *buffer) firstKey() []byte { return b.keyOf(*b.link(0, 0)) }
+func (b *buffer) firstKey() []byte {
+	key, _ := b.entry(b.leaves[0].first.write)
+	return key
+}
 
 // batches yields the mutations in groups, each valid until the next. A group ends
 // with the mutation that reaches the limit.

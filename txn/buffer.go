@@ -1,9 +1,6 @@
 package txn
 
 import (
-	"bytes"
-	"math/bits"
-
 	"github.com/percolite/percolite/kv/span"
 )
 
@@ -13,16 +10,16 @@ import (
 // a statement or returns to a savepoint, and a read that is given a length sees the
 // buffer as it was then.
 //
-// By key it is a skip list with one node per key, which leads to that key's writes,
-// newest first. Keys, values and nodes all lie in a few large slices, so a million
+// By key it has one slot per key (buffer_index.go), which leads to that key's writes,
+// newest first. Keys, values and slots all lie in large slices, so a million
 // writes give Go's collector almost nothing to trace.
 type buffer struct {
-	writes []write
-	chunks [][]byte // each write's key and value; they never move
-	// A node is an index into nodes, where it has its newest write, the head of its key
-	// and one link for each of its levels. Node 0 comes first, and as a link means the end.
-	nodes  []uint32
-	height int
+	writes     []write
+	chunks     [][]byte // each write's key and value; they never move
+	leaves     []leaf
+	spareSlots []slot
+	// moves counts the changes after which a key may have another place.
+	moves int
 
 	keys  int
 	bytes int64 // of all writes, also those that later ones hide
@@ -35,18 +32,13 @@ type write struct {
 }
 
 const (
-	noWrite   = ^uint32(0)
-	maxHeight = 14
-	firstLink = 5 // the place of a node's links
+	noWrite = ^uint32(0)
 
 	firstChunkSize = 4 << 10
 	chunkDoublings = 8
 )
 
-// A path is, for each level, the last node before some key.
-type path [maxHeight]uint32
-
-func newBuffer() *buffer { return &buffer{nodes: make([]uint32, firstLink+maxHeight)} }
+func newBuffer() *buffer { return &buffer{} }
 
 func (b *buffer) len() int { return len(b.writes) }
 
@@ -62,43 +54,9 @@ func (b *buffer) entry(i uint32) (key, value []byte) {
 	return data[:w.keySize:w.keySize], value
 }
 
-func (b *buffer) keyOf(node uint32) []byte {
-	w := &b.writes[b.nodes[node]]
-	return b.chunks[w.chunk][w.offset:][:w.keySize]
-}
-
-func (b *buffer) headOf(node uint32) span.Head {
-	words := b.nodes[node+1:][:4]
-	return span.Head{High: uint64(words[0])<<32 | uint64(words[1]), Low: uint64(words[2])<<32 | uint64(words[3])}
-}
-
-func (b *buffer) link(node uint32, level int) *uint32 { return &b.nodes[int(node)+firstLink+level] }
-
-// search fills p with the path to key, and returns the first node at or after it.
-func (b *buffer) search(key []byte, p *path) (node uint32, exact bool) {
-	var before uint32
-	head, order := span.HeadOf(key), 1
-	for level := b.height - 1; level >= 0; level-- {
-		// A node that stopped the level above need not be compared again.
-		for next := *b.link(before, level); next != node && next != 0; next = *b.link(before, level) {
-			o := b.headOf(next).Compare(head)
-			if o == 0 {
-				o = bytes.Compare(b.keyOf(next), key)
-			}
-			if o >= 0 {
-				node, order = next, o
-				break
-			}
-			before = next
-		}
-		p[level] = before
-	}
-	return node, order == 0
-}
-
-// visible returns node's newest write among the first length, or noWrite.
-func (b *buffer) visible(node uint32, length int) uint32 {
-	i := b.nodes[node]
+// visible returns a key's newest write among the first length, or noWrite.
+func (b *buffer) visible(p place, length int) uint32 {
+	i := b.slotAt(p).write
 	for i != noWrite && int(i) >= length {
 		i = b.writes[i].older
 	}
@@ -110,8 +68,8 @@ func (b *buffer) get(key []byte, length int) (value []byte, written bool) {
 	if length == 0 {
 		return nil, false
 	}
-	if node, exact := b.search(key, &path{}); exact {
-		if i := b.visible(node, length); i != noWrite {
+	if p, exact := b.search(key); exact {
+		if i := b.visible(p, length); i != noWrite {
 			_, value = b.entry(i)
 			return value, true
 		}
@@ -125,13 +83,13 @@ func (b *buffer) has(key []byte) bool {
 }
 
 func (b *buffer) put(key, value []byte) {
-	var p path
-	node, exact := b.search(key, &p)
+	p, exact := b.search(key)
 	w, i := b.store(key, value), uint32(len(b.writes))
 	if exact {
-		w.older, b.nodes[node] = b.nodes[node], i
+		w.older = b.slotAt(p).write
+		b.setWrite(p, i)
 	} else {
-		b.addNode(i, span.HeadOf(key), &p)
+		b.insertSlot(p, slot{span.HeadOf(key), i})
 	}
 	b.writes = append(b.writes, w)
 	b.bytes += int64(len(key) + len(value))
@@ -148,37 +106,15 @@ func (b *buffer) store(key, value []byte) write {
 	return w
 }
 
-func (b *buffer) addNode(write uint32, head span.Head, p *path) {
-	// A hash of the count gives one node in four another level, and the same list on every run.
-	b.keys++
-	hash := uint64(b.keys) * 0x9e3779b97f4a7c15
-	hash = (hash ^ hash>>32) * 0x9e3779b97f4a7c15
-	height := min(1+bits.LeadingZeros64(hash)/2, maxHeight)
-	b.height = max(b.height, height)
-
-	node := uint32(len(b.nodes))
-	b.nodes = append(b.nodes, write, uint32(head.High>>32), uint32(head.High), uint32(head.Low>>32), uint32(head.Low))
-	for level := range height {
-		b.nodes = append(b.nodes, *b.link(p[level], level))
-		*b.link(p[level], level) = node
-	}
-}
-
 // truncate undoes all but the first length writes, and frees their space.
 func (b *buffer) truncate(length int) {
 	for i := len(b.writes) - 1; i >= length; i-- {
 		w := b.writes[i]
 		key, _ := b.entry(uint32(i))
-		var p path
-		node, _ := b.search(key, &p)
-		b.nodes[node] = w.older
-		if w.older == noWrite {
-			// Nodes go in the reverse of the order they came in, so this is the last.
-			for level, next := range b.nodes[node+firstLink:] {
-				*b.link(p[level], level) = next
-			}
-			b.nodes = b.nodes[:node]
-			b.keys--
+		if p, _ := b.search(key); w.older == noWrite {
+			b.removeSlot(p)
+		} else {
+			b.setWrite(p, w.older)
 		}
 		b.writes = b.writes[:i]
 		b.bytes -= int64(w.keySize + w.valueSize)
@@ -199,8 +135,14 @@ func (b *buffer) reset() {
 	if cap(first) == firstChunkSize {
 		b.chunks = append(b.chunks, first[:0])
 	}
-	*b = buffer{writes: reuse(b.writes), chunks: b.chunks,
-		nodes: append(reuse(b.nodes), make([]uint32, firstLink+maxHeight)...)}
+	if len(b.leaves) > 0 {
+		b.spareSlots = b.leaves[0].slots[:0]
+	}
+	clear(b.leaves)
+	*b = buffer{
+		writes: reuse(b.writes), chunks: b.chunks, leaves: reuse(b.leaves), spareSlots: b.spareSlots,
+		moves: b.moves + 1,
+	}
 }
 
 // A bufferCursor walks the keys that a buffer's first writes changed. Later writes,
@@ -211,7 +153,9 @@ type bufferCursor struct {
 	reverse bool
 	length  int
 
-	node       uint32 // 0 before the first move
+	// at is the place of key while the buffer has made this many moves. key is nil before the first.
+	at         place
+	moves      int
 	key, value []byte
 }
 
@@ -221,31 +165,43 @@ func (b *buffer) cursor(sp span.Span, reverse bool, length int) bufferCursor {
 
 // next moves to the first or the following key.
 func (c *bufferCursor) next() bool {
+	if c.length == 0 {
+		return false
+	}
 	b := c.buffer
-	for c.length > 0 {
-		if c.node = c.neighbour(); c.node == 0 || !c.span.Contains(b.keyOf(c.node)) {
-			c.length = 0
-		} else if i := b.visible(c.node, c.length); i != noWrite {
+	for p := c.neighbour(); !b.isEnd(p); p = c.beyond(p) {
+		if key, _ := b.entry(b.slotAt(p).write); !c.span.Contains(key) {
+			break
+		}
+		if i := b.visible(p, c.length); i != noWrite {
+			c.at, c.moves = p, b.moves
 			c.key, c.value = b.entry(i)
 			return true
 		}
 	}
+	c.length = 0
 	return false
 }
 
-func (c *bufferCursor) neighbour() uint32 {
+func (c *bufferCursor) neighbour() place {
 	b := c.buffer
-	var p path
 	switch {
-	case !c.reverse && c.node != 0:
-		return *b.link(c.node, 0)
-	case !c.reverse:
-		node, _ := b.search(c.span.Start, &p)
-		return node
-	case c.node != 0:
-		b.search(b.keyOf(c.node), &p)
-	default:
-		b.search(c.span.End, &p)
+	case c.key != nil && c.moves == b.moves:
+		return c.beyond(c.at)
+	case c.key != nil:
+		return c.beyond(b.seek(c.key))
+	case c.reverse:
+		return b.before(b.seek(c.span.End))
 	}
-	return p[0]
+	return b.seek(c.span.Start)
+}
+
+func (c *bufferCursor) beyond(p place) place {
+	switch {
+	case c.reverse:
+		return c.buffer.before(p)
+	case c.buffer.isEnd(p):
+		return p
+	}
+	return c.buffer.after(p)
 }

@@ -69,7 +69,7 @@ type tuning struct {
 	onePhase, async, batch batchLimit
 	lockTTL                time.Duration
 	maxShortValue          int
-	// spillWrites and spillLocks are the most memory that one transaction has for each.
+	// spillWrites and spillLocks are the most memory that one transaction has for each. Zero chooses by the budget.
 	spillWrites, spillLocks int64
 	mergeWidth              int
 	// ascentsPerLook keeps the cost of gaps small where inserts ascend between many rows.
@@ -85,10 +85,7 @@ func defaultTuning() tuning {
 		batch:    batchLimit{keys: 1024, bytes: 256 << 10},
 		lockTTL:  3 * time.Second,
 
-		spillWrites: 64 << 20,
-		spillLocks:  32 << 20,
-		mergeWidth:  32,
-
+		mergeWidth:     32,
 		ascentsPerLook: 8,
 	}
 }
@@ -121,6 +118,8 @@ func open(cfg Config, tuning tuning) (*Embedded, error) {
 	if err != nil {
 		return nil, err
 	}
+	tuning.spillWrites = cmp.Or(tuning.spillWrites, min(max(cfg.Budget.Limit()/8, 64<<20), 256<<20))
+	tuning.spillLocks = cmp.Or(tuning.spillLocks, tuning.spillWrites/2)
 	opts := kv.Options{
 		Dir: cfg.Dir, FS: cfg.FS, Clock: cfg.Clock, Logger: cfg.Logger, CacheSize: cfg.CacheSize,
 		MaxShortValue: tuning.maxShortValue, MaxOpenFiles: cfg.MaxOpenFiles, Offline: cfg.Offline,

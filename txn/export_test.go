@@ -20,5 +20,9 @@ func OpenSimulated(
 		t.spillWrites, t.spillLocks, t.mergeWidth, t.onePhase.keys = 160, lockOverhead, 2, 2
 	}
 	t.pause = func(at step, startTS uint64) bool { return pause(string(at), startTS) }
-	return open(cfg, t)
+	e, err := open(cfg, t)
+	if err == nil && spills {
+		e.locks.DeferAfter = 0
+	}
+	return e, err
 }

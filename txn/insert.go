@@ -12,7 +12,7 @@ import (
 func (t *transaction) lockForInsert(key []byte, wait Wait) ([]byte, error) {
 	g := t.gapOf(key)
 	if g.has(key) {
-		if err := t.lockKey(key, ForUpdate, wait); err != nil {
+		if err := t.keepKey(key, ForUpdate, wait); err != nil {
 			return nil, err
 		}
 		if g.has(key) {
@@ -22,14 +22,17 @@ func (t *transaction) lockForInsert(key []byte, wait Wait) ([]byte, error) {
 	} else if value, err := t.shareIfPresent(key, wait); value != nil || err != nil {
 		return value, err
 	}
-	value, err := t.lockAndGet(key, ForUpdate, wait)
+	if err := t.keepKey(key, ForUpdate, wait); err != nil {
+		return nil, err
+	}
+	v, err := t.getCommitted(key, kv.Latest)
 	switch {
 	case err != nil:
 		return nil, err
-	case value != nil:
+	case v.Value != nil:
 		t.lastLocked = t.lastLocked[:0]
 		t.client.owner.Downgrade(key)
-		return value, nil
+		return v.Value, nil
 	}
 	return nil, t.lookAhead(g, key)
 }

@@ -17,6 +17,9 @@ func (t *transaction) Lock(key []byte, read Read) error {
 		t.noteKey(key, read)
 		return nil
 	}
+	if read.Constraint && read.Wait != SkipLocked {
+		return t.keepKey(key, read.Intent, read.Wait)
+	}
 	if err := t.lockKey(key, read.Intent, read.Wait); err != nil || read.Wait != SkipLocked {
 		return err
 	}
@@ -67,6 +70,38 @@ func (t *transaction) lockKey(key []byte, intent Intent, wait Wait) error {
 		return err
 	}
 	return t.clearKey(key, wait)
+}
+
+// keepKey is lockKey for a lock that will not be taken back, which is cheaper in bulk.
+func (t *transaction) keepKey(key []byte, intent Intent, wait Wait) error {
+	if intent != ForUpdate {
+		return t.lockKey(key, intent, wait)
+	}
+	if err := t.keepInTable(key, wait); err != nil {
+		return err
+	}
+	return t.clearKey(key, wait)
+}
+
+func (t *transaction) keepInTable(key []byte, wait Wait) error {
+	t.unused = 0
+	if len(key) == 0 {
+		return errEmpty
+	}
+	if bytes.Equal(key, t.lastLocked) {
+		return nil
+	}
+	if err := t.makeRoomForLock(); err != nil {
+		return err
+	}
+	first, err := t.client.owner.KeepKey(key, t.tableWait(wait))
+	if first {
+		t.lockBytes += int64(len(key) + lockOverhead)
+	}
+	if err == nil {
+		t.lastLocked = append(t.lastLocked[:0], key...)
+	}
+	return t.afterWait(err, wait)
 }
 
 func (t *transaction) lockInTable(key []byte, intent Intent, wait Wait) error {

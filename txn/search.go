@@ -193,7 +193,7 @@ func (s *search) lockRange(step span.Span, rowKey []byte) (verdict, error) {
 	if s.LeadsTo == nil || rowKey == nil || bytes.Equal(rowKey, s.awaited) {
 		return takeEntry, nil
 	}
-	err := s.txn.lockKey(rowKey, s.Read.Intent, NoWait)
+	err := s.txn.keepKey(rowKey, s.Read.Intent, NoWait)
 	if !errors.Is(err, ErrLocked) {
 		return takeEntry, err
 	}

@@ -206,7 +206,7 @@ func (t *transaction) write(key, value []byte) error {
 	}
 	// Even a key that another lock covers is locked, so that range locks meet it.
 	if t.pessimistic() {
-		if err := t.lockInTable(key, ForUpdate, WaitInLine); err != nil {
+		if err := t.keepInTable(key, WaitInLine); err != nil {
 			return err
 		}
 	} else {

@@ -1,6 +1,10 @@
 package locktable
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"iter"
+	"slices"
+)
 
 // A keyLog is a stack of an owner's keys, each followed by its length, in chunks that never move.
 // Only its first chunk is ever empty.
@@ -31,10 +35,26 @@ func (k *keyLog) add(key []byte) []byte {
 	return k.last()
 }
 
-func (k *keyLog) last() []byte {
-	chunk := k.chunks[len(k.chunks)-1]
+func (k *keyLog) last() []byte { return lastKeyOf(k.chunks[len(k.chunks)-1]) }
+
+func lastKeyOf(chunk []byte) []byte {
 	end := len(chunk) - lengthSize
 	return chunk[end-int(binary.LittleEndian.Uint32(chunk[end:])) : end]
+}
+
+// all yields the keys, latest first.
+func (k *keyLog) all() iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for _, chunk := range slices.Backward(k.chunks) {
+			for len(chunk) > 0 {
+				key := lastKeyOf(chunk)
+				if !yield(key) {
+					return
+				}
+				chunk = chunk[:len(chunk)-lengthSize-len(key)]
+			}
+		}
+	}
 }
 
 // removeLast lets the next add overwrite the last key.

@@ -43,7 +43,7 @@ func (s *shard) anyHolderIn(o *Owner, sp span.Span, mode Mode, found func(*Owner
 }
 
 func (s *shard) anyLockIn(sp span.Span, found func(key []byte, l *lock) bool) (was bool) {
-	if s.keys.len() > 0 {
+	if !s.keys.isEmpty() {
 		s.keys.in(sp, false)(func(key []byte, l *lock) bool {
 			was = found(key, l)
 			return !was

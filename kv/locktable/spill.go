@@ -53,6 +53,13 @@ func (s *shard) holdsAmongRanges(o *Owner, where region, mode Mode) bool {
 func (o *Owner) Spill(file *run.File) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	for s, d := range o.deferred {
+		err := o.spillDeferred(d, func(keys [][]byte) error { return o.writeRun(spillSlot{s, Exclusive}, file, keys) })
+		if err != nil {
+			return err
+		}
+	}
+	o.deferredCount = 0
 	var kept keyLog
 	for i := range o.keyShards.all() {
 		if err := o.spillShard(&o.table.shards[i], file, &kept); err != nil {
@@ -66,7 +73,7 @@ func (o *Owner) Spill(file *run.File) error {
 func (o *Owner) spillShard(s *shard, file *run.File, kept *keyLog) error {
 	var sole [modeCount][][]byte
 	s.mu.Lock()
-	for key, l := range s.keys.all() {
+	for key, l := range s.keys.ordered() {
 		if l.sole == o {
 			sole[l.soleMode] = append(sole[l.soleMode], key)
 		} else if l.heldBy(o, Shared) {

@@ -26,6 +26,8 @@ type Table struct {
 	// Prefix may be set before the first request. It returns the length of a key's
 	// prefix, which chooses its shard. A range lies within the prefix of its start.
 	Prefix func(key []byte) int
+	// DeferAfter may be set before the first request; see deferred.go.
+	DeferAfter int
 
 	clock   func() time.Time
 	shards  [shardCount]shard
@@ -46,7 +48,7 @@ type Observer interface {
 
 // New returns an empty table. The clock only dates its reports.
 func New(clock func() time.Time) *Table {
-	t := &Table{clock: clock, Prefix: func([]byte) int { return 0 }}
+	t := &Table{clock: clock, Prefix: func([]byte) int { return 0 }, DeferAfter: defaultDeferAfter}
 	for i := range t.shards {
 		t.shards[i].init(i)
 	}
@@ -69,15 +71,17 @@ type Owner struct {
 	wake  chan error // receives the one outcome of each request that was queued
 
 	// mu guards the record of what the owner holds. It is free while the owner waits.
-	mu           sync.Mutex
-	keys         keyLog
-	spilled      map[spillSlot]*spilledKeys
-	spilledCount int
-	ranges       ownRanges
-	keyShards    shardSet // where it has had a key
-	writing      shardSet // where it has had an exclusive key or range
-	naming       shardSet // where it has had a name
-	releases     uint64
+	mu            sync.Mutex
+	keys          keyLog
+	spilled       map[spillSlot]*spilledKeys
+	spilledCount  int
+	deferred      map[*shard]*deferredKeys
+	deferredCount int
+	ranges        ownRanges
+	keyShards     shardSet // where it has had a key
+	writing       shardSet // where it has had an exclusive key or range
+	naming        shardSet // where it has had a name
+	releases      uint64
 
 	// waitingIn is nil unless a request is queued. That shard's mutex guards request.
 	waitingIn atomic.Pointer[shard]
@@ -104,15 +108,20 @@ func (o *Owner) Release() {
 	defer o.mu.Unlock()
 	o.releases++
 	o.tellWatches()
+	o.releaseDeferred()
 	o.releaseRanges()
 	o.releaseSpilled()
 	o.releaseKeys()
 }
 
 // HandOver gives up just these keys, which o has locked and has committed, ahead of Release.
+// An owner of many keys keeps them.
 func (o *Owner) HandOver(keys iter.Seq[[]byte], count int) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	if o.deferred != nil {
+		return
+	}
 	o.tellWatches()
 	if o.ranges.count()+o.spilledCount == 0 && o.keys.count == count {
 		o.releaseKeys()
@@ -138,7 +147,7 @@ func (o *Owner) tellWatches() {
 func (o *Owner) LocksHeld() int {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.keys.count + o.spilledCount + o.ranges.count()
+	return o.keys.count + o.deferredCount + o.spilledCount + o.ranges.count()
 }
 
 // Mode is the strength of a lock. Keys and ranges use only Shared and Exclusive.

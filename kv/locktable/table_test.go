@@ -42,6 +42,7 @@ func play(t *testing.T, lines []string) {
 	ctx, cancel := context.WithCancel(t.Context())
 	p := &player{table: New(time.Now), owners: map[string]*Owner{}, ctx: ctx}
 	p.table.Prefix = func(key []byte) int { return len(key) - 1 }
+	p.table.DeferAfter = 0
 	for _, line := range lines {
 		if line == "" || line[0] == '#' {
 			continue
@@ -61,7 +62,8 @@ func play(t *testing.T, lines []string) {
 	}
 	for i := range p.table.shards {
 		s := &p.table.shards[i]
-		if s.keys.len()+len(s.names)+len(s.waiters)+s.sharedRanges.size+s.exclusiveRanges.size+s.wantedRanges.size > 0 {
+		ranges := s.sharedRanges.size + s.exclusiveRanges.size + s.wantedRanges.size
+		if !s.keys.isEmpty() || len(s.names)+len(s.waiters)+ranges > 0 {
 			t.Error("the table is not empty at the end")
 		}
 	}
@@ -89,6 +91,11 @@ func (p *player) do(words []string) {
 	case "key":
 		p.request(who, func() error {
 			_, err := o.LockKey([]byte(args[0]), mode(1), wait)
+			return err
+		})
+	case "keep":
+		p.request(who, func() error {
+			_, err := o.KeepKey([]byte(args[0]), wait)
 			return err
 		})
 	case "range":
