@@ -32,7 +32,7 @@ var owners = map[string][]string{
 	"ddl/edit":    {"cases/rename_*"},
 	"ddl/migrate": {"cases/alter*", "cases/column_copies"},
 	"dml":         {"cases/insert*", "cases/update_delete*"},
-	"execute":     {"cases/cached_plans", "cases/parameter_*", "cases/prepared_*"},
+	"execute":     {"cases/cached_plans*", "cases/parameter_*", "cases/prepared_*"},
 	"explain":     {"percolite/plans"},
 	"infoschema":  {"cases/introspection"},
 	"kill":        {"scenarios/kill"},
