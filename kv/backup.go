@@ -142,7 +142,10 @@ func markUnfinished(disk vfs.FS, dir string) error {
 	if err := errors.Join(marker.Close(), syncDirectory(disk, dir)); err != nil {
 		return err
 	}
-	return errors.Join(disk.RemoveAll(disk.PathJoin(dir, inventoryFile)), disk.RemoveAll(disk.PathJoin(dir, pebbleFolder)))
+	for _, name := range []string{inventoryFile, pebbleFolder, formatFile, incrementFile, changesFile} {
+		err = errors.Join(err, disk.RemoveAll(disk.PathJoin(dir, name)))
+	}
+	return err
 }
 
 func finishBackup(disk vfs.FS, dir string) error {
@@ -152,6 +155,10 @@ func finishBackup(disk vfs.FS, dir string) error {
 	if err := writeFormat(disk, dir); err != nil {
 		return err
 	}
+	return markFinished(disk, dir)
+}
+
+func markFinished(disk vfs.FS, dir string) error {
 	if err := disk.Remove(disk.PathJoin(dir, unfinishedFile)); err != nil {
 		return err
 	}

@@ -72,6 +72,9 @@ func inspectDirectory(disk vfs.FS, dir string) (isNew bool, err error) {
 	if slices.Contains(names, unfinishedFile) {
 		return false, errUnfinishedBackup
 	}
+	if slices.Contains(names, incrementFile) {
+		return false, errors.New("it is an incremental backup, from which sqlserver restore makes a data directory")
+	}
 	if slices.Contains(names, formatFile) {
 		_, err := readFormat(disk, dir)
 		return false, err

@@ -15,7 +15,8 @@ import (
 type Maintenance interface {
 	// Backup makes dir a data directory with a copy of the store, while writers carry on. Progress
 	// hears how many bytes have been copied. A store that cannot returns errors.ErrUnsupported.
-	Backup(ctx context.Context, dir string, progress func(done, total int64)) (Backup, error)
+	// Unless base is empty, dir gets only what differs from that backup, and progress hears what has been compared.
+	Backup(ctx context.Context, dir, base string, progress func(done, total int64)) (Backup, error)
 	// Verify checks this server's files that hold sp, and the records of its keys.
 	// It reports each fault, with its key if it has one, and stops if report fails.
 	Verify(ctx context.Context, sp Span, report func(key []byte, fault string) error) error
@@ -42,8 +43,14 @@ type Measurement struct {
 type Backup = kv.Backup
 
 // Backup implements Maintenance.
-func (e *Embedded) Backup(ctx context.Context, dir string, progress func(done, total int64)) (Backup, error) {
-	backup, err := e.kv.Backup(ctx, vfs.Default, filepath.Clean(dir), progress)
+func (e *Embedded) Backup(
+	ctx context.Context, dir, base string, progress func(done, total int64),
+) (backup Backup, err error) {
+	if base == "" {
+		backup, err = e.kv.Backup(ctx, vfs.Default, filepath.Clean(dir), progress)
+	} else {
+		backup, err = e.kv.BackupChanges(ctx, vfs.Default, filepath.Clean(dir), filepath.Clean(base), progress)
+	}
 	if err != nil {
 		return Backup{}, fmt.Errorf("cannot back up to %s: %w", dir, err)
 	}

@@ -19,14 +19,15 @@ import (
 const progressInterval = 250 * time.Millisecond
 
 func newBackupCommand() *cobra.Command {
-	var host, socket string
+	var host, socket, base string
 	var port uint16
 	cfg := mysql.NewConfig()
 	cmd := &cobra.Command{
 		Use:   "backup DIR",
 		Short: "Have a running server copy its data to a directory",
 		Long: "Have a running server copy its data to DIR, on the server's machine, while writers carry on.\n" +
-			"DIR must be missing or empty, and afterwards starts as a data directory.",
+			"DIR must be missing or empty, and afterwards starts as a data directory.\n" +
+			"With --base it gets only what has changed, and the restore command makes the data directory.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			cfg.Net, cfg.Addr, cfg.TLSConfig = "tcp", joinHostPort(host, port), "preferred"
@@ -40,10 +41,11 @@ func newBackupCommand() *cobra.Command {
 			}
 			db := sql.OpenDB(connector)
 			defer func() { _ = db.Close() }()
-			return backUp(cmd, db, args[0])
+			return backUp(cmd, db, args[0], base)
 		},
 	}
 	flags := cmd.Flags()
+	flags.StringVar(&base, "base", "", "an earlier backup, full or incremental, to copy only the changes from")
 	flags.StringVar(&host, "host", loopback, "the server's address")
 	flags.Uint16VarP(&port, "port", "P", defaultPort, "the server's port")
 	flags.StringVarP(&socket, "socket", "S", "", "the server's Unix socket, instead of --host and --port")
@@ -53,10 +55,17 @@ func newBackupCommand() *cobra.Command {
 }
 
 // backUp needs no handler for signals: the server abandons the backup of a client that has gone.
-func backUp(cmd *cobra.Command, db *sql.DB, dir string) error {
+func backUp(cmd *cobra.Command, db *sql.DB, dir, base string) error {
 	dir, err := filepath.Abs(strings.TrimPrefix(dir, "local://"))
 	if err != nil {
 		return err
+	}
+	statement, locations := "BACKUP DATABASE * TO ?", []any{"local://" + dir}
+	if base != "" {
+		if base, err = filepath.Abs(strings.TrimPrefix(base, "local://")); err != nil {
+			return err
+		}
+		statement, locations = statement+" INCREMENTAL FROM ?", append(locations, "local://"+base)
 	}
 	conn, err := db.Conn(cmd.Context())
 	if err != nil {
@@ -71,7 +80,7 @@ func backUp(cmd *cobra.Command, db *sql.DB, dir string) error {
 	var watching sync.WaitGroup
 	ctx, stop := context.WithCancel(cmd.Context())
 	watching.Go(func() { showProgress(ctx, db, id, cmd.ErrOrStderr()) })
-	err = conn.QueryRowContext(ctx, "BACKUP DATABASE * TO ?", "local://"+dir).Scan(new(string), &size, &ts)
+	err = conn.QueryRowContext(ctx, statement, locations...).Scan(new(string), &size, &ts)
 	stop()
 	watching.Wait()
 	if err == nil {
@@ -91,7 +100,7 @@ func showProgress(ctx context.Context, db *sql.DB, id uint64, out io.Writer) {
 		}
 		var state string
 		err := db.QueryRowContext(ctx, "SELECT state FROM information_schema.processlist WHERE id = ?", id).Scan(&state)
-		if err == nil && strings.HasPrefix(state, "copying") && state != shown {
+		if err == nil && strings.HasSuffix(state, " MiB") && state != shown {
 			shown = state
 			_, _ = fmt.Fprintln(out, state)
 		}

@@ -35,6 +35,7 @@ func run(args []string) (err error) {
 func withTools(cmd *cobra.Command) *cobra.Command {
 	cmd.Version = version()
 	cmd.SetVersionTemplate("{{.Version}}\n")
-	cmd.AddCommand(newBackupCommand(), newCheckCommand(), newInspectCommand(), newMigrateCommand(), newVersionCommand())
+	cmd.AddCommand(newBackupCommand(), newCheckCommand(), newInspectCommand(), newMigrateCommand(),
+		newRestoreCommand(), newVerifyCommand(), newVersionCommand())
 	return cmd
 }

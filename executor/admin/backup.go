@@ -18,12 +18,17 @@ var errBackupFailed = sqlerr.Define(8124, "HY000", "Backup failed: %v")
 // Backup is BACKUP DATABASE.
 func (a *Tasks) Backup(r *execute.Request, n *ast.BRIEStmt) error {
 	s := r.Stmt
-	dir, err := backupDirectory(n)
+	dir, err := backupDirectory(n.Storage)
+	base, verb := "", "copying"
+	if len(n.Options) > 0 && err == nil { // the only option is INCREMENTAL FROM
+		base, err = backupDirectory(n.Options[0].StrValue)
+		verb = "comparing"
+	}
 	if err != nil {
 		return err
 	}
-	backup, err := a.Store.Backup(s.Context(), dir, func(done, total int64) {
-		s.SetProgress(fmt.Sprintf("copying: %d of %d MiB", done>>20, total>>20))
+	backup, err := a.Store.Backup(s.Context(), dir, base, func(done, total int64) {
+		s.SetProgress(fmt.Sprintf("%s: %d of %d MiB", verb, done>>20, total>>20))
 	})
 	if errors.Is(err, errors.ErrUnsupported) {
 		return sqlerr.Unsupported("BACKUP of a store other than the embedded one")
@@ -44,8 +49,8 @@ func (a *Tasks) Backup(r *execute.Request, n *ast.BRIEStmt) error {
 
 const localScheme = "local://"
 
-func backupDirectory(n *ast.BRIEStmt) (string, error) {
-	dir, local := strings.CutPrefix(n.Storage, localScheme)
+func backupDirectory(location string) (string, error) {
+	dir, local := strings.CutPrefix(location, localScheme)
 	switch {
 	case !local:
 		return "", sqlerr.Unsupported("BACKUP to anything but 'local://DIR'")

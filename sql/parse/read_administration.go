@@ -107,6 +107,9 @@ func (r *reader) backup() ast.StmtNode {
 	}
 	r.expect("TO")
 	node := &ast.BRIEStmt{Kind: ast.BRIEKindBackup, Storage: r.string()}
+	if r.accept("INCREMENTAL", "FROM") {
+		node.Options = []*ast.BRIEOption{{Tp: ast.BRIEOptionLastBackupTS, StrValue: r.string()}}
+	}
 	if r.isKind(tokenWord) {
 		r.unsupported("BACKUP with options")
 	}

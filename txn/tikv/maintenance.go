@@ -9,7 +9,7 @@ import (
 
 // A cluster's files are TiKV's, which has its own tools to copy, check and measure them.
 
-func (s *store) Backup(context.Context, string, func(done, total int64)) (txn.Backup, error) {
+func (s *store) Backup(context.Context, string, string, func(done, total int64)) (txn.Backup, error) {
 	return txn.Backup{}, errors.ErrUnsupported
 }
 
