@@ -27,7 +27,8 @@ var layers = []string{
 	"sql/builtin", "sql/builtin/regex", "sql/expr",
 	"sql/table", "sql/fulltext", "sql/multivalue",
 	"sql/format", "sql/catalog", "sql/parse", "sql/sysvar",
-	"sql/value", "sql/value/jsonb", "sql/value/collate", "sql/value/temporal", "sql/value/decimal",
+	"sql/value", "sql/value/jsonb", "sql/value/collate", "sql/value/collate/codemap",
+	"sql/value/temporal", "sql/value/decimal",
 	"sql/value/interrupt", "sql/sqlerr", "sql/internal/golden",
 	"gc", "txn", "kv", "tso",
 }

@@ -21,7 +21,9 @@ func TestBytesReachABlobUnchanged(t *testing.T) {
 	}
 	raw.WriteString("é日😀")
 	literal := "'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(raw.String()) + "'"
-	for _, charset := range []string{"utf8mb4", "utf8mb3", "latin1", "ascii", "binary"} {
+	for _, charset := range []string{
+		"utf8mb4", "utf8mb3", "latin1", "ascii", "binary", "cp1250", "swe7", "euckr", "ujis", "gb2312",
+	} {
 		// The driver sends a parameter that is over half of its packet as long data.
 		for _, options := range []string{"", "maxAllowedPacket=500"} {
 			c := s.connect(t, "root", "test?"+options)
@@ -54,4 +56,31 @@ func TestOverflowQuotesTheLiteralOfACachedPlan(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "+ 9223372036854775807") {
 		t.Errorf("got %v", err)
 	}
+}
+
+// A character of these sets can end in a backslash, a backquote or another delimiter.
+func TestCharactersThatEndInDelimiters(t *testing.T) {
+	s := startServer(t, percolite.Config{})
+	for _, set := range []struct{ name, backslash, backquote string }{
+		{"gbk", "\xbf\x5c", "\xbf\x60"}, {"gb18030", "\xbf\x5c", "\xbf\x60"}, {"big5", "\xa5\x5c", "\xa5\x60"},
+		{"sjis", "\x95\x5c", "\x95\x60"}, {"cp932", "\xed\x5c", "\x95\x60"},
+	} {
+		c, lead := s.connect(t, "root", "test?multiStatements=true"), set.backslash[:1]
+		c.run("SET NAMES "+set.name, "DROP TABLE IF EXISTS t")
+		c.run("CREATE TABLE t (`a" + set.backquote + "` VARCHAR(9) CHARSET " + set.name + ", b BLOB)")
+		// A client escapes a byte that would begin a character with the backslash after it.
+		c.run("INSERT INTO t VALUES ('" + set.backslash + `', '\` + lead + `\';'); ` +
+			"INSERT INTO t VALUES ('" + set.backslash + `\n', _binary'` + set.backslash + "')")
+		c.expect("SELECT a"+set.backquote+", HEX(b) FROM t WHERE b LIKE '%;'",
+			fmt.Sprintf("%s,%X273B", set.backslash, lead))
+		c.expect("SELECT HEX(a"+set.backquote+"), HEX(b) FROM t WHERE b NOT LIKE '%;'",
+			fmt.Sprintf("%X0A,%[1]X", set.backslash))
+
+		file := set.backslash + "`" + set.backquote + "\n"
+		mysql.RegisterReaderHandler("pair", func() io.Reader { return strings.NewReader("x" + file + file) })
+		c.run("TRUNCATE t", "LOAD DATA LOCAL INFILE 'Reader::pair' INTO TABLE t CHARACTER SET "+set.name+
+			" FIELDS TERMINATED BY '`' IGNORE 1 LINES")
+		c.expect("SELECT * FROM t", set.backslash+","+set.backquote)
+	}
+	mysql.DeregisterReaderHandler("pair")
 }

@@ -39,27 +39,20 @@ func (e *Engine) newConnection(s *session.Session) *connection {
 	}
 }
 
-// decode turns text in the client's character set into UTF-8. Bytes that are
-// not valid UTF-8 pass unchanged, since a string literal may hold binary data.
+// decode turns bytes in the client's character set into text. Those that are
+// ill-formed are kept, since a string may hold binary data.
 func (c *connection) decode(raw string) string {
-	if c.mustDecode() {
-		if text, valid := c.session.Vars.Client.Decode(raw); valid {
-			return text
-		}
+	if client := c.session.Vars.Client; !client.IsVerbatim() {
+		raw, _ = client.Decode(raw)
 	}
 	return raw
 }
 
 func (c *connection) decodeStatement(raw string) string {
-	if vars := &c.session.Vars; c.mustDecode() {
+	if vars := &c.session.Vars; !vars.Client.IsVerbatim() {
 		return parse.Decode(raw, vars.Client, vars.Mode)
 	}
 	return raw
-}
-
-func (c *connection) mustDecode() bool {
-	client := c.session.Vars.Client
-	return client.MaxCharBytes() == 1 && client != value.CollationBinary
 }
 
 // checkText refuses ill-formed names, and raises the warnings that belong to a statement's text and so to no plan.
@@ -82,7 +75,7 @@ func (c *connection) checkText(sql string) error {
 func (c *connection) Query(sql string, multi bool, out wire.Output) (result value.Result, rest string, err error) {
 	sql = strings.TrimSuffix(sql, "\x00") // some C programs, mysqlslap among them, count the terminator
 	if multi {
-		sql, rest = parse.Split(sql, c.session.Vars.Mode)
+		sql, rest = parse.Split(sql, c.session.Vars.Client, c.session.Vars.Mode)
 	}
 	sql = c.decodeStatement(sql)
 	result, err = c.statement(sql, func() (value.Result, error) {
@@ -148,7 +141,7 @@ func (c *connection) UseDatabase(name string) error {
 	if name == "" {
 		return sqlerr.NoDatabaseSelected.New()
 	}
-	return c.frame.Stmt.Tables.UseDatabase(c.decode(name))
+	return c.frame.Stmt.Tables.UseDatabase(c.session.Vars.Client.Unicode(c.decode(name)))
 }
 
 // Fields implements wire.Session.

@@ -9,6 +9,7 @@ import (
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/sql/wire"
 )
 
@@ -26,7 +27,7 @@ func (e *Engine) RunScript(script string) error {
 	defer c.Close()
 	for number := 1; strings.TrimSpace(script) != ""; number++ {
 		var statement string
-		statement, script = parse.Split(script, s.Vars.Mode)
+		statement, script = parse.Split(script, value.CollationDefault, s.Vars.Mode)
 		if _, _, err := c.Query(statement, false, execute.Discard{}); err != nil {
 			if sqlerr.Syntax.Matches(err) && session.Redact(statement) != statement {
 				err = sqlerr.Syntax.New("(a statement that may hold a password)", 1)

@@ -105,6 +105,9 @@ func charsetChanges(r *execute.Request, a parse.Assignment) ([]change, error) {
 			return nil, sqlerr.UnknownCharset.New(name.GetString())
 		}
 	}
+	if err := sysvar.CheckClientCharset(collation); err != nil {
+		return nil, err
+	}
 	charset := collation.Charset()
 	if a.ExtendValue != nil {
 		name := a.ExtendValue.GetString()

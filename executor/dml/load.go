@@ -72,7 +72,8 @@ func NewLoad(
 // Open begins on a file, and passes the lines to ignore.
 func (l *Load) Open(file io.Reader, ignored uint64) error {
 	l.lines = flatfile.NewReader(file, l.format, l.in.stmt.Vars.MaxAllowedPacket)
-	if l.text.Collation != value.CollationBinary {
+	l.lines.SetCharset(l.text.Collation)
+	if c := l.text.Collation; c != value.CollationBinary && (c.IsVerbatim() || c.MaxCharBytes() == 1) {
 		l.lines.SkipByteOrderMark()
 	}
 	for range ignored {
@@ -254,10 +255,8 @@ func (l *Load) decode(raw string) (value.Value, error) {
 	switch charset := l.text.Collation; {
 	case charset == value.CollationBinary:
 		return value.Bytes(raw), nil
-	case charset.MaxCharBytes() == 1:
-		if text, valid := charset.Decode(raw); valid {
-			raw = text
-		}
+	case !charset.IsVerbatim() || charset.MaxCharBytes() == 1:
+		raw, _ = charset.Decode(raw)
 	case !charset.Holds(raw):
 		lastLead := byte(0xF7)
 		if charset.MaxCharBytes() < utf8.UTFMax {

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
 )
 
 const (
@@ -33,6 +35,8 @@ type Reader struct {
 	format  Format
 	in      *bufio.Reader
 	maxLine int
+	// charset is set if a character can end in a byte that looks like a delimiter.
+	charset value.Collation
 	// special marks the bytes at which copying a field must stop and look.
 	special [256]bool
 	// lines counts those begun. ended is set once the current one has, and err once the file has.
@@ -64,6 +68,17 @@ func NewReader(in io.Reader, format Format, maxLine int) *Reader {
 		}
 	}
 	return r
+}
+
+// SetCharset has the reader keep the characters of a character set whole.
+func (r *Reader) SetCharset(c value.Collation) {
+	if !c.HasTrailingASCII() {
+		return
+	}
+	r.charset = c
+	for b := utf8.RuneSelf; b < len(r.special); b++ {
+		r.special[b] = true
+	}
 }
 
 // SkipByteOrderMark passes the mark with which Windows programs begin UTF-8.
@@ -129,7 +144,7 @@ func (r *Reader) readDelimited() {
 		} else if !opened && r.acceptEnd() {
 			break
 		} else {
-			r.copyByte()
+			r.copyCharacter()
 		}
 	}
 	if closed {
@@ -149,7 +164,7 @@ func (r *Reader) readFixed(width int) {
 		if r.acceptLineEnd() {
 			break
 		}
-		r.copyByte()
+		r.copyCharacter()
 	}
 	if len(r.text) > start || len(r.spans) == 0 {
 		r.spans = append(r.spans, span{start: start, end: len(r.text)})
@@ -160,9 +175,10 @@ func (r *Reader) readFixed(width int) {
 func (r *Reader) passLine() {
 	passed := false
 	for r.format.LineEnd != "" && !r.ended && r.more() && !r.acceptLineEnd() {
-		r.accept(r.format.Escape)
-		if r.more() {
+		if escaped := r.accept(r.format.Escape); escaped && r.more() {
 			r.pass(1)
+		} else if r.more() {
+			r.pass(len(r.peekCharacter()))
 		}
 		passed = true
 	}
@@ -209,9 +225,23 @@ func (r *Reader) copyEscaped() (letter byte, escaped bool) {
 	return letter, true
 }
 
-func (r *Reader) copyByte() {
-	c, _ := r.in.ReadByte()
-	r.text = append(r.text, c)
+func (r *Reader) copyCharacter() {
+	c := r.peekCharacter()
+	r.text = append(r.text, c...)
+	r.pass(len(c))
+}
+
+// peekCharacter returns the next byte, which must be buffered, and any others that belong to it.
+func (r *Reader) peekCharacter() []byte {
+	ahead, _ := r.in.Peek(1)
+	if r.charset == 0 || len(ahead) == 0 || ahead[0] < utf8.RuneSelf {
+		return ahead
+	}
+	ahead, err := r.in.Peek(r.charset.MaxCharBytes())
+	if err != nil && !errors.Is(err, io.EOF) {
+		r.err = err
+	}
+	return ahead[:r.charset.RawCharSize(string(ahead))]
 }
 
 func (r *Reader) acceptEnd() bool { return r.acceptLineEnd() || r.accept(r.format.FieldEnd) }

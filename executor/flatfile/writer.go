@@ -34,6 +34,8 @@ type outputColumn struct {
 	escaped string
 	// width is the size of every field of the column, or 0.
 	width int
+	// charset is set if a character can end in a byte that looks like one of escaped.
+	charset value.Collation
 }
 
 // NewWriter writes text in the character set of charset or, if that is zero or binary, in each column's own.
@@ -55,6 +57,13 @@ func (w *Writer) layOut(t *value.Type) outputColumn {
 	f := &w.format
 	isString := !t.IsNumber() && t.Code != value.TypeYear && t.Code != value.TypeBit
 	column := outputColumn{typ: t, quoted: f.Quote != "" && (isString || !f.QuoteStringsOnly || f.FieldEnd == "")}
+	written := t.TextCollation()
+	if written != value.CollationBinary && w.charset != 0 && w.charset != value.CollationBinary {
+		written = w.charset
+	}
+	if written.HasTrailingASCII() {
+		column.charset = written
+	}
 	delimiter := firstByte(f.FieldEnd)
 	switch {
 	case column.quoted:
@@ -108,8 +117,15 @@ func (w *Writer) appendField(c *outputColumn, v value.Value) {
 
 func (w *Writer) appendEscaped(c *outputColumn, raw string) {
 	f := &w.format
-	for _, b := range []byte(raw) {
-		switch {
+	for i := 0; i < len(raw); i++ {
+		size := 1
+		if c.charset != 0 {
+			size = c.charset.RawCharSize(raw[i:])
+		}
+		switch b := raw[i]; {
+		case size > 1:
+			w.line = append(w.line, raw[i:i+size]...)
+			i += size - 1
 		case strings.IndexByte(c.escaped, b) < 0:
 			w.line = append(w.line, b)
 		case b == 0:
@@ -128,10 +144,10 @@ func Bytes(v value.Value, t *value.Type, charset value.Collation) string {
 	case value.KindNull:
 		return ""
 	case value.KindText, value.KindEnum, value.KindSet:
-		if charset == 0 || charset == value.CollationBinary || charset.SameCharset(t.Collation) {
+		if charset == 0 || charset == value.CollationBinary {
 			return t.Collation.Bytes(v.Str())
 		}
-		return charset.Encode(v.Str())
+		return charset.Transcode(v.Str(), t.Collation)
 	}
 	return v.ToText()
 }

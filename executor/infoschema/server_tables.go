@@ -30,7 +30,7 @@ var serverTables = []systemTable{
 	{InformationSchema, "CHARACTER_SETS", "CHARACTER_SET_NAME, DEFAULT_COLLATE_NAME, DESCRIPTION, MAXLEN:uint32",
 		func(l *Lister) error {
 			for _, c := range DefaultCollations() {
-				l.Add(c.Charset(), c.Name(), CharsetDescriptions[c.Charset()], c.MaxCharBytes())
+				l.Add(c.Charset(), c.Name(), c.CharsetDescription(), c.MaxCharBytes())
 			}
 			return nil
 		}},
@@ -73,12 +73,6 @@ var Plugins = []struct{ Name, Kind string }{
 	{wire.PluginSHA2, "AUTHENTICATION"}, {wire.PluginNative, "AUTHENTICATION"}, {"InnoDB", "STORAGE ENGINE"},
 }
 
-// CharsetDescriptions describe the character sets, by name.
-var CharsetDescriptions = map[string]string{
-	"ascii": "US ASCII", "binary": "Binary pseudo charset", "latin1": "cp1252 West European",
-	"utf8mb3": "UTF-8 Unicode", "utf8mb4": "UTF-8 Unicode",
-}
-
 func isDefault(c value.Collation) bool {
 	standard, _ := collate.LookupCharset(c.Charset())
 	return c == standard
@@ -98,21 +92,10 @@ func DefaultCollations() []value.Collation {
 // FillCollations lists the collations.
 func FillCollations(l *Lister) error {
 	for _, c := range collationsByName() {
-		l.Add(c.Name(), c.Charset(), int(c), Choose(isDefault(c), "Yes", ""), "Yes", sortLength(c),
+		l.Add(c.Name(), c.Charset(), int(c), Choose(isDefault(c), "Yes", ""), "Yes", c.SortLength(),
 			Choose(c.PadSpace(), "PAD SPACE", "NO PAD"))
 	}
 	return nil
-}
-
-// sortLength is MySQL's estimate of the weights of one character.
-func sortLength(c value.Collation) int {
-	switch name := c.Name(); {
-	case c.IsBin() || strings.Contains(name, "_general_") || c.MaxCharBytes() == 1:
-		return 1
-	case !c.PadSpace():
-		return 0
-	}
-	return 8
 }
 
 // FillEngines lists the storage engines.

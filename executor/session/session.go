@@ -88,7 +88,7 @@ func (s *Session) Reset() {
 
 func (s *Session) resetVariables() {
 	s.Vars = s.server.Globals.NewSession()
-	if c := s.Client.Collation; c != s.Vars.Connection && c.Supported() {
+	if c := s.Client.Collation; c != s.Vars.Connection && c.Supported() && c.MinCharBytes() == 1 {
 		s.Vars.SetNames(c)
 	}
 	if s.Client.Interactive {

@@ -95,7 +95,7 @@ func (s *statement) run() error {
 	case ast.ShowCharset:
 		s.begin("Charset, Description, Default collation, Maxlen:uint32")
 		for _, c := range infoschema.DefaultCollations() {
-			s.Add(c.Charset(), infoschema.CharsetDescriptions[c.Charset()], c.Name(), c.MaxCharBytes())
+			s.Add(c.Charset(), c.CharsetDescription(), c.Name(), c.MaxCharBytes())
 		}
 		return nil
 	}

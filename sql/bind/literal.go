@@ -25,7 +25,7 @@ func (b *binder) literal(n *parse.Literal) expr.Expr {
 	}
 	v, collation := plan.LiteralValue(n, &b.Settings.Settings)
 	if v.Kind() == value.KindText && (n.Collation != 0 || b.resolved != nil) && !collation.Holds(v.Str()) {
-		illFormed := value.InvalidBytes(v.Str()[collation.ValidBytes(v.Str()):], collation)
+		illFormed := value.IllFormed(v.Str(), collation)
 		// The catalog can keep no text that is ill-formed.
 		if b.resolved != nil || n.Form != parse.FormPlain && collation.MaxCharBytes() > 1 {
 			throw(illFormed)

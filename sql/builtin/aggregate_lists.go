@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/sqlerr"
@@ -102,7 +101,7 @@ func addToConcat(env *expr.Env, a *Aggregate, acc *Accumulator, inputs []value.V
 		}
 		acc.list = &collected{limit: int(min(limit.Uint(), math.MaxInt32))}
 	}
-	list, separator := acc.list, a.encodedLength(a.Separator)
+	list, separator := acc.list, a.Typ.Collation.ByteLength(a.Separator)
 	if len(a.Order) == 0 && list.length > list.limit+separator {
 		return nil
 	}
@@ -115,7 +114,7 @@ func addToConcat(env *expr.Env, a *Aggregate, acc *Accumulator, inputs []value.V
 		key = order.AppendKey(key, inputs[len(a.Args)+i])
 	}
 	item.key = string(key)
-	list.length += a.encodedLength(item.text) + separator
+	list.length += a.Typ.Collation.ByteLength(item.text) + separator
 	list.add(item)
 	if len(a.Order) > 0 && list.isWorthPruning() {
 		a.pruneConcat(list)
@@ -125,10 +124,10 @@ func addToConcat(env *expr.Env, a *Aggregate, acc *Accumulator, inputs []value.V
 
 // pruneConcat drops the items that sort after the one at which the result is cut.
 func (a *Aggregate) pruneConcat(list *collected) {
-	items, separator := list.latestFirst(), a.encodedLength(a.Separator)
+	items, separator := list.latestFirst(), a.Typ.Collation.ByteLength(a.Separator)
 	kept := 0
 	for list.length = 0; kept < len(items) && list.length <= list.limit+separator; kept++ {
-		list.length += a.encodedLength(items[kept].text) + separator
+		list.length += a.Typ.Collation.ByteLength(items[kept].text) + separator
 	}
 	slices.Reverse(items[:kept])
 	list.keepOnly(items[:kept])
@@ -143,39 +142,20 @@ func concatenated(env *expr.Env, a *Aggregate, acc *Accumulator) (value.Value, e
 		items = acc.list.latestFirst() // as MySQL breaks ties
 	}
 	var text strings.Builder
-	length, separator := 0, a.encodedLength(a.Separator)
+	length, separator := 0, a.Typ.Collation.ByteLength(a.Separator)
 	for i, item := range items {
 		if i > 0 {
 			text.WriteString(a.Separator)
 			length += separator
 		}
 		text.WriteString(item.text)
-		length += a.encodedLength(item.text)
+		length += a.Typ.Collation.ByteLength(item.text)
 		if length > limit {
 			env.BadData(errConcatCut.New(i + 1))
-			return expr.StringValue(a.Typ, a.cut(text.String(), limit)), nil
+			return expr.StringValue(a.Typ, text.String()[:a.Typ.Collation.Fit(text.String(), limit)]), nil
 		}
 	}
 	return expr.StringValue(a.Typ, text.String()), nil
-}
-
-// encodedLength is the bytes that text takes in the character set of the result.
-func (a *Aggregate) encodedLength(text string) int {
-	if c := a.Typ.Collation; c.MaxCharBytes() == 1 {
-		return c.Length(text)
-	}
-	return len(text)
-}
-
-// cut keeps the whole characters that fit in limit bytes, of a text whose encodedLength is greater.
-func (a *Aggregate) cut(text string, limit int) string {
-	if c := a.Typ.Collation; c.MaxCharBytes() == 1 {
-		return text[:c.Offset(text, limit)]
-	}
-	for limit > 0 && !utf8.RuneStart(text[limit]) {
-		limit--
-	}
-	return text[:limit]
 }
 
 func prepareJSONAggregate(_ expr.Settings, a *Aggregate) error {

@@ -62,7 +62,8 @@ func losslessString(b *expr.Binding, arg expr.Expr) expr.Expr {
 	}
 	return expr.Fold(expr.NewCall(expr.OpConvert, agreed.Type(),
 		expr.Singly(func(_ expr.Invocation, v value.Value) (value.Value, error) {
-			return v, value.CheckConvertible(v.Str(), from.Collation, to)
+			text, err := value.Recode(v.Str(), from.Collation, to)
+			return value.Text(text), err
 		}), arg))
 }
 

@@ -100,8 +100,8 @@ func weightLength(c value.Collation, bytes int) int {
 	const shortest = 8
 	perByte, separators := 2, 0
 	switch name := c.Name(); {
-	case c.MaxCharBytes() == 1:
-		perByte = 1
+	case !c.IsUnicode():
+		perByte = c.SortLength()
 	case name == "utf8mb4_bin":
 		perByte = 3
 	case name == "utf8mb4_0900_bin":

@@ -3,8 +3,6 @@ package builtin
 import (
 	"math"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/value"
@@ -65,11 +63,9 @@ var (
 	charLength = strict1Collated(givesInt(10),
 		func(c value.Collation, s string) int64 { return int64(c.Length(s)) })
 	substringFunction = strict(takes(asString, asInt, asInt.optional()), givesString(substringLength), substring)
-	lowerFunction     = strict1Collated(givesString(expr.LengthOfArg(0)),
-		changingCase(unicode.ToLower, unicode.TurkishCase.ToLower))
-	upperFunction = strict1Collated(givesString(expr.LengthOfArg(0)),
-		changingCase(unicode.ToUpper, unicode.TurkishCase.ToUpper))
-	locateFunction = strict(takes(asLikeFirst, asString, asInt.optional()), givesInt(11), locate).NeverNull()
+	lowerFunction     = strict1Collated(givesString(expr.LengthOfArg(0)), value.Collation.Lower)
+	upperFunction     = strict1Collated(givesString(expr.LengthOfArg(0)), value.Collation.Upper)
+	locateFunction    = strict(takes(asLikeFirst, asString, asInt.optional()), givesInt(11), locate).NeverNull()
 
 	// asLikeFirst is a string that takes the collation of the asString argument and has no say in it.
 	asLikeFirst = param[string]{parameter{convert: losslessString}, value.Value.Str}
@@ -97,7 +93,7 @@ func firstByte(raw string) int64 {
 }
 
 func firstCharacterCode(c value.Collation, s string) (code int64) {
-	for _, b := range []byte(c.Encode(s[:c.Offset(s, 1)])) {
+	for _, b := range []byte(c.Bytes(s[:c.Offset(s, 1)])) {
 		code = code<<8 | int64(b)
 	}
 	return code
@@ -189,7 +185,7 @@ func replace(x expr.Invocation, args []value.Value) (value.Value, error) {
 func insert(x expr.Invocation, args []value.Value) (value.Value, error) {
 	c, s, position := collationOf(x, 0), args[0].Str(), countOf(args[1])
 	// MySQL checks the position against the length in bytes.
-	if position < 1 || position > len(c.Encode(s)) {
+	if position < 1 || position > c.ByteLength(s) {
 		return args[0], nil
 	}
 	start, end := c.Offset(s, position-1), len(s)
@@ -256,25 +252,6 @@ func trim(s, cut, side string) string {
 		s = s[:len(s)-len(cut)]
 	}
 	return s
-}
-
-// changingCase applies one mapping, or another under the collations that keep the dot on an i.
-func changingCase(usual, turkish func(rune) rune) func(value.Collation, string) string {
-	return func(c value.Collation, s string) string {
-		if c == value.CollationBinary {
-			return s
-		}
-		change := usual
-		if strings.HasSuffix(c.Name(), "_turkish_ci") && c.MaxCharBytes() > 1 {
-			change = turkish
-		}
-		return strings.Map(func(r rune) rune {
-			if changed := change(r); r < utf8.RuneSelf || c.HasCasePair(r, changed) {
-				return changed
-			}
-			return r
-		}, s)
-	}
 }
 
 func reverse(c value.Collation, s string) string {

@@ -242,10 +242,11 @@ func inCharsetOf(p *Param, t *value.Type) Expr {
 	}
 	converted := value.StringType(p.Typ.Length, to, value.CoercibilityLiteral)
 	return NewCall(OpConvert, converted, Singly(func(_ Invocation, v value.Value) (value.Value, error) {
-		if _, lost := to.Recode(v.Str(), from); lost >= 0 {
+		text, lost := to.Recode(v.Str(), from)
+		if lost >= 0 {
 			return value.Null, errLossyParameter.New(from.Name(), to.Name())
 		}
-		return v, nil
+		return value.Text(text), nil
 	}), p)
 }
 

@@ -25,6 +25,8 @@ type DeclaredType struct {
 	Charset, CollationName string
 	// BinaryCollation is the attribute BINARY, which asks for the character set's _bin collation.
 	BinaryCollation bool
+	// InBytes marks the members that are written in hex or bits, and so in the character set of the column.
+	InBytes []bool
 }
 
 var typeCodes = map[byte]value.Code{

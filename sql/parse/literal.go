@@ -35,7 +35,7 @@ type Literal struct {
 	// Value is NULL or an Int, Uint, Decimal, Double, Text or Bytes. A hex or bit
 	// literal is a [value.HexLiteral], unless it has an introducer.
 	// Text is UTF-8, decoded from the introducer's character
-	// set if there is one; what is not valid there is left as it was written.
+	// set if there is one; what is not valid there keeps its bytes.
 	Value value.Value
 	Form  Form
 	// Collation is the default one of the introducer (_latin1, _binary, N). It is
@@ -73,11 +73,10 @@ func (l *Literal) introduce(charset string) {
 	raw := l.Value.Str()
 	if l.Collation == value.CollationBinary {
 		l.Value = value.Bytes(raw)
-	} else if text, valid := l.Collation.Decode(raw); valid {
-		l.Value = value.Text(text)
-	} else {
-		l.Value = value.Text(raw)
+		return
 	}
+	text, _ := l.Collation.Decode(raw)
+	l.Value = value.Text(text)
 }
 
 // newDecimal reads a number with more digits than DECIMAL holds as a DOUBLE.
@@ -186,11 +185,9 @@ func (l *Literal) stringSQL() string {
 	raw, introducer := l.Value.Str(), ""
 	if l.Collation != 0 {
 		introducer = "_" + l.Collation.Charset() + " "
-		if l.Collation != value.CollationBinary && l.Collation.MaxCharBytes() == 1 {
-			raw = l.Collation.Encode(raw)
-		}
+		raw = l.Collation.Bytes(raw)
 	}
-	if l.Form != FormPlain || strings.ToValidUTF8(raw, "") != raw {
+	if l.Form != FormPlain || raw != l.Value.Str() || strings.ToValidUTF8(raw, "") != raw {
 		return introducer + "x'" + hex.EncodeToString([]byte(raw)) + "'"
 	}
 	return introducer + QuoteString(raw)

@@ -125,11 +125,11 @@ func (p *Parser) recycle() {
 
 // Split cuts sql after its first statement, and drops the semicolon. rest is
 // empty if only spaces and comments follow.
-func Split(sql string, mode value.Mode) (first, rest string) {
+func Split(sql string, client value.Collation, mode value.Mode) (first, rest string) {
 	if strings.IndexByte(sql, ';') < 0 {
 		return sql, ""
 	}
-	s := scanner{sql: sql, mode: mode}
+	s := rawScanner(sql, client, mode)
 	for t := s.next(); t.kind != tokenEnd && t.kind != tokenInvalid; t = s.next() {
 		if sql[t.start] != ';' || s.inVersionComment {
 			continue

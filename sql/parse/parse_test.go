@@ -114,7 +114,7 @@ func TestSplit(t *testing.T) {
 		{"a; /*!40101 b */", "a", "/*!40101 b */"},
 		{"a '; b", "a '; b", ""},
 	} {
-		if first, rest := Split(c[0], value.DefaultMode); first != c[1] || rest != c[2] {
+		if first, rest := Split(c[0], value.CollationDefault, value.DefaultMode); first != c[1] || rest != c[2] {
 			t.Errorf("Split(%q) = %q, %q", c[0], first, rest)
 		}
 	}
@@ -193,7 +193,8 @@ func checkText(t *testing.T, p *Parser, sql string, mode value.Mode) {
 			t.Errorf("%q: panic: %v", sql, cause)
 		}
 	}()
-	if first, rest := Split(sql, mode); !strings.HasPrefix(sql, first) || !strings.HasSuffix(sql, rest) {
+	first, rest := Split(sql, value.CollationDefault, mode)
+	if !strings.HasPrefix(sql, first) || !strings.HasSuffix(sql, rest) {
 		t.Errorf("%q: Split gave %q and %q", sql, first, rest)
 	}
 	statement, err := p.Parse(sql, mode)

@@ -131,8 +131,21 @@ func (r *reader) textLiteral() {
 		name = "utf8mb3"
 		r.warn(errNational.New())
 	}
-	r.write("_" + r.checkCharset(name))
+	name = r.checkCharset(name)
 	r.at++
+	if _, err := charset.GetDefaultCollationLegacy(name); err == nil {
+		r.introduced(name)
+		return
+	}
+	// TiDB's grammar has introducers for a few character sets only.
+	literal := r.expressionTree(func() { r.introduced("binary") }).(*Literal)
+	literal.introduce(name)
+	r.place(literal)
+}
+
+// introduced reads what follows an introducer.
+func (r *reader) introduced(charset string) {
+	r.write("_" + charset)
 	r.require(r.isKind(tokenString) || r.isKind(tokenBits))
 	if r.isKind(tokenBits) || r.kind(r.at+1) != tokenString {
 		r.advance()
@@ -221,9 +234,6 @@ func (r *reader) checkCharset(written string) string {
 	name := CharsetName(strings.ToLower(written))
 	if _, ours := collate.LookupCharset(name); ours {
 		return name
-	}
-	if known, _ := charset.GetCharsetInfo(name); known != nil {
-		r.unsupported("character set " + name)
 	}
 	r.fail(sqlerr.UnknownCharset.New(written))
 	return ""

@@ -129,9 +129,11 @@ func (r *reader) acceptStringType(t *DeclaredType) bool {
 		t.Code, bytes = value.TypeMediumText, r.accept("VARBINARY")
 		_ = bytes || r.acceptVarchar()
 	case r.accept("ENUM"):
-		t.Code, t.Members = value.TypeEnum, r.members()
+		t.Code = value.TypeEnum
+		r.members(t)
 	case r.accept("SET"):
-		t.Code, t.Members = value.TypeSet, r.members()
+		t.Code = value.TypeSet
+		r.members(t)
 	case r.is("NATIONAL", "NCHAR", "NVARCHAR"):
 		r.nationalType(t)
 		return true
@@ -190,16 +192,20 @@ func (r *reader) charsetAttributes(t *DeclaredType) {
 	case r.accept("ASCII"):
 		t.Charset = "latin1"
 	case r.accept("UNICODE"):
-		t.Charset = r.checkCharset("ucs2")
+		t.Charset = "ucs2"
 	case r.acceptCharsetKeyword():
 		t.Charset = r.charsetName()
 	}
 	t.BinaryCollation = (binary || r.accept("BINARY")) && t.Charset != "binary"
 }
 
-func (r *reader) members() (members []string) {
-	r.parenthesized(func() { members = listOf(r, r.bytes) })
-	return members
+func (r *reader) members(t *DeclaredType) {
+	r.parenthesized(func() {
+		t.Members = listOf(r, func() string {
+			t.InBytes = append(t.InBytes, r.isKind(tokenBits))
+			return r.bytes()
+		})
+	})
 }
 
 // length reads "(n)" if it comes next. A fraction is dropped, and a huge number becomes one that is too large too.

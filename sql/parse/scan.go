@@ -49,6 +49,8 @@ type scanner struct {
 	at               int
 	last             token
 	inVersionComment bool
+	// undecoded is set if sql is in a character set whose characters can end in a backslash or a backquote.
+	undecoded value.Collation
 }
 
 func (s *scanner) next() token {
@@ -193,6 +195,9 @@ func (s *scanner) followsName() bool {
 func (s *scanner) skipWhile(matches func(byte) bool) (n int) {
 	start := s.at
 	for s.at < len(s.sql) && matches(s.sql[s.at]) {
+		if s.undecoded != 0 {
+			s.at += s.undecoded.RawCharSize(s.sql[s.at:]) - 1
+		}
 		s.at++
 	}
 	return s.at - start
@@ -213,6 +218,9 @@ func (s *scanner) word() tokenKind {
 func (s *scanner) quoted(kind tokenKind) tokenKind {
 	quote := s.sql[s.at]
 	escapes := kind == tokenString && !s.mode.Has(value.ModeNoBackslashEscapes)
+	if s.undecoded != 0 {
+		return s.quotedUndecoded(kind, escapes)
+	}
 	for s.at++; ; {
 		n := strings.IndexByte(s.sql[s.at:], quote)
 		if n < 0 {

@@ -103,6 +103,25 @@ var (
 	collations = namedCollation(collate.Lookup, value.Collation.Name, sqlerr.UnknownCollation)
 )
 
+// clientCharsets are those in which a statement can be written.
+var clientCharsets = domain{typ: textType, normalize: func(
+	name string, v value.Value, d *sqlerr.Diagnostics,
+) (value.Value, error) {
+	charset, err := charsets.normalize(name, v, d)
+	if err == nil {
+		err = CheckClientCharset(charsetOf(charset))
+	}
+	return charset, err
+}}
+
+// CheckClientCharset refuses the character sets in which ASCII takes several bytes.
+func CheckClientCharset(c value.Collation) error {
+	if c.MinCharBytes() > 1 {
+		return errWrongValue.New("character_set_client", c.Charset())
+	}
+	return nil
+}
+
 // charsetOf returns the default collation of a character set, or zero for NULL.
 func charsetOf(v value.Value) value.Collation {
 	c, _ := collate.LookupCharset(v.Str())

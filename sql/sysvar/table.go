@@ -25,7 +25,7 @@ var behaviour = []*Variable{
 	both("div_precision_increment", between(0, 30), count(4)).sets(func(s *Settings, v value.Value) {
 		s.DivPrecisionIncrement = int(v.Uint())
 	}),
-	both("character_set_client", charsets,
+	both("character_set_client", clientCharsets,
 		text("utf8mb4")).sets(func(s *Settings, v value.Value) { s.Client = charsetOf(v) }),
 	both("character_set_results", charsets.orNull(), text("utf8mb4")).sets(func(s *Settings, v value.Value) {
 		s.Results = charsetOf(v)

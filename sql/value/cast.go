@@ -23,7 +23,7 @@ func (c *Context) Cast(v Value, from, to *Type, name string) (Value, error) {
 		return c.castDecimal(v, from, to, name), nil
 	}
 	if v.kind == KindText && to.IsString() && to.Collation.SameCharset(from.TextCollation()) && !to.Collation.Holds(v.s) {
-		return c.InvalidString(v.s, to.Collation), nil
+		return c.InvalidString(to.Collation.Bytes(v.s), to.Collation), nil
 	}
 	converted, err := c.Convert(v, from, to)
 	if errCannotConvert.Matches(err) {

@@ -58,7 +58,7 @@ func ClassOf(v Value, c Collation) Class {
 func ClassOfLiteral(v Value, c Collation) Class {
 	class := ClassOf(v, c)
 	if v.kind == KindText {
-		class.repertoire = collate.RepertoireOf(v.s)
+		class.repertoire = collate.RepertoireOf(v.s, c)
 	}
 	return class
 }
@@ -108,11 +108,14 @@ func numeralOf(s string) Numeral {
 	return NumeralNatural
 }
 
-// AppendKey appends ten bytes that no other class has.
+// AppendKey appends bytes that no other class begins with.
 func (c Class) AppendKey(key []byte) []byte {
-	key = append(key, byte(c.Kind), c.scale, byte(Bool(c.long).n), byte(c.repertoire))
+	key = append(key, byte(c.Kind), c.scale, byte(Bool(c.long).n), byte(c.repertoire>>56))
 	key = append(key, byte(c.Numeral), byte(Bool(c.DateOnly).n))
 	key = binary.LittleEndian.AppendUint16(key, c.size)
+	if c.repertoire != 0 && c.repertoire != collate.RepertoireASCII {
+		key = binary.LittleEndian.AppendUint64(key, uint64(c.repertoire))
+	}
 	return binary.LittleEndian.AppendUint16(key, uint16(c.collation))
 }
 

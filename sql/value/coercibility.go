@@ -24,9 +24,11 @@ type claim struct {
 func claimOf(t *Type) claim {
 	c := claim{collation: t.TextCollation(), coercibility: t.TextCoercibility()}
 	c.ascii = t.repertoire == collate.RepertoireASCII || c.coercibility >= CoercibilityNumeric ||
-		c.collation.Repertoire() == collate.RepertoireASCII
+		isASCIICharset(c.collation)
 	return c
 }
+
+func isASCIICharset(c Collation) bool { return c.Charset() == "ascii" }
 
 func (c claim) String() string {
 	names := [...]string{"EXPLICIT", "NONE", "IMPLICIT", "SYSCONST", "COERCIBLE", "NUMERIC", "IGNORABLE"}
@@ -62,10 +64,14 @@ func CommonCollation(op string, types ...*Type) (Collation, Coercibility, error)
 
 // literalFits reports whether a literal of type t keeps its bytes or its characters in the character set of c.
 func (t *Type) literalFits(c Collation) bool {
-	if t.repertoire == collate.RepertoireUnknown || c == CollationBinary || c.SameCharset(t.TextCollation()) {
+	switch {
+	case c == CollationBinary || c.SameCharset(t.TextCollation()):
 		return true
+	case t.literal != "":
+		_, lost := c.Recode(t.literal, t.TextCollation())
+		return lost < 0
 	}
-	return t.repertoire <= min(c.Repertoire(), t.TextCollation().Repertoire())
+	return t.repertoire == 0 || t.repertoire.Fits(c)
 }
 
 // ComparisonCollation is the collation under which op compares its operands.
@@ -103,17 +109,20 @@ func (c claim) against(other claim) (winner claim, ok bool) {
 
 // absorbs reports whether other, of another character set, is converted to c's.
 func (c claim) absorbs(other claim) bool {
-	mine, theirs := c.collation.Repertoire(), other.collation.Repertoire()
+	mine, theirs := c.collation, other.collation
 	switch {
 	case c.coercibility > other.coercibility:
 		return false
+	case mine == CollationBinary:
+		return true
 	case c.coercibility < other.coercibility:
-		return mine >= collate.RepertoireBMP || theirs == collate.RepertoireBytes || other.ascii ||
-			other.coercibility >= CoercibilitySystem
+		return mine.IsUnicode() || theirs == CollationBinary || other.ascii || other.coercibility >= CoercibilitySystem
+	case theirs == CollationBinary:
+		return false
+	case mine.IsUnicode() && (!theirs.IsUnicode() || mine.Charset() == "utf8mb4" || mine.Charset() == "utf32"):
+		return true
 	}
-	return mine >= collate.RepertoireBMP && mine > theirs ||
-		theirs == collate.RepertoireASCII && mine != collate.RepertoireBytes ||
-		other.ascii && !c.ascii && theirs != collate.RepertoireBytes
+	return isASCIICharset(theirs) || other.ascii && !c.ascii
 }
 
 func (c claim) withinCharset(other claim) (claim, bool) {

@@ -227,8 +227,8 @@ func (v Value) toString(from *Type, to Collation) (Value, error) {
 	case to == CollationBinary:
 		return Bytes(v.ToBytes(from)), nil
 	case !v.isBinary(from):
-		text := v.ToText()
-		return Text(text), CheckConvertible(text, from.TextCollation(), to)
+		text, err := Recode(v.ToText(), from.TextCollation(), to)
+		return Text(text), err
 	}
 	raw := v.String()
 	text, valid := to.Decode(raw)
@@ -238,12 +238,16 @@ func (v Value) toString(from *Type, to Collation) (Value, error) {
 	return Text(text), nil
 }
 
-// CheckConvertible fails if text, of one character set, has characters that another lacks.
-func CheckConvertible(text string, from, to Collation) error {
-	if to.SameCharset(from) || to.Holds(text) && from.Holds(text) {
-		return nil
+// Recode brings text from one character set into another, and fails if that lacks any of its characters.
+func Recode(text string, from, to Collation) (string, error) {
+	if to.SameCharset(from) {
+		return text, nil
 	}
-	return errCannotConvert.New(abbreviate(from.Bytes(text)), from.Charset(), to.Charset())
+	recoded, lost := to.Recode(text, from)
+	if lost >= 0 {
+		return text, errCannotConvert.New(abbreviate(from.Bytes(text)), from.Charset(), to.Charset())
+	}
+	return recoded, nil
 }
 
 // InvalidString warns that raw is not a string of the collation's character set.
@@ -254,7 +258,8 @@ func (c *Context) InvalidString(raw string, in Collation) Value {
 	if c.Mode.Has(ModeStrict) {
 		return Null
 	}
-	return Text(raw[:valid])
+	text, _ := in.Decode(raw[:valid])
+	return Text(text)
 }
 
 // isBinary reports whether the string form of v, of type t, is bytes rather than characters.

@@ -52,7 +52,7 @@ func JSONOf(v Value, t *Type) jsonb.Doc {
 	case KindBytes, KindBit:
 		return jsonb.NewOpaque(opaqueJSONSource(t.Code), v.String())
 	}
-	return jsonb.NewString(v.s)
+	return jsonb.NewString(t.TextCollation().Unicode(v.s))
 }
 
 // opaqueJSONSource returns the number by which MySQL's protocol knows a binary type.
@@ -135,13 +135,13 @@ func ParseJSON(text string) (Value, error) {
 
 func (c *Context) convertJSON(v Value, from *Type) (Value, error) {
 	if v.kind == KindText {
-		return ParseJSON(v.s)
+		return ParseJSON(from.TextCollation().Unicode(v.s))
 	}
 	return JSON(JSONOf(v, from)), nil
 }
 
 // storeJSON takes only JSON and its text, in any sql_mode.
-func (c *Context) storeJSON(v Value, _ *Type, column string) (Value, error) {
+func (c *Context) storeJSON(v Value, from *Type, column string) (Value, error) {
 	switch {
 	case v.kind == KindJSON:
 		return v, nil
@@ -150,7 +150,7 @@ func (c *Context) storeJSON(v Value, _ *Type, column string) (Value, error) {
 	case v.kind != KindText && v.kind != KindEnum && v.kind != KindSet:
 		return Null, errJSONInColumn.New("not a JSON text, may need CAST", 0, column)
 	}
-	j, err := jsonb.Parse(v.s)
+	j, err := jsonb.Parse(from.TextCollation().Unicode(v.s))
 	if syntax, ok := errors.AsType[*jsonb.SyntaxError](err); ok {
 		return Null, errJSONInColumn.New(syntax.Reason, syntax.Position, column)
 	}

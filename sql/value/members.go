@@ -66,6 +66,8 @@ func (s *assignment) memberNames(v Value, from *Type) string {
 	text := v.ToText()
 	if v.isBinary(from) {
 		text, _ = s.to.Collation.Decode(text)
+	} else if recoded, err := Recode(text, from.TextCollation(), s.to.Collation); err == nil {
+		text = recoded
 	}
 	return text
 }

@@ -3,8 +3,6 @@ package value
 import (
 	"strings"
 	"unicode/utf8"
-
-	"github.com/percolite/percolite/sql/value/collate"
 )
 
 // string stores into a CHAR, VARCHAR or TEXT column, or their binary forms.
@@ -43,8 +41,8 @@ func (s *assignment) string(v Value, from *Type) Value {
 func (s *assignment) restrict(text string, v Value, from *Type) (restricted string, first int) {
 	to := s.to.Collation
 	switch {
-	case v.kind != KindText || collate.ASCIIPrefix(text) == len(text):
-		return to.Restrict(text)
+	case v.isBinary(from):
+		return text, -1 // it was decoded as far as it is valid
 	case !to.SameCharset(from.TextCollation()):
 		restricted, first = to.Recode(text, from.TextCollation())
 		if first >= 0 && !utf8.FullRuneInString(text[first:]) { // a character that was cut short is dropped
@@ -93,20 +91,13 @@ func (s *assignment) decode(raw string) string {
 
 // room returns how many bytes of text the column can hold.
 func (s *assignment) room(text string) int {
-	limit := s.to.Length
-	if s.to.IsLargeString() {
-		limit = s.to.MaxBytes()
-	}
 	switch {
-	case len(text) <= limit:
+	case s.to.IsLargeString():
+		return s.to.Collation.Fit(text, s.to.MaxBytes())
+	case len(text) <= s.to.Length:
 		return len(text)
-	case !s.to.IsLargeString() || s.to.Collation.MaxCharBytes() == 1:
-		return s.to.Collation.Offset(text, limit)
 	}
-	for limit > 0 && !utf8.RuneStart(text[limit]) {
-		limit--
-	}
-	return limit
+	return s.to.Collation.Offset(text, s.to.Length)
 }
 
 func (s *assignment) bytes(raw string) Value {

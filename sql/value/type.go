@@ -59,8 +59,9 @@ type Type struct {
 	HexLiteral bool `json:"-"`
 	// Boolean marks the type of a predicate, whose 1 and 0 are true and false in JSON.
 	Boolean bool `json:"-"`
-	// repertoire is the characters that a literal holds.
+	// repertoire is set for a literal in ASCII, and for a parameter that stands for any. literal is the text of another.
 	repertoire collate.Repertoire
+	literal    string
 }
 
 // A Collation is MySQL's id for a character set and its ordering. It is named here too, as part of a [Type].

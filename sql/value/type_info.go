@@ -58,7 +58,11 @@ func TypeOf(v Value, c Collation) *Type {
 		t.Code, t.Length, t.Scale = TypeDouble, doubleWidth, v.Scale()
 	case KindText, KindEnum, KindSet:
 		t.Code, t.Length, t.Collation, t.Coercibility = TypeVarchar, utf8.RuneCountInString(v.s), c, CoercibilityLiteral
-		t.repertoire = collate.RepertoireOf(v.s)
+		if collate.ASCIIPrefix(v.s) == len(v.s) {
+			t.repertoire = collate.RepertoireASCII
+		} else {
+			t.literal = v.s
+		}
 	case KindBytes:
 		t.Code, t.Length, t.Collation, t.Coercibility = TypeVarchar, len(v.s), CollationBinary, CoercibilityLiteral
 		t.HexLiteral, t.Unsigned = v.IsHexLiteral(), v.detail == detailFlag

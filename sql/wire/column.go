@@ -58,10 +58,8 @@ func (c *layoutCache) get(columns []value.ResultColumn, results value.Collation)
 
 // encodingOf is a field's encoding. Text that is sent in its own form of UTF-8 goes as it is, even if ill-formed.
 func encodingOf(t *value.Type, sent value.Collation) value.Collation {
-	if sent == value.CollationBinary || sent.MaxCharBytes() == 4 {
-		return 0
-	}
-	if sent.Charset() != "latin1" && sent.SameCharset(t.TextCollation()) {
+	own := t.TextCollation()
+	if sent == value.CollationBinary || own.IsVerbatim() && (sent.SameCharset(own) || sent.Charset() == "utf8mb4") {
 		return 0
 	}
 	return sent

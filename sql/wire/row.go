@@ -30,7 +30,7 @@ func (l *layout) appendTextRow(packet []byte, row []value.Value) []byte {
 func (f *field) appendText(packet []byte, v value.Value) []byte {
 	switch kind := v.Kind(); {
 	case f.encoding != 0 && kind != value.KindBytes:
-		return appendCounted(packet, f.encoding.Encode(v.String()))
+		return appendCounted(packet, f.encoding.Transcode(v.String(), f.typ.TextCollation()))
 	case kind == value.KindText || kind == value.KindBytes:
 		return appendCounted(packet, v.Str())
 	}

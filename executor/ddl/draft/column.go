@@ -51,6 +51,7 @@ func (b *Builder) defineColumn(d *Draft, def *parse.ColumnDef) (*Column, error) 
 	if err := c.setCollation(a.collation, declared.BinaryCollation, d.Collation); err != nil {
 		return nil, err
 	}
+	b.recodeMembers(c.Type, declared.InBytes)
 	if err := b.completeType(c.Type, c.Name); err != nil {
 		return nil, err
 	}

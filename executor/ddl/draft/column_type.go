@@ -81,6 +81,19 @@ func (b *Builder) convertLongVarchar(t *value.Type, column string) error {
 	return nil
 }
 
+// recodeMembers brings the members of a declared type into its character set.
+func (b *Builder) recodeMembers(t *value.Type, inBytes []bool) {
+	t.Members = slices.Clone(t.Members)
+	for i, member := range t.Members {
+		if i < len(inBytes) && inBytes[i] {
+			t.Members[i], _ = t.Collation.Decode(member)
+		} else {
+			v, _ := value.ClientString(member, b.stmt.Vars.Client, t.Collation)
+			t.Members[i] = v.Str()
+		}
+	}
+}
+
 func (b *Builder) checkMembers(t *value.Type, column string) error {
 	switch {
 	case t.Code == value.TypeSet && len(t.Members) > maxSetMembers:

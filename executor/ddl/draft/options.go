@@ -43,6 +43,7 @@ func (b *Builder) fitComment(comment, owner string, limit commentLimit) (string,
 	if !utf8.ValidString(comment) || !b.stmt.Vars.Client.Holds(comment) {
 		return "", errCommentBytes.New(owner)
 	}
+	comment = b.stmt.Vars.Client.Unicode(comment)
 	if utf8.RuneCountInString(comment) <= limit.length {
 		return comment, nil
 	}

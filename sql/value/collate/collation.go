@@ -1,8 +1,8 @@
 // Package collate holds the character sets and collations: how strings are encoded, compared and searched.
 //
-// Text is UTF-8 inside the server, whatever its character set. Strings that a [Collation]
-// compares as equal have equal keys, and keys order as their strings do. Keys reach
-// the disk and must not change.
+// Text is UTF-8 inside the server, whatever its character set, and gives back the bytes that it came from
+// (see legacy.go). Strings that a [Collation] compares as equal have equal keys, and keys order as their strings do.
+// Keys reach the disk and must not change. Tables are loaded on first use.
 //
 // The package is internal to Percolite and makes no promise to other programs.
 package collate
@@ -10,154 +10,126 @@ package collate
 import (
 	"bytes"
 	"cmp"
-	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unicode/utf8"
 	"unsafe"
-
-	"vitess.io/vitess/go/mysql/collations"
-	"vitess.io/vitess/go/mysql/collations/colldata"
 )
 
-// collationRules is how one collation orders strings. Vitess supplies the
-// weights; PAD SPACE, which it ignores, is applied here.
-type collationRules struct {
-	name    string
-	charset *charset
-	table   colldata.Collation
-	// bytewise is set if a string's weights are its bytes in the character set.
+// A collationEntry is what is known of a collation before it is used.
+type collationEntry struct {
+	name       string
+	charset    *charset
+	sortLength int
+	// bytewise is set if strings are ordered by their bytes or code points.
 	bytewise bool
-	// unit is the size of a weight in bytes.
-	unit int
-	// space is the weight of a space under PAD SPACE, and nil under NO PAD.
-	space []byte
-	// contextFree is set if a character weighs the same whatever its neighbours,
-	// which tailorings for a language do not promise.
-	contextFree bool
-	// ascii holds the weights of the ASCII characters, if the collation is
-	// context free and has one level. An ignorable character weighs 0.
-	ascii *[utf8.RuneSelf]uint16
+	padSpace bool
+	rules    atomic.Pointer[collationRules]
 }
 
-// collationTable is indexed by id. It is never changed.
-var collationTable = loadCollations()
+// collationTable is indexed by id.
+var collationTable [len(collationNames)]collationEntry
 
-func loadCollations() []*collationRules {
-	const idLimit = 512
-	all := make([]*collationRules, idLimit)
-	for id := range all {
-		table := colldata.Lookup(collations.ID(id))
-		for i := range charsets {
-			if table != nil && table.Charset().Name() == charsets[i].name {
-				all[id] = newCollationRules(table, &charsets[i])
-			}
+func init() {
+	for i := range charsets {
+		set := &charsets[i]
+		set.bit, set.bytewise = 1<<i, set.usual
+		if set.codec == nil {
+			set.legacy = newLegacyCodec(set)
+			set.codec = set.legacy
 		}
 	}
-	return all
-}
-
-func newCollationRules(table colldata.Collation, set *charset) *collationRules {
-	r := &collationRules{name: table.Name(), charset: set, table: table, unit: 1}
-	r.bytewise = strings.HasSuffix(r.name, "_bin") || r.name == "binary"
-	if !r.bytewise && set.maxCharBytes > 1 {
-		r.unit = 2
-	}
-	if r.name != "binary" && !strings.Contains(r.name, "_0900_") {
-		r.space = r.appendWeights(nil, " ")
-	}
-	switch strings.TrimPrefix(r.name, set.name) {
-	case "_0900_ai_ci", "_general_ci", "_unicode_ci", "_unicode_520_ci":
-		r.contextFree, r.ascii = true, new([utf8.RuneSelf]uint16)
-		for c := range r.ascii {
-			weight := 0
-			for _, b := range r.appendWeights(nil, string(rune(c))) {
-				weight = weight<<8 | int(b)
-			}
-			r.ascii[c] = uint16(weight)
+	for id, known := range collationNames {
+		c := &collationTable[id]
+		charset, order, _ := strings.Cut(known.name, "_")
+		c.name, c.charset, c.sortLength = known.name, findCharset(charset), known.sortLength
+		c.bytewise = c.name == "binary" || strings.HasSuffix(c.name, "_bin")
+		c.padSpace = c.name != "binary" && !strings.Contains(c.name, "_0900_")
+		if order == "bin" {
+			c.charset.bytewise = Collation(id)
 		}
-	case "_0900_as_cs", "_0900_as_ci":
-		r.contextFree = true
-	default:
-		r.contextFree = r.unit == 1
 	}
-	return r
+	defaultKeyCodes = newKeyCodes(Default.rules().ascii)
 }
 
-// rules treats an id that is not a supported collation's as the default.
-func (c Collation) rules() *collationRules {
+// entry treats an id that is no collation's as the default.
+func (c Collation) entry() *collationEntry {
 	if !c.Supported() {
 		c = Default
 	}
-	return collationTable[c]
+	return &collationTable[c]
 }
 
-// Supported reports whether c is one of Collations.
-func (c Collation) Supported() bool { return int(c) < len(collationTable) && collationTable[c] != nil }
+// rules loads the collation's tables on first use.
+func (c Collation) rules() *collationRules {
+	entry := c.entry()
+	if rules := entry.rules.Load(); rules != nil {
+		return rules
+	}
+	entry.rules.CompareAndSwap(nil, newCollationRules(entry))
+	return entry.rules.Load()
+}
 
-// All lists the supported collations.
+// Supported reports whether c is the id of a collation.
+func (c Collation) Supported() bool {
+	return int(c) < len(collationTable) && collationTable[c].charset != nil
+}
+
+// All lists the collations.
 func All() []Collation {
 	var all []Collation
-	for id, rules := range collationTable {
-		if rules != nil {
-			all = append(all, Collation(id))
+	for c := range Collation(len(collationTable)) {
+		if c.Supported() {
+			all = append(all, c)
 		}
 	}
 	return all
 }
 
-// Lookup finds a supported collation by name.
+// Lookup finds a collation by name.
 func Lookup(name string) (Collation, bool) {
 	name = strings.ToLower(name)
 	if rest, ok := strings.CutPrefix(name, "utf8_"); ok {
 		name = "utf8mb3_" + rest
 	}
-	id := slices.IndexFunc(collationTable, func(r *collationRules) bool { return r != nil && r.name == name })
-	return Collation(max(id, 0)), id >= 0
+	for c := range Collation(len(collationTable)) {
+		if collationTable[c].name == name && name != "" {
+			return c, true
+		}
+	}
+	return 0, false
 }
 
 // Name returns the collation's name.
-func (c Collation) Name() string { return c.rules().name }
+func (c Collation) Name() string { return c.entry().name }
 
-// IsBin reports whether c orders strings by their bytes.
-func (c Collation) IsBin() bool { return c.rules().bytewise }
+// SortLength is MySQL's estimate of the weights of one character.
+func (c Collation) SortLength() int { return c.entry().sortLength }
+
+// IsBin reports whether c orders strings by their bytes or code points.
+func (c Collation) IsBin() bool { return c.entry().bytewise }
 
 // PadSpace reports whether c ignores trailing spaces.
-func (c Collation) PadSpace() bool { return c.rules().space != nil }
+func (c Collation) PadSpace() bool { return c.entry().padSpace }
 
 // IgnoresCase reports whether c is case-insensitive.
 func (c Collation) IgnoresCase() bool { return strings.HasSuffix(c.Name(), "_ci") }
 
 // WeightString is WEIGHT_STRING(text).
 func (c Collation) WeightString(text string) string {
-	return string(c.rules().table.WeightString(nil, []byte(c.Encode(text)), 0))
+	r := c.rules()
+	if c.IsVerbatim() && c.Charset() != "utf8mb4" {
+		text, _ = c.Restrict(text)
+	}
+	if r.shown != nil {
+		return string(r.shown(nil, text))
+	}
+	return string(r.appendWeights(nil, text))
 }
 
 // ReadOnlyBytes views s as a slice that must not be written.
 func ReadOnlyBytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
-
-func (r *collationRules) appendWeights(buf []byte, text string) []byte {
-	if r.charset.repertoire == RepertoireLatin1 && ASCIIPrefix(text) < len(text) {
-		text = encodeLatin1(text)
-	}
-	if r.bytewise {
-		return append(buf, text...)
-	}
-	if r.charset.repertoire == RepertoireBMP {
-		if at := RepertoireBMP.firstLacking(text); at >= 0 {
-			return appendIllFormed(r.table.WeightString(buf, ReadOnlyBytes(text[:at]), 0), text[at:])
-		}
-	}
-	return r.table.WeightString(buf, ReadOnlyBytes(text), 0)
-}
-
-// appendIllFormed weighs bytes that are no characters, so that they equal nothing that a column holds.
-func appendIllFormed(buf []byte, raw string) []byte {
-	for _, b := range []byte(raw) {
-		buf = append(buf, 0xFF, 0xFF, 0xFF, b)
-	}
-	return buf
-}
 
 // weightBuffers spares comparisons and keys an allocation. It holds nothing that lasts.
 var weightBuffers = sync.Pool{New: func() any { return new([]byte) }}
@@ -175,11 +147,11 @@ func (c Collation) Compare(a, b string) int {
 	switch {
 	case a == b:
 		return 0
-	case r.bytewise && r.space == nil:
+	case r.verbatim && r.space == nil:
 		return strings.Compare(a, b)
-	case r.bytewise && r.charset.repertoire != RepertoireLatin1:
+	case r.verbatim:
 		return comparePadded(ReadOnlyBytes(a), ReadOnlyBytes(b), r.space)
-	case r.space == nil:
+	case !r.padSpace:
 		return cmp.Compare(r.table.Collate(ReadOnlyBytes(a), ReadOnlyBytes(b), false), 0)
 	}
 	return r.compareWeights(a, b, r.space)

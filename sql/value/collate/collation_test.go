@@ -1,10 +1,14 @@
 package collate
 
 import (
+	"bytes"
 	"math/rand/v2"
 	"regexp"
 	"strings"
 	"testing"
+
+	"vitess.io/vitess/go/mysql/collations"
+	"vitess.io/vitess/go/mysql/collations/colldata"
 )
 
 // The shortcuts for ASCII must agree with the collation's own weights.
@@ -45,11 +49,41 @@ func TestLikeAgreesWithRegularExpressions(t *testing.T) {
 	}
 }
 
-func TestLatin1HoldsEveryByte(t *testing.T) {
+// Text gives back its bytes, well-formed or not, and keys order as strings compare.
+func FuzzDecode(f *testing.F) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for range 200 {
+		parts := []string{"a", " ", "\\", "0", "\x00", "ch", "\x80", "\x81", "\x8f", "\xa1", "\xc3", "\xd8", "\xe8", "\xfe"}
+		f.Add(randomText(r, parts...), randomText(r, parts...))
+	}
+	f.Fuzz(func(t *testing.T, a, b string) {
+		for _, c := range All() {
+			x, xValid := c.Decode(a)
+			y, yValid := c.Decode(b)
+			if xValid != c.Holds(x) {
+				t.Fatalf("%s: %x is well-formed: %t, but not so its text", c.Name(), a, xValid)
+			}
+			if whole := c.MinCharBytes() == 1 || xValid && len(a)%c.MinCharBytes() == 0; whole && c.Bytes(x) != a {
+				t.Fatalf("%s: %x comes back as %x", c.Name(), a, c.Bytes(x))
+			}
+			if xValid && yValid && c.Compare(x, y) != bytes.Compare(c.AppendKey(nil, x), c.AppendKey(nil, y)) {
+				t.Fatalf("%s: %x and %x compare as %d, unlike their keys", c.Name(), a, b, c.Compare(x, y))
+			}
+		}
+	})
+}
+
+// Format 1 has keys with Vitess's weights for latin1.
+func TestLatin1KeepsItsWeights(t *testing.T) {
+	var raw []byte
 	for b := range 256 {
-		raw := string([]byte{byte(b)})
-		if text, valid := Latin1.Decode(raw); !valid || Latin1.Encode(text) != raw {
-			t.Errorf("byte %02x decodes as %q, %t", b, text, valid)
+		raw = append(raw, byte(b))
+	}
+	text, _ := Latin1.Decode(string(raw))
+	for _, c := range All() {
+		released := colldata.Lookup(collations.ID(c))
+		if c.SameCharset(Latin1) && released != nil && c.WeightString(text) != string(released.WeightString(nil, raw, 0)) {
+			t.Errorf("the weights of %s have changed", c.Name())
 		}
 	}
 }

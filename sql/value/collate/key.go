@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 )
 
-// A string's key is its collation weights, of one or two bytes each. One weight
+// A string's key is its collation weights, in units of one or two bytes. One weight
 // is special, and is always followed by a marker byte: that of a space under PAD
 // SPACE, and otherwise zero.
 //
@@ -161,7 +161,7 @@ type keyCodes struct {
 	ascii [utf8.RuneSelf]byte
 }
 
-var defaultKeyCodes = newKeyCodes(Default.rules().ascii)
+var defaultKeyCodes *keyCodes
 
 func newKeyCodes(weights *[utf8.RuneSelf]uint16) *keyCodes {
 	anchors := slices.Compact(slices.Sorted(slices.Values(weights[:])))

@@ -8,15 +8,6 @@ import (
 	"github.com/percolite/percolite/sql/value/interrupt"
 )
 
-// charSize is the size of the character that a non-empty s begins with.
-func (r *collationRules) charSize(s string) int {
-	if s[0] < utf8.RuneSelf || r.charset.repertoire == RepertoireBytes {
-		return 1
-	}
-	_, size := utf8.DecodeRuneInString(s)
-	return size
-}
-
 // sameChar reports whether two characters weigh the same.
 func (r *collationRules) sameChar(a, b string) bool {
 	switch {
@@ -65,7 +56,7 @@ func (c Collation) LikePaced(pace *interrupt.Pace, text, pattern string, escape 
 		case text == "":
 			return false
 		case pattern != "":
-			if size := r.charSize(text); literal == "" || r.sameChar(text[:size], literal) {
+			if size := r.charset.charSize(text); literal == "" || r.sameChar(text[:size], literal) {
 				text, pattern = text[size:], rest
 				continue
 			}
@@ -73,7 +64,7 @@ func (c Collation) LikePaced(pace *interrupt.Pace, text, pattern string, escape 
 		if retryPattern == "" || !pace.Step(1+len(retryPattern)-len(pattern)) {
 			return false
 		}
-		retryText = retryText[r.charSize(retryText):]
+		retryText = retryText[r.charset.charSize(retryText):]
 		if first, _ := r.nextInPattern(retryPattern, escape); first != "" {
 			retryText = r.skipUnlike(retryText, first[0])
 		}
@@ -86,14 +77,14 @@ func (r *collationRules) nextInPattern(pattern string, escape rune) (literal, re
 	if pattern == "" {
 		return "", ""
 	}
-	first, size := rune(pattern[0]), r.charSize(pattern)
+	first, size := rune(pattern[0]), r.charset.charSize(pattern)
 	if size > 1 {
 		first, _ = utf8.DecodeRuneInString(pattern)
 	}
 	switch {
 	case first == escape && size < len(pattern):
 		pattern = pattern[size:]
-		size = r.charSize(pattern)
+		size = r.charset.charSize(pattern)
 	case first == '%' || first == '_':
 		return "", pattern[1:]
 	}
@@ -107,10 +98,10 @@ func (c Collation) Index(pace *interrupt.Pace, text, sought string) int {
 	switch {
 	case r.bytewise || sought == "":
 		return strings.Index(text, sought)
-	case r.charset.maxCharBytes == 1:
+	case r.charset.maxCharBytes == 1 || !c.IsVerbatim():
 		return c.indexByCharacters(pace, text, sought)
 	}
-	for at := 0; at+len(sought) <= len(text) && pace.Step(len(sought)); at += r.charSize(text[at:]) {
+	for at := 0; at+len(sought) <= len(text) && pace.Step(len(sought)); at += r.charset.charSize(text[at:]) {
 		end := at + len(sought)
 		if (end == len(text) || utf8.RuneStart(text[end])) && c.Compare(text[at:end], sought) == 0 {
 			return at
@@ -119,7 +110,7 @@ func (c Collation) Index(pace *interrupt.Pace, text, sought string) int {
 	return -1
 }
 
-// indexByCharacters is Index where a character is one byte, though its UTF-8 may be longer.
+// indexByCharacters is Index where the length of UTF-8 says nothing of the bytes in the character set.
 func (c Collation) indexByCharacters(pace *interrupt.Pace, text, sought string) int {
 	at, length := 0, c.Length(sought)
 	for left := c.Length(text); left >= length && pace.Step(len(sought)); left-- {
