@@ -49,6 +49,10 @@ type Client interface {
 	// NameHolder returns the id of a client that holds name.
 	NameHolder(name string) (id uint64, held bool)
 
+	// Count estimates the keys in span, by counting up to limit, which must be 2 or more. It looks at recent
+	// commits and at the open transaction's writes, but locks nothing and takes no snapshot for it.
+	Count(ctx context.Context, span Span, limit int) (int, error)
+
 	// WaitDurable waits until every commit that this client has seen is durable. It
 	// must precede each reply to the user, since a lock may be handed over
 	// while the commit of its last holder is still being synced.

@@ -50,7 +50,8 @@ type compiled struct {
 
 func newCompiled(s *session.Statement, p *plan.Plan, footprint *session.Footprint) *compiled {
 	c := &compiled{
-		Plan: p, footprint: footprint, indexes: p.Indexes, reusable: !p.SingleUse && !s.InPast(), shareable: true,
+		Plan: p, footprint: footprint, indexes: p.Indexes, shareable: true,
+		reusable: !p.SingleUse && !p.Tailored && !s.InPast(),
 	}
 	for _, use := range p.Uses {
 		c.statistics = append(c.statistics, statisticsOf(s, use.Table))

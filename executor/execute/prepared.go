@@ -102,13 +102,13 @@ func (p *Prepared) Executable(f *Frame) (*Executable, error) {
 	}
 	f.key = appendContext(f.key[:0], &settings, &f.params)
 	if p.last != nil && p.last.frame == f && bytes.Equal(f.key, p.lastContext) && !s.InPast() {
-		if ok, err := p.last.admit(s); ok || err != nil {
+		if ok, err := p.last.admit(s); ok && p.last.suits(f.params.Values) || err != nil {
 			return p.last, err
 		}
 	}
 	p.last, p.lastContext = nil, append(p.lastContext[:0], f.key...)
 	key := appendContext([]byte(p.Parsed.Text), &settings, &f.params)
-	x, err := f.cached(key)
+	x, key, err := f.cachedFor(key, f.params.Values)
 	if x == nil && err == nil {
 		if x, err = p.compile(f, viewKeeper{Environment: s.Environment()}, settings); err == nil {
 			f.remember(key, x)

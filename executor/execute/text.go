@@ -87,7 +87,7 @@ func (t *textRun) lift(kept parse.OperandSet) bool {
 // find returns the cached plan, or makes one for a shape that has recurred. It returns nil if there is none.
 func (t *textRun) find() (*Executable, error) {
 	f := t.frame
-	if x, err := f.cached(t.key); x != nil || err != nil {
+	if x, err := t.cached(); x != nil || err != nil {
 		return x, err
 	}
 	t.shapeHash = maphash.Bytes(keySeed, t.shape.Text)
@@ -96,7 +96,7 @@ func (t *textRun) find() (*Executable, error) {
 		return nil, nil
 	case kept != 0:
 		t.lift(kept)
-		if x, err := f.cached(t.key); x != nil || err != nil {
+		if x, err := t.cached(); x != nil || err != nil {
 			return x, err
 		}
 	}
@@ -115,6 +115,12 @@ func (t *textRun) find() (*Executable, error) {
 		}
 		t.lift(t.kept | needed)
 	}
+}
+
+// cached returns the cached plan that suits the literals. Failing that, it leaves key at that of the plan to be made.
+func (t *textRun) cached() (x *Executable, err error) {
+	x, t.key, err = t.frame.cachedFor(t.key, t.args.Values)
+	return x, err
 }
 
 // compile plans and caches the shape. For one that has no reusable plan it returns the operands whose keeping

@@ -156,6 +156,8 @@ func stepOf(n *plan.Scan, block selectBlock) *tableStep {
 		step.access, step.key = "range", source.Index.Name
 		if source.Search != nil {
 			step.access, step.ref = "fulltext", []string{"const"}
+		} else if source.Index.Kind == catalog.OrderedIndex {
+			step.note("Using MRR")
 		}
 		return step
 	}
@@ -164,7 +166,7 @@ func stepOf(n *plan.Scan, block selectBlock) *tableStep {
 		for _, source := range n.Union {
 			step.keyLength += stepOf(source, block).keyLength
 		}
-		step.note("Using sort_union(" + step.key + ")")
+		step.note("Using " + mergeMethodOf(n) + "(" + step.key + ")")
 		return step
 	}
 	if step.access == "ALL" {
@@ -185,14 +187,16 @@ func stepOf(n *plan.Scan, block selectBlock) *tableStep {
 	if n.Reverse {
 		step.note("Backward index scan")
 	}
-	if n.Index != n.Table.Indexes[0] && n.IsCovering() {
-		step.note("Using index")
+	if method := indexMethodOf(n); method != "" {
+		step.note(method)
 	}
 	return step
 }
 
 func accessTypeOf(n *plan.Scan) string {
 	switch {
+	case n.Leaps():
+		return "range"
 	case n.Keys == nil && (n.Index == nil || n.Index == n.Table.Indexes[0] && !n.Ordered):
 		return "ALL"
 	case n.Keys == nil:

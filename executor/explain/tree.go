@@ -45,12 +45,16 @@ func (t *treePrinter) line(depth int, text string) {
 
 func (t *treePrinter) node(depth int, n plan.Node) {
 	if description := describeNode(n); description != "" {
-		t.line(depth, description+estimateOf(n)+t.actual(n))
+		t.line(depth, description+describeShortcuts(n)+estimateOf(n)+t.actual(n))
 		depth++
 	}
 	if scan, ok := n.(*plan.Scan); ok {
 		for _, source := range scan.Union {
-			t.node(depth, source)
+			if scan.Intersects { // whose members are not measured
+				t.line(depth, describeScan(source)+estimateOf(source))
+			} else {
+				t.node(depth, source)
+			}
 		}
 	}
 	for _, input := range n.Inputs() {
@@ -171,10 +175,13 @@ func describeScan(n *plan.Scan) string {
 	if n.OnlySource() != nil {
 		return "Rows of " + n.Alias + " by their keys"
 	}
+	if n.Intersects {
+		return "Rows of " + n.Alias + " by the intersection of keys"
+	}
 	if n.Union != nil {
 		return "Rows of " + n.Alias + " by the union of keys"
 	}
-	if n.Keys == nil && (n.Index == nil || n.Index == n.Table.Indexes[0] && !n.Ordered) {
+	if n.ReadsAll() && (n.Index == nil || n.Index == n.Table.Indexes[0] && !n.Ordered) {
 		return "Table scan on " + n.Alias
 	}
 	kind, keys := "index scan", ""

@@ -34,6 +34,9 @@ func (r *Runtime) Measure() { r.measures = map[plan.Node]*measure{} }
 func (r *Runtime) newMeasure(n plan.Node) Operator {
 	m := &measure{Operator: r.newOperator(n)}
 	r.measures[n] = m
+	if filter, ok := n.(*plan.Filter); ok && r.measures[filter.Input] == nil {
+		r.measures[filter.Input] = m // one operator does the work of both
+	}
 	return m
 }
 

@@ -97,8 +97,11 @@ func (r *Runtime) newOperator(n plan.Node) Operator {
 // newFilter gives the conditions to a scan that can make use of them.
 func newFilter(r *Runtime, n *plan.Filter) Operator {
 	conditions := r.withKeyLists(n.Conditions)
-	if scan, ok := n.Input.(*plan.Scan); ok && r.measures == nil {
+	if scan, ok := n.Input.(*plan.Scan); ok {
 		switch {
+		case takesShortcuts(scan):
+			return r.newShortcutScan(scan, conditions)
+		case r.measures != nil:
 		case scan.Locks() && scan.Union != nil:
 			return r.newUnionScan(scan, conditions)
 		case scan.Locks():

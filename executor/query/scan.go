@@ -18,6 +18,10 @@ type scan struct {
 	decoder *table.Decoder
 	// stages come before decoder, which then reads only the columns that they leave.
 	stages []scanStage
+	// entryStages come before the row is fetched.
+	entryStages []scanStage
+	// discards is set while rows are only counted, and need no more decoding than their conditions do.
+	discards bool
 	// secondary is set if the entries are not the rows, and fetches if the rows must be read too.
 	secondary, fetches bool
 	leadsTo            txn.LeadsTo
@@ -29,6 +33,10 @@ type scan struct {
 	rowKey   []byte
 	// prefetched counts the ranges, from the next on, that prefetch has dealt with.
 	prefetched int
+	// entries counts those that iterators have given since Open.
+	entries int
+	// leaper, unless nil, is the iterator of each range.
+	leaper *leaper
 	// results are those of node.Relevances.
 	results []*fulltext.Result
 }
@@ -46,7 +54,7 @@ func newScan(r *Runtime, n *plan.Scan) Operator {
 	if n.Locks() {
 		return r.newLockingScan(n, nil)
 	}
-	return r.newStagedScan(n, nil)
+	return r.newShortcutScan(n, nil)
 }
 
 func (s *scan) Open() (err error) {
@@ -55,7 +63,7 @@ func (s *scan) Open() (err error) {
 	if part := s.r.part; part != nil && part.scan == s.node && err == nil {
 		s.ranges[0].Span = part.span
 	}
-	s.prefetched = 0
+	s.prefetched, s.entries = 0, 0
 	if s.node.Relevances != nil && err == nil {
 		err = s.openSearches()
 	}
@@ -63,23 +71,31 @@ func (s *scan) Open() (err error) {
 }
 
 func (s *scan) Next() (found bool, err error) {
-	for !found && err == nil {
-		if err = s.r.checkCancel(); err != nil {
-			break
-		}
-		switch {
-		case s.iterator == nil && len(s.ranges) == 0:
-			return false, nil
-		case s.iterator == nil:
-			found, err = s.beginRange()
-		case !s.iterator.Next():
-			err = s.iterator.Err()
-			s.Close()
-		default:
-			found, err = s.load(s.iterator.Key(), s.iterator.Value())
-		}
+	for !found && err == nil && !s.isDone() {
+		found, err = s.step()
 	}
 	return found && err == nil, err
+}
+
+func (s *scan) isDone() bool { return s.iterator == nil && len(s.ranges) == 0 }
+
+// step begins a range, reads an entry, or ends a range.
+func (s *scan) step() (found bool, err error) {
+	switch err = s.r.checkCancel(); {
+	case err != nil:
+	case s.iterator == nil:
+		found, err = s.beginRange()
+	case !s.iterator.Next():
+		err = s.iterator.Err()
+		s.Close()
+	default:
+		s.entries++
+		found, err = s.load(s.iterator.Key(), s.iterator.Value())
+		if found && s.node.Loose != nil {
+			s.leaper.noteMatch()
+		}
+	}
+	return found, err
 }
 
 func (s *scan) nextRange() (next keyrange.Range, err error) {
@@ -100,6 +116,10 @@ func (s *scan) beginRange() (found bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	if !next.Whole && s.leaper != nil {
+		s.iterator = s.leaper
+		return false, s.leaper.open(s.r, next.Span)
+	}
 	if !next.Whole {
 		iterator, err := s.r.Txn.ScanIndex(next.Span, s.node.Reverse, s.node.Read, s.leadsTo)
 		if err == nil {
@@ -116,6 +136,14 @@ func (s *scan) beginRange() (found bool, err error) {
 
 // load sets the slots from an entry of the index.
 func (s *scan) load(key, val []byte) (found bool, err error) {
+	if s.entryStages != nil {
+		if found, err = s.pass(s.entryStages, key, val); !found {
+			return false, err
+		}
+	}
+	if s.discards && s.stages == nil {
+		return true, nil
+	}
 	if !s.secondary {
 		return s.decode(key, val, key)
 	}
@@ -151,16 +179,24 @@ func (s *scan) decode(key, val, rowKey []byte) (found bool, err error) {
 	if (s.fetches || !s.secondary) && table.HasLargeValues(val) {
 		val = bytes.Clone(val) // to fetch one may reuse its memory
 	}
-	row := env.Slots[s.node.Base:]
-	for i := range s.stages {
-		if err := s.stages[i].decoder.Decode(key, val, env.Zone, row); err != nil {
+	if found, err = s.pass(s.stages, key, val); !found || s.discards {
+		return found, err
+	}
+	return true, s.decoder.Decode(key, val, env.Zone, env.Slots[s.node.Base:])
+}
+
+// pass reports whether a row or an entry gets through some stages.
+func (s *scan) pass(stages []scanStage, key, val []byte) (bool, error) {
+	env := &s.r.Env
+	for i := range stages {
+		if err := stages[i].decoder.Decode(key, val, env.Zone, env.Slots[s.node.Base:]); err != nil {
 			return false, err
 		}
-		if ok, err := allHold(s.stages[i].conditions, env); !ok {
+		if ok, err := allHold(stages[i].conditions, env); !ok {
 			return false, err
 		}
 	}
-	return true, s.decoder.Decode(key, val, env.Zone, row)
+	return true, nil
 }
 
 func (s *scan) Close() {

@@ -30,23 +30,38 @@ func (r *Runtime) newStagedScan(n *plan.Scan, conditions []expr.Expr) *scan {
 	if s.fetches {
 		source = n.Table.Indexes[0]
 	}
+	if n.Leaps() {
+		s.leaper = &leaper{node: n}
+	}
+	if n.TestsEntries && s.fetches {
+		onEntry := func(e expr.Expr) bool { return plan.TestsEntry(n, n.Index, e) }
+		early := slices.DeleteFunc(slices.Clone(conditions), func(e expr.Expr) bool { return !onEntry(e) })
+		conditions = slices.DeleteFunc(slices.Clone(conditions), onEntry)
+		s.entryStages, undecoded = s.newStages(n.Index, early, undecoded)
+	}
+	s.stages, undecoded = s.newStages(source, conditions, undecoded)
+	s.decoder = s.newDecoder(source, undecoded)
+	return s
+}
+
+// newStages also returns those of the undecoded columns that the stages leave.
+func (s *scan) newStages(source *catalog.Index, conditions []expr.Expr, undecoded []int) (stages []scanStage, _ []int) {
 	for _, condition := range conditions {
 		var needed []int
 		undecoded = slices.DeleteFunc(slices.Clone(undecoded), func(column int) bool {
-			read := readsSlot(condition, n.Base+column)
+			read := readsSlot(condition, s.node.Base+column)
 			if read {
 				needed = append(needed, column)
 			}
 			return read
 		})
-		if needed != nil || s.stages == nil {
-			s.stages = append(s.stages, scanStage{decoder: s.newDecoder(source, needed)})
+		if needed != nil || stages == nil {
+			stages = append(stages, scanStage{decoder: s.newDecoder(source, needed)})
 		}
-		last := &s.stages[len(s.stages)-1]
+		last := &stages[len(stages)-1]
 		last.conditions = append(last.conditions, condition)
 	}
-	s.decoder = s.newDecoder(source, undecoded)
-	return s
+	return stages, undecoded
 }
 
 func (s *scan) newDecoder(source *catalog.Index, columns []int) *table.Decoder {

@@ -16,6 +16,8 @@ type unionScan struct {
 	fetch   func() (found bool, err error)
 	sources []Operator
 	keys    sorter
+	// common, unless nil, stands in for the sources of an intersection.
+	common *commonKeys
 	// ranked is that search, or nil.
 	ranked Operator
 	// ahead are the next keys, whose rows have been prefetched, and batch is how many were wanted.
@@ -35,6 +37,10 @@ func (r *Runtime) newUnionScan(n *plan.Scan, conditions []expr.Expr) Operator {
 		u.rows = r.newStagedScan(n, nil)
 		u.fetch = u.rows.fetch
 	}
+	if n.Intersects {
+		u.common = &commonKeys{r: r, node: n, members: make([]commonMember, len(n.Union))}
+		return u
+	}
 	for _, source := range n.Union {
 		u.sources = append(u.sources, r.Build(source))
 	}
@@ -50,6 +56,9 @@ func (u *unionScan) Open() error {
 	u.keysSuffice = s.node.Read == txn.Read{} && !s.decoder.ReadsValue() && s.r.Host.SharesSnapshot(s.r.Txn)
 	if err := s.openSearches(); err != nil {
 		return err
+	}
+	if u.common != nil {
+		return u.common.open()
 	}
 	if u.ranked != nil {
 		return u.ranked.Open()
@@ -110,6 +119,9 @@ func (u *unionScan) nextKey() (key []byte, err error) {
 }
 
 func (u *unionScan) takeKey() ([]byte, error) {
+	if u.common != nil {
+		return u.common.next()
+	}
 	if u.ranked == nil {
 		if ok, err := u.keys.next(); !ok || err != nil {
 			return nil, err
@@ -124,6 +136,9 @@ func (u *unionScan) takeKey() ([]byte, error) {
 
 func (u *unionScan) Close() {
 	u.keys.reset()
+	if u.common != nil {
+		u.common.close()
+	}
 	if u.ranked != nil {
 		u.ranked.Close()
 	}

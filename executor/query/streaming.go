@@ -127,24 +127,33 @@ func (l *limit) Open() (err error) {
 	return l.input.Open()
 }
 
-func (l *limit) Next() (bool, error) {
-	for !l.exhausted && (l.read < l.end || l.node.CountsAll) {
-		ok, err := l.input.Next()
-		if err != nil {
-			return false, err
-		}
-		l.exhausted = !ok
-		if ok {
+func (l *limit) Next() (ok bool, err error) {
+	err = l.discardUpTo(l.offset)
+	if !l.exhausted && l.read < l.end {
+		if ok, err = l.input.Next(); ok && err == nil {
 			l.read++
-			if l.read > l.offset && l.read <= l.end {
-				return true, nil
-			}
+			return true, nil
 		}
+		l.exhausted = true
+	}
+	if l.node.CountsAll && err == nil {
+		err = l.discardUpTo(math.MaxUint64)
 	}
 	if l.node.Outermost {
 		l.r.FoundRows = l.read
 	}
-	return false, nil
+	return false, err
+}
+
+// discardUpTo passes over rows until so many have been read.
+func (l *limit) discardUpTo(count uint64) error {
+	if l.exhausted || l.read >= count {
+		return nil
+	}
+	passed, err := discarderOf(l.input).discard(count - l.read)
+	l.read += passed
+	l.exhausted = l.read < count
+	return err
 }
 
 func (l *limit) Close() { l.input.Close() }

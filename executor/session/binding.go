@@ -6,8 +6,6 @@ import (
 	"github.com/percolite/percolite/sql/bind"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
-	"github.com/percolite/percolite/sql/optimize"
-	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sysvar"
 	"github.com/percolite/percolite/sql/value"
 )
@@ -98,12 +96,3 @@ func (d describer) Table(name bind.TableName) (*catalog.Table, error) {
 	}
 	return d.s.Tables.findPermanent(database, name.Name)
 }
-
-// circumstances implements plan.Circumstances.
-type circumstances struct{ s *Statement }
-
-func (c circumstances) Statistics(t *catalog.Table) *optimize.TableStatistics {
-	return c.s.Tables.Statistics(t)
-}
-func (c circumstances) CanRead(index *catalog.Index) bool { return c.s.Tx.CanRead(index) }
-func (c circumstances) Locking() plan.Locking             { return c.s.Tx.Locking() }

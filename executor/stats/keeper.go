@@ -11,6 +11,7 @@ package stats
 import (
 	"context"
 	"log/slog"
+	"math"
 	"sync"
 	"sync/atomic"
 
@@ -55,8 +56,10 @@ type tableState struct {
 	rows, sampled, changed atomic.Int64
 	// counted is false while rows is a guess, and stored is set if the store has a record.
 	counted, stored atomic.Bool
-	// sampling lets one sample be taken at a time.
-	sampling sync.Mutex
+	// glanced is what rows was at the last glance.
+	glanced atomic.Int64
+	// sampling lets one sample be taken at a time, and glancing one glance.
+	sampling, glancing sync.Mutex
 	// changedBefore is the value of changed that the background last saw.
 	changedBefore int64
 }
@@ -142,14 +145,15 @@ func (k *Keeper) analyze(ctx context.Context, t *catalog.Table, state *tableStat
 	state.sampling.Lock()
 	defer state.sampling.Unlock()
 	rowsBefore, changedBefore := state.rows.Load(), state.changed.Load()
-	var taken *sample
-	err := txn.Transact(ctx, k.store, func(tx txn.Txn) (err error) {
-		taken, err = takeSample(ctx, tx, t)
-		return err
-	})
-	if err != nil {
+	taken := newSample(t, sampleRows, math.MaxInt64)
+	if err := txn.Transact(ctx, k.store, func(tx txn.Txn) error { return taken.take(ctx, tx, false) }); err != nil {
 		return err
 	}
+	// The background waits for a load to commit, or it would take the table for a small one from then on.
+	if minRows > 0 && k.mayBeUncommitted(rowsBefore-taken.total) {
+		return nil
+	}
+	state.glanced.Store(0)
 	state.rows.Add(taken.total - rowsBefore)
 	state.changed.Add(-changedBefore)
 	state.sampled.Store(taken.total)

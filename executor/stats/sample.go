@@ -29,30 +29,37 @@ type sample struct {
 	table   *catalog.Table
 	columns []int
 	rows    [][]value.Value
-	total   int64
+	// size bounds rows, and limit the total of rows that are read.
+	size         int
+	total, limit int64
 }
 
-// takeSample reads the whole table, but decodes only the rows that enter its reservoir.
-func takeSample(ctx context.Context, tx txn.Txn, t *catalog.Table) (*sample, error) {
-	s := &sample{table: t}
+func newSample(t *catalog.Table, size int, limit int64) *sample {
+	s := &sample{table: t, size: min(size, sampleValues/len(t.Columns)), limit: limit}
 	for i, column := range t.Columns {
 		if column.Type.Code != value.TypeJSON && !column.Type.IsLargeString() {
 			s.columns = append(s.columns, i)
 		}
 	}
+	return s
+}
+
+// take reads the table from one end, but decodes only the rows that enter its reservoir.
+func (s *sample) take(ctx context.Context, tx txn.Txn, reverse bool) error {
+	t := s.table
 	prefix := table.AppendIndexPrefix(nil, t, t.Indexes[0])
-	rows, err := tx.Scan(txn.Span{Start: prefix, End: table.AppendPrefixEnd(nil, prefix)}, false, txn.Read{})
+	rows, err := tx.Scan(txn.Span{Start: prefix, End: table.AppendPrefixEnd(nil, prefix)}, reverse, txn.Read{})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer rows.Close()
-	decoder, size := table.NewDecoder(t, t.Indexes[0], s.columns), min(sampleRows, sampleValues/len(t.Columns))
+	decoder, size := table.NewDecoder(t, t.Indexes[0], s.columns), s.size
 	// The seed is fixed, so that the same rows give the same plans.
 	random := rand.New(rand.NewPCG(1, 1))
-	for rows.Next() {
+	for s.total < s.limit && rows.Next() {
 		s.total++
 		if s.total%cancelInterval == 0 && ctx.Err() != nil {
-			return nil, context.Cause(ctx)
+			return context.Cause(ctx)
 		}
 		at := len(s.rows)
 		if at < size {
@@ -61,11 +68,11 @@ func takeSample(ctx context.Context, tx txn.Txn, t *catalog.Table) (*sample, err
 			continue
 		}
 		if err := decoder.Decode(rows.Key(), rows.Value(), time.UTC, s.rows[at]); err != nil {
-			return nil, err
+			return err
 		}
 		shorten(s.rows[at])
 	}
-	return s, rows.Err()
+	return rows.Err()
 }
 
 // shorten replaces each string by a copy of its start, so that it keeps nothing larger in memory.
@@ -86,20 +93,28 @@ func (s *sample) statistics() *optimize.TableStatistics {
 		return statistics
 	}
 	statistics.Columns = make(map[uint32]*optimize.ColumnStatistics, len(s.columns))
-	values := make([]value.Value, len(s.rows))
 	for _, position := range s.columns {
-		for i, row := range s.rows {
-			values[i] = row[position]
-		}
 		column := s.table.Columns[position]
-		statistics.Columns[column.ID] = describe(values, column.Type, float64(s.total))
+		statistics.Columns[column.ID] = describe(s.valuesOf(position), column.Type, float64(s.total))
 	}
 	return statistics
 }
 
+func (s *sample) valuesOf(position int) []value.Value {
+	values := make([]value.Value, len(s.rows))
+	for i, row := range s.rows {
+		values[i] = row[position]
+	}
+	return values
+}
+
+func sortValues(values []value.Value, t *value.Type) {
+	slices.SortFunc(values, func(a, b value.Value) int { return value.Compare(a, b, t) })
+}
+
 // describe sorts values sampled from total rows, and draws its conclusions.
 func describe(values []value.Value, t *value.Type, total float64) *optimize.ColumnStatistics {
-	slices.SortFunc(values, func(a, b value.Value) int { return value.Compare(a, b, t) })
+	sortValues(values, t)
 	var distinct, once float64
 	for start, end := 0, 0; start < len(values); start = end {
 		for end < len(values) && value.Compare(values[start], values[end], t) == 0 {

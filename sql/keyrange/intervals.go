@@ -49,6 +49,9 @@ type keyColumn struct {
 }
 
 func (b *Builder) pushLeaf(k *plan.KeyTest) error {
+	if k.Op == plan.OpConstant {
+		return b.pushConstant(k.Values[0])
+	}
 	position := plan.PartOf(b.filter.Parts, k.Column)
 	c := keyColumn{b, position, b.filter.Parts[position], b.filter.Table.Columns[k.Column].Type}
 	switch k.Op {
@@ -64,6 +67,10 @@ func (b *Builder) pushLeaf(k *plan.KeyTest) error {
 		return c.addBetween(k.Values[0], k.Values[1])
 	case expr.OpIn:
 		return c.addEach(k.Values, expr.OpEQ)
+	case plan.OpNotIn:
+		return c.addAllBut(k.Values)
+	case plan.OpNotBetween:
+		return c.addOutside(k.Values[0], k.Values[1])
 	case expr.OpNE:
 		return c.addEach(k.Values, expr.OpLT, expr.OpGT)
 	default:

@@ -19,6 +19,9 @@ type scanPlanner struct {
 	test *plan.KeyTest
 	// rows are those of the table, and kept those that meet the conditions.
 	rows, kept float64
+	probes     []*probe
+	// isArm is set if the scan finds keys for a union.
+	isArm bool
 }
 
 // An accessPath is one index, with the part of it that must be read.
@@ -29,14 +32,31 @@ type accessPath struct {
 	test    *plan.KeyTest
 	reach   plan.KeyReach
 	reverse bool
+	// fetches is set if the entries lack some column that is read. entryCost includes any fetch.
+	fetches, testsEntries bool
+	entryCost             float64
+	skip                  *plan.SkipScan
+}
+
+func (o *optimizer) newScanPlanner(n *plan.Scan, d demand) *scanPlanner {
+	p := &scanPlanner{o: o, scan: n, demand: d, own: plan.YieldedBy(n), rows: o.rowsOf(n)}
+	p.test = p.testOfAll(d.conditions)
+	p.estimate()
+	return p
+}
+
+// estimate sets rows and kept from what is known by now.
+func (p *scanPlanner) estimate() {
+	p.rows = p.o.rowsOf(p.scan)
+	p.kept = p.rows * p.o.selectivity(p.demand.conditions, p.own, p.rows)
+	for _, found := range p.probes {
+		p.kept = min(p.kept, p.rows*found.share())
+	}
 }
 
 // planScan reads a table under the conditions of d.
 func (o *optimizer) planScan(n *plan.Scan, d demand) candidate {
-	p := scanPlanner{o: o, scan: n, demand: d, own: plan.YieldedBy(n), rows: o.rowsOf(n)}
-	p.test = p.testOfAll(d.conditions)
-	p.kept = p.rows * o.selectivity(d.conditions, p.own, p.rows)
-	scan := *n
+	p, scan := o.newScanPlanner(n, d), *n
 	var c candidate
 	if n.Table.System {
 		scan.Equal, scan.Rows = fixedValues(p.test), p.rows
@@ -44,45 +64,82 @@ func (o *optimizer) planScan(n *plan.Scan, d demand) candidate {
 	} else {
 		c = p.preferSearch(&scan, p.preferUnion(&scan, p.choose(&scan)))
 	}
-	c.node = &scan
-	if len(d.conditions) > 0 {
-		c.node = &plan.Filter{Input: c.node, Conditions: d.conditions, Rows: c.rows}
+	return p.finish(&scan, c)
+}
+
+// finish gives a candidate its nodes.
+func (p *scanPlanner) finish(scan *plan.Scan, c candidate) candidate {
+	c.node = scan
+	if len(p.demand.conditions) > 0 {
+		c.node = &plan.Filter{Input: scan, Conditions: p.demand.conditions, Rows: c.rows}
 	}
 	return c
 }
 
 // choose fills in the scan's Access.
 func (p *scanPlanner) choose(scan *plan.Scan) candidate {
-	var best accessPath
-	forced := slices.ContainsFunc(scan.Hints, func(hint plan.IndexHint) bool { return hint.Force })
-	for _, index := range scan.Table.Indexes {
+	paths := p.probedPaths()
+	best := p.bestOf(paths)
+	for i := range paths {
+		if paths[i].test != nil {
+			scan.Candidates = append(scan.Candidates, paths[i].index)
+		}
+	}
+	p.follow(scan, best)
+	scan.Rivals = p.rivalsOf(best, paths)
+	p.preferSortedFetch(scan, best)
+	return p.preferSkipping(scan, p.preferIntersection(scan, paths, best.candidate))
+}
+
+// usefulPaths lists the ways through one index that are worth comparing, of which there is at least one.
+func (p *scanPlanner) usefulPaths() (paths []accessPath) {
+	indexes := p.scan.Table.Indexes
+	for _, index := range indexes {
 		if !p.mayUse(index) {
 			continue
 		}
-		path := p.pathThrough(index, p.test)
-		if path.test != nil {
-			scan.Candidates = append(scan.Candidates, index)
-		}
-		useful := path.test != nil || path.ordered || p.isWorthScanning(index)
-		if useful && (best.index == nil || p.isBetter(&path, &best)) {
-			best = path
+		if path := p.pathThrough(index, p.test); path.test != nil || path.ordered || p.isWorthScanning(index) {
+			paths = append(paths, path)
 		}
 	}
-	if best.index == nil || !forced && !p.mayUse(scan.Table.Indexes[0]) {
-		whole := p.pathThrough(scan.Table.Indexes[0], nil)
-		if best.index == nil || p.isBetter(&whole, &best) {
-			best = whole
+	forced := slices.ContainsFunc(p.scan.Hints, func(hint plan.IndexHint) bool { return hint.Force })
+	if paths == nil || !forced && !p.mayUse(indexes[0]) {
+		paths = append(paths, p.pathThrough(indexes[0], nil))
+	}
+	return paths
+}
+
+func (p *scanPlanner) bestOf(paths []accessPath) *accessPath {
+	best := &paths[0]
+	for i := 1; i < len(paths); i++ {
+		if p.isBetter(&paths[i], best) {
+			best = &paths[i]
 		}
 	}
-	scan.Index, scan.Ordered, scan.Reverse = best.index, best.ordered, best.reverse
-	scan.Rows = best.reach.Share * p.rows
-	if best.test != nil {
-		scan.Keys = &plan.KeyFilter{
-			Table: scan.Table, Index: best.index, Parts: best.parts[:best.reach.Depth], Reach: best.reach,
-		}
-		scan.Keys.Test = best.test.OnIndex(scan.Keys.Parts)
+	return best
+}
+
+// follow makes a scan read by a path.
+func (p *scanPlanner) follow(scan *plan.Scan, path *accessPath) {
+	scan.Index, scan.Keys, scan.Ordered, scan.Reverse = path.index, p.keysOf(path), path.ordered, path.reverse
+	scan.Union, scan.Intersects, scan.Rows = nil, false, path.reach.Share*p.rows
+	scan.Shortcuts = plan.Shortcuts{TestsEntries: path.testsEntries, Skip: path.skip, EntryCost: path.entryCost}
+	if path.skip != nil {
+		scan.Rows *= path.skip.Keys.Reach.Share
 	}
-	return best.candidate
+}
+
+func (p *scanPlanner) keysOf(path *accessPath) *plan.KeyFilter {
+	if path.test == nil {
+		return nil
+	}
+	if found := p.probeOn(path.index); found != nil {
+		return found.scan.Keys
+	}
+	parts := path.parts[:path.reach.Depth]
+	return &plan.KeyFilter{
+		Table: p.scan.Table, Index: path.index, Parts: parts, Test: path.test.OnIndex(parts), Reach: path.reach,
+	}
 }
 
 // mayUse reports whether the scan may read ranges of an index's values.
@@ -140,25 +197,8 @@ func (p *scanPlanner) pathThrough(index *catalog.Index, test *plan.KeyTest) acce
 		path.reach.Share = min(path.reach.Ranges/p.rows, 1)
 		path.single = path.reach.Ranges == 1
 	}
-	perRow := costRow
-	if index != t.Indexes[0] {
-		// Of two indexes that are otherwise alike, the narrower is cheaper.
-		perRow = costEntry + 0.001*float64(len(index.Parts))
-		if !plan.Covers(p.scan, index) {
-			perRow += costFetch
-		}
-	}
-	if p.scan.Locks() || p.o.environment.Locking() == plan.LockReads {
-		perRow += costLockRow
-		if path.test == nil {
-			path.cost += costLockAll
-		}
-	}
-	read := p.rows * path.reach.Share
-	path.cost += costSeek*min(path.reach.Ranges, 1+p.rows/8) + read*perRow
-	path.rows = min(read, p.kept)
-	if path.single {
-		path.rows = min(1, p.kept)
+	if found := p.probeOn(index); found != nil {
+		path.reach.Share = found.share()
 	}
 	if p.demand.order != nil {
 		path.ordered = path.single
@@ -166,7 +206,43 @@ func (p *scanPlanner) pathThrough(index *catalog.Index, test *plan.KeyTest) acce
 			path.ordered, path.reverse = p.givesOrder(index)
 		}
 	}
+	p.addCost(&path)
 	return path
+}
+
+func (p *scanPlanner) costOfStep(index *catalog.Index) float64 {
+	if index == p.scan.Table.Indexes[0] {
+		return costRow
+	}
+	// Of two indexes that are otherwise alike, the narrower is cheaper.
+	return costEntry + 0.001*float64(len(index.Parts))
+}
+
+func (p *scanPlanner) addCost(path *accessPath) {
+	path.entryCost, path.fetches = p.costOfStep(path.index), !plan.Covers(p.scan, path.index)
+	if path.fetches {
+		path.entryCost += costFetch * p.fetchedShare(path)
+	}
+	if p.scan.Locks() || p.o.environment.Locking() == plan.LockReads {
+		path.entryCost += costLockRow
+		if path.test == nil {
+			path.cost += costLockAll
+		}
+		if p.demand.order == nil {
+			path.upfront = path.cost
+		}
+	}
+	read := p.rows * path.reach.Share
+	path.cost += costSeek*min(path.reach.Ranges, 1+p.rows/8) + read*path.entryCost
+	path.rows = min(read, p.kept)
+	if path.single {
+		path.rows = min(1, p.kept)
+	}
+	// Rivals bound what an order can cost.
+	if read > path.rows && !(path.ordered && p.takesShortcuts()) {
+		path.misses = 1 - path.rows/read
+	}
+	p.capUnknownCost(path)
 }
 
 // givesOrder reports whether an index has the rows in the order demanded, and if so, whether backwards.

@@ -1,6 +1,8 @@
 package optimize
 
 import (
+	"slices"
+
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/plan"
 )
@@ -10,6 +12,9 @@ const maxUnionArms = 16
 
 // preferUnion replaces the scan's Access if it is cheaper to serve each arm of an OR from an index of its own.
 func (p *scanPlanner) preferUnion(scan *plan.Scan, best candidate) candidate {
+	if p.isProbed() && !p.scan.Locks() && p.demand.costOfOpening(best) < costToDoubt {
+		return best
+	}
 	for _, term := range p.test.Terms() {
 		if term.Op != expr.OpOr || len(term.Children) > maxUnionArms || best.single {
 			continue
@@ -28,7 +33,8 @@ func (p *scanPlanner) unionOf(arms []*plan.KeyTest, access *plan.Access) (c cand
 		// A source reads no column, so every index covers it.
 		source := &plan.Scan{TableRef: p.scan.TableRef, Hints: p.scan.Hints, Read: p.scan.Read}
 		planner := scanPlanner{
-			o: p.o, scan: source, demand: demand{loops: 1}, own: p.own, test: arm, rows: p.rows, kept: p.rows,
+			o: p.o, scan: source, demand: demand{loops: 1}, own: p.own, rows: p.rows, kept: p.rows, isArm: true,
+			test: p.withOtherTerms(arm),
 		}
 		c.cost += planner.choose(source).cost
 		if source.Keys == nil {
@@ -38,7 +44,17 @@ func (p *scanPlanner) unionOf(arms []*plan.KeyTest, access *plan.Access) (c cand
 		access.Union, access.Rows = append(access.Union, source), access.Rows+source.Rows
 		access.Candidates = append(access.Candidates, source.Index)
 	}
-	c.cost += sortCost(access.Rows) + access.Rows*costFetch
+	c.upfront = c.cost + sortCost(access.Rows)
+	c.cost = c.upfront + access.Rows*costFetch
 	c.rows = min(access.Rows, p.kept)
 	return c, true
+}
+
+// withOtherTerms adds to an arm what all rows must pass, as a in a AND (b OR c), for indexes that begin with that.
+func (p *scanPlanner) withOtherTerms(arm *plan.KeyTest) *plan.KeyTest {
+	others := slices.DeleteFunc(slices.Clone(p.test.Terms()), func(term *plan.KeyTest) bool { return !term.IsLeaf() })
+	if !p.isProbed() || len(others) == 0 {
+		return arm
+	}
+	return plan.CombineTests(expr.OpAnd, append(others, arm.Terms()...))
 }

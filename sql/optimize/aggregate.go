@@ -20,8 +20,11 @@ func (o *optimizer) planAggregate(n *plan.Aggregate, d demand) candidate {
 		below.conditions, above = pushUnderAggregate(n, d.conditions)
 		below.order, inOrder = groupingOrder(n, d.order)
 		below.grouping = !inOrder || d.grouping
+		if above == nil && (inOrder || d.order == nil) {
+			below.wanted = o.rowsForGroups(n, d.wanted)
+		}
 	}
-	c, aggregate := o.plan(n.Input, below), *n
+	c, aggregate := o.planGroupInput(n, below), *n
 	aggregate.Input, aggregate.Sorted = c.node, c.ordered
 	c.node, c.ordered = &aggregate, c.ordered && inOrder
 	c.single = c.single && !n.Rollup
@@ -93,7 +96,7 @@ func (o *optimizer) planSummary(n *plan.Aggregate, loops float64) candidate {
 	if c, ok := o.planExtremes(n, loops); ok {
 		return c
 	}
-	c, aggregate := o.plan(n.Input, demand{loops: loops}), *n
+	c, aggregate := o.planGroupInput(n, demand{loops: loops}), *n
 	aggregate.Input = c.node
 	return candidate{node: &aggregate, rows: 1, cost: c.cost + c.rows*costEvaluate, setup: c.setup, single: true}
 }

@@ -45,6 +45,9 @@ type estimator struct {
 	// origins says, by slot, what is known of its values.
 	origins []slotOrigin
 	env     *expr.Env
+	probes  []*probe
+	// knowsValues is set if env has those of the parameters, and peeked once an estimate rests on them or on a probe.
+	knowsValues, peeked bool
 }
 
 // A slotOrigin is a table's column. The zero value is a computed one.
@@ -61,11 +64,15 @@ func newEstimator(slots int, scans []*plan.Scan, c Environment) estimator {
 		if !scan.Table.System {
 			stats = c.Statistics(scan.Table)
 		}
-		for i := range scan.Table.Columns {
-			e.origins[scan.Base+i] = slotOrigin{scan.TableRef, stats, i}
-		}
+		e.noteTable(scan, stats)
 	}
 	return e
+}
+
+func (e *estimator) noteTable(scan *plan.Scan, stats *TableStatistics) {
+	for i := range scan.Table.Columns {
+		e.origins[scan.Base+i] = slotOrigin{scan.TableRef, stats, i}
+	}
 }
 
 // noteAliases records the slots that are copies of others.
@@ -142,7 +149,7 @@ type columnTests struct {
 // selectivity estimates the share of rows that meet all the conditions. own are
 // the slots that vary between those rows.
 func (e *estimator) selectivity(conditions []expr.Expr, own plan.SlotSet, rows float64) float64 {
-	share := 1.0
+	share, conditions := e.applyProbes(conditions)
 	var room [4]columnTests
 	columns := room[:0]
 	for _, condition := range conditions {
@@ -185,7 +192,7 @@ func (e *estimator) tableRows(slot int) float64 {
 // addTest counts one equality for a column, since any more follow from it.
 func (e *estimator) addTest(c *columnTests, condition expr.Expr, own plan.SlotSet, rows float64) {
 	if stats := e.origins[c.slot].statistics(); stats != nil && len(stats.Quantiles) > 0 &&
-		isMeasurable(condition, c.slot) {
+		e.isMeasurable(condition, c.slot) {
 		c.measurable = append(c.measurable, condition)
 		return
 	}
@@ -216,24 +223,29 @@ func onlySlot(condition expr.Expr, own plan.SlotSet) (only int, ok bool) {
 // maxMeasuredOperands keeps long lists from being tried on every quantile.
 const maxMeasuredOperands = 32
 
-// isMeasurable reports whether e can be evaluated now, given the value of one slot.
-func isMeasurable(e expr.Expr, slot int) bool {
-	switch e := e.(type) {
+// isMeasurable reports whether x can be evaluated now, given the value of one slot.
+func (e *estimator) isMeasurable(x expr.Expr, slot int) bool {
+	switch x := x.(type) {
 	case *expr.Const:
 		return true
 	case *expr.Column:
-		return e.Slot == slot
+		return x.Slot == slot
 	}
-	name, args := plan.CallOf(e)
+	if e.knowsValues && e.tableRows(slot) >= leastProbedRows && isKnowable(x) {
+		e.peeked = true
+		return true
+	}
+	name, args := plan.CallOf(x)
 	switch name {
 	case expr.OpAnd, expr.OpOr, expr.OpNot, expr.OpIsNull, expr.OpIn, expr.OpBetween, expr.OpLike,
-		expr.OpConvert, expr.OpAdd, expr.OpSub, expr.OpNeg, "date_add", "date_sub":
+		expr.OpConvert, expr.OpAdd, expr.OpSub, expr.OpNeg, expr.OpIsFalse, "date_add", "date_sub":
 	default:
 		if !isComparison(name) {
 			return false
 		}
 	}
-	return len(args) <= maxMeasuredOperands && expr.All(args, func(arg expr.Expr) bool { return isMeasurable(arg, slot) })
+	return len(args) <= maxMeasuredOperands &&
+		expr.All(args, func(arg expr.Expr) bool { return e.isMeasurable(arg, slot) })
 }
 
 // measure finds the share of a column's quantiles that meet its measurable conditions.

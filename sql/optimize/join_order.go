@@ -48,16 +48,16 @@ func (o *optimizer) planJoins(n plan.Node, d demand) candidate {
 }
 
 // expense is what a candidate costs whoever made the demand, who may stop early or have to sort.
-func (d demand) expense(c candidate) float64 {
+func (d demand) expense(c candidate) float64 { return c.setup + d.loops*d.costOfOpening(c) }
+
+func (d demand) costOfOpening(c candidate) float64 {
 	switch {
 	case d.order != nil && !c.ordered && d.grouping:
-		c.cost += c.rows * costHashProbe
+		return c.cost + c.rows*costHashProbe
 	case d.order != nil && !c.ordered:
-		c.cost += sortCost(c.rows)
-	case d.order != nil && d.wanted > 0 && d.wanted < c.rows:
-		c.cost = min(c.cost, costSeek+costWholeIndex+c.cost*d.wanted/c.rows)
+		return c.cost + sortCost(c.rows)
 	}
-	return c.total(d.loops)
+	return c.costOfFirst(d.wanted)
 }
 
 func (g *joinGraph) plan() candidate {
@@ -65,7 +65,7 @@ func (g *joinGraph) plan() candidate {
 	if len(g.inputs) == 1 {
 		best = g.planOnlyInput()
 	} else {
-		best = g.assemble(g.search(nil))
+		best = g.planForLimit(g.search(nil))
 		for i := range g.inputs {
 			if c, ok := g.planOrderedBy(i); ok && g.demand.expense(c) <= g.demand.expense(best) {
 				best = c
@@ -85,6 +85,9 @@ func (g *joinGraph) plan() candidate {
 func (g *joinGraph) planOnlyInput() candidate {
 	in, d := g.inputs[0], g.demand
 	d.conditions, d.top = g.conditionsOn(0, 0), nil
+	if g.late != nil {
+		d.limit = nil
+	}
 	if d.loops <= 1 {
 		return g.o.planDirect(in, d)
 	}
@@ -109,12 +112,12 @@ func (g *joinGraph) planOrderedBy(i int) (c candidate, ok bool) {
 			return c, false
 		}
 	}
-	d.conditions = g.conditionsOn(i, 0)
+	d.conditions, d.limit = g.conditionsOn(i, 0), nil
 	first := g.o.planScan(scan, d)
 	if !first.ordered {
 		return c, false
 	}
-	c = g.assemble(g.search(startOrder(i, first)))
+	c = g.planFrom(startOrder(i, first))
 	c.ordered = true
 	return c, true
 }
@@ -141,7 +144,7 @@ func (g *joinGraph) search(start *joinOrder) *joinOrder {
 			}
 		}
 	}
-	for range n - 1 {
+	for range g.inputsLeft(level[0]) {
 		if width := max(1, searchEffort/(n*n)); n > exhaustiveInputs && len(level) > width {
 			// Every row will be joined with something more, so rows count as cost.
 			promise := func(j *joinOrder) float64 { return g.total(j) + g.demand.loops*j.rows*costSeek*float64(n) }

@@ -54,6 +54,11 @@ func (p *scanPlanner) testOf(condition expr.Expr) *plan.KeyTest {
 		if inner, operands := plan.CallOf(args[0]); inner == expr.OpIsNull {
 			return p.leaf(condition, plan.OpNotNull, operands[0], nil)
 		}
+		return p.testOfNot(condition, args[0])
+	case expr.OpIsFalse:
+		return p.testOfFlag(condition, expr.OpEQ, args[0])
+	case "":
+		return p.testOfFlag(condition, expr.OpNE, condition)
 	case expr.OpIn, expr.OpBetween, expr.OpLike:
 		return p.leaf(condition, name, args[0], args[1:])
 	case expr.OpEQ, expr.OpNullSafeEQ, expr.OpNE, expr.OpLT, expr.OpLE, expr.OpGT, expr.OpGE:
@@ -67,13 +72,21 @@ func (p *scanPlanner) testOf(condition expr.Expr) *plan.KeyTest {
 
 // testOfAny turns a = 1 OR a = 2 into a IN (1, 2), and any other OR into one of tests.
 func (p *scanPlanner) testOfAny(condition expr.Expr) *plan.KeyTest {
-	var tests []*plan.KeyTest
+	var tests, constants []*plan.KeyTest
 	for _, arm := range plan.OperandsOf(nil, expr.OpOr, condition) {
-		test := p.testOf(arm)
-		if test == nil {
+		if test := p.testOf(arm); test != nil {
+			tests = append(tests, test)
+		} else if test = p.testOfConstant(arm); test != nil {
+			constants = append(constants, test)
+		} else {
 			return nil
 		}
-		tests = append(tests, test)
+	}
+	if tests == nil {
+		return nil
+	}
+	if constants != nil {
+		return plan.CombineTests(expr.OpOr, append(tests, constants...))
 	}
 	list := &plan.KeyTest{Op: expr.OpIn, Column: tests[0].Column, Source: condition}
 	for _, test := range tests {
@@ -166,7 +179,9 @@ func (p *scanPlanner) reachOfAny(k *plan.KeyTest, parts []catalog.IndexPart, fro
 	all := plan.KeyReach{Exact: len(parts), Whole: true}
 	for _, child := range k.Children {
 		r := p.reachOf(child, parts, from)
-		if r.Depth == from {
+		if child.Op == plan.OpConstant {
+			r = p.reachOfConstant(child, len(parts))
+		} else if r.Depth == from {
 			return r
 		}
 		all.Share, all.Ranges = min(all.Share+r.Share, 1), all.Ranges+r.Ranges

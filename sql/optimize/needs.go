@@ -151,7 +151,11 @@ func (w *needs) project(n *plan.Project) {
 }
 
 func (w *needs) secondaryIndexes() (indexes []*catalog.Index) {
+	scans := slices.Clone(w.scans)
 	for _, scan := range w.scans {
+		scans = append(scans, scan.Rivals...)
+	}
+	for _, scan := range scans {
 		if scan.Index != nil && scan.Index != scan.Table.Indexes[0] && !slices.Contains(indexes, scan.Index) {
 			indexes = append(indexes, scan.Index)
 		}

@@ -2,7 +2,7 @@
 //
 // It pushes conditions and orders down, chooses indexes, and orders joins by estimated cost.
 // Each row that a scan would lock adds to its cost, so a statement that locks prefers an index.
-// The choice never depends on a parameter's value, so the plan suits every execution.
+// A plan is right for all values of its parameters; assumptions.go says how it stays fast for them.
 //
 // The package is internal to Percolite and makes no promise to other programs.
 package optimize
@@ -15,12 +15,19 @@ import (
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/plan"
+	"github.com/percolite/percolite/txn"
 )
 
 // An Environment is what the optimizer may ask of the connection.
 type Environment interface {
 	// Statistics never returns nil.
 	Statistics(t *catalog.Table) *TableStatistics
+	// Sampled is Statistics for a plan that depends on those of columns. It may take a moment.
+	Sampled(t *catalog.Table) *TableStatistics
+	// Values returns a new environment with the parameters, in which evaluation leaves no warning.
+	Values() *expr.Env
+	// Count estimates the keys in a span, up to limit.
+	Count(span txn.Span, limit int) (int, error)
 	// CanRead is false for an index that is newer than the snapshot.
 	CanRead(index *catalog.Index) bool
 	// Locking is that of the plan's settings.
@@ -36,10 +43,13 @@ const maxTrials = 200
 type optimizer struct {
 	estimator
 	environment    Environment
+	scans          []*plan.Scan
 	correlated     plan.SlotSet
 	trials         int
 	compileIndexed func(*plan.TableRef) []expr.Expr
 	generated      map[*plan.TableRef][]expr.Expr
+	// sortsForLimit is set if the plan may sort rows of which few are wanted.
+	sortsForLimit bool
 }
 
 // A demand is what the nodes above ask of a subtree.
@@ -55,6 +65,8 @@ type demand struct {
 	wanted float64
 	// top is set if no row beyond the end of this Limit is read.
 	top *plan.Limit
+	// limit is that Limit too, but only if the rows are to reach it in the order demanded, with none dropped.
+	limit *plan.Limit
 }
 
 // A candidate is one way to run a subtree. Costs are roughly microseconds.
@@ -64,6 +76,8 @@ type candidate struct {
 	rows, cost, setup float64
 	// ordered is set if the rows come in the order demanded, and single if there cannot be two.
 	ordered, single bool
+	// upfront is the cost that comes before the first row. misses is the share of the rest that gives no row.
+	upfront, misses float64
 }
 
 func (c candidate) total(loops float64) float64 { return c.setup + loops*c.cost }
@@ -76,12 +90,15 @@ func Plan(p *plan.Plan, c Environment) {
 	}
 	o := &optimizer{
 		estimator: newEstimator(p.Slots, bound.scans, c), environment: c, correlated: bound.correlated,
-		compileIndexed: p.IndexedExprs,
+		compileIndexed: p.IndexedExprs, scans: bound.scans,
 	}
-	rows := 1.0
+	if len(o.scans) > 1 && slices.ContainsFunc(o.scans, o.isProbed) {
+		o.study()
+	}
+	rows, cost := 1.0, 0.0
 	if root := p.Statement.Source(); *root != nil {
 		best := o.plan(*root, demand{loops: 1})
-		*root, rows = best.node, best.rows
+		*root, rows, cost = best.node, best.rows, best.total(1)
 		o.planSubqueriesUnder(best.node, 1)
 	}
 	plan.EachStatementExpr(p.Statement, func(e expr.Expr) { o.planSubqueriesIn(e, rows) })
@@ -91,7 +108,9 @@ func Plan(p *plan.Plan, c Environment) {
 	if root := p.Statement.Source(); *root != nil && bound.initializers != nil {
 		*root = o.initializeFirst(*root, bound.initializers)
 	}
-	p.Indexes = findNeeds(p.Statement).secondaryIndexes()
+	planned := findNeeds(p.Statement)
+	p.Indexes = planned.secondaryIndexes()
+	o.noteAssumptions(p, cost, planned.scans)
 }
 
 func (o *optimizer) plan(n plan.Node, d demand) candidate {
@@ -151,7 +170,7 @@ func (o *optimizer) planProject(n *plan.Project, d demand) candidate {
 	}
 	below.order = defined.Order(d.order)
 	if len(above) > 0 {
-		below.top, below.wanted = nil, 0
+		below.top, below.limit, below.wanted = nil, nil, 0
 	}
 	c := o.plan(n.Input, below)
 	c.node = &plan.Project{Input: c.node, Exprs: n.Exprs, Slots: n.Slots}
@@ -159,8 +178,9 @@ func (o *optimizer) planProject(n *plan.Project, d demand) candidate {
 }
 
 func (o *optimizer) planSort(n *plan.Sort, d demand) candidate {
-	c := o.plan(n.Input, demand{conditions: d.conditions, loops: d.loops, order: n.Keys, wanted: d.wanted})
+	c := o.plan(n.Input, demand{conditions: d.conditions, loops: d.loops, order: n.Keys, wanted: d.wanted, limit: d.top})
 	if !c.ordered && !c.single {
+		o.sortsForLimit = o.sortsForLimit || d.wanted > 0
 		c.node = &plan.Sort{Input: c.node, Keys: n.Keys, Top: d.top}
 		c.cost += sortCost(c.rows)
 	}
@@ -201,7 +221,7 @@ func (o *optimizer) planWindow(n *plan.Window, d demand) candidate {
 func (o *optimizer) planDistinct(n *plan.Distinct, d demand) candidate {
 	whole, above := splitByGroups(d.conditions, n.Keys, n)
 	below := demand{conditions: whole, loops: d.loops, order: d.order, grouping: d.grouping, wanted: d.wanted}
-	c := o.plan(n.Input, below)
+	c := o.preferLoose(n.Input, below, sampling{keys: n.Keys}, o.plan(n.Input, below))
 	c.node = &plan.Distinct{Input: c.node, Keys: n.Keys}
 	c.cost += c.rows * costHashInsert
 	c.rows = o.groups(n.Keys, c.rows)
@@ -211,9 +231,10 @@ func (o *optimizer) planDistinct(n *plan.Distinct, d demand) candidate {
 func (o *optimizer) planLimit(n *plan.Limit, loops float64) candidate {
 	below, count := demand{loops: loops}, guessCount(n.Count)
 	if !n.CountsAll {
-		below.top, below.wanted = n, max(1, count+guessCount(n.Offset))
+		below.top, below.limit, below.wanted = n, n, max(1, count+guessCount(n.Offset))
 	}
 	c, limit := o.plan(n.Input, below), *n
+	c.cost = c.costOfFirst(below.wanted)
 	limit.Input, c.node = c.node, &limit
 	c.rows = min(c.rows, count)
 	return c
@@ -232,7 +253,7 @@ func guessCount(e expr.Expr) float64 {
 
 func (o *optimizer) planLock(n *plan.Lock, d demand) candidate {
 	if slices.ContainsFunc(n.Tables, skips) {
-		d.top = nil
+		d.top, d.limit = nil, nil
 	}
 	c := o.plan(n.Input, d)
 	c.node = &plan.Lock{Input: c.node, Tables: n.Tables}

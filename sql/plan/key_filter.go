@@ -70,7 +70,7 @@ func PartOf(parts []catalog.IndexPart, column int) int {
 // OnIndex returns what k says of the columns of an index, with the tests of earlier parts first.
 func (k *KeyTest) OnIndex(parts []catalog.IndexPart) *KeyTest {
 	if k.IsLeaf() {
-		if PartOf(parts, k.Column) < 0 {
+		if PartOf(parts, k.Column) < 0 && k.Op != OpConstant {
 			return nil
 		}
 		return k.sharingValues()

@@ -15,6 +15,8 @@ type Access struct {
 	Keys *KeyFilter
 	// Union, unless nil, finds the keys of the rows to read, through several indexes. Index is then the clustered one.
 	Union []*Scan
+	// Intersects is set if the rows are those that all of Union list, each for one value of its index.
+	Intersects bool
 	// Search, in a member of a Union, finds its keys in place of Keys. If it is the only member, the rows come from the
 	// most relevant down.
 	Search *TextSearch
@@ -33,6 +35,7 @@ type Access struct {
 	Candidates []*catalog.Index
 	// Rows estimates the rows read each time that the scan is opened.
 	Rows float64
+	Shortcuts
 }
 
 // JoinMethod is what the optimizer adds to a Join. Every join opens Right once for each
@@ -118,7 +121,7 @@ func (n *Scan) Locks() bool { return n.Read.LocksRanges() }
 func (n *Scan) IsCovering() bool { return Covers(n, n.Index) }
 
 // ReadsAll reports whether nothing restricts the entries that are read.
-func (n *Scan) ReadsAll() bool { return n.Keys == nil && n.Union == nil }
+func (n *Scan) ReadsAll() bool { return n.Keys == nil && n.Union == nil && !n.Leaps() }
 
 // Covers reports whether the entries of an index give all the columns that a scan reads.
 func Covers(n *Scan, index *catalog.Index) bool {

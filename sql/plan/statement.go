@@ -26,6 +26,10 @@ type Plan struct {
 	IndexedExprs func(*TableRef) []expr.Expr
 	// Indexes is set by the optimizer: the secondary indexes that are read.
 	Indexes []*catalog.Index
+	// The optimizer also sets Tailored, for a plan that is best made again for each
+	// execution, and Assumptions, which must be checked before it runs with other values.
+	Tailored    bool
+	Assumptions []Assumption
 }
 
 // BaseColumn returns the column of a stored table that one of the result's columns shows, or nil.

@@ -86,6 +86,11 @@ func access(n *plan.Scan) []string {
 	if n.Keys != nil {
 		words = append(words, fmt.Sprintf("parts=%d", len(n.Keys.Parts)), when(n.Keys.IsSingle(), "single"))
 	}
+	words = append(words, when(n.Intersects, "intersection"), when(n.Skip != nil, "skip"), when(n.Loose != nil, "loose"),
+		when(n.TestsEntries, "tests entries"))
+	for _, rival := range n.Rivals {
+		words = append(words, "rival="+rival.Index.Name)
+	}
 	covering := n.Index != n.Table.Indexes[0] && n.IsCovering()
 	return append(words, when(covering, "covering"), when(n.Ordered, "ordered"), when(n.Reverse, "reverse"))
 }

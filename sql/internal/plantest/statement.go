@@ -2,7 +2,9 @@ package plantest
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +16,7 @@ import (
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/txn"
 )
 
 // Environment is a connection to the schema, which has no variables.
@@ -37,6 +40,20 @@ func (Environment) SystemVariableType(name string, _ bind.VariableScope) (*value
 
 // Statistics implements optimize.Environment.
 func (Environment) Statistics(t *catalog.Table) *optimize.TableStatistics { return statistics[t.Name] }
+
+// Sampled implements optimize.Environment.
+func (e Environment) Sampled(t *catalog.Table) *optimize.TableStatistics { return e.Statistics(t) }
+
+// Values implements optimize.Environment. Each parameter is 1.
+func (Environment) Values() *expr.Env {
+	const maxParams = 16
+	env := NewEnv(&plan.Plan{})
+	env.Params = slices.Repeat([]value.Value{value.Int(1)}, maxParams)
+	return env
+}
+
+// Count implements optimize.Environment. With no store, it leaves the sizes of ranges to the statistics.
+func (Environment) Count(txn.Span, int) (int, error) { return 0, errors.ErrUnsupported }
 
 // CanRead implements optimize.Environment.
 func (Environment) CanRead(*catalog.Index) bool { return true }
