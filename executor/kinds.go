@@ -64,6 +64,7 @@ func (e *Engine) listKinds(system show.Statements) kinds {
 		definition(d, (*ddl.Runner).DropDatabase, (*needs).DropDatabase),
 		definition(d, (*ddl.Runner).CreateTable, (*needs).CreateTable),
 		definition(d, (*ddl.Runner).AlterTable, (*needs).AlterTable),
+		definition(d, (*ddl.Runner).ExchangePartition, (*needs).ExchangePartition),
 		definition(d, (*ddl.Runner).CreateIndex, (*needs).CreateIndex),
 		definition(d, (*ddl.Runner).DropIndex, (*needs).DropIndex),
 		definition(d, (*ddl.Runner).DropTables, (*needs).DropTables),
@@ -92,6 +93,9 @@ func (e *Engine) listKinds(system show.Statements) kinds {
 		&entry[*ast.OptimizeTableStmt]{run: tasks.Optimize, privileges: (*needs).Optimize, flags: commits},
 		&entry[*parse.TableMaintenance]{
 			run: tasks.TableMaintenance, privileges: (*needs).TableMaintenance, flags: commits,
+		},
+		&entry[*parse.PartitionMaintenance]{
+			run: tasks.PartitionMaintenance, privileges: (*needs).PartitionMaintenance, flags: commits,
 		},
 		&entry[*ast.AdminStmt]{run: tasks.AdminCheck, privileges: (*needs).Admin, flags: commits},
 		&entry[*ast.BRIEStmt]{run: tasks.Backup, privileges: (*needs).Backup},

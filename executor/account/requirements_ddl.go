@@ -97,12 +97,29 @@ func (c *Checker) AlterTable(n *parse.AlterTable) {
 		switch clause := clause.(type) {
 		case *parse.Add:
 			c.references(n.Table, clause.Constraints)
+		case *parse.ChangePartitions:
+			if clause.Operation == "DROP" || clause.Operation == "TRUNCATE" {
+				c.tables(Drop, n.Table)
+			}
 		case *parse.RenameTable:
 			if !c.isTemporary(cmp.Or(n.Table.Schema.O, c.Database), n.Table.Name.O) {
 				c.stored(n.Table, Drop)
 				c.stored(clause.NewName, Create|Insert)
 			}
 		}
+	}
+}
+
+// ExchangePartition checks ALTER TABLE ... EXCHANGE PARTITION.
+func (c *Checker) ExchangePartition(n *parse.ExchangePartition) {
+	c.tables(Alter|Insert|Create|Drop, n.Table, n.With)
+}
+
+// PartitionMaintenance checks ALTER TABLE with ANALYZE, CHECK, OPTIMIZE or REPAIR PARTITION.
+func (c *Checker) PartitionMaintenance(n *parse.PartitionMaintenance) {
+	c.tables(Select, n.Table)
+	if n.Operation != "check" {
+		c.tables(Insert, n.Table)
 	}
 }
 

@@ -34,6 +34,11 @@ func (a *Tasks) AdminCheck(r *execute.Request, n *ast.AdminStmt) error {
 }
 
 func (a *Tasks) checkTable(r *execute.Request, t *catalog.Table) error {
+	return a.checkFragments(r, t, nil)
+}
+
+// checkFragments checks those at some positions, or all if there are none.
+func (a *Tasks) checkFragments(r *execute.Request, t *catalog.Table, positions []int) error {
 	s := r.Stmt
 	snapshot, err := s.Tx.Txn()
 	if err != nil {
@@ -41,7 +46,7 @@ func (a *Tasks) checkTable(r *execute.Request, t *catalog.Table) error {
 	}
 	s.SetProgress("checking " + t.Name)
 	checker := check.Checker{Context: s.Context(), Store: a.Store, Txn: snapshot, Schema: s.Tables.Schema()}
-	result, err := checker.Table(t)
+	result, err := checker.Fragments(t, positions)
 	if err != nil || len(result.Faults) == 0 {
 		return err
 	}

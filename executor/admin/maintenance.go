@@ -1,6 +1,8 @@
 package admin
 
 import (
+	"errors"
+
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/executor/ddl"
@@ -16,6 +18,8 @@ type message struct{ kind, text string }
 
 var statusOK = message{"status", "OK"}
 
+var errNoRepair = errors.New("the table has nothing that can be repaired")
+
 // Analyze is ANALYZE TABLE.
 func (a *Tasks) Analyze(r *execute.Request, n *ast.AnalyzeTableStmt) error {
 	return maintain(r, "analyze", n.TableNames, a.sample, statusOK)
@@ -27,17 +31,26 @@ func (a *Tasks) sample(r *execute.Request, t *catalog.Table) error {
 
 // Optimize rebuilds each table, as InnoDB does.
 func (a *Tasks) Optimize(r *execute.Request, n *ast.OptimizeTableStmt) error {
-	s := r.Stmt
-	return maintain(r, "optimize", n.Tables, func(r *execute.Request, t *catalog.Table) error {
-		s.Tx.Rollback() // the rebuild takes its own locks
-		name := &ast.TableName{Schema: ast.NewCIStr(t.Database), Name: ast.NewCIStr(t.Name)}
-		force := &parse.AlterTable{Table: name, Alterations: []parse.Alteration{&parse.Rebuild{}}}
-		rebuild := &execute.Request{Frame: r.Frame, Parsed: &parse.Statement{Node: force}}
-		if err := ddl.Handler(a.DDL, (*ddl.Runner).AlterTable)(rebuild, force); err != nil {
-			return err
-		}
-		return withTable(r, t.Database, t.Name, a.sample)
-	}, message{"note", "Table does not support optimize, doing recreate + analyze instead"}, statusOK)
+	return maintain(r, "optimize", n.Tables, a.rebuild,
+		message{"note", "Table does not support optimize, doing recreate + analyze instead"}, statusOK)
+}
+
+func (a *Tasks) rebuild(r *execute.Request, t *catalog.Table) error {
+	r.Stmt.Tx.Rollback() // the rebuild takes its own locks
+	name := &ast.TableName{Schema: ast.NewCIStr(t.Database), Name: ast.NewCIStr(t.Name)}
+	force := &parse.AlterTable{Table: name, Alterations: []parse.Alteration{&parse.Rebuild{}}}
+	rebuild := &execute.Request{Frame: r.Frame, Parsed: &parse.Statement{Node: force}}
+	if err := ddl.Handler(a.DDL, (*ddl.Runner).AlterTable)(rebuild, force); err != nil {
+		return err
+	}
+	return withTable(r, t.Database, t.Name, a.sample)
+}
+
+func (a *Tasks) repair(r *execute.Request, t *catalog.Table) error {
+	if t.Partitioning == nil {
+		return errNoRepair
+	}
+	return a.repairPartitions(r, t)
 }
 
 // TableMaintenance is CHECK, CHECKSUM and REPAIR TABLE.
@@ -46,8 +59,7 @@ func (a *Tasks) TableMaintenance(r *execute.Request, n *parse.TableMaintenance) 
 	case "checksum":
 		return checksum(r, n)
 	case "repair":
-		return maintain(r, "repair", n.Tables, func(*execute.Request, *catalog.Table) error { return nil },
-			message{"note", "The storage engine for the table doesn't support repair"})
+		return maintain(r, "repair", n.Tables, a.repair, statusOK)
 	}
 	return maintain(r, "check", n.Tables, a.checkTable, statusOK)
 }
@@ -68,6 +80,8 @@ func maintain(r *execute.Request, operation string, names []*ast.TableName, run 
 		}
 		switch {
 		case err == nil:
+		case errors.Is(err, errNoRepair):
+			messages = []message{{"note", "The storage engine for the table doesn't support repair"}}
 		case s.Fatal(err) != nil:
 			return err
 		case isCorrupt(err):

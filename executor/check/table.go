@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/partition"
 	"github.com/percolite/percolite/sql/table"
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/txn"
@@ -46,6 +47,9 @@ func (c *Checker) Storage(span txn.Span) (Result, error) {
 
 // Table checks a table's storage and then, if that is sound, its contents.
 func (c *Checker) Table(t *catalog.Table) (Result, error) {
+	if t.Partitioning != nil {
+		return c.Fragments(t, nil)
+	}
 	result, err := c.Storage(table.Span(t))
 	if err != nil || len(result.Faults) > 0 {
 		return result, err
@@ -55,6 +59,9 @@ func (c *Checker) Table(t *catalog.Table) (Result, error) {
 
 // Contents checks that each row can be read, and that each index has exactly the entries of the rows.
 func (c *Checker) Contents(t *catalog.Table) (Result, error) {
+	if t.Partitioning != nil {
+		return c.eachFragment(t, nil, c.Contents)
+	}
 	run := run{
 		Checker: c, table: t, seed: maphash.MakeSeed(),
 		decoder: table.NewRowDecoder(t), row: make([]value.Value, len(t.Columns)),
@@ -74,6 +81,7 @@ type run struct {
 	row     []value.Value
 	key     []byte
 	entries table.Entries
+	locator *partition.Locator
 	// fetched counts the values that were read apart from their rows.
 	fetched int
 }
@@ -134,7 +142,7 @@ func (r *run) checkContents() error {
 				sums[i] += r.hash(entry.Key, entry.Value)
 			}
 		}
-		return nil
+		return r.checkPlace(key)
 	})
 	if err != nil || len(r.result.Faults) > 0 {
 		return err

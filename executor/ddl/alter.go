@@ -19,6 +19,9 @@ func (r *Runner) AlterTable(stmt *parse.AlterTable) error {
 	if err != nil {
 		return err
 	}
+	if old.Partitioning != nil && truncatesAll(stmt) {
+		return r.Truncate(&ast.TruncateTableStmt{Table: stmt.Table})
+	}
 	if old.View != nil {
 		return sqlerr.WrongObject.New(old.Database, old.Name, "BASE TABLE")
 	}

@@ -71,9 +71,11 @@ func (r *Runner) createFromQuery(d *draft.Draft, stmt *parse.CreateTable) error 
 }
 
 func (r *Runner) fillAndPublish(t *catalog.Table, autoIncrement uint64, p *plan.Plan) error {
-	span := table.Span(t)
+	spans := table.Spans(t)
 	err := r.editor.ApplyTo(t, func(change *catalog.Change) error {
-		change.ReserveScratch(span)
+		for _, span := range spans {
+			change.ReserveScratch(span)
+		}
 		r.prepareRange(change, t, autoIncrement)
 		return nil
 	})
@@ -87,12 +89,16 @@ func (r *Runner) fillAndPublish(t *catalog.Table, autoIncrement uint64, p *plan.
 		r.stmt.Tables.SetTemporary(t.Database, t.Name, t)
 	default:
 		if err = r.stmt.Tx.Commit(); err == nil {
-			err = r.publishNew(t, func(change *catalog.Change) { change.AdoptScratch(span) })
+			err = r.publishNew(t, func(change *catalog.Change) {
+				for _, span := range spans {
+					change.AdoptScratch(span)
+				}
+			})
 		}
 	}
 	// A commit of unknown outcome may have adopted the range; if not, the next start drops it.
 	if err != nil && !errors.Is(err, txn.ErrUndetermined) {
-		r.editor.Abandon(span)
+		r.editor.Abandon(spans...)
 	}
 	return err
 }

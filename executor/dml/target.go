@@ -35,6 +35,7 @@ func (r *runner) newTarget(p *plan.Target) *target {
 		Target: p, Writer: write.New(r.stmt, p.Table, p.Rules, p.Unread), stmt: r.stmt, env: &r.runtime.Env,
 		row: r.runtime.Env.Slots[p.Base : p.Base+width], old: make([]value.Value, width), autoIncrement: -1, rowID: -1,
 	}
+	t.Restrict(p.Fragments)
 	for i, column := range p.Table.Columns {
 		if column.AutoIncrement {
 			t.autoIncrement, t.numberedBy = i, p.Table.GroupedAutoIncrement()

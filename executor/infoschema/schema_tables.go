@@ -125,6 +125,9 @@ func optionsOf(t *catalog.Table) (format, options string) {
 		}
 		words = append(words, name+"="+setting)
 	}
+	if t.Partitioning != nil {
+		words = append(words, "partitioned")
+	}
 	return format, strings.Join(words, " ")
 }
 
@@ -150,11 +153,23 @@ type tableSize struct{ rows, data, indexes uint64 }
 const pageSize = 16 << 10
 
 func (l *Lister) sizeOf(t *catalog.Table) (size tableSize, err error) {
-	srv := l.System.Sources
 	if l.reads("TABLE_ROWS", "AVG_ROW_LENGTH") {
-		size.rows = srv.Stats.RowCount(t)
+		size.rows = l.System.Sources.Stats.RowCount(t)
 	}
-	if !l.reads("AVG_ROW_LENGTH", "DATA_LENGTH", "INDEX_LENGTH") {
+	for _, fragment := range t.Fragments() {
+		part, err := l.bytesOf(fragment)
+		if err != nil {
+			return size, err
+		}
+		size.data, size.indexes = size.data+part.data, size.indexes+part.indexes
+	}
+	return size, nil
+}
+
+// bytesOf is the size of a fragment, without its rows.
+func (l *Lister) bytesOf(t *catalog.Table) (size tableSize, err error) {
+	srv := l.System.Sources
+	if !l.reads("AVG_ROW_LENGTH", "DATA_LENGTH", "INDEX_LENGTH") && (t == t.Whole() || !l.reads("TABLE_ROWS")) {
 		return size, nil
 	}
 	for i, index := range t.Indexes {
@@ -188,6 +203,9 @@ func (s tableSize) averageRow() uint64 {
 }
 
 func addPartition(l *Lister, t *catalog.Table) error {
+	if t.Partitioning != nil {
+		return addFragments(l, t)
+	}
 	if t.View != nil || t.System {
 		l.Add([]any{theCatalog, t.Database, t.Name, 18: l.createdAt(t), 22: "", ""}...)
 		return nil

@@ -115,7 +115,7 @@ func limitError(e *txn.LimitError) *sqlerr.Error {
 
 func (s *Statement) describeDamage(key []byte) string {
 	id, _, _, _ := catalog.CutIndexPrefix(key)
-	if t := s.Tables.Schema().TableByID(id); t != nil {
+	if t := s.Tables.Schema().OwnerOfRange(id); t != nil {
 		return fmt.Sprintf(" where table '%s.%s' is read", t.Database, t.Name)
 	}
 	return ""

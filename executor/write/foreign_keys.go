@@ -8,6 +8,7 @@ import (
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/format"
 	"github.com/percolite/percolite/sql/parse"
+	"github.com/percolite/percolite/sql/partition"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/table"
 	"github.com/percolite/percolite/sql/value"
@@ -34,7 +35,8 @@ var (
 // IsConstraintError reports whether err is one that IGNORE turns into a warning, skipping the row.
 func IsConstraintError(err error) bool {
 	return sqlerr.DuplicateEntry.Matches(err) || sqlerr.CheckViolated.Matches(err) ||
-		errHasChildren.Matches(err) || errNoParent.Matches(err) || errChildDuplicate.Matches(err)
+		errHasChildren.Matches(err) || errNoParent.Matches(err) || errChildDuplicate.Matches(err) ||
+		partition.ErrNoPartition.Matches(err) || errOutsideSelection.Matches(err)
 }
 
 // A writerSet is a statement's writer with those that its cascades have needed.

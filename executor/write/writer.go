@@ -48,6 +48,8 @@ type Writer struct {
 	decoder, keyDecoder *table.Decoder
 	large, unread       []int
 	writerSet           *writerSet
+	// router is nil unless the table has partitions.
+	router *router
 	// disturbed is set once a cascade of this statement has changed the table.
 	disturbed bool
 	// clashed is the index in which Update or InsertOrFind last met a duplicate.
@@ -60,7 +62,7 @@ type Writer struct {
 
 // New makes a writer for a table that the session has locked. unread is as in a [plan.TableRef].
 func New(s *session.Statement, t *catalog.Table, rules *plan.Rules, unread []int) *Writer {
-	w := &Writer{stmt: s, table: t, rules: rules, large: largeColumns(t), unread: unread}
+	w := &Writer{stmt: s, table: t, rules: rules, large: largeColumns(t), unread: unread, router: newRouter(t)}
 	w.writerSet = &writerSet{root: w}
 	return w
 }
@@ -112,6 +114,11 @@ func (w *Writer) Clashed() *catalog.Index { return w.clashed }
 // claimKeys locks row's unique keys in turn, and stops at one that is taken.
 // It leaves the row's key in w.rowKey, and a taken secondary key in w.key.
 func (w *Writer) claimKeys(row []value.Value, read txn.Read) (taken *catalog.Index, stored []byte, err error) {
+	if w.router != nil {
+		if err := w.enter(row); err != nil {
+			return nil, nil, err
+		}
+	}
 	w.rowKey = table.AppendRowKey(w.rowKey[:0], w.table, row)
 	if !w.table.HasRowID() {
 		stored, err = w.txn.GetLocked(w.rowKey, read)
@@ -167,6 +174,11 @@ func (w *Writer) addEntry(index *catalog.Index, row []value.Value) error {
 
 // Update replaces a row that the transaction has locked with a complete row.
 func (w *Writer) Update(old, row []value.Value) error {
+	if w.router != nil {
+		if moved, err := w.updateAcross(old, row); moved || err != nil {
+			return err
+		}
+	}
 	w.oldRowKey = table.AppendRowKey(w.oldRowKey[:0], w.table, old)
 	w.rowKey = append(w.rowKey[:0], w.oldRowKey...)
 	rekeyed := partsDiffer(w.table.Indexes[0], old, row)
@@ -234,6 +246,11 @@ func (w *Writer) claimFree(key []byte, index *catalog.Index, row []value.Value) 
 
 // Delete removes a row that the transaction has locked.
 func (w *Writer) Delete(old []value.Value) error {
+	if w.router != nil {
+		if err := w.enterStored(old); err != nil {
+			return err
+		}
+	}
 	w.oldRowKey = table.AppendRowKey(w.oldRowKey[:0], w.table, old)
 	if err := w.deleteRow(); err != nil {
 		return err
@@ -256,6 +273,11 @@ func (w *Writer) Disturbed() bool { return w.disturbed }
 
 // Reread replaces a locked row with what the statement has made of it so far.
 func (w *Writer) Reread(row []value.Value) (exists bool, err error) {
+	if w.router != nil {
+		if err := w.enter(row); err != nil {
+			return false, err
+		}
+	}
 	w.rowKey = table.AppendRowKey(w.rowKey[:0], w.table, row)
 	return w.lockRow(w.statementDecoder(), w.rowKey, claim, row)
 }

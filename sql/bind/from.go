@@ -27,9 +27,6 @@ func (b *binder) tableSource(blk *block, n *ast.TableSource, lateral *scope) *re
 	if !named {
 		return b.derivedTable(blk, n, lateral)
 	}
-	if len(name.PartitionNames) > 0 {
-		throw(errNotPartitioned.New())
-	}
 	src := &source{alias: n.AsName.O}
 	if src.alias == "" {
 		src.alias = name.Name.O
@@ -52,6 +49,7 @@ func (b *binder) tableSource(blk *block, n *ast.TableSource, lateral *scope) *re
 	}
 	ref := &plan.TableRef{
 		Table: src.table, Alias: src.alias, Base: b.newSlots(len(src.table.Columns)), KeySlot: b.newSlots(1),
+		Fragments: selectedFragments(src.table, name.PartitionNames),
 	}
 	src.scan = &plan.Scan{TableRef: ref, Hints: hints, Read: read}
 	src.addColumnsOf(src.table, ref.Base)

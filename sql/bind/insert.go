@@ -21,9 +21,6 @@ type insertion struct {
 }
 
 func (b *binder) insert(n *ast.InsertStmt) *plan.Insert {
-	if len(n.PartitionNames) > 0 {
-		throw(errNotPartitioned.New())
-	}
 	rows, source := rowsOf(n)
 	in := b.insertInto(n.Table.TableRefs, n.Columns, n.IsReplace)
 	in.Ignore = n.IgnoreErr
@@ -35,6 +32,9 @@ func (b *binder) insert(n *ast.InsertStmt) *plan.Insert {
 		actions |= plan.Updates
 	}
 	in.Target = b.insertTarget(in, actions)
+	if len(n.PartitionNames) > 0 {
+		in.Fragments = selectedFragments(in.path[0].table, n.PartitionNames)
+	}
 
 	visible := in.block.from
 	if source != nil {

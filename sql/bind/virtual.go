@@ -19,7 +19,8 @@ var settingReaders = []string{"aes_decrypt", "aes_encrypt", "date_format", "from
 func computedOnRead(t *catalog.Table, generated []expr.Expr) (columns []plan.Assignment) {
 	var varying plan.SlotSet
 	for position, e := range generated {
-		if !t.Columns[position].IsVirtual() || t.IsIndexed(position) {
+		if !t.Columns[position].IsVirtual() || t.IsIndexed(position) ||
+			t.Partitioning.Reads(t.Columns[position].Name) {
 			continue
 		}
 		typ := t.Columns[position].Type

@@ -150,8 +150,11 @@ func (ch *Change) DropTable(t *Table) {
 func (ch *Change) DiscardTable(t *Table) {
 	ch.Schema().remove(t.ID)
 	ch.keep(ch.txn.Delete(tableKey(t.ID)))
-	if t.View == nil {
-		ch.DropRange(TableSpan(t.ID))
+	if t.View != nil {
+		return
+	}
+	for _, id := range t.RangeIDs() {
+		ch.DropRange(TableSpan(id))
 	}
 }
 

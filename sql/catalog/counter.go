@@ -59,11 +59,11 @@ type counterID struct {
 
 // AutoIncrement returns the counter of t's AUTO_INCREMENT column.
 func (c *Catalog) AutoIncrement(t *Table) Counter {
-	return c.counter(counterID{t.ID, noteAutoIncrement})
+	return c.counter(counterID{t.Whole().ID, noteAutoIncrement})
 }
 
 // RowIDs returns the counter of t's hidden row id.
-func (c *Catalog) RowIDs(t *Table) Counter { return c.counter(counterID{t.ID, noteRowID}) }
+func (c *Catalog) RowIDs(t *Table) Counter { return c.counter(counterID{t.Whole().ID, noteRowID}) }
 
 func (c *Catalog) counter(id counterID) storedCounter {
 	c.countersMu.RLock()

@@ -55,13 +55,15 @@ func lastTableIn(t txn.Txn, span txn.Span) (id uint64, note droppedTable, err er
 }
 
 // RestoreTable takes back from GC the rows of a table that FindDropped gave, and
-// adds t as their definition. It reports false if GC came first.
+// adds t as their definition. It reports false if GC came first, and the change must then fail.
 func (ch *Change) RestoreTable(t *Table) bool {
-	ok, err := txn.ReclaimRange(ch.txn, TableSpan(t.ID))
-	ch.keep(err)
-	if err == nil && ok {
-		ch.keep(ch.txn.Delete(noteKey(t.ID, noteDropped)))
-		ch.PutTable(t)
+	for _, id := range t.RangeIDs() {
+		if ok, err := txn.ReclaimRange(ch.txn, TableSpan(id)); err != nil || !ok {
+			ch.keep(err)
+			return err != nil
+		}
 	}
-	return ok || err != nil
+	ch.keep(ch.txn.Delete(noteKey(t.ID, noteDropped)))
+	ch.PutTable(t)
+	return true
 }

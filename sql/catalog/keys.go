@@ -30,7 +30,7 @@ const (
 //
 // A server refuses a schema with any other kind of record, so a new kind of object
 // takes a new letter. An id names a range of keys, and need not be a table's
-// own: a partition can have one from the same series.
+// own: a fragment of a partitioned table has one from the same series.
 //
 // Three more lie at the end of a table's own range, after all its indexes, so
 // that they are collected with its rows and come back with them:

@@ -147,9 +147,14 @@ func (c *Catalog) adoptForeignRecords(ctx context.Context) error {
 // takeBuildTimes does for another server's change what [Change.stamp] does for our own.
 func (t *Table) takeBuildTimes(before *Table, ts uint64) {
 	var known []*Index
+	stored := t.BuiltAt
 	t.BuiltAt = ts
 	if before != nil {
-		t.BuiltAt, known = before.BuiltAt, before.Indexes
+		known = before.Indexes
+	}
+	// A table can keep its id and yet be built again, as when a partition is truncated.
+	if before != nil && stored <= before.BuiltAt {
+		t.BuiltAt = before.BuiltAt
 	}
 	for _, index := range t.Indexes {
 		index.BuiltAt = ts

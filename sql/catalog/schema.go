@@ -17,6 +17,7 @@ type Schema struct {
 	byID       shardedMap[uint64, entry]
 	// referrers is keyed by the parent, which need not exist.
 	referrers shardedMap[qualifiedName, referrers]
+	fragments fragmentIndex
 }
 
 // A namespace is a database with its tables, views, routines and events.
@@ -136,7 +137,9 @@ func (s *Schema) References(database, name string) []Reference {
 
 // draft returns a copy that may be changed until it is published.
 func (s *Schema) draft() *Schema {
-	return &Schema{s.generation + 1, s.databases.fork(), s.byID.fork(), s.referrers.fork()}
+	return &Schema{
+		generation: s.generation + 1, databases: s.databases.fork(), byID: s.byID.fork(), referrers: s.referrers.fork(),
+	}
 }
 
 // own returns a database's namespace, copied if an older schema shares it.

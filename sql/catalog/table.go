@@ -36,6 +36,8 @@ type Table struct {
 	Options []string `json:",omitempty"`
 	// NextColumnID is above the id of every column that the table has or had.
 	NextColumnID uint32
+	// Partitioning is nil if the table's own range holds its rows.
+	Partitioning *Partitioning `json:",omitempty"`
 	// BuiltAt is a timestamp: snapshots before it do not see the table's rows.
 	BuiltAt uint64
 
@@ -49,6 +51,8 @@ type Table struct {
 	ChangeLog uint32 `json:",omitempty"`
 	// System marks a table whose rows the server computes on each read.
 	System bool `json:"-"`
+	// partOf is set in a [Table.Fragment].
+	partOf *Table
 }
 
 // EngineMyISAM is one of the values of [Table.Engine].
@@ -304,7 +308,7 @@ func (t *Table) Clone() *Table {
 	clone := *t
 	clone.Columns, clone.Indexes = cloneEach(t.Columns), cloneEach(t.Indexes)
 	clone.ForeignKeys, clone.Checks = cloneEach(t.ForeignKeys), cloneEach(t.Checks)
-	clone.Options = slices.Clone(t.Options)
+	clone.Options, clone.Partitioning = slices.Clone(t.Options), t.Partitioning.Clone()
 	for _, index := range clone.Indexes {
 		index.Parts = slices.Clone(index.Parts)
 	}

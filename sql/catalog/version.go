@@ -77,6 +77,9 @@ func (t *Table) checkKinds() error {
 			return err
 		}
 	}
+	if err := t.Partitioning.checkKinds(); err != nil {
+		return err
+	}
 	if t.View != nil {
 		return errors.Join(checkCollation(t.Collation), checkCollation(t.View.Collation))
 	}

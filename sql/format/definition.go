@@ -134,7 +134,8 @@ func (s Style) CreateTable(t *catalog.Table, next uint64) string {
 	if t.Temporary || t.System {
 		head = "CREATE TEMPORARY TABLE "
 	}
-	return head + s.name(t.Name) + " (\n  " + strings.Join(lines, ",\n  ") + "\n)" + s.tableOptions(t, next)
+	return head + s.name(t.Name) + " (\n  " + strings.Join(lines, ",\n  ") + "\n)" + s.tableOptions(t, next) +
+		s.partitioning(t)
 }
 
 func (s Style) tableOptions(t *catalog.Table, next uint64) string {

@@ -208,6 +208,7 @@ func (p *viewPrinter) table(n *ast.TableSource) string {
 	if t := p.Tables[name]; t != nil {
 		text = p.tableName(t)
 	}
+	text += textIf(len(name.PartitionNames) > 0, " PARTITION "+nameList(name.PartitionNames))
 	return text + textIf(n.AsName.O != "" && n.AsName.O != name.Name.O, alias) +
 		joinedText(name.IndexHints, "", func(hint *ast.IndexHint) string {
 			return hintVerbs[hint.HintType] + hintScopes[hint.HintScope] + nameList(hint.IndexNames)

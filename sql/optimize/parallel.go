@@ -53,7 +53,7 @@ func (o *optimizer) gatherUnder(place *plan.Node, readsAll bool) {
 		o.gatherUnder(&n.Left, readsAll)
 		o.gatherHeld(n.Right)
 		return
-	case *plan.Recursion:
+	case *plan.Recursion, *plan.Partitioned:
 		return
 	case *plan.Limit:
 		readsAll = n.CountsAll

@@ -14,6 +14,8 @@ type CreateTable struct {
 	Like *ast.TableName
 	Elements
 	Options []*ast.TableOption
+	// PartitionBy is nil for a table without partitions.
+	PartitionBy *PartitionBy
 	// Select is the query that fills the table, or nil.
 	Select      ast.StmtNode
 	OnDuplicate ast.OnDuplicateKeyHandlingType

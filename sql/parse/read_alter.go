@@ -10,11 +10,11 @@ import (
 
 func (r *reader) alterTable() ast.StmtNode {
 	node := &AlterTable{Table: r.tableName()}
-	if r.atEnd() {
-		return node
-	}
-	r.list(func() {
-		r.refusePartitioning()
+	for more := !r.atEnd() && !r.is("PARTITION") && !r.follows("REMOVE", "PARTITIONING"); more; more = r.accept(",") {
+		if command := r.partitionCommand(node); command != nil {
+			return command
+		}
+		r.refuseFileClause()
 		switch {
 		case r.accept("ALGORITHM"):
 			node.Algorithm = alterChoice(r, alterAlgorithms, errAlterAlgorithm)
@@ -27,25 +27,18 @@ func (r *reader) alterTable() ast.StmtNode {
 		default:
 			node.Alterations = append(node.Alterations, r.alteration())
 		}
-	})
-	if r.is("PARTITION", "REMOVE") {
-		r.refusePartitioning()
 	}
+	r.repartition(node)
 	return node
 }
 
-// refusePartitioning refuses a clause of ALTER TABLE that is about partitions or the table's files.
-func (r *reader) refusePartitioning() {
+// refuseFileClause refuses a clause of ALTER TABLE that is about the table's files.
+func (r *reader) refuseFileClause() {
 	switch {
-	case r.follows("PARTITION", "BY"), r.follows("REMOVE", "PARTITIONING"):
-		r.unsupported("partitioning")
 	case r.is("SECONDARY_LOAD", "SECONDARY_UNLOAD"):
 		r.unsupported("secondary engines")
 	case r.follows("DISCARD", "TABLESPACE"), r.follows("IMPORT", "TABLESPACE"):
 		r.unsupported("tablespaces")
-	case r.is("ADD", "DROP", "DISCARD", "IMPORT", "TRUNCATE", "COALESCE", "REORGANIZE", "EXCHANGE", "ANALYZE", "CHECK",
-		"OPTIMIZE", "REBUILD", "REPAIR") && r.follows(r.next(), "PARTITION"):
-		r.unsupported("partitioning")
 	}
 }
 

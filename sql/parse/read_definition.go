@@ -197,9 +197,7 @@ func (r *reader) createTable() ast.StmtNode {
 			r.require(r.startsTableOption())
 		}
 	}
-	if r.is("PARTITION") {
-		r.unsupported("partitioning")
-	}
+	node.PartitionBy = r.partitionBy()
 	if !r.atEnd() {
 		node.OnDuplicate = r.duplicateHandling()
 		r.accept("AS")

@@ -154,9 +154,15 @@ func (r *reader) delete() {
 }
 
 func (r *reader) deleteFromOneTable() {
-	r.tableAlias()
-	if r.is("PARTITION") {
-		r.unsupported("partitioning")
+	from := r.mark()
+	alias, aliased := r.tableAlias()
+	if aliased && r.is("PARTITION") {
+		// TiDB's parser wants the alias last.
+		r.discard(from)
+		r.partitions()
+		r.write(QuoteName(alias))
+	} else {
+		r.partitions()
 	}
 	r.where()
 	r.orderAndCount()

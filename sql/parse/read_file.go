@@ -119,8 +119,9 @@ func (r *reader) loadData() ast.StmtNode {
 	}
 	r.expect("INTO", "TABLE")
 	node.Table = r.tableName()
-	if r.is("PARTITION") {
-		r.unsupported("partitioning")
+	if r.accept("PARTITION") {
+		r.require(r.is("("))
+		node.Table.PartitionNames = r.names()
 	}
 	if r.acceptCharsetKeyword() {
 		node.Charset = new(r.charsetName())

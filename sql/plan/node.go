@@ -31,6 +31,8 @@ type TableRef struct {
 	Base  int
 	// KeySlot holds the row's key as bytes if anything reads it, and NULL in a row that an outer join made up.
 	KeySlot int
+	// Fragments, unless nil, are the positions of those that a PARTITION clause keeps the statement to.
+	Fragments []int
 	// Unread is set by the optimizer for a table that is changed: the positions of the columns that
 	// nothing needs to read where their values lie apart from the row.
 	Unread []int

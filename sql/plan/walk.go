@@ -91,6 +91,8 @@ func EachExpr(n Node, f func(expr.Expr)) {
 		}
 	case *Window:
 		visit.window(n)
+	case *Partitioned:
+		visit.keys(n.Order)
 	case *Sort:
 		visit.keys(n.Keys)
 	case *Distinct:

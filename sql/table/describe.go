@@ -28,7 +28,7 @@ type KeyDescription struct {
 // Values has one element for each of the index's parts that the key holds in full.
 func Describe(key []byte, schema *catalog.Schema) (KeyDescription, bool) {
 	tableID, indexID, rest, ok := catalog.CutIndexPrefix(key)
-	t := schema.TableByID(tableID)
+	t := schema.OwnerOfRange(tableID)
 	if !ok || t == nil {
 		return KeyDescription{}, false
 	}

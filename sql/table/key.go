@@ -23,8 +23,16 @@ import (
 
 var errDamaged = errors.New("a stored row or index entry is damaged")
 
-// Span covers all keys of a table.
+// Span covers all keys of a table without partitions, or of a fragment.
 func Span(t *catalog.Table) txn.Span { return catalog.TableSpan(t.ID) }
+
+// Spans cover all keys of any table.
+func Spans(t *catalog.Table) (spans []txn.Span) {
+	for _, id := range t.RangeIDs() {
+		spans = append(spans, catalog.TableSpan(id))
+	}
+	return spans
+}
 
 // AppendIndexPrefix appends what all keys of an index begin with. Rows are in t.Indexes[0].
 func AppendIndexPrefix(buf []byte, t *catalog.Table, index *catalog.Index) []byte {

@@ -36,6 +36,13 @@ type Alteration struct {
 	Forced bool
 	// Validates is set by WITH VALIDATION.
 	Validates bool
+
+	// Repartitions is set by PARTITION BY and REMOVE PARTITIONING.
+	Repartitions bool
+	// PartitionOperation is that of a [parse.ChangePartitions], or empty.
+	PartitionOperation string
+	// Discarded has the ids of the fragments whose rows are dropped.
+	Discarded map[uint64]bool
 }
 
 // An alterer applies the clauses of ALTER TABLE. They name columns and indexes as they were
@@ -65,7 +72,7 @@ func (a *alterer) edit() error {
 	if err := a.editColumns(); err != nil {
 		return err
 	}
-	return a.editConstraints()
+	return cmp.Or(a.checkPartitionColumns(), a.editConstraints())
 }
 
 // editTable applies the clauses on the table as a whole, and those that drop constraints.
@@ -75,6 +82,10 @@ func (a *alterer) editTable(clause parse.Alteration) error {
 		namesEngine := func(o *ast.TableOption) bool { return o.Tp == ast.TableOptionEngine }
 		a.Forced = a.Forced || slices.ContainsFunc(c.Options, namesEngine)
 		return a.applyOptions(a.Draft, c.Options)
+	case *parse.Repartition:
+		return a.repartition(c)
+	case *parse.ChangePartitions:
+		return a.changePartitions(c)
 	case *parse.Rebuild:
 		a.Forced = true
 	case *parse.SwitchKeys:

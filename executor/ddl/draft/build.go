@@ -35,7 +35,7 @@ var (
 // lists then match the definition's, position for position, hidden columns and all.
 func (b *Builder) Build(d *Draft) (*catalog.Table, error) {
 	for _, step := range []func(*Draft) error{
-		b.buildColumns, b.buildColumnExpressions, b.buildIndexes, b.buildChecks, b.buildForeignKeys,
+		b.buildColumns, b.buildColumnExpressions, b.buildIndexes, b.buildChecks, b.buildPartitioning, b.buildForeignKeys,
 	} {
 		if err := step(d); err != nil {
 			return nil, err

@@ -73,5 +73,5 @@ func (b *Builder) ReadDefinition(d *Draft, stmt *parse.CreateTable) error {
 			return err
 		}
 	}
-	return nil
+	return b.setPartitioning(d, stmt.PartitionBy)
 }

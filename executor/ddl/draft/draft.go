@@ -32,6 +32,8 @@ type Draft struct {
 	Old *catalog.Table
 	// droppedIndexes are those of old that the statement drops by name.
 	droppedIndexes []*catalog.Index
+	// partitionFunctions has one for each scheme of a partitioning that the statement defines. Either may be nil.
+	partitionFunctions []ast.ExprNode
 }
 
 // A Column is the draft of a column.
@@ -83,6 +85,7 @@ type Check struct {
 // Of begins a draft of what t is now.
 func Of(t *catalog.Table) *Draft {
 	d := &Draft{Table: *t, Old: t}
+	d.Partitioning = t.Partitioning.Clone()
 	d.Columns, d.Indexes, d.ForeignKeys, d.Checks, d.Options = nil, nil, nil, nil, slices.Clone(t.Options)
 	for _, c := range t.Columns {
 		if c.Role == catalog.RoleUser {

@@ -214,6 +214,9 @@ func canRefer(child, parent *value.Type) bool {
 
 // CheckParentIndex requires an index on the columns that a foreign key refers to.
 func (b *Builder) CheckParentIndex(key *catalog.ForeignKey, parent *catalog.Table, columns []int) error {
+	if parent.Partitioning != nil {
+		return errPartitionedKey.New()
+	}
 	index := parent.IndexOn(columns)
 	switch {
 	case isUniqueOn(index, columns):

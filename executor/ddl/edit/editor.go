@@ -78,7 +78,20 @@ func (e *Editor) Renumber(t *catalog.Table) (err error) {
 		return err
 	}
 	t.ID = e.Services.Catalog.NewTableID()
+	for i := 0; t.Partitioning != nil && i < t.FragmentCount(); i++ {
+		t.Partitioning.Fragments[i].ID = 0
+	}
+	e.NumberFragments(t)
 	return nil
+}
+
+// NumberFragments gives a range to each fragment of t that has none.
+func (e *Editor) NumberFragments(t *catalog.Table) {
+	for i := 0; t.Partitioning != nil && i < t.FragmentCount(); i++ {
+		if f := &t.Partitioning.Fragments[i]; f.ID == 0 {
+			f.ID, f.Unvalidated, f.ForeignRowIDs = e.Services.Catalog.NewTableID(), false, false
+		}
+	}
 }
 
 // PutTable adds a table under a free name, or changes it under its own. No lock

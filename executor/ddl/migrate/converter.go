@@ -24,8 +24,13 @@ type converter struct {
 	*Migration
 	writer  *write.Writer
 	decoder *table.Decoder
-	// wanted are the positions in the new row that the migration needs, and sources theirs in the old one, or -1.
-	wanted, sources []int
+	// wanted are the positions in the new row that the migration needs, and origins theirs in the old one, or -1.
+	wanted, origins []int
+	// read are the positions in the old row that are decoded.
+	read []int
+	// destination is the fragment of the new table that the row goes to.
+	destination *catalog.Table
+	placer      placer
 	// fills are the values of the new columns that are the same in every row.
 	fills    []value.Value
 	old, row []value.Value
@@ -41,7 +46,7 @@ func (m *Migration) newConverter() (*converter, error) {
 	c := &converter{
 		Migration: m, writer: write.New(m.stmt, m.to, m.rules, nil), nextID: max(m.Draft.AutoIncrement, 1),
 		old: make([]value.Value, len(m.from.Columns)), row: make([]value.Value, width),
-		sources: make([]int, width), fills: make([]value.Value, width),
+		origins: make([]int, width), fills: make([]value.Value, width),
 	}
 	// The counter goes with its column.
 	counted := m.from.AutoIncrementColumn()
@@ -52,14 +57,13 @@ func (m *Migration) newConverter() (*converter, error) {
 		}
 	}
 	c.writer.Begin(nil)
-	var read []int
 	for position, column := range m.Draft.ColumnDrafts {
 		if !m.wants(position) {
 			continue
 		}
-		c.wanted, c.sources[position] = append(c.wanted, position), slices.Index(m.from.Columns, column.Old)
+		c.wanted, c.origins[position] = append(c.wanted, position), slices.Index(m.from.Columns, column.Old)
 		if column.Old != nil {
-			read = append(read, c.sources[position])
+			c.read = append(c.read, c.origins[position])
 		} else if !column.HasDefaultExpression() {
 			var err error
 			if c.fills[position], err = m.firstValue(position); err != nil {
@@ -67,8 +71,9 @@ func (m *Migration) newConverter() (*converter, error) {
 			}
 		}
 	}
-	c.decoder = table.NewDecoder(m.from, m.from.Indexes[0], read)
-	return c, nil
+	var err error
+	c.placer, err = m.newPlacer()
+	return c, err
 }
 
 // wants reports whether the migration needs a column's values. To build an index, most are not even decoded.
@@ -101,7 +106,10 @@ func (c *converter) convert(key, stored []byte, fetch table.Fetch) error {
 			return err
 		}
 	}
-	return c.writer.Check(c.row)
+	if err := c.writer.Check(c.row); err != nil {
+		return err
+	}
+	return c.place()
 }
 
 // carryOver sets a column to its old value, fitted to its new type.
@@ -111,7 +119,7 @@ func (c *converter) carryOver(position int) error {
 		c.row[position] = c.fills[position]
 		return nil
 	}
-	v, from, to := c.old[c.sources[position]], column.Old.Type, column.Type
+	v, from, to := c.old[c.origins[position]], column.Old.Type, column.Type
 	if c.needs.algorithm == ast.AlgorithmTypeCopy && c.stmt.Eval.Strict && c.forbidsZero(to) && from.Code == to.Code &&
 		value.Identical(v, from.Zero()) {
 		c.reportZeroDate(column) // MySQL's copy judges even the columns that do not change
@@ -204,19 +212,19 @@ func (c *converter) number(position int) (err error) {
 
 // eachEntry visits c.row's entries in each index that is being filled. The slices are valid during the visit.
 func (c *converter) eachEntry(visit func(index *catalog.Index, key, val []byte) error) error {
-	if len(c.indexes) == 0 {
+	if len(c.indexes) == 0 || c.destination == nil {
 		return nil
 	}
-	c.rowKey = table.AppendRowKey(c.rowKey[:0], c.to, c.row)
+	c.rowKey = table.AppendRowKey(c.rowKey[:0], c.destination, c.row)
 	for _, index := range c.indexes {
 		if index == c.to.Indexes[0] {
-			c.value = table.AppendRowValue(c.value[:0], c.to, c.row)
+			c.value = table.AppendRowValue(c.value[:0], c.destination, c.row)
 			if err := visit(index, c.rowKey, c.value); err != nil {
 				return err
 			}
 			continue
 		}
-		for _, entry := range c.entries.Of(c.to, index, c.row, c.rowKey) {
+		for _, entry := range c.entries.Of(c.destination, index, c.row, c.rowKey) {
 			if err := visit(index, entry.Key, entry.Value); err != nil {
 				return err
 			}
@@ -229,7 +237,7 @@ func (c *converter) eachEntry(visit func(index *catalog.Index, key, val []byte) 
 func (c *converter) eachLargeValue(visit func(index *catalog.Index, key, val []byte) error) error {
 	for position, column := range c.to.Columns {
 		if c.rebuild && table.LiesApart(column, c.row[position]) {
-			c.key = table.AppendLargeKey(c.key[:0], c.to, column, c.rowKey)
+			c.key = table.AppendLargeKey(c.key[:0], c.destination, column, c.rowKey)
 			c.value = value.AppendStored(c.value[:0], c.row[position], column.Type)
 			if err := visit(c.to.Indexes[0], c.key, c.value); err != nil {
 				return err

@@ -8,7 +8,6 @@ import (
 
 	"github.com/percolite/percolite/executor/write"
 	"github.com/percolite/percolite/sql/catalog"
-	"github.com/percolite/percolite/sql/table"
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/txn"
 )
@@ -43,7 +42,7 @@ func (m *Migration) copyRows(snapshot txn.Txn) error {
 		return err
 	}
 	defer twin.release()
-	err = m.scanRows(snapshot, m.from, func(key, stored []byte) error {
+	copyRow := func(key, stored []byte) error {
 		m.rows++
 		if err := c.convert(key, stored, twin.fetch); err != nil {
 			return err
@@ -52,7 +51,11 @@ func (m *Migration) copyRows(snapshot txn.Txn) error {
 			return err
 		}
 		return c.eachEntry(add)
-	})
+	}
+	for i := 0; i < len(m.sources) && err == nil; i++ {
+		c.enter(m.sources[i])
+		err = m.scanRows(snapshot, m.sources[i], copyRow)
+	}
 	if err == nil {
 		err = references.verify(snapshot)
 	}
@@ -105,30 +108,17 @@ func (m *Migration) writeEntries(entries *sorter) error {
 	if len(m.indexes) == 0 {
 		return nil
 	}
-	var spans []txn.Span
-	for _, index := range m.indexes {
-		spans = append(spans, catalog.IndexSpan(m.to.ID, index.ID))
-	}
-	if m.rebuild {
-		spans = []txn.Span{table.Span(m.to)}
-	}
+	spans := m.spansToFill()
 	if err := m.editor.Reserve(m.to, spans...); err != nil {
 		return err
 	}
 	m.scratch = spans
-	// New indexes have ascending ids, above those of all the table's others.
-	loader, err := m.editor.Services.Store.NewLoader(txn.Span{Start: spans[0].Start, End: spans[len(spans)-1].End})
-	if err != nil {
+	loader := &fragmentLoader{m: m}
+	defer loader.abort()
+	if err := m.eachDistinct(entries, loader.add); err != nil {
 		return err
 	}
-	load := func(entry record) error {
-		return loader.Add(entry.key, entry.value)
-	}
-	if err := m.eachDistinct(entries, load); err != nil {
-		loader.Abort()
-		return err
-	}
-	return loader.Finish()
+	return loader.finish()
 }
 
 // eachDistinct visits entries in order, and fails at two with one key, which only a unique index can have.

@@ -8,7 +8,7 @@ import (
 	"cmp"
 	"errors"
 	"math"
-	"slices"
+	"time"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
@@ -40,6 +40,11 @@ type Migration struct {
 	// rebuild is set if the rows move to a new range. indexes are those to fill, and obsolete those to drop.
 	rebuild           bool
 	indexes, obsolete []*catalog.Index
+	// sources are the fragments of from that are read. partial is set if they are rebuilt, but the others stay.
+	sources []*catalog.Table
+	partial bool
+	// renewsRowIDs is set if rows that are rewritten could not all keep their hidden ids.
+	renewsRowIDs bool
 	// verify is set if the rows must be checked even though nothing is made of them.
 	verify        bool
 	uncheckedKeys []*catalog.ForeignKey
@@ -115,18 +120,25 @@ func (m *Migration) migrateRows() error {
 }
 
 func (m *Migration) isSmall() (small bool, err error) {
+	count := 0
 	err = m.withSnapshot(func(snapshot txn.Txn) error {
-		rows, err := snapshot.Scan(catalog.IndexSpan(m.from.ID, m.from.Indexes[0].ID), false, txn.Read{})
-		if err != nil {
-			return err
+		for i := 0; i < len(m.sources) && count <= smallTableRows; i++ {
+			rows, err := snapshot.Scan(catalog.IndexSpan(m.sources[i].ID, m.from.Indexes[0].ID), false, txn.Read{})
+			if err != nil {
+				return err
+			}
+			for count <= smallTableRows && rows.Next() {
+				count++
+			}
+			err = rows.Err()
+			rows.Close()
+			if err != nil {
+				return err
+			}
 		}
-		defer rows.Close()
-		for n := 0; n <= smallTableRows && !small; n++ {
-			small = !rows.Next()
-		}
-		return rows.Err()
+		return nil
 	})
-	return small, err
+	return count <= smallTableRows, err
 }
 
 // unlockTables gives up the exclusive locks on the tables, but not those on their definitions.
@@ -214,8 +226,8 @@ func (m *Migration) publish() error {
 		m.stmt.Tables.SetTemporary(t.Database, t.Name, nil)
 		m.stmt.Tables.SetTemporary(m.NewName.Database, m.NewName.Table, edit.Renamed(t, m.NewName))
 	}
-	if err == nil && m.rebuild {
-		m.stmt.Tables.RecordChanges(t, int64(m.rows), int64(m.rows))
+	if err == nil {
+		m.recordChanges()
 	}
 	return err
 }
@@ -226,22 +238,30 @@ func (m *Migration) exchangeRanges(change *catalog.Change) {
 		change.AdoptScratch(span)
 	}
 	if m.changeLog != nil {
-		change.DropScratch(changeLogSpan(m.changeLog))
+		m.dropChangeLog(change)
 	}
 	switch {
-	case !m.rebuild:
-		for _, index := range m.obsolete {
-			change.DropRange(catalog.IndexSpan(m.from.ID, index.ID))
-		}
-		for _, column := range m.from.Columns {
-			if table.MayLieApart(column) && m.Draft.Successor(column) < 0 {
-				change.DropRange(table.LargeSpan(m.from, column))
-			}
+	case m.to.ID == m.from.ID:
+		m.dropReplacedFragments(change)
+		for _, fragment := range m.sources {
+			m.dropObsolete(change, fragment)
 		}
 	case m.from.Temporary:
 		change.DropScratch(table.Span(m.from))
 	default:
 		change.DiscardTable(change.Schema().TableByID(m.from.ID))
+	}
+}
+
+// dropObsolete drops what a fragment holds for the indexes and columns that are gone.
+func (m *Migration) dropObsolete(change *catalog.Change, fragment *catalog.Table) {
+	for _, index := range m.obsolete {
+		change.DropRange(catalog.IndexSpan(fragment.ID, index.ID))
+	}
+	for _, column := range m.from.Columns {
+		if table.MayLieApart(column) && m.Draft.Successor(column) < 0 {
+			change.DropRange(table.LargeSpan(fragment, column))
+		}
 	}
 }
 
@@ -258,7 +278,7 @@ func (m *Migration) exchangeDefinitions(change *catalog.Change) error {
 // nextRowID returns where the new range's hidden row ids go on, or 0 if the counter needs no setting.
 func (m *Migration) nextRowID() (uint64, error) {
 	switch {
-	case !m.rebuild || !m.to.HasRowID():
+	case m.to.ID == m.from.ID || !m.to.HasRowID():
 		return 0, nil
 	case !m.from.HasRowID():
 		return uint64(m.rows) + 1, nil
@@ -269,7 +289,7 @@ func (m *Migration) nextRowID() (uint64, error) {
 // nextAutoIncrement returns the next value for the table's counter, or 0 if it needs no setting.
 func (m *Migration) nextAutoIncrement() (uint64, error) {
 	position, asked := m.to.AutoIncrementColumn(), m.Draft.AutoIncrement
-	if position < 0 || !m.rebuild && asked == 0 {
+	if position < 0 || m.to.ID == m.from.ID && asked == 0 {
 		return 0, nil
 	}
 	old := m.Draft.ColumnDrafts[position].Old
@@ -280,24 +300,38 @@ func (m *Migration) nextAutoIncrement() (uint64, error) {
 		next, err := m.editor.Services.Catalog.AutoIncrement(m.from).Peek()
 		return max(asked, next), err
 	}
-	highest, err := m.highestID(slices.Index(m.from.Columns, old))
+	var highest value.Value
+	err := m.withSnapshot(func(snapshot txn.Txn) (err error) {
+		highest, err = HighestID(snapshot, m.from)
+		return err
+	})
 	return max(asked, catalog.After(highest)), err
 }
 
-// highestID reads the largest value of the old table's AUTO_INCREMENT column, from the index that begins with it.
-func (m *Migration) highestID(position int) (highest value.Value, err error) {
-	index, row := m.from.IndexOn([]int{position}), make([]value.Value, len(m.from.Columns))
-	err = m.withSnapshot(func(snapshot txn.Txn) error {
-		entries, err := snapshot.Scan(catalog.IndexSpan(m.from.ID, index.ID), !index.Parts[0].Descending, txn.Read{})
+// HighestID reads the largest value of a table's AUTO_INCREMENT column, from the index that begins with it.
+func HighestID(snapshot txn.Txn, t *catalog.Table) (highest value.Value, err error) {
+	for _, fragment := range t.Fragments() {
+		id, err := highestIn(snapshot, fragment)
 		if err != nil {
-			return err
+			return highest, err
 		}
-		defer entries.Close()
-		if entries.Next() {
-			err = table.NewDecoder(m.from, index, []int{position}).Decode(entries.Key(), entries.Value(),
-				m.stmt.Eval.Zone, row)
+		if catalog.After(id) >= catalog.After(highest) {
+			highest = id
 		}
-		return cmp.Or(err, entries.Err())
-	})
-	return row[position], err
+	}
+	return highest, nil
+}
+
+func highestIn(snapshot txn.Txn, t *catalog.Table) (value.Value, error) {
+	position, row := t.AutoIncrementColumn(), make([]value.Value, len(t.Columns))
+	index := t.IndexOn([]int{position})
+	entries, err := snapshot.Scan(catalog.IndexSpan(t.ID, index.ID), !index.Parts[0].Descending, txn.Read{})
+	if err != nil {
+		return value.Null, err
+	}
+	defer entries.Close()
+	if entries.Next() {
+		err = table.NewDecoder(t, index, []int{position}).Decode(entries.Key(), entries.Value(), time.UTC, row)
+	}
+	return row[position], cmp.Or(err, entries.Err())
 }

@@ -31,7 +31,16 @@ const (
 	maxBatchBytes = 256 << 10
 )
 
-func changeLogSpan(t *catalog.Table) txn.Span { return catalog.IndexSpan(t.ID, t.ChangeLog) }
+// changeLogSpan is the part of the change log in the range with an id. Each fragment has the notes for its own rows.
+func changeLogSpan(logged *catalog.Table, id uint64) txn.Span {
+	return catalog.IndexSpan(id, logged.ChangeLog)
+}
+
+func (m *Migration) dropChangeLog(change *catalog.Change) {
+	for _, id := range m.changeLog.RangeIDs() {
+		change.DropScratch(changeLogSpan(m.changeLog, id))
+	}
+}
 
 func (m *Migration) migrateOnline() error {
 	if err := m.startLogging(); err != nil {
@@ -65,7 +74,9 @@ func (m *Migration) startLogging() error {
 	logged := new(*m.from)
 	logged.ChangeLog = m.editor.Services.Catalog.NewIndexID()
 	return m.editor.Apply(func(change *catalog.Change) error {
-		change.ReserveScratch(changeLogSpan(logged))
+		for _, id := range logged.RangeIDs() {
+			change.ReserveScratch(changeLogSpan(logged, id))
+		}
 		change.PutTable(logged)
 		m.changeLog = logged
 		return nil
@@ -78,7 +89,7 @@ func (m *Migration) stopLogging() {
 		return
 	}
 	err := m.editor.Services.Catalog.Apply(context.Background(), func(change *catalog.Change) error {
-		change.DropScratch(changeLogSpan(m.changeLog))
+		m.dropChangeLog(change)
 		change.PutTable(m.from)
 		return nil
 	})
@@ -127,15 +138,16 @@ func (c *catchUp) eachChange(
 	previous, version *sideTxn, delta int, visit func(*catalog.Index, []byte, []byte) error,
 ) error {
 	var rowKey []byte
+	var source *catalog.Table
 	c.changes = 0
-	return eachDifference(previous, c.reached, changeLogSpan(c.changeLog), func(note []byte) error {
+	follow := func(note []byte) error {
 		c.changes++
 		if c.changes%checkInterval == 0 {
 			if err := c.checkpoint("applying changes: %d rows", c.changes); err != nil {
 				return err
 			}
 		}
-		rowKey = table.AppendRowKeyOfChange(rowKey[:0], c.from, note)
+		rowKey = table.AppendRowKeyOfChange(rowKey[:0], source, note)
 		stored, err := version.Get(rowKey, txn.Read{})
 		if err != nil || stored == nil {
 			return err
@@ -145,7 +157,14 @@ func (c *catchUp) eachChange(
 			return err
 		}
 		return c.converter.eachEntry(visit)
-	})
+	}
+	for _, source = range c.sources {
+		c.converter.enter(source)
+		if err := eachDifference(previous, c.reached, changeLogSpan(c.changeLog, source.ID), follow); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // eachDifference visits the keys in span that newer has with another value than older, or alone.

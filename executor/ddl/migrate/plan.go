@@ -56,6 +56,7 @@ func Plan(
 	m.compareColumns()
 	m.compareIndexes()
 	m.compareConstraints()
+	m.rebuild = m.rebuild || int(t.NextColumnID) > len(t.Columns)+maxSpareColumnIDs
 	if a.Forced {
 		m.rebuildFor(ast.AlgorithmTypeInplace, "")
 	}
@@ -68,13 +69,12 @@ func Plan(
 		}
 		m.rebuildFor(ast.AlgorithmTypeCopy, "")
 	}
-	if err := cmp.Or(m.checkChildren(), m.checkChangedKeyColumns(), m.checkRequest()); err != nil {
+	if err := cmp.Or(m.comparePartitions(), m.checkChildren(), m.checkChangedKeyColumns(), m.checkRequest()); err != nil {
 		return nil, err
 	}
 	if m.rules, err = bind.CompileRules(t, m.stmt.ExprSettings()); err != nil {
 		return nil, err
 	}
-	m.rebuild = m.rebuild || int(t.NextColumnID) > len(t.Columns)+maxSpareColumnIDs
 	if m.rebuild {
 		if err := m.editor.Renumber(t); err != nil {
 			return nil, err
@@ -82,6 +82,7 @@ func Plan(
 		m.indexes = t.Indexes
 		return m, nil
 	}
+	m.numberPartitions()
 	return m, m.numberInPlace()
 }
 

@@ -1,0 +1,55 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/percolite/percolite/sql/builtin"
+	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/plan"
+)
+
+// overPartitions makes the way to read one fragment into that for a partitioned table.
+func (p *scanPlanner) overPartitions(scan *plan.Scan, c candidate) candidate {
+	t := scan.Table
+	if t.Partitioning == nil {
+		return c
+	}
+	node := &plan.Partitioned{Input: c.node}
+	var placing []catalog.IndexPart
+	for position, column := range t.Columns {
+		if t.Partitioning.Reads(column.Name) {
+			placing = append(placing, catalog.IndexPart{Column: position})
+		}
+	}
+	if p.test != nil {
+		node.Test = p.test.OnIndex(placing)
+	}
+	if node.Test == nil {
+		c.cost += costSeek * float64(t.FragmentCount()-1)
+	}
+	if c.ordered && !c.single {
+		node.Order = p.orderOf(scan)
+	}
+	c.node = node
+	return c
+}
+
+// orderOf returns the order in which a scan that meets the demand yields its rows.
+func (p *scanPlanner) orderOf(scan *plan.Scan) (order []builtin.SortKey) {
+	if !p.demand.grouping {
+		return p.demand.order
+	}
+	for _, part := range slices.Concat(scan.Index.Parts, scan.Table.Indexes[0].Parts) {
+		isPart := func(e expr.Expr) bool {
+			column, ok := p.columnOf(e)
+			return ok && column == part.Column
+		}
+		for _, key := range p.demand.order {
+			if isPart(key.Expr) {
+				order = append(order, builtin.SortKey{Expr: key.Expr, Descending: part.Descending != scan.Reverse})
+			}
+		}
+	}
+	return order
+}
