@@ -3,6 +3,8 @@ package kv
 import (
 	"context"
 	"errors"
+	"slices"
+	"sync"
 
 	"github.com/cockroachdb/pebble/v2/sstable"
 
@@ -16,16 +18,24 @@ import (
 // carry an earlier timestamp, a stamp, and the store remembers what that stands for:
 // see stamps.go. Until Commit, nothing of the transaction can outlast a crash.
 //
-// A BulkCommit belongs to one goroutine, and is not repeated. Close must end it.
+// A BulkCommit is not repeated. Its parts may be written at once, and the rest
+// belongs to one goroutine. Close must end it.
 type BulkCommit struct {
 	store                  *Store
 	startTS, readTS, stamp uint64
 
+	mu    sync.Mutex // guards the rest while parts are written
+	parts []*BulkPart
+	// spans holds the keys of the groups that have ended.
+	spans span.Set
+}
+
+// A BulkPart writes the records of a span that no other part overlaps.
+type BulkPart struct {
+	commit       *BulkCommit
 	data, writes tableSeries
-	// spans holds the keys of the groups that have ended, and group those of the present one.
-	spans       span.Set
-	group       span.Span
-	key, record []byte
+	group        span.Span
+	key, record  []byte
 }
 
 // NewBulkCommit must follow the transaction's last lock. readTS is as in a PrewriteRequest.
@@ -34,30 +44,38 @@ func (s *Store) NewBulkCommit(startTS, readTS uint64) (*BulkCommit, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &BulkCommit{store: s, startTS: startTS, readTS: readTS, stamp: stamp}
-	b.data.store, b.writes.store = s, s
-	return b, nil
+	return &BulkCommit{store: s, startTS: startTS, readTS: readTS, stamp: stamp}, nil
+}
+
+// NewPart begins a part, which must be finished before the commit is.
+func (b *BulkCommit) NewPart() *BulkPart {
+	p := &BulkPart{commit: b, data: tableSeries{store: b.store}, writes: tableSeries{store: b.store}}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.parts = append(b.parts, p)
+	return p
 }
 
 // Add adds the next mutation in key order, with the checks of Prewrite.
-func (b *BulkCommit) Add(m Mutation) error {
+func (p *BulkPart) Add(m Mutation) error {
+	b := p.commit
 	if err := b.store.checkWritable(m.Key, b.readTS); err != nil {
 		return err
 	}
-	if len(b.group.Start) == 0 {
-		b.group.Start = append(b.group.Start, m.Key...)
+	if len(p.group.Start) == 0 {
+		p.group.Start = append(p.group.Start, m.Key...)
 	}
-	b.group.End = append(append(b.group.End[:0], m.Key...), 0)
+	p.group.End = append(append(p.group.End[:0], m.Key...), 0)
 	op, value, data := b.store.recordOf(m)
 	if op.hasData() {
-		b.key = dataColumn.appendKey(b.key[:0], m.Key, b.startTS)
-		if err := b.data.add(b.key, data); err != nil {
+		p.key = dataColumn.appendKey(p.key[:0], m.Key, b.startTS)
+		if err := p.data.add(p.key, data); err != nil {
 			return err
 		}
 	}
-	b.key = writeColumn.appendKey(b.key[:0], m.Key, b.stamp)
-	b.record = writeRecord{op, b.startTS, b.stamp, value}.append(b.record[:0])
-	return b.writes.add(b.key, b.record)
+	p.key = writeColumn.appendKey(p.key[:0], m.Key, b.stamp)
+	p.record = writeRecord{op, b.startTS, b.stamp, value}.append(p.record[:0])
+	return p.writes.add(p.key, p.record)
 }
 
 // leastGroupTable is the size from which a table ends with its group.
@@ -65,20 +83,22 @@ const leastGroupTable = 1 << 20
 
 // EndGroup says that the next key lies far from the last, as in another index.
 // The keys between then stay in the caches, and out of the compactions that follow.
-func (b *BulkCommit) EndGroup() error {
-	b.spans.Add(b.group)
-	b.group = span.Span{}
-	return errors.Join(b.data.endTableOver(leastGroupTable), b.writes.endTableOver(leastGroupTable))
+func (p *BulkPart) EndGroup() error {
+	p.commit.mu.Lock()
+	p.commit.spans.Add(p.group)
+	p.commit.mu.Unlock()
+	p.group = span.Span{}
+	return errors.Join(p.data.endTableOver(leastGroupTable), p.writes.endTableOver(leastGroupTable))
 }
 
-// Finish completes the tables, and waits until all that the transaction can have
-// read is durable: the tables pass the log by, and so are not ordered after it.
-func (b *BulkCommit) Finish() error {
-	if err := errors.Join(b.EndGroup(), b.data.endTableOver(0), b.writes.endTableOver(0)); err != nil {
-		return err
-	}
-	return b.store.AwaitWatermark(b.stamp)
+// Finish completes the part's tables.
+func (p *BulkPart) Finish() error {
+	return errors.Join(p.EndGroup(), p.data.endTableOver(0), p.writes.endTableOver(0))
 }
+
+// Finish waits until all that the transaction can have read is durable:
+// the tables pass the log by, and so are not ordered after it.
+func (b *BulkCommit) Finish() error { return b.store.AwaitWatermark(b.stamp) }
 
 // Commit follows Finish, and returns once the commit is durable and the watermark has reached it.
 func (b *BulkCommit) Commit() (commitTS uint64, err error) {
@@ -102,14 +122,17 @@ func (b *BulkCommit) ingest() (commitTS uint64, err error) {
 	if err := s.addStamp(b.stamp, commitTS); err != nil {
 		return 0, err
 	}
-	paths := append(b.data.paths, b.writes.paths...)
+	var paths []string
+	for _, p := range b.parts {
+		paths = slices.Concat(paths, p.data.paths, p.writes.paths)
+	}
 	if err := s.db.Ingest(context.Background(), paths); err != nil {
 		s.fail(err) // the manifest may or may not have the tables
 	}
 	if s.hasFailed() {
 		return 0, s.Err()
 	}
-	b.data.paths, b.writes.paths = nil, nil
+	b.parts = nil
 	s.backlog.unknown.Store(true)
 	s.cursors.expire()
 	for sp := range b.spans.All() {
@@ -120,8 +143,10 @@ func (b *BulkCommit) ingest() (commitTS uint64, err error) {
 
 // Close removes the tables, unless Pebble has taken them.
 func (b *BulkCommit) Close() {
-	b.data.discard()
-	b.writes.discard()
+	for _, p := range b.parts {
+		p.data.discard()
+		p.writes.discard()
+	}
 }
 
 // A tableSeries writes sorted records into as many staged tables as they fill.

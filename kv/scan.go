@@ -27,6 +27,10 @@ type Scanner struct {
 	edge []byte
 	run  deadRun
 
+	// untilAhead, unless zero, counts down the entries before a helper takes over. ahead is then set.
+	untilAhead int
+	ahead      *readAhead
+
 	key, value  []byte
 	newest      uint64
 	passedNewer bool
@@ -64,6 +68,11 @@ func (sc *Scanner) Close() {
 	if sc.store == nil {
 		return
 	}
+	if sc.ahead != nil {
+		sc.ahead.stop()
+		sc.store, sc.ahead = nil, nil
+		return
+	}
 	if sc.cursor != nil {
 		sc.endRecording(false)
 		sc.cursor.close()
@@ -92,6 +101,15 @@ func (sc *Scanner) PassedNewer() bool { return sc.passedNewer }
 func (sc *Scanner) Next() bool {
 	if sc.store == nil {
 		return false
+	}
+	if sc.untilAhead > 0 {
+		sc.untilAhead--
+		if sc.untilAhead == 0 {
+			sc.startAhead()
+		}
+	}
+	if sc.ahead != nil {
+		return sc.nextAhead()
 	}
 	for {
 		var w writeRecord

@@ -66,6 +66,7 @@ type Store struct {
 	cache     *versionCache
 	ranges    *rangeCache
 	scanPages sync.Pool
+	helpers   helpers
 	dead      deadSpans
 	watches   watchList
 
@@ -94,7 +95,7 @@ type Store struct {
 // that a crash left are loaded, and are the caller's to resolve.
 func Open(opts Options) (*Store, error) {
 	opts.MaxShortValue = cmp.Or(opts.MaxShortValue, defaultMaxShortValue)
-	s := &Store{opts: opts, failed: make(chan struct{})}
+	s := &Store{opts: opts, failed: make(chan struct{}), helpers: newHelpers()}
 	s.cache, s.ranges = newVersionCache(opts.CacheSize/4), newRangeCache(opts.CacheSize/4)
 	s.scanPages.New = func() any { return new(scanPage) }
 	if err := s.open(); err != nil {

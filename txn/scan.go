@@ -173,5 +173,8 @@ func (s *storeScan) openSegment() error {
 	if err := s.scanner.Open(store.kv, segment, s.reverse, s.readTS); err != nil {
 		return err
 	}
+	if s.readTS == kv.Latest {
+		s.scanner.ReadAhead()
+	}
 	return s.txn.usable()
 }

@@ -97,6 +97,15 @@ func (r *Run) Bounds() span.Span {
 	return span.Span{Start: r.blocks[0].first, End: span.After(r.blocks[len(r.blocks)-1].last)}
 }
 
+// AppendSamples appends a key for about every size bytes of the run's blocks.
+func (r *Run) AppendSamples(keys [][]byte, size int) [][]byte {
+	step := max(size/blockSize, 1)
+	for i := step - 1; i < len(r.blocks); i += step {
+		keys = append(keys, r.blocks[i].first)
+	}
+	return keys
+}
+
 // blocksIn returns the positions of the blocks that may have a key of sp.
 func (r *Run) blocksIn(sp span.Span) (from, to int) {
 	from = sort.Search(len(r.blocks), func(i int) bool { return bytes.Compare(r.blocks[i].last, sp.Start) >= 0 })
