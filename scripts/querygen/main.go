@@ -3,6 +3,8 @@
 //	querygen -port P              one answer with and without indexes, prepared, from a cached plan,
 //	                              as a view, in a transaction, and spilling
 //	querygen -port P -mysql M     the answer of the MySQL server on port M
+//	querygen -port P -times       over skewed tables, the answer of each index that could be forced (and
+//	                              of MySQL, with -mysql), in no more than three times the quickest's time
 //	querygen -schema -seed S      prints the tables of a seed, to repeat a difference by hand
 //
 // Servers are on 127.0.0.1, with the user root and no password. Each seed gives
@@ -28,14 +30,22 @@ func main() {
 	queries := flag.Int("queries", 100_000, "number of queries")
 	show := flag.Int("show", 10, "differences to print")
 	schema := flag.Bool("schema", false, "print the statements that make the seed's tables")
+	times := flag.Bool("times", false, "compare times too, over skewed tables")
+	rows := flag.Int("rows", 100_000, "rows of the largest skewed table")
 	flag.Parse()
 	if *schema {
-		fmt.Println(strings.Join(committedSetup(newGenerator(*seed).tables, true), ";\n") + ";")
+		setup := committedSetup(newGenerator(*seed).tables, true)
+		if *times {
+			setup = skewedSetup(*rows)
+		}
+		fmt.Println(strings.Join(setup, ";\n") + ";")
 		return
 	}
 
 	check := func(r *round) error { return r.againstItself(*port) }
-	if *mysqlPort != "" {
+	if *times {
+		check = func(r *round) error { return r.againstTheClock(*port, *mysqlPort, *rows, true) }
+	} else if *mysqlPort != "" {
 		check = func(r *round) error { return r.againstMySQL(*port, *mysqlPort) }
 	}
 	total := tally{excused: map[string]int{}}
