@@ -55,8 +55,10 @@ func (g *generator) legacyTables(set legacyCharset) {
 			ask(name+".weight", "WEIGHT_STRING(c COLLATE "+name+")")
 		}
 	}
+	// The space is there because eucjpms takes a character that is cut short at the end of a string.
 	query := fmt.Sprintf(`SELECT %s FROM (SELECT raw, CONVERT(raw USING %s) AS c FROM (%s) candidates) characters
-		WHERE CHAR_LENGTH(c) = 1 AND BINARY c = raw ORDER BY LENGTH(raw), raw`, columns, set.name, set.candidates())
+		WHERE CHAR_LENGTH(CONVERT(CONCAT(raw, ' ') USING %[2]s)) = 2 AND BINARY c = raw
+		ORDER BY LENGTH(raw), raw`, columns, set.name, set.candidates())
 	var keys, characters []uint32
 	g.each(withBytes+query, func(row []string) {
 		key, character := codemap.Key(row[0]), number(row[1])
