@@ -12,6 +12,7 @@ import (
 	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/executor/execute"
 	"github.com/percolite/percolite/executor/query"
+	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/sqlerr"
 )
 
@@ -45,7 +46,9 @@ func Run(r *execute.Request, n *ast.ExplainStmt) error {
 			return err
 		}
 	}
-	columns, rows, err := describe(x.Plan, format, measured)
+	values := &expr.Env{Params: r.Args.Values}
+	r.Stmt.AttachEnv(values)
+	columns, rows, err := describe(x.Plan, values, format, measured)
 	if err != nil {
 		return err
 	}

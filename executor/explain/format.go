@@ -12,14 +12,16 @@ import (
 
 // describe describes an optimized plan in one of MySQL's formats: TRADITIONAL, TREE or JSON.
 // For EXPLAIN ANALYZE, measured is the runtime that ran it after [query.Runtime.Measure].
-func describe(p *plan.Plan, format string, measured *query.Runtime) ([]value.ResultColumn, [][]value.Value, error) {
+func describe(
+	p *plan.Plan, values *expr.Env, format string, measured *query.Runtime,
+) ([]value.ResultColumn, [][]value.Value, error) {
 	switch strings.ToLower(format) {
 	case "", "row", "traditional":
-		return explainTraditional(p)
+		return explainTraditional(p, values)
 	case "tree":
 		return explainedAsText(explainTree(p, measured))
 	case "json":
-		text, err := explainJSON(p)
+		text, err := explainJSON(p, values)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/plan"
 )
 
@@ -25,6 +26,7 @@ type (
 	}
 	jsonTable struct {
 		Name         string   `json:"table_name,omitempty"`
+		Partitions   []string `json:"partitions,omitempty"`
 		AccessType   string   `json:"access_type,omitempty"`
 		PossibleKeys []string `json:"possible_keys,omitempty"`
 		Key          string   `json:"key,omitempty"`
@@ -38,9 +40,9 @@ type (
 	}
 )
 
-func explainJSON(p *plan.Plan) (string, error) {
+func explainJSON(p *plan.Plan, values *expr.Env) (string, error) {
 	var blocks []*jsonBlock
-	for _, step := range listSteps(p) {
+	for _, step := range listSteps(p, values) {
 		for len(blocks) < step.selectID {
 			blocks = append(blocks, &jsonBlock{SelectID: len(blocks) + 1})
 		}
@@ -62,7 +64,7 @@ func explainJSON(p *plan.Plan) (string, error) {
 func (s *tableStep) asJSON() *jsonTable {
 	t := &jsonTable{
 		Name: s.table, AccessType: s.access, PossibleKeys: s.possibleKeys, Key: s.key, UsedKeyParts: s.keyParts,
-		KeyLength: s.keyLengthText(), Ref: s.ref, Rows: math.Round(s.rows),
+		KeyLength: s.keyLengthText(), Ref: s.ref, Partitions: s.partitions, Rows: math.Round(s.rows),
 		UsingIndex: slices.Contains(s.extra, "Using index"), Extra: s.extra,
 	}
 	if s.rows > 0 {

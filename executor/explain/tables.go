@@ -17,6 +17,7 @@ type tableStep struct {
 	selectID          int
 	selectType        string
 	table, access     string
+	partitions        []string
 	possibleKeys      []string
 	key               string
 	keyParts, ref     []string
@@ -32,6 +33,8 @@ type stepLister struct {
 	subqueries subqueryList
 	// queued are the subqueries that have been met and are yet to be listed.
 	queued []*plan.Subquery
+	// values has the statement's parameters.
+	values *expr.Env
 }
 
 // A selectBlock is the SELECT that a table belongs to.
@@ -40,11 +43,14 @@ type selectBlock struct {
 	kind string
 }
 
-func listSteps(p *plan.Plan) []*tableStep {
-	l := &stepLister{subqueries: subqueryList{}}
+func listSteps(p *plan.Plan, values *expr.Env) []*tableStep {
+	l := &stepLister{subqueries: subqueryList{}, values: values}
 	top, verb := l.newBlock("PRIMARY"), strings.ToUpper(verbOf(p.Statement))
 	if insert, ok := p.Statement.(*plan.Insert); ok {
-		l.steps = append(l.steps, &tableStep{selectID: top.id, selectType: verb, table: insert.Alias, access: "ALL"})
+		l.steps = append(l.steps, &tableStep{
+			selectID: top.id, selectType: verb, table: insert.Alias, access: "ALL",
+			partitions: l.partitionsOf(insert.TableRef, nil),
+		})
 	}
 	if root := *p.Statement.Source(); root != nil {
 		l.list(root, top)
@@ -81,6 +87,9 @@ func (l *stepLister) list(n plan.Node, block selectBlock) {
 	switch n := n.(type) {
 	case *plan.Scan:
 		l.steps = append(l.steps, stepOf(n, block))
+	case *plan.Partitioned:
+		l.list(n.Input, block)
+		l.steps[first].partitions = l.partitionsOf(n.Scan().TableRef, n.Test)
 	case *plan.Values:
 		l.steps = append(l.steps,
 			&tableStep{selectID: block.id, selectType: block.kind, extra: []string{"No tables used"}})
@@ -262,7 +271,9 @@ func fixedKeyLength(code value.Code) int {
 	return 1
 }
 
-func explainTraditional(p *plan.Plan) (columns []value.ResultColumn, rows [][]value.Value, err error) {
+func explainTraditional(
+	p *plan.Plan, values *expr.Env,
+) (columns []value.ResultColumn, rows [][]value.Value, err error) {
 	text := func(length int) *value.Type { return value.VarcharType(length, value.CollationSystem) }
 	columns = []value.ResultColumn{
 		{Name: "id", Type: value.BigIntType(true)}, {Name: "select_type", Type: text(19).WithNotNull(true)},
@@ -272,7 +283,7 @@ func explainTraditional(p *plan.Plan) (columns []value.ResultColumn, rows [][]va
 		{Name: "filtered", Type: &value.Type{Code: value.TypeDouble, Length: 4, Scale: 2}},
 		{Name: "Extra", Type: text(255)},
 	}
-	for _, step := range listSteps(p) {
+	for _, step := range listSteps(p, values) {
 		rows = append(rows, step.row())
 	}
 	return columns, rows, nil
@@ -291,8 +302,8 @@ func (s *tableStep) row() []value.Value {
 			value.Double(math.Round(100*s.keptPercent)/100).WithScale(2)
 	}
 	return []value.Value{
-		value.Uint(uint64(s.selectID)), text(s.selectType), text(s.table), value.Null, text(s.access),
-		text(strings.Join(s.possibleKeys, ",")), text(s.key), text(s.keyLengthText()),
+		value.Uint(uint64(s.selectID)), text(s.selectType), text(s.table), text(strings.Join(s.partitions, ",")),
+		text(s.access), text(strings.Join(s.possibleKeys, ",")), text(s.key), text(s.keyLengthText()),
 		text(strings.Join(s.ref, ",")), rows, kept, text(strings.Join(s.extra, "; ")),
 	}
 }

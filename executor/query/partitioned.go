@@ -97,9 +97,7 @@ func (p *partitioned) takeWaiting() *fragmentReader {
 	if f := p.built[position]; f != nil {
 		return f
 	}
-	ref := new(*p.scan.TableRef)
-	ref.Table = ref.Table.Fragment(position)
-	f := &fragmentReader{position: position, scan: scanOf(p.scan, ref)}
+	f := &fragmentReader{position: position, scan: p.scan.OfFragment(position)}
 	f.input = f.scan
 	if p.filter != nil {
 		filter := new(*p.filter)
@@ -108,16 +106,6 @@ func (p *partitioned) takeWaiting() *fragmentReader {
 	f.Operator = p.r.Build(f.input)
 	p.built[position] = f
 	return f
-}
-
-// scanOf copies a scan for another table.
-func scanOf(n *plan.Scan, ref *plan.TableRef) *plan.Scan {
-	scan := new(*n)
-	scan.TableRef, scan.Union = ref, slices.Clone(n.Union)
-	for i, source := range scan.Union {
-		scan.Union[i] = scanOf(source, ref)
-	}
-	return scan
 }
 
 func (p *partitioned) closeCurrent() {
@@ -132,6 +120,9 @@ func (p *partitioned) closeFragment(f *fragmentReader) {
 	if p.r.measures != nil {
 		p.r.moveMeasurement(f.input, p.node.Input)
 		p.r.moveMeasurement(f.scan, p.scan)
+		if p.r.measures[f.scan] == p.r.measures[f.input] {
+			p.r.measures[p.scan] = p.r.measures[p.node.Input]
+		}
 	}
 	if len(p.built) > keptFragments {
 		delete(p.built, f.position)

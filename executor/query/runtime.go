@@ -54,6 +54,8 @@ func (r *Runtime) newOperator(n plan.Node) Operator {
 	switch n := n.(type) {
 	case *plan.Scan:
 		return newScan(r, n)
+	case *plan.Partitioned:
+		return newPartitioned(r, n)
 	case *plan.Values:
 		return &valuesOperator{r: r, node: n}
 	case *plan.JSONTable:

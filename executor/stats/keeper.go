@@ -95,7 +95,11 @@ func (k *Keeper) stateOf(t *catalog.Table) *tableState {
 		return known.(*tableState)
 	}
 	// The table may be new, or one that DDL has filled. If the size is not to be had, the count will tell.
-	size, _ := k.store.ApproximateSize(table.Span(t))
+	var size uint64
+	for _, span := range table.Spans(t) {
+		bytes, _ := k.store.ApproximateSize(span)
+		size += bytes
+	}
 	state := &tableState{}
 	if t.Temporary {
 		state.temporary = t

@@ -46,7 +46,23 @@ func newSample(t *catalog.Table, size int, limit int64) *sample {
 
 // take reads the table from one end, but decodes only the rows that enter its reservoir.
 func (s *sample) take(ctx context.Context, tx txn.Txn, reverse bool) error {
-	t := s.table
+	// The seed is fixed, so that the same rows give the same plans.
+	random := rand.New(rand.NewPCG(1, 1))
+	count := s.table.FragmentCount()
+	for i := 0; i < count && s.total < s.limit; i++ {
+		position := i
+		if reverse {
+			position = count - 1 - i
+		}
+		if err := s.add(ctx, tx, s.table.Fragment(position), reverse, random); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// add offers the rows of one fragment to the reservoir.
+func (s *sample) add(ctx context.Context, tx txn.Txn, t *catalog.Table, reverse bool, random *rand.Rand) error {
 	prefix := table.AppendIndexPrefix(nil, t, t.Indexes[0])
 	rows, err := tx.Scan(txn.Span{Start: prefix, End: table.AppendPrefixEnd(nil, prefix)}, reverse, txn.Read{})
 	if err != nil {
@@ -54,8 +70,6 @@ func (s *sample) take(ctx context.Context, tx txn.Txn, reverse bool) error {
 	}
 	defer rows.Close()
 	decoder, size := table.NewDecoder(t, t.Indexes[0], s.columns), s.size
-	// The seed is fixed, so that the same rows give the same plans.
-	random := rand.New(rand.NewPCG(1, 1))
 	for s.total < s.limit && rows.Next() {
 		s.total++
 		if s.total%cancelInterval == 0 && ctx.Err() != nil {

@@ -73,7 +73,7 @@ func (p *scanPlanner) finish(scan *plan.Scan, c candidate) candidate {
 	if len(p.demand.conditions) > 0 {
 		c.node = &plan.Filter{Input: scan, Conditions: p.demand.conditions, Rows: c.rows}
 	}
-	return c
+	return p.overPartitions(scan, c)
 }
 
 // choose fills in the scan's Access.
@@ -191,7 +191,7 @@ func (p *scanPlanner) pathThrough(index *catalog.Index, test *plan.KeyTest) acce
 		path.test = test
 		path.reach.Whole = path.reach.Whole && (index.Unique || index == t.Indexes[0])
 	} else {
-		path.cost, path.reach = costWholeIndex, plan.KeyReach{Share: 1, Ranges: 1}
+		path.cost, path.reach = costWholeIndex, plan.KeyReach{Share: p.unprunedShare(), Ranges: 1}
 	}
 	if path.reach.Whole {
 		path.reach.Share = min(path.reach.Ranges/p.rows, 1)

@@ -18,7 +18,7 @@ func streams(n plan.Node) bool {
 		return n.Union == nil || n.Intersects
 	case *plan.Aggregate:
 		return n.Sorted && streams(n.Input)
-	case *plan.Filter, *plan.Project, *plan.Gate, *plan.Lock, *plan.Distinct, *plan.Join:
+	case *plan.Filter, *plan.Project, *plan.Gate, *plan.Lock, *plan.Distinct, *plan.Join, *plan.Partitioned:
 		return streams(*n.Inputs()[0])
 	}
 	return false

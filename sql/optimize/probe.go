@@ -190,6 +190,9 @@ func (o *optimizer) deepen(p *probe, limit int) {
 // countEntries counts the entries in a scan's ranges, up to limit. It returns -1
 // for an error, which the statement will meet again if it matters.
 func countEntries(c Environment, values *expr.Env, n *plan.Scan, limit int) int {
+	if n.Table.Partitioning != nil {
+		return countInFragments(c, values, n, limit)
+	}
 	ranges, err := new(keyrange.Builder).Ranges(n, values)
 	if err != nil {
 		return -1

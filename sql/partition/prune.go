@@ -106,6 +106,12 @@ func (p *Pruner) walk(rest pending) error {
 }
 
 func (p *Pruner) walkLeaf(test *plan.KeyTest, rest pending) error {
+	if test.Op == plan.OpConstant {
+		if holds, err := expr.Holds(test.Values[0], p.values); !holds || err != nil {
+			return err
+		}
+		return p.walk(rest)
+	}
 	t := p.table.Columns[test.Column].Type
 	switch test.Op {
 	case expr.OpIsNull:

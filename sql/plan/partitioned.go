@@ -1,6 +1,10 @@
 package plan
 
-import "github.com/percolite/percolite/sql/builtin"
+import (
+	"slices"
+
+	"github.com/percolite/percolite/sql/builtin"
+)
 
 // Partitioned stands over every Scan of a partitioned table in an optimized plan. It runs Input once for each
 // fragment that can hold the rows wanted, with that fragment in the place of the table.
@@ -23,5 +27,23 @@ func (n *Partitioned) Scan() (scan *Scan) {
 			scan = s
 		}
 	})
+	return scan
+}
+
+// OfFragment copies the scan of a partitioned table, for one fragment.
+func (n *Scan) OfFragment(position int) *Scan {
+	ref := new(*n.TableRef)
+	ref.Table, ref.Fragments = ref.Table.Fragment(position), nil
+	return n.of(ref)
+}
+
+func (n *Scan) of(ref *TableRef) *Scan {
+	scan := new(*n)
+	scan.TableRef, scan.Union, scan.Rivals = ref, slices.Clone(n.Union), slices.Clone(n.Rivals)
+	for _, others := range [...][]*Scan{scan.Union, scan.Rivals} {
+		for i, other := range others {
+			others[i] = other.of(ref)
+		}
+	}
 	return scan
 }

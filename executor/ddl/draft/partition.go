@@ -237,8 +237,6 @@ func (b *Builder) buildPartitioning(d *Draft) error {
 	switch {
 	case p == nil:
 		return nil
-	case d.Old == nil || d.Old.Partitioning == nil:
-		return sqlerr.Unsupported("partitioning")
 	case d.Temporary:
 		return errTemporaryPartition.New()
 	case d.Engine != "":

@@ -41,7 +41,7 @@ func Inspect(ctx context.Context, request Inspection, out io.Writer) (err error)
 	if err != nil {
 		return err
 	}
-	prefix, err := in.keyPrefix(request)
+	prefixes, err := in.keyPrefixes(request)
 	if err != nil {
 		return err
 	}
@@ -50,9 +50,14 @@ func Inspect(ctx context.Context, request Inspection, out io.Writer) (err error)
 		return err
 	}
 	defer func() { err = errors.Join(txn.NameDamage(err), in.store.Close()) }()
-	keys, err := in.store.KeysIn(span.Span{Start: prefix, End: table.AppendPrefixEnd(nil, prefix)}, int(request.Limit))
-	if err != nil {
-		return err
+	var keys [][]byte
+	for i := 0; i < len(prefixes) && len(keys) < int(request.Limit); i++ {
+		rows := span.Span{Start: prefixes[i], End: table.AppendPrefixEnd(nil, prefixes[i])}
+		found, err := in.store.KeysIn(rows, int(request.Limit)-len(keys))
+		if err != nil {
+			return err
+		}
+		keys = append(keys, found...)
 	}
 	if len(keys) == 0 {
 		return fmt.Errorf("%s has no trace of such a row", request.Table)
@@ -65,7 +70,8 @@ type inspector struct {
 	store  *kv.Store
 }
 
-func (in *inspector) keyPrefix(request Inspection) ([]byte, error) {
+// keyPrefixes returns one for each fragment of the table.
+func (in *inspector) keyPrefixes(request Inspection) (prefixes [][]byte, err error) {
 	database, name, _ := strings.Cut(request.Table, ".")
 	t := in.schema.Table(database, name)
 	if t == nil || t.View != nil {
@@ -76,16 +82,19 @@ func (in *inspector) keyPrefix(request Inspection) ([]byte, error) {
 		return nil, fmt.Errorf("%d values were given, and the primary key of %s takes %d", len(request.Key), request.Table,
 			len(primary.Parts))
 	}
-	prefix := table.AppendIndexPrefix(nil, t, primary)
+	var parts []byte
 	for i, text := range request.Key {
 		c, column := value.Context{Zone: time.UTC}, t.Columns[primary.Parts[i].Column]
 		v, err := c.Store(value.Text(text), value.VarcharType(len(text), value.CollationDefault), column.Type, column.Name, 1)
 		if err != nil || c.Count() > 0 || c.Escalated() != nil {
 			return nil, fmt.Errorf("%q is not a value of column %s", text, column.Name)
 		}
-		prefix = table.AppendKeyPart(prefix, t, primary.Parts[i], v)
+		parts = table.AppendKeyPart(parts, t, primary.Parts[i], v)
 	}
-	return prefix, nil
+	for _, fragment := range t.Fragments() {
+		prefixes = append(prefixes, append(table.AppendIndexPrefix(nil, fragment, primary), parts...))
+	}
+	return prefixes, nil
 }
 
 func (in *inspector) print(keys [][]byte, out io.Writer) error {
