@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/percolite/percolite/executor/execute"
+	"github.com/percolite/percolite/executor/program"
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
@@ -20,8 +21,9 @@ type connection struct {
 	engine  *Engine
 	session *session.Session
 	// frame is the outermost one.
-	frame  *execute.Frame
-	recent [4]cachedTree
+	frame    *execute.Frame
+	recent   [4]cachedTree
+	programs *program.Runner
 	// statements are all the prepared ones, and named those that PREPARE made.
 	statements map[*prepared]struct{}
 	named      map[string]*prepared
@@ -33,10 +35,13 @@ type connection struct {
 }
 
 func (e *Engine) newConnection(s *session.Session) *connection {
-	return &connection{
+	c := &connection{
 		engine: e, session: s, frame: e.plans.NewFrame(s.Outermost()),
 		preparedMemory: e.server.Budget.Open(budget.PreparedStatements),
 	}
+	c.programs = e.programs.NewRunner(c)
+	s.SetInterpreter(c.programs)
+	return c
 }
 
 // decode turns bytes in the client's character set into text. Those that are

@@ -21,6 +21,7 @@ import (
 	"github.com/percolite/percolite/executor/infoschema"
 	"github.com/percolite/percolite/executor/kill"
 	"github.com/percolite/percolite/executor/metrics"
+	"github.com/percolite/percolite/executor/program"
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/executor/show"
 	"github.com/percolite/percolite/executor/stats"
@@ -53,11 +54,14 @@ type Engine struct {
 	server      *session.Server
 	kinds       kinds
 	plans       execute.Plans
+	programs    *program.Cache
 	definitions *edit.Services
 	globals     *globals.Keeper
 	kills       *kill.Router
 	shutdown    func()
 	metrics     *metrics.Metrics
+	// nextConnectionID serves clients and events alike.
+	nextConnectionID func() uint32
 	// preparedBytes estimates the memory of all connections' prepared statements.
 	preparedBytes atomic.Int64
 	// stop ends the goroutines that background counts.
@@ -95,12 +99,14 @@ func Start(ctx context.Context, cfg Config) (*Engine, error) {
 	srv.System = system
 	e.definitions = &edit.Services{Catalog: srv.Catalog, Store: srv.Store, Log: srv.Log}
 	e.kinds = e.listKinds(show.Statements{System: system})
+	e.programs, e.nextConnectionID = program.NewCache(cfg.Budget), e.kills.ConnectionIDs()
 	e.plans.ChargeTo(cfg.Budget)
 	e.plans.IsPlanned = e.kinds.isPlanned
 	ctx, e.stop = context.WithCancel(context.WithoutCancel(ctx))
 	if err := e.servePeers(ctx, sources); err != nil {
 		return nil, errors.Join(err, e.Close())
 	}
+	e.background.Go(func() { e.newScheduler().Serve(ctx) })
 	if e.metrics != nil {
 		e.metrics.Watch(srv)
 	}

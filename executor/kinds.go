@@ -11,6 +11,7 @@ import (
 	"github.com/percolite/percolite/executor/ddl/edit"
 	"github.com/percolite/percolite/executor/execute"
 	"github.com/percolite/percolite/executor/explain"
+	"github.com/percolite/percolite/executor/program"
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/executor/show"
 	"github.com/percolite/percolite/executor/transfer"
@@ -72,7 +73,18 @@ func (e *Engine) listKinds(system show.Statements) kinds {
 		definition(d, (*ddl.Runner).Truncate, (*needs).Truncate),
 		definition(d, (*ddl.Runner).Flashback, (*needs).Flashback),
 		definition(d, (*ddl.Runner).CreateView, (*needs).CreateView),
-		&entry[*parse.DropStoredProgram]{run: ddl.DropStoredProgram, flags: public | commits},
+
+		// Stored programs.
+		programDefinition(d, (*ddl.Runner).CreateRoutine, (*needs).CreateRoutine),
+		programDefinition(d, (*ddl.Runner).AlterRoutine, (*needs).AlterRoutine),
+		programDefinition(d, (*ddl.Runner).CreateTrigger, (*needs).CreateTrigger),
+		programDefinition(d, (*ddl.Runner).DefineEvent, (*needs).DefineEvent),
+		programDefinition(d, (*ddl.Runner).DropStoredProgram, (*needs).DropStoredProgram),
+		// These two check their privileges as they find the program.
+		&entry[*parse.Call]{onConnection: (*connection).call, columns: program.DescribeCall, flags: public | repeated},
+		&entry[*parse.ShowCreateProgram]{run: system.CreateProgram, columns: system.DescribeProgram, flags: public},
+		&entry[*parse.Signal]{onConnection: (*connection).signal, flags: public | notPreparable},
+		&entry[*parse.GetDiagnostics]{onConnection: (*connection).getDiagnostics, flags: public | notPreparable},
 
 		// Accounts.
 		accountChange(account.Editor.CreateUser, (*needs).CreateUser),
@@ -109,6 +121,10 @@ func withPlan[N ast.StmtNode]() kind { return &entry[N]{run: execute.Run[N], fla
 
 func definition[N ast.StmtNode](d *edit.Services, run func(*ddl.Runner, N) error, privileges func(*needs, N)) kind {
 	return &entry[N]{run: ddl.Handler(d, run), privileges: privileges, flags: defines}
+}
+
+func programDefinition[N ast.StmtNode](d *edit.Services, run func(*ddl.Runner, N) error, checks func(*needs, N)) kind {
+	return &entry[N]{run: ddl.Handler(d, run), privileges: checks, flags: defines | notPreparable}
 }
 
 func accountChange[N ast.StmtNode](change func(account.Editor, N) error, privileges func(*needs, N)) kind {

@@ -40,4 +40,4 @@ func (e *Engine) cleanUpAfterPeers(ctx context.Context) {
 }
 
 // ConnectionIDs returns a source of ids that no other server gives.
-func (e *Engine) ConnectionIDs() func() uint32 { return e.kills.ConnectionIDs() }
+func (e *Engine) ConnectionIDs() func() uint32 { return e.nextConnectionID }

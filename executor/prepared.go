@@ -194,7 +194,7 @@ func (c *connection) executeNamed(r *execute.Request, n *ast.ExecuteStmt) error 
 		return err
 	}
 	source := func(i int) value.Collation { return columns[i].Type.TextCollation() }
-	r.Result, err = p.run(r.Frame, params, source, r.Out)
+	r.Result, err = p.run(r.Frame, params, source, usingOutput{r.Out, r.Stmt, n.UsingVars})
 	return err
 }
 

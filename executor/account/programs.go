@@ -169,12 +169,11 @@ func (c *Checker) DefineEvent(n *parse.DefineEvent) {
 
 // DropStoredProgram checks DROP of a stored program. That of a trigger is left to whoever has locked its table.
 func (c *Checker) DropStoredProgram(n *parse.DropStoredProgram) {
-	kind := parse.ProgramKind(n.Kind)
-	switch kind {
+	switch n.Kind {
 	case parse.Event:
 		c.database(n.Name.Schema.O, Event)
 	case parse.Procedure, parse.Function:
-		c.routine(kind, n.Name, AlterRoutine)
+		c.routine(n.Kind, n.Name, AlterRoutine)
 	}
-	c.owner(kind, n.Name)
+	c.owner(n.Kind, n.Name)
 }

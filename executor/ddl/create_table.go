@@ -67,7 +67,8 @@ func (r *Runner) claimName(d *draft.Draft, constraints []*parse.Constraint) erro
 	return draft.CheckFree(r.stmt.Tables.Schema(), n)
 }
 
-// draftLike drafts a copy of a table under the name of blank. Foreign keys are left out, and checks get new names.
+// draftLike drafts a copy of a table under the name of blank. Foreign keys and triggers are left out,
+// and checks get new names.
 func (r *Runner) draftLike(source *ast.TableName, blank *draft.Draft) (*draft.Draft, error) {
 	database, err := r.stmt.Tables.DatabaseOr(source.Schema.O)
 	if err != nil {
@@ -87,6 +88,7 @@ func (r *Runner) draftLike(source *ast.TableName, blank *draft.Draft) (*draft.Dr
 	d := draft.Of(t)
 	d.Database, d.Name, d.Temporary = blank.Database, blank.Name, blank.Temporary
 	d.Old, d.ForeignKeyDrafts, d.ChangeLog = nil, nil, 0
+	d.Triggers = nil
 	for _, c := range d.CheckDrafts {
 		c.Name = ""
 	}

@@ -94,6 +94,10 @@ func (r *Runner) DropDatabase(stmt *ast.DropDatabaseStmt) error {
 	if err := r.editor.LockTables(names...); err != nil {
 		return err
 	}
+	programs := r.stmt.Tables.Schema().Programs(database)
+	if err := r.lockPrograms(programs); err != nil {
+		return err
+	}
 	err := r.editor.Apply(func(change *catalog.Change) error {
 		change.DropDatabase(database)
 		return r.checkNoOrphans(change.Schema(), names)
@@ -103,5 +107,5 @@ func (r *Runner) DropDatabase(stmt *ast.DropDatabaseStmt) error {
 	}
 	r.result.AffectedRows = uint64(len(names))
 	r.stmt.Tables.ForgetDatabase(database)
-	return nil
+	return r.revokeOnDropped(programs...)
 }

@@ -1,4 +1,4 @@
-// Package ddl runs the statements that define databases, tables, indexes and views.
+// Package ddl runs the statements that define databases, tables, indexes, views and stored programs.
 //
 // Each statement locks the names that it touches (package edit), works out and checks the
 // new definitions (package draft), does what they ask of existing rows (package migrate),
@@ -27,6 +27,8 @@ type Runner struct {
 	editor   *edit.Editor
 	builder  *draft.Builder
 	result   value.Result
+	// evaluate computes expressions that stand outside any query.
+	evaluate func(...ast.ExprNode) ([]value.Value, []value.ResultColumn, error)
 }
 
 // Handler makes a statement's handler of a method of [Runner]. Before it is called the session
@@ -44,7 +46,7 @@ func Handler[N ast.StmtNode](services *edit.Services, run func(*Runner, N) error
 		s.Params = request.Args.Values
 		r := &Runner{
 			stmt: s, parsed: request.Parsed, services: services, editor: edit.New(s, services),
-			builder: draft.NewBuilder(s),
+			builder: draft.NewBuilder(s), evaluate: request.Evaluate,
 		}
 		err := run(r, node)
 		request.Result = r.result

@@ -184,6 +184,7 @@ func (r *Runner) Flashback(stmt *ast.FlashBackTableStmt) error {
 			r.builder.CheckAdoption(schema, t)); err != nil {
 			return err
 		}
+		t.Triggers = withFreeTriggers(schema, t)
 		if !change.RestoreTable(t) {
 			return errNothingToUndo.New(from.Table)
 		}

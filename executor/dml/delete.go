@@ -1,6 +1,7 @@
 package dml
 
 import (
+	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
 )
@@ -64,9 +65,12 @@ func (d *deletion) deleteTarget(t *deleteTarget) error {
 			return err
 		}
 	}
-	done, err := d.attempt(func() error { return t.Delete(t.old) })
-	if done {
-		t.deleted++
+	if exists, err := t.beforeDelete(); !exists {
+		return err
 	}
-	return err
+	if done, err := d.attempt(func() error { return t.Delete(t.old) }); !done {
+		return err
+	}
+	t.deleted++
+	return t.fire(parse.AfterDelete, t.old, nil)
 }

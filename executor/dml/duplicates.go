@@ -7,6 +7,7 @@ import (
 	"github.com/percolite/percolite/executor/write"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
 )
@@ -32,7 +33,7 @@ func (in *insert) replaceRow() error {
 		if !slices.EqualFunc(t.old, t.row, value.Identical) || !in.replacesInPlace() {
 			in.counts.deleted++
 		}
-		if err := t.Delete(t.old); err != nil {
+		if err := t.deleteReplaced(); err != nil {
 			return err
 		}
 	}
@@ -47,6 +48,7 @@ func (in *insert) replacesInPlace() bool {
 		return !slices.ContainsFunc(index.Parts, isNull)
 	})
 	return met == len(keys)-1 && in.Table.Engine == "" &&
+		!in.Table.HasTrigger(parse.BeforeDelete) && !in.Table.HasTrigger(parse.AfterDelete) &&
 		len(in.stmt.Tables.Schema().References(in.Table.Database, in.Table.Name)) == 0
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/percolite/percolite/executor/write"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
@@ -218,6 +219,7 @@ func (in *insert) buildRow(values []expr.Expr) error {
 
 func (in *insert) beginRow() error {
 	clear(in.given)
+	in.target.KeepsNull = in.Table.HasTrigger(parse.BeforeInsert)
 	if in.readsRow {
 		return in.presetRow()
 	}
@@ -236,6 +238,11 @@ func (in *insert) completeRow() error {
 	}
 	for _, position := range in.computed {
 		if err := in.completeColumn(position, in.given[position]); err != nil {
+			return err
+		}
+	}
+	if in.target.KeepsNull {
+		if err := in.beforeInsert(); err != nil {
 			return err
 		}
 	}
@@ -266,26 +273,34 @@ func (in *insert) setGiven(position int, e expr.Expr) error {
 	if err != nil {
 		return err
 	}
-	if column := t.Table.Columns[position]; v.IsNull() {
-		if column.AutoIncrement {
-			in.given[position], t.row[position] = false, column.Type.Zero()
-			return nil
-		}
-		// A lone row gets an error even outside strict mode.
-		if column.Type.NotNull && !in.Ignore && in.listed == 1 {
-			return cmp.Or(t.env.Escalated(), error(sqlerr.NullInColumn.New(column.Name)))
-		}
-		if column.Type.NotNull && in.wasReported(position) {
-			t.row[position] = write.Blank(column.Type)
-			return nil
-		}
+	if v.IsNull() {
+		return in.setNull(position)
 	}
 	return t.SetFrom(t.row, position, v, e)
+}
+
+func (in *insert) setNull(position int) error {
+	t := in.target
+	column := t.Table.Columns[position]
+	refused := column.Type.NotNull && !t.KeepsNull
+	switch {
+	case column.AutoIncrement:
+		in.given[position], t.row[position] = false, column.Type.Zero()
+		return nil
+	case refused && !in.Ignore && in.listed == 1: // a lone row gets an error even outside strict mode
+		return cmp.Or(t.env.Escalated(), error(sqlerr.NullInColumn.New(column.Name)))
+	case refused && in.wasReported(position):
+		t.row[position] = write.Blank(column.Type)
+		return nil
+	}
+	return t.Set(t.row, position, value.Null, column.Type)
 }
 
 func (in *insert) completeColumn(position int, given bool) error {
 	t := in.target
 	switch {
+	case t.KeepsNull && in.previewColumn(position, given):
+		return nil
 	case position == t.autoIncrement:
 		in.ids.given = given
 		return nil
@@ -341,7 +356,10 @@ func (in *insert) writeRow() (err error) {
 	}
 	in.counts.inserted++
 	in.noteID()
-	return in.ids.confirm()
+	if err := in.ids.confirm(); err != nil {
+		return err
+	}
+	return t.fire(parse.AfterInsert, nil, t.row)
 }
 
 func (in *insert) updateDuplicate() error {
@@ -353,14 +371,16 @@ func (in *insert) updateDuplicate() error {
 	copy(t.row, t.old)
 	in.counts.met++
 	changed, err := t.assign(in.OnDuplicate)
-	if !changed || err != nil {
+	if err != nil {
 		return err
 	}
-	if err := t.update(); err != nil {
-		return err
+	if changed {
+		if err := t.update(); err != nil {
+			return err
+		}
+		in.counts.updated++
 	}
-	in.counts.updated++
-	return nil
+	return t.fire(parse.AfterUpdate, t.old, t.row)
 }
 
 func (in *insert) noteID() {

@@ -221,6 +221,9 @@ func (l *Load) replaceNulls() {
 		if !column.Type.NotNull || given && !t.row[position].IsNull() || !given && column.Default != nil {
 			continue
 		}
+		if given && t.KeepsNull && !column.AutoIncrement && column.Generated == "" {
+			continue // until the triggers have seen it
+		}
 		t.row[position] = write.Blank(column.Type)
 		switch {
 		case column.AutoIncrement, column.Generated != "":

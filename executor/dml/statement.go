@@ -7,6 +7,7 @@
 package dml
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/percolite/percolite/executor/query"
@@ -79,6 +80,9 @@ func (r *runner) attempt(writeRow func() error) (done bool, err error) {
 	}
 	mark := r.runtime.Txn.Mark()
 	err = writeRow()
+	if _, inTrigger := errors.AsType[triggerError](err); inTrigger {
+		return false, err
+	}
 	if err != nil && (write.IsConstraintError(err) || errViewCheck.Matches(err)) {
 		r.runtime.Txn.RollbackTo(mark)
 		r.stmt.Warn(sqlerr.From(err))

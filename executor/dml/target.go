@@ -7,6 +7,7 @@ import (
 	"github.com/percolite/percolite/executor/write"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
@@ -21,8 +22,8 @@ type target struct {
 	stmt *session.Statement
 	env  *expr.Env
 	row  []value.Value
-	// old is the row as it was read.
-	old []value.Value
+	// old is the row as it was read, and proposed the new one before its triggers ran.
+	old, proposed []value.Value
 	// autoIncrement and rowID are positions of columns, or -1.
 	autoIncrement, rowID int
 	// numberedBy is the index within whose groups AUTO_INCREMENT counts, or nil.
@@ -70,6 +71,7 @@ func (t *target) assign(assignments []plan.Assignment) (changed bool, err error)
 
 // assignInto evaluates assignments over the slots, and puts their values in row.
 func (t *target) assignInto(row []value.Value, assignments []plan.Assignment) error {
+	t.KeepsNull = t.Table.HasTrigger(parse.BeforeUpdate)
 	for _, a := range assignments {
 		if err := t.assignOne(row, a); err != nil {
 			return err
@@ -83,10 +85,16 @@ func (t *target) complete(assignments []plan.Assignment) (changed bool, err erro
 	if err := t.Regenerate(t.old, t.row); err != nil {
 		return false, err
 	}
-	if slices.EqualFunc(t.old, t.row, value.Identical) {
-		return false, t.env.Escalated()
+	changed = !slices.EqualFunc(t.old, t.row, value.Identical)
+	if changed {
+		err = t.touch(assignments)
+	} else {
+		err = t.env.Escalated()
 	}
-	return true, t.touch(assignments)
+	if err == nil && t.KeepsNull {
+		return t.beforeUpdate()
+	}
+	return changed, err
 }
 
 func (t *target) assignOne(row []value.Value, a plan.Assignment) error {

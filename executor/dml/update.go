@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/percolite/percolite/executor/query"
+	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
 )
@@ -110,14 +111,16 @@ func (u *update) updateTarget(t *updateTarget) error {
 	t.RowNumber = int(t.matched)
 	copy(t.old, t.row)
 	changed, err := t.assignAll()
-	if !changed || err != nil {
+	if err != nil {
 		return err
 	}
-	done, err := u.attempt(t.update)
-	if done {
+	if changed {
+		if done, err := u.attempt(t.update); !done {
+			return err
+		}
 		t.changed++
 	}
-	return err
+	return t.fire(parse.AfterUpdate, t.old, t.row)
 }
 
 func (t *updateTarget) assignAll() (changed bool, err error) {

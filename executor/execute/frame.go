@@ -49,12 +49,7 @@ func (f *Frame) Release() {
 
 // Nest runs a statement inside the one that f is running; see [session.Statement.Nest].
 func (f *Frame) Nest(run func(inner *Frame) error) error {
-	return f.Stmt.Nest(func(s *session.Statement) error {
-		if f.inner == nil {
-			f.inner = f.shared.NewFrame(s)
-		}
-		return run(f.inner)
-	})
+	return f.Stmt.Nest(func(s *session.Statement) error { return run(f.innerFor(s)) })
 }
 
 // IsPlanned reports whether Compile takes a statement.

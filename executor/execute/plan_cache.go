@@ -82,6 +82,9 @@ func (c *compiled) accepts(literals []value.Value, settings *bind.Settings) bool
 
 // admit takes the plan's metadata locks, and reports whether it is still the plan to run.
 func (c *compiled) admit(s *session.Statement) (bool, error) {
+	if c.Plan.Variables != nil && !variablesSuit(s, c.Plan.Variables) {
+		return false, nil
+	}
 	if current, err := s.Admit(c.footprint); !current || err != nil {
 		return false, err
 	}

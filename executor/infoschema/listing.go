@@ -52,9 +52,10 @@ func (l *Lister) narrow(column string, v value.Value) {
 		return
 	}
 	switch name := strings.TrimRight(v.Str(), " "); column {
-	case "TABLE_SCHEMA", "CONSTRAINT_SCHEMA", "SCHEMA_NAME":
+	case "TABLE_SCHEMA", "CONSTRAINT_SCHEMA", "SCHEMA_NAME", "ROUTINE_SCHEMA", "TRIGGER_SCHEMA",
+		"EVENT_OBJECT_SCHEMA", "EVENT_SCHEMA":
 		l.onlyDatabase = name
-	case "TABLE_NAME":
+	case "TABLE_NAME", "EVENT_OBJECT_TABLE":
 		l.OnlyTable = name
 	case "REFERENCED_TABLE_SCHEMA", "UNIQUE_CONSTRAINT_SCHEMA":
 		l.onlyParentDatabase = name

@@ -54,7 +54,8 @@ type Schema struct {
 func New(sources *Sources) *Schema {
 	return &Schema{Sources: sources, tables: sync.OnceValue(func() map[tableName]builtTable {
 		tables := map[tableName]builtTable{}
-		for _, t := range slices.Concat(schemaTables, viewTables, accountTables, constraintTables, serverTables,
+		for _, t := range slices.Concat(schemaTables, viewTables, programTables,
+			accountTables, constraintTables, serverTables,
 			transactionTables, emptyTables) {
 			tables[tableName{t.database, t.name}] = builtTable{DefineTable(t.database, t.name, t.columns), t.fill}
 		}

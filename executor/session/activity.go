@@ -137,6 +137,9 @@ func (s *Statement) SetProgress(state string) {
 
 // LimitTime interrupts the running statement after limit, unless stop is called first.
 func (s *Statement) LimitTime(limit time.Duration) (stop func()) {
+	if s.program != nil {
+		return func() {} // as in MySQL, only the client's own queries have a limit
+	}
 	a := &s.session.activity
 	question := a.questions
 	timer := time.AfterFunc(limit, func() {

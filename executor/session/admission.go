@@ -21,6 +21,10 @@ type Footprint struct {
 	Writes, Locks bool
 	// Stored is set if it uses any table that is not computed.
 	Stored bool
+
+	functions []calledFunction
+	// runsPrograms is set if it may run a stored function or a trigger.
+	runsPrograms bool
 }
 
 // footprintOf summarizes the tables that a plan uses.
@@ -29,12 +33,14 @@ func footprintOf(p *plan.Plan) *Footprint {
 	for i, use := range p.Uses {
 		t := use.Table
 		f.Stored = f.Stored || !t.System
+		f.runsPrograms = f.runsPrograms || len(t.Triggers) > 0 && use.Actions.Writes()
 		f.Locks = f.Locks || use.Actions&^plan.Reads != 0
 		if !t.System && !t.Temporary {
 			f.lockNames[i] = locks.TableName(t.Database, t.Name)
 			f.Writes = f.Writes || use.Actions.Writes()
 		}
 	}
+	f.addFunctions(p.Functions)
 	return f
 }
 
@@ -67,6 +73,11 @@ func (s *Statement) Admit(f *Footprint) (current bool, err error) {
 			return false, err
 		}
 	}
+	if f.functions != nil {
+		if current, err := s.admitFunctions(f.functions); !current {
+			return false, err
+		}
+	}
 	s.footprint = f
 	return true, nil
 }
@@ -83,13 +94,13 @@ func (s *Statement) isCurrent(use *plan.Use) bool {
 
 func (s *Statement) checkUse(use *plan.Use) error {
 	t := use.Table
-	if err := s.Locks.CheckUse(use); err != nil {
+	if err := s.checkTableLocks(use); err != nil {
 		return err
 	}
 	if use.Actions == plan.Reads {
 		return s.Tx.CheckVisible(t)
 	}
-	if s.enclosed && use.Actions.Writes() && s.parent.isWriting(t) {
+	if s.enclosed && use.Actions.Writes() && s.parent.isUsing(t, s.program != nil) {
 		return errTableInUse.New(t.Name)
 	}
 	return s.Tx.CheckVisibleToWrites(t)
@@ -109,12 +120,13 @@ func (s *Statement) Ready(p *plan.Plan) (*Footprint, error) {
 	return f, nil
 }
 
-// isWriting reports whether the statement, or one outside it, is in the middle of changing t. It
+// isUsing reports whether the statement, or one outside it, is in the middle of changing t. It
 // would not see an inner statement's change of a row, and so would leave wrong index entries.
-func (s *Statement) isWriting(t *catalog.Table) bool {
-	writes := func(use plan.Use) bool { return use.Table.ID == t.ID && use.Actions.Writes() }
+// With orReading any use counts, as it does in MySQL for a stored program.
+func (s *Statement) isUsing(t *catalog.Table, orReading bool) bool {
+	uses := func(use plan.Use) bool { return use.Table.ID == t.ID && (orReading || use.Actions.Writes()) }
 	for ; s != nil; s = s.parent {
-		if s.working && s.footprint != nil && slices.ContainsFunc(s.footprint.uses, writes) {
+		if s.working && s.footprint != nil && slices.ContainsFunc(s.footprint.uses, uses) {
 			return true
 		}
 	}

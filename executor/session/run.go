@@ -21,7 +21,7 @@ type Work interface {
 }
 
 // Run runs work in the session's transaction, beginning one if need be, and undoes it alone if it
-// fails. Under autocommit the outermost statement then commits.
+// fails. Under autocommit a statement that is not sealed then commits.
 //
 // A pessimistic statement on the embedded store runs once. One that loses at its commit is run
 // again in a new transaction, and one on a remote store if it assumed what its locks did not find.
@@ -65,7 +65,7 @@ func (s *Statement) RunPart(work Work) error {
 // Rerunning reports whether the statement is being run again in the same transaction.
 func (s *Statement) Rerunning() bool { return s.rerunning }
 
-func (s *Statement) commits() bool { return s.parent == nil && !s.Tx.IsOpen() }
+func (s *Statement) commits() bool { return !s.sealed && !s.Tx.IsOpen() }
 
 func lostAtCommit(err error) bool {
 	_, conflict := errors.AsType[*txn.ConflictError](err)
@@ -103,7 +103,9 @@ func (s *Statement) runInTransaction(work Work, before *checkpoint) (value.Resul
 
 func (s *Statement) attempt(work Work, t txn.Txn) (value.Result, error) {
 	t.BeginStatement(s.Context(), s.Vars.RowLockWait)
-	t.Defer()
+	if s.footprint == nil || !s.footprint.runsPrograms { // which would each have to wait for the locks
+		t.Defer()
+	}
 	isPart := s.working
 	s.working = true
 	result, err := work.Run(t)
@@ -137,8 +139,8 @@ func (s *Statement) BeginWrite() error {
 	if err := s.Tx.CheckWritable(); err != nil {
 		return err
 	}
-	// Under autocommit this lock also covers the commit, which the outermost statement makes.
-	if err := s.session.outermost.Locks.LockForWrite(); err != nil {
+	// Under autocommit this lock also covers the commit, which that frame makes.
+	if err := s.owner().Locks.LockForWrite(); err != nil {
 		return err
 	}
 	if err := s.checkServerWritable(); err != nil {

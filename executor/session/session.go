@@ -41,9 +41,10 @@ type Session struct {
 	past        pastSchema
 	variables   variables.User
 	// trees is held for the syntax trees and plans of the running statement.
-	trees   budget.Account
-	results results
-	tracker tracker
+	trees       budget.Account
+	results     results
+	interpreter Interpreter
+	tracker     tracker
 	// closing is set once the connection is to end after the next reply.
 	closing bool
 

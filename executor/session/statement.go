@@ -8,6 +8,7 @@ import (
 	"github.com/percolite/percolite/executor/locks"
 	"github.com/percolite/percolite/executor/query"
 	"github.com/percolite/percolite/executor/transaction"
+	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/sysvar"
@@ -17,8 +18,8 @@ import (
 	"github.com/percolite/percolite/txn/budget"
 )
 
-// maxDepth bounds how many statements run inside one another.
-const maxDepth = 255
+// maxDepth bounds the frames inside one another, and maxSeals those of Nest, which may be deep in an expression.
+const maxDepth, maxSeals = 1024, 128
 
 var errTooDeep = sqlerr.Define(1436, "HY000", "Thread stack overrun: statements are nested more than %d deep")
 
@@ -26,7 +27,7 @@ var errTooDeep = sqlerr.Define(1436, "HY000", "Thread stack overrun: statements 
 //
 // An inner statement starts with its parent's default database, account and time, and changes to
 // those end with it. It has its own parameters, diagnostics, memory and locks. It works in the same
-// transaction, which only the outermost statement can commit.
+// transaction, which it cannot end if it is sealed; see [Programs].
 //
 // A session has one frame for each depth, and uses it for every statement at that depth. So what
 // was built on a frame can be kept, and is never in use when a deeper statement begins.
@@ -38,12 +39,13 @@ type Statement struct {
 	Locks  locks.Scope
 
 	// These are its views of the session.
-	Client *wire.Client
-	Vars   *sysvar.Session
-	Tx     *transaction.Control
-	Conn   Connection
-	Tables Tables
-	Access Access
+	Client   *wire.Client
+	Vars     *sysvar.Session
+	Tx       *transaction.Control
+	Conn     Connection
+	Tables   Tables
+	Access   Access
+	Programs Programs
 
 	session       *Session
 	parent, inner *Statement
@@ -66,6 +68,13 @@ type frameState struct {
 	// mark is where its writes begin in the transaction that started at markedIn, unless that is zero.
 	mark     txn.Mark
 	markedIn uint64
+	// sealed is set inside Nest, and seals counts those calls.
+	sealed bool
+	seals  int
+	// program is the innermost stored program that it is a part of, or nil.
+	program *catalog.Program
+	// disturbed is set once a statement inside it has changed rows by a cascade.
+	disturbed bool
 	// nested is set once a statement has run inside it.
 	nested bool
 
@@ -87,6 +96,7 @@ func (s *Statement) init(session *Session, parent *Statement) {
 	s.session, s.parent = session, parent
 	s.Client, s.Vars, s.Tx = &session.Client, &session.Vars, session.tx
 	s.Conn, s.Tables, s.Access = Connection{s}, Tables{s}, Access{s}
+	s.Programs = Programs{s}
 	s.Locks.Manager = session.locks
 	s.memory = query.NewQuota(session.server.Budget)
 	s.identity = &session.identity
@@ -116,18 +126,7 @@ func (s *Session) BeginStatement(text string) time.Time {
 // locks, and returns its outcome as the client must see it.
 func (s *Session) EndStatement(result value.Result, err error) error {
 	frame := &s.outermost
-	if frame.fatal != nil {
-		err = frame.fatal
-	}
-	if err != nil {
-		frame.undoInnerWrites()
-	}
-	if err == nil && !s.tx.IsOpen() {
-		err = s.tx.Commit()
-	}
-	if err != nil && (!s.tx.IsOpen() || endsTransaction(err)) {
-		s.tx.Rollback()
-	}
+	err = frame.conclude(err)
 	frame.release()
 	s.trees.Shrink(0)
 	if syncErr := s.store.WaitDurable(); syncErr != nil {
@@ -135,13 +134,46 @@ func (s *Session) EndStatement(result value.Result, err error) error {
 	}
 	s.activity.end()
 	s.store.SetLabel("")
+	return frame.record(result, err)
+}
+
+// conclude undoes a statement that has failed. Unless it is sealed, it ends a transaction that is the statement's own.
+func (s *Statement) conclude(err error) error {
+	if s.fatal != nil {
+		err = s.fatal
+	}
 	if err != nil {
-		failure := frame.ClientError(err)
-		frame.Eval.Add(sqlerr.LevelError, failure)
+		s.undoInnerWrites()
+	}
+	if s.sealed {
+		return err
+	}
+	if err == nil && !s.Tx.IsOpen() {
+		err = s.Tx.Commit()
+	}
+	if err != nil && (!s.Tx.IsOpen() || endsTransaction(err)) {
+		s.Tx.Rollback()
+	}
+	return err
+}
+
+// record keeps the statement's outcome for the next to ask about, and returns it as the client must see it.
+func (s *Statement) record(result value.Result, err error) error {
+	if err != nil {
+		failure := s.ClientError(err)
+		s.Eval.Add(sqlerr.LevelError, failure)
 		err = failure
 	}
-	s.results.record(frame, result, err)
+	s.session.results.record(s, result, err)
 	return err
+}
+
+// owner returns the frame that would commit the statement's work under autocommit.
+func (s *Statement) owner() *Statement {
+	for s.sealed {
+		s = s.parent
+	}
+	return s
 }
 
 func (s *Statement) release() {
@@ -163,6 +195,24 @@ func (s *Statement) AdmitTree(size int64) error {
 // has written, while reads that s has yet to make see nothing of it. If s fails, both are undone.
 // Its conditions stay in its own frame, for run to pass on.
 func (s *Statement) Nest(run func(inner *Statement) error) error {
+	if s.seals == maxSeals {
+		return errTooDeep.New(maxSeals)
+	}
+	s.nested = true
+	s.Tx.EnterInner()
+	defer s.Tx.LeaveInner()
+	err := s.descend(func(inner *Statement) error {
+		inner.sealed, inner.seals = true, s.seals+1
+		return inner.conclude(run(inner))
+	})
+	if endsTransaction(err) {
+		s.fatal = err
+	}
+	return err
+}
+
+// descend runs something in the next frame.
+func (s *Statement) descend(run func(inner *Statement) error) error {
 	if s.depth == maxDepth {
 		return errTooDeep.New(maxDepth)
 	}
@@ -173,30 +223,19 @@ func (s *Statement) Nest(run func(inner *Statement) error) error {
 	inner := s.inner
 	inner.frameState = frameState{
 		database: s.database, identity: s.identity, asOf: s.asOf, now: s.now, enclosed: s.working || s.enclosed,
+		sealed: s.sealed, seals: s.seals, program: s.program,
 	}
 	inner.Eval.Reset()
 	inner.Eval.Mode, inner.Eval.Zone, inner.Eval.Now = s.Eval.Mode, s.Eval.Zone, s.Eval.Now
 	inner.memory.Reset(s.memory.Remaining())
-	s.nested = true
-	s.Tx.EnterInner()
 	defer func() {
-		s.Tx.LeaveInner()
 		inner.release()
-		s.undo.include(&inner.earlier)
-		s.undo.include(&inner.undo)
+		if inner.sealed {
+			s.undo.include(&inner.earlier)
+			s.undo.include(&inner.undo)
+		}
 	}()
-
-	err := run(inner)
-	if inner.fatal != nil {
-		err = inner.fatal
-	}
-	if err != nil {
-		inner.undoInnerWrites()
-	}
-	if endsTransaction(err) {
-		s.fatal = err
-	}
-	return err
+	return run(inner)
 }
 
 // Context ends when the statement is killed or times out. Its cause is the error to report.

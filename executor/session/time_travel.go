@@ -31,7 +31,7 @@ func (s *Statement) InPast() bool { return s.Tx.AsOf() != 0 }
 
 // readAsOf makes the statement read at the time of its AS OF TIMESTAMP.
 func (s *Statement) readAsOf(when expr.Expr) error {
-	if (s.Tx.IsOpen() || s.parent != nil) && s.asOf == 0 {
+	if (s.Tx.IsOpen() || s.sealed) && s.asOf == 0 {
 		return errInvalidAsOf.New("as of timestamp can't be set in transaction")
 	}
 	env := expr.Env{Params: s.Params}

@@ -37,7 +37,7 @@ type checkpoint struct {
 }
 
 func (s *Statement) checkpoint() checkpoint {
-	if s.parent != nil { // which may yet be run again
+	if s.sealed { // in one that may yet be run again
 		s.earlier.include(&s.undo)
 	}
 	s.undo = undo{}
@@ -61,6 +61,9 @@ func (s *Statement) restore(c *checkpoint) {
 func (s *Statement) markStart(t txn.Txn, mark txn.Mark) {
 	for id := t.StartTS(); s != nil && s.markedIn != id; s = s.parent {
 		s.mark, s.markedIn = mark, id
+		if !s.sealed {
+			return
+		}
 	}
 }
 

@@ -63,6 +63,14 @@ func (c Connection) Variable(v *sysvar.Variable, global bool) value.Value {
 		if s.Tx.Current() != nil {
 			return value.Uint(s.Tx.Current().StartTS())
 		}
+	case "sql_mode": // a stored program replaces these four in their typed form alone
+		return value.Text(s.Vars.Mode.String())
+	case "character_set_client":
+		return value.Text(s.Vars.Client.Charset())
+	case "character_set_connection":
+		return value.Text(s.Vars.Connection.Charset())
+	case "collation_connection":
+		return value.Text(s.Vars.Connection.Name())
 	case "character_set_database":
 		return value.Text(s.Tables.DatabaseCollation().Charset())
 	case "collation_database":

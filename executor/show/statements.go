@@ -21,22 +21,12 @@ type statement struct {
 	*ast.ShowStmt
 }
 
-const programStatus = `Db, Name, Type, Language, Definer, Modified:timestamp, Created:timestamp, Security_type, Comment,
-	character_set_client, collation_connection, Database Collation`
-
 // emptyListings are the columns of the statements that list things which Percolite does not have.
 var emptyListings = map[ast.ShowStmtType]string{
-	ast.ShowTriggers: `Trigger, Event, Table, Statement, Timing, Created:timestamp, sql_mode, Definer,
-		character_set_client, collation_connection, Database Collation`,
-	ast.ShowEvents: `Db, Name, Definer, Time zone, Type, Execute at:datetime, Interval value, Interval field,
-		Starts:datetime, Ends:datetime, Status, Originator:uint, character_set_client, collation_connection,
-		Database Collation`,
-	ast.ShowProcedureStatus: programStatus,
-	ast.ShowFunctionStatus:  programStatus,
-	ast.ShowOpenTables:      "Database, Table, In_use:int, Name_locked:int",
-	ast.ShowProfiles:        "Query_ID:uint, Duration:double, Query",
-	ast.ShowMasterStatus:    "File, Position:uint, Binlog_Do_DB, Binlog_Ignore_DB, Executed_Gtid_Set",
-	ast.ShowBinlogStatus:    "File, Position:uint, Binlog_Do_DB, Binlog_Ignore_DB, Executed_Gtid_Set",
+	ast.ShowOpenTables:   "Database, Table, In_use:int, Name_locked:int",
+	ast.ShowProfiles:     "Query_ID:uint, Duration:double, Query",
+	ast.ShowMasterStatus: "File, Position:uint, Binlog_Do_DB, Binlog_Ignore_DB, Executed_Gtid_Set",
+	ast.ShowBinlogStatus: "File, Position:uint, Binlog_Do_DB, Binlog_Ignore_DB, Executed_Gtid_Set",
 	ast.ShowReplicaStatus: "Replica_IO_State, Source_Host, Source_User, Source_Port:uint, Replica_IO_Running, " +
 		"Replica_SQL_Running",
 }
@@ -52,10 +42,12 @@ func (s *statement) run() error {
 		return sqlerr.Unsupported("SHOW EXTENDED")
 	}
 	switch s.Tp {
-	case ast.ShowTriggers, ast.ShowEvents:
-		if _, err := s.findDatabase(s.DBName); err != nil {
-			return err
-		}
+	case ast.ShowTriggers:
+		return s.listTriggers()
+	case ast.ShowEvents:
+		return s.listEvents()
+	case ast.ShowProcedureStatus, ast.ShowFunctionStatus:
+		return s.listRoutines()
 	case ast.ShowPrivileges:
 		return s.list("Privilege!, Context!, Comment!", infoschema.FillPrivileges)
 	case ast.ShowPlugins:

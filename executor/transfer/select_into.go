@@ -3,7 +3,6 @@ package transfer
 import (
 	"bufio"
 	"os"
-	"strings"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
@@ -29,10 +28,10 @@ func SelectInto(r *execute.Request, n *parse.SelectInto) error {
 	if n.File != nil {
 		return selectIntoFile(r, x, n)
 	}
-	return selectIntoVariables(r, x, n.Variables)
+	return selectIntoVariables(r, x, n.Targets)
 }
 
-func selectIntoVariables(r *execute.Request, x *execute.Executable, variables []string) error {
+func selectIntoVariables(r *execute.Request, x *execute.Executable, variables []parse.Target) error {
 	if len(x.Query.Columns) != len(variables) {
 		return sqlerr.ColumnCountsDiffer.New()
 	}
@@ -44,9 +43,8 @@ func selectIntoVariables(r *execute.Request, x *execute.Executable, variables []
 		r.Stmt.Warn(errNoData.New())
 		return nil
 	}
-	for i, name := range variables {
-		if err := r.Stmt.Conn.SetUserVariable(strings.ToLower(name), result.Rows[0][i],
-			result.Described[i].Type); err != nil {
+	for i, variable := range variables {
+		if err := r.Stmt.Conn.SetUserVariable(variable.User, result.Rows[0][i], result.Described[i].Type); err != nil {
 			return err
 		}
 	}

@@ -34,7 +34,7 @@ func (w *Writer) Set(row []value.Value, position int, v value.Value, from *value
 	switch {
 	case !v.IsNull():
 		v, err = w.env.Store(v, from, column.Type, column.Name, w.RowNumber)
-	case column.Type.NotNull:
+	case column.Type.NotNull && !w.KeepsNull:
 		w.env.BadData(sqlerr.NullInColumn.New(column.Name))
 		v = Blank(column.Type)
 	}

@@ -270,6 +270,7 @@ func (w *Writer) cascade(old []value.Value, change *parentChange) error {
 		return errTooDeep.New(maxCascadeDepth)
 	}
 	w.disturbed = true
+	w.stmt.Programs.NoteCascade()
 	if change.action == catalog.Cascade && change.to == nil {
 		return w.Delete(old)
 	}

@@ -37,6 +37,8 @@ var (
 type Writer struct {
 	// RowNumber, counted from 1, goes into messages about bad data.
 	RowNumber int
+	// KeepsNull lets Set leave NULL in any column, for a row that a BEFORE trigger has yet to see.
+	KeepsNull bool
 
 	stmt  *session.Statement
 	table *catalog.Table
@@ -269,7 +271,7 @@ func (w *Writer) Delete(old []value.Value) error {
 
 // Disturbed reports whether a cascade of this statement has changed the table,
 // so that a row which the statement read may have changed or gone.
-func (w *Writer) Disturbed() bool { return w.disturbed }
+func (w *Writer) Disturbed() bool { return w.disturbed || w.stmt.Programs.Disturbed() }
 
 // Reread replaces a locked row with what the statement has made of it so far.
 func (w *Writer) Reread(row []value.Value) (exists bool, err error) {

@@ -40,6 +40,8 @@ type Request struct {
 	// Params serve one binding, which fills in what it learns of them.
 	Params   []*expr.Param
 	Settings Settings
+	// ListsVariables makes a plan that reads user variables list them, where it would otherwise be SingleUse.
+	ListsVariables bool
 }
 
 // Statement resolves the names and types of a query, INSERT, REPLACE, UPDATE or DELETE.
@@ -96,6 +98,8 @@ type binder struct {
 	sourceRead txn.Read
 	// setsVariables is false if no user variable can change while the statement runs.
 	setsVariables bool
+	// listsVariables is that of the request.
+	listsVariables bool
 	// variableUses counts the mentions of variables that have been bound.
 	variableUses int
 	// countsAll is set by SQL_CALC_FOUND_ROWS.
@@ -137,7 +141,8 @@ func newBinder(env Environment, req Request) *binder {
 	return &binder{
 		naming: naming{Settings: req.Settings, statement: req.Statement},
 		env:    env, params: req.Params, plan: &plan.Plan{IndexedExprs: indexedExprs(req.Settings.Settings)},
-		setsVariables: req.Statement != nil && strings.Contains(req.Statement.Text, ":="),
+		setsVariables:  req.Statement != nil && strings.Contains(req.Statement.Text, ":="),
+		listsVariables: req.ListsVariables,
 	}
 }
 

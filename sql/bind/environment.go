@@ -31,6 +31,8 @@ func (s *Settings) AppendKey(key []byte) []byte {
 type Environment interface {
 	// Table takes the metadata lock on a table or view, and returns its newest definition.
 	Table(name TableName) (*catalog.Table, error)
+	// Function does the same for a stored function. inView is as in a TableName.
+	Function(database, name string, inView bool) (*catalog.Program, error)
 	UserVariableType(name string) *value.Type
 	// SystemVariableType checks that a variable may be read in the scope, and
 	// says whether it is the global value that is meant.

@@ -32,6 +32,8 @@ func (b *binder) expr(s *scope, node ast.ExprNode) expr.Expr {
 	switch n := node.(type) {
 	case *parse.Param:
 		return b.parameter(n)
+	case *parse.Local:
+		return b.local(n.Variable)
 	case *parse.Literal:
 		return b.literal(n)
 	case *ast.ColumnNameExpr:
@@ -298,14 +300,14 @@ func (b *binder) function(s *scope, n *ast.FuncCallExpr) expr.Expr {
 	name := n.FnName.L
 	switch {
 	case n.Schema.O != "":
-		throw(sqlerr.DoesNotExist.New("FUNCTION", dotted(n.Schema.O, n.FnName.O)))
+		return b.storedFunction(s, n)
 	case name == ast.Grouping:
 		return b.grouping(s, n.Args)
 	case !builtin.IsFunction(name) || name == expr.OpRow:
 		if isSpatialFunction(name) {
 			throw(sqlerr.Unsupported("spatial functions"))
 		}
-		throw(sqlerr.DoesNotExist.New("FUNCTION", dotted(b.databaseOr(""), n.FnName.O)))
+		return b.storedFunction(s, n)
 	}
 	first, args := len(b.references), make([]expr.Expr, len(n.Args))
 	for i, arg := range n.Args {

@@ -21,9 +21,7 @@ func (b *binder) jsonTable(n *parse.JSONTable, alias string, lateral *scope) *re
 	s.outer = lateral
 	node := &plan.JSONTable{Alias: alias, Document: builtin.JSONTableDocument(b.expr(s, n.Document))}
 	src := &source{alias: alias}
-	if plan.HasSubquery(node.Document) {
-		throw(sqlerr.WrongArguments.New("JSON_TABLE"))
-	}
+	plan.EachSubquery(node.Document, func(*plan.Subquery) { throw(sqlerr.WrongArguments.New("JSON_TABLE")) })
 	node.Table = b.jsonColumns(src, n.Path, n.Columns)
 	for _, f := range src.fields {
 		node.Slots = append(node.Slots, f.slot)

@@ -71,7 +71,7 @@ func (b *binder) variable(s *scope, n *ast.VariableExpr) expr.Expr {
 		}
 		return expr.AssignUserVariable(name, assigned)
 	}
-	b.plan.SingleUse = true
+	b.readsVariable(name)
 	if t := b.assignedTypes[name]; t != nil {
 		return expr.UserVariable(name, t)
 	}

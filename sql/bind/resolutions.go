@@ -21,6 +21,7 @@ type resolutions struct {
 	tables       map[*ast.TableName]*catalog.Table
 	joins        map[*ast.Join][][2]*field
 	blocks       map[*ast.SelectStmt]*block
+	storedCalls  map[*ast.FuncCallExpr]bool
 	// ctes are the common table expressions that are mentioned.
 	ctes map[*ast.CommonTableExpression]bool
 }
@@ -30,7 +31,7 @@ func newResolutions() *resolutions {
 		fields: map[*ast.ColumnName]*field{}, aliases: map[*ast.ColumnName]*item{}, byItems: map[*ast.ByItem]*item{},
 		tables: map[*ast.TableName]*catalog.Table{}, joins: map[*ast.Join][][2]*field{},
 		blocks: map[*ast.SelectStmt]*block{}, ctes: map[*ast.CommonTableExpression]bool{},
-		outerAliases: map[*ast.ColumnName]bool{},
+		outerAliases: map[*ast.ColumnName]bool{}, storedCalls: map[*ast.FuncCallExpr]bool{},
 	}
 }
 
@@ -76,6 +77,7 @@ func (r *resolutions) forPrinting() *format.Resolutions {
 	out := &format.Resolutions{
 		Tables:       r.tables,
 		CommonTables: r.ctes,
+		StoredCalls:  r.storedCalls,
 		Columns:      map[*ast.ColumnName]format.Column{},
 		Joins:        map[*ast.Join][][2]format.Column{},
 		Blocks:       map[*ast.SelectStmt]*format.Block{},

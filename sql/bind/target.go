@@ -119,6 +119,7 @@ func (b *binder) target(path writePath, actions plan.Actions) plan.Target {
 		b.plan.Uses[src.use].Actions |= actions
 	}
 	table := path.table()
+	b.setsVariables = b.setsVariables || len(table.table.Triggers) > 0
 	t := plan.Target{TableRef: table.scan.TableRef}
 	if actions == plan.Deletes {
 		t.Rules = &plan.Rules{}

@@ -14,6 +14,13 @@ import (
 	"github.com/percolite/percolite/sql/value"
 )
 
+// The errors about stored programs that several packages raise.
+var (
+	ErrNoSuchTrigger        = sqlerr.Define(1360, "HY000", "Trigger does not exist")
+	ErrTriggerInWrongSchema = sqlerr.Define(1435, "HY000", "Trigger in wrong schema")
+	ErrNoSuchEvent          = sqlerr.Define(1539, "HY000", "Unknown event '%s'")
+)
+
 // A Program defines a procedure, function, trigger or event. Once published it is immutable, as a [Table] is.
 // A trigger is a part of its table's definition, and the others have records of their own.
 type Program struct {

@@ -18,6 +18,8 @@ type Resolutions struct {
 	Blocks map[*ast.SelectStmt]*Block
 	// ByItems holds the terms of GROUP BY and ORDER BY that refer to the select list.
 	ByItems map[*ast.ByItem]*Item
+	// StoredCalls are the calls of stored functions.
+	StoredCalls map[*ast.FuncCallExpr]bool
 }
 
 // A Column is a column of a FROM clause or, without a Qualifier, a name that stands alone.

@@ -46,6 +46,10 @@ func (p *viewPrinter) special(e ast.ExprNode) string {
 		spelled.Document = &verbatim{text: p.value(n.Document)}
 		return p.checked(Restore(&spelled))
 	case *ast.FuncCallExpr:
+		if p.StoredCalls[n] {
+			return textIf(n.Schema.O != "", parse.QuoteName(n.Schema.O)+".") + parse.QuoteName(n.FnName.O) +
+				"(" + p.values(n.Args) + ")"
+		}
 		if n.FnName.L == ast.WeightString && len(n.Args) == 3 {
 			return "weight_string(" + p.value(n.Args[0]) + " as " + n.Args[1].(*parse.Literal).Value.Str() +
 				"(" + p.value(n.Args[2]) + "))"

@@ -81,6 +81,7 @@ func (t *transcript) writePlaceholder(node ast.Node, text string) {
 
 // param reads a '?' of the statement's own.
 func (r *reader) param() {
+	r.require(r.program == nil)
 	r.placeholders = append(r.placeholders, placeholder{offset: len(r.copy), param: r.params})
 	r.params++
 	r.advance()

@@ -129,9 +129,12 @@ func Split(sql string, client value.Collation, mode value.Mode) (first, rest str
 	if strings.IndexByte(sql, ';') < 0 {
 		return sql, ""
 	}
-	s := rawScanner(sql, client, mode)
+	s, bodyEnd := rawScanner(sql, client, mode), 0
+	if mayDefineProgram(s) {
+		bodyEnd = definitionLength(s)
+	}
 	for t := s.next(); t.kind != tokenEnd && t.kind != tokenInvalid; t = s.next() {
-		if sql[t.start] != ';' || s.inVersionComment {
+		if sql[t.start] != ';' || s.inVersionComment || int(t.start) < bodyEnd {
 			continue
 		}
 		first, rest = sql[:t.start], strings.TrimLeft(sql[t.end:], spaces)

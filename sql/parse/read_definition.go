@@ -7,6 +7,8 @@ import (
 
 func (r *reader) create() ast.StmtNode {
 	switch {
+	case r.startsProgram():
+		return r.createProgram()
 	case r.is("TABLE", "TEMPORARY"):
 		return r.createTable()
 	case r.is("INDEX", "UNIQUE", "FULLTEXT"):
@@ -26,6 +28,8 @@ func (r *reader) create() ast.StmtNode {
 
 func (r *reader) alter() ast.StmtNode {
 	switch {
+	case r.startsProgram():
+		return r.alterProgram()
 	case r.accept("TABLE"):
 		return r.alterTable()
 	case r.is("USER"):
@@ -34,6 +38,9 @@ func (r *reader) alter() ast.StmtNode {
 		return r.alterDatabase()
 	}
 	view := r.view("ALTER")
+	if r.program != nil {
+		r.fail(errNotInProgram.New("ALTER VIEW"))
+	}
 	view.OrReplace, view.MustExist = true, true
 	return view
 }
@@ -54,8 +61,7 @@ func (r *reader) drop() ast.StmtNode {
 		node.Table, node.LockAlg = r.tableName(), r.lockAndAlgorithm()
 		return node
 	}
-	kind := r.expectAny("TRIGGER", "PROCEDURE", "FUNCTION", "EVENT")
-	return &DropStoredProgram{Kind: kind, IfExists: r.accept("IF", "EXISTS"), Name: r.tableName()}
+	return r.dropProgram()
 }
 
 func (r *reader) dropTables() ast.StmtNode {
@@ -146,7 +152,7 @@ var (
 	viewSecurities = map[string]ast.ViewSecurity{"DEFINER": ast.SecurityDefiner, "INVOKER": ast.SecurityInvoker}
 )
 
-// view reads what follows CREATE [OR REPLACE] or ALTER. A stored program starts with the same DEFINER.
+// view reads what follows CREATE [OR REPLACE] or ALTER.
 func (r *reader) view(verb string) *CreateView {
 	node := &CreateView{Definer: &auth.UserIdentity{CurrentUser: true}}
 	if r.accept("ALGORITHM", "=") {

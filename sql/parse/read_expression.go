@@ -272,6 +272,7 @@ func (r *reader) primary() {
 	case r.startsInterval():
 		r.intervalSum()
 	case r.acceptBuiltin():
+	case r.program != nil && r.acceptLocal():
 	default:
 		r.columnOrCall()
 	}

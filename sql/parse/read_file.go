@@ -25,7 +25,7 @@ func (r *reader) acceptInto() bool {
 	return true
 }
 
-func (n *SelectInto) hasTarget() bool { return n.File != nil || n.Variables != nil }
+func (n *SelectInto) hasTarget() bool { return n.File != nil || n.Targets != nil }
 
 func (r *reader) intoTarget(node *SelectInto) {
 	switch {
@@ -38,13 +38,7 @@ func (r *reader) intoTarget(node *SelectInto) {
 		}
 		node.File.FieldsInfo, node.File.LinesInfo = r.fieldsClause(), r.linesClause()
 	default:
-		r.list(func() {
-			if r.isName() || r.isKind(tokenString) {
-				r.undeclaredVariable()
-			} else {
-				node.Variables = append(node.Variables, r.userVariable())
-			}
-		})
+		node.Targets = listOf(r, r.target)
 	}
 }
 

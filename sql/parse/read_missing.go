@@ -4,13 +4,9 @@ import "strings"
 
 // missingFeatures names the feature that a statement belongs to by its first words.
 var missingFeatures = byPrefix(map[string]string{
-	"stored procedures":  "CALL, CREATE PROCEDURE, ALTER PROCEDURE, SHOW CREATE PROCEDURE, SHOW PROCEDURE CODE",
-	"stored functions":   "CREATE FUNCTION, CREATE AGGREGATE, ALTER FUNCTION, SHOW CREATE FUNCTION, SHOW FUNCTION CODE",
-	"triggers":           "CREATE TRIGGER, SHOW CREATE TRIGGER",
-	"events":             "CREATE EVENT, ALTER EVENT, SHOW CREATE EVENT",
+	"loadable functions": "CREATE AGGREGATE",
+	"SHOW ... CODE":      "SHOW PROCEDURE CODE, SHOW FUNCTION CODE",
 	"XA transactions":    "XA",
-	"SIGNAL":             "SIGNAL, RESIGNAL",
-	"GET DIAGNOSTICS":    "GET DIAGNOSTICS, GET CURRENT, GET STACKED",
 	"HANDLER":            "HANDLER",
 	"LOAD XML":           "LOAD XML",
 	"IMPORT TABLE":       "IMPORT TABLE",

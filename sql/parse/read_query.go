@@ -253,17 +253,10 @@ func (r *reader) rowCount() {
 	case r.isKind(tokenParam):
 		r.param()
 	case r.isName():
-		r.undeclaredVariable()
-		r.write("0")
+		r.countVariable()
 	default:
 		r.number(64)
 	}
-}
-
-// undeclaredVariable passes a name that only a stored program's variable could have.
-func (r *reader) undeclaredVariable() {
-	r.failLater(errUndeclared.New(r.unquoted(r.at)))
-	r.at++
 }
 
 // lockingClause reads a locking clause, of which TiDB's parser sees nothing.

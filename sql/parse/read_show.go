@@ -61,6 +61,9 @@ func init() {
 }
 
 func (r *reader) show() ast.StmtNode {
+	if r.isProgramKind(r.at+1) && r.accept("CREATE") {
+		return &ShowCreateProgram{Kind: r.programKind(), Name: r.tableName()}
+	}
 	at := slices.IndexFunc(showForms, func(form showForm) bool { return r.accept(form.words...) })
 	r.require(at >= 0)
 	form := showForms[at]

@@ -23,6 +23,7 @@ func init() { // the rules refer to the table
 
 		"CREATE": (*reader).create, "ALTER": (*reader).alter, "DROP": (*reader).drop, "RENAME": (*reader).rename,
 		"TRUNCATE": (*reader).truncate, "FLASHBACK": (*reader).flashback,
+		"CALL": (*reader).call, "SIGNAL": (*reader).signal, "RESIGNAL": (*reader).signal, "GET": (*reader).getDiagnostics,
 		"GRANT": (*reader).grant, "REVOKE": (*reader).revoke,
 
 		"ANALYZE": (*reader).analyze, "OPTIMIZE": (*reader).optimize, "CHECK": (*reader).checkTable,

@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -27,6 +28,8 @@ type reader struct {
 	scope         queryScope
 	locks         map[*ast.SelectLockInfo][]*ast.SelectLockInfo
 	warnings      []*sqlerr.Error
+	// program is set within the definition of a stored program.
+	program *program
 	// laterError is the first fault that is not one of syntax. As in MySQL, a later syntax error comes before it.
 	laterError error
 }
@@ -36,23 +39,16 @@ type failure struct{ err error }
 
 // wholeText reads a text that must be one statement.
 func (r *reader) wholeText() (node ast.StmtNode, err error) {
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case failure:
-			node, err = nil, cause.err
-		default:
-			panic(cause)
-		}
-	}()
 	if len(r.tokens) == 0 {
 		return &Empty{}, nil
 	}
-	node = r.statement()
-	for r.skip(";") {
-	}
-	r.require(r.kind(r.at) == tokenEnd)
-	return node, r.laterError
+	err = r.attempt(func() {
+		node = r.statement()
+		for r.skip(";") {
+		}
+		r.require(r.kind(r.at) == tokenEnd)
+	})
+	return node, cmp.Or(err, r.laterError)
 }
 
 // fail ends the reading.

@@ -70,8 +70,8 @@ type SelectInto struct {
 	statement
 	// Query is an [ast.SelectStmt] or [ast.SetOprStmt] without the clause.
 	Query ast.StmtNode
-	// Variables are the names, without '@', of INTO @a, @b.
-	Variables []string
+	// Targets are the variables of INTO @a, @b.
+	Targets []Target
 	// File is set instead for OUTFILE and DUMPFILE, and Charset if the former names one.
 	File    *ast.SelectIntoOption
 	Charset string
@@ -101,11 +101,10 @@ type TableMaintenance struct {
 	Quick bool
 }
 
-// DropStoredProgram is DROP of a trigger, procedure, function or event, none of which can exist.
+// DropStoredProgram is DROP of a trigger, procedure, function or event.
 type DropStoredProgram struct {
 	statement
-	// Kind is "TRIGGER", "PROCEDURE", "FUNCTION" or "EVENT".
-	Kind     string
+	Kind     ProgramKind
 	Name     *ast.TableName
 	IfExists bool
 }

@@ -19,6 +19,7 @@ type keyword struct {
 // All of TiDB's are there, since as names they must reach its parser in quotes.
 var keywords, keywordIndex = func() ([]keyword, map[string]uint16) {
 	words := slices.AppendSeq(slices.Collect(maps.Keys(reserved)), maps.Keys(unreserved))
+	words = slices.AppendSeq(words, maps.Keys(programWords))
 	for _, theirs := range tidb.Keywords {
 		words = append(words, theirs.Word)
 	}

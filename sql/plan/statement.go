@@ -16,6 +16,10 @@ type Plan struct {
 	Slots int
 	// Uses lists the tables and views that were bound. The plan holds while their definitions do.
 	Uses []Use
+	// Functions lists the calls of stored functions.
+	Functions []*Function
+	// Variables lists the user variables that it reads, if binding was asked to.
+	Variables []Variable
 	// SingleUse is set if the plan rests on more than its text, settings,
 	// parameter types and tables: the type of a user variable, say.
 	SingleUse bool

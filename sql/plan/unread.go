@@ -27,6 +27,9 @@ func FindUnread(s Statement, named SlotSet) {
 
 func (t *Target) findUnread(named SlotSet, assignments []Assignment) {
 	t.Unread = nil
+	if len(t.Table.Triggers) > 0 {
+		return
+	}
 	for position, column := range t.Table.Columns {
 		assigned := slices.ContainsFunc(assignments, func(a Assignment) bool { return a.Column == position })
 		if table.MayLieApart(column) && column.Generated == "" && !assigned && !named.Has(t.Base+position) &&

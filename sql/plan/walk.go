@@ -3,6 +3,7 @@ package plan
 import (
 	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/expr"
+	"slices"
 )
 
 // EachNode visits a tree from the top. It does not enter subqueries.
@@ -137,10 +138,10 @@ func EachSubquery(e expr.Expr, visit func(*Subquery)) {
 	}
 }
 
-// HasSubquery reports whether e holds one.
-func HasSubquery(e expr.Expr) (found bool) {
-	EachSubquery(e, func(*Subquery) { found = true })
-	return found
+// HasSubquery reports whether e holds one or calls a stored function, either of which may use the transaction.
+func HasSubquery(e expr.Expr) bool {
+	_, is := e.(*Subquery)
+	return is || isStoredCall(e) || slices.ContainsFunc(e.Children(), HasSubquery)
 }
 
 // TargetsOf lists the tables whose rows an UPDATE or DELETE finds.

@@ -103,6 +103,7 @@ type Output interface {
 	Row([]value.Value) error
 	// LocalFile asks for the contents of a file, for LOAD DATA LOCAL.
 	LocalFile(name string) (io.ReadCloser, error)
+	Results
 }
 
 // State is the part of a session that shapes packets.

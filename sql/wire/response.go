@@ -107,6 +107,8 @@ type output struct {
 	conn   *conn
 	binary bool
 	start  bookmark
+	// status has the flags of each result set that is not the statement's last answer.
+	status uint16
 	// layout is set once the statement has begun a result set.
 	layout *layout
 	// cursor, if set, receives the rows in place of the client.
@@ -130,7 +132,7 @@ func (o *output) Columns(columns []value.ResultColumn) error {
 	c.end(mysql.AppendLengthEncodedInteger(c.begin(), uint64(len(columns))))
 	c.sendDefinitions(o.layout)
 	if o.cursor == nil {
-		c.endDefinitions(0)
+		c.endDefinitions(o.status)
 	}
 	return c.err
 }

@@ -133,6 +133,9 @@ func NamesOfForeignKeys(t *catalog.Table) (names []string) {
 // CheckConstraintNames requires that the names of t's checks, and those of its foreign keys,
 // be unique in its database. The table that t replaces, which may be nil, does not count.
 func CheckConstraintNames(schema *catalog.Schema, t, replaced *catalog.Table) error {
+	if len(t.Triggers) > 0 && t.Triggers[0].Database != t.Database {
+		return catalog.ErrTriggerInWrongSchema.New()
+	}
 	for _, kind := range []struct {
 		of        catalog.ConstraintKind
 		names     func(*catalog.Table) []string

@@ -41,7 +41,7 @@ func (b *Builder) completeType(t *value.Type, column string) error {
 		return err
 	}
 	if t.Members != nil {
-		return b.checkMembers(t, column)
+		return b.CheckMembers(t, column)
 	}
 	if t.Code == value.TypeVarchar && t.MaxBytes() > maxVarcharBytes {
 		return b.convertLongVarchar(t, column)
@@ -94,7 +94,8 @@ func (b *Builder) recodeMembers(t *value.Type, inBytes []bool) {
 	}
 }
 
-func (b *Builder) checkMembers(t *value.Type, column string) error {
+// CheckMembers checks those of an ENUM or a SET.
+func (b *Builder) CheckMembers(t *value.Type, column string) error {
 	switch {
 	case t.Code == value.TypeSet && len(t.Members) > maxSetMembers:
 		return errTooManySetMembers.New(column)

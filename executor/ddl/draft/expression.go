@@ -124,7 +124,7 @@ func (u *use) screen(e ast.ExprNode, owner string) (err error) {
 
 func (u *use) screenNode(n ast.Node, owner string) error {
 	switch n := n.(type) {
-	case *ast.SubqueryExpr, *parse.Param:
+	case *ast.SubqueryExpr, *parse.Param, *parse.Local:
 		return u.subquery.New(owner)
 	case *ast.VariableExpr:
 		return u.variable.New(owner)
@@ -138,6 +138,9 @@ func (u *use) screenNode(n ast.Node, owner string) error {
 		return u.function.New(owner, "values")
 	case *ast.FuncCallExpr:
 		function := format.FunctionName(n)
+		if n.Schema.O != "" {
+			return u.function.New(owner, parse.QuoteName(n.Schema.O)+"."+parse.QuoteName(n.FnName.O))
+		}
 		if slices.Contains(unstorableFunctions, function) || !u.varies && slices.Contains(varyingFunctions, function) {
 			return u.function.New(owner, function)
 		}

@@ -147,3 +147,8 @@ func Failure(err error) string {
 	e := sqlerr.From(err)
 	return fmt.Sprintf("error %d: %s", e.Code, e.Message)
 }
+
+// Function implements bind.Environment. There are none.
+func (Environment) Function(database, name string, _ bool) (*catalog.Program, error) {
+	return nil, sqlerr.DoesNotExist.New(parse.Function, database+"."+name)
+}
