@@ -17,6 +17,7 @@ const module = "github.com/percolite/percolite"
 // layers lists the places in the order in which they may import each other.
 var layers = []string{
 	"scripts", "cmd", ".", "executor",
+	"executor/program", "executor/scheduler",
 	"executor/admin", "executor/batch", "executor/control", "executor/transfer", "executor/explain",
 	"executor/show", "executor/kill", "executor/globals", "executor/metrics", "executor/infoschema",
 	"executor/ddl", "executor/ddl/migrate", "executor/ddl/edit", "executor/ddl/draft", "executor/execute",
