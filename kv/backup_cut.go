@@ -65,7 +65,7 @@ func (s *Store) checkAllTables(ctx context.Context) error {
 func (s *Store) removeCommitsAbove(ts uint64) error {
 	filters := make([]pebble.BlockPropertyFilter, 1, 2) // Pebble asks for one spare slot
 	filters[0] = cockroachkvs.NewMVCCTimeIntervalFilter(ts+1, math.MaxInt64)
-	err := s.removeRecords(writeColumn, filters, ts, decodeWrite)
+	err := errors.Join(s.removeRecords(writeColumn, filters, ts, decodeWrite), s.removeJournalAbove(ts))
 	if err != nil {
 		return err
 	}

@@ -21,6 +21,9 @@ import (
 // A BulkCommit is not repeated. Its parts may be written at once, and the rest
 // belongs to one goroutine. Close must end it.
 type BulkCommit struct {
+	// Journal may be set before Commit.
+	Journal JournalEntry
+
 	store                  *Store
 	startTS, readTS, stamp uint64
 
@@ -122,7 +125,11 @@ func (b *BulkCommit) ingest() (commitTS uint64, err error) {
 	if err := s.addStamp(b.stamp, commitTS); err != nil {
 		return 0, err
 	}
-	var paths []string
+	// The stamp's sync has made the journal's chunks durable.
+	paths, err := s.stageJournal(b.Journal, commitTS)
+	if err != nil {
+		return 0, err
+	}
 	for _, p := range b.parts {
 		paths = slices.Concat(paths, p.data.paths, p.writes.paths)
 	}

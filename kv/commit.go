@@ -10,6 +10,11 @@ package kv
 //
 // A repeat finds the write record, and returns the same timestamp.
 func (s *Store) Commit(primary []byte, startTS uint64) (commitTS uint64, err error) {
+	return s.CommitWith(primary, startTS, JournalEntry{})
+}
+
+// CommitWith is Commit for a transaction with a journal, whose entry becomes part of that step.
+func (s *Store) CommitWith(primary []byte, startTS uint64, journal JournalEntry) (commitTS uint64, err error) {
 	a, err := s.beginAction(startTS)
 	if err != nil {
 		return 0, err
@@ -29,6 +34,7 @@ func (s *Store) Commit(primary []byte, startTS uint64) (commitTS uint64, err err
 	if err := a.commitKey(primary, commitTS); err != nil {
 		return 0, err
 	}
+	a.putJournal(journal, commitTS)
 	return commitTS, a.decide()
 }
 

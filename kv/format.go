@@ -14,6 +14,7 @@ import (
 //	rollback  'r' key @ start_ts   nothing
 //	write     'w' key @ commit_ts  write record (stamps.go has the exception)
 //	meta      'm' name             a timestamp
+//	journal   'j' ...              see journal.go
 //
 // The paper keeps rollback records in the write column. Apart, reads never step over them.
 //

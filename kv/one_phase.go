@@ -12,6 +12,8 @@ type OnePhaseRequest struct {
 	Ordered func()
 	// Transient says that a crash may lose the commit, which is then not synced.
 	Transient bool
+	// Journal may be empty.
+	Journal JournalEntry
 }
 
 // CommitOnePhase commits a transaction in one atomic batch. There is no moment at
@@ -38,7 +40,8 @@ func (s *Store) CommitOnePhase(req OnePhaseRequest) (commitTS uint64, err error)
 		op, value := b.putData(m, req.StartTS)
 		b.putWrite(m, writeRecord{op, req.StartTS, commitTS, value})
 	}
-	if req.Transient {
+	b.putJournal(req.Journal, commitTS)
+	if req.Transient && req.Journal.IsEmpty() {
 		return commitTS, b.apply()
 	}
 	if err := b.startSync(); err != nil {

@@ -19,6 +19,7 @@ func (t *transaction) commitBulk() (commitTS uint64, err error) {
 		return 0, err
 	}
 	defer bulk.Close()
+	bulk.Journal = t.journal.entry
 	err = t.stageAll(bulk)
 	if err == nil {
 		err = bulk.Finish()

@@ -53,6 +53,7 @@ func (t *transaction) commit(protocols Protocols) error {
 		return err
 	}
 	commitTS, err := t.decide(protocols)
+	t.journal.handOver(err)
 	if err == nil {
 		t.client.saw(commitTS)
 	}
@@ -60,6 +61,9 @@ func (t *transaction) commit(protocols Protocols) error {
 }
 
 func (t *transaction) prepare() error {
+	if t.journal.err != nil {
+		return t.journal.err
+	}
 	_, size := t.writes.size()
 	if err := t.store.kv.CheckSpace(size); err != nil && !t.writes.freesSpace() {
 		return err
@@ -93,12 +97,12 @@ func (t *transaction) protocol(allowed Protocols) Protocol {
 	switch tuning := &t.store.tuning; {
 	case t.writes.isSpilled():
 		return BulkCommit // the others need memory for each key
-	case allowed.OnePhase && tuning.onePhase.admits(t.writes.recent):
+	case allowed.OnePhase && tuning.onePhase.admits(t.writes.recent), t.writes.len() == 0:
 		return OnePhaseCommit
 	case allowed.OnePhase:
 		return BulkCommit
-	case allowed.Async && tuning.async.admits(t.writes.recent):
-		return AsyncCommit
+	case allowed.Async && tuning.async.admits(t.writes.recent) && t.journal.entry.IsEmpty():
+		return AsyncCommit // which has no one write that a journal could be part of
 	}
 	return TwoPhaseCommit
 }
@@ -119,7 +123,7 @@ func (t *transaction) commitOnePhase() (uint64, error) {
 	t.batch = slices.AppendSeq(t.batch, t.writes.recent.mutations())
 	return t.store.kv.CommitOnePhase(kv.OnePhaseRequest{
 		StartTS: t.startTS, Mutations: t.batch, ReadTS: t.conflictTS(),
-		Ordered: t.handOverWrites, Transient: t.store.areTransient(t.batch),
+		Ordered: t.handOverWrites, Transient: t.store.areTransient(t.batch), Journal: t.journal.entry,
 	})
 }
 

@@ -72,6 +72,8 @@ type tuning struct {
 	// spillWrites and spillLocks are the most memory that one transaction has for each. Zero chooses by the budget.
 	spillWrites, spillLocks int64
 	mergeWidth              int
+	// journalChunk is how much of a journal is kept in memory.
+	journalChunk int
 	// ascentsPerLook keeps the cost of gaps small where inserts ascend between many rows.
 	ascentsPerLook int
 	// pause, if set, is called at each step, and says whether to abandon a commit there.
@@ -86,6 +88,7 @@ func defaultTuning() tuning {
 		lockTTL:  3 * time.Second,
 
 		mergeWidth:     32,
+		journalChunk:   budget.Unreserved,
 		ascentsPerLook: 8,
 	}
 }

@@ -21,7 +21,7 @@ type actor struct {
 }
 
 func (l *life) startActors() {
-	roles := []func(*actor){(*actor).collectGarbage, (*actor).sendLateRequests}
+	roles := []func(*actor){(*actor).collectGarbage, (*actor).sendLateRequests, (*actor).followJournals}
 	for range 2 + l.rng.IntN(4) {
 		roles = append(roles, (*actor).runTransactions)
 	}

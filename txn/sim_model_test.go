@@ -46,6 +46,7 @@ type record struct {
 	startTS, readTS uint64
 	reads           []observation
 	writes          map[int]string
+	journal         string
 	outcome         outcome
 
 	begunAt, committingAt, ackedAt int64
@@ -122,6 +123,7 @@ func (s *simulation) judge() {
 		m.checkReads(r)
 		m.checkIsolation(r)
 	}
+	m.checkJournals(l.store)
 	m.checkFinalState(l.store)
 }
 

@@ -28,6 +28,7 @@ type session struct {
 	wait     txn.Wait
 	reads    []observation
 	writes   map[int]string
+	journal  string
 }
 
 func (s *session) begin() bool {
@@ -75,7 +76,7 @@ func (s *session) statement() bool {
 	mark := s.tx.Mark()
 	// No two timeouts fall at the same instant, where their order would be open.
 	s.tx.BeginStatement(s.ctx, 200*time.Millisecond+time.Duration(s.rng.Int64N(int64(5*time.Second))))
-	s.reads, s.writes = nil, map[int]string{}
+	s.reads, s.writes, s.journal = nil, map[int]string{}, ""
 	err := body()
 	if settleErr := s.client.WaitDurable(); settleErr != nil || s.dead() {
 		return false
@@ -91,6 +92,7 @@ func (s *session) statement() bool {
 	}
 	s.record.reads = append(s.record.reads, s.reads...)
 	maps.Copy(s.record.writes, s.writes)
+	s.record.journal += s.journal
 	return true
 }
 
@@ -241,6 +243,9 @@ func (s *session) skipLocked(from, to int, reverse bool) error {
 // write gives key a value that no other write has, short or long, or deletes it.
 func (s *session) write(key int) error {
 	s.tx.AddChangedRows(1)
+	if err := s.noteInJournal(key); err != nil {
+		return err
+	}
 	if s.oneIn(4) {
 		s.writes[key] = ""
 		return s.tx.Delete(keyBytes(key))

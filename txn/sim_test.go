@@ -82,6 +82,8 @@ type simulation struct {
 	caught  []string
 	history []*record
 	trace   []string
+	// followed is the longest list of journals that a follower has had.
+	followed string
 }
 
 func simulate(t *testing.T, seed uint64) *simulation {

@@ -40,6 +40,7 @@ type transaction struct {
 
 	writes      writeSet
 	writeMemory budget.Account
+	journal     Journal
 	// lockBytes is about what its key locks take in memory. lockFile, unless nil, has the others.
 	lockBytes  int64
 	lockMemory budget.Account
@@ -247,11 +248,11 @@ func (t *transaction) publishSize() {
 
 func (t *transaction) AddChangedRows(n int) { t.client.owner.ChangedRows.Add(int64(n)) }
 
-func (t *transaction) HasWrites() bool { return t.writes.len() > 0 }
+func (t *transaction) HasWrites() bool { return t.writes.len() > 0 || !t.journal.entry.IsEmpty() }
 
 func (t *transaction) Mark() Mark {
 	t.readSet.marked = len(t.readSet.intents)
-	return Mark{t.writes.len(), len(t.readSet.intents), t.client.owner.ChangedRows.Load()}
+	return Mark{t.writes.len(), len(t.readSet.intents), t.client.owner.ChangedRows.Load(), t.journal.Size()}
 }
 
 func (t *transaction) RollbackTo(mark Mark) {
@@ -259,6 +260,7 @@ func (t *transaction) RollbackTo(mark Mark) {
 		return // an earlier rollback, or the end of the transaction, has gone further back
 	}
 	t.writes.truncate(mark.Writes)
+	t.journal.truncate(mark.Journal)
 	t.readSet.truncate(mark.Intents)
 	t.client.owner.ChangedRows.Store(mark.ChangedRows)
 	t.statement.writes = min(t.statement.writes, mark.Writes)
@@ -283,6 +285,7 @@ func (t *transaction) end() {
 	t.snapshot.Store(0)
 
 	t.releaseMemory()
+	t.journal.reset()
 	t.publishSize()
 	for i := range t.gaps {
 		t.gaps[i].Span = span.Span{} // a load can fill one behind the back of its watch

@@ -17,7 +17,7 @@ func (t *transaction) commitTwoPhase() (commitTS uint64, err error) {
 		return 0, err
 	}
 
-	commitTS, err = t.store.kv.Commit(req.Primary, t.startTS)
+	commitTS, err = t.store.kv.CommitWith(req.Primary, t.startTS, t.journal.entry)
 	if err != nil {
 		return 0, t.undoPrewrite(t.writes.recent.keys, err)
 	}

@@ -120,6 +120,8 @@ type Txn interface {
 	AddChangedRows(n int)
 	// Wrote reports whether an earlier statement has written key. It does not disturb an iterator.
 	Wrote(key []byte) (bool, error)
+	// Journal is nil unless the store is a JournalStore.
+	Journal() *Journal
 	// HasWrites reports whether a commit would change anything.
 	HasWrites() bool
 
@@ -177,8 +179,8 @@ type Span struct{ Start, End []byte }
 
 // A Mark is a state of a transaction's writes. Its fields are the store's business.
 type Mark struct {
-	Writes, Intents int
-	ChangedRows     int64
+	Writes, Intents      int
+	ChangedRows, Journal int64
 }
 
 // Options configure a transaction.

@@ -230,6 +230,8 @@ func (t *transaction) publishSize() {
 
 func (t *transaction) AddChangedRows(n int) { t.client.owner.ChangedRows.Add(int64(n)) }
 
+func (t *transaction) Journal() *txn.Journal { return nil }
+
 func (t *transaction) HasWrites() bool { return t.buffer.Len() > 0 }
 
 func (t *transaction) Mark() txn.Mark {
