@@ -38,6 +38,7 @@ var owners = map[string][]string{
 	"kill":        {"scenarios/kill"},
 	"overtaken":   {"scenarios/overtaken-rows"},
 	"locks":       {"scenarios/explicit-locks"},
+	"program":     {"*/programs*"},
 	"query": {
 		"cases/*aggregates", "cases/ctes", "cases/grouping", "cases/join*", "cases/query_*", "cases/set_*",
 		"cases/subquer*", "cases/window*", "percolite/shared_tables", "percolite/spilling", "sqllogictest/*",

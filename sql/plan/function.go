@@ -41,7 +41,8 @@ func (f *Function) Call(args []expr.Expr) expr.Expr {
 	return call
 }
 
-func isStoredCall(e expr.Expr) bool {
+// IsStoredCall reports whether e is a call of a stored function.
+func IsStoredCall(e expr.Expr) bool {
 	call, ok := e.(*expr.Call)
 	return ok && call.Detail == storedCall
 }

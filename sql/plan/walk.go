@@ -141,7 +141,7 @@ func EachSubquery(e expr.Expr, visit func(*Subquery)) {
 // HasSubquery reports whether e holds one or calls a stored function, either of which may use the transaction.
 func HasSubquery(e expr.Expr) bool {
 	_, is := e.(*Subquery)
-	return is || isStoredCall(e) || slices.ContainsFunc(e.Children(), HasSubquery)
+	return is || IsStoredCall(e) || slices.ContainsFunc(e.Children(), HasSubquery)
 }
 
 // TargetsOf lists the tables whose rows an UPDATE or DELETE finds.

@@ -42,6 +42,7 @@ func (b *Builder) computedType(q *plan.Query, e expr.Expr) *value.Type {
 	t := storableType(e.Type())
 	call, isCall := e.(*expr.Call)
 	switch aggregate := aggregateIn(q.Root, e); {
+	case plan.IsStoredCall(e):
 	case isCall:
 		fitFunction(t, call)
 	case aggregate == nil:

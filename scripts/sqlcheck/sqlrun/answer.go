@@ -23,22 +23,23 @@ func ask(s *session, sql string, binary bool) ([]string, error) {
 		send = s.query
 	}
 	res, err := send(sql, binary && sh.preparable)
-	if err != nil {
-		return []string{fmt.Sprint("error ", errorNumber(err))}, err
+	earlier, text := "", "ok"
+	for _, set := range res.earlier {
+		earlier += renderRows(set, sh.ordered) + "\n--\n"
 	}
-
-	text := "ok"
 	switch {
+	case err != nil:
+		text = fmt.Sprint("error ", errorNumber(err))
 	case len(res.names) > 0:
-		text = strings.ReplaceAll(renderRows(res, sh.ordered), s.database, "<db>")
+		text = renderRows(res, sh.ordered)
 	case sh.changesRows && res.insertID != 0:
 		text = fmt.Sprintf("affected %d, insert id %d", res.affected, uint64(res.insertID))
 	case sh.changesRows:
 		text = fmt.Sprint("affected ", res.affected)
 	}
-	lines := strings.Split(text, "\n")
-	if sh.filtered {
-		return lines, nil
+	lines := strings.Split(strings.ReplaceAll(earlier+text, s.database, "<db>"), "\n")
+	if err != nil || sh.filtered {
+		return lines, err
 	}
 	codes, err := warningCodes(s)
 	if err != nil {

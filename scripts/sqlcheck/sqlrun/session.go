@@ -34,6 +34,8 @@ type result struct {
 	names, types       []string
 	rows               [][]driver.Value
 	affected, insertID int64
+	// earlier are the result sets that a CALL sent first.
+	earlier []result
 }
 
 // open connects, creates a fresh database and runs the setup statements in it.
@@ -120,7 +122,25 @@ func (s *session) query(sql string, prepared bool) (res result, err error) {
 		return res, err
 	}
 	defer func() { _ = rows.Close() }()
-	return readRows(rows)
+	return readResults(rows.(driver.RowsNextResultSet))
+}
+
+// readResults returns the last result of a statement. It keeps the earlier ones even after an error.
+func readResults(rows driver.RowsNextResultSet) (result, error) {
+	var earlier []result
+	for {
+		res, err := readRows(rows)
+		if err != nil || !rows.HasNextResultSet() {
+			res.earlier = earlier
+			return res, err
+		}
+		earlier = append(earlier, res)
+		if err := rows.NextResultSet(); errors.Is(err, io.EOF) { // the driver skips the closing OK
+			return result{earlier: earlier}, nil
+		} else if err != nil {
+			return result{earlier: earlier}, err
+		}
+	}
 }
 
 func readRows(rows driver.Rows) (result, error) {

@@ -12,7 +12,7 @@ import (
 type shape struct {
 	returnsRows bool
 	changesRows bool // the count of affected rows matters
-	ordered     bool // it has a top-level ORDER BY, or is a SHOW
+	ordered     bool // it has a top-level ORDER BY, or is a SHOW or a CALL
 	filtered    bool // the plan decides which rows it evaluates, and so what it warns of
 	preparable  bool
 }
@@ -20,9 +20,13 @@ type shape struct {
 // sqlToken matches strings, quoted names and comments as a whole, so that words inside them are not seen.
 var sqlToken = regexp.MustCompile(literals.Opaque + `|[\w@.$]+|[()]`)
 
+const programStatements = `SIGNAL|RESIGNAL|GET|SHOW WARNINGS|LOCK|UNLOCK|` +
+	`(CREATE|ALTER|DROP) (DEFINER( \S+){1,3} )?(PROCEDURE|FUNCTION|TRIGGER|EVENT)`
+
 // textOnly matches the statements that -binary sends unprepared. The choice is
 // made here, not on the server's refusal, so that refusing cannot earn a pass.
-var textOnly = regexp.MustCompile(`^(PREPARE|EXECUTE|DEALLOCATE|DROP PREPARE|ALTER VIEW|USE|BEGIN|START|SAVEPOINT|` +
+var textOnly = regexp.MustCompile(`^(` + programStatements + `|` +
+	`PREPARE|EXECUTE|DEALLOCATE|DROP PREPARE|ALTER VIEW|USE|BEGIN|START|SAVEPOINT|` +
 	`RELEASE|ROLLBACK)\b`)
 
 func shapeOf(sql string) shape {
@@ -51,10 +55,11 @@ func shapeOf(sql string) shape {
 		}
 	}
 	returnsRows := oneOf("SELECT", "WITH", "(", "VALUES", "TABLE", "SHOW", "DESCRIBE", "DESC", "EXPLAIN", "EXECUTE")(verb)
+	returnsRows = returnsRows || verb == "CALL"
 	return shape{
 		returnsRows: returnsRows,
 		changesRows: oneOf("INSERT", "REPLACE", "UPDATE", "DELETE")(verb),
-		ordered:     slices.Contains(top, "ORDER") || oneOf("SHOW", "DESCRIBE", "DESC", "EXPLAIN")(verb),
+		ordered:     slices.Contains(top, "ORDER") || oneOf("SHOW", "DESCRIBE", "DESC", "EXPLAIN", "CALL")(verb),
 		filtered:    returnsRows && slices.ContainsFunc(all, oneOf("WHERE", "JOIN", "HAVING")),
 		preparable:  !textOnly.MatchString(strings.Join(all, " ")),
 	}
