@@ -21,6 +21,7 @@ import (
 	"github.com/percolite/percolite/executor/infoschema"
 	"github.com/percolite/percolite/executor/kill"
 	"github.com/percolite/percolite/executor/metrics"
+	"github.com/percolite/percolite/executor/pipeline"
 	"github.com/percolite/percolite/executor/program"
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/executor/show"
@@ -72,7 +73,7 @@ type Engine struct {
 // Start loads the schema and the global variables, and starts background work.
 func Start(ctx context.Context, cfg Config) (*Engine, error) {
 	srv := &session.Server{
-		Store: cfg.Store, Budget: cfg.Budget, Globals: sysvar.NewGlobals(),
+		Store: cfg.Store, Budget: cfg.Budget, Globals: sysvar.NewGlobals(), Pipelines: pipeline.NewEngine(cfg.Budget),
 		Log: cfg.Log, TempDirectory: cfg.TempDirectory, Started: time.Now(),
 	}
 	e := &Engine{server: srv, shutdown: cfg.Shutdown, metrics: cfg.Metrics}

@@ -3,21 +3,32 @@ package query
 import (
 	"slices"
 
+	"github.com/percolite/percolite/executor/pipeline"
 	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
 )
 
 func newAggregate(r *Runtime, n *plan.Aggregate) Operator {
-	layout := newGroupLayout(n)
-	input := &groupInput{Runtime: r, layout: layout, input: r.Build(n.Input)}
-	if len(n.GroupBy) == 0 || n.Sorted && !n.Rollup {
-		return r.newStreamAggregate(layout, input)
+	layout, input := newGroupLayout(n), r.Build(n.Input)
+	byRows := r.aggregateOver(layout, &groupInput{Runtime: r, layout: layout, input: input}, n.Sorted)
+	if g, ok := input.(*gather); ok && pipeline.CanGroup(n) {
+		return r.newGatheredAggregate(n, g, byRows)
 	}
-	h := &hashAggregate{groupInput: input, groups: r.newGroups(layout), overflow: sortedGroups{sorter{runtime: r}}}
+	return byRows
+}
+
+// aggregateOver aggregates the rows of source. sorted says that those of a group come together.
+func (r *Runtime) aggregateOver(layout *groupLayout, source groupSource, sorted bool) Operator {
+	if len(layout.GroupBy) == 0 || sorted && !layout.Rollup {
+		return r.newStreamAggregate(layout, source)
+	}
+	h := &hashAggregate{
+		Runtime: r, layout: layout, source: source, groups: r.newGroups(layout), overflow: sortedGroups{sorter{runtime: r}},
+	}
 	h.rest = r.newStreamAggregate(layout, &h.overflow)
 	// Groups that collect their rows are held one at a time, and a rollup needs its groups in order.
-	h.sortsAll = n.Rollup || slices.ContainsFunc(n.Calls, (*builtin.Aggregate).Collects)
+	h.sortsAll = layout.Rollup || slices.ContainsFunc(layout.Calls, (*builtin.Aggregate).Collects)
 	return h
 }
 
@@ -71,7 +82,9 @@ func (s *sortedGroups) Close() { s.reset() }
 // hashAggregate keeps as many groups in memory as fit. The rows of all other
 // groups are sorted, and aggregated as a stream once the first have been yielded.
 type hashAggregate struct {
-	*groupInput
+	*Runtime
+	layout   *groupLayout
+	source   groupSource
 	sortsAll bool
 	numbers  keyTable
 	groups   *groups
@@ -84,12 +97,12 @@ type hashAggregate struct {
 
 func (h *hashAggregate) Open() error {
 	h.release()
-	defer h.groupInput.Close()
-	if err := h.groupInput.Open(); err != nil {
+	defer h.source.Close()
+	if err := h.source.Open(); err != nil {
 		return err
 	}
 	for {
-		row, ok, err := h.nextRow()
+		row, ok, err := h.source.nextRow()
 		if err != nil {
 			return err
 		}
@@ -111,7 +124,7 @@ func (h *hashAggregate) add(row []value.Value) error {
 	group, found := h.numbers.find(h.key)
 	if !found {
 		// The first row's strings stand for those that MIN and MAX will keep.
-		size := keyOverhead + len(h.key) + memorySize(row) - len(h.layout.inputs)*valueSize
+		size := keyOverhead + len(h.key) + memorySize(row) - (len(row)-h.layout.headWidth)*valueSize
 		size += len(h.layout.Calls) * builtin.AccumulatorSize
 		// Once a row has been turned away, a new key may be that row's.
 		if h.sortsAll || !h.overflow.isEmpty() || !h.memory.try(h.Memory, size, hashShare) {

@@ -22,6 +22,8 @@ type groupLayout struct {
 	starts []int
 	// widestCall is the most inputs of a DISTINCT call.
 	widestCall int
+	// partial is set if a row stands for several. A call that is not DISTINCT then has their count and their value.
+	partial bool
 }
 
 func newGroupLayout(n *plan.Aggregate) *groupLayout {
@@ -34,6 +36,19 @@ func newGroupLayout(n *plan.Aggregate) *groupLayout {
 		l.starts = append(l.starts, len(l.inputs))
 		if call.Distinct {
 			l.widestCall = max(l.widestCall, len(inputs))
+		}
+	}
+	return l
+}
+
+// newPartialLayout is that of the rows of pipeline.Groups.
+func newPartialLayout(n *plan.Aggregate) *groupLayout {
+	l := newGroupLayout(n)
+	l.partial, l.inputs = true, nil
+	for i, call := range n.Calls {
+		l.starts[i+1] = l.starts[i] + 2
+		if call.Distinct {
+			l.starts[i+1] = l.starts[i] + len(call.Args)
 		}
 	}
 	return l
@@ -81,6 +96,8 @@ func (g *groups) add(group int, row []value.Value) error {
 		switch {
 		case call.Distinct:
 			err = g.addDistinct(call, number, inputs)
+		case l.partial:
+			err = call.AddPartial(&g.accumulators[number], inputs[0].Int(), inputs[1])
 		case call.Collects():
 			err = g.addCharged(call, number, inputs)
 		default:

@@ -20,6 +20,8 @@ type materialize struct {
 	// matches holds the rows by key. The other two serve NullAware, under the empty key:
 	// unknown has the rows with a NULL key, and all has every row.
 	matches, unknown, all recordTable
+	// columns takes the place of all three if it has a cursor.
+	columns heldColumns
 
 	// reading yields the present rows, and unknown follows it if thenUnknown is set.
 	reading     *recordTable
@@ -29,7 +31,8 @@ type materialize struct {
 
 func newMaterialize(r *Runtime, n *plan.Materialize) Operator {
 	if r.part != nil {
-		return &materialize{r: r, node: n, built: true, matches: r.part.held[n].matches.reader()}
+		held := r.part.held[n]
+		return &materialize{r: r, node: n, built: true, matches: held.matches.reader(), columns: held.columns.reader()}
 	}
 	m := &materialize{r: r, node: n, input: r.Build(n.Input)}
 	m.matches.r, m.unknown.r, m.all.r = r, r, r
@@ -39,9 +42,12 @@ func newMaterialize(r *Runtime, n *plan.Materialize) Operator {
 
 func (m *materialize) Open() error {
 	if !m.isCurrent() {
-		if err := m.build(); err != nil {
+		if err := m.build(false); err != nil {
 			return err
 		}
+	}
+	if m.columns.cursor != nil {
+		return m.seekColumns()
 	}
 	m.reading, m.thenUnknown = nil, false
 	if m.matches.count+m.unknown.count == 0 {
@@ -75,8 +81,24 @@ func (m *materialize) encodeKey(exprs []expr.Expr) (hasNull bool, err error) {
 	return hasNull, err
 }
 
-func (m *materialize) build() error {
+// build keeps the rows. probed is set if a pipeline will probe them.
+func (m *materialize) build(probed bool) error {
 	m.release()
+	built, err := m.buildColumns(probed)
+	if !built && err == nil {
+		err = m.buildRecords()
+	}
+	if err != nil {
+		return err
+	}
+	for _, slot := range m.node.Outer {
+		m.outer = append(m.outer, m.r.Env.Slots[slot])
+	}
+	m.built = true
+	return nil
+}
+
+func (m *materialize) buildRecords() error {
 	if err := eachRow(m.input, m.keepRow); err != nil {
 		return err
 	}
@@ -85,10 +107,6 @@ func (m *materialize) build() error {
 			return err
 		}
 	}
-	for _, slot := range m.node.Outer {
-		m.outer = append(m.outer, m.r.Env.Slots[slot])
-	}
-	m.built = true
 	return nil
 }
 
@@ -117,6 +135,9 @@ func (m *materialize) keepRow() error {
 }
 
 func (m *materialize) Next() (bool, error) {
+	if cursor := m.columns.cursor; cursor != nil {
+		return cursor.Next(m.r.Env.Slots), m.r.checkCancel()
+	}
 	for m.reading != nil {
 		row, ok, err := m.reading.next()
 		if err != nil {
@@ -144,5 +165,6 @@ func (m *materialize) release() {
 	m.matches.release()
 	m.unknown.release()
 	m.all.release()
+	m.columns.release()
 	m.built, m.reading, m.outer = false, nil, slices.Delete(m.outer, 0, len(m.outer))
 }

@@ -9,6 +9,7 @@ package query
 import (
 	"context"
 
+	"github.com/percolite/percolite/executor/pipeline"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/value"
@@ -49,6 +50,8 @@ type Host interface {
 	ReadAt(ctx context.Context, ts uint64, read func(txn.Txn) error) error
 	// RowCount estimates the rows of a table.
 	RowCount(t *catalog.Table) uint64
+	// Pipelines is what the server's batched queries share.
+	Pipelines() *pipeline.Engine
 	// SpillDirectory is where temporary files go.
 	SpillDirectory() string
 }

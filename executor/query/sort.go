@@ -3,6 +3,7 @@ package query
 import (
 	"math"
 
+	"github.com/percolite/percolite/executor/pipeline"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
 )
@@ -24,6 +25,9 @@ func (s *sortOperator) Open() (err error) {
 	s.sorter.reset()
 	if s.sorter.top, err = s.rowsWanted(); err != nil {
 		return err
+	}
+	if g, ok := s.input.(*gather); ok {
+		g.top = &pipeline.Top{Key: s.node.Keys[0], Rows: s.sorter.top}
 	}
 	if err := eachRow(s.input, s.addRow); err != nil {
 		return err

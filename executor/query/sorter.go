@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"math/rand/v2"
 	"slices"
 
+	"github.com/percolite/percolite/executor/pipeline"
 	"github.com/percolite/percolite/executor/spill"
 	"github.com/percolite/percolite/sql/value"
 )
@@ -16,6 +18,8 @@ const (
 	// smallestTrim is the fewest rows that are worth sorting in order to drop some.
 	smallestTrim  = 256
 	sortEntrySize = 32
+	// leastParallelSort is the fewest rows that are worth a goroutine.
+	leastParallelSort = 8192
 )
 
 // A sorter orders rows of one width by the bytes of their keys, keeping ties in
@@ -69,13 +73,40 @@ func (b *sortBatch) at(i int) (key []byte, row []value.Value) {
 	return b.keys[e.keyStart:e.keyEnd], b.values[e.number*b.width : (e.number+1)*b.width]
 }
 
-func (b *sortBatch) sort() {
-	slices.SortFunc(b.entries, func(x, y sortEntry) int {
-		if x.prefix != y.prefix {
-			return cmp.Compare(x.prefix, y.prefix)
+func (b *sortBatch) compare(x, y sortEntry) int {
+	if x.prefix != y.prefix {
+		return cmp.Compare(x.prefix, y.prefix)
+	}
+	return cmp.Or(bytes.Compare(b.keys[x.keyStart:x.keyEnd], b.keys[y.keyStart:y.keyEnd]), x.number-y.number)
+}
+
+func (b *sortBatch) sort(r *Runtime) {
+	if len(b.entries) < 2*leastParallelSort {
+		slices.SortFunc(b.entries, b.compare)
+	} else if !slices.IsSortedFunc(b.entries, b.compare) {
+		b.sortInParallel(r.Host.Pipelines(), b.entries)
+	}
+}
+
+// sortInParallel parts entries around the median of a sample, and sorts the two sides at once.
+func (b *sortBatch) sortInParallel(e *pipeline.Engine, entries []sortEntry) {
+	if len(entries) < 2*leastParallelSort {
+		slices.SortFunc(entries, b.compare)
+		return
+	}
+	var sample [127]sortEntry
+	for i := range sample {
+		sample[i] = entries[rand.IntN(len(entries))]
+	}
+	slices.SortFunc(sample[:], b.compare)
+	median, before := sample[len(sample)/2], 0
+	for i, entry := range entries {
+		if b.compare(entry, median) < 0 {
+			entries[before], entries[i] = entry, entries[before]
+			before++
 		}
-		return cmp.Or(bytes.Compare(b.keys[x.keyStart:x.keyEnd], b.keys[y.keyStart:y.keyEnd]), x.number-y.number)
-	})
+	}
+	e.Both(func() { b.sortInParallel(e, entries[:before]) }, func() { b.sortInParallel(e, entries[before:]) })
 }
 
 func sortedSize(key []byte, row []value.Value) int { return sortEntrySize + len(key) + memorySize(row) }
@@ -100,7 +131,7 @@ func (s *sorter) add(key []byte, row []value.Value) error {
 // trim drops the rows that are past the top.
 func (s *sorter) trim() {
 	all := s.batch
-	all.sort()
+	all.sort(s.runtime)
 	s.batch, s.size = sortBatch{}, 0
 	s.memory.release()
 	for i := range s.top {
@@ -113,7 +144,7 @@ func (s *sorter) trim() {
 }
 
 func (s *sorter) writeRun() error {
-	s.batch.sort()
+	s.batch.sort(s.runtime)
 	var encoded []byte
 	err := s.runs.AddRun(s.runtime.Host.SpillDirectory(), len(s.batch.entries), func(i int) ([]byte, []byte) {
 		key, row := s.batch.at(i)
@@ -139,7 +170,7 @@ func (s *sorter) isEmpty() bool { return len(s.batch.entries) == 0 && s.runs.IsE
 // finish ends the adding.
 func (s *sorter) finish() error {
 	if s.runs.IsEmpty() {
-		s.batch.sort()
+		s.batch.sort(s.runtime)
 		return nil
 	}
 	err := s.writeRun()

@@ -21,9 +21,10 @@ func (s *Statement) ExprSettings() expr.Settings {
 // PlanSettings returns the settings under which statements are bound now.
 func (s *Statement) PlanSettings() bind.Settings {
 	return bind.Settings{
-		Settings: s.ExprSettings(),
-		Database: s.database,
-		Locking:  s.Tx.Locking(),
+		Settings:      s.ExprSettings(),
+		Database:      s.database,
+		Locking:       s.Tx.Locking(),
+		LeastGathered: s.Vars.LeastGathered,
 	}
 }
 

@@ -21,6 +21,7 @@ type circumstances struct{ s *Statement }
 
 func (c circumstances) CanRead(index *catalog.Index) bool { return c.s.Tx.CanRead(index) }
 func (c circumstances) Locking() plan.Locking             { return c.s.Tx.Locking() }
+func (c circumstances) LeastGathered() float64            { return float64(c.s.Vars.LeastGathered) }
 
 func (c circumstances) Statistics(t *catalog.Table) *optimize.TableStatistics {
 	return c.s.Tables.Statistics(t)

@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 
+	"github.com/percolite/percolite/executor/pipeline"
 	"github.com/percolite/percolite/executor/query"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
@@ -69,5 +70,6 @@ func (h host) ReadAt(ctx context.Context, ts uint64, read func(txn.Txn) error) e
 }
 
 func (h host) RowCount(t *catalog.Table) uint64 { return h.s.session.server.Stats.RowCount(t) }
+func (h host) Pipelines() *pipeline.Engine      { return h.s.session.server.Pipelines }
 func (h host) SharesSnapshot(t txn.Txn) bool    { return h.s.Tx.SharesSnapshot(t) }
 func (h host) SpillDirectory() string           { return h.s.SpillDirectory() }

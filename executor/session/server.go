@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/percolite/percolite/executor/account"
+	"github.com/percolite/percolite/executor/pipeline"
 	"github.com/percolite/percolite/executor/stats"
 	"github.com/percolite/percolite/gc"
 	"github.com/percolite/percolite/sql/catalog"
@@ -29,6 +30,7 @@ type Server struct {
 	Globals   *sysvar.Globals
 	Stats     *stats.Keeper
 	Collector *gc.Collector
+	Pipelines *pipeline.Engine
 	System    SystemSchema
 	Log       *slog.Logger
 	// TempDirectory holds spilled rows.

@@ -105,6 +105,9 @@ func (r *round) record(query statement, first, second *side, a, b answer, cause 
 	}
 }
 
+// inBatches has every scan that can run in batches do so, however short.
+const inBatches = "SET percolite_gather_min_rows = 1"
+
 // againstItself checks that a Percolite server gives one answer however it is asked.
 func (r *round) againstItself(port string) error {
 	indexed := committedSetup(r.tables, true)
@@ -116,6 +119,8 @@ func (r *round) againstItself(port string) error {
 		{name: "primed", port: port, setup: indexed, manner: primed},
 		{name: "as a view", port: port, setup: indexed, manner: asView},
 		{name: "in a transaction", port: port, setup: bufferedSetup(r.chance, r.tables)},
+		{name: "in batches", port: port, setup: append(committedSetup(r.tables, false), inBatches)},
+		{name: "in batches, with indexes", port: port, setup: append(slices.Clip(analyzed), inBatches), manner: prepared},
 		{name: "spilling", port: port, setup: append(committedSetup(r.tables, false), "SET tidb_mem_quota_query = 1024")},
 	}
 	for range r.queries {

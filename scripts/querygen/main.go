@@ -1,7 +1,7 @@
 // Querygen checks a server with random schemas, rows and queries.
 //
 //	querygen -port P              one answer with and without indexes, prepared, from a cached plan,
-//	                              as a view, in a transaction, and spilling
+//	                              as a view, in a transaction, in batches, and spilling
 //	querygen -port P -mysql M     the answer of the MySQL server on port M
 //	querygen -port P -times       over skewed tables, the answer of each index that could be forced (and
 //	                              of MySQL, with -mysql), in no more than three times the quickest's time

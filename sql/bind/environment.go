@@ -15,6 +15,8 @@ type Settings struct {
 	// Database is the selected one, or empty.
 	Database string
 	Locking  plan.Locking
+	// LeastGathered is the optimizer's.
+	LeastGathered uint64
 }
 
 // AppendKey appends bytes that no other settings have.
@@ -23,7 +25,7 @@ func (s *Settings) AppendKey(key []byte) []byte {
 	key = binary.LittleEndian.AppendUint16(key, uint16(s.Collation))
 	key = binary.LittleEndian.AppendUint16(key, uint16(s.Client))
 	key = append(key, byte(s.DivPrecisionIncrement), byte(value.Bool(s.Strict).Int()))
-	key = append(key, byte(s.Locking))
+	key = binary.AppendUvarint(append(key, byte(s.Locking)), s.LeastGathered)
 	return append(binary.AppendUvarint(key, uint64(len(s.Database))), s.Database...)
 }
 

@@ -32,6 +32,8 @@ type Environment interface {
 	CanRead(index *catalog.Index) bool
 	// Locking is that of the plan's settings.
 	Locking() plan.Locking
+	// LeastGathered is the fewest rows of a scan that is run in parallel batches. It too is one of the settings.
+	LeastGathered() float64
 }
 
 // maxTrials bounds how often subtrees are planned again to compare alternatives,

@@ -10,11 +10,10 @@ import (
 	"github.com/percolite/percolite/txn"
 )
 
-// rowsPerPart is the fewest rows that are worth handing to a goroutine, and
-// leastParts the fewest parts worth starting any for.
-const rowsPerPart, leastParts = 4096, 4
+// rowsPerPart is the fewest rows that are worth handing to a goroutine.
+const rowsPerPart = 4096
 
-func (o *optimizer) isLarge(n *plan.Scan) bool { return o.rowsOf(n) >= rowsPerPart*leastParts }
+func (o *optimizer) isLarge(n *plan.Scan) bool { return o.rowsOf(n) >= o.environment.LeastGathered() }
 
 // addGathers puts a Gather over each large scan of an optimized query that runs once and to its end.
 func (o *optimizer) addGathers(q *plan.Query) {
@@ -43,6 +42,9 @@ func (o *optimizer) addGathers(q *plan.Query) {
 
 // gatherUnder visits a tree that is opened once. readsAll is false if its reader may stop early.
 func (o *optimizer) gatherUnder(place *plan.Node, readsAll bool) {
+	if readsAll {
+		o.liftConditions(place)
+	}
 	if g := (&plan.Gather{Input: *place}); readsAll && o.completeGather(g) {
 		o.gatherHeld(*place)
 		*place = g
@@ -84,7 +86,7 @@ func (o *optimizer) gatherHeld(n plan.Node) {
 func (o *optimizer) completeGather(g *plan.Gather) bool {
 	n := g.Input
 	for g.Scan == nil {
-		if !evaluatesAnywhere(n) {
+		if !allExprs(n, plan.RunsInWorkers) {
 			return false
 		}
 		switch node := n.(type) {
@@ -101,16 +103,23 @@ func (o *optimizer) completeGather(g *plan.Gather) bool {
 			return false
 		}
 	}
-	if !readsSnapshot(g.Scan) || !g.Scan.ReadsAll() || g.Scan.Reverse || !o.isLarge(g.Scan) {
+	if !o.isWorthGathering(g.Scan) {
 		return false
 	}
 	g.Bounds = o.boundsOf(g.Scan)
-	return len(g.Bounds) > leastParts
+	for n := g.Input; n != g.Scan; n = *n.Inputs()[0] {
+		if join, ok := n.(*plan.Join); ok {
+			if lookup := o.columnLookupOf(join); lookup != nil {
+				g.Lookups = append(g.Lookups, lookup)
+			}
+		}
+	}
+	return true
 }
 
 // addLookup reports whether each part can have its own copy of the right side of a join.
 func addLookup(g *plan.Gather, n plan.Node) bool {
-	if !evaluatesAnywhere(n) {
+	if !allExprs(n, plan.IsImmutable) {
 		return false
 	}
 	switch n := n.(type) {
@@ -130,22 +139,31 @@ func readsSnapshot(n *plan.Scan) bool {
 	return !n.Table.System && !n.Table.Temporary && n.Searches == nil && n.Read == txn.Read{}
 }
 
-// evaluatesAnywhere reports whether a node's expressions need nothing that the connection could change meanwhile.
-func evaluatesAnywhere(n plan.Node) bool {
-	anywhere := true
-	plan.EachExpr(n, func(e expr.Expr) { anywhere = anywhere && expr.VolatilityOf(e) == expr.Immutable })
-	return anywhere
+func allExprs(n plan.Node, holds func(expr.Expr) bool) bool {
+	all := true
+	plan.EachExpr(n, func(e expr.Expr) { all = all && holds(e) })
+	return all
+}
+
+// isWorthGathering reports whether a scan reads many entries, in ranges that can be cut anywhere.
+func (o *optimizer) isWorthGathering(n *plan.Scan) bool {
+	return readsForwards(n) && n.Rows >= o.environment.LeastGathered() && (n.ReadsAll() || n.IsCovering())
+}
+
+// readsForwards reports whether a scan yields the columns of every entry in its ranges, in their order.
+func readsForwards(n *plan.Scan) bool {
+	return readsSnapshot(n) && n.Union == nil && !n.Reverse && !n.Leaps() && !n.NeedsKey
 }
 
 // boundsOf cuts a scan's index at the quantiles of its first column.
 func (o *optimizer) boundsOf(n *plan.Scan) [][]byte {
 	part := n.Index.Parts[0]
-	stats := o.origins[n.Base+part.Column].statistics()
-	if stats == nil {
-		return nil
-	}
 	prefix := table.AppendIndexPrefix(nil, n.Table, n.Index)
 	bounds := [][]byte{prefix, table.AppendPrefixEnd(nil, prefix)}
+	stats := o.origins[n.Base+part.Column].statistics()
+	if stats == nil {
+		return bounds
+	}
 	parts := min(len(stats.Quantiles), int(o.rowsOf(n)/rowsPerPart))
 	for i := 1; i < parts; i++ {
 		bounds = append(bounds, table.AppendKeyPart(slices.Clip(prefix), n.Table, part,

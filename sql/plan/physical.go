@@ -89,8 +89,8 @@ type Gate struct {
 	Conditions []expr.Expr
 }
 
-// Gather yields the rows of its input, in their order. It may have several goroutines compute them,
-// each for a part of one scan. Input only filters, projects and joins that scan's rows.
+// Gather yields the rows of its input, in their order. It may have several goroutines compute them
+// in batches, each for a part of one scan. Input only filters, projects and joins that scan's rows.
 type Gather struct {
 	Input Node
 	Scan  *Scan
@@ -98,6 +98,8 @@ type Gather struct {
 	Bounds [][]byte
 	// Held are the tables that Input probes, which are built once for all parts.
 	Held []*Materialize
+	// Lookups are the index joins of Input that have another way to run.
+	Lookups []*ColumnLookup
 	// Kept are the slots of Input that are read above.
 	Kept []int
 }

@@ -27,6 +27,7 @@ type Settings struct {
 	InsertID, SelectLimit                        uint64
 	MaxExecutionTime                             time.Duration
 	MemoryQuota                                  int64
+	LeastGathered                                uint64
 	MaxAllowedPacket                             int
 	IdleTimeout, NetReadTimeout, NetWriteTimeout time.Duration
 	LongQueryTime                                time.Duration

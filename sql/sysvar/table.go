@@ -120,6 +120,8 @@ var limits = []*Variable{
 		sets(func(s *Settings, v value.Value) { s.MaxExecutionTime = time.Duration(v.Uint()) * time.Millisecond }),
 	both("tidb_mem_quota_query", between(0, math.MaxInt64),
 		count(1<<30)).sets(func(s *Settings, v value.Value) { s.MemoryQuota = v.Int() }),
+	both("percolite_gather_min_rows", between(1, math.MaxUint64), count(16384)).
+		sets(func(s *Settings, v value.Value) { s.LeastGathered = v.Uint() }),
 	both("max_allowed_packet", between(1024, 1<<30), count(64<<20)).setGlobally().sets(func(s *Settings, v value.Value) {
 		s.MaxAllowedPacket = int(v.Uint())
 	}),

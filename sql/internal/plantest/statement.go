@@ -61,6 +61,9 @@ func (Environment) CanRead(*catalog.Index) bool { return true }
 // Locking implements optimize.Environment.
 func (e Environment) Locking() plan.Locking { return e.locking }
 
+// LeastGathered implements optimize.Environment.
+func (Environment) LeastGathered() float64 { return 16384 }
+
 // environmentOf is that of REPEATABLE READ, unless the statement begins with a comment that names another.
 func environmentOf(sql string) Environment {
 	comment, _, _ := strings.Cut(sql, " */")
