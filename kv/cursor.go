@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/klauspost/compress/s2"
@@ -24,25 +25,27 @@ type cursor struct {
 
 // A cursorPool keeps iterators for reuse until the next write makes them stale.
 type cursorPool struct {
-	mu    sync.Mutex
-	epoch uint64 // counts writes
-	fresh []*cursor
+	epoch atomic.Uint64 // counts writes
+	// A cursor belongs to whoever takes it out of its slot.
+	slots [16]atomic.Pointer[cursor]
 	spare sync.Pool // cursors without an iterator
 }
 
-const maxFreshCursors = 16
-
 // expire closes the pooled iterators, which would also pin Pebble's old files.
 func (p *cursorPool) expire() {
-	var stale [maxFreshCursors]*cursor
-	p.mu.Lock()
-	p.epoch++
-	n := copy(stale[:], p.fresh)
-	p.fresh = p.fresh[:0]
-	p.mu.Unlock()
-	for _, c := range stale[:n] {
-		p.retire(c)
+	p.epoch.Add(1)
+	for i := range p.slots {
+		if c := p.take(i); c != nil {
+			p.retire(c)
+		}
 	}
+}
+
+func (p *cursorPool) take(slot int) *cursor {
+	if p.slots[slot].Load() == nil {
+		return nil
+	}
+	return p.slots[slot].Swap(nil)
 }
 
 func (p *cursorPool) retire(c *cursor) {
@@ -54,15 +57,14 @@ func (p *cursorPool) retire(c *cursor) {
 // openCursor returns a cursor whose bounds are yet to be set.
 func (s *Store) openCursor() (*cursor, error) {
 	p := &s.cursors
-	p.mu.Lock()
-	if n := len(p.fresh); n > 0 {
-		c := p.fresh[n-1]
-		p.fresh = p.fresh[:n-1]
-		p.mu.Unlock()
-		return c, nil
+	epoch := p.epoch.Load()
+	for i := range p.slots {
+		if c := p.take(i); c != nil && c.epoch >= epoch {
+			return c, nil
+		} else if c != nil {
+			p.retire(c)
+		}
 	}
-	epoch := p.epoch
-	p.mu.Unlock()
 
 	// Inserts look for keys that are absent, which the last level's filters can tell too.
 	iter, err := s.db.NewIter(&pebble.IterOptions{UseL6Filters: true})
@@ -97,24 +99,21 @@ func (s *Store) spanCursor(col column, start, end []byte) (*cursor, error) {
 }
 
 // isFresh reports whether the cursor has missed no write that the caches have heard of.
-func (c *cursor) isFresh() bool {
-	p := &c.store.cursors
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return c.epoch == p.epoch
-}
+func (c *cursor) isFresh() bool { return c.epoch == c.store.cursors.epoch.Load() }
 
 func (c *cursor) close() {
-	p := &c.store.cursors
-	p.mu.Lock()
-	reusable := c.epoch == p.epoch && len(p.fresh) < maxFreshCursors && c.iter.Error() == nil
-	if reusable {
-		p.fresh = append(p.fresh, c)
+	p, epoch := &c.store.cursors, c.epoch
+	for i := 0; i < len(p.slots) && c.isFresh() && c.iter.Error() == nil; i++ {
+		if p.slots[i].Load() != nil || !p.slots[i].CompareAndSwap(nil, c) {
+			continue
+		}
+		// A write that has come meanwhile may have passed this slot already.
+		if p.epoch.Load() == epoch || !p.slots[i].CompareAndSwap(c, nil) {
+			return
+		}
+		break
 	}
-	p.mu.Unlock()
-	if !reusable {
-		p.retire(c)
-	}
+	p.retire(c)
 }
 
 func (c *cursor) encode(col column, key []byte, ts uint64) []byte {

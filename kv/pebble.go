@@ -39,7 +39,7 @@ func (s *Store) pebbleOptions(memory int64) *pebble.Options {
 		MemTableStopWritesThreshold: math.MaxInt32,
 		L0StopWritesThreshold:       math.MaxInt32,
 		LBaseMaxBytes:               256 << 20,
-		CompactionConcurrencyRange:  func() (int, int) { return 1, maxCompactions },
+		CompactionConcurrencyRange:  compactionRange,
 
 		Logger:        pebbleLogger{logger, s.fail},
 		EventListener: s.eventListener(),

@@ -17,19 +17,21 @@ import (
 // update it at the same moment as the versionCache.
 type rangeCache struct {
 	limit  int64
-	size   atomic.Int64 // changed under mu
+	size   atomic.Int64
 	misses atomic.Uint64
 
-	mu    sync.Mutex
+	// mu is held to add or remove pages, and shared to use one.
+	mu    sync.RWMutex
 	pages *btreemap.BTreeMap[[]byte, *page] // by start; no two overlap
 	// hand goes round the keys, and evicts the pages that it comes to.
 	hand []byte
 }
 
 type page struct {
-	span.Span        // whose keys are never changed in place
-	entries   []byte // cacheEntries in key order; a deletion has no value
-	unread    int    // writes since the last read
+	span.Span            // whose keys are never changed in place
+	mu        sync.Mutex // guards the rest from those who share the cache's
+	entries   []byte     // cacheEntries in key order; a deletion has no value
+	unread    int        // writes since the last read
 }
 
 const (
@@ -65,12 +67,14 @@ func (c *rangeCache) read(key, buf []byte) (entries, end []byte, hit bool) {
 	if c.size.Load() == 0 {
 		return buf, nil, false
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	c.mu.RLock()
+	defer c.mu.RUnlock()
 	p := c.pageOf(key)
 	if p == nil {
 		return buf, nil, false
 	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	p.unread = 0
 	return append(buf, p.entries[offsetOf(p.entries, key):]...), p.End, true
 }
@@ -111,17 +115,31 @@ func (c *rangeCache) add(sp span.Span, entries []byte, unchanged func() bool) {
 
 // update follows a write.
 func (c *rangeCache) update(w newVersion) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	c.mu.RLock()
 	p := c.pageOf(w.Key)
-	if p == nil {
+	spoiled := p != nil && !c.updatePage(p, w)
+	c.mu.RUnlock()
+	if !spoiled && c.size.Load() <= c.limit {
 		return
 	}
-	size := entryHeader + len(w.Key) + len(w.Value)
-	if p.unread++; p.unread > maxUnread || w.Value == nil && !w.deleted || size > pageSize ||
-		len(p.entries)+size > 2*pageSize {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	// The page may have been merged into another meanwhile.
+	if p := c.pageOf(w.Key); p != nil && spoiled {
 		c.remove(p)
-		return
+	}
+	c.evict()
+}
+
+// updatePage reports false if the page is better dropped.
+func (c *rangeCache) updatePage(p *page, w newVersion) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	size := entryHeader + len(w.Key) + len(w.Value)
+	p.unread++
+	if p.unread > maxUnread || w.Value == nil && !w.deleted || size > pageSize ||
+		len(p.entries)+size > 2*pageSize {
+		return false
 	}
 	at, replaced, cost := offsetOf(p.entries, w.Key), 0, p.cost()
 	if old := cacheEntry(p.entries[at:]); len(old) > 0 && bytes.Equal(old.key(), w.Key) {
@@ -133,7 +151,7 @@ func (c *rangeCache) update(w newVersion) {
 	}
 	appendEntry(p.entries[:at], w.Key, Version{w.Value, w.commitTS})
 	c.size.Add(p.cost() - cost)
-	c.evict()
+	return true
 }
 
 // forget drops the pages that overlap sp, after a change to all of it.

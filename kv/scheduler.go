@@ -1,6 +1,7 @@
 package kv
 
 import (
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -9,9 +10,14 @@ import (
 )
 
 const (
-	maxCompactions = 3
+	maxCompactions = 16
 	schedulerTick  = 100 * time.Millisecond
 )
+
+// compactionRange is how many may run at once: usually, and when Pebble is far behind.
+func compactionRange() (usual, most int) {
+	return 1, min(max(3, runtime.GOMAXPROCS(0)/2), maxCompactions)
+}
 
 // A scheduler starts as many compactions as Pebble asks for, as Pebble's own does, but none while paused.
 // It is also the handle that each compaction gives back.

@@ -1,8 +1,10 @@
 package kv
 
 import (
+	"math"
 	"sort"
 	"sync"
+	"sync/atomic"
 )
 
 // The watermark is the timestamp at which snapshots are taken. Every commit at or
@@ -19,6 +21,21 @@ type watermark struct {
 	mu sync.Mutex
 	// commits holds, in timestamp order, the oldest pending commit and all after it.
 	commits []pendingCommit
+	// level lets readers do without the mutex. It is the watermark, or one of the two values below.
+	level atomic.Uint64
+}
+
+const (
+	followsOracle = 0              // no commit is pending
+	inFlux        = math.MaxUint64 // the first is taking its timestamp
+)
+
+func (w *watermark) publish() {
+	if len(w.commits) == 0 {
+		w.level.Store(followsOracle)
+	} else {
+		w.level.Store(w.commits[0].ts - 1)
+	}
 }
 
 type pendingCommit struct {
@@ -35,6 +52,13 @@ func (w *watermark) upTo(ts uint64) int {
 // Watermark returns the newest timestamp that is safe to read at.
 func (s *Store) Watermark() uint64 {
 	w := &s.watermark
+	// The oracle is read first: a commit that is pending below last has then changed the level.
+	last := s.oracle.Last()
+	if level := w.level.Load(); level == followsOracle {
+		return last
+	} else if level != inFlux {
+		return level
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if len(w.commits) > 0 {
@@ -49,6 +73,10 @@ func (s *Store) BeginCommit() (uint64, error) {
 	w := &s.watermark
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if len(w.commits) == 0 {
+		w.level.Store(inFlux)
+		defer w.publish()
+	}
 	ts, err := s.oracle.Next()
 	if err != nil {
 		return 0, err
@@ -68,15 +96,20 @@ func (s *Store) FinishCommit(ts uint64) {
 	defer w.mu.Unlock()
 	w.commits[w.upTo(ts)-1].finished = true
 	n := 0
-	for ; n < len(w.commits) && w.commits[n].finished; n++ {
-		if passed := w.commits[n].passed; passed != nil {
-			close(passed)
-		}
+	for n < len(w.commits) && w.commits[n].finished {
+		n++
 	}
+	passed := w.commits[:n]
 	if n == len(w.commits) {
 		w.commits = w.commits[:0]
 	} else {
 		w.commits = w.commits[n:]
+	}
+	w.publish() // before anyone wakes, and takes a snapshot
+	for _, c := range passed {
+		if c.passed != nil {
+			close(c.passed)
+		}
 	}
 }
 
@@ -92,6 +125,9 @@ func (s *Store) isPending(ts uint64) bool {
 // AwaitWatermark waits until the watermark reaches ts, which must not be in the future.
 func (s *Store) AwaitWatermark(ts uint64) error {
 	w := &s.watermark
+	if level := w.level.Load(); level == followsOracle || level >= ts && level != inFlux {
+		return nil
+	}
 	w.mu.Lock()
 	n := w.upTo(ts)
 	if n == 0 {

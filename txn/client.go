@@ -2,6 +2,7 @@ package txn
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/percolite/percolite/kv/locktable"
@@ -15,6 +16,8 @@ type client struct {
 	label string
 	owner *locktable.Owner
 	txn   transaction
+	// mu makes its transaction's start atomic with the publishing of a safe point, which holds that of every client.
+	mu sync.Mutex
 
 	// seen is the newest commit that the client has read or lost to. It may be above
 	// the watermark; durable is known not to be.
@@ -25,6 +28,7 @@ type client struct {
 func (e *Embedded) Connect(id uint64) Client {
 	c := &client{store: e, id: id, owner: e.locks.NewOwner(id)}
 	c.txn.store, c.txn.client, c.owner.Transaction = e, c, &c.txn
+	c.owner.KeepNamesLocally()
 	c.txn.writeMemory, c.txn.lockMemory = e.cfg.Budget.Open(budget.Writes), e.cfg.Budget.Open(budget.Locks)
 	e.mu.Lock()
 	defer e.mu.Unlock()

@@ -72,6 +72,8 @@ type tuning struct {
 	// spillWrites and spillLocks are the most memory that one transaction has for each. Zero chooses by the budget.
 	spillWrites, spillLocks int64
 	mergeWidth              int
+	// maxRanges is how many range locks one transaction has before they are joined.
+	maxRanges int
 	// journalChunk is how much of a journal is kept in memory.
 	journalChunk int
 	// ascentsPerLook keeps the cost of gaps small where inserts ascend between many rows.
@@ -103,7 +105,7 @@ type Embedded struct {
 	// background counts the goroutines that are committing secondaries.
 	background sync.WaitGroup
 
-	// mu makes a transaction's start atomic with the publishing of a safe point.
+	// mu guards the rest, and comes before a client's.
 	mu         sync.Mutex
 	clients    map[*client]struct{}
 	collection Collection
@@ -123,6 +125,7 @@ func open(cfg Config, tuning tuning) (*Embedded, error) {
 	}
 	tuning.spillWrites = cmp.Or(tuning.spillWrites, min(max(cfg.Budget.Limit()/8, 64<<20), 256<<20))
 	tuning.spillLocks = cmp.Or(tuning.spillLocks, tuning.spillWrites/2)
+	tuning.maxRanges = cmp.Or(tuning.maxRanges, int(tuning.spillLocks/rangeOverhead))
 	opts := kv.Options{
 		Dir: cfg.Dir, FS: cfg.FS, Clock: cfg.Clock, Logger: cfg.Logger, CacheSize: cfg.CacheSize,
 		MaxShortValue: tuning.maxShortValue, MaxOpenFiles: cfg.MaxOpenFiles, Offline: cfg.Offline,
@@ -209,8 +212,7 @@ func (e *Embedded) Report() Report {
 }
 
 func (e *Embedded) reportTransactions() []TxnReport {
-	e.mu.Lock()
-	defer e.mu.Unlock()
+	defer e.holdClients()()
 	var reports []TxnReport
 	for c := range e.clients {
 		t := &c.txn

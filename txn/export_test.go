@@ -15,7 +15,7 @@ func OpenSimulated(
 ) (*Embedded, error) {
 	t := defaultTuning()
 	t.batch.keys, t.maxShortValue, t.lockTTL = 2, 8, lockTTL
-	t.ascentsPerLook, t.journalChunk = 1, 16
+	t.ascentsPerLook, t.journalChunk, t.maxRanges = 1, 16, 1000
 	if spills {
 		t.spillWrites, t.spillLocks, t.mergeWidth, t.onePhase.keys = 160, lockOverhead, 2, 2
 	}

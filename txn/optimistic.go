@@ -18,7 +18,15 @@ type readSet struct {
 	marked int
 	// reads is everything read at Serializable. The client has seen it, so it stays.
 	reads span.Set
+	// bytes is about what those take. spilled has the earlier ones.
+	bytes   int64
+	spilled spilledIntents
 }
+
+func (r *readSet) len() int { return r.spilled.count + len(r.intents) }
+
+// position returns where the intent with this number is in memory, or else where the first is.
+func (r *readSet) position(number int) int { return max(number-r.spilled.count, 0) }
 
 // An intent is a key, or if end is set a span, to lock and check at the commit.
 type intent struct {
@@ -32,24 +40,26 @@ type intent struct {
 }
 
 func (r *readSet) keepFrom(length int) {
-	for i := length; i < len(r.intents); i++ {
+	for i := r.position(length); i < len(r.intents); i++ {
 		r.intents[i].kept = !r.intents[i].guard
 	}
 }
 
 func (r *readSet) truncate(length int) {
+	length = r.position(length)
 	kept := slices.DeleteFunc(r.intents[length:], func(in intent) bool { return !in.kept })
 	r.intents = r.intents[:length+len(kept)]
-	r.marked = len(r.intents)
+	r.marked = r.len()
 }
 
 // forgetWritten drops a late intent on a key that is being written, which gets it the same lock and
 // check, and is undone with it. So a large change needs no memory for the rows that it has read.
 func (r *readSet) forgetWritten(key []byte) {
 	const lookBack = 64 // a row has no more unique keys
-	for i := len(r.intents) - 1; i >= max(r.marked, len(r.intents)-lookBack); i-- {
+	for i := len(r.intents) - 1; i >= max(r.position(r.marked), len(r.intents)-lookBack); i-- {
 		if in := &r.intents[i]; in.end == nil && bytes.Equal(in.key, key) {
 			r.intents = slices.Delete(r.intents, i, i+1)
+			r.bytes -= int64(len(key) + intentOverhead)
 			return
 		}
 	}
@@ -57,7 +67,7 @@ func (r *readSet) forgetWritten(key []byte) {
 
 // hasLockingReads reports whether a commit that writes nothing still has something to check.
 func (r *readSet) hasLockingReads() bool {
-	return slices.ContainsFunc(r.intents, func(in intent) bool { return !in.guard })
+	return r.spilled.hasLockingReads || slices.ContainsFunc(r.intents, func(in intent) bool { return !in.guard })
 }
 
 // noteKey stands in for a lock.
@@ -68,10 +78,12 @@ func (t *transaction) noteKey(key []byte, read Read) {
 	}
 	if !read.Constraint {
 		t.readSet.intents = append(t.readSet.intents, intent{key: bytes.Clone(key), mode: read.Intent})
+		t.noteSize(len(key))
 	}
 }
 
 func (t *transaction) guardKey(key []byte) {
+	defer t.noteSize(len(key))
 	if t.opts.Isolation == Serializable {
 		t.readSet.reads.Add(span.Span{Start: key, End: span.After(key)})
 		return
@@ -81,6 +93,7 @@ func (t *transaction) guardKey(key []byte) {
 
 // noteSpan stands in for the lock on a range that was read.
 func (t *transaction) noteSpan(sp span.Span, read Read) {
+	defer t.noteSize(len(sp.Start) + len(sp.End))
 	serializable := t.opts.Isolation == Serializable
 	if serializable {
 		t.readSet.reads.Add(sp)
@@ -94,12 +107,10 @@ func (t *transaction) noteSpan(sp span.Span, read Read) {
 	}
 }
 
-// validate makes an optimistic transaction as safe as a pessimistic one at the end
-// of its last statement: it takes the locks, and checks that it was right to do
-// without them. The keys that it writes are checked as they are prewritten.
-func (t *transaction) validate() error {
-	intents := t.readSet.intents
-	for sp := range t.readSet.reads.All() {
+// sorted returns all that is in memory as intents. The set cannot be rolled back afterwards.
+func (r *readSet) sorted() []intent {
+	intents := r.intents
+	for sp := range r.reads.All() {
 		intents = append(intents, intent{key: sp.Start, end: sp.End})
 	}
 	// Locks are taken in key order, the stronger first, so that commits seldom deadlock.
@@ -109,13 +120,24 @@ func (t *transaction) validate() error {
 		}
 		return int(b.mode) - int(a.mode)
 	})
+	return intents
+}
+
+// validate makes an optimistic transaction as safe as a pessimistic one at the end
+// of its last statement: it takes the locks, and checks that it was right to do
+// without them. The keys that it writes are checked as they are prewritten.
+func (t *transaction) validate() error {
+	if err := t.readSet.spilled.each(t.validateRead); err != nil {
+		return err
+	}
+	intents := t.readSet.sorted()
 	err := t.writes.each(func(m kv.Mutation) error {
 		for ; len(intents) > 0 && bytes.Compare(intents[0].key, m.Key) < 0; intents = intents[1:] {
 			if err := t.validateRead(intents[0]); err != nil {
 				return err
 			}
 		}
-		return t.deadlockAsConflict(t.lockInTable(m.Key, ForUpdate, WaitInLine), m.Key)
+		return t.deadlockAsConflict(t.keepInTable(m.Key, WaitInLine), m.Key)
 	})
 	if err != nil {
 		return err
@@ -141,6 +163,7 @@ func (t *transaction) validateRead(in intent) error {
 	if err := t.afterWait(err, WaitInLine); err != nil {
 		return t.deadlockAsConflict(err, in.key)
 	}
+	t.limitRanges()
 	if err := t.clearSpan(sp, WaitInLine); err != nil {
 		return err
 	}

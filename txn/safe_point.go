@@ -24,8 +24,8 @@ func (e *Embedded) register(t *transaction, opts Options) error {
 
 // registerAt fails if the safe point has passed the timestamps that t would use.
 func (e *Embedded) registerAt(t *transaction, opts Options, startTS uint64) bool {
-	e.mu.Lock()
-	defer e.mu.Unlock()
+	t.client.mu.Lock()
+	defer t.client.mu.Unlock()
 	floorTS := cmp.Or(opts.AsOf, min(startTS, e.kv.Watermark()))
 	if floorTS < e.kv.SafePoint() {
 		return false
@@ -35,10 +35,23 @@ func (e *Embedded) registerAt(t *transaction, opts Options, startTS uint64) bool
 	return true
 }
 
+// holdClients keeps any transaction from starting until release is called.
+func (e *Embedded) holdClients() (release func()) {
+	e.mu.Lock()
+	for c := range e.clients {
+		c.mu.Lock()
+	}
+	return func() {
+		for c := range e.clients {
+			c.mu.Unlock()
+		}
+		e.mu.Unlock()
+	}
+}
+
 // isCommitting reports whether the transaction startTS has a live coordinator.
 func (e *Embedded) isCommitting(startTS uint64) bool {
-	e.mu.Lock()
-	defer e.mu.Unlock()
+	defer e.holdClients()()
 	for c := range e.clients {
 		if c.txn.startTS == startTS {
 			return c.txn.state.Load() == committing
@@ -61,8 +74,7 @@ func (e *Embedded) AdvanceSafePoint(target, abortBefore uint64) (uint64, Holder,
 }
 
 func (e *Embedded) publishSafePoint(target, abortBefore uint64) (holder Holder) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
+	defer e.holdClients()()
 	target = min(target, e.kv.Watermark())
 	safePoint := target
 	for c := range e.clients {

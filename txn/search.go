@@ -259,6 +259,7 @@ func (s *search) Close() {
 	s.closeEntries()
 	if s.lock != nil {
 		s.lock.Close()
+		s.txn.limitRanges()
 	}
 	s.txn.forgetIterator(s)
 	s.txn = nil

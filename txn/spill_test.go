@@ -110,6 +110,42 @@ func TestSpilledLocksHoldExactlyTheirKeys(t *testing.T) {
 	}
 }
 
+func TestSpilledReadsAreCheckedExactly(t *testing.T) {
+	for _, isolation := range []Isolation{RepeatableRead, Serializable} {
+		for changed, conflicts := range map[string]bool{"k07": true, "k07x": false, "s07-1": true} {
+			e := spillingStore(t, vfs.NewMem())
+			tx := begin(t, e, Options{Optimistic: true, Isolation: isolation})
+			for i := range 50 {
+				must(tx.GetLocked(fmt.Appendf(nil, "k%02d", i), Read{Intent: ForUpdate}))
+				scanned(tx, fmt.Sprintf("s%02d-", i), fmt.Sprintf("s%02d.", i), false, Read{Intent: ForShare})
+			}
+			other := begin(t, e, Options{})
+			check(other.Put([]byte(changed), []byte("v")))
+			check(other.Commit(t.Context(), Protocols{}))
+			if held := len(tx.(*transaction).readSet.intents); held > 10 {
+				t.Errorf("%d intents are in memory", held)
+			}
+			if err := tx.Commit(t.Context(), Protocols{}); (err != nil) != conflicts {
+				t.Errorf("after a change of %s the commit gave %v", changed, err)
+			}
+		}
+	}
+}
+
+func TestManyRangesAreJoined(t *testing.T) {
+	e := spillingStore(t, vfs.NewMem())
+	e.tuning.maxRanges = 8
+	tx := begin(t, e, Options{})
+	for i := range 100 {
+		sp := Span{fmt.Appendf(nil, "k%02d-", i), fmt.Appendf(nil, "k%02d.", i)}
+		found(tx, Search{Span: sp, Read: Read{Intent: ForUpdate}}, 1)
+	}
+	free := lockable(t, e, ForShare, "j", "k00-1", "k50-1", "k99-1", "l")
+	if held := e.Report().Transactions[0].LocksHeld; held > 20 || !slices.Equal(free, []string{"j", "l"}) {
+		t.Errorf("%d locks are held, and %v are free", held, free)
+	}
+}
+
 func TestWritesSpillWhenTheBudgetIsSpent(t *testing.T) {
 	shared := budget.New(4 << 20)
 	e := openStore(t, Config{Budget: shared})

@@ -29,7 +29,7 @@ type transaction struct {
 	store  *Embedded
 	client *client
 
-	// These are set under the store's mutex, for the safe point and for reports.
+	// These are set under the client's mutex, for the safe point and for reports.
 	opts    Options
 	startTS uint64
 	floorTS uint64 // no read of the transaction is below it
@@ -45,6 +45,7 @@ type transaction struct {
 	lockBytes  int64
 	lockMemory budget.Account
 	lockFile   *run.File
+	newRanges  int // see limitRanges
 
 	statement statement
 	// suspended are the statements outside it, outermost first.
@@ -136,8 +137,8 @@ func (t *transaction) newestDurable() uint64 {
 
 func (t *transaction) BeginStatement(ctx context.Context, lockWait time.Duration) {
 	t.endStatement()
-	t.statement = statement{ctx: ctx, lockWait: lockWait, writes: t.writes.len(), intents: len(t.readSet.intents)}
-	t.readSet.marked = len(t.readSet.intents)
+	t.statement = statement{ctx: ctx, lockWait: lockWait, writes: t.writes.len(), intents: t.readSet.len()}
+	t.readSet.marked = t.readSet.len()
 	if t.pessimistic() && t.opts.Isolation == ReadCommitted && len(t.suspended) == 0 {
 		t.snapshot.Store(0)
 	}
@@ -152,7 +153,7 @@ func (t *transaction) endStatement() {
 
 func (t *transaction) EnterStatement() error {
 	t.suspended = append(t.suspended, t.statement)
-	t.statement.writes, t.statement.intents, t.statement.view = t.writes.len(), len(t.readSet.intents), 0
+	t.statement.writes, t.statement.intents, t.statement.view = t.writes.len(), t.readSet.len(), 0
 	return nil
 }
 
@@ -164,7 +165,7 @@ func (t *transaction) LeaveStatement() {
 	t.endStatement()
 	t.statement, t.suspended = t.suspended[last], t.suspended[:last]
 	t.statement.writes = min(t.statement.writes, t.writes.len())
-	t.statement.intents = min(t.statement.intents, len(t.readSet.intents))
+	t.statement.intents = min(t.statement.intents, t.readSet.len())
 }
 
 // usable returns the error with which every call on the transaction must fail, if any.
@@ -251,12 +252,12 @@ func (t *transaction) AddChangedRows(n int) { t.client.owner.ChangedRows.Add(int
 func (t *transaction) HasWrites() bool { return t.writes.len() > 0 || !t.journal.entry.IsEmpty() }
 
 func (t *transaction) Mark() Mark {
-	t.readSet.marked = len(t.readSet.intents)
-	return Mark{t.writes.len(), len(t.readSet.intents), t.client.owner.ChangedRows.Load(), t.journal.Size()}
+	t.readSet.marked = t.readSet.len()
+	return Mark{t.writes.len(), t.readSet.len(), t.client.owner.ChangedRows.Load(), t.journal.Size()}
 }
 
 func (t *transaction) RollbackTo(mark Mark) {
-	if t.state.Load() == idle || mark.Writes > t.writes.len() || mark.Intents > len(t.readSet.intents) {
+	if t.state.Load() == idle || mark.Writes > t.writes.len() || mark.Intents > t.readSet.len() {
 		return // an earlier rollback, or the end of the transaction, has gone further back
 	}
 	t.writes.truncate(mark.Writes)
@@ -264,7 +265,7 @@ func (t *transaction) RollbackTo(mark Mark) {
 	t.readSet.truncate(mark.Intents)
 	t.client.owner.ChangedRows.Store(mark.ChangedRows)
 	t.statement.writes = min(t.statement.writes, mark.Writes)
-	t.statement.intents = min(t.statement.intents, len(t.readSet.intents))
+	t.statement.intents = min(t.statement.intents, t.readSet.len())
 	t.publishSize()
 }
 
@@ -290,7 +291,8 @@ func (t *transaction) end() {
 	for i := range t.gaps {
 		t.gaps[i].Span = span.Span{} // a load can fill one behind the back of its watch
 	}
-	t.readSet = readSet{}
+	t.readSet.reset()
+	t.newRanges = 0
 	t.statement, t.suspended, t.unused = statement{}, nil, 0
 	t.lastLocked = reuse(t.lastLocked)
 	t.values = [2][]byte{reuse(t.values[0]), reuse(t.values[1])}

@@ -17,19 +17,34 @@ import (
 	"cmp"
 	"slices"
 	"time"
+	"unsafe"
 
 	"github.com/RaduBerinde/btreemap"
 
 	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/table"
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/txn"
+	"github.com/percolite/percolite/txn/budget"
 )
 
-// Rows are the overtaken rows of one transaction. The zero value has none.
+// Rows are the overtaken rows of one transaction.
 type Rows struct {
+	// Memory is charged with them.
+	Memory  budget.Account
+	bytes   int64
 	byTable map[uint64]*tableRows
 }
+
+// Reset forgets the rows, when their transaction ends.
+func (r *Rows) Reset() {
+	r.Memory.Shrink(0)
+	r.bytes, r.byTable = 0, nil
+}
+
+// versionOverhead is about what a version and its index entries cost beside their bytes.
+const versionOverhead = 256
 
 type tableRows struct {
 	txn      txn.Txn
@@ -81,11 +96,22 @@ func (r *Rows) NoteWrite(tx txn.Txn, t *catalog.Table, index *catalog.Index, key
 		if err != nil {
 			return err
 		}
+		if rows.haveSameEntries(before, row) {
+			return nil // the snapshot's entries still serve
+		}
 		rows.keys[string(key)] = true
-		rows.addVersion(key, before)
+		r.bytes += rows.addVersion(key, before)
 	}
-	rows.addVersion(key, row)
+	r.bytes += rows.addVersion(key, row)
+	if !r.Memory.Needs(r.bytes) {
+		return sqlerr.ServerMemory.New()
+	}
 	return nil
+}
+
+func (rows *tableRows) haveSameEntries(a, b []value.Value) bool {
+	differs := func(position int) bool { return !value.Identical(a[position], b[position]) }
+	return a != nil && b != nil && !slices.ContainsFunc(rows.indexed, differs)
 }
 
 func (r *Rows) rowsOf(tx txn.Txn, t *catalog.Table) *tableRows {
@@ -118,15 +144,17 @@ func (rows *tableRows) read(key []byte) ([]value.Value, error) {
 	return rows.decoded, rows.decoder.Decode(key, bytes.Clone(stored), time.UTC, rows.decoded)
 }
 
-func (rows *tableRows) addVersion(key []byte, row []value.Value) {
+func (rows *tableRows) addVersion(key []byte, row []value.Value) (size int64) {
 	if row == nil {
-		return
+		return versionOverhead
 	}
 	v := version{bytes.Clone(key), make([]value.Value, len(row))}
 	for _, position := range rows.indexed {
 		v.row[position] = row[position]
+		size += 2 * int64(len(row[position].Str()))
 	}
 	rows.versions = append(rows.versions, v)
+	return size + int64(2*len(key)+len(row)*int(unsafe.Sizeof(value.Null))+versionOverhead)
 }
 
 // entriesOf returns an index with the entries of all versions so far, or nil for the clustered one.

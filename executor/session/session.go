@@ -58,7 +58,8 @@ func (srv *Server) Open(client wire.Client, login account.Name) (*Session, error
 	s.activity.start()
 	s.store = srv.Store.Connect(s.ConnectionID())
 	s.locks = locks.NewManager(s.store, &s.Vars, s.activity.context)
-	s.tx = transaction.NewControl(s.store, &s.Vars, s.locks, s.activity.context, s.outermost.checkServerWritable)
+	s.tx = transaction.NewControl(
+		s.store, &s.Vars, s.locks, srv.Budget, s.activity.context, s.outermost.checkServerWritable)
 	s.variables, s.trees = variables.NewUser(srv.Budget), srv.Budget.Open(budget.ParseTrees)
 	s.outermost.init(s, nil)
 	if err := srv.register(s); err != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/sysvar"
 	"github.com/percolite/percolite/txn"
+	"github.com/percolite/percolite/txn/budget"
 )
 
 var (
@@ -42,6 +43,7 @@ type Control struct {
 	mayCommit func() error
 
 	state
+	overtaken overtaken.Rows
 	// next is what SET TRANSACTION asked of the next transaction.
 	next Choices
 	// snapshot is tidb_snapshot, or zero.
@@ -61,7 +63,6 @@ type state struct {
 	decided    bool
 	wrote      bool
 	savepoints []savepoint
-	overtaken  overtaken.Rows
 	// These are set by DDL on temporary tables, which commits nothing.
 	createdTemporary, droppedTemporary bool
 	// The rest are for session tracking. asked is what the client chose for this transaction alone.
@@ -71,9 +72,12 @@ type state struct {
 
 // NewControl returns a control that is in no transaction.
 func NewControl(
-	store txn.Client, vars *sysvar.Session, held *locks.Manager, context func() context.Context, mayCommit func() error,
+	store txn.Client, vars *sysvar.Session, held *locks.Manager, memory *budget.Budget,
+	context func() context.Context, mayCommit func() error,
 ) *Control {
-	return &Control{store: store, vars: vars, locks: held, context: context, mayCommit: mayCommit}
+	c := &Control{store: store, vars: vars, locks: held, context: context, mayCommit: mayCommit}
+	c.overtaken.Memory = memory.Open(budget.Writes)
+	return c
 }
 
 // Reset rolls back, and forgets what was asked of later transactions.
@@ -212,6 +216,7 @@ func (c *Control) Rollback() {
 		c.current.Rollback()
 	}
 	c.state = state{savepoints: c.savepoints[:0]}
+	c.overtaken.Reset()
 	c.locks.EndTransaction()
 }
 

@@ -3,23 +3,41 @@ package locktable
 // LockName locks name until the matching UnlockName. Holds are counted by mode,
 // and an owner never waits for itself.
 func (o *Owner) LockName(name string, mode Mode, wait Wait) error {
+	t := o.table
+	s := &t.shards[shardIndex(name)]
+	if o.lockLocally(s, name, mode) {
+		return nil
+	}
+	if mode.isStrong() {
+		t.beginStrong(s, name)
+	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	s := &o.table.shards[shardIndex(name)]
-	o.naming.add(s)
 	s.mu.Lock()
+	l := s.lockOfName(name)
+	_, holding := l.holders[o]
+	err := o.acquire(s, l, mode, holding, wait)
+	if err != nil && mode.isStrong() {
+		t.endStrong(s, 1)
+	}
+	return err
+}
+
+func (s *shard) lockOfName(name string) *lock {
 	l := s.names[name]
 	if l == nil {
 		l = s.newLock()
 		l.name = name
 		s.names[name] = l
 	}
-	_, holding := l.holders[o]
-	return o.acquire(s, l, mode, holding, wait)
+	return l
 }
 
 // UnlockName gives up one hold on name, if o has one in that mode.
 func (o *Owner) UnlockName(name string, mode Mode) {
+	if o.unlockLocally(name, mode) {
+		return
+	}
 	s := &o.table.shards[shardIndex(name)]
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -30,6 +48,9 @@ func (o *Owner) UnlockName(name string, mode Mode) {
 	holds := l.holders[o]
 	if holds[mode] == 0 {
 		return
+	}
+	if mode.isStrong() {
+		o.table.endStrong(s, 1)
 	}
 	holds[mode]--
 	l.held[mode]--
@@ -43,9 +64,8 @@ func (o *Owner) UnlockName(name string, mode Mode) {
 
 // ReleaseNames gives up all of o's names.
 func (o *Owner) ReleaseNames() {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	for i := range o.naming.all() {
+	shards := o.releaseLocally()
+	for i := range shards.all() {
 		o.table.shards[i].releaseNames(o)
 	}
 }
@@ -54,14 +74,15 @@ func (s *shard) releaseNames(o *Owner) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, l := range s.names {
-		if _, holding := l.holders[o]; holding {
+		if holds, holding := l.holders[o]; holding {
+			o.table.endStrong(s, holds[Freeze]+holds[Exclusive])
 			l.drop(o)
 			s.grantQueued(l)
 		}
 	}
 }
 
-// NameHolder returns the id of an owner that holds name.
+// NameHolder returns the id of an owner that holds name, which is only ever locked in a strong mode.
 func (t *Table) NameHolder(name string) (id uint64, held bool) {
 	s := &t.shards[shardIndex(name)]
 	s.mu.Lock()

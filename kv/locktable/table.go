@@ -32,6 +32,7 @@ type Table struct {
 	clock   func() time.Time
 	shards  [shardCount]shard
 	tickets atomic.Uint64 // numbers requests in order of arrival
+	locals  localOwners
 
 	// searchMu admits one deadlock search at a time, and guards the rest.
 	searchMu  sync.Mutex
@@ -49,6 +50,7 @@ type Observer interface {
 // New returns an empty table. The clock only dates its reports.
 func New(clock func() time.Time) *Table {
 	t := &Table{clock: clock, Prefix: func([]byte) int { return 0 }, DeferAfter: defaultDeferAfter}
+	t.locals.owners = map[*Owner]struct{}{}
 	for i := range t.shards {
 		t.shards[i].init(i)
 	}
@@ -80,8 +82,9 @@ type Owner struct {
 	ranges        ownRanges
 	keyShards     shardSet // where it has had a key
 	writing       shardSet // where it has had an exclusive key or range
-	naming        shardSet // where it has had a name
 	releases      uint64
+
+	local localNames
 
 	// waitingIn is nil unless a request is queued. That shard's mutex guards request.
 	waitingIn atomic.Pointer[shard]

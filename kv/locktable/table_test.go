@@ -63,7 +63,7 @@ func play(t *testing.T, lines []string) {
 	for i := range p.table.shards {
 		s := &p.table.shards[i]
 		ranges := s.sharedRanges.size + s.exclusiveRanges.size + s.wantedRanges.size
-		if !s.keys.isEmpty() || len(s.names)+len(s.waiters)+ranges > 0 {
+		if p.table.locals.strong[i].Load() != 0 || !s.keys.isEmpty() || len(s.names)+len(s.waiters)+ranges > 0 {
 			t.Error("the table is not empty at the end")
 		}
 	}
@@ -77,6 +77,7 @@ func (p *player) do(words []string) {
 	who, verb, args := words[0], words[1], words[2:]
 	if p.owners[who] == nil {
 		p.owners[who] = p.table.NewOwner(uint64(who[0]))
+		p.owners[who].KeepNamesLocally()
 	}
 	o, wait := p.owners[who], Wait{Context: p.ctx, Timeout: -1, Yield: slices.Contains(args, "yield")}
 	if slices.Contains(args, "nowait") {
@@ -101,6 +102,8 @@ func (p *player) do(words []string) {
 	case "range":
 		keys := span.Span{Start: []byte(args[0]), End: []byte(args[1])}
 		p.request(who, func() error { return o.LockRange(keys, mode(2), wait) })
+	case "coalesce":
+		o.CoalesceRanges()
 	case "unlock":
 		o.UnlockLast([]byte(args[0]))
 	case "name":

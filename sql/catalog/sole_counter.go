@@ -14,31 +14,22 @@ type soleCounter struct {
 	store txn.Store
 	id    counterID
 
-	mu sync.Mutex
+	// saving is held across a write of the ceiling, and mu never is.
+	saving, mu sync.Mutex
 	// next is zero until the ceiling has been read.
 	next, ceiling uint64
 }
 
 func (c *soleCounter) Take(n, step, offset uint64) (first uint64, err error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if err := c.load(); err != nil {
-		return 0, err
-	}
-	first, next, err := Series(c.next, n, step, offset)
-	if err != nil {
-		return 0, err
-	}
-	return first, c.advance(next)
+	err = c.advance(func(next uint64) (after uint64, err error) {
+		first, after, err = Series(next, n, step, offset)
+		return after, err
+	})
+	return first, err
 }
 
 func (c *soleCounter) Observe(used uint64) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if err := c.load(); err != nil || used < c.next {
-		return err
-	}
-	return c.advance(above(used))
+	return c.advance(func(next uint64) (uint64, error) { return max(next, above(used)), nil })
 }
 
 func (c *soleCounter) Peek() (uint64, error) {
@@ -61,17 +52,60 @@ func (c *soleCounter) load() error {
 	})
 }
 
-// advance moves to next, having first raised the stored ceiling if next is above it.
-func (c *soleCounter) advance(next uint64) error {
-	if next > c.ceiling {
-		ceiling := c.id.ceilingFor(next)
-		save := func(t txn.Txn) error { return c.id.saveCeiling(t, ceiling) }
-		if err := txn.Transact(context.Background(), c.store, save); err != nil {
+// earlyRaise is how near a large counter comes to its ceiling before one taker raises that, while the others go on.
+const earlyRaise = largestReserve / 32
+
+// advance moves next as move says, once the stored ceiling allows it.
+func (c *soleCounter) advance(move func(next uint64) (uint64, error)) error {
+	for {
+		next, ceiling, err := c.tryAdvance(move)
+		switch {
+		case err != nil:
 			return err
+		case next > ceiling:
+			c.saving.Lock()
+			if err := c.raise(next); err != nil {
+				return err
+			}
+		case ceiling-next < earlyRaise && c.id.ceilingFor(next)-next > 2*earlyRaise && c.saving.TryLock():
+			return c.raise(ceiling + 1)
+		default:
+			return nil
 		}
-		c.ceiling = ceiling
 	}
-	c.next = next
+}
+
+// tryAdvance returns where move leads, and goes there unless that is above the ceiling.
+func (c *soleCounter) tryAdvance(move func(next uint64) (uint64, error)) (next, ceiling uint64, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err := c.load(); err != nil {
+		return 0, 0, err
+	}
+	next, err = move(c.next)
+	if err == nil && next <= c.ceiling {
+		c.next = next
+	}
+	return next, c.ceiling, err
+}
+
+// raise makes the ceiling at least needed, and releases saving.
+func (c *soleCounter) raise(needed uint64) error {
+	defer c.saving.Unlock()
+	c.mu.Lock()
+	isHigh := needed <= c.ceiling
+	c.mu.Unlock()
+	if isHigh {
+		return nil
+	}
+	ceiling := c.id.ceilingFor(needed)
+	save := func(t txn.Txn) error { return c.id.saveCeiling(t, ceiling) }
+	if err := txn.Transact(context.Background(), c.store, save); err != nil {
+		return err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.ceiling = ceiling
 	return nil
 }
 

@@ -44,6 +44,7 @@ func (s *store) Connect(id uint64) txn.Client {
 		c.ownerID = s.newOwnerID()
 	}
 	c.owner = s.names.NewOwner(uint64(c.ownerID))
+	c.owner.KeepNamesLocally()
 	s.clients[c.ownerID] = c
 	return c
 }
