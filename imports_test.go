@@ -29,9 +29,10 @@ var layers = []string{
 	"sql/wire", "sql/internal/plantest", "sql/partition",
 	"sql/bind", "sql/optimize", "sql/keyrange", "sql/plan",
 	"sql/builtin", "sql/builtin/regex", "sql/expr",
-	"sql/table", "sql/fulltext", "sql/multivalue",
+	"sql/table", "sql/fulltext", "sql/multivalue", "sql/spatial",
 	"sql/format", "sql/catalog", "sql/parse", "sql/sysvar",
-	"sql/value", "sql/value/jsonb", "sql/value/collate", "sql/value/collate/codemap",
+	"sql/value", "sql/value/geometry",
+	"sql/value/jsonb", "sql/value/collate", "sql/value/collate/codemap",
 	"sql/value/temporal", "sql/value/decimal",
 	"sql/value/interrupt", "sql/sqlerr", "sql/internal/golden",
 	"gc", "txn", "kv", "tso",
@@ -41,6 +42,7 @@ var layers = []string{
 var importers = map[string][]string{
 	module + "/kv":                  {"cmd", "scripts", "gc", "txn", "kv"},
 	"github.com/cockroachdb/pebble": {"scripts", "txn", "kv"},
+	"github.com/peterstace":         {"sql/spatial"},
 	"vitess.io":                     {"sql/value/collate", "sql/builtin/regex"},
 }
 

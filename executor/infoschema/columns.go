@@ -78,7 +78,7 @@ func addColumns(l *Lister, t *catalog.Table) error {
 			characters, octets, precision, scale,
 			when(c.Type.IsTemporal() && c.Type.Code != value.TypeDate, c.Type.Scale),
 			charset, collation, spelling, format.ColumnKey(t, i), format.Extra(c), privileges, c.Comment,
-			format.EscapeExpression(c.Generated))
+			format.EscapeExpression(c.Generated), sridOf(c.Type))
 	}
 	return nil
 }
@@ -98,6 +98,7 @@ var largeStringBytes = map[value.Code]int64{
 
 func lengthsOf(t *value.Type) (characters, octets any) {
 	switch {
+	case t.IsGeometry():
 	case t.IsLargeString():
 		return largeStringBytes[t.Code], largeStringBytes[t.Code]
 	case t.IsString(), t.Code == value.TypeEnum, t.Code == value.TypeSet:

@@ -17,16 +17,6 @@ var emptyTables = []systemTable{
 		columns: "GRANTEE, " + ofTable + "COLUMN_NAME, PRIVILEGE_TYPE, IS_GRANTABLE",
 	},
 	{
-		database: InformationSchema, name: "ST_GEOMETRY_COLUMNS",
-		columns: ofTable + "COLUMN_NAME, SRS_NAME, SRS_ID:uint, GEOMETRY_TYPE_NAME",
-	},
-	{database: InformationSchema, name: "ST_SPATIAL_REFERENCE_SYSTEMS", columns: `SRS_NAME, SRS_ID:uint32, ORGANIZATION,
-		ORGANIZATION_COORDSYS_ID:uint32, DEFINITION, DESCRIPTION`},
-	{
-		database: InformationSchema, name: "ST_UNITS_OF_MEASURE",
-		columns: "UNIT_NAME, UNIT_TYPE, CONVERSION_FACTOR:double, DESCRIPTION",
-	},
-	{
 		database: InformationSchema, name: "VIEW_ROUTINE_USAGE",
 		columns: ofTable + "SPECIFIC_CATALOG, SPECIFIC_SCHEMA, SPECIFIC_NAME",
 	},

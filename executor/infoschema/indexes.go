@@ -23,6 +23,9 @@ func (l *Lister) EachIndexPart(t *catalog.Table, yield func(*catalog.Index, []an
 	for _, index := range t.DeclaredIndexes() {
 		for i, part := range index.Parts {
 			c := t.Columns[part.Column]
+			if index.Kind == catalog.SpatialIndex {
+				part.Prefix = 32 // the bytes of a box, which MySQL shows
+			}
 			isExpression := c.Role == catalog.RoleIndexExpr
 			yield(index, []any{
 				index.Name, i + 1, when(!isExpression, c.Name),

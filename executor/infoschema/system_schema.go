@@ -56,7 +56,7 @@ func New(sources *Sources) *Schema {
 		tables := map[tableName]builtTable{}
 		for _, t := range slices.Concat(schemaTables, viewTables, programTables,
 			accountTables, constraintTables, serverTables,
-			transactionTables, emptyTables) {
+			transactionTables, searchTables, emptyTables) {
 			tables[tableName{t.database, t.name}] = builtTable{DefineTable(t.database, t.name, t.columns), t.fill}
 		}
 		return tables

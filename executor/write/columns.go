@@ -11,6 +11,9 @@ import (
 	"github.com/percolite/percolite/sql/value/temporal"
 )
 
+// errNullGeometry cannot be a warning, since no geometry can stand for NULL.
+var errNullGeometry = sqlerr.Define(3673, "23000", "Column '%s' cannot be null")
+
 // Blank is what a NOT NULL column of type t holds in place of NULL: its zero, or an ENUM's empty string.
 func Blank(t *value.Type) value.Value {
 	if t.Code != value.TypeEnum {

@@ -2,7 +2,6 @@ package bind
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 	"github.com/pingcap/tidb/pkg/parser/opcode"
@@ -56,6 +55,9 @@ func (b *binder) expr(s *scope, node ast.ExprNode) expr.Expr {
 		return b.match(s, n)
 	case *ast.FuncCastExpr:
 		return must(b.Cast(b.expr(s, n.Expr), castType(n, b.Collation)))
+	case *parse.ShapeCast:
+		name := "cast_as_" + value.GeometryType(n.Shape).Name()
+		return must(b.Settings.Call(name, builtin.CastToShape(n.Shape), b.expr(s, n.Operand)))
 	case *parse.BinaryCast:
 		return b.expr(s, n.Cast)
 	case *parse.FlaggedWeightString:
@@ -304,9 +306,6 @@ func (b *binder) function(s *scope, n *ast.FuncCallExpr) expr.Expr {
 	case name == ast.Grouping:
 		return b.grouping(s, n.Args)
 	case !builtin.IsFunction(name) || name == expr.OpRow:
-		if isSpatialFunction(name) {
-			throw(sqlerr.Unsupported("spatial functions"))
-		}
 		return b.storedFunction(s, n)
 	}
 	first, args := len(b.references), make([]expr.Expr, len(n.Args))
@@ -323,12 +322,4 @@ func (b *binder) function(s *scope, n *ast.FuncCallExpr) expr.Expr {
 		}
 	}
 	return b.call(name, args...)
-}
-
-func isSpatialFunction(name string) bool {
-	switch strings.TrimPrefix(name, "multi") {
-	case "point", "linestring", "polygon", "geomcollection", "geometrycollection":
-		return true
-	}
-	return strings.HasPrefix(name, "st_") || strings.HasPrefix(name, "mbr")
 }

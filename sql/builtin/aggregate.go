@@ -83,6 +83,7 @@ var aggregateFunctions = map[string]*aggregateFunction{
 	"group_concat": {
 		minArgs: 1, maxArgs: expr.Unlimited, prepare: prepareGroupConcat, add: addToConcat, result: concatenated,
 	},
+	"st_collect":     collectFunction,
 	"json_arrayagg":  {minArgs: 1, maxArgs: 1, prepare: prepareJSONAggregate, add: addJSONItem, result: collectedJSON},
 	"json_objectagg": {minArgs: 2, maxArgs: 2, prepare: prepareJSONAggregate, add: addJSONItem, result: collectedJSON},
 }
@@ -97,6 +98,9 @@ func NewAggregate(s expr.Settings, a Aggregate) (*Aggregate, error) {
 		return nil, sqlerr.WrongArgumentCount.New(a.Name)
 	case slices.ContainsFunc(a.Inputs(), expr.IsRow):
 		return nil, sqlerr.OperandColumns.New(1)
+	}
+	if err := refuseGeometry(a.Name, a.Args); err != nil {
+		return nil, err
 	}
 	a.Args = slices.Clone(a.Args)
 	if _, err := expr.TypeMarkers(a.Name, a.Args, nil); err != nil {

@@ -20,6 +20,7 @@ var functions = expr.MergeFamilies(
 	expr.Operators, bitOperators, informationFunctions, lockFunctions,
 	stringFunctions, numericFunctions, regexpFunctions, hashFunctions,
 	dateFunctions, jsonFunctions, uuidFunctions, inetFunctions, miscFunctions,
+	spatialFunctions,
 )
 
 // IsFunction reports whether name is a built-in.
@@ -33,6 +34,9 @@ func Call(s expr.Settings, name string, args ...expr.Expr) (expr.Expr, error) {
 	f, ok := functions[name]
 	if !ok {
 		return nil, sqlerr.DoesNotExist.New("FUNCTION", name)
+	}
+	if err := refuseGeometry(name, args); err != nil {
+		return nil, err
 	}
 	return s.Call(name, f, args...)
 }

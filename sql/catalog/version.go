@@ -13,6 +13,7 @@ import (
 
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/sql/value/collate"
+	"github.com/percolite/percolite/sql/value/geometry"
 )
 
 // version is that of a table's record. A server refuses any field, kind or record that it does not
@@ -92,6 +93,8 @@ func (c *Column) checkKinds() error {
 		return unknownKind("role of a column", int(c.Role))
 	case c.Type == nil:
 		return nil
+	case c.Type.Shape > geometry.Any:
+		return unknownKind("spatial type", int(c.Type.Shape))
 	case c.Type.Code > lastType:
 		return unknownKind("data type", int(c.Type.Code))
 	}

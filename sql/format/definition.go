@@ -172,6 +172,9 @@ func (s Style) column(t *catalog.Table, c *catalog.Column) string {
 	} else if c.Type.Code == value.TypeTimestamp {
 		text += " NULL"
 	}
+	if c.Type.SRID != nil {
+		text += fmt.Sprintf(" /*!80003 SRID %d */", *c.Type.SRID)
+	}
 	if clause := s.defaultClause(c); clause != "" {
 		text += " DEFAULT " + clause
 	}
@@ -212,7 +215,8 @@ func commentClause(comment string) string {
 func (s Style) defaultClause(c *catalog.Column) string {
 	switch d := c.Default; {
 	case d == nil || d.Null:
-		if c.Type.NotNull || c.NoDefault || c.AutoIncrement || c.Generated != "" || c.Type.IsLargeString() {
+		if c.Type.NotNull || c.NoDefault || c.AutoIncrement || c.Generated != "" ||
+			c.Type.IsLargeString() && !c.Type.IsGeometry() {
 			return ""
 		}
 		return "NULL"

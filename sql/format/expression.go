@@ -77,6 +77,8 @@ func (p *printer) expression(e ast.ExprNode) {
 		p.caseExpression(e)
 	case *ast.FuncCastExpr:
 		p.cast(e)
+	case *parse.ShapeCast:
+		p.print("cast(", e.Operand, " as "+strings.ToLower(e.Shape.String())+")")
 	case *parse.BinaryCast:
 		p.cast(e.Cast)
 	case *parse.InUTC:

@@ -61,6 +61,8 @@ func (b *Builder) pushLeaf(k *plan.KeyTest) error {
 		c.add(c.notNull())
 	case plan.OpHasAny, plan.OpHasAll, plan.OpWithin:
 		return c.addElements(k)
+	case plan.OpNear:
+		return c.addWindow(k.Values[0])
 	case expr.OpLike:
 		return c.addLike(k.Values[0], k.Values[1])
 	case expr.OpBetween:

@@ -1,10 +1,13 @@
 package keyrange
 
 import (
+	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/multivalue"
 	"github.com/percolite/percolite/sql/plan"
+	"github.com/percolite/percolite/sql/spatial"
 	"github.com/percolite/percolite/sql/table"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/geometry"
 	"github.com/percolite/percolite/sql/value/jsonb"
 )
 
@@ -42,4 +45,22 @@ func (c keyColumn) addElement(v value.Value) {
 	c.bytes = table.AppendElement(c.bytes, c.filter.Table, c.part, v)
 	key := c.since(start)
 	c.add(interval{low: key, high: c.after(key), point: true, null: v.IsNull()})
+}
+
+// addWindow pushes the cells of a spatial index under which every geometry near another is found.
+func (c keyColumn) addWindow(window expr.Expr) error {
+	v, err := window.Eval(c.env)
+	if err != nil || v.IsNull() {
+		return err
+	}
+	for _, cells := range spatial.Window(v.Str(), *c.typ.SRID, c.typ.Shape == geometry.Point) {
+		c.add(interval{low: c.cellKey(cells.First), high: c.cellKey(cells.Last + 1)})
+	}
+	return nil
+}
+
+func (c keyColumn) cellKey(cell spatial.Cell) []byte {
+	start := len(c.bytes)
+	c.bytes = table.AppendCell(c.bytes, cell)
+	return c.since(start)
 }

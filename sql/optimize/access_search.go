@@ -3,6 +3,7 @@ package optimize
 import (
 	"slices"
 
+	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/plan"
@@ -140,7 +141,10 @@ func (p *scanPlanner) searchRead(e expr.Expr) *plan.TextSearch {
 func (p *scanPlanner) keysOfSearch(index *catalog.Index, condition expr.Expr) *plan.KeyFilter {
 	var test *plan.KeyTest
 	at := 0
-	if index.Kind == catalog.MultiValuedIndex {
+	switch index.Kind {
+	case catalog.SpatialIndex:
+		test = p.testOfGeometry(index.Parts[0].Column, condition)
+	case catalog.MultiValuedIndex:
 		at = p.scan.Table.ArrayPart(index)
 		test = p.testOfArray(index.Parts[at].Column, condition)
 	}
@@ -156,6 +160,21 @@ func (p *scanPlanner) keysOfSearch(index *catalog.Index, condition expr.Expr) *p
 	}
 	reach := plan.KeyReach{Share: guessedSearch, Ranges: 1, Depth: at + 1, Exact: at}
 	return &plan.KeyFilter{Table: p.scan.Table, Index: index, Parts: index.Parts[:at+1], Test: test, Reach: reach}
+}
+
+// testOfGeometry sees in a condition a relation between a column and a window. Like MySQL it passes over a column that
+// may mix systems, whose cells would not be comparable.
+func (p *scanPlanner) testOfGeometry(column int, condition expr.Expr) *plan.KeyTest {
+	name, args := plan.CallOf(condition)
+	if !builtin.NeedsBoxesToMeet(name) || p.scan.Table.Columns[column].Type.SRID == nil {
+		return nil
+	}
+	for i, arg := range args {
+		if position, ok := p.columnOf(arg); ok && position == column {
+			return &plan.KeyTest{Op: plan.OpNear, Column: column, Values: args[1-i:][:1]}
+		}
+	}
+	return nil
 }
 
 // testOfArray sees in a condition a test of the document whose elements a column holds.

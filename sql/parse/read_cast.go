@@ -16,6 +16,9 @@ func (r *reader) cast() {
 	r.openCall()
 	operand := r.mark()
 	r.expression()
+	if r.acceptShapeCast(from, operand) {
+		return
+	}
 	if r.is("AT") {
 		r.atTimeZone(operand)
 	}
@@ -28,7 +31,11 @@ func (r *reader) cast() {
 func (r *reader) convert() {
 	from := r.mark()
 	r.openCall()
+	operand := r.mark()
 	r.expression()
+	if r.acceptShapeCast(from, operand) {
+		return
+	}
 	if r.expectAny(",", "USING") == "," {
 		r.endCast(from, r.castType())
 		return
@@ -90,8 +97,6 @@ func (r *reader) castType() (binary bool) {
 		r.smallLength()
 	case r.skip("DOUBLE", "PRECISION"), r.skip("DOUBLE"), r.skip("FLOAT8"):
 		r.write("DOUBLE")
-	case spatialTypes[r.next()]:
-		r.unsupported("spatial data types")
 	default:
 		r.expectAny("DATE", "YEAR", "JSON", "REAL")
 	}

@@ -3,7 +3,6 @@ package parse
 import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
-	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
 )
 
@@ -97,8 +96,7 @@ func (r *reader) acceptColumnAttribute(column *ColumnDef) bool {
 	case r.is("AUTO_RANDOM"):
 		r.unsupported("AUTO_RANDOM")
 	case r.accept("SRID"):
-		r.number(64)
-		r.failLater(sqlerr.WrongUsage.New("SRID", "non-geometry column"))
+		r.srid(&column.Type)
 	case r.accept("NOT", "SECONDARY"): // there is no secondary engine to keep it from
 	default:
 		return r.acceptEngineAttribute()

@@ -12,14 +12,15 @@ import (
 func (r *reader) constraint() *Constraint {
 	c := &Constraint{}
 	switch {
-	case r.accept("FULLTEXT"):
+	case r.is("FULLTEXT", "SPATIAL"):
 		c.Tp, c.Option = ast.ConstraintFulltext, &ast.IndexOption{}
+		if r.expectAny("FULLTEXT", "SPATIAL") == "SPATIAL" {
+			c.Tp, c.Option.Tp = ast.ConstraintIndex, ast.IndexTypeRtree
+		}
 		r.acceptAny("KEY", "INDEX")
 		r.indexName(&c.Constraint)
-		c.Keys = r.unorderedIndex(c.Option, true)
+		c.Keys = r.unorderedIndex(c.Option, c.Tp == ast.ConstraintFulltext)
 		return c
-	case r.is("SPATIAL"):
-		r.unsupported("spatial data types")
 	case r.acceptAny("KEY", "INDEX"):
 		c.Tp = ast.ConstraintIndex
 		r.index(&c.Constraint)
@@ -104,6 +105,8 @@ func (r *reader) createIndex() ast.StmtNode {
 		node.KeyType = ast.IndexKeyTypeUnique
 	case r.accept("FULLTEXT"):
 		node.KeyType = ast.IndexKeyTypeFulltext
+	case r.accept("SPATIAL"):
+		node.KeyType, node.IndexOption.Tp = ast.IndexKeyTypeSpatial, ast.IndexTypeRtree
 	}
 	r.expect("INDEX")
 	node.IndexName = r.name()

@@ -11,7 +11,7 @@ func (r *reader) create() ast.StmtNode {
 		return r.createProgram()
 	case r.is("TABLE", "TEMPORARY"):
 		return r.createTable()
-	case r.is("INDEX", "UNIQUE", "FULLTEXT"):
+	case r.is("INDEX", "UNIQUE", "FULLTEXT"), r.follows("SPATIAL", "INDEX"):
 		return r.createIndex()
 	case r.is("USER"):
 		return r.accountStatement("CREATE", r.createUser)

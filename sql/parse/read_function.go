@@ -68,7 +68,7 @@ func init() {
 	define("JSON_OBJECTAGG", tight, aggregate((*reader).aggregatedPair))
 	define("GROUP_CONCAT", tight, aggregate((*reader).groupConcatArguments))
 	define("COUNT", tight, (*reader).count)
-	define("ST_COLLECT", tight, func(r *reader) { r.unsupported("spatial data types") })
+	define("ST_COLLECT", tight, (*reader).collect)
 
 	define("ROW_NUMBER RANK DENSE_RANK CUME_DIST PERCENT_RANK", "", windowFunction(arguments(0, 0)))
 	define("NTILE", "", windowFunction((*reader).stableInteger))

@@ -28,10 +28,8 @@ var largeStringTypes = map[string]value.Code{
 // dataType reads the type of a column.
 func (r *reader) dataType() DeclaredType {
 	t := DeclaredType{Type: value.Type{Length: Unspecified, Scale: Unspecified}}
-	if spatialTypes[r.next()] {
-		r.unsupported("spatial data types")
-	}
-	r.require(r.acceptNumberType(&t.Type) || r.acceptOtherType(&t.Type) || r.acceptStringType(&t))
+	r.require(r.acceptNumberType(&t.Type) || r.acceptOtherType(&t.Type) || r.acceptStringType(&t) ||
+		r.acceptSpatialType(&t))
 	return t
 }
 

@@ -98,9 +98,6 @@ var tuningVariables = wordSet(`
 	big_tables eq_range_index_dive_limit internal_tmp_mem_storage_engine max_length_for_sort_data max_seeks_for_key
 	sql_buffer_result unique_checks windowing_use_high_precision`)
 
-var spatialTypes = wordSet(`
-	GEOMETRY POINT LINESTRING POLYGON MULTIPOINT MULTILINESTRING MULTIPOLYGON GEOMETRYCOLLECTION GEOMCOLLECTION`)
-
 func wordSet(words string) map[string]bool {
 	set := map[string]bool{}
 	for word := range strings.FieldsSeq(words) {

@@ -33,6 +33,9 @@ const (
 	OpWithin = "has nothing but"
 )
 
+// OpNear is the Op of a [KeyTest] on the column of a spatial index. Its value is a geometry whose box must be met.
+const OpNear = "is near"
+
 // OnlySource returns the scan that finds the rows, if it is that of a single index which only leads to them.
 func (n *Scan) OnlySource() *Scan {
 	if len(n.Union) != 1 {

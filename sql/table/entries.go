@@ -7,6 +7,7 @@ import (
 
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/fulltext"
+	"github.com/percolite/percolite/sql/spatial"
 	"github.com/percolite/percolite/sql/value"
 )
 
@@ -51,6 +52,13 @@ func (e *Entries) Of(t *catalog.Table, index *catalog.Index, row []value.Value, 
 		e.addPostings(t, index, row, primaryParts(t, rowKey))
 	case catalog.MultiValuedIndex:
 		e.addElements(t, index, row, primaryParts(t, rowKey))
+	case catalog.SpatialIndex:
+		var room [4]spatial.Cell
+		for _, cell := range spatial.AppendCells(room[:0], row[index.Parts[0].Column].Str()) {
+			start := e.begin(t, index)
+			e.bytes = AppendCell(e.bytes, cell)
+			e.finish(start, primaryParts(t, rowKey), false, 0)
+		}
 	}
 	return e.list
 }
@@ -123,6 +131,11 @@ func (e *Entries) addElements(t *catalog.Table, index *catalog.Index, row []valu
 // AppendElement appends v as the part of a multi-valued index's key that stands for the array.
 func AppendElement(buf []byte, t *catalog.Table, part catalog.IndexPart, v value.Value) []byte {
 	return value.AppendKey(buf, v, t.Columns[part.Column].Element)
+}
+
+// AppendCell appends the part of a spatial index's key that is a cell.
+func AppendCell(buf []byte, cell spatial.Cell) []byte {
+	return binary.BigEndian.AppendUint64(buf, uint64(cell))
 }
 
 // FindEntry returns the one of a row's entries that has a key.

@@ -1,6 +1,10 @@
 package value
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/percolite/percolite/sql/value/geometry"
+)
 
 // CommonType is the type of a UNION column, CASE or COALESCE over these types. op names it in errors.
 // It is NotNull if they all are.
@@ -13,6 +17,8 @@ func CommonType(op string, types ...*Type) (*Type, error) {
 		return TypeOf(Null, CollationBinary), nil
 	case allTypes(types, func(t *Type) bool { return t.Code == TypeJSON }):
 		common = types[0]
+	case allTypes(types, (*Type).IsGeometry):
+		common = GeometryType(geometry.Any)
 	case allTypes(types, (*Type).IsTemporal):
 		common = commonTemporal(types)
 	case allTypes(types, func(t *Type) bool { return t.IsNumber() || t.Code == TypeBit || t.Code == TypeYear }):

@@ -5,6 +5,7 @@ import (
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value/decimal"
+	"github.com/percolite/percolite/sql/value/geometry"
 	"github.com/percolite/percolite/sql/value/jsonb"
 	"github.com/percolite/percolite/sql/value/temporal"
 )
@@ -50,6 +51,11 @@ func JSONOf(v Value, t *Type) jsonb.Doc {
 	case KindDateTime:
 		return jsonb.NewTemporal(jsonb.DateTime, v.Int())
 	case KindBytes, KindBit:
+		if t.IsGeometry() {
+			if _, g, err := geometry.Decode(v.s); err == nil {
+				return g.GeoJSON(false, "")
+			}
+		}
 		return jsonb.NewOpaque(opaqueJSONSource(t.Code), v.String())
 	}
 	return jsonb.NewString(t.TextCollation().Unicode(v.s))

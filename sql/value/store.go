@@ -34,6 +34,8 @@ func (c *Context) Store(v Value, from, to *Type, column string, row int) (Value,
 		return v, nil
 	case to.IsInteger():
 		return s.integer(v).displayed(to), nil
+	case to.IsGeometry():
+		return storeGeometry(v, from, to, column)
 	case to.IsString():
 		return s.string(v, from), nil
 	case to.IsTemporal():

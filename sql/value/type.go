@@ -1,6 +1,9 @@
 package value
 
-import "github.com/percolite/percolite/sql/value/collate"
+import (
+	"github.com/percolite/percolite/sql/value/collate"
+	"github.com/percolite/percolite/sql/value/geometry"
+)
 
 // A Code names a data type. Codes are stored in schemas: add new ones at the end.
 type Code uint8
@@ -55,6 +58,9 @@ type Type struct {
 	Coercibility Coercibility `json:",omitempty"`
 	// Members are the names of an ENUM or SET.
 	Members []string `json:",omitempty"`
+	// Shape is set for a spatial type, and SRID for a column that takes the geometries of one system only.
+	Shape geometry.Shape `json:",omitempty"`
+	SRID  *uint32        `json:",omitempty"`
 	// HexLiteral marks the type of a [HexLiteral], which beside a number is a BIGINT, Unsigned or not.
 	HexLiteral bool `json:"-"`
 	// Boolean marks the type of a predicate, whose 1 and 0 are true and false in JSON.

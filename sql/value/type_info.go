@@ -201,6 +201,9 @@ var codeNames = [...]string{
 
 // Name is the type's name without its length or attributes, such as "varbinary".
 func (t *Type) Name() string {
+	if t.IsGeometry() {
+		return strings.ToLower(t.Shape.String())
+	}
 	if t.IsString() && t.Collation == CollationBinary {
 		return [...]string{"binary", "varbinary", "tinyblob", "blob", "mediumblob", "longblob"}[t.Code-TypeChar]
 	}

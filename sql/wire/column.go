@@ -167,6 +167,8 @@ func describe(t *value.Type, origin *value.Origin, results value.Collation) desc
 		}
 	case t.IsTemporal() && t.Scale > 0:
 		d.length += int64(1 + t.Scale)
+	case t.IsGeometry():
+		d.code = mysql.MYSQL_TYPE_GEOMETRY
 	case t.Code == value.TypeJSON && stored:
 		d.collation, d.decimals = value.CollationBinary, 0
 	case t.Code >= value.TypeChar:

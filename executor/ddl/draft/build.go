@@ -53,6 +53,9 @@ func (b *Builder) buildColumns(d *Draft) error {
 		if err := checkColumnName(c.Name); err != nil {
 			return err
 		}
+		if err := d.checkGeometryType(c.Type); err != nil {
+			return err
+		}
 		if seen[strings.ToLower(c.Name)] {
 			return sqlerr.DuplicateColumn.New(c.Name)
 		}

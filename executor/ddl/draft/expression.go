@@ -286,7 +286,7 @@ func (b *Builder) indexExpressionColumn(d *Draft, index string, p part) (_ *Colu
 		c.Type = storableType(expr.JSONType())
 	case c.Type.Code == value.TypeJSON:
 		return nil, errIndexGivesJSON.New()
-	case c.Type.IsLargeString():
+	case c.Type.IsLargeString() && !c.Type.IsGeometry():
 		return nil, errIndexGivesText.New()
 	}
 	return c, nil

@@ -89,6 +89,8 @@ func (b *Builder) addIndex(d *Draft, c *parse.Constraint) (err error) {
 
 func (b *Builder) applyIndexOptions(i *Index, option *ast.IndexOption) (err error) {
 	switch {
+	case option.Tp == ast.IndexTypeRtree:
+		i.Kind = catalog.SpatialIndex
 	case option.Tp > ast.IndexTypeHash:
 		return unsupported(option)
 	case option.Tp == ast.IndexTypeHash:
@@ -241,6 +243,8 @@ func (b *Builder) buildParts(d *Draft, i *Index) error {
 		switch {
 		case i.Kind == catalog.FullTextIndex:
 			built.Prefix, err = 0, d.checkTextPart(i, c)
+		case i.Kind == catalog.SpatialIndex || c.Type.IsGeometry():
+			err = b.addSpatialPart(i, p, c)
 		case c.Element != nil:
 			partSize, err = packedSize(c.Element), d.addArrayPart(i, p)
 		default:

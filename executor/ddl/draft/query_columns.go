@@ -114,7 +114,7 @@ func aggregateIn(n plan.Node, e expr.Expr) *builtin.Aggregate {
 func storableType(of *value.Type) *value.Type {
 	t := &value.Type{
 		Code: of.Code, Unsigned: of.Unsigned, Zerofill: of.Zerofill, NotNull: of.NotNull,
-		Length: of.Length, Scale: of.Scale, Members: of.Members,
+		Length: of.Length, Scale: of.Scale, Members: of.Members, Shape: of.Shape,
 	}
 	if of.IsString() || of.Members != nil {
 		t.Collation, t.Coercibility = of.Collation, value.CoercibilityColumn

@@ -131,7 +131,7 @@ func (c *converter) carryOver(position int) error {
 		c.row[position] = v
 	case v.IsNull() && to.NotNull && to.Code == value.TypeTimestamp && c.needs.algorithm == ast.AlgorithmTypeCopy:
 		c.row[position] = c.writer.Now(to)
-	case v.IsNull() && to.NotNull && c.needs.algorithm != ast.AlgorithmTypeCopy:
+	case v.IsNull() && to.NotNull && (c.needs.algorithm != ast.AlgorithmTypeCopy || to.IsGeometry()):
 		return errInvalidNull.New()
 	case v.IsNull() && to.NotNull:
 		c.stmt.Eval.BadData(sqlerr.DataTruncated.New(column.Name, c.rows))
@@ -171,6 +171,8 @@ func (c *converter) compute(position int) error {
 		c.row[position] = value.Int(int64(c.rows))
 	case column.HasDefaultExpression():
 		return c.writer.SetDefault(c.row, position)
+	case column.Type.IsGeometry() && column.Type.NotNull: // which has no zero
+		return errInvalidNull.New()
 	case c.lacksValidZero(column):
 		c.reportZeroDate(column)
 	}

@@ -171,7 +171,7 @@ func (m *Migration) compareNewColumn(c *draft.Column) {
 		m.rebuildFor(ast.AlgorithmTypeCopy, "")
 	case c.IsVirtual():
 		m.rebuild = true
-	case m.lacksValidZero(c):
+	case m.lacksValidZero(c), c.Type.IsGeometry() && c.Type.NotNull:
 		m.verify = true
 	}
 }
@@ -190,6 +190,8 @@ func changesInPlace(from, to *value.Type) bool {
 	switch {
 	case from.Code != to.Code || from.Unsigned != to.Unsigned || from.Scale != to.Scale ||
 		from.Collation != to.Collation:
+		return false
+	case to.IsGeometry() && (!to.Shape.Admits(from.Shape) || !from.IsGeometry() || !to.HasSameSRID(from)):
 		return false
 	case from.Code == value.TypeVarchar:
 		return to.Length >= from.Length
