@@ -25,7 +25,7 @@ var against = expr.Custom(1, 1, func(b *expr.Binding) (expr.Expr, error) { retur
 
 // match binds MATCH ... AGAINST as a read of a slot that the scan of its table sets.
 func (b *binder) match(s *scope, n *ast.MatchAgainst) expr.Expr {
-	text := must(b.Settings.Call("against", against, b.expr(s, n.Against)))
+	text := must(b.Settings.Call(expr.OpAgainst, against, b.expr(s, n.Against)))
 	if _, readsSlots := plan.SlotsRead(text, nil); readsSlots || isRandom(text) {
 		throw(sqlerr.WrongArguments.New("AGAINST"))
 	}
@@ -44,7 +44,7 @@ func (b *binder) match(s *scope, n *ast.MatchAgainst) expr.Expr {
 	if plan.HasSubquery(search.Text) {
 		args = append(args, search.Text) // so that it is planned
 	}
-	return expr.NewCall(plan.OpMatch, expr.DoubleType(), compileMatch, args...)
+	return expr.NewCall(expr.OpMatch, expr.DoubleType(), compileMatch, args...)
 }
 
 // compileMatch gives 0 for a row that an outer join made up.

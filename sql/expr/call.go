@@ -54,7 +54,8 @@ const (
 	OpMod, OpNeg                          = "%", "unary -"
 	OpBitAnd, OpBitOr, OpBitXor, OpBitNot = "&", "|", "^", "~"
 	OpShiftLeft, OpShiftRight             = "<<", ">>"
-	OpRow                                 = "row" // only as an operand of a comparison or OpIn, which expand it
+	OpRow                                 = "row"              // only as an operand of a comparison or OpIn, which expand it
+	OpMatch, OpAgainst                    = "match", "against" // the relevance of a row, and the text of its search
 	OpConvert                             = "convert implicitly"
 )
 

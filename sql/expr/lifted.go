@@ -73,6 +73,9 @@ func admitLifted(name string, args []Expr) error {
 	if name == OpRow || !hasWhole && !slices.ContainsFunc(args, hasOperand) {
 		return nil
 	}
+	if name == OpAgainst || hasWhole && slices.ContainsFunc(args, isSearch) {
+		return errNeedsLiteral
+	}
 	_, compares := relations[name]
 	compares = compares || name == OpIn || name == OpBetween
 	varies := anyInRows(args, func(e Expr) bool { return !IsRow(e) && !isFromLiterals(e) })
@@ -88,6 +91,13 @@ func admitLifted(name string, args []Expr) error {
 		}
 	}
 	return nil
+}
+
+// isSearch reports whether e is a relevance or a truth value, which an index may serve or not by what it is compared
+// with, as in MATCH ... > 0.
+func isSearch(e Expr) bool {
+	c, ok := e.(*Call)
+	return ok && (c.Name == OpMatch || c.Typ.Boolean)
 }
 
 // deferCheck leaves to [Param.Accepts] the check that binding makes of a literal, if that has been lifted.

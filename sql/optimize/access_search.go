@@ -130,7 +130,7 @@ func requiredTrue(condition expr.Expr) expr.Expr {
 func (p *scanPlanner) searchRead(e expr.Expr) *plan.TextSearch {
 	name, args := plan.CallOf(e)
 	for _, search := range p.scan.Searches {
-		if name == plan.OpMatch && expr.Equal(args[0], &expr.Column{Slot: search.Slot}) {
+		if name == expr.OpMatch && expr.Equal(args[0], &expr.Column{Slot: search.Slot}) {
 			return search
 		}
 	}

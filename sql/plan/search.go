@@ -18,13 +18,8 @@ type TextSearch struct {
 	Slot int
 }
 
-// The names of the calls that the optimizer looks for on behalf of indexes that are not ordered ones.
-const (
-	// OpMatch reads the slot of a [TextSearch], which is its first operand.
-	OpMatch = "match"
-	// OpCastArray computes what a multi-valued index holds of its operand.
-	OpCastArray = "cast as array"
-)
+// OpCastArray names the call that computes what a multi-valued index holds of its operand.
+const OpCastArray = "cast as array"
 
 // The Ops of a [KeyTest] on the array of a multi-valued index. Each has one value, which is JSON.
 const (
