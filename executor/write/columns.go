@@ -37,6 +37,8 @@ func (w *Writer) Set(row []value.Value, position int, v value.Value, from *value
 	switch {
 	case !v.IsNull():
 		v, err = w.env.Store(v, from, column.Type, column.Name, w.RowNumber)
+	case column.Type.NotNull && !w.KeepsNull && column.Type.IsGeometry() && (!w.env.Strict || w.env.Ignore):
+		err = errNullGeometry.New(column.Name)
 	case column.Type.NotNull && !w.KeepsNull:
 		w.env.BadData(sqlerr.NullInColumn.New(column.Name))
 		v = Blank(column.Type)

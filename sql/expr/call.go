@@ -54,10 +54,12 @@ const (
 	OpMod, OpNeg                          = "%", "unary -"
 	OpBitAnd, OpBitOr, OpBitXor, OpBitNot = "&", "|", "^", "~"
 	OpShiftLeft, OpShiftRight             = "<<", ">>"
-	OpRow                                 = "row"              // only as an operand of a comparison or OpIn, which expand it
-	OpMatch, OpAgainst                    = "match", "against" // the relevance of a row, and the text of its search
+	OpRow                                 = "row" // only as an operand of a comparison or OpIn, which expand it
 	OpConvert                             = "convert implicitly"
 )
+
+// OpMatch reads the relevance of a row to a full-text search, and OpAgainst converts the text of one.
+const OpMatch, OpAgainst = "match", "against"
 
 // NewCall makes an immutable call whose arguments need no more conversion.
 func NewCall(name string, t *value.Type, compile Compiler, args ...Expr) *Call {

@@ -142,10 +142,18 @@ func (b *bufferer) addJoin(p, q, r XY) {
 	case b.JoinPoints > 0:
 		b.addFan(q, from, to, turn, b.JoinPoints)
 	default:
-		reach := min(1/math.Cos(turn/2), max(b.MitreLimit, 1))
-		tip := b.towards(XY{}, math.Atan2(from.Y-q.Y, from.X-q.X)+turn/2)
-		b.add(q, from, XY{X: q.X + reach*tip.X, Y: q.Y + reach*tip.Y}, to)
+		b.add(q, from, b.mitre(q, from, to, turn), to)
 	}
+}
+
+// mitre returns where the two sides of a corner would meet, or the point at the limit on the way there.
+func (b *bufferer) mitre(q, from, to XY, turn float64) XY {
+	if limit := max(b.MitreLimit, 1); math.Cos(turn/2)*limit < 1 {
+		tip := b.towards(XY{}, math.Atan2(from.Y-q.Y, from.X-q.X)+turn/2)
+		return XY{X: q.X + limit*tip.X, Y: q.Y + limit*tip.Y}
+	}
+	share := 1 / (1 + math.Cos(turn))
+	return XY{X: q.X + share*(from.X+to.X-2*q.X), Y: q.Y + share*(from.Y+to.Y-2*q.Y)}
 }
 
 // addFan adds the sector that turns anticlockwise by an angle, from one point to another.

@@ -54,7 +54,9 @@ func blockOf(b geometry.Box) block {
 	return block{west: gridded(b.Min.X), south: gridded(b.Min.Y), east: gridded(b.Max.X), north: gridded(b.Max.Y)}
 }
 
-func (b block) coarser() block { return block{b.west >> 1, b.south >> 1, b.east >> 1, b.north >> 1, b.scale + 1} }
+func (b block) coarser() block {
+	return block{b.west >> 1, b.south >> 1, b.east >> 1, b.north >> 1, b.scale + 1}
+}
 
 func (b block) appendCells(cells []Cell) []Cell {
 	for y := b.south; y <= b.north; y++ {

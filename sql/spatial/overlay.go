@@ -79,7 +79,9 @@ func (t *tidier) rank(p XY) int {
 	return math.MaxInt
 }
 
-func (t *tidier) compare(p, q XY) int { return cmp.Or(cmp.Compare(t.rank(p), t.rank(q)), comparePositions(p, q)) }
+func (t *tidier) compare(p, q XY) int {
+	return cmp.Or(cmp.Compare(t.rank(p), t.rank(q)), comparePositions(p, q))
+}
 
 func comparePositions(p, q XY) int { return cmp.Or(cmp.Compare(p.X, q.X), cmp.Compare(p.Y, q.Y)) }
 

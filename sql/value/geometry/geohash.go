@@ -31,7 +31,7 @@ func (s *span) halve(upper bool) {
 func (s span) shortest() float64 {
 	const mostDecimals = 15
 	decimals := 0
-	for width := s.high - s.low; width < 1 && decimals < mostDecimals; width *= 10 {
+	for width := s.high - s.low; width <= 0.1 && decimals < mostDecimals; width *= 10 {
 		decimals++
 	}
 	for ; decimals <= mostDecimals; decimals++ {

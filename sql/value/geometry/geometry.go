@@ -74,7 +74,9 @@ var ErrMalformed = errors.New("malformed geometry")
 // XY is a position. On the globe X is the longitude and Y the latitude, in degrees.
 type XY struct{ X, Y float64 }
 
-func (p XY) isFinite() bool { return math.Abs(p.X) <= math.MaxFloat64 && math.Abs(p.Y) <= math.MaxFloat64 }
+func (p XY) isFinite() bool {
+	return math.Abs(p.X) <= math.MaxFloat64 && math.Abs(p.Y) <= math.MaxFloat64
+}
 
 // A Geometry is immutable once made.
 type Geometry struct {
