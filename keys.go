@@ -29,6 +29,14 @@ func ownKey(dataDirectory, named string) (func() (*rsa.PrivateKey, error), error
 	return func() (*rsa.PrivateKey, error) { return key, nil }, err
 }
 
+func (s *Server) publicKey() (string, error) {
+	key, err := s.key()
+	if err != nil {
+		return "", err
+	}
+	return string(wire.PublicKey(key)), nil
+}
+
 func readKey(path string) (*rsa.PrivateKey, error) {
 	text, err := os.ReadFile(path)
 	if err != nil {

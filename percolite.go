@@ -235,7 +235,7 @@ func (s *Server) startEngine(temp string) (err error) {
 	s.engine, err = executor.Start(context.Background(), executor.Config{
 		Budget: s.budget,
 		Store:  s.store, Variables: variables, RootPassword: cfg.RootPassword, TempDirectory: temp, Log: cfg.Logger,
-		Metrics:  s.metrics,
+		Metrics: s.metrics, DataDirectory: cfg.Dir, PublicKey: s.publicKey,
 		Shutdown: func() { go s.Close() }, //nolint:errcheck // later calls of Close return the same error
 	})
 	if err != nil {

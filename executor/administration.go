@@ -19,10 +19,7 @@ func (e *Engine) flush(r *execute.Request, n *ast.FlushStmt) error {
 	case n.Tp == ast.FlushTables, n.Tp == ast.FlushPrivileges, n.Tp == ast.FlushLogs, n.Tp == ast.FlushHosts:
 		return nil
 	case n.Tp == ast.FlushStatus:
-		counters := &e.server.Counters
-		counters.FailedLogins.Store(0)
-		counters.RefusedConnections.Store(0)
-		counters.MostConnections.Store(int64(e.server.SessionCount()))
+		e.server.FlushStatus()
 		return nil
 	}
 	return sqlerr.Unsupported("this form of FLUSH")

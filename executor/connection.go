@@ -9,6 +9,7 @@ import (
 	"github.com/percolite/percolite/executor/execute"
 	"github.com/percolite/percolite/executor/program"
 	"github.com/percolite/percolite/executor/session"
+	"github.com/percolite/percolite/executor/usage"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
@@ -95,19 +96,11 @@ func (c *connection) Query(sql string, multi bool, out wire.Output) (result valu
 // statement runs one statement of the client's from start to end.
 func (c *connection) statement(text string, run func() (value.Result, error)) (value.Result, error) {
 	s := c.session
-	started := s.BeginStatement(text)
+	s.BeginCounting(text, s.BeginStatement(text))
 	c.preparing = false
 	result, err := c.contain(run)
 	err = s.EndStatement(result, err)
-	if c.engine.server.Globals.Settings().SlowQueryLog {
-		c.logIfSlow(text, time.Since(started))
-	}
-	if m := c.engine.metrics; m != nil {
-		if c.preparing {
-			text = ""
-		}
-		m.Ran(text, time.Since(started), err)
-	}
+	c.account(result, err)
 	return result, err
 }
 
@@ -122,17 +115,6 @@ func (c *connection) contain(run func() (value.Result, error)) (result value.Res
 		}
 	}()
 	return run()
-}
-
-// maxLoggedStatement bounds the text of one line of the slow-query log.
-const maxLoggedStatement = 2048
-
-func (c *connection) logIfSlow(text string, took time.Duration) {
-	if s := c.session; took >= s.Vars.LongQueryTime {
-		c.engine.server.Log.Warn("slow statement", "connection", s.ConnectionID(), "user", s.Account(), "database",
-			s.Database(),
-			"seconds", took.Seconds(), "sql", fmt.Sprintf("%.*s", maxLoggedStatement, session.Redact(text)))
-	}
 }
 
 // forgetPlans drops the connection's operators. Those that prepared statements keep suit only the old frame.
@@ -163,9 +145,10 @@ func (c *connection) Fields(table string) ([]value.ResultColumn, error) {
 func (c *connection) Statistics() string {
 	srv := c.engine.server
 	uptime := time.Since(srv.Started).Seconds()
-	_, questions := srv.Totals()
-	return fmt.Sprintf("Uptime: %.0f  Threads: %d  Questions: %d  Queries per second avg: %.3f",
-		uptime, srv.SessionCount(), questions, float64(questions)/uptime)
+	counts := srv.UsageTotals().Counts
+	questions := counts[usage.Questions]
+	return fmt.Sprintf("Uptime: %.0f  Threads: %d  Questions: %d  Slow queries: %d  Queries per second avg: %.3f",
+		uptime, srv.SessionCount(), questions, counts[usage.SlowQueries], float64(questions)/uptime)
 }
 
 // State implements wire.Session.

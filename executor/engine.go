@@ -23,6 +23,7 @@ import (
 	"github.com/percolite/percolite/executor/metrics"
 	"github.com/percolite/percolite/executor/pipeline"
 	"github.com/percolite/percolite/executor/program"
+	"github.com/percolite/percolite/executor/querylog"
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/executor/show"
 	"github.com/percolite/percolite/executor/stats"
@@ -44,6 +45,10 @@ type Config struct {
 	// TempDirectory holds spilled rows.
 	TempDirectory string
 	Log           *slog.Logger
+	// DataDirectory, unless empty, is where query logs with relative names go.
+	DataDirectory string
+	// PublicKey, unless nil, returns the RSA key that clients are given, in PEM.
+	PublicKey func() (string, error)
 	// Metrics may be nil.
 	Metrics *metrics.Metrics
 	// Shutdown is called by the SHUTDOWN statement, and must not block.
@@ -61,6 +66,7 @@ type Engine struct {
 	kills       *kill.Router
 	shutdown    func()
 	metrics     *metrics.Metrics
+	logs        querylog.Logs
 	// nextConnectionID serves clients and events alike.
 	nextConnectionID func() uint32
 	// preparedBytes estimates the memory of all connections' prepared statements.
@@ -92,9 +98,11 @@ func Start(ctx context.Context, cfg Config) (*Engine, error) {
 		return nil, errors.Join(fmt.Errorf("loading statistics: %w", err), srv.Catalog.Close())
 	}
 	srv.Collector = e.globals.StartCollector()
+	e.startCounting(cfg.DataDirectory)
 	sources := &infoschema.Sources{
 		Store: srv.Store, Accounts: srv.Accounts, Stats: srv.Stats, Collector: srv.Collector, Globals: srv.Globals,
 		Counters: &srv.Counters, Sessions: srv, Started: srv.Started,
+		Usage: &srv.Usage, Catalog: srv.Catalog, PublicKey: cfg.PublicKey,
 	}
 	system := infoschema.New(sources)
 	srv.System = system

@@ -47,10 +47,14 @@ func (e *Engine) Open(client wire.Client) (wire.Session, error) {
 	}
 	c := e.newConnection(s)
 	if client.Database != "" {
-		if err := c.UseDatabase(client.Database); err != nil {
-			c.Close()
-			return nil, err
-		}
+		err = c.UseDatabase(client.Database)
+	}
+	if err == nil {
+		err = c.greet()
+	}
+	if err != nil {
+		c.Close()
+		return nil, err
 	}
 	return c, nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/executor/execute"
+	"github.com/percolite/percolite/executor/usage"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/sql/wire"
@@ -39,6 +40,7 @@ type prepared struct {
 	conn      *connection
 	statement *execute.Prepared
 	isPlanned bool
+	memo      usage.Memo
 	// textWarnings are those about its strings. The binary protocol repeats them at each execution.
 	textWarnings []sqlerr.Condition
 }
@@ -132,6 +134,7 @@ func (p *prepared) Execute(params []value.Value, out wire.Output) (value.Result,
 		}
 	}
 	return c.statement(p.statement.Parsed.Text, func() (value.Result, error) {
+		c.session.CountAs(p.statement.Parsed.Text, params, &p.memo)
 		for _, warning := range p.textWarnings {
 			c.frame.Stmt.Warn(warning.Err)
 		}
@@ -192,6 +195,10 @@ func (c *connection) executeNamed(r *execute.Request, n *ast.ExecuteStmt) error 
 	params, columns, err := r.Evaluate(n.UsingVars...)
 	if err != nil {
 		return err
+	}
+	if r.Frame == c.frame {
+		c.session.Count(executeCommand)
+		c.session.CountAs(p.statement.Parsed.Text, params, &p.memo)
 	}
 	source := func(i int) value.Collation { return columns[i].Type.TextCollation() }
 	r.Result, err = p.run(r.Frame, params, source, usingOutput{r.Out, r.Stmt, n.UsingVars})

@@ -2,6 +2,7 @@ package executor
 
 import (
 	"github.com/percolite/percolite/executor/execute"
+	"github.com/percolite/percolite/executor/usage"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/sql/wire"
@@ -26,6 +27,7 @@ type cachedTree struct {
 	sql  string
 	mode value.Mode
 	stmt *parse.Statement
+	memo *usage.Memo
 }
 
 const longestCachedTree = 64
@@ -34,13 +36,14 @@ func (c *connection) parse(sql string) (*parse.Statement, error) {
 	mode := c.session.Vars.Mode
 	for _, cached := range c.recent {
 		if cached.stmt != nil && cached.sql == sql && cached.mode == mode {
+			c.frame.Stmt.UseMemo(sql, cached.memo)
 			return cached.stmt, nil
 		}
 	}
 	stmt, err := execute.Parse(c.frame.Stmt, mode, sql)
 	if err == nil && len(sql) <= longestCachedTree && c.engine.kinds.of(stmt.Node).has(repeated) {
 		copy(c.recent[1:], c.recent[:])
-		c.recent[0] = cachedTree{sql, mode, stmt}
+		c.recent[0] = cachedTree{sql, mode, stmt, new(usage.Memo)}
 	}
 	return stmt, err
 }

@@ -1,6 +1,10 @@
 package txn
 
-import "time"
+import (
+	"time"
+
+	"github.com/percolite/percolite/kv/locktable"
+)
 
 // A Report is a picture of a store's transactions, for people to look at.
 type Report struct {
@@ -34,6 +38,7 @@ type WaitReport struct {
 	Key, End []byte
 	Name     string
 	Since    time.Time
+	Mode     LockMode
 }
 
 // A DeadlockReport is a cycle of waits, and the client that was failed to end it.
@@ -43,3 +48,25 @@ type DeadlockReport struct {
 	VictimID uint64
 	Cycle    []WaitReport
 }
+
+// A LockReport is one lock that has been granted.
+type LockReport = locktable.Held
+
+// Waits sums up the lock waits of one client.
+type Waits = locktable.Waited
+
+// A LockMode is the strength of a lock in a report. The lock on a name has that of its NameMode.
+type LockMode = locktable.Mode
+
+// The modes of locks.
+const (
+	LockShared    = locktable.Shared
+	LockWrite     = locktable.Write
+	LockFreeze    = locktable.Freeze
+	LockExclusive = locktable.Exclusive
+)
+
+// Locks implements Store.
+func (e *Embedded) Locks(limit int) []LockReport { return e.locks.Held(limit) }
+
+func (c *client) TakeWaits() Waits { return c.owner.TakeWaits() }

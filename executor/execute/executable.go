@@ -9,6 +9,7 @@ import (
 
 	"github.com/percolite/percolite/executor/dml"
 	"github.com/percolite/percolite/executor/query"
+	"github.com/percolite/percolite/executor/usage"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
@@ -52,12 +53,13 @@ type Executable struct {
 	change dml.Statement
 	Query  *plan.Query
 	root   query.Operator
+	memo   usage.Memo
 
 	// The rest belongs to the running execution.
-	params []value.Value
-	sink   Sink
-	limit  uint64
-	row    []value.Value
+	params       []value.Value
+	sink         Sink
+	limit, found uint64
+	row          []value.Value
 	// spool, unless nil, holds the rows back, because the statement may be run again.
 	spool *query.Spool
 }
@@ -83,7 +85,9 @@ func (x *Executable) Execute(params []value.Value, out Sink) (value.Result, erro
 		limit = NoLimit
 	}
 	s.BeginRows()
-	return value.Result{}, x.RunQuery(params, out, limit)
+	err := x.RunQuery(params, out, limit)
+	s.Meter().Add(usage.RowsSent, x.found)
+	return value.Result{}, err
 }
 
 // NoLimit asks for all of a query's rows.
@@ -119,7 +123,7 @@ func (x *Executable) RunQuery(params []value.Value, sink Sink, limit uint64) (er
 	if x.root == nil {
 		x.root, x.row = x.Runtime.Build(x.Query.Root), make([]value.Value, len(x.Query.Outputs))
 	}
-	x.params, x.sink, x.limit = params, sink, limit
+	x.params, x.sink, x.limit, x.found = params, sink, limit, 0
 	s.RaiseWarnings(x.Plan)
 	if x.footprint.Stored {
 		_, err = s.Run(x)
@@ -157,6 +161,7 @@ func (x *Executable) Run(t txn.Txn) (value.Result, error) {
 	}
 	defer x.root.Close()
 	found, err := x.stream()
+	x.found = found
 	if err == nil {
 		s.Conn.SetFoundRows(max(found, x.Runtime.FoundRows))
 	}

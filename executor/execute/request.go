@@ -3,6 +3,7 @@ package execute
 import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
+	"github.com/percolite/percolite/executor/usage"
 	"github.com/percolite/percolite/sql/bind"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/value"
@@ -31,6 +32,7 @@ func Run[N ast.StmtNode](r *Request, node N) error {
 // Reply sends a result set that is already in memory.
 func (r *Request) Reply(columns []value.ResultColumn, rows [][]value.Value) error {
 	r.Stmt.BeginRows()
+	r.Stmt.Meter().Add(usage.RowsSent, uint64(len(rows)))
 	if err := r.Out.Columns(columns); err != nil {
 		return err
 	}

@@ -6,7 +6,9 @@ import (
 	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/executor/stats"
+	"github.com/percolite/percolite/executor/usage"
 	"github.com/percolite/percolite/gc"
+	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/txn"
 )
 
@@ -20,10 +22,17 @@ type Sources struct {
 	Counters  *session.Counters
 	Sessions  Sessions
 	Started   time.Time
+	Usage     *usage.Server
+	Catalog   *catalog.Catalog
+	// PublicKey may be nil.
+	PublicKey func() (string, error)
 }
 
 // Sessions describes the open sessions, and gives no way to act on them.
 type Sessions interface {
 	Processes() []session.Process
 	Totals() (connections, questions uint64)
+	Threads() []session.Thread
+	UsageTotals() usage.Totals
+	LastDeadlock() *session.Deadlock
 }

@@ -10,6 +10,7 @@ import (
 	"context"
 
 	"github.com/percolite/percolite/executor/pipeline"
+	"github.com/percolite/percolite/executor/usage"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/value"
@@ -33,6 +34,8 @@ type Runtime struct {
 	Txn    txn.Txn
 	Memory *Quota
 	Host   Host
+	// Meter may be nil.
+	Meter *usage.Meter
 	// FoundRows is set to the rows that the statement's own Limit read.
 	FoundRows uint64
 
@@ -54,4 +57,6 @@ type Host interface {
 	Pipelines() *pipeline.Engine
 	// SpillDirectory is where temporary files go.
 	SpillDirectory() string
+	// Usage returns the counters of a table, or nil if it has none.
+	Usage(t *catalog.Table) *usage.Table
 }

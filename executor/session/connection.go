@@ -29,9 +29,6 @@ func (c Connection) User() string {
 // Account returns the account that the statement runs as, as user@host.
 func (c Connection) Account() string { return c.s.identity.name.User + "@" + c.s.identity.name.Host }
 
-// Questions counts the statements that the client has sent.
-func (c Connection) Questions() uint64 { return c.s.session.unredactedProcess().Questions }
-
 // MaxAllowedPacket bounds the size of a function's result.
 func (c Connection) MaxAllowedPacket() int { return c.s.Vars.MaxAllowedPacket }
 

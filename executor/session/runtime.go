@@ -5,6 +5,7 @@ import (
 
 	"github.com/percolite/percolite/executor/pipeline"
 	"github.com/percolite/percolite/executor/query"
+	"github.com/percolite/percolite/executor/usage"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/value"
@@ -15,6 +16,7 @@ import (
 // Attach points a runtime at the statement, and at t unless it reads no stored table.
 func (s *Statement) Attach(r *query.Runtime, t txn.Txn, params []value.Value) {
 	r.Txn, r.Memory, r.Host = s.Tx.Reader(t), &s.memory, host{s}
+	r.Meter = s.Meter()
 	s.AttachEnv(&r.Env)
 	r.Env.Params = params
 }
@@ -69,7 +71,8 @@ func (h host) ReadAt(ctx context.Context, ts uint64, read func(txn.Txn) error) e
 	return h.s.ReadAt(ctx, ts, read)
 }
 
-func (h host) RowCount(t *catalog.Table) uint64 { return h.s.session.server.Stats.RowCount(t) }
-func (h host) Pipelines() *pipeline.Engine      { return h.s.session.server.Pipelines }
-func (h host) SharesSnapshot(t txn.Txn) bool    { return h.s.Tx.SharesSnapshot(t) }
-func (h host) SpillDirectory() string           { return h.s.SpillDirectory() }
+func (h host) RowCount(t *catalog.Table) uint64    { return h.s.session.server.Stats.RowCount(t) }
+func (h host) Pipelines() *pipeline.Engine         { return h.s.session.server.Pipelines }
+func (h host) SharesSnapshot(t txn.Txn) bool       { return h.s.Tx.SharesSnapshot(t) }
+func (h host) Usage(t *catalog.Table) *usage.Table { return h.s.Tables.Usage(t) }
+func (h host) SpillDirectory() string              { return h.s.SpillDirectory() }

@@ -3,7 +3,6 @@ package session
 import (
 	"cmp"
 	"log/slog"
-	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -12,6 +11,7 @@ import (
 	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/executor/pipeline"
 	"github.com/percolite/percolite/executor/stats"
+	"github.com/percolite/percolite/executor/usage"
 	"github.com/percolite/percolite/gc"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/sqlerr"
@@ -37,11 +37,16 @@ type Server struct {
 	TempDirectory string
 	Started       time.Time
 	Counters      Counters
+	Usage         usage.Server
+
+	lastDeadlock atomic.Pointer[Deadlock]
 
 	mu       sync.Mutex
 	sessions map[uint64]*Session
 	// The totals below count since start-up; questions, only for closed sessions.
 	connections, questions uint64
+	// retired has the counts that no session has any more.
+	retired usage.Totals
 }
 
 // Counters are the figures of SHOW STATUS that belong to no session.
@@ -49,6 +54,8 @@ type Counters struct {
 	// Prepared is the number of prepared statements now. The others count since start-up.
 	Prepared                                          atomic.Int64
 	FailedLogins, RefusedConnections, MostConnections atomic.Int64
+	// AbortedClients counts those that left without a word, and FlushedAt is the Unix time in ns of FLUSH STATUS.
+	AbortedClients, FlushedAt atomic.Int64
 	// A statement is run again if a remote store's locks found what it had not assumed, or if its commit lost.
 	StaleRetries, ConflictRetries atomic.Int64
 }
@@ -89,6 +96,10 @@ func (srv *Server) unregister(s *Session) {
 		delete(srv.sessions, s.ConnectionID())
 	}
 	srv.questions += s.unredactedProcess().Questions
+	srv.retire(s)
+	if link := s.Client.Link; link != nil && !link.Leaving {
+		srv.Counters.AbortedClients.Add(1)
+	}
 }
 
 // SessionCount returns the number of open sessions.
@@ -108,9 +119,7 @@ func (srv *Server) Session(id uint64) *Session {
 
 // Processes describes the open sessions, by id.
 func (srv *Server) Processes() []Process {
-	srv.mu.Lock()
-	sessions := slices.Collect(maps.Values(srv.sessions))
-	srv.mu.Unlock()
+	sessions := srv.openSessions()
 	processes := make([]Process, len(sessions))
 	for i, s := range sessions {
 		processes[i] = s.Process()

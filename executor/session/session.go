@@ -45,6 +45,7 @@ type Session struct {
 	results     results
 	interpreter Interpreter
 	tracker     tracker
+	counting    counting
 	// closing is set once the connection is to end after the next reply.
 	closing bool
 
@@ -60,6 +61,7 @@ func (srv *Server) Open(client wire.Client, login account.Name) (*Session, error
 	s.locks = locks.NewManager(s.store, &s.Vars, s.activity.context)
 	s.tx = transaction.NewControl(
 		s.store, &s.Vars, s.locks, srv.Budget, s.activity.context, s.outermost.checkServerWritable)
+	s.tx.Meter = &s.counting.meter
 	s.variables, s.trees = variables.NewUser(srv.Budget), srv.Budget.Open(budget.ParseTrees)
 	s.outermost.init(s, nil)
 	if err := srv.register(s); err != nil {

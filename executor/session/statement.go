@@ -151,6 +151,9 @@ func (s *Statement) conclude(err error) error {
 	if err == nil && !s.Tx.IsOpen() {
 		err = s.Tx.Commit()
 	}
+	if errors.Is(err, txn.ErrDeadlock) {
+		s.session.server.noteDeadlock(s.session.ConnectionID())
+	}
 	if err != nil && (!s.Tx.IsOpen() || endsTransaction(err)) {
 		s.Tx.Rollback()
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/percolite/percolite/executor/locks"
 	"github.com/percolite/percolite/executor/overtaken"
+	"github.com/percolite/percolite/executor/usage"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/sysvar"
 	"github.com/percolite/percolite/txn"
@@ -34,6 +35,9 @@ var (
 
 // A Control runs the transactions of one connection, one at a time.
 type Control struct {
+	// Meter, unless nil, counts commits, rollbacks and savepoints.
+	Meter *usage.Meter
+
 	store txn.Client
 	vars  *sysvar.Session
 	locks *locks.Manager
@@ -202,6 +206,7 @@ func (c *Control) CommitWrites() error {
 		}
 	}
 	c.current = nil
+	c.Meter.Add(usage.Commits, 1)
 	return t.Commit(c.context(), c.Protocols())
 }
 
@@ -213,6 +218,7 @@ func (c *Control) Protocols() txn.Protocols {
 // Rollback undoes the current transaction, if there is one, and frees its metadata locks.
 func (c *Control) Rollback() {
 	if c.current != nil {
+		c.Meter.Add(usage.Rollbacks, 1)
 		c.current.Rollback()
 	}
 	c.state = state{savepoints: c.savepoints[:0]}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/percolite/percolite/executor/usage"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/txn"
 )
@@ -15,6 +16,7 @@ type savepoint struct {
 
 // Savepoint names the present state of the transaction, replacing any savepoint of that name.
 func (c *Control) Savepoint(name string) error {
+	c.Meter.Add(usage.Savepoints, 1)
 	if !c.open && c.vars.Autocommit && len(c.levels) == 0 {
 		return nil
 	}
@@ -31,6 +33,7 @@ func (c *Control) Savepoint(name string) error {
 
 // RollbackTo undoes the writes since a savepoint, and forgets later savepoints. Locks are kept.
 func (c *Control) RollbackTo(name string) error {
+	c.Meter.Add(usage.SavepointRollbacks, 1)
 	i, err := c.findSavepoint(name)
 	if err == nil {
 		c.current.RollbackTo(c.savepoints[i].mark)

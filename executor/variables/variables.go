@@ -5,6 +5,8 @@
 package variables
 
 import (
+	"sync"
+
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
@@ -16,8 +18,10 @@ const maxBytes = 256 << 20
 
 var errTooLarge = sqlerr.Define(3170, "HY000", "Memory capacity of %d bytes for user variables exceeded.")
 
-// User is a connection's variables. The zero value has none.
+// User is a connection's variables.
 type User struct {
+	// mu is held to change values, and by other connections to read them.
+	mu     *sync.Mutex
 	values map[string]variable
 	// bytes is the size of values.
 	bytes  int
@@ -25,10 +29,14 @@ type User struct {
 }
 
 // NewUser returns an empty set of variables that draws on b. Clear must end its use.
-func NewUser(b *budget.Budget) User { return User{memory: b.Open(budget.UserVariables)} }
+func NewUser(b *budget.Budget) User {
+	return User{mu: new(sync.Mutex), memory: b.Open(budget.UserVariables)}
+}
 
 // Clear forgets all the variables.
 func (u *User) Clear() {
+	u.mu.Lock()
+	defer u.mu.Unlock()
 	u.values, u.bytes = nil, 0
 	u.memory.Shrink(0)
 }
@@ -47,6 +55,19 @@ func (u *User) Get(name string) (value.Value, *value.Type) {
 		return v.value, v.typ
 	}
 	return value.Null, unsetType
+}
+
+// All returns the variables that have been set. Any goroutine may call it.
+func (u *User) All() map[string]value.Value {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	all := map[string]value.Value{}
+	for name, v := range u.values {
+		if v.typ != nil {
+			all[name] = v.value
+		}
+	}
+	return all
 }
 
 // Set widens v to a type that variables have, and assigns it. It notes the old value in undo.
@@ -70,6 +91,8 @@ func (u *User) Set(name string, v value.Value, t *value.Type, env *expr.Env, und
 }
 
 func (u *User) put(name string, v variable) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
 	if u.values == nil {
 		u.values = map[string]variable{}
 	}

@@ -16,6 +16,7 @@ type Edge struct {
 	Key, End []byte
 	Name     string
 	Since    time.Time
+	Mode     Mode
 }
 
 // A Deadlock is a cycle of waits, and the owner that was failed to end it.
@@ -83,7 +84,7 @@ func edge(waiter, holder *Owner) Edge {
 	e := Edge{
 		WaiterID: waiter.id, WaiterStartTS: waiter.StartTS.Load(),
 		HolderID: holder.id, HolderStartTS: holder.StartTS.Load(),
-		WaiterLabel: r.label, Since: r.since,
+		WaiterLabel: r.label, Since: r.since, Mode: r.mode,
 	}
 	if r.lock == nil {
 		e.Key, e.End = r.wanted.Start, r.wanted.End

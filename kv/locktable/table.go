@@ -66,7 +66,8 @@ type Owner struct {
 	// Transaction is for the layer above, which sets it before the first request.
 	Transaction any
 	// Waits counts the requests that have had to wait. Only the requester may read it.
-	Waits int
+	Waits  int
+	waited Waited
 
 	table *Table
 	id    uint64

@@ -49,6 +49,8 @@ func (o *Owner) await(s *shard, wait Wait) error {
 	r.ticket, r.yield, r.label, r.since = t.tickets.Add(1), wait.Yield, wait.Label, t.clock()
 	s.waiters[o] = struct{}{}
 	o.Waits++
+	forName := r.lock != nil && r.lock.key == nil
+	defer func() { o.NoteWait(forName, time.Since(started)) }()
 	// Whoever is the last in a cycle to say that it waits sees that the next one does.
 	o.waitingIn.Store(s)
 	mayCloseCycle := s.anyBlocker(o, func(b *Owner) bool { return b.waitingIn.Load() != nil })

@@ -19,7 +19,7 @@ import (
 var functions = expr.MergeFamilies(
 	expr.Operators, bitOperators, informationFunctions, lockFunctions,
 	stringFunctions, numericFunctions, regexpFunctions, hashFunctions,
-	dateFunctions, jsonFunctions, uuidFunctions, inetFunctions, miscFunctions,
+	dateFunctions, jsonFunctions, uuidFunctions, inetFunctions, miscFunctions, monitoringFunctions,
 	spatialFunctions,
 )
 

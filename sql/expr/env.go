@@ -57,6 +57,10 @@ type Subqueries interface {
 // Connection is what functions may ask of the connection.
 type Connection interface {
 	ConnectionID() uint64
+	// IsConnected reports whether a connection of this server has the id.
+	IsConnected(id uint64) bool
+	// QueryAttribute returns what the client sent under a name with the statement, or NULL.
+	QueryAttribute(name string) value.Value
 	// Database is empty if none is selected.
 	Database() string
 	// User is who logged in, and Account the account they matched, as user@host.

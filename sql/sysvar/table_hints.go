@@ -22,7 +22,6 @@ var hints = []*Variable{
 	both("low_priority_updates", onOff, off),
 	both("sql_buffer_result", onOff, off),
 	both("sql_warnings", onOff, off),
-	both("sql_log_off", onOff, off),
 	both("max_sort_length", between(4, 8<<20), count(1024)),
 	both("max_seeks_for_key", between(1, math.MaxUint64), count(math.MaxUint64)),
 	both("max_sp_recursion_depth", between(0, 255), count(0)),
@@ -86,6 +85,5 @@ var hints = []*Variable{
 	global("innodb_flush_log_at_trx_commit", between(0, 2), count(1)),
 	global("innodb_file_per_table", onOff, on),
 	global("innodb_stats_on_metadata", onOff, off),
-	global("innodb_print_all_deadlocks", onOff, off),
 	global("innodb_default_row_format", oneOf("redundant", "compact", "dynamic"), text("dynamic")),
 }

@@ -17,13 +17,26 @@ var operations = []*Variable{
 	global("protocol_compression_algorithms", anyText, text("zlib,zstd,uncompressed")).pin(),
 
 	global("slow_query_log", onOff, off).sets(func(s *Settings, v value.Value) { s.SlowQueryLog = isOn(v) }),
+	global("slow_query_log_file", anyText, text("slow.log")),
+	global("log_slow_admin_statements", onOff, on).pin(),
+	global("log_queries_not_using_indexes", onOff, off).sets(func(s *Settings, v value.Value) {
+		s.LogsUnindexed = isOn(v)
+	}),
+	both("min_examined_row_limit", anyCount, count(0)).sets(func(s *Settings, v value.Value) {
+		s.MinExaminedRows = v.Uint()
+	}),
+	global("general_log", onOff, off).sets(func(s *Settings, v value.Value) { s.GeneralLog = isOn(v) }),
+	global("general_log_file", anyText, text("general.log")),
+	session("sql_log_off", onOff, off),
 	global("log_output", anyText, text("FILE")).pin(),
-	global("log_queries_not_using_indexes", onOff, off).pin(),
-	global("general_log", onOff, off).pin(),
-	global("init_connect", anyText, text("")).pin(),
+	global("log_timestamps", oneOf("UTC", "SYSTEM"), text("UTC")),
+	global("innodb_print_all_deadlocks", onOff, off),
+	global("init_connect", anyText, text("")),
 
 	fact("lower_case_table_names", anyCount, count(0)).pin(),
-	fact("performance_schema", onOff, off).pin(),
+	fact("performance_schema", onOff, on),
+	fact("performance_schema_digests_size", between(0, 1<<20), count(10_000)),
+	fact("max_digest_length", anyCount, count(1024)).pin(),
 	fact("skip_networking", onOff, off),
 	fact("allow_empty_password", onOff, off),
 	fact("tls_version", oneOf("TLSv1.2,TLSv1.3", "TLSv1.3,TLSv1.2", "TLSv1.2", "TLSv1.3", ""), text("TLSv1.2,TLSv1.3")),

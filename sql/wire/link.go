@@ -17,6 +17,18 @@ type Link struct {
 	Commands [mysql.COM_RESET_CONNECTION + 1]atomic.Uint64
 	// QueryAttributes came with the running command. They belong to the connection's goroutine.
 	QueryAttributes []Attribute
+	// Leaving is set, in that goroutine, if the running command asks to end the session.
+	Leaving bool
+}
+
+// CountedCommands names the Com_ status variable of each command that has one, by its number.
+var CountedCommands = map[byte]string{
+	mysql.COM_STMT_PREPARE: "stmt_prepare", mysql.COM_STMT_EXECUTE: "stmt_execute", mysql.COM_STMT_FETCH: "stmt_fetch",
+	mysql.COM_STMT_RESET: "stmt_reset", mysql.COM_STMT_CLOSE: "stmt_close",
+	mysql.COM_STMT_SEND_LONG_DATA: "stmt_send_long_data", mysql.COM_INIT_DB: "change_db",
+	mysql.COM_FIELD_LIST: "show_fields", mysql.COM_SET_OPTION: "set_option", mysql.COM_STATISTICS: "show_status",
+	mysql.COM_PING: "admin_commands", mysql.COM_CHANGE_USER: "admin_commands",
+	mysql.COM_RESET_CONNECTION: "admin_commands",
 }
 
 // An Attribute is a name and a value that a client sends beside its login or a statement.
@@ -26,6 +38,7 @@ type Attribute struct {
 }
 
 func (l *Link) count(command byte) {
+	l.Leaving = command == mysql.COM_QUIT || command == mysql.COM_CHANGE_USER
 	if command != mysql.COM_QUERY && int(command) < len(l.Commands) {
 		l.Commands[command].Add(1)
 	}

@@ -65,3 +65,6 @@ func (f *File) Close() {
 		_ = os.Remove(f.file.Name())
 	}
 }
+
+// CheckRoom returns txn.ErrDiskFull unless a file in dir, temporary or not, may grow by size.
+func CheckRoom(dir string, size int64) error { return kv.CheckTemporarySpace(dir, size) }

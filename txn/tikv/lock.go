@@ -200,7 +200,11 @@ func (t *transaction) newLockRequest(wait txn.Wait, started time.Time) *kv.LockC
 }
 
 func (t *transaction) lockKeys(request *kv.LockCtx, keys [][]byte) error {
-	defer t.waiting.Store(nil)
+	defer func() {
+		if wait := t.waiting.Swap(nil); wait != nil {
+			t.client.owner.NoteWait(false, time.Since(wait.Since))
+		}
+	}()
 	ctx := interceptor.WithRPCInterceptor(context.Background(), t.watchLocking(request.WaitStartTime))
 	return t.remote.LockKeys(ctx, request, keys...)
 }
@@ -232,6 +236,7 @@ func (t *transaction) watchLocking(since time.Time) interceptor.RPCInterceptor {
 						t.waiting.Store(&txn.WaitReport{
 							WaiterID: t.client.id, WaiterStartTS: t.startTS, WaiterLabel: label,
 							HolderStartTS: lock.LockVersion, Key: plainKey(lock.Key), Since: since,
+							Mode: txn.LockExclusive,
 						})
 					}
 				}

@@ -43,6 +43,17 @@ func (s *store) Report() txn.Report {
 	return r
 }
 
+// Locks lists the named locks alone, since TiKV holds the others.
+func (s *store) Locks(int) []txn.LockReport {
+	held := s.names.Held(0)
+	for i := range held {
+		held[i].OwnerID = s.identify(ownerID(held[i].OwnerID))
+	}
+	return held
+}
+
+func (c *client) TakeWaits() txn.Waits { return c.owner.TakeWaits() }
+
 // clientOf returns the id of this server's client that runs a transaction, or zero. The caller holds mu.
 func (s *store) clientOf(startTS uint64) uint64 {
 	for _, c := range s.clients {
@@ -106,6 +117,7 @@ func (t *transaction) recordDeadlock(deadlock *kvrpcpb.Deadlock) {
 		report.Cycle = append(report.Cycle, txn.WaitReport{
 			WaiterID: s.clientOf(waiter), WaiterStartTS: waiter, WaiterLabel: label,
 			HolderID: s.clientOf(holder), HolderStartTS: holder, Key: plainKey(key), Since: now,
+			Mode: txn.LockExclusive,
 		})
 	}
 	add(t.startTS, deadlock.LockTs, deadlock.LockKey, t.client.label)
