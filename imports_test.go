@@ -18,6 +18,7 @@ const module = "github.com/percolite/percolite"
 var layers = []string{
 	"scripts", "cmd", ".", "executor",
 	"executor/program", "executor/scheduler",
+	"executor/xa",
 	"executor/admin", "executor/batch", "executor/control", "executor/transfer", "executor/explain",
 	"executor/show", "executor/kill", "executor/globals", "executor/metrics", "executor/querylog",
 	"executor/perfschema", "executor/infoschema",

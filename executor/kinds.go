@@ -15,6 +15,7 @@ import (
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/executor/show"
 	"github.com/percolite/percolite/executor/transfer"
+	"github.com/percolite/percolite/executor/xa"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/value"
 )
@@ -25,6 +26,7 @@ type needs = account.Checker
 func (e *Engine) listKinds(system show.Statements) kinds {
 	srv, d := e.server, e.definitions
 	variables := control.Variables{SetGlobal: e.globals.Set}
+	branches := xa.Statements{Store: srv.Store}
 	tasks := &admin.Tasks{Store: srv.Store, Stats: srv.Stats, DDL: d, Log: srv.Log}
 	return indexKinds(
 		// Rows.
@@ -46,6 +48,8 @@ func (e *Engine) listKinds(system show.Statements) kinds {
 		&entry[*ast.RollbackStmt]{run: control.Rollback, flags: public | repeated},
 		&entry[*ast.SavepointStmt]{run: control.Savepoint, flags: public},
 		&entry[*ast.ReleaseSavepointStmt]{run: control.ReleaseSavepoint, flags: public},
+		&entry[*parse.XA]{run: branches.Run, flags: public | notPreparable},
+		&entry[*parse.XARecover]{run: branches.Recover, privileges: (*needs).XARecover, flags: notPreparable},
 		&entry[*parse.LockTables]{run: control.LockTables, privileges: (*needs).LockTables, flags: commits},
 		&entry[*ast.UnlockTablesStmt]{run: control.UnlockTables, flags: public},
 		&entry[*parse.Set]{run: variables.Set, privileges: (*needs).Set, flags: repeated},

@@ -9,7 +9,7 @@ import (
 	"github.com/percolite/percolite/txn/budget"
 )
 
-// A client is the embedded Client. It has one transaction, which Begin uses again.
+// A client does the work of a connection. It has one transaction, which Begin uses again.
 type client struct {
 	store *Embedded
 	id    uint64
@@ -25,7 +25,9 @@ type client struct {
 }
 
 // Connect implements Store.
-func (e *Embedded) Connect(id uint64) Client {
+func (e *Embedded) Connect(id uint64) Client { return &connection{e.newClient(id)} }
+
+func (e *Embedded) newClient(id uint64) *client {
 	c := &client{store: e, id: id, owner: e.locks.NewOwner(id)}
 	c.txn.store, c.txn.client, c.owner.Transaction = e, c, &c.txn
 	c.owner.KeepNamesLocally()

@@ -108,6 +108,7 @@ type Embedded struct {
 	// mu guards the rest, and comes before a client's.
 	mu         sync.Mutex
 	clients    map[*client]struct{}
+	branches   map[string]*branch
 	collection Collection
 }
 
@@ -150,6 +151,9 @@ func open(cfg Config, tuning tuning) (*Embedded, error) {
 	if err := e.ResolveLocksBefore(kv.Latest); err != nil {
 		return nil, errors.Join(fmt.Errorf("recovering data directory %s: %w", cfg.Dir, err), store.Close())
 	}
+	if err := e.restoreBranches(); err != nil {
+		return nil, errors.Join(fmt.Errorf("recovering data directory %s: %w", cfg.Dir, err), e.Close())
+	}
 	return e, nil
 }
 
@@ -179,6 +183,7 @@ func (cfg Config) withDefaults() (Config, error) {
 
 // Close implements Store.
 func (e *Embedded) Close() error {
+	e.closeBranches()
 	e.background.Wait()
 	return e.kv.Close()
 }

@@ -79,7 +79,7 @@ func (e *Embedded) publishSafePoint(target, abortBefore uint64) (holder Holder) 
 	safePoint := target
 	for c := range e.clients {
 		t := &c.txn
-		if state := t.state.Load(); state == idle || state == aborted || t.floorTS >= target {
+		if state := t.state.Load(); state == idle || state == aborted || state == prepared || t.floorTS >= target {
 			continue
 		}
 		if t.startTS < abortBefore && t.state.CompareAndSwap(running, aborted) {

@@ -21,7 +21,9 @@ type actor struct {
 }
 
 func (l *life) startActors() {
-	roles := []func(*actor){(*actor).collectGarbage, (*actor).sendLateRequests, (*actor).followJournals}
+	roles := []func(*actor){
+		(*actor).collectGarbage, (*actor).sendLateRequests, (*actor).followJournals, (*actor).decideBranches,
+	}
 	for range 2 + l.rng.IntN(4) {
 		roles = append(roles, (*actor).runTransactions)
 	}

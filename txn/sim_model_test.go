@@ -48,6 +48,7 @@ type record struct {
 	writes          map[int]string
 	journal         string
 	outcome         outcome
+	branch          *branchRecord // if it was asked to prepare
 
 	begunAt, committingAt, ackedAt int64
 
@@ -114,12 +115,14 @@ func (s *simulation) judge() {
 	l := s.boot()
 	defer l.shutDown()
 	l.gate.open()
-	l.cancel() // nothing parks any more
+	l.judging = true
+	l.decideLeftovers()
 	m := model{simulation: s, states: []state{{}}}
 	m.learnCommits(l.store.KV())
 	for i, r := range s.history {
 		m.checkTimestamps(r, s.history[:i])
 		m.checkOutcome(r)
+		m.checkBranch(r)
 		m.checkReads(r)
 		m.checkIsolation(r)
 	}
@@ -256,6 +259,7 @@ type tally struct {
 	transactions, reads                       int
 	acknowledged, deadlocked, conflicted      int
 	unknownButCommitted, unknownAndRolledBack int
+	committedBranches, rolledBackBranches     int
 }
 
 func (t *tally) add(history []*record) {
@@ -263,6 +267,10 @@ func (t *tally) add(history []*record) {
 		t.transactions++
 		t.reads += len(r.reads)
 		switch {
+		case r.branch != nil && r.commitTS != 0:
+			t.committedBranches++
+		case r.branch != nil && r.branch.promised:
+			t.rolledBackBranches++
 		case r.outcome == acknowledged:
 			t.acknowledged++
 		case r.outcome == deadlocked:
@@ -278,5 +286,6 @@ func (t *tally) add(history []*record) {
 }
 
 func (t tally) coversEverything() bool {
-	return min(t.reads, t.acknowledged, t.deadlocked, t.conflicted, t.unknownButCommitted, t.unknownAndRolledBack) > 0
+	return min(t.reads, t.acknowledged, t.deadlocked, t.conflicted, t.unknownButCommitted, t.unknownAndRolledBack,
+		t.committedBranches, t.rolledBackBranches) > 0
 }

@@ -18,6 +18,7 @@ type session struct {
 	client txn.Client
 	tx     txn.Txn
 	record *record
+	branch string // the id under which it is to be prepared, if any
 
 	// The snapshot, once it is known, and the step at which it was asked for.
 	snapshotTS uint64
@@ -55,13 +56,24 @@ func (s *session) begin() bool {
 }
 
 func (s *session) run() {
-	defer s.tx.Rollback()
+	defer func() {
+		if s.tx != nil {
+			s.tx.Rollback()
+		}
+	}()
+	if !s.claimBranch() {
+		return
+	}
 	for range 1 + s.rng.IntN(4) {
 		if !s.turn() || !s.statement() {
 			return
 		}
 	}
-	if s.turn() && !s.oneIn(12) {
+	switch {
+	case !s.turn() || s.oneIn(12):
+	case s.branch != "":
+		s.prepare()
+	default:
 		s.commit()
 	}
 }

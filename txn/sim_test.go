@@ -23,7 +23,6 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
-	"github.com/percolite/percolite/kv"
 	"github.com/percolite/percolite/txn"
 )
 
@@ -137,6 +136,7 @@ type life struct {
 
 	maxWait    time.Duration // the collector's MaxWaitTime
 	syncFailed atomic.Bool
+	judging    bool // nothing parks any more
 
 	// The simulation's mutex guards these.
 	parked []*parked
@@ -167,6 +167,7 @@ func (s *simulation) boot() *life {
 	if l.store.KV().HasLocks() {
 		s.failf("locks remain after recovery")
 	}
+	l.checkRecoveredBranches()
 	l.pass(0)
 	return l
 }
@@ -175,6 +176,9 @@ func (l *life) dead() bool { return l.ctx.Err() != nil }
 
 // park holds the calling goroutine until the scheduler picks it.
 func (l *life) park(step string, id uint64) (abandon bool) {
+	if l.judging {
+		return false
+	}
 	p := &parked{step, id, make(chan bool, 1)}
 	l.mu.Lock()
 	l.parked = append(l.parked, p)
@@ -245,8 +249,11 @@ func (l *life) resumeOne() {
 	l.mu.Unlock()
 	p.abandon <- abandon
 	l.pass(0)
-	if marker, err := l.store.KV().Get(r.markerKey(), kv.Latest, nil); err == nil {
-		r.commitTS = marker.CommitTS // the store forgets it once the safe point has passed
+	if r != nil {
+		l.learnCommit(r)
+	}
+	for _, r := range l.branches() { // these commit under new start timestamps
+		l.learnCommit(r)
 	}
 }
 

@@ -18,6 +18,7 @@ const (
 	running
 	committing
 	aborted
+	prepared
 )
 
 // defaultLockWait holds until the first BeginStatement.

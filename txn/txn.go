@@ -27,6 +27,7 @@ type Store interface {
 	Report() Report
 
 	Membership
+	Branches
 	Garbage
 	Maintenance
 
@@ -38,6 +39,9 @@ type Store interface {
 // of the wait-for graph, so a cycle through both kinds of lock is a deadlock too.
 type Client interface {
 	Begin(ctx context.Context, opts Options) (Txn, error)
+	// Prepare makes the open transaction a branch, and leaves the client with none. That must have claimed
+	// its branch. On any error but ErrUndetermined the transaction is rolled back.
+	Prepare(ctx context.Context, b Branch) error
 	// SetLabel says what the client is doing, for reports of its waits.
 	SetLabel(text string)
 

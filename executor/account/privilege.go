@@ -55,6 +55,7 @@ const (
 	ShowRoutine
 	SystemUser
 	SystemVariablesAdmin
+	XARecoverAdmin
 	endOfPrivileges
 )
 
@@ -76,6 +77,7 @@ var privilegeNames = []string{
 	"EVENT", "TRIGGER", "CREATE TABLESPACE", "CREATE ROLE", "DROP ROLE",
 	"ALLOW_NONEXISTENT_DEFINER", "BACKUP_ADMIN", "CONNECTION_ADMIN", "FLUSH_PRIVILEGES", "FLUSH_STATUS", "FLUSH_TABLES",
 	"SESSION_VARIABLES_ADMIN", "SET_ANY_DEFINER", "SHOW_ROUTINE", "SYSTEM_USER", "SYSTEM_VARIABLES_ADMIN",
+	"XA_RECOVER_ADMIN",
 }
 
 func privilegeNamed(name string) (Privileges, bool) {

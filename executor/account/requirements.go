@@ -155,6 +155,11 @@ func (c *Checker) Admin(n *ast.AdminStmt) {
 	}
 }
 
+// XARecover checks XA RECOVER.
+func (c *Checker) XARecover(*parse.XARecover) {
+	c.global(XARecoverAdmin | Super)
+}
+
 // Backup checks BACKUP.
 func (c *Checker) Backup(*ast.BRIEStmt) {
 	c.global(BackupAdmin | Super)

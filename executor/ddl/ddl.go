@@ -8,6 +8,8 @@
 package ddl
 
 import (
+	"cmp"
+
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/executor/ddl/draft"
@@ -38,7 +40,7 @@ func Handler[N ast.StmtNode](services *edit.Services, run func(*Runner, N) error
 		s := request.Stmt
 		begin := s.BeginWrite
 		if IsTemporary(node) {
-			begin = s.Tx.CheckWritable // read_only allows these
+			begin = func() error { return cmp.Or(s.Tx.CheckWritable(), s.Tx.UseTemporary()) } // read_only allows these
 		}
 		if err := begin(); err != nil {
 			return err

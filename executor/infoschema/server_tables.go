@@ -8,11 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pingcap/tidb/pkg/parser"
-
 	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/executor/locks"
 	"github.com/percolite/percolite/executor/session"
+	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sysvar"
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/sql/value/collate"
@@ -55,8 +54,8 @@ var serverTables = []systemTable{
 		return nil
 	}},
 	{InformationSchema, "KEYWORDS", "WORD:128, RESERVED:int32", func(l *Lister) error {
-		for _, keyword := range parser.Keywords {
-			l.Add(keyword.Word, value.Bool(keyword.Reserved))
+		for word, reserved := range parse.MySQLKeywords() {
+			l.Add(word, value.Bool(reserved))
 		}
 		return nil
 	}},
@@ -100,7 +99,7 @@ func FillCollations(l *Lister) error {
 
 // FillEngines lists the storage engines.
 func FillEngines(l *Lister) error {
-	l.Add("InnoDB", "DEFAULT", "Percolator transactions, with row-level locking and foreign keys", "YES", "NO", "YES")
+	l.Add("InnoDB", "DEFAULT", "Percolator transactions, with row-level locking and foreign keys", "YES", "YES", "YES")
 	return nil
 }
 

@@ -132,5 +132,13 @@ func (m *Manager) LockForCommit() error {
 	return m.acquire(&m.transaction, commitLockName, txn.NameWrite)
 }
 
+// TransactionLocks lists the locks that end with the transaction.
+func (m *Manager) TransactionLocks() (held []txn.NamedLock) {
+	for _, l := range m.transaction.list {
+		held = append(held, txn.NamedLock{Name: l.name, Mode: l.mode})
+	}
+	return held
+}
+
 // EndTransaction frees the locks of UseTable and LockForCommit.
 func (m *Manager) EndTransaction() { m.release(&m.transaction) }

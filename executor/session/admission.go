@@ -97,6 +97,11 @@ func (s *Statement) checkUse(use *plan.Use) error {
 	if err := s.checkTableLocks(use); err != nil {
 		return err
 	}
+	if t.Temporary {
+		if err := s.Tx.UseTemporary(); err != nil {
+			return err
+		}
+	}
 	if use.Actions == plan.Reads {
 		return s.Tx.CheckVisible(t)
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/percolite/percolite/sql/expr"
+	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/sysvar"
 	"github.com/percolite/percolite/sql/value"
 )
@@ -93,6 +94,10 @@ func (c Connection) SetVariable(v *sysvar.Variable, val value.Value) (err error)
 		s.Tx.ForgetNextIsolation()
 	case "transaction_read_only":
 		s.Tx.ForgetNextAccess()
+	case "xa_detach_on_prepare":
+		if s.Tx.IsOpen() {
+			err = errSetInBranch.New(v.Name)
+		}
 	case "autocommit":
 		if val.Int() != 0 && !s.Vars.Autocommit {
 			err = s.Tx.Commit()
@@ -103,6 +108,9 @@ func (c Connection) SetVariable(v *sysvar.Variable, val value.Value) (err error)
 	}
 	return err
 }
+
+var errSetInBranch = sqlerr.Define(1766, "HY000",
+	"The system variable %s cannot be set when there is an ongoing transaction.")
 
 func timeOfSeconds(seconds float64) time.Time {
 	if seconds == 0 {

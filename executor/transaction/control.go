@@ -48,6 +48,7 @@ type Control struct {
 
 	state
 	overtaken overtaken.Rows
+	branch    Branch
 	// next is what SET TRANSACTION asked of the next transaction.
 	next Choices
 	// snapshot is tidb_snapshot, or zero.
@@ -87,11 +88,11 @@ func NewControl(
 // Reset rolls back, and forgets what was asked of later transactions.
 func (c *Control) Reset() {
 	c.Rollback()
-	c.next, c.snapshot = Choices{}, 0
+	c.next, c.snapshot, c.branch = Choices{}, 0, Branch{}
 }
 
 // IsOpen reports whether a transaction outlives the running statement.
-func (c *Control) IsOpen() bool { return c.open }
+func (c *Control) IsOpen() bool { return c.open || c.branch.State != NoBranch }
 
 // Current returns the store's transaction, or nil if none has begun.
 func (c *Control) Current() txn.Txn { return c.current }
@@ -99,6 +100,9 @@ func (c *Control) Current() txn.Txn { return c.current }
 // Txn returns the current transaction, beginning it if need be. Tables must be
 // opened first, since an optimistic transaction takes its snapshot here.
 func (c *Control) Txn() (txn.Txn, error) {
+	if err := c.checkBranchActive(); err != nil {
+		return nil, err
+	}
 	if c.current != nil {
 		return c.current, nil
 	}
@@ -125,6 +129,9 @@ func (c *Control) Txn() (txn.Txn, error) {
 func (c *Control) UseTable(lockName string, write bool) error {
 	if c.AsOf() != 0 {
 		return nil
+	}
+	if err := c.checkBranchActive(); err != nil {
+		return err
 	}
 	c.decide()
 	c.read = c.read || !write
@@ -163,7 +170,7 @@ func (c *Control) start(traits traits) error {
 
 // End is COMMIT or ROLLBACK. With chain, a transaction of the same traits follows.
 func (c *Control) End(commit, chain bool, warnings *sqlerr.Diagnostics) error {
-	if err := c.checkOutermost(); err != nil {
+	if err := c.CheckMayEnd(); err != nil {
 		return err
 	}
 	traits, asked := c.effectiveTraits(), c.asked
@@ -183,7 +190,7 @@ func (c *Control) End(commit, chain bool, warnings *sqlerr.Diagnostics) error {
 
 // Commit ends the current transaction, if there is one, and frees its metadata locks.
 func (c *Control) Commit() error {
-	if err := c.checkOutermost(); err != nil {
+	if err := c.CheckMayEnd(); err != nil {
 		return err
 	}
 	err := c.CommitWrites()
@@ -197,17 +204,23 @@ func (c *Control) CommitWrites() error {
 	if err := c.checkOutermost(); err != nil || t == nil {
 		return err
 	}
-	if c.wrote && c.open && t.HasWrites() {
-		if err := c.locks.LockForCommit(); err != nil {
-			return err
-		}
-		if err := c.mayCommit(); err != nil {
-			return err
-		}
+	if err := c.admitCommit(); err != nil {
+		return err
 	}
 	c.current = nil
 	c.Meter.Add(usage.Commits, 1)
 	return t.Commit(c.context(), c.Protocols())
+}
+
+// admitCommit waits for a global read lock, and refuses writes that earlier statements made if they are now forbidden.
+func (c *Control) admitCommit() error {
+	if !c.wrote || !c.open || !c.current.HasWrites() {
+		return nil
+	}
+	if err := c.locks.LockForCommit(); err != nil {
+		return err
+	}
+	return c.mayCommit()
 }
 
 // Protocols returns the shortcuts that the session lets a commit take.
@@ -220,6 +233,9 @@ func (c *Control) Rollback() {
 	if c.current != nil {
 		c.Meter.Add(usage.Rollbacks, 1)
 		c.current.Rollback()
+	}
+	if c.branch.State == Active || c.branch.State == Idle {
+		c.branch.State = RollbackOnly
 	}
 	c.state = state{savepoints: c.savepoints[:0]}
 	c.overtaken.Reset()

@@ -47,11 +47,19 @@ func (b *binder) update(n *ast.UpdateStmt) *plan.Update {
 func rejectMovingSharedRows(targets []*plan.UpdateTarget) {
 	for i, t := range targets {
 		for _, other := range targets[i+1:] {
-			if t.Table == other.Table && (movesRows(t) || movesRows(other)) {
+			if t.Table == other.Table && (changesPlace(t) || changesPlace(other)) {
 				throw(errKeyUpdatedTwice.New(t.Alias, other.Alias))
 			}
 		}
 	}
+}
+
+// changesPlace reports whether a column is assigned that decides a row's key or its partition.
+func changesPlace(t *plan.UpdateTarget) bool {
+	p := t.Table.Partitioning
+	return movesRows(t) || p != nil && slices.ContainsFunc(t.Assignments, func(a plan.Assignment) bool {
+		return p.Reads(t.Table.Columns[a.Column].Name)
+	})
 }
 
 func (b *binder) delete(n *ast.DeleteStmt) *plan.Delete {

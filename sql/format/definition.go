@@ -2,12 +2,9 @@ package format
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
-
-	"github.com/pingcap/tidb/pkg/parser"
 
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/parse"
@@ -41,7 +38,7 @@ func isPlainName(name string) bool {
 		return r < utf8.RuneSelf && r != '_' && r != '$' && (r|0x20 < 'a' || r|0x20 > 'z') && (r < '0' || r > '9')
 	}
 	return name != "" && (name[0] < '0' || name[0] > '9') && !strings.ContainsFunc(name, special) &&
-		!slices.ContainsFunc(parser.Keywords, func(k parser.KeywordsType) bool { return strings.EqualFold(k.Word, name) })
+		!parse.IsMySQLKeyword(name)
 }
 
 func (s Style) names(names []string) string {

@@ -15,6 +15,7 @@ func init() { // the rules refer to the table
 	commands = map[string]func(*reader) ast.StmtNode{
 		"BEGIN": (*reader).begin, "START": (*reader).startTransaction, "COMMIT": (*reader).commit,
 		"ROLLBACK": (*reader).rollback, "SAVEPOINT": (*reader).savepoint, "RELEASE": (*reader).releaseSavepoint,
+		"XA":   (*reader).xa,
 		"LOCK": (*reader).lockTables, "UNLOCK": (*reader).unlockTables, "SET": (*reader).set, "USE": (*reader).use,
 		"PREPARE": (*reader).prepare, "EXECUTE": (*reader).execute, "DEALLOCATE": (*reader).deallocate,
 

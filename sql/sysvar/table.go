@@ -50,6 +50,7 @@ var behaviour = []*Variable{
 	both("default_storage_engine", storageEngines, text("InnoDB")),
 	both("default_tmp_storage_engine", storageEngines, text("InnoDB")),
 	both("sql_require_primary_key", onOff, off),
+	both("xa_detach_on_prepare", onOff, on),
 	both("sql_quote_show_create", onOff, on),
 	both("auto_increment_increment", between(1, 65535), count(1)).sets(func(s *Settings, v value.Value) {
 		s.AutoIncrementStep = v.Uint()

@@ -92,7 +92,8 @@ func (t *transaction) prepare() error {
 	return nil
 }
 
-func (t *transaction) commitWrites(protocols txn.Protocols, fence *fence) (err error) {
+// handOverWrites gives the buffer to client-go.
+func (t *transaction) handOverWrites() (err error) {
 	for key, value := range t.buffer.All() {
 		if value == nil {
 			err = t.remote.Delete(storedKey(key))
@@ -105,6 +106,13 @@ func (t *transaction) commitWrites(protocols txn.Protocols, fence *fence) (err e
 	}
 	if t.buffer.FreesSpace() {
 		t.remote.SetDiskFullOpt(kvrpcpb.DiskFullOpt_AllowedOnAlmostFull)
+	}
+	return nil
+}
+
+func (t *transaction) commitWrites(protocols txn.Protocols, fence *fence) (err error) {
+	if err := t.handOverWrites(); err != nil {
+		return err
 	}
 	// Only two phases leave a moment at which ranges can be checked.
 	t.remote.SetEnable1PC(protocols.OnePhase && len(fence.ranges) == 0)

@@ -104,6 +104,9 @@ func (c *client) lockEverywhere(ctx context.Context, l nameLock, until deadline)
 		}
 		return b.answered(b.claim(id).Since), nil
 	})
+	if err == nil {
+		err = c.store.awaitBranches(ctx, l, until)
+	}
 	if err != nil {
 		c.owner.UnlockName(l.name, tableModes[l.mode])
 		return err

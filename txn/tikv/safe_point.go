@@ -137,8 +137,12 @@ func (s *store) release(ctx context.Context, safePoint uint64) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
+	safePoint, err := s.belowBranches(ctx, safePoint)
+	if err != nil {
+		return err
+	}
 	// GC first resolves the locks at or below its argument, so one less spares the transaction that holds the safe point.
-	_, err := s.kv.GC(ctx, max(safePoint, 1)-1)
+	_, err = s.kv.GC(ctx, max(safePoint, 1)-1)
 	return translate(err)
 }
 

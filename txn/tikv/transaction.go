@@ -46,6 +46,8 @@ type transaction struct {
 	// remote must be made at startTS, not at the first lock: client-go gives a lock its own
 	// age plus 20 seconds to live, and TiKV counts that from startTS.
 	remote *txnkv.KVTxn
+	// prewritten is set by Prepare, after which the locks are not remote's to remove.
+	prewritten bool
 	// lockTS is the for-update timestamp. It must rise before the next lock if mustRaise is set.
 	lockTS    uint64
 	mustRaise bool
@@ -254,7 +256,7 @@ func (t *transaction) Rollback() {
 	if t.state.Swap(ended) == ended {
 		return
 	}
-	if t.remote.Valid() {
+	if t.remote.Valid() && !t.prewritten {
 		_ = t.remote.Rollback() // locks that it cannot remove expire
 	}
 	t.client.owner.ChangedRows.Store(0)

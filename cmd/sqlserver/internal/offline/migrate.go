@@ -1,6 +1,7 @@
 package offline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,11 +18,16 @@ import (
 // progressInterval is the least time between two lines of progress.
 const progressInterval = 2 * time.Second
 
+var errPrepared = errors.New("the directory has prepared XA transactions: commit them or roll them back first")
+
 // Migrate copies the newest state of a data directory into the empty cluster at a URL, and
 // verifies the copy. After an interruption it goes on from where it was.
 // If an entry is too large, it leaves the cluster untouched.
 func Migrate(ctx context.Context, dir, store string, entrySizeLimit int64, out io.Writer, log *slog.Logger) error {
-	return withSnapshot(ctx, dir, func(_ *txn.Embedded, snapshot txn.Txn, schema *catalog.Schema) (err error) {
+	return withSnapshot(ctx, dir, func(source *txn.Embedded, snapshot txn.Txn, schema *catalog.Schema) (err error) {
+		if ids, err := source.PreparedBranches(ctx); err != nil || len(ids) > 0 {
+			return cmp.Or(err, errPrepared)
+		}
 		if err := checkSizes(ctx, snapshot, schema, entrySizeLimit); err != nil {
 			return err
 		}
