@@ -38,6 +38,9 @@ func NewEngine(b *budget.Budget) *Engine {
 	return &Engine{budget: b, columns: colcache.New(b), turns: make(chan struct{}, turns)}
 }
 
+// Columns returns the cache of chunks.
+func (e *Engine) Columns() *colcache.Cache { return e.columns }
+
 const (
 	maxWorkers = 16
 	// patience is how long a worker waits for its turn. Those who have one may be held up by the store.

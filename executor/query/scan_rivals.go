@@ -2,6 +2,7 @@ package query
 
 import (
 	"bytes"
+	"math"
 	"slices"
 
 	"github.com/percolite/percolite/sql/expr"
@@ -21,6 +22,8 @@ type racingScan struct {
 	*scan
 	conditions []expr.Expr
 	rivals     []rival
+	// top is the node's, if no other filter comes between.
+	top *plan.Limit
 	// yielded counts the rows so far, and lookAt is the spending at which to look next.
 	yielded, lookAt int
 
@@ -163,6 +166,13 @@ func (s *racingScan) startWinner() error {
 	if err := s.winner.rows.Open(); err != nil || !s.node.Ordered {
 		return err
 	}
+	if s.top != nil {
+		_, end, err := s.r.limitBounds(s.top)
+		if err != nil {
+			return err
+		}
+		s.sorter.top = int(min(end, math.MaxInt))
+	}
 	for {
 		ok, err := s.nextUnseen()
 		if err != nil {
@@ -175,6 +185,9 @@ func (s *racingScan) startWinner() error {
 			for i := range s.key {
 				s.key[i] = ^s.key[i] // no key is the start of another
 			}
+		}
+		if !s.sorter.wants(s.key) {
+			continue
 		}
 		s.row = s.r.appendSlots(s.row[:0], s.slots)
 		if err := s.sorter.add(s.key, s.row); err != nil {

@@ -3,8 +3,10 @@ package query
 import (
 	"slices"
 
+	"github.com/percolite/percolite/executor/colcache"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/plan"
+	"github.com/percolite/percolite/txn"
 )
 
 func takesShortcuts(n *plan.Scan) bool { return n.TestsEntries || n.Leaps() || n.Rivals != nil }
@@ -15,7 +17,11 @@ func (r *Runtime) newShortcutScan(n *plan.Scan, conditions []expr.Expr) Operator
 	rest := slices.DeleteFunc(slices.Clone(conditions), isQuietExpr)
 	var rows Operator
 	if n.Rivals != nil && (r.part == nil || r.part.scan != n) {
-		rows = r.newRacingScan(n, own)
+		racing := r.newRacingScan(n, own)
+		if len(rest) == 0 {
+			racing.top = n.Top
+		}
+		rows = racing
 	} else {
 		rows = r.newStagedScan(n, own)
 	}
@@ -51,6 +57,9 @@ func (d discarder) discard(count uint64) (passed uint64, err error) {
 	if d.scan != nil {
 		d.scan.discards = true
 		defer func() { d.scan.discards = false }()
+		if passed, err = d.scan.skipChunks(count); err != nil {
+			return 0, err
+		}
 	}
 	for ; passed < count; passed++ {
 		if ok, err := d.Next(); !ok || err != nil {
@@ -58,4 +67,22 @@ func (d discarder) discard(count uint64) (passed uint64, err error) {
 		}
 	}
 	return passed, nil
+}
+
+// skipChunks passes up to count entries by the sizes of cached chunks, if the scan has yet to begin and tests nothing.
+func (s *scan) skipChunks(count uint64) (passed uint64, err error) {
+	n := s.node
+	if count < colcache.ChunkRows || s.iterator != nil || len(s.ranges) != 1 || s.stages != nil || s.entryStages != nil ||
+		n.Reverse || n.Leaps() || n.Table.Temporary || n.Read != (txn.Read{}) || !s.r.Host.SharesSnapshot(s.r.Txn) {
+		return 0, nil
+	}
+	keys := &s.ranges[0]
+	request := colcache.Request{Table: n.Table, Index: n.Index, Ranges: []txn.Span{keys.Span}}
+	chunks, err := s.r.Host.Pipelines().Columns().Scan(s.r.Txn, request)
+	if err != nil {
+		return 0, err
+	}
+	keys.Start, passed, err = chunks.Skip(s.r.Env.Cancel, s.r.Txn, count)
+	keys.Whole = false
+	return passed, err
 }

@@ -86,7 +86,7 @@ func (p *scanPlanner) choose(scan *plan.Scan) candidate {
 		}
 	}
 	p.follow(scan, best)
-	scan.Rivals = p.rivalsOf(best, paths)
+	scan.Rivals, scan.Top = p.rivalsOf(best, paths), p.demand.limit
 	p.preferSortedFetch(scan, best)
 	return p.preferSkipping(scan, p.preferIntersection(scan, paths, best.candidate))
 }

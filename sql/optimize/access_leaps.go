@@ -52,13 +52,19 @@ func (p *scanPlanner) addSkips(path *accessPath) {
 
 // preferSkipping replaces the scan's Access if a skip scan is cheaper.
 func (p *scanPlanner) preferSkipping(scan *plan.Scan, best candidate) candidate {
+	// A cheap plan is kept, but one that rests on a probe must know whether skipping could replace it.
+	isCheap := p.demand.costOfOpening(best) < costToDoubt
+	if p.test == nil || !p.takesShortcuts() || isCheap && p.probes == nil {
+		return best
+	}
 	for _, index := range scan.Table.Indexes {
-		if p.test == nil || !p.takesShortcuts() || p.demand.costOfOpening(best) < costToDoubt || !p.mayUse(index) {
+		if !p.mayUse(index) {
 			continue
 		}
 		path := p.pathThrough(index, p.test)
 		p.addSkips(&path)
-		if path.skip != nil && p.demand.expense(path.candidate) < p.demand.expense(best) {
+		p.o.hasOtherForms = p.o.hasOtherForms || path.skip != nil
+		if path.skip != nil && !isCheap && p.demand.expense(path.candidate) < p.demand.expense(best) {
 			p.follow(scan, &path)
 			best = path.candidate
 		}
@@ -102,9 +108,6 @@ func (o *optimizer) planGroupInput(n *plan.Aggregate, d demand) candidate {
 
 // preferLoose plans n, under a grouping, as a loose scan if that is clearly cheaper than best.
 func (o *optimizer) preferLoose(n plan.Node, d demand, s sampling, best candidate) candidate {
-	if best.cost < costWholeIndex {
-		return best
-	}
 	project, ok := n.(*plan.Project)
 	if ok && d.conditions == nil && s.extreme == nil && expr.All(project.Exprs, plan.IsBareColumn) {
 		defined := plan.NewDefinitions(project.Slots, project.Exprs)
@@ -141,6 +144,7 @@ func (p *scanPlanner) preferLoose(s sampling, best candidate) candidate {
 			continue
 		}
 		p.o.study()
+		p.o.hasOtherForms = true
 		path := p.pathThrough(index, p.test)
 		if path.reverse {
 			path.ordered, path.reverse = false, false

@@ -35,7 +35,7 @@ func (p *scanPlanner) rivalsOf(best *accessPath, paths []accessPath) (rivals []*
 		}
 		rival := &plan.Scan{TableRef: p.scan.TableRef, Read: p.scan.Read}
 		p.follow(rival, path)
-		if best.ordered {
+		if best.ordered && p.demand.limit == nil {
 			rival.EntryCost += sortCost(path.rows) / max(rival.Rows, 1)
 		}
 		rivals = append(rivals, rival)

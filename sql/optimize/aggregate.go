@@ -148,3 +148,23 @@ func isExtremeOfColumn(call *builtin.Aggregate) bool {
 	column, ok := call.Args[0].(*expr.Column)
 	return ok && column.Typ.Code != value.TypeEnum && column.Typ.Code != value.TypeSet
 }
+
+// countRowsAlone turns COUNT of a column that is never NULL into COUNT(*), which decodes nothing and any index covers.
+func countRowsAlone(n plan.Node) {
+	aggregate, ok := n.(*plan.Aggregate)
+	if !ok || !readsOneTable(aggregate.Input) {
+		return
+	}
+	own := plan.YieldedBy(aggregate.Input)
+	for i, call := range aggregate.Calls {
+		if call.Name == "count" && !call.Distinct && len(call.Args) == 1 && plan.IsBareColumn(call.Args[0]) &&
+			call.Args[0].Type().NotNull && plan.ReadsAny(call.Args[0], own) {
+			aggregate.Calls[i] = withoutArgs(*call)
+		}
+	}
+}
+
+func withoutArgs(call builtin.Aggregate) *builtin.Aggregate {
+	call.Args = nil
+	return &call
+}

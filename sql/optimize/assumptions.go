@@ -44,8 +44,11 @@ func (o *optimizer) assumptionOf(p *probe, cost float64, scans []*plan.Scan) pla
 	hasKeys := func(n *plan.Scan) bool { return n.Keys == p.scan.Keys }
 	at := slices.IndexFunc(scans, hasKeys)
 	alone := len(o.scans) == 1
-	if at >= 0 && p.contested && p.isExact() && !(alone && scans[at].Rivals != nil && !o.sortsForLimit) {
-		a.Most = tolerance*p.counted + firstProbe
+	// Rivals are of little use to a scan that fetches no rows, since it reads as fast as they are counted.
+	races := at >= 0 && alone && scans[at].Rivals != nil && p.scan.EntryCost > costFetch/2
+	readsAll := p.isExact() || rows*p.scan.EntryCost <= cost
+	if at >= 0 && readsAll && (p.contested && !races || o.hasOtherForms) {
+		a.Most = int(tolerance*rows) + firstProbe
 	}
 	isRival := slices.ContainsFunc(scans, func(n *plan.Scan) bool { return slices.ContainsFunc(n.Rivals, hasKeys) })
 	if cost > costToDoubt && !(alone && (at >= 0 || isRival)) {

@@ -28,6 +28,8 @@ type joinGraph struct {
 	// optional are the right sides of left joins whose left sides are being taken apart.
 	optional []*joinInput
 	room     int
+	// canDrive is set if some subquery could come first.
+	canDrive bool
 }
 
 // A joinEdge is a condition, with the inputs that it reads.
@@ -67,7 +69,7 @@ func newJoinInput(n plan.Node, loops float64) *joinInput {
 	return in
 }
 
-// newJoinGraph takes n apart. If drive is set, uncorrelated IN subqueries become inputs that may come first.
+// newJoinGraph takes n apart. If drive is set, the subqueries that can come first become inputs that may.
 func (o *optimizer) newJoinGraph(n plan.Node, d demand, drive bool) *joinGraph {
 	g := &joinGraph{o: o, demand: d, pending: slices.Clone(d.conditions), room: maxJoinInputs - 1}
 	if filter, ok := n.(*plan.Filter); ok {
@@ -219,6 +221,17 @@ func (g *joinGraph) addSemiJoin(condition expr.Expr, drive bool) bool {
 	if !ok || len(g.inputs) == maxJoinInputs {
 		return false
 	}
+	if values, equalities := driverOf(s); values != nil && kind == plan.SemiJoin {
+		g.canDrive = true
+		if drive {
+			// Each row matches at most one distinct value, so the join may as well be an inner one.
+			g.inputs = append(g.inputs, newJoinInput(values, g.demand.loops))
+			for _, test := range equalities {
+				g.edges = append(g.edges, joinEdge{test, g.inputsRead(test)})
+			}
+			return true
+		}
+	}
 	in := newJoinInput(s.Root, g.demand.loops)
 	if filter, ok := s.Root.(*plan.Filter); ok && len(in.Outer) > 0 && readsOneTable(filter) {
 		// As a plain table, it is hashed or looked up once it is known how many rows come before it.
@@ -232,26 +245,7 @@ func (g *joinGraph) addSemiJoin(condition expr.Expr, drive bool) bool {
 		in.on = plan.ConjunctsOf(in.on, s.Result)
 	}
 	g.inputs = append(g.inputs, in)
-	if keys := in.drivingKeys(); drive && keys != nil {
-		// Each row matches at most one distinct value, so the join may as well be an inner one.
-		for _, test := range in.on {
-			g.edges = append(g.edges, joinEdge{test, g.inputsRead(test)})
-		}
-		in.node, in.kind, in.on = &plan.Distinct{Input: in.node, Keys: keys}, plan.InnerJoin, nil
-	}
 	return true
-}
-
-// drivingKeys returns the values that an uncorrelated IN looks for, or nil for any other input.
-func (in *joinInput) drivingKeys() []expr.Expr {
-	if in.kind != plan.SemiJoin || len(in.Outer) > 0 {
-		return nil
-	}
-	keys, _, rest := splitHashKeys(in.on, in.slots)
-	if len(rest) > 0 {
-		return nil
-	}
-	return keys
 }
 
 // link works out which inputs each one needs, and which can change how it is best read.

@@ -24,7 +24,7 @@ const (
 	exhaustiveInputs = 9
 	// Larger ones keep only the most promising subsets of each size: searchEffort over the square of their inputs.
 	searchEffort = 4000
-	// worthDriving is the cost above which a join is tried again with its IN subqueries first.
+	// worthDriving is the cost above which a join is tried again with its IN and EXISTS subqueries first.
 	worthDriving = 200
 	// maxRows keeps the estimates of huge cross joins finite.
 	maxRows = 1e30
@@ -37,8 +37,7 @@ func (o *optimizer) planJoins(n plan.Node, d demand) candidate {
 	}
 	g := o.newJoinGraph(n, d, false)
 	best := g.plan()
-	canDrive := func(in *joinInput) bool { return in.drivingKeys() != nil }
-	if best.cost > worthDriving && slices.ContainsFunc(g.inputs, canDrive) && o.tryAgain() {
+	if g.canDrive && best.total(1) > worthDriving && o.tryAgain() {
 		// It must win clearly, since it also changes the order of the rows.
 		if driven := o.newJoinGraph(n, d, true).plan(); 2*d.expense(driven) < d.expense(best) {
 			return driven

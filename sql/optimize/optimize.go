@@ -50,8 +50,8 @@ type optimizer struct {
 	trials         int
 	compileIndexed func(*plan.TableRef) []expr.Expr
 	generated      map[*plan.TableRef][]expr.Expr
-	// sortsForLimit is set if the plan may sort rows of which few are wanted.
-	sortsForLimit bool
+	// hasOtherForms is set if larger ranges could favour a plan that no rival stands for: one that leaps or stops early.
+	hasOtherForms bool
 }
 
 // A demand is what the nodes above ask of a subtree.
@@ -86,6 +86,9 @@ func (c candidate) total(loops float64) float64 { return c.setup + loops*c.cost 
 
 // Plan rewrites a bound plan, in place, into the one that runs.
 func Plan(p *plan.Plan, c Environment) {
+	if root := *p.Statement.Source(); root != nil {
+		plan.EachNode(root, countRowsAlone)
+	}
 	bound := findNeeds(p.Statement)
 	if len(bound.scans)+len(bound.visited) == 0 && *p.Statement.Source() == nil {
 		return
@@ -182,7 +185,7 @@ func (o *optimizer) planProject(n *plan.Project, d demand) candidate {
 func (o *optimizer) planSort(n *plan.Sort, d demand) candidate {
 	c := o.plan(n.Input, demand{conditions: d.conditions, loops: d.loops, order: n.Keys, wanted: d.wanted, limit: d.top})
 	if !c.ordered && !c.single {
-		o.sortsForLimit = o.sortsForLimit || d.wanted > 0
+		o.hasOtherForms = o.hasOtherForms || d.wanted > 0
 		c.node = &plan.Sort{Input: c.node, Keys: n.Keys, Top: d.top}
 		c.cost += sortCost(c.rows)
 	}

@@ -56,7 +56,7 @@ func (o *optimizer) isProbed(n *plan.Scan) bool {
 func (p *scanPlanner) isProbed() bool { return p.o.isProbed(p.scan) }
 
 // isKnowable reports whether e has a value before the statement runs, and can be evaluated unnoticed.
-func isKnowable(e expr.Expr) bool { return expr.IsInvariant(e) }
+func isKnowable(e expr.Expr) bool { return expr.IsInvariant(e) && !plan.HasSubquery(e) }
 
 // study lets estimates use the present values of parameters, and has large tables sampled if they have not been.
 func (o *optimizer) study() {

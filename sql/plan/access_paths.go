@@ -18,6 +18,8 @@ type Shortcuts struct {
 	// Rivals are other ways to find the rows. Once the scan has spent as much as one of them
 	// would cost in all, that one finds the rest. So a wrong estimate about doubles the cost.
 	Rivals []*Scan
+	// Top, unless nil, is a Limit past whose end none of the rows that meet the conditions is read.
+	Top *Limit
 	// EntryCost is the cost of one entry and its row, in the optimizer's units.
 	EntryCost float64
 }
