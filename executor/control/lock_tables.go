@@ -8,6 +8,7 @@ import (
 	"github.com/percolite/percolite/executor/execute"
 	"github.com/percolite/percolite/executor/locks"
 	"github.com/percolite/percolite/sql/parse"
+	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
 )
 
@@ -16,6 +17,7 @@ func LockTables(r *execute.Request, n *parse.LockTables) error {
 	s := r.Stmt
 	s.Locks.ReleaseTableLocks()
 	var tables []locks.Table
+	var implied []plan.Use
 	aliases := map[[2]string]bool{}
 	for _, lock := range n.Locks {
 		// A view is locked with all that it reads.
@@ -23,7 +25,10 @@ func LockTables(r *execute.Request, n *parse.LockTables) error {
 		if err != nil {
 			return err
 		}
-		for _, use := range p.Uses {
+		for i, use := range p.Uses {
+			if lock.Write {
+				p.Uses[i].Actions |= plan.Updates
+			}
 			locked := locks.Table{
 				Database: use.Table.Database, Name: use.Table.Name, Alias: use.Alias, Write: lock.Write,
 			}
@@ -37,13 +42,33 @@ func LockTables(r *execute.Request, n *parse.LockTables) error {
 			locked.Temporary = s.Tables.Temporary(locked.Database, locked.Name) != nil
 			tables = append(tables, locked)
 		}
+		implied = append(implied, s.Programs.Reach(p)...)
 	}
+	tables = withImplied(tables, implied)
 	if slices.ContainsFunc(tables, func(t locks.Table) bool { return t.Write && !t.Temporary }) {
 		if err := s.BeginWrite(); err != nil {
 			return err
 		}
 	}
 	return s.Locks.LockTables(tables)
+}
+
+// withImplied adds the tables that triggers and functions use, under their own names.
+func withImplied(tables []locks.Table, implied []plan.Use) []locks.Table {
+	for _, use := range implied {
+		t := use.Table
+		if t.Temporary || t.System {
+			continue
+		}
+		i := slices.IndexFunc(tables, func(locked locks.Table) bool {
+			return locked.Database == t.Database && locked.Name == t.Name && locked.Alias == t.Name
+		})
+		if i < 0 {
+			i, tables = len(tables), append(tables, locks.Table{Database: t.Database, Name: t.Name, Alias: t.Name})
+		}
+		tables[i].Write = tables[i].Write || use.Actions.Writes()
+	}
+	return tables
 }
 
 // UnlockTables is UNLOCK TABLES.

@@ -50,7 +50,7 @@ func newInsert(r runner, p *plan.Insert) *insert {
 	r.ignore = p.Ignore
 	in := &insert{runner: r, Insert: p, target: r.newTarget(&p.Target), given: make([]bool, len(p.Table.Columns))}
 	in.reported = make([]bool, len(in.given))
-	in.ids.target = in.target
+	in.ids.target, in.target.zeroesID = in.target, true
 	if p.Select == nil {
 		in.listed = len(p.Rows) + p.Literals.Len()
 	}
@@ -219,6 +219,7 @@ func (in *insert) buildRow(values []expr.Expr) error {
 
 func (in *insert) beginRow() error {
 	clear(in.given)
+	in.target.refusal = nil
 	in.target.KeepsNull = in.Table.HasTrigger(parse.BeforeInsert)
 	if in.readsRow {
 		return in.presetRow()

@@ -83,7 +83,7 @@ func (r *runner) attempt(writeRow func() error) (done bool, err error) {
 	if _, inTrigger := errors.AsType[triggerError](err); inTrigger {
 		return false, err
 	}
-	if err != nil && (write.IsConstraintError(err) || errViewCheck.Matches(err)) {
+	if err != nil && (write.IsConstraintError(err) || errViewCheck.Matches(err) || sqlerr.NullInColumn.Matches(err)) {
 		r.runtime.Txn.RollbackTo(mark)
 		r.stmt.Warn(sqlerr.From(err))
 		return false, nil

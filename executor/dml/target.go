@@ -28,6 +28,10 @@ type target struct {
 	autoIncrement, rowID int
 	// numberedBy is the index within whose groups AUTO_INCREMENT counts, or nil.
 	numberedBy *catalog.Index
+	// zeroesID makes an assignment of NULL to the AUTO_INCREMENT column give zero, as it does in an upsert.
+	zeroesID bool
+	// refusal, unless nil, is why the row that the BEFORE triggers left cannot be written.
+	refusal error
 }
 
 func (r *runner) newTarget(p *plan.Target) *target {
@@ -49,6 +53,9 @@ func (r *runner) newTarget(p *plan.Target) *target {
 
 // check applies the table's constraints on a single row, and the view's.
 func (t *target) check() error {
+	if t.refusal != nil {
+		return t.refusal
+	}
 	if t.ViewCheck != nil {
 		holds, err := expr.Holds(t.ViewCheck, t.env)
 		if err != nil {
@@ -111,6 +118,10 @@ func (t *target) assignOne(row []value.Value, a plan.Assignment) error {
 	v, err := a.Value.Eval(t.env)
 	if err != nil {
 		return err
+	}
+	if t.zeroesID && a.Column == t.autoIncrement && v.IsNull() {
+		row[a.Column] = t.Table.Columns[a.Column].Type.Zero()
+		return nil
 	}
 	return t.SetFrom(row, a.Column, v, a.Value)
 }

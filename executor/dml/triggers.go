@@ -1,10 +1,12 @@
 package dml
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/percolite/percolite/executor/write"
 	"github.com/percolite/percolite/sql/parse"
+	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
 )
 
@@ -67,7 +69,7 @@ func (t *target) beforeUpdate() (changed bool, err error) {
 	if err := t.fire(parse.BeforeUpdate, t.old, t.row); err != nil {
 		return false, err
 	}
-	t.KeepsNull = false
+	t.afterBeforeTriggers()
 	if err := t.replaceNulls(false); err != nil {
 		return false, err
 	}
@@ -80,7 +82,19 @@ func (t *target) beforeUpdate() (changed bool, err error) {
 	if exists, err := t.stillExists(); !exists || err != nil {
 		return false, err
 	}
-	return !slices.EqualFunc(t.old, t.row, value.Identical), t.env.Escalated()
+	return t.refusal != nil || !slices.EqualFunc(t.old, t.row, value.Identical), t.env.Escalated()
+}
+
+// afterBeforeTriggers makes NOT NULL apply again. A NULL that a trigger has assigned refuses the row in any mode.
+func (t *target) afterBeforeTriggers() {
+	t.KeepsNull, t.refusal = false, nil
+	for position, column := range t.Table.Columns {
+		assigned := t.row[position].IsNull() && !t.proposed[position].IsNull()
+		if assigned && column.Type.NotNull && !column.AutoIncrement {
+			t.row[position] = write.Blank(column.Type)
+			t.refusal = cmp.Or(t.refusal, error(sqlerr.NullInColumn.New(column.Name)))
+		}
+	}
 }
 
 // replaceNulls applies NOT NULL to the generated columns, or to the others.
@@ -122,7 +136,7 @@ func (in *insert) beforeInsert() error {
 	if err := t.fire(parse.BeforeInsert, nil, t.row); err != nil {
 		return err
 	}
-	t.KeepsNull = false
+	t.afterBeforeTriggers()
 	for position, column := range t.Table.Columns {
 		var err error
 		switch v := t.row[position]; {

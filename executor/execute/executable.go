@@ -53,7 +53,9 @@ type Executable struct {
 	change dml.Statement
 	Query  *plan.Query
 	root   query.Operator
-	memo   usage.Memo
+	// StrictOutputs makes bad data in the select list an error in strict mode, as it is for a value being stored.
+	StrictOutputs bool
+	memo          usage.Memo
 
 	// The rest belongs to the running execution.
 	params       []value.Value
@@ -204,6 +206,11 @@ func (x *Executable) stream() (found uint64, err error) {
 func (x *Executable) nextRow() (bool, error) {
 	if more, err := x.root.Next(); !more || err != nil {
 		return false, err
+	}
+	if x.StrictOutputs {
+		eval := &x.frame.Stmt.Eval
+		eval.Strict = eval.Mode.Has(value.ModeStrict)
+		defer func() { eval.Strict = false }()
 	}
 	size := 0
 	for i, output := range x.Query.Outputs {

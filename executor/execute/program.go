@@ -84,6 +84,18 @@ func (f *Frame) bindPiece(env bind.Environment, piece *Piece, locks bool) (*plan
 	return bind.Statement(env, request)
 }
 
+// DescribePart binds a part of a program of the given database, with no locks. It returns nil if that has no plan.
+func (f *Frame) DescribePart(database string, part *parse.Part) (p *plan.Plan) {
+	request := f.BindRequest(part.Statement, part.Node, Arguments{})
+	request.Settings.Database = database
+	if _, scalar := part.Node.(ast.ExprNode); scalar {
+		p, _ = bind.Scalar(f.Stmt.Describer(), request, nil, false)
+	} else if f.IsPlanned(part.Node) {
+		p, _ = bind.Statement(f.Stmt.Describer(), request)
+	}
+	return p
+}
+
 // pieceMark begins the keys of pieces. No statement's text can.
 const pieceMark = 0
 

@@ -16,10 +16,6 @@ var emptyTables = []systemTable{
 		database: InformationSchema, name: "COLUMN_PRIVILEGES",
 		columns: "GRANTEE, " + ofTable + "COLUMN_NAME, PRIVILEGE_TYPE, IS_GRANTABLE",
 	},
-	{
-		database: InformationSchema, name: "VIEW_ROUTINE_USAGE",
-		columns: ofTable + "SPECIFIC_CATALOG, SPECIFIC_SCHEMA, SPECIFIC_NAME",
-	},
 	{database: InformationSchema, name: "TABLESPACES_EXTENSIONS", columns: "TABLESPACE_NAME, ENGINE_ATTRIBUTE:json"},
 	{
 		database: InformationSchema, name: "OPTIMIZER_TRACE",

@@ -7,6 +7,7 @@ import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/executor/account"
+	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/plan"
@@ -22,6 +23,8 @@ var viewTables = []systemTable{
 		l.onlyDatabase, l.OnlyTable = "", "" // here those name the tables that are used
 		return eachTable(addUsedTables)(l)
 	}},
+	{InformationSchema, "VIEW_ROUTINE_USAGE", ofTable + "SPECIFIC_CATALOG:exact!, SPECIFIC_SCHEMA:exact!, " +
+		"SPECIFIC_NAME:64!", eachTable(addUsedFunctions)},
 }
 
 // DescribeView binds a view's query.
@@ -48,32 +51,59 @@ func addView(l *Lister, t *catalog.Table) error {
 	return nil
 }
 
-func addUsedTables(l *Lister, t *catalog.Table) error {
+// namesIn returns what a view's query names, or nothing if t is no view that the session may look into.
+func (l *Lister) namesIn(t *catalog.Table) (used nameCollector, err error) {
 	if visible := t.View != nil && l.RequireDefinitionOf(t) == nil; !visible {
-		return nil
+		return used, nil
 	}
 	query, err := parse.New().ParseStored(t.View.Query)
-	if err != nil {
-		return err
+	if err == nil {
+		query.Node.Accept(&used)
 	}
-	var used tableCollector
-	query.Node.Accept(&used)
-	for _, name := range used {
+	return used, err
+}
+
+func addUsedTables(l *Lister, t *catalog.Table) error {
+	used, err := l.namesIn(t)
+	for _, name := range used.tables {
 		if l.Stmt.Access.Rights().SeesTable(name.database, name.name) {
 			l.Add(theCatalog, t.Database, t.Name, theCatalog, name.database, name.name)
 		}
 	}
-	return nil
+	return err
 }
 
-// A tableCollector lists the tables of a view's query, where only a common table expression lacks a database.
-type tableCollector []tableName
+func addUsedFunctions(l *Lister, t *catalog.Table) error {
+	used, err := l.namesIn(t)
+	for _, name := range used.functions {
+		f := l.Stmt.Tables.Schema().Program(parse.Function, cmp.Or(name.database, t.Database), name.name)
+		if f != nil && l.Stmt.Access.Rights().RequireOnRoutine(f.Kind, f.Database, f.Name, account.Execute) == nil {
+			l.Add(theCatalog, t.Database, t.Name, theCatalog, f.Database, f.Name)
+		}
+	}
+	return err
+}
 
-func (c *tableCollector) Enter(node ast.Node) (ast.Node, bool) {
-	if t, ok := node.(*ast.TableName); ok && t.Schema.O != "" && !slices.Contains(*c, tableName{t.Schema.O, t.Name.O}) {
-		*c = append(*c, tableName{t.Schema.O, t.Name.O})
+// A nameCollector lists what a view's query names. Of its tables, only a common table expression lacks a database.
+type nameCollector struct{ tables, functions []tableName }
+
+func (c *nameCollector) Enter(node ast.Node) (ast.Node, bool) {
+	add := func(to *[]tableName, name tableName) {
+		if !slices.Contains(*to, name) {
+			*to = append(*to, name)
+		}
+	}
+	switch n := node.(type) {
+	case *ast.TableName:
+		if n.Schema.O != "" {
+			add(&c.tables, tableName{n.Schema.O, n.Name.O})
+		}
+	case *ast.FuncCallExpr:
+		if n.Schema.O != "" || !builtin.IsFunction(n.FnName.L) {
+			add(&c.functions, tableName{n.Schema.O, n.FnName.L})
+		}
 	}
 	return node, false
 }
 
-func (*tableCollector) Leave(node ast.Node) (ast.Node, bool) { return node, true }
+func (*nameCollector) Leave(node ast.Node) (ast.Node, bool) { return node, true }

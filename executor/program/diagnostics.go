@@ -51,7 +51,9 @@ func (e *evaluator) signal(n *parse.Signal) error {
 	} else {
 		return errNoResignal.New()
 	}
-	raiseAll(&eval.Diagnostics, earlier)
+	for _, kept := range earlier {
+		eval.Add(kept.Level, new(*kept.Err)) // a copy is the handler's own, and so outlasts it
+	}
 	for _, item := range parse.SignalItems {
 		if part := n.Items[item]; part != nil {
 			if err := e.setItem(c.Err, item, part); err != nil {

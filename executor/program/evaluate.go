@@ -105,10 +105,10 @@ func fit(eval *value.Context, v value.Value, from, to *value.Type, name string) 
 	eval.Strict = eval.Mode.Has(value.ModeStrict) && !eval.Ignore
 	v, err := eval.Store(v, from, to, name, 1)
 	eval.Strict = wasStrict
-	if err == nil {
-		err = eval.Escalated()
+	if err != nil {
+		return value.Null, err
 	}
-	return v, err
+	return v, eval.Escalated()
 }
 
 // store gives a value to a variable of the owner's, or to a user variable, as a statement does.
@@ -119,16 +119,13 @@ func (e *evaluator) store(s *session.Statement, target parse.Target, v value.Val
 	return e.owner.assign(s, target.Local, v, from)
 }
 
-// assign converts a value for a variable, and sets that.
+// assign converts a value for a variable, and sets that, even to a value that strict mode refuses as cut.
 func (a *activation) assign(s *session.Statement, to *parse.Variable, v value.Value, from *value.Type) error {
 	if to.Type == nil {
 		return sqlerr.UnknownColumn.New(to.Name, to.Row)
 	}
 	v, err := fit(&s.Eval, v, from, to.Type, to.Name)
-	if err != nil {
-		return err
-	}
-	return a.set(to, v)
+	return cmp.Or(a.set(to, v), err)
 }
 
 // set gives a variable a value of its own type.

@@ -1,6 +1,8 @@
 package program
 
 import (
+	"slices"
+
 	"github.com/percolite/percolite/executor/execute"
 	"github.com/percolite/percolite/executor/query"
 	"github.com/percolite/percolite/sql/parse"
@@ -41,8 +43,12 @@ func (a *activation) selectInto(f *execute.Frame, n *parse.Into) (none value.Res
 	if len(x.Query.Columns) != len(n.Targets) {
 		return none, sqlerr.ColumnCountsDiffer.New()
 	}
+	x.StrictOutputs = !slices.ContainsFunc(n.Targets, func(t parse.Target) bool { return t.Local == nil })
 	var result execute.Collector
 	if err := x.RunQuery(a.values, &result, 2); err != nil {
+		return none, err
+	}
+	if err := f.Stmt.Eval.Escalated(); err != nil {
 		return none, err
 	}
 	if len(result.Rows) == 0 {

@@ -195,9 +195,10 @@ func (a *activation) runReturn(n *parse.Return, in *parse.Block) error {
 		v, err = fit(&a.frame.Stmt.Eval, v, from, p.Returns, p.Name)
 	}
 	failed := err != nil
-	if !failed {
-		a.result, a.returned = v, true
+	if failed {
+		v = value.Null
 	}
+	a.result, a.returned = v, true
 	if _, err := a.end(err, in); err != nil || failed {
 		return err
 	}

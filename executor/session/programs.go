@@ -17,6 +17,8 @@ type Interpreter interface {
 	CallFunction(caller *Statement, f *plan.Function, args []value.Value) (value.Value, error)
 	// Fire runs a trigger of t for one row. old and row are nil where it has none, and it may change row.
 	Fire(caller *Statement, t *catalog.Table, trigger *catalog.Program, old, row []value.Value) error
+	// Reach returns the tables of the functions and triggers that p may run, and of all that those may run.
+	Reach(caller *Statement, p *plan.Plan) []plan.Use
 }
 
 // SetInterpreter must precede the session's first statement.
@@ -39,6 +41,9 @@ type Programs struct{ s *Statement }
 func (p Programs) Fire(t *catalog.Table, trigger *catalog.Program, old, row []value.Value) error {
 	return p.s.session.interpreter.Fire(p.s, t, trigger, old, row)
 }
+
+// Reach is that of [Interpreter].
+func (p Programs) Reach(of *plan.Plan) []plan.Use { return p.s.session.interpreter.Reach(p.s, of) }
 
 // Running returns the innermost program that the statement is a part of, or nil.
 func (p Programs) Running() *catalog.Program { return p.s.program }

@@ -112,7 +112,6 @@ var (
 // Views.
 var (
 	errColumnNotUpdatable = sqlerr.Define(1348, "HY000", "Column '%s' is not updatable")
-	errViewHasVariable    = sqlerr.Define(1351, "HY000", "View's SELECT contains a variable or parameter")
 	errViewOfTemporary    = sqlerr.Define(1352, "HY000", "View's SELECT refers to a temporary table '%s'")
 	errCannotMerge        = sqlerr.Define(1354, "HY000",
 		"View merge algorithm can't be used here for now (assumed undefined algorithm)")

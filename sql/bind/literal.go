@@ -41,7 +41,7 @@ func (b *binder) rejectInDefinition() {
 		throw(ErrStoredVariable)
 	}
 	if b.resolved != nil {
-		throw(errViewHasVariable.New())
+		throw(parse.ErrViewHasVariable.New())
 	}
 }
 

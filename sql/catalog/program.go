@@ -177,7 +177,8 @@ func (ch *Change) UnnameProgram(p *Program) {
 const maxVariableBytes = 65535
 
 // VariableType completes the type of a parameter, a variable or a result, in a database of the given collation.
-func VariableType(declared parse.DeclaredType, database value.Collation) (*value.Type, error) {
+// Unless strict, a VARCHAR that is too long becomes a TEXT.
+func VariableType(declared parse.DeclaredType, database value.Collation, strict bool) (*value.Type, error) {
 	t := declared.Type
 	if t.IsString() || t.Members != nil {
 		if declared.CollationName != "" && declared.Charset == "" {
@@ -196,7 +197,10 @@ func VariableType(declared parse.DeclaredType, database value.Collation) (*value
 		return nil, err
 	}
 	if t.Code == value.TypeVarchar && t.MaxBytes() > maxVariableBytes {
-		return nil, ErrColumnTooLong.New("", maxVariableBytes/t.Collation.MaxCharBytes())
+		if strict {
+			return nil, ErrColumnTooLong.New("", maxVariableBytes/t.Collation.MaxCharBytes())
+		}
+		FitLargeString(&t, t.MaxBytes())
 	}
 	return &t, nil
 }
@@ -205,7 +209,7 @@ func VariableType(declared parse.DeclaredType, database value.Collation) (*value
 func TypeVariables(body *parse.Body, database value.Collation, t *Table) (err error) {
 	for _, v := range body.Variables {
 		if v.Row == "" {
-			if v.Type, err = VariableType(v.Declared, database); err != nil {
+			if v.Type, err = VariableType(v.Declared, database, false); err != nil {
 				return err
 			}
 		} else if position := t.FindColumn(v.Name); position >= 0 {

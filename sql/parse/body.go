@@ -186,6 +186,9 @@ func (r *reader) acceptLocal() bool {
 }
 
 func (r *reader) placeLocal(v *Variable) {
+	if r.scope.view {
+		r.fail(ErrViewHasVariable.New())
+	}
 	r.placeholders = append(r.placeholders, placeholder{offset: len(r.copy), node: &Local{Variable: v}})
 	r.write("?")
 }

@@ -2,6 +2,9 @@ package parse
 
 import "github.com/percolite/percolite/sql/sqlerr"
 
+// ErrViewHasVariable refuses the query of a view.
+var ErrViewHasVariable = sqlerr.Define(1351, "HY000", "View's SELECT contains a variable or parameter")
+
 // The errors of a stored program's text.
 var (
 	errNestedDefinition   = sqlerr.Define(1303, "2F003", "Can't create a %s from within another stored routine")

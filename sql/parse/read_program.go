@@ -224,5 +224,8 @@ func (r *reader) call() ast.StmtNode {
 	if r.is("(") {
 		r.parenthesizedList(func() { node.Arguments = append(node.Arguments, r.part(r.expression)) }, true)
 	}
+	if p := r.program; p != nil {
+		p.body.Calls = append(p.body.Calls, node)
+	}
 	return node
 }

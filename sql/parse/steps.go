@@ -16,6 +16,8 @@ type Body struct {
 	Variables, Parameters []*Variable
 	// Parts are indexed by their numbers.
 	Parts []*Part
+	// Calls are its CALL statements.
+	Calls []*Call
 	// Cursors counts those that it declares, and Tokens is a measure of its size.
 	Cursors, Tokens int
 	// ReturnsRows is set if it may send a result set.

@@ -41,8 +41,11 @@ func (b *Builder) columnFor(d *Draft, p *plan.Plan, position int) *Column {
 func (b *Builder) computedType(q *plan.Query, e expr.Expr) *value.Type {
 	t := storableType(e.Type())
 	call, isCall := e.(*expr.Call)
+	param, isParam := e.(*expr.Param)
 	switch aggregate := aggregateIn(q.Root, e); {
 	case plan.IsStoredCall(e):
+	case isParam && !param.Marker && !param.Lifted:
+		return typeForVariable(*e.Type())
 	case isCall:
 		fitFunction(t, call)
 	case aggregate == nil:
@@ -73,6 +76,23 @@ func fitFunction(t *value.Type, call *expr.Call) {
 	case t.Code == value.TypeBit, t.IsInteger() && t.Code < value.TypeInt:
 		t.Code = value.TypeInt
 	}
+}
+
+// typeForVariable is computedType for a variable of a stored program, of whose type MySQL keeps the class and width.
+func typeForVariable(t value.Type) *value.Type {
+	switch {
+	case t.Code == value.TypeBit && t.Length > 32:
+		return value.BigIntType(true)
+	case t.Code == value.TypeBit, t.Code == value.TypeYear:
+		t.Code, t.Unsigned, t.Zerofill = value.TypeInt, true, false
+	case t.IsInteger():
+		t.Code = value.TypeBigInt
+	case t.Code == value.TypeChar, t.Code == value.TypeTinyText, t.Members != nil:
+		t.Code, t.Members = value.TypeVarchar, nil
+	case t.IsLargeString():
+		catalog.FitLargeString(&t, t.MaxBytes()*t.Collation.MaxCharBytes())
+	}
+	return storableType(&t)
 }
 
 // fitExtreme adjusts the type of the MIN or MAX of an expression of type of.
