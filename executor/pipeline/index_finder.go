@@ -20,6 +20,8 @@ type indexFinder struct {
 	// The last search ended at this row of this chunk. Keys often come in order, or nearly so.
 	chunk, row int
 	offsets    []int32
+	// found counts the rows that searches have found.
+	found int
 }
 
 func newIndexFinder(n *plan.ColumnLookup, chunks []*colcache.Chunk, zone *time.Location) *indexFinder {
@@ -71,6 +73,7 @@ func (f *indexFinder) findFirst(keys [][]int64, found []int32) {
 		found[i] = 0
 		if len(f.keys) > 0 && !hasNull(keys, i) && f.seek(keys, i) && f.compare(f.chunk, f.row, keys, i) == 0 {
 			found[i] = int32((f.chunk+1)*colcache.ChunkRows + f.row)
+			f.found++
 		}
 	}
 }
@@ -108,6 +111,7 @@ func (f *indexFinder) findNext(number int32, keys [][]int64, i int) int32 {
 	if chunk == len(f.sources) || f.compare(chunk, row, keys, i) != 0 {
 		return 0
 	}
+	f.found++
 	return int32((chunk+1)*colcache.ChunkRows + row)
 }
 

@@ -30,6 +30,8 @@ type Host interface {
 	ReleaseBuffers(n int64)
 	// Read runs read in a transaction of its own, on the statement's snapshot. Any goroutine may call it.
 	Read(ctx context.Context, read func(txn.Txn) error) error
+	// Count adds to the searches and the entries of a scan. Any goroutine may call it.
+	Count(n *plan.Scan, seeks, entries int)
 	// NewRowEngine makes the row operators of one worker. Any goroutine may call it.
 	NewRowEngine(env expr.Env, t txn.Txn) RowEngine
 }
@@ -44,6 +46,8 @@ type RowEngine interface {
 	Scan(sp txn.Span, conditions []expr.Expr) Operator
 	// Join joins the rows of left, which stands for n.Left.
 	Join(n *plan.Join, left Operator) Operator
+	// Finish counts what its operators have read.
+	Finish()
 }
 
 // An Operator yields rows by setting slots.

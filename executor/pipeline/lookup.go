@@ -43,6 +43,7 @@ type lookup struct {
 // lookUp joins by byRows until the columns are ready.
 func (w *worker) lookUp(s step, byRows, next stage) stage {
 	var byColumns stage
+	var finder *indexFinder
 	return func(b *batch) error {
 		if byColumns == nil {
 			chunks, ready, err := s.lookup.advance(w, b.n)
@@ -52,9 +53,13 @@ func (w *worker) lookUp(s step, byRows, next stage) stage {
 			if !ready {
 				return byRows(b)
 			}
-			byColumns = w.probe(s, newIndexFinder(s.lookup.node, chunks, w.env.Zone), next)
+			finder = newIndexFinder(s.lookup.node, chunks, w.env.Zone)
+			byColumns = w.probe(s, finder, next)
 		}
-		return byColumns(b)
+		err := byColumns(b)
+		w.run.Host.Count(finder.scan, b.n, finder.found)
+		finder.found = 0
+		return err
 	}
 }
 

@@ -81,6 +81,7 @@ func (j *Job) start(out output) (*run, error) {
 	for workers := min(j.Engine.workers(), len(r.scan.Parts)); workers > 0; workers /= 2 {
 		r.reserved = int64(workers) * (workerBytes + queuedBytes)
 		if j.Host.TryBuffers(r.reserved) {
+			j.Host.Count(j.Node.Scan, 1, 0)
 			r.startWorkers(workers)
 			return r, nil
 		}

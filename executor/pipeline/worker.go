@@ -49,6 +49,7 @@ func (r *run) newWorker(env expr.Env, t txn.Txn) *worker {
 }
 
 func (w *worker) work() error {
+	defer w.rows.Finish()
 	defer w.endTurn()
 	afterScan := w.stagesFrom(0, slotsOf(w.run.Node.Scan))
 	first := w.filter(w.run.conditions, afterScan)
@@ -115,6 +116,7 @@ func (w *worker) scanPart(part colcache.Part, first, afterScan stage) error {
 		return w.scanByRows(part.Span, afterScan)
 	}
 	stoppedAt, err := w.reader.Read(part, func(chunk *colcache.Chunk) error {
+		w.run.Host.Count(n, 0, chunk.Rows)
 		source := &chunkSource{scan: n, chunk: chunk, zone: w.env.Zone}
 		for ; source.first < chunk.Rows; source.first += batchRows {
 			if err := w.push(first, &batch{n: min(batchRows, chunk.Rows-source.first), source: source}); err != nil {

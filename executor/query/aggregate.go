@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/percolite/percolite/executor/pipeline"
+	"github.com/percolite/percolite/executor/usage"
 	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
@@ -96,6 +97,7 @@ type hashAggregate struct {
 }
 
 func (h *hashAggregate) Open() error {
+	h.Meter.Add(usage.TmpTables, 1)
 	h.release()
 	defer h.source.Close()
 	if err := h.source.Open(); err != nil {

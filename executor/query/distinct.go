@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 
+	"github.com/percolite/percolite/executor/usage"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
@@ -102,6 +103,7 @@ func (r *Runtime) distinctOver(input Operator, keys []expr.Expr, kept []int) Ope
 }
 
 func (d *distinctOperator) Open() error {
+	d.Meter.Add(usage.TmpTables, 1)
 	d.unique.reset()
 	d.inputDone = false
 	return d.input.Open()

@@ -107,6 +107,12 @@ type jobHost struct {
 func (h *jobHost) TryBuffers(n int64) bool { return h.r.Memory.tryBuffers(n) }
 func (h *jobHost) ReleaseBuffers(n int64)  { h.r.Memory.releaseBuffers(n) }
 
+func (h *jobHost) Count(n *plan.Scan, seeks, entries int) {
+	read := tally{node: n, joined: n != h.scan, seeks: uint64(seeks), entries: uint64(entries)}
+	read.opens = read.seeks
+	h.r.tallies.gather(read)
+}
+
 func (h *jobHost) Read(ctx context.Context, read func(txn.Txn) error) error {
 	return h.r.Host.ReadAt(ctx, h.readTS, read)
 }
@@ -116,13 +122,24 @@ func (h *jobHost) NewRowEngine(env expr.Env, t txn.Txn) pipeline.RowEngine {
 	scan := &plan.Scan{TableRef: h.scan.TableRef, Access: plan.Access{Index: h.scan.Index, Columns: h.scan.Columns}}
 	w := &Runtime{Env: env, Txn: t}
 	w.part = &gatherPart{scan: scan, held: h.held}
-	return &rowEngine{r: w}
+	return &rowEngine{r: w, host: h}
 }
 
 // rowEngine implements pipeline.RowEngine, on a runtime of the worker's own.
 type rowEngine struct {
 	r    *Runtime
+	host *jobHost
 	scan Operator
+}
+
+func (e *rowEngine) Finish() {
+	for _, t := range e.r.tallies.listed {
+		if t.node == e.r.part.scan {
+			e.host.Count(e.host.scan, 0, int(t.entries))
+		} else {
+			e.host.r.tallies.gather(*t)
+		}
+	}
 }
 
 func (e *rowEngine) Environment() *expr.Env { return &e.r.Env }
@@ -140,5 +157,5 @@ func (e *rowEngine) Scan(sp txn.Span, conditions []expr.Expr) pipeline.Operator 
 }
 
 func (e *rowEngine) Join(n *plan.Join, left pipeline.Operator) pipeline.Operator {
-	return &join{r: e.r, node: n, left: left, right: e.r.Build(n.Right)}
+	return &join{r: e.r, node: n, left: left, right: e.r.buildJoined(n.Right)}
 }

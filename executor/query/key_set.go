@@ -33,6 +33,7 @@ func (s *KeySet) Add(key []byte) (isNew bool, err error) {
 			s.keys.add(key)
 			return true, nil
 		}
+		s.runtime.noteSpill()
 		if s.rest, err = newDigestFile(s.runtime.Host.SpillDirectory()); err != nil {
 			return false, spill.Error(err)
 		}

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"github.com/percolite/percolite/executor/usage"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
@@ -48,6 +49,7 @@ func (r *Runtime) previousRoundOf(slots []int) *rowList {
 }
 
 func (c *recursion) Open() error {
+	c.Meter.Add(usage.TmpTables, 1)
 	c.Close()
 	limit, err := c.Env.Connection.SystemVariable("cte_max_recursion_depth", false)
 	if err != nil {

@@ -15,6 +15,7 @@ const cancelInterval = 256
 
 type runtimeState struct {
 	ticks      uint
+	tallies    tallies
 	subqueries map[*plan.Subquery]*subqueryRun
 	// holders keep rows from one opening to the next, until the execution ends.
 	holders []*materialize
@@ -67,7 +68,7 @@ func (r *Runtime) newOperator(n plan.Node) Operator {
 	case *plan.Project:
 		return &project{Operator: r.Build(n.Input), env: &r.Env, node: n}
 	case *plan.Join:
-		return &join{r: r, node: n, left: r.Build(n.Left), right: r.Build(n.Right)}
+		return &join{r: r, node: n, left: r.Build(n.Left), right: r.buildJoined(n.Right)}
 	case *plan.Materialize:
 		return newMaterialize(r, n)
 	case *plan.Gather:
@@ -137,6 +138,7 @@ func (r *Runtime) Finish() {
 	r.textSearches = nil
 	r.Env.Scratch.Clear()
 	r.results.release()
+	r.reportTallies()
 }
 
 // checkCancel is cheap enough to call for every row.

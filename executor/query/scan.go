@@ -15,6 +15,7 @@ import (
 type scan struct {
 	r       *Runtime
 	node    *plan.Scan
+	tally   tally
 	decoder *table.Decoder
 	// stages come before decoder, which then reads only the columns that they leave.
 	stages []scanStage
@@ -46,7 +47,7 @@ func newScan(r *Runtime, n *plan.Scan) Operator {
 		return &systemScan{r: r, node: n}
 	}
 	if n.Search != nil {
-		return &rankedKeys{r: r, node: n}
+		return &rankedKeys{r: r, node: n, tally: r.newTally(n)}
 	}
 	if n.Union != nil {
 		return r.newUnionScan(n, nil)
@@ -59,6 +60,7 @@ func newScan(r *Runtime, n *plan.Scan) Operator {
 
 func (s *scan) Open() (err error) {
 	s.Close()
+	s.r.noteOpening(&s.tally)
 	s.ranges, err = s.builder.Ranges(s.node, &s.r.Env)
 	if part := s.r.part; part != nil && part.scan == s.node && err == nil {
 		s.ranges[0].Span = part.span
@@ -90,6 +92,7 @@ func (s *scan) step() (found bool, err error) {
 		s.Close()
 	default:
 		s.entries++
+		s.tally.entries++
 		found, err = s.load(s.iterator.Key(), s.iterator.Value())
 		if found && s.node.Loose != nil {
 			s.leaper.noteMatch()
@@ -99,6 +102,7 @@ func (s *scan) step() (found bool, err error) {
 }
 
 func (s *scan) nextRange() (next keyrange.Range, err error) {
+	s.tally.seeks++
 	if len(s.ranges) > 1 {
 		err = s.prefetch()
 	}
@@ -131,6 +135,7 @@ func (s *scan) beginRange() (found bool, err error) {
 	if val == nil || err != nil {
 		return false, err
 	}
+	s.tally.points++
 	return s.load(next.Start, val)
 }
 
@@ -203,6 +208,7 @@ func (s *scan) Close() {
 	if s.iterator != nil {
 		s.iterator.Close()
 		s.iterator = nil
+		s.r.list(&s.tally)
 	}
 }
 

@@ -23,6 +23,7 @@ type commonMember struct {
 	seeker
 	builder keyrange.Builder
 	prefix  []byte
+	tally   tally
 }
 
 func (c *commonKeys) open() error {
@@ -35,7 +36,9 @@ func (c *commonKeys) open() error {
 			c.ended = true
 			return err
 		}
-		m.prefix = ranges[0].Start
+		m.prefix, m.tally.node = ranges[0].Start, source
+		c.r.noteOpening(&m.tally)
+		m.tally.seeks++
 		m.open(c.r, source.Read, ranges[0].Span)
 	}
 	return nil
@@ -61,6 +64,7 @@ func (c *commonKeys) next() (key []byte, err error) {
 // advanceTo moves on by at least one entry, to the first whose primary key is no less than sought.
 func (m *commonMember) advanceTo(sought []byte) bool {
 	for steps := 1; m.Next(); steps++ {
+		m.tally.entries++
 		if bytes.Compare(m.Key()[len(m.prefix):], sought) >= 0 {
 			return true
 		}

@@ -46,6 +46,7 @@ func (s *lockingScan) Next() (found bool, err error) {
 			err = s.iterator.Err()
 			s.Close()
 		default:
+			s.tally.entries++
 			found, err = s.accept(s.iterator.Key(), s.iterator.Value())
 		}
 	}
@@ -86,6 +87,9 @@ func (s *lockingScan) lockKey(key []byte) (found bool, err error) {
 	val, err := s.r.Txn.GetLocked(key, s.node.Read)
 	if val == nil || err != nil {
 		return false, err
+	}
+	if s.node.Union == nil {
+		s.tally.points++
 	}
 	return s.accept(key, val)
 }

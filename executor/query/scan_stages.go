@@ -26,6 +26,7 @@ func isWorthStaging(n *plan.Scan, conditions []expr.Expr) bool {
 // newStagedScan reads the rows of a stored table that meet conditions.
 func (r *Runtime) newStagedScan(n *plan.Scan, conditions []expr.Expr) *scan {
 	s := &scan{r: r, node: n, secondary: n.Index != n.Table.Indexes[0], fetches: fetchesRows(n), leadsTo: rowFinder(n)}
+	s.tally = r.newTally(n)
 	source, undecoded := n.Index, n.Columns
 	if s.fetches {
 		source = n.Table.Indexes[0]

@@ -3,6 +3,7 @@ package query
 import (
 	"bytes"
 
+	"github.com/percolite/percolite/executor/usage"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
@@ -106,6 +107,7 @@ type setComparison struct {
 }
 
 func (s *setComparison) Open() error {
+	s.Meter.Add(usage.TmpTables, 1)
 	s.Close()
 	err := eachRow(s.input, func() error {
 		s.row = append(s.appendSlots(s.row[:0], s.node.Slots), value.Int(int64(s.input.current)))

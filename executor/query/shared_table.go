@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/percolite/percolite/executor/usage"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
 )
@@ -58,6 +59,7 @@ func (r *Runtime) initialize() error {
 
 func (t *sharedTable) Open() error {
 	if !t.shared.complete {
+		t.r.Meter.Add(usage.TmpTables, 1)
 		if err := t.r.initialize(); err != nil {
 			return err
 		}

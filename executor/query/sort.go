@@ -4,21 +4,25 @@ import (
 	"math"
 
 	"github.com/percolite/percolite/executor/pipeline"
+	"github.com/percolite/percolite/executor/usage"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
 )
 
 type sortOperator struct {
 	*Runtime
-	node   *plan.Sort
-	input  Operator
-	sorter sorter
-	key    []byte
-	row    []value.Value
+	node    *plan.Sort
+	input   Operator
+	sorter  sorter
+	key     []byte
+	row     []value.Value
+	counter usage.Counter
 }
 
 func newSort(r *Runtime, n *plan.Sort) Operator {
-	return &sortOperator{Runtime: r, node: n, input: r.Build(n.Input), sorter: sorter{runtime: r}}
+	return &sortOperator{
+		Runtime: r, node: n, input: r.Build(n.Input), sorter: sorter{runtime: r}, counter: sortCounter(n.Input),
+	}
 }
 
 func (s *sortOperator) Open() (err error) {
@@ -32,6 +36,7 @@ func (s *sortOperator) Open() (err error) {
 	if err := eachRow(s.input, s.addRow); err != nil {
 		return err
 	}
+	s.Meter.Add(s.counter, 1)
 	return s.sorter.finish()
 }
 
@@ -56,6 +61,7 @@ func (s *sortOperator) addRow() (err error) {
 func (s *sortOperator) Next() (bool, error) {
 	ok, err := s.sorter.next()
 	if ok {
+		s.Meter.Add(usage.SortRows, 1)
 		s.setSlots(s.node.Kept, s.sorter.row)
 	}
 	return ok, err

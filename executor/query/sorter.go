@@ -9,6 +9,7 @@ import (
 
 	"github.com/percolite/percolite/executor/pipeline"
 	"github.com/percolite/percolite/executor/spill"
+	"github.com/percolite/percolite/executor/usage"
 	"github.com/percolite/percolite/sql/value"
 )
 
@@ -145,6 +146,9 @@ func (s *sorter) trim() {
 
 func (s *sorter) writeRun() error {
 	s.batch.sort(s.runtime)
+	if s.runs.IsEmpty() {
+		s.runtime.Meter.Add(usage.TmpFiles, 1)
+	}
 	var encoded []byte
 	err := s.runs.AddRun(s.runtime.Host.SpillDirectory(), len(s.batch.entries), func(i int) ([]byte, []byte) {
 		key, row := s.batch.at(i)
@@ -175,6 +179,7 @@ func (s *sorter) finish() error {
 	}
 	err := s.writeRun()
 	if err == nil {
+		s.runtime.Meter.Add(usage.SortMergePasses, 1)
 		s.merger, err = s.runs.Merge(s.runtime.checkCancel)
 	}
 	return err

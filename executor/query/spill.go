@@ -34,6 +34,7 @@ func (r *Runtime) newSpillFile() (*spillFile, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.noteSpill()
 	return &spillFile{File: file, runtime: r}, nil
 }
 

@@ -197,6 +197,7 @@ func (s *scan) setRelevances(rowKey []byte) {
 type rankedKeys struct {
 	r       *Runtime
 	node    *plan.Scan
+	tally   tally
 	prefix  string
 	matches []fulltext.Match
 }
@@ -206,6 +207,9 @@ func (k *rankedKeys) Open() error {
 	if err == nil {
 		t := k.node.Table
 		k.prefix, k.matches = string(table.AppendIndexPrefix(nil, t, t.Indexes[0])), result.Ranked()
+		k.r.noteOpening(&k.tally)
+		k.tally.seeks++
+		k.tally.entries += uint64(len(k.matches))
 	}
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 
+	"github.com/percolite/percolite/executor/usage"
 	"github.com/percolite/percolite/sql/builtin"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/plan"
@@ -75,6 +76,7 @@ func (w *windowOperator) evaluate(exprs ...expr.Expr) int {
 }
 
 func (w *windowOperator) Open() error {
+	w.r.Meter.Add(usage.TmpTables, 1)
 	w.Close()
 	for _, edge := range [...]*frameEdge{&w.start, &w.end} {
 		if err := edge.open(&w.r.Env); err != nil {
