@@ -270,7 +270,7 @@ func (s *Server) registerMetrics() error {
 // Clone starts an independent server, in memory, with a copy of all that s has committed:
 // schema, rows, accounts and global variables. It takes time in proportion to the data,
 // and s may be in use meanwhile. If s listens on TCP, the clone does so on a free port
-// of loopback. It does not run InitSQL again, and keeps no metrics.
+// of loopback. It does not run InitSQL again, keeps no metrics, and does not start a replica.
 func (s *Server) Clone() (*Server, error) {
 	s.lifetime.RLock()
 	defer s.lifetime.RUnlock()
@@ -280,6 +280,9 @@ func (s *Server) Clone() (*Server, error) {
 	cfg := s.cfg
 	cfg.original, cfg.Dir, cfg.Socket, cfg.Metrics = s, "", "", nil
 	cfg.MoreAddrs = nil
+	cfg.Variables = map[string]string{}
+	maps.Copy(cfg.Variables, s.cfg.Variables)
+	cfg.Variables["skip_replica_start"] = "ON"
 	if cfg.Addr != "" {
 		cfg.Addr = "127.0.0.1:0"
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/percolite/percolite/sql/sqlerr"
 )
 
-// flush has no caches or logs to flush: every change is on disk and in force once it commits.
+// flush has no caches to flush: every change is on disk and in force once it commits.
 func (e *Engine) flush(r *execute.Request, n *ast.FlushStmt) error {
 	s := r.Stmt
 	switch {
@@ -16,6 +16,8 @@ func (e *Engine) flush(r *execute.Request, n *ast.FlushStmt) error {
 		return s.Locks.TakeReadLock()
 	case n.Tp == ast.FlushTables && n.ReadLock:
 		return control.LockForReading(r, n.Tables)
+	case n.Tp == ast.FlushLogs && (n.LogType == ast.LogTypeDefault || n.LogType == ast.LogTypeBinary):
+		return e.replication.FlushLogs()
 	case n.Tp == ast.FlushTables, n.Tp == ast.FlushPrivileges, n.Tp == ast.FlushLogs, n.Tp == ast.FlushHosts:
 		return nil
 	case n.Tp == ast.FlushStatus:

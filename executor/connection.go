@@ -8,6 +8,7 @@ import (
 
 	"github.com/percolite/percolite/executor/execute"
 	"github.com/percolite/percolite/executor/program"
+	"github.com/percolite/percolite/executor/replication"
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/executor/usage"
 	"github.com/percolite/percolite/sql/parse"
@@ -25,6 +26,8 @@ type connection struct {
 	frame    *execute.Frame
 	recent   [4]cachedTree
 	programs *program.Runner
+	// events is nil until the first BINLOG.
+	events *replication.Events
 	// statements are all the prepared ones, and named those that PREPARE made.
 	statements map[*prepared]struct{}
 	named      map[string]*prepared
@@ -180,6 +183,7 @@ func (c *connection) Close() {
 
 func (c *connection) release() error {
 	c.frame.Stmt.Tx.Rollback()
+	c.frame.Stmt.Log.AbandonDefinition()
 	for p := range c.statements {
 		p.Close()
 	}

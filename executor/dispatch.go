@@ -41,7 +41,8 @@ const (
 	planned
 	// commits ends the open transaction first.
 	commits
-	// defines also needs the right to write, and commits after itself, unless its table is temporary.
+	// defines also needs the right to write, commits after itself and is logged as text,
+	// unless its table is temporary.
 	defines
 	notPreparable
 	// repeated is short and sent often, so a connection keeps its syntax tree.
@@ -126,6 +127,11 @@ func (c *connection) dispatch(r *execute.Request) (value.Result, error) {
 	raiseWarnings(r.Frame, r.Parsed)
 	node := r.Parsed.Node
 	k := c.engine.kinds.of(node)
+	if r.Stmt.Log.Diverts() {
+		if diverted, err := c.divert(k, r); diverted {
+			return r.Result, err
+		}
+	}
 	err := k.authorize(r.Stmt, node)
 	if err == nil && k.has(commits) {
 		err = r.Stmt.Tx.Commit()
@@ -135,7 +141,9 @@ func (c *connection) dispatch(r *execute.Request) (value.Result, error) {
 		err = unsupported(r.Parsed.Text)
 	case err != nil:
 	case k.has(defines) && !ddl.IsTemporary(node):
-		err = c.define(k, r)
+		err = logAsText(r, func() error { return c.define(k, r) })
+	case k.has(commits) && r.Stmt.Log.IsAssigned(): // MySQL has logged it, as it does ANALYZE and FLUSH
+		err = logAsText(r, func() error { return k.handle(c, r) })
 	default:
 		err = k.handle(c, r)
 	}
@@ -154,6 +162,9 @@ func (c *connection) define(k kind, r *execute.Request) error {
 	if err := k.handle(c, r); err != nil {
 		s.Tx.Rollback()
 		return err
+	}
+	if s.Log.Unfinished() != nil {
+		return nil
 	}
 	return s.Tx.Commit()
 }

@@ -6,6 +6,7 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,6 +25,7 @@ import (
 	"github.com/percolite/percolite/executor/pipeline"
 	"github.com/percolite/percolite/executor/program"
 	"github.com/percolite/percolite/executor/querylog"
+	"github.com/percolite/percolite/executor/replication"
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/executor/show"
 	"github.com/percolite/percolite/executor/stats"
@@ -61,6 +63,7 @@ type Engine struct {
 	kinds       kinds
 	plans       execute.Plans
 	programs    *program.Cache
+	replication *replication.Tasks
 	definitions *edit.Services
 	globals     *globals.Keeper
 	kills       *kill.Router
@@ -97,11 +100,15 @@ func Start(ctx context.Context, cfg Config) (*Engine, error) {
 	if srv.Stats, err = stats.Start(cfg.Store, srv.Catalog, cfg.Log); err != nil {
 		return nil, errors.Join(fmt.Errorf("loading statistics: %w", err), srv.Catalog.Close())
 	}
+	if err := e.openHistory(ctx, cfg.Variables); err != nil {
+		srv.Stats.Stop()
+		return nil, errors.Join(err, srv.Catalog.Close())
+	}
 	srv.Collector = e.globals.StartCollector()
 	e.startCounting(cfg.DataDirectory)
 	sources := &infoschema.Sources{
 		Store: srv.Store, Accounts: srv.Accounts, Stats: srv.Stats, Collector: srv.Collector, Globals: srv.Globals,
-		Counters: &srv.Counters, Sessions: srv, Started: srv.Started,
+		Counters: &srv.Counters, Sessions: srv, Started: srv.Started, Replication: srv.Replication,
 		Usage: &srv.Usage, Catalog: srv.Catalog, PublicKey: cfg.PublicKey,
 	}
 	system := infoschema.New(sources)
@@ -112,7 +119,7 @@ func Start(ctx context.Context, cfg Config) (*Engine, error) {
 	e.plans.ChargeTo(cfg.Budget)
 	e.plans.IsPlanned = e.kinds.isPlanned
 	ctx, e.stop = context.WithCancel(context.WithoutCancel(ctx))
-	if err := e.servePeers(ctx, sources); err != nil {
+	if err := cmp.Or(e.servePeers(ctx, sources), e.openReplica(ctx)); err != nil {
 		return nil, errors.Join(err, e.Close())
 	}
 	e.background.Go(func() { e.newScheduler().Serve(ctx) })
@@ -133,12 +140,14 @@ func (e *Engine) Close() error {
 		e.metrics.Watch(nil)
 	}
 	e.stop()
+	replicaErr := e.replication.Replica.Close()
 	e.background.Wait()
+	replicationErr := errors.Join(replicaErr, e.server.History.Close())
 	e.server.Collector.Stop()
 	e.server.Stats.Stop()
 	// On a full disk the counters keep their ceilings, as they would after a crash.
 	if err := e.server.Catalog.Close(); !errors.Is(err, txn.ErrDiskFull) {
-		return err
+		return errors.Join(err, replicationErr)
 	}
-	return nil
+	return replicationErr
 }

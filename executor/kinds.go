@@ -25,10 +25,10 @@ type needs = account.Checker
 // listKinds is the table of all statements. One that is not here is refused with error 1235.
 func (e *Engine) listKinds(system show.Statements) kinds {
 	srv, d := e.server, e.definitions
-	variables := control.Variables{SetGlobal: e.globals.Set}
+	variables := control.Variables{SetGlobal: e.replication.GuardGlobals(srv.Globals, e.globals.Set)}
 	branches := xa.Statements{Store: srv.Store}
 	tasks := &admin.Tasks{Store: srv.Store, Stats: srv.Stats, DDL: d, Log: srv.Log}
-	return indexKinds(
+	return indexKinds(append(e.replicationKinds(),
 		// Rows.
 		withPlan[*ast.SelectStmt](),
 		withPlan[*ast.SetOprStmt](),
@@ -118,7 +118,7 @@ func (e *Engine) listKinds(system show.Statements) kinds {
 		&entry[*ast.FlushStmt]{run: e.flush, privileges: (*needs).Flush, flags: commits},
 		&entry[*ast.KillStmt]{run: e.kills.Kill, flags: public}, // see CheckKill
 		&entry[*ast.ShutdownStmt]{run: e.shutDown, privileges: (*needs).Shutdown},
-	)
+	)...)
 }
 
 func withPlan[N ast.StmtNode]() kind { return &entry[N]{run: execute.Run[N], flags: public | planned} }
@@ -138,7 +138,13 @@ func accountChange[N ast.StmtNode](change func(account.Editor, N) error, privile
 			_, err := r.Stmt.Tables.FindTable(database, name)
 			return err
 		}
-		return actor.Accounts.Edit(r.Stmt.Context(), actor, func(e account.Editor) error { return change(e, node) })
+		return actor.Accounts.Edit(r.Stmt.Context(), actor, func(e account.Editor) error {
+			err := change(e, node)
+			if d := r.Stmt.Log.Definition(); err == nil && r.Stmt.Log.Logs() {
+				d.Text = e.WithoutPasswords(node, d.Text, r.Stmt.Vars.Mode)
+			}
+			return err
+		})
 	}
 	return &entry[N]{run: run, privileges: privileges, flags: defines}
 }

@@ -10,7 +10,7 @@ import (
 
 // runText runs a statement from its text, in any frame.
 func (c *connection) runText(f *execute.Frame, sql string, out wire.Output) (value.Result, error) {
-	return f.RunText(sql, out, func() (value.Result, error) {
+	parseAndRun := func() (value.Result, error) {
 		stmt, err := c.parse(sql)
 		if err != nil {
 			return value.Result{}, err
@@ -19,7 +19,11 @@ func (c *connection) runText(f *execute.Frame, sql string, out wire.Output) (val
 			return value.Result{}, errUnboundParameter.New()
 		}
 		return c.dispatch(&execute.Request{Frame: f, Parsed: stmt, Out: out})
-	})
+	}
+	if f.Stmt.Log.Diverts() {
+		return parseAndRun()
+	}
+	return f.RunText(sql, out, parseAndRun)
 }
 
 // A cachedTree is a statement that has no plan to cache, and that clients repeat around each transaction.

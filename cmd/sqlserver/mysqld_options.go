@@ -16,7 +16,6 @@ var fixedOptions = map[string]string{
 	"ssl-crlpath": "", "tls-ciphersuites": "", "auto-generate-certs": "ON",
 	"caching-sha2-password-auto-generate-rsa-keys": "ON", "innodb": "ON", "innodb-redo-log-encrypt": "OFF",
 	"innodb-undo-log-encrypt": "OFF", "innodb-ft-server-stopword-table": "", "innodb-ft-user-stopword-table": "",
-	"binlog-encryption": "OFF",
 }
 
 // idleFamilies begin the names of options that size or tune parts of MySQL which Percolite lacks.

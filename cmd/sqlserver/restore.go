@@ -32,6 +32,7 @@ func newVerifyCommand() *cobra.Command {
 
 func newRestoreCommand() *cobra.Command {
 	var dir string
+	var replay replayOptions
 	cmd := &cobra.Command{
 		Use:     "restore [EARLIER-BACKUP...] BACKUP",
 		Short:   "Make a data directory from a backup, and those that it rests on",
@@ -41,6 +42,9 @@ func newRestoreCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
+			if err := replay.check(); err != nil {
+				return err
+			}
 			shown := time.Now()
 			err := kv.Restore(ctx, dir, args, func(done, total int64) {
 				if time.Since(shown) >= progressInterval {
@@ -51,9 +55,13 @@ func newRestoreCommand() *cobra.Command {
 			if err == nil {
 				_, err = fmt.Fprintf(cmd.OutOrStdout(), "Restored %s to %s\n", args[len(args)-1], dir)
 			}
-			return err
+			if err != nil {
+				return err
+			}
+			return replay.replay(ctx, dir, cmd.OutOrStdout())
 		},
 	}
 	addDataDirectoryFlag(cmd, &dir, "data directory to make, which must be missing or empty")
+	replay.addFlags(cmd.Flags())
 	return cmd
 }

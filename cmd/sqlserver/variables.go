@@ -12,6 +12,8 @@ import (
 
 // variableHelp describes the global variables that --help lists. The others are flags too.
 var variableHelp = map[string]string{
+	"log_bin":                  "keep a binary log; --log-bin=NAME names its files (default: binlog)",
+	"server_id":                "a number that no source or replica of this server has (default 1)",
 	"max_connections":          "most connections at once (default 4096)",
 	"require_secure_transport": "refuse TCP connections without TLS",
 	"secure_file_priv":         "the only directory for LOAD DATA and SELECT ... INTO OUTFILE (default: none)",
@@ -44,6 +46,9 @@ func addVariableFlags(flags *pflag.FlagSet, values map[string]string) {
 			var size byteSize
 			if v.Type().IsNumber() && size.Set(text) == nil {
 				text = strconv.FormatInt(int64(size), 10)
+			}
+			if earlier := values[v.Name]; earlier != "" && strings.HasPrefix(v.Name, "replicate_") {
+				text = earlier + "," + text
 			}
 			values[v.Name] = text
 			if v.Name == "secure_file_priv" && strings.EqualFold(text, "NULL") {

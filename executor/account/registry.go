@@ -129,7 +129,10 @@ func (r *Registry) edit(ctx context.Context, change func(accounts) error) error 
 			if err := change(after); err != nil {
 				return err
 			}
-			return after.saveChanges(t, before)
+			if err := after.saveChanges(t, before); err != nil {
+				return err
+			}
+			return txn.Announce(ctx, t)
 		})
 	})
 }

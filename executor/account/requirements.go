@@ -89,8 +89,6 @@ func (c *Checker) Show(n *ast.ShowStmt) {
 		default:
 			c.database("mysql", Select)
 		}
-	case ast.ShowMasterStatus, ast.ShowBinlogStatus, ast.ShowReplicaStatus:
-		c.global(Super | ReplicationClient)
 	}
 }
 

@@ -152,7 +152,8 @@ func (v Variables) applyOne(r *execute.Request, c change) error {
 		s.Vars.SetResults(c.labelled)
 		return nil
 	case c.scope >= parse.ScopeGlobal:
-		if c.variable.Name == "read_only" && c.value.Int() != 0 && c.scope != parse.ScopePersistOnly {
+		fences := c.variable.Name == "read_only" || c.variable.Name == "super_read_only"
+		if fences && c.value.Int() != 0 && c.scope != parse.ScopePersistOnly {
 			if err := s.Locks.PauseWrites(); err != nil {
 				return err
 			}

@@ -71,14 +71,7 @@ func (r *Runner) createFromQuery(d *draft.Draft, stmt *parse.CreateTable) error 
 }
 
 func (r *Runner) fillAndPublish(t *catalog.Table, autoIncrement uint64, p *plan.Plan) error {
-	spans := table.Spans(t)
-	err := r.editor.ApplyTo(t, func(change *catalog.Change) error {
-		for _, span := range spans {
-			change.ReserveScratch(span)
-		}
-		r.prepareRange(change, t, autoIncrement)
-		return nil
-	})
+	err := r.reserveNew(t, autoIncrement)
 	if err != nil {
 		return err
 	}
@@ -89,16 +82,12 @@ func (r *Runner) fillAndPublish(t *catalog.Table, autoIncrement uint64, p *plan.
 		r.stmt.Tables.SetTemporary(t.Database, t.Name, t)
 	default:
 		if err = r.stmt.Tx.Commit(); err == nil {
-			err = r.publishNew(t, func(change *catalog.Change) {
-				for _, span := range spans {
-					change.AdoptScratch(span)
-				}
-			})
+			err = r.adoptNew(t)
 		}
 	}
 	// A commit of unknown outcome may have adopted the range; if not, the next start drops it.
 	if err != nil && !errors.Is(err, txn.ErrUndetermined) {
-		r.editor.Abandon(spans...)
+		r.editor.Abandon(table.Spans(t)...)
 	}
 	return err
 }

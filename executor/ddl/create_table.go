@@ -25,6 +25,7 @@ func (r *Runner) CreateTable(stmt *parse.CreateTable) error {
 		}
 	}
 	if err := r.claimName(d, stmt.Constraints); sqlerr.TableExists.Matches(err) {
+		r.stmt.Log.Definition().Omitted = true // it has no lock, so a DROP could be logged before it
 		return r.failUnless(stmt.IfNotExists, sqlerr.From(err))
 	} else if err != nil {
 		return err
@@ -41,7 +42,17 @@ func (r *Runner) CreateTable(stmt *parse.CreateTable) error {
 	if err != nil {
 		return err
 	}
+	if stmt.Unfinished {
+		return r.createUnfinished(t, d.AutoIncrement)
+	}
+	if like := stmt.Like; like != nil && r.isTemporary(like) {
+		r.stmt.Log.Definition().Table = t
+	}
 	return r.publishNew(t, func(change *catalog.Change) { r.prepareRange(change, t, d.AutoIncrement) })
+}
+
+func (r *Runner) isTemporary(name *ast.TableName) bool {
+	return r.stmt.Tables.Temporary(cmp.Or(name.Schema.O, r.stmt.Tables.Database()), name.Name.O) != nil
 }
 
 // claimName locks a new table's name and its parents, if the name is free.

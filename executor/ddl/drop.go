@@ -13,6 +13,7 @@ import (
 	"github.com/percolite/percolite/executor/ddl/draft"
 	"github.com/percolite/percolite/executor/ddl/edit"
 	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/table"
 	"github.com/percolite/percolite/txn"
@@ -32,6 +33,9 @@ func (r *Runner) DropTables(stmt *ast.DropTableStmt) error {
 	targets, err := r.dropTargets(stmt)
 	if err != nil || len(targets) == 0 {
 		return err
+	}
+	if targets[0].Temporary {
+		r.stmt.Log.Definition().Text = dropOfStored(targets)
 	}
 	// The temporary tables come first, so the last tells whether any is stored.
 	err = r.editor.ApplyTo(targets[len(targets)-1], func(change *catalog.Change) error {
@@ -59,6 +63,17 @@ func (r *Runner) DropTables(stmt *ast.DropTableStmt) error {
 		}
 	}
 	return err
+}
+
+// dropOfStored is the part of a DROP TABLE that means something to a replica.
+func dropOfStored(targets []*catalog.Table) string {
+	var names []string
+	for _, t := range targets {
+		if !t.Temporary {
+			names = append(names, parse.QuoteName(t.Database)+"."+parse.QuoteName(t.Name))
+		}
+	}
+	return "DROP TABLE " + strings.Join(names, ", ")
 }
 
 // dropTargets locks and returns the tables or views to drop.
@@ -178,6 +193,9 @@ func (r *Runner) Flashback(stmt *ast.FlashBackTableStmt) error {
 	// Its parents may have lost rows since, so it comes back without its foreign keys.
 	dropped.ForeignKeys = nil
 	t := edit.Renamed(dropped, to)
+	// A replica may no longer have the rows, or may be MySQL.
+	logged := r.stmt.Log.Definition()
+	logged.Table, logged.HasRows = t, true
 	return r.editor.Apply(func(change *catalog.Change) error {
 		schema := change.Schema()
 		if err := cmp.Or(draft.CheckFree(schema, to), draft.CheckConstraintNames(schema, t, nil),

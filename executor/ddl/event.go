@@ -96,6 +96,12 @@ func alteredEvent(old, fresh *catalog.Program, schedule *catalog.Schedule) *cata
 func (r *Runner) applyEventClauses(p *catalog.Program, stmt *parse.DefineEvent) error {
 	p.Schedule.Status = cmp.Or(stmt.Status, p.Schedule.Status)
 	p.Schedule.Originator = r.stmt.Conn.Globals().Named("server_id").Uint()
+	if origin, applying := r.stmt.Log.Replicates(); applying { // the log has what the event does on the source
+		p.Schedule.Originator = uint64(origin)
+		if p.Schedule.Status == parse.EventEnabled {
+			p.Schedule.Status = parse.EventDisabledOnReplica
+		}
+	}
 	if stmt.Preserve != nil {
 		p.Schedule.Preserve = *stmt.Preserve
 	}

@@ -14,16 +14,17 @@ import (
 
 // Sources are the parts of a server that it reports on.
 type Sources struct {
-	Store     txn.Store
-	Accounts  *account.Registry
-	Stats     *stats.Keeper
-	Collector *gc.Collector
-	Globals   session.Globals
-	Counters  *session.Counters
-	Sessions  Sessions
-	Started   time.Time
-	Usage     *usage.Server
-	Catalog   *catalog.Catalog
+	Store       txn.Store
+	Accounts    *account.Registry
+	Stats       *stats.Keeper
+	Collector   *gc.Collector
+	Globals     session.Globals
+	Counters    *session.Counters
+	Sessions    Sessions
+	Replication session.Replication
+	Started     time.Time
+	Usage       *usage.Server
+	Catalog     *catalog.Catalog
 	// PublicKey may be nil.
 	PublicKey func() (string, error)
 }

@@ -126,6 +126,7 @@ func (l *Lister) GlobalStatus() Status {
 		"Uptime":                    int(time.Since(srv.Started).Seconds()),
 		"Uptime_since_flush_status": int(time.Since(flushedAt).Seconds()),
 	})
+	maps.Copy(status, srv.Replication.StatusVariables())
 	for _, m := range srv.Store.Measure() {
 		if m.Name == "pebble_wal_written_bytes_total" {
 			status["Innodb_os_log_written"] = uint64(m.Value)

@@ -42,6 +42,7 @@ func (m *Metrics) Collect(out chan<- prometheus.Metric) {
 	r.transactions(m.server.Store.Report())
 	r.collector(m.server)
 	r.storage(m.server.Store)
+	r.measurements(m.server.Replication.Measure())
 }
 
 var regionErrors = prometheus.NewDesc(prefix+"tikv_region_errors_total",
@@ -114,14 +115,18 @@ func (r reading) collector(srv *session.Server) {
 	r.gauge("gc_held_back", "1 if a transaction held back the safe point in the last collection.", held)
 }
 
-func (r reading) storage(store txn.Store) {
-	for _, m := range store.Measure() {
+func (r reading) measurements(all []txn.Measurement) {
+	for _, m := range all {
 		if strings.HasSuffix(m.Name, "_total") {
 			r.counter(m.Name, m.Help, m.Value)
 		} else {
 			r.gauge(m.Name, m.Help, m.Value)
 		}
 	}
+}
+
+func (r reading) storage(store txn.Store) {
+	r.measurements(store.Measure())
 	for kind, count := range store.RegionErrors() {
 		r.out <- prometheus.MustNewConstMetric(regionErrors, prometheus.CounterValue, float64(count), kind)
 	}

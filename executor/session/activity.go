@@ -25,8 +25,8 @@ type activity struct {
 	questions        uint64
 	killed           bool
 	// ctx outlives statements, and is replaced only after it was cancelled.
-	ctx    context.Context
-	cancel context.CancelCauseFunc
+	ctx, root context.Context
+	cancel    context.CancelCauseFunc
 }
 
 // A Process is one row of the process list.
@@ -43,9 +43,9 @@ type Process struct {
 	Killed           bool
 }
 
-func (a *activity) start() {
-	a.since = time.Now()
-	a.ctx, a.cancel = context.WithCancelCause(context.Background())
+func (a *activity) start(root context.Context) {
+	a.since, a.root = time.Now(), root
+	a.ctx, a.cancel = context.WithCancelCause(a.root)
 }
 
 func (a *activity) context() context.Context { return a.ctx }
@@ -56,7 +56,7 @@ func (a *activity) begin(statement string, now time.Time) {
 	a.statement, a.state, a.since = statement, "", now
 	a.questions++
 	if a.ctx.Err() != nil && !a.killed {
-		a.ctx, a.cancel = context.WithCancelCause(context.Background())
+		a.ctx, a.cancel = context.WithCancelCause(a.root)
 	}
 }
 

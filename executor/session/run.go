@@ -13,7 +13,7 @@ import (
 )
 
 var errServerReadOnly = sqlerr.Define(1290, "HY000",
-	"The MySQL server is running with the --read-only option so it cannot execute this statement")
+	"The MySQL server is running with the --%s option so it cannot execute this statement")
 
 // Work is a statement that can be run again from its start.
 type Work interface {
@@ -152,9 +152,13 @@ func (s *Statement) BeginWrite() error {
 
 // checkServerWritable must follow the lock that PauseWrites waits for.
 func (s *Statement) checkServerWritable() error {
-	if s.session.server.Globals.Settings().ServerReadOnly &&
+	settings := s.session.server.Globals.Settings()
+	if settings.Replication.SuperReadOnly && s.session.identity.fixed == nil {
+		return errServerReadOnly.New("super-read-only")
+	}
+	if settings.ServerReadOnly && s.session.identity.fixed == nil &&
 		!s.Access.Rights().Has(account.Super|account.ConnectionAdmin) {
-		return errServerReadOnly.New()
+		return errServerReadOnly.New("read-only")
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/executor/pipeline"
+	"github.com/percolite/percolite/executor/record"
 	"github.com/percolite/percolite/executor/stats"
 	"github.com/percolite/percolite/executor/usage"
 	"github.com/percolite/percolite/gc"
@@ -23,16 +24,18 @@ import (
 
 // A Server is what all sessions share. Its fields are set before the first one opens.
 type Server struct {
-	Store     txn.Store
-	Budget    *budget.Budget
-	Catalog   *catalog.Catalog
-	Accounts  *account.Registry
-	Globals   *sysvar.Globals
-	Stats     *stats.Keeper
-	Collector *gc.Collector
-	Pipelines *pipeline.Engine
-	System    SystemSchema
-	Log       *slog.Logger
+	Store       txn.Store
+	Budget      *budget.Budget
+	Catalog     *catalog.Catalog
+	Accounts    *account.Registry
+	Globals     *sysvar.Globals
+	Stats       *stats.Keeper
+	Collector   *gc.Collector
+	Pipelines   *pipeline.Engine
+	System      SystemSchema
+	History     *record.History
+	Replication Replication
+	Log         *slog.Logger
 	// TempDirectory holds spilled rows.
 	TempDirectory string
 	Started       time.Time

@@ -10,8 +10,11 @@
 package session
 
 import (
+	"context"
+
 	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/executor/locks"
+	"github.com/percolite/percolite/executor/record"
 	"github.com/percolite/percolite/executor/transaction"
 	"github.com/percolite/percolite/executor/variables"
 	"github.com/percolite/percolite/sql/catalog"
@@ -33,6 +36,7 @@ type Session struct {
 	store  txn.Client
 	tx     *transaction.Control
 	locks  *locks.Manager
+	log    *record.Recorder
 
 	identity    identity
 	activity    activity
@@ -56,11 +60,13 @@ type Session struct {
 // Open starts a session, if there is room for it.
 func (srv *Server) Open(client wire.Client, login account.Name) (*Session, error) {
 	s := &Session{server: srv, Client: client, Login: login, identity: identity{name: login}}
-	s.activity.start()
+	s.log = srv.History.NewRecorder(&s.Vars, srv.Globals, client.ID)
+	s.activity.start(txn.WithWitness(context.Background(), s.log))
 	s.store = srv.Store.Connect(s.ConnectionID())
 	s.locks = locks.NewManager(s.store, &s.Vars, s.activity.context)
 	s.tx = transaction.NewControl(
 		s.store, &s.Vars, s.locks, srv.Budget, s.activity.context, s.outermost.checkServerWritable)
+	s.tx.Log = s.log
 	s.tx.Meter = &s.counting.meter
 	s.variables, s.trees = variables.NewUser(srv.Budget), srv.Budget.Open(budget.ParseTrees)
 	s.outermost.init(s, nil)
@@ -82,6 +88,7 @@ func (s *Session) Elevate() { s.identity.fixed = account.Administrator() }
 // Reset rolls back, and returns to the state at login. The caller drops the temporary tables.
 func (s *Session) Reset() {
 	s.tx.Reset()
+	s.log.Forget()
 	s.locks.UnlockTables()
 	s.locks.ReleaseUserLocks()
 	s.variables.Clear()

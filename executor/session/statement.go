@@ -7,6 +7,7 @@ import (
 
 	"github.com/percolite/percolite/executor/locks"
 	"github.com/percolite/percolite/executor/query"
+	"github.com/percolite/percolite/executor/record"
 	"github.com/percolite/percolite/executor/transaction"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/plan"
@@ -42,6 +43,7 @@ type Statement struct {
 	Client   *wire.Client
 	Vars     *sysvar.Session
 	Tx       *transaction.Control
+	Log      *record.Recorder
 	Conn     Connection
 	Tables   Tables
 	Access   Access
@@ -96,7 +98,7 @@ func (s *Statement) init(session *Session, parent *Statement) {
 	s.session, s.parent = session, parent
 	s.Client, s.Vars, s.Tx = &session.Client, &session.Vars, session.tx
 	s.Conn, s.Tables, s.Access = Connection{s}, Tables{s}, Access{s}
-	s.Programs = Programs{s}
+	s.Programs, s.Log = Programs{s}, session.log
 	s.Locks.Manager = session.locks
 	s.memory = query.NewQuota(session.server.Budget)
 	s.identity = &session.identity
@@ -110,6 +112,7 @@ func (s *Session) BeginStatement(text string) time.Time {
 	started := time.Now()
 	s.activity.begin(text, started)
 	s.store.SetLabel(text)
+	s.log.BeginStatement(text)
 	now := started
 	if !s.results.fixedTime.IsZero() {
 		now = s.results.fixedTime
@@ -131,6 +134,9 @@ func (s *Session) EndStatement(result value.Result, err error) error {
 	s.trees.Shrink(0)
 	if syncErr := s.store.WaitDurable(); syncErr != nil {
 		err = syncErr
+	}
+	if waitErr := s.log.EndStatement(frame.Context()); waitErr != nil {
+		err = waitErr
 	}
 	s.activity.end()
 	s.store.SetLabel("")

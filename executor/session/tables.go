@@ -172,6 +172,7 @@ func (t Tables) IsSystemDatabase(name string) bool {
 func (t Tables) SetTemporary(database, name string, definition *catalog.Table) {
 	session := t.s.session
 	session.tx.NoteTemporary(definition != nil)
+	session.log.Definition().Omitted = true
 	session.NoteStateChange()
 	if definition == nil {
 		delete(session.temporaries, tableName{database, name})

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -39,20 +40,24 @@ func (c Connection) SystemVariable(name string, global bool) (value.Value, error
 	if err != nil {
 		return value.Null, err
 	}
-	return c.Variable(v, global), nil
+	if global || v.Scope == sysvar.GlobalScope {
+		return c.s.global(v)
+	}
+	return c.Variable(v, false), nil
 }
 
 // Variable returns the global value of v if that is asked for or is all it has, and otherwise the session's.
 func (c Connection) Variable(v *sysvar.Variable, global bool) value.Value {
 	s := c.s
 	if global || v.Scope == sysvar.GlobalScope {
-		return c.Globals().Get(v)
+		val, _ := s.global(v) // a listing shows what could be found out
+		return val
 	}
 	switch v.Name {
 	case "last_insert_id", "identity":
 		return value.Uint(s.session.results.lastInsertID)
 	case "pseudo_thread_id":
-		return value.Uint(c.ConnectionID())
+		return value.Uint(cmp.Or(s.Vars.Get(v).Uint(), c.ConnectionID()))
 	case "warning_count":
 		return value.Uint(uint64(s.session.results.conditionCount))
 	case "error_count":
@@ -88,6 +93,8 @@ func (c Connection) SetVariable(v *sysvar.Variable, val value.Value) (err error)
 		s.session.results.lastInsertID = val.Uint()
 	case "timestamp":
 		s.session.results.fixedTime = timeOfSeconds(val.Double())
+	case "gtid_next", "sql_log_bin", "binlog_format", "binlog_row_image", "original_commit_timestamp":
+		err = s.setLogVariable(v.Name, val)
 	case "tidb_snapshot":
 		err = s.setSnapshot(val)
 	case "transaction_isolation":

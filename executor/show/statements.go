@@ -23,12 +23,8 @@ type statement struct {
 
 // emptyListings are the columns of the statements that list things which Percolite does not have.
 var emptyListings = map[ast.ShowStmtType]string{
-	ast.ShowOpenTables:   "Database, Table, In_use:int, Name_locked:int",
-	ast.ShowProfiles:     "Query_ID:uint, Duration:double, Query",
-	ast.ShowMasterStatus: "File, Position:uint, Binlog_Do_DB, Binlog_Ignore_DB, Executed_Gtid_Set",
-	ast.ShowBinlogStatus: "File, Position:uint, Binlog_Do_DB, Binlog_Ignore_DB, Executed_Gtid_Set",
-	ast.ShowReplicaStatus: "Replica_IO_State, Source_Host, Source_User, Source_Port:uint, Replica_IO_Running, " +
-		"Replica_SQL_Running",
+	ast.ShowOpenTables: "Database, Table, In_use:int, Name_locked:int",
+	ast.ShowProfiles:   "Query_ID:uint, Duration:double, Query",
 }
 
 // list computes the rows of a SHOW, before its LIKE, WHERE and LIMIT.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/percolite/percolite/executor/locks"
 	"github.com/percolite/percolite/executor/overtaken"
+	"github.com/percolite/percolite/executor/record"
 	"github.com/percolite/percolite/executor/usage"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/sysvar"
@@ -35,6 +36,9 @@ var (
 
 // A Control runs the transactions of one connection, one at a time.
 type Control struct {
+	// Log makes the commits. It is set before the first.
+	Log *record.Recorder
+
 	// Meter, unless nil, counts commits, rollbacks and savepoints.
 	Meter *usage.Meter
 
@@ -209,7 +213,7 @@ func (c *Control) CommitWrites() error {
 	}
 	c.current = nil
 	c.Meter.Add(usage.Commits, 1)
-	return t.Commit(c.context(), c.Protocols())
+	return c.Log.Commit(c.context(), t, c.Protocols(), c.open || c.wrote)
 }
 
 // admitCommit waits for a global read lock, and refuses writes that earlier statements made if they are now forbidden.

@@ -72,6 +72,7 @@ func New(s *session.Statement, t *catalog.Table, rules *plan.Rules, unread []int
 // Begin directs the writes of one statement, or one batch of DDL, to t.
 func (w *Writer) Begin(t txn.Txn) {
 	w.txn, w.RowNumber, w.disturbed = t, 1, false
+	w.stmt.Log.BeginRows()
 	w.env.Scratch.Clear()
 	w.stmt.AttachEnv(&w.env)
 }
@@ -155,6 +156,9 @@ func (w *Writer) claimEntry(index *catalog.Index, row []value.Value, read txn.Re
 
 // add writes a row whose keys claimKeys found free.
 func (w *Writer) add(row []value.Value) error {
+	if err := w.record(nil, row); err != nil {
+		return err
+	}
 	if err := w.putRow(nil, row); err != nil {
 		return err
 	}
@@ -180,6 +184,9 @@ func (w *Writer) Update(old, row []value.Value) error {
 		if moved, err := w.updateAcross(old, row); moved || err != nil {
 			return err
 		}
+	}
+	if err := w.record(old, row); err != nil {
+		return err
 	}
 	w.oldRowKey = table.AppendRowKey(w.oldRowKey[:0], w.table, old)
 	w.rowKey = append(w.rowKey[:0], w.oldRowKey...)
@@ -252,6 +259,9 @@ func (w *Writer) Delete(old []value.Value) error {
 		if err := w.enterStored(old); err != nil {
 			return err
 		}
+	}
+	if err := w.record(old, nil); err != nil {
+		return err
 	}
 	w.oldRowKey = table.AppendRowKey(w.oldRowKey[:0], w.table, old)
 	if err := w.deleteRow(); err != nil {

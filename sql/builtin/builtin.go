@@ -17,7 +17,7 @@ import (
 // it is made from the families' tables, no entry of theirs may refer to it: to
 // build on another function, use [expr.Settings.Apply].
 var functions = expr.MergeFamilies(
-	expr.Operators, bitOperators, informationFunctions, lockFunctions,
+	expr.Operators, bitOperators, informationFunctions, lockFunctions, replicationFunctions,
 	stringFunctions, numericFunctions, regexpFunctions, hashFunctions,
 	dateFunctions, jsonFunctions, uuidFunctions, inetFunctions, miscFunctions, monitoringFunctions,
 	spatialFunctions,

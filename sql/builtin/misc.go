@@ -17,8 +17,6 @@ var miscFunctions = map[string]expr.Function{
 	"validate_password_strength": strict1(asText, givesInt(10), func(string) int64 { return 0 }),
 
 	"extractvalue": refused, "updatexml": refused, "icu_version": refused, "roles_graphml": refused,
-	"gtid_subset": refused, "gtid_subtract": refused, "wait_for_executed_gtid_set": refused,
-	"source_pos_wait": refused, "master_pos_wait": refused,
 }
 
 // refused is a function of MySQL's that Percolite lacks.

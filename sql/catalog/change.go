@@ -19,6 +19,8 @@ type Change struct {
 	unstamped []*uint64
 	// committed is run after the commit, before the schema is published.
 	committed []func()
+	// preliminary is set if it reserves a range, which a later change of the same statement will publish.
+	preliminary bool
 }
 
 // Apply runs edit, commits what it did and publishes the new schema. After any error but
@@ -29,7 +31,10 @@ func (c *Catalog) Apply(ctx context.Context, edit func(*Change) error) error {
 		return c.apply(ctx, func(change *Change) error {
 			err := edit(change)
 			change.putJSON(recordKey(recordNextIDs, nil), c.nextIDs())
-			return err
+			if err != nil || change.draft == nil || change.preliminary {
+				return err
+			}
+			return txn.Announce(ctx, change.txn)
 		})
 	})
 }
@@ -170,6 +175,7 @@ func (ch *Change) DropRange(span txn.Span) {
 // definition owns. It is dropped once this server is gone, unless a change adopts it.
 // A temporary table's is so already.
 func (ch *Change) ReserveScratch(span txn.Span) {
+	ch.preliminary = true
 	if !isTemporary(span) {
 		ch.reserve(span)
 	}

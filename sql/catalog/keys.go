@@ -9,11 +9,12 @@ import (
 
 // The first byte of a key says whose it is.
 const (
-	KeyspaceAccounts   = 'a'
-	KeyspaceGlobals    = 'g'
-	KeyspaceSchema     = 'm'
-	KeyspaceStatistics = 's'
-	KeyspaceTables     = 't'
+	KeyspaceAccounts    = 'a'
+	KeyspaceGlobals     = 'g'
+	KeyspaceReplication = 'r'
+	KeyspaceSchema      = 'm'
+	KeyspaceStatistics  = 's'
+	KeyspaceTables      = 't'
 	// KeyspaceMessages is where the servers of a cluster ask and answer each other.
 	KeyspaceMessages = 'x'
 )

@@ -6,6 +6,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/percolite/percolite/sql/gtid"
 	"github.com/percolite/percolite/sql/value"
 )
 
@@ -87,4 +88,8 @@ type Connection interface {
 	ReleaseLock(name string) (released bool)
 	ReleaseAllLocks() int
 	LockHolder(name string) (connectionID uint64, held bool)
+
+	// These are WAIT_FOR_EXECUTED_GTID_SET and SOURCE_POS_WAIT. A nil deadline never comes.
+	AwaitGTIDs(set gtid.Set, deadline <-chan time.Time) (reached bool, err error)
+	AwaitSourcePosition(file string, offset int64, deadline <-chan time.Time) (value.Value, error)
 }

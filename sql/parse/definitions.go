@@ -16,6 +16,8 @@ type CreateTable struct {
 	Options []*ast.TableOption
 	// PartitionBy is nil for a table without partitions.
 	PartitionBy *PartitionBy
+	// Unfinished is set by START TRANSACTION, after which the events of a binary log fill the table.
+	Unfinished bool
 	// Select is the query that fills the table, or nil.
 	Select      ast.StmtNode
 	OnDuplicate ast.OnDuplicateKeyHandlingType

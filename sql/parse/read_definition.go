@@ -203,8 +203,10 @@ func (r *reader) createTable() ast.StmtNode {
 			r.require(r.startsTableOption())
 		}
 	}
+	node.Unfinished = r.accept("START", "TRANSACTION")
 	node.PartitionBy = r.partitionBy()
-	if !r.atEnd() {
+	node.Unfinished = node.Unfinished || r.accept("START", "TRANSACTION")
+	if !r.atEnd() && !node.Unfinished {
 		node.OnDuplicate = r.duplicateHandling()
 		r.accept("AS")
 		node.Select = r.queryTree()

@@ -21,15 +21,14 @@ var missingFeatures = byPrefix(map[string]string{
 	"spatial reference systems of one's own": "CREATE SPATIAL REFERENCE, DROP SPATIAL",
 	"tablespaces": "CREATE TABLESPACE, ALTER TABLESPACE, DROP TABLESPACE, CREATE UNDO, ALTER UNDO, DROP UNDO, " +
 		"CREATE LOGFILE, ALTER LOGFILE, DROP LOGFILE",
-	"the binary log": "BINLOG, PURGE BINARY, RESET BINARY, SHOW BINARY LOGS, SHOW BINLOG",
-	"replication": "CHANGE REPLICATION, START REPLICA, STOP REPLICA, RESET REPLICA, SHOW REPLICAS, SHOW RELAYLOG, " +
-		"START GROUP_REPLICATION, STOP GROUP_REPLICATION, FLUSH RELAY, SHOW REPLICA STATUS FOR",
-	"roles":           "CREATE ROLE, DROP ROLE, SET ROLE, SET DEFAULT ROLE",
-	"HELP":            "HELP",
-	"RESTART":         "RESTART",
-	"RESTORE":         "RESTORE",
-	"SHOW PROFILE":    "SHOW PROFILE",
-	"SHOW PARSE_TREE": "SHOW PARSE_TREE",
+	"group replication":           "START GROUP_REPLICATION, STOP GROUP_REPLICATION",
+	"statements on the relay log": "SHOW RELAYLOG, FLUSH RELAY",
+	"roles":                       "CREATE ROLE, DROP ROLE, SET ROLE, SET DEFAULT ROLE",
+	"HELP":                        "HELP",
+	"RESTART":                     "RESTART",
+	"RESTORE":                     "RESTORE",
+	"SHOW PROFILE":                "SHOW PROFILE",
+	"SHOW PARSE_TREE":             "SHOW PARSE_TREE",
 })
 
 // byPrefix inverts the table. The first words of an entry get an entry too, with no feature.

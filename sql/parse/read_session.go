@@ -17,6 +17,9 @@ func (r *reader) begin() ast.StmtNode {
 }
 
 func (r *reader) startTransaction() ast.StmtNode {
+	if r.is("REPLICA") {
+		return r.controlReplica(true)
+	}
 	node := &Begin{}
 	r.expect("TRANSACTION")
 	if r.atEnd() {

@@ -55,12 +55,12 @@ func init() {
 	define("PLUGINS", ast.ShowPlugins, nil)
 	define("PRIVILEGES", ast.ShowPrivileges, nil)
 	define("PROFILES", ast.ShowProfiles, nil)
-	define("BINARY LOG STATUS", ast.ShowBinlogStatus, nil)
-	define("MASTER STATUS", ast.ShowMasterStatus, nil)
-	define("REPLICA STATUS, SLAVE STATUS", ast.ShowReplicaStatus, nil)
 }
 
 func (r *reader) show() ast.StmtNode {
+	if node := r.showReplication(); node != nil {
+		return node
+	}
 	if r.isProgramKind(r.at+1) && r.accept("CREATE") {
 		return &ShowCreateProgram{Kind: r.programKind(), Name: r.tableName()}
 	}

@@ -30,6 +30,9 @@ func init() { // the rules refer to the table
 		"ANALYZE": (*reader).analyze, "OPTIMIZE": (*reader).optimize, "CHECK": (*reader).checkTable,
 		"CHECKSUM": (*reader).checksumTable, "REPAIR": (*reader).repairTable, "ADMIN": (*reader).admin,
 		"FLUSH": (*reader).flush, "KILL": (*reader).kill, "BACKUP": (*reader).backup, "SHUTDOWN": (*reader).shutdown,
+
+		"BINLOG": (*reader).binlog, "PURGE": (*reader).purgeLogs, "RESET": (*reader).resetReplication,
+		"CHANGE": (*reader).changeReplication, "STOP": (*reader).stopReplica,
 	}
 }
 

@@ -2,7 +2,6 @@ package sysvar
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,12 +12,7 @@ import (
 // The domains of variables for parts of MySQL that Percolite lacks. They refuse
 // what MySQL refuses, and with error 1235 what would change a result.
 
-var (
-	errUnknownEngine = sqlerr.Define(1286, "42000", "Unknown storage engine '%s'")
-	errMalformedGTID = sqlerr.Define(1774, "HY000", "Malformed GTID specification '%.200s'.")
-	errGTIDsOff      = sqlerr.Define(1781, "HY000",
-		"@@SESSION.GTID_NEXT cannot be set to UUID:NUMBER when @@GLOBAL.GTID_MODE = OFF.")
-)
+var errUnknownEngine = sqlerr.Define(1286, "42000", "Unknown storage engine '%s'")
 
 var storageEngines = textOf(func(name, text string) (string, error) {
 	switch upper := strings.ToUpper(text); upper {
@@ -34,34 +28,6 @@ var storageEngines = textOf(func(name, text string) (string, error) {
 		return "", sqlerr.Unsupported(name + " = " + text)
 	}
 	return "", errUnknownEngine.New(text)
-})
-
-const (
-	gtidSource = `[[:xdigit:]]{8}(-?[[:xdigit:]]{4}){3}-?[[:xdigit:]]{12}`
-	gtidTag    = `[A-Za-z_]\w{0,31}`
-)
-
-var (
-	oneGTID = regexp.MustCompile(`^\s*` + gtidSource + `(:` + gtidTag + `)?:\d+\s*$`)
-	gtidSet = regexp.MustCompile(`^\s*\+?([\s,]*` + gtidSource + `(\s*:\s*(\d+(-\d+)?|` + gtidTag + `))*)*[\s,]*$`)
-)
-
-var nextGTIDs = textOf(func(_, text string) (string, error) {
-	switch upper := strings.ToUpper(text); {
-	case upper == "AUTOMATIC", upper == "ANONYMOUS":
-		return upper, nil
-	case oneGTID.MatchString(text):
-		return "", errGTIDsOff.New()
-	}
-	return "", errMalformedGTID.New(text)
-})
-
-// gtidSets serve the dumps of servers that have GTIDs, which set gtid_purged.
-var gtidSets = textOf(func(name, text string) (string, error) {
-	if !gtidSet.MatchString(text) {
-		return "", errWrongValue.New(name, text)
-	}
-	return text, nil
 })
 
 // except refuses one value of a domain with error 1235.

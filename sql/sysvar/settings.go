@@ -33,6 +33,7 @@ type Settings struct {
 	LongQueryTime                                time.Duration
 	TrackTransactions                            bool
 	MinExaminedRows                              uint64
+	Replication                                  Replication
 
 	// The rest are global only.
 	MaxConnections, MaxPreparedStatements     int

@@ -73,7 +73,7 @@ var behaviour = []*Variable{
 	session("identity", anyCount, count(0)),
 	session("warning_count", anyCount, count(0)).fix(),
 	session("error_count", anyCount, count(0)).fix(),
-	session("pseudo_thread_id", anyCount, count(0)).fix(),
+	session("pseudo_thread_id", anyCount, count(0)),
 }
 
 var transactions = []*Variable{
@@ -167,13 +167,11 @@ var facts = []*Variable{
 	fact("system_time_zone", anyText, text("UTC")),
 	fact("character_set_system", anyText, text("utf8mb3")).pin(),
 	fact("lower_case_file_system", onOff, off).pin(),
-	fact("log_bin", onOff, off).pin(),
 	fact("skip_name_resolve", onOff, on).pin(),
 	fact("have_query_cache", anyText, text("NO")).pin(),
 	fact("have_geometry", anyText, text("YES")).pin(),
 	fact("have_compress", anyText, text("YES")).pin(),
 	fact("have_statement_timeout", anyText, text("YES")).pin(),
-	fact("gtid_executed", anyText, text("")).pin(),
 	fact("innodb_version", anyText, text("8.4.0")).pin(),
 	fact("innodb_read_only", onOff, off).pin(),
 	fact("innodb_rollback_on_timeout", onOff, off).pin(),
@@ -189,7 +187,6 @@ var facts = []*Variable{
 	fact("large_files_support", onOff, on).pin(),
 	fact("skip_show_database", onOff, off).pin(),
 	fact("disabled_storage_engines", anyText, text("")).pin(),
-	fact("log_replica_updates", onOff, off).pin(),
 	fact("basedir", anyText, text("")).pin(),
 	fact("plugin_dir", anyText, text("")).pin(),
 	fact("thread_handling", anyText, text("one-thread-per-connection")).pin(),
@@ -221,12 +218,9 @@ var pinnedChoices = []*Variable{
 	both("profiling", onOff, off).pin(),
 	both("session_track_gtids", oneOf("OFF", "OWN_GTID", "ALL_GTIDS"), text("OFF")).pin(),
 	session("resultset_metadata", oneOf("NONE", "FULL"), text("FULL")).pin(),
-	global("super_read_only", onOff, off).pin(),
 	global("offline_mode", onOff, off).pin(),
 	global("event_scheduler", oneOf("OFF", "ON", "DISABLED"), text("ON")),
 	global("automatic_sp_privileges", onOff, on),
-	global("gtid_mode", oneOf("OFF", "OFF_PERMISSIVE", "ON_PERMISSIVE", "ON"), text("OFF")).pin(),
-	global("enforce_gtid_consistency", oneOf("OFF", "ON", "WARN"), text("OFF")).pin(),
 	global("innodb_deadlock_detect", onOff, on).pin(),
 	global("partial_revokes", onOff, off).pin(),
 	global("authentication_policy", anyText, text("*,,")).pin(),
@@ -234,7 +228,8 @@ var pinnedChoices = []*Variable{
 
 var byName = func() map[string]*Variable {
 	all := map[string]*Variable{}
-	for _, v := range slices.Concat(fullText, behaviour, transactions, limits, operations, facts, pinnedChoices, hints) {
+	tables := slices.Concat(fullText, behaviour, transactions, limits, operations, facts, pinnedChoices, hints)
+	for _, v := range append(tables, replication...) {
 		all[v.Name] = v
 	}
 	return all

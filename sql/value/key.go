@@ -216,7 +216,7 @@ func DecodeKey(part []byte, t *Type, inverted bool, zone *time.Location) (Value,
 		}
 		return Decimal(d.Round(t.Scale)).displayed(t), nil
 	}
-	if v, ok := t.fromInteger(decodeIntKey(part, mask), zone); ok {
+	if v, ok := t.FromInteger(decodeIntKey(part, mask), zone); ok {
 		return v, nil
 	}
 	return Null, errCorruptKey
@@ -256,8 +256,8 @@ func decodeDecimalKey(part []byte, mask byte) (decimal.Decimal, bool) {
 	return n.Decimal()
 }
 
-// fromInteger rebuilds a value of a type that keys and rows hold as an integer.
-func (t *Type) fromInteger(n uint64, zone *time.Location) (Value, bool) {
+// FromInteger rebuilds a value of a type that keys and rows hold as an integer.
+func (t *Type) FromInteger(n uint64, zone *time.Location) (Value, bool) {
 	switch {
 	case t.IsInteger() && !t.Unsigned:
 		return Int(int64(n)), true

@@ -65,6 +65,16 @@ func ModeOfNumber(n uint64) (mode Mode, known bool) {
 	return mode, n == 0
 }
 
+// Number reverses ModeOfNumber.
+func (m Mode) Number() (n uint64) {
+	for i, bit := range modeBits {
+		if m.Has(1 << i) {
+			n |= 1 << bit
+		}
+	}
+	return n
+}
+
 // ParseMode reads a value of sql_mode. It also returns the first name that it does not know.
 func ParseMode(list string) (mode Mode, unknown string) {
 names:

@@ -96,7 +96,7 @@ func DecodeStored(stored string, t *Type, zone *time.Location) (Value, error) {
 	case t.storedSigned():
 		n = uint64(unzigzag(n))
 	}
-	if v, ok := t.fromInteger(n, zone); ok {
+	if v, ok := t.FromInteger(n, zone); ok {
 		return v, nil
 	}
 	return Null, errCorruptStored

@@ -40,6 +40,9 @@ type conn struct {
 	longDataMemory budget.Account
 	cursors        cursorMemory
 
+	// registration is nil unless the client has called itself a replica.
+	registration *Registration
+
 	layouts layoutCache
 	output  output
 }
@@ -195,6 +198,10 @@ func (c *conn) dispatch(d *decoder) error {
 		c.query("SHOW PROCESSLIST")
 	case mysql.COM_SHUTDOWN:
 		c.query("SHUTDOWN")
+	case mysql.COM_REGISTER_SLAVE:
+		c.registerReplica(d)
+	case mysql.COM_BINLOG_DUMP, mysql.COM_BINLOG_DUMP_GTID:
+		return c.dump(command, d)
 	case mysql.COM_QUIT:
 		return io.EOF
 	default:

@@ -71,5 +71,8 @@ func (j Doc) Decimal() decimal.Decimal {
 	return d
 }
 
+// Source returns the type that an opaque value was made from.
+func (j Doc) Source() byte { return j[1] }
+
 // Bytes returns the contents of an opaque value.
 func (j Doc) Bytes() string { return string(j[2:]) }
