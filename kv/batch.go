@@ -30,6 +30,8 @@ type newVersion struct {
 	Mutation
 	commitTS uint64
 	deleted  bool
+	// wanted puts it in the cache even if its key has not been read.
+	wanted bool
 }
 
 func (s *Store) newBatch() *batch {
@@ -115,7 +117,7 @@ func (b *batch) putWrite(m Mutation, w writeRecord) {
 	}
 	b.record = w.append(b.record[:0])
 	b.set(writeColumn, m.Key, w.commitTS, b.record)
-	b.versions = append(b.versions, newVersion{m, w.commitTS, w.op == opDelete})
+	b.versions = append(b.versions, newVersion{Mutation: m, commitTS: w.commitTS, deleted: w.op == opDelete})
 }
 
 func (b *batch) putRollback(key []byte, startTS uint64) {

@@ -127,7 +127,7 @@ func (c *versionCache) add(key []byte, v Version, ticket uint64) {
 	}
 }
 
-// update follows a write. A key that nobody has read stays out of the cache.
+// update follows a write. A key that nobody has read stays out of the cache, unless it is wanted.
 func (c *versionCache) update(w newVersion) {
 	s, tag := c.shardOf(w.Key)
 	s.mu.Lock()
@@ -135,6 +135,8 @@ func (c *versionCache) update(w newVersion) {
 	s.changes++
 	v := Version{CommitTS: w.commitTS, Value: w.Value}
 	switch e, _ := s.find(tag, w.Key); {
+	case e == nil && w.wanted && len(s.segments) < c.maxSegments && !c.isSuspended(w.Key):
+		c.push(s, tag, w.Key, v)
 	case e == nil:
 	case w.Value == nil && !w.deleted:
 		s.index.remove(tag)

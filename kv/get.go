@@ -122,11 +122,3 @@ func (s *Store) UnusedFrom(sp span.Span) (span.Span, error) {
 	}
 	return sp, nil
 }
-
-// ExpectInsert says that key, which the caller has locked, has no version. As after a Get
-// that found nothing, the value that is then committed goes into the cache.
-func (s *Store) ExpectInsert(key []byte) {
-	if _, ticket, hit := s.cache.get(key, nil); !hit {
-		s.cache.add(key, Version{}, ticket)
-	}
-}

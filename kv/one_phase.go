@@ -12,6 +12,8 @@ type OnePhaseRequest struct {
 	Ordered func()
 	// Transient says that a crash may lose the commit, which is then not synced.
 	Transient bool
+	// Inserted, unless nil, names new keys that nobody has looked for. They go into the cache while it has room.
+	Inserted func(key []byte) bool
 	// Journal may be empty.
 	Journal JournalEntry
 }
@@ -39,6 +41,7 @@ func (s *Store) CommitOnePhase(req OnePhaseRequest) (commitTS uint64, err error)
 	for _, m := range req.Mutations {
 		op, value := b.putData(m, req.StartTS)
 		b.putWrite(m, writeRecord{op, req.StartTS, commitTS, value})
+		b.versions[len(b.versions)-1].wanted = req.Inserted != nil && req.Inserted(m.Key)
 	}
 	b.putJournal(req.Journal, commitTS)
 	if req.Transient && req.Journal.IsEmpty() {

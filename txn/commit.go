@@ -122,7 +122,7 @@ func (t *transaction) decide(protocols Protocols) (commitTS uint64, err error) {
 func (t *transaction) commitOnePhase() (uint64, error) {
 	t.batch = slices.AppendSeq(t.batch, t.writes.recent.mutations())
 	return t.store.kv.CommitOnePhase(kv.OnePhaseRequest{
-		StartTS: t.startTS, Mutations: t.batch, ReadTS: t.conflictTS(),
+		StartTS: t.startTS, Mutations: t.batch, ReadTS: t.conflictTS(), Inserted: t.isInGap,
 		Ordered: t.handOverWrites, Transient: t.store.areTransient(t.batch), Journal: t.journal.entry,
 	})
 }

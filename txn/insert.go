@@ -16,7 +16,6 @@ func (t *transaction) lockForInsert(key []byte, wait Wait) ([]byte, error) {
 			return nil, err
 		}
 		if g.has(key) {
-			t.expectInsert(key)
 			return nil, nil
 		}
 	} else if value, err := t.shareIfPresent(key, wait); value != nil || err != nil {
@@ -37,11 +36,14 @@ func (t *transaction) lockForInsert(key []byte, wait Wait) ([]byte, error) {
 	return nil, t.lookAhead(g, key)
 }
 
-// expectInsert has a new row cached at commit, unless that will be a bulk commit, which passes the cache by.
-func (t *transaction) expectInsert(key []byte) {
-	if !t.writes.isSpilled() && t.store.tuning.onePhase.admits(t.writes.recent) {
-		t.store.kv.ExpectInsert(key)
+// isInGap reports whether key was inserted without a look, which would have left it in the cache.
+func (t *transaction) isInGap(key []byte) bool {
+	for i := range t.gaps {
+		if t.gaps[i].Contains(key) {
+			return true
+		}
 	}
+	return false
 }
 
 // shareIfPresent looks before it locks, which leaves the key in the cache for the next look.
