@@ -85,7 +85,7 @@ func (r *Recorder) EndDefinition(ctx context.Context, outcome error) error {
 	}
 	r.definition = nil
 	if d.logged {
-		r.noteCommit()
+		r.NoteCommit()
 	}
 	if r.turn == assigned {
 		return r.spend(outcome)

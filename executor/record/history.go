@@ -59,6 +59,11 @@ func OpenHistory(ctx context.Context, store txn.Store, base string, cfg source.C
 	if err != nil {
 		return nil, err
 	}
+	if log.WasKept() != (base != "") {
+		if err := checkNonePrepared(ctx, store); err != nil {
+			return nil, errors.Join(err, log.Abandon())
+		}
+	}
 	if base == "" {
 		return h, log.Retire(func(logged gtid.Set) error {
 			return h.changeStored(ctx, func(stored gtid.Set) (gtid.Set, error) {
@@ -69,10 +74,20 @@ func OpenHistory(ctx context.Context, store txn.Store, base string, cfg source.C
 	}
 	stored, err := h.stored(ctx)
 	if err != nil {
-		return nil, errors.Join(err, log.Close())
+		return nil, errors.Join(err, log.Abandon())
 	}
 	h.Log = log
 	return h, log.Start(base, stored)
+}
+
+// checkNonePrepared guards the switching of the log: a branch has a journal only if it was prepared with the log on.
+func checkNonePrepared(ctx context.Context, store txn.Store) error {
+	prepared, err := store.PreparedBranches(ctx)
+	if err == nil && len(prepared) > 0 {
+		err = errors.New("--log-bin cannot be switched while an XA transaction is prepared: " +
+			"start the server as before, and commit or roll back what XA RECOVER lists")
+	}
+	return err
 }
 
 // ownUUID keeps the UUID in a file that no backup has, as MySQL does, so that a copy is another server.

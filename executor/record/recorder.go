@@ -163,14 +163,17 @@ func (r *Recorder) commit(ctx context.Context, t txn.Txn, protocols txn.Protocol
 	logged := r.history.Log != nil && t.Journal().Size() > 0
 	err := t.Commit(ctx, protocols)
 	if logged && err == nil {
-		r.noteCommit()
+		r.NoteCommit()
 	}
 	return err
 }
 
-func (r *Recorder) noteCommit() {
-	r.committed = true
-	r.history.Log.Wake()
+// NoteCommit follows a commit that may have had a journal.
+func (r *Recorder) NoteCommit() {
+	if r.history.Log != nil {
+		r.committed = true
+		r.history.Log.Wake()
+	}
 }
 
 // settle adds to t what was assigned. A GTID that changes nothing is logged as an empty transaction.

@@ -48,6 +48,8 @@ type Config struct {
 type state struct {
 	// Server is the one that wrote the files. A copy of its store has another UUID, and leaves them alone.
 	Server gtid.UUID
+	// Kept is set from Start until Retire.
+	Kept bool
 	// Base is the files' path without their number. They run from First to Last, which is zero if there are none.
 	Base        string
 	First, Last int
@@ -132,7 +134,7 @@ func (l *Log) completeFiles() error {
 func (l *Log) Start(base string, executed gtid.Set) error {
 	server, err := l.cfg.Server()
 	if err == nil {
-		l.state.Server = server
+		l.state.Server, l.state.Kept = server, true
 		l.state.skip(executed)
 		err = l.beginAt(base)
 	}
@@ -145,11 +147,17 @@ func (l *Log) Start(base string, executed gtid.Set) error {
 	return nil
 }
 
+// WasKept reports whether the run before this one kept the log.
+func (l *Log) WasKept() bool { return l.state.Kept }
+
+// Abandon stands in for Start or Retire, and changes nothing.
+func (l *Log) Abandon() error { return l.closeFile() }
+
 // Retire ends a log that this run does not keep. It hands its GTIDs to keep, which must store them.
 func (l *Log) Retire(keep func(gtid.Set) error) (err error) {
-	if len(l.state.Logged) > 0 {
+	if l.state.Kept {
 		if err = keep(l.state.Logged); err == nil {
-			l.state.Logged = gtid.Set{}
+			l.state.Logged, l.state.Kept = gtid.Set{}, false
 			err = l.checkpoint()
 		}
 	}

@@ -25,6 +25,8 @@ var (
 	errInvalid    = sqlerr.Define(1398, "XAE05", "XAER_INVAL: Invalid arguments (or unsupported command)")
 	errOutside    = sqlerr.Define(1400, "XAE09", "XAER_OUTSIDE: Some work is done outside global transaction")
 	errDuplicate  = sqlerr.Define(1440, "XAE08", "XAER_DUPID: The XID already exists")
+	// The binary log has a branch as one transaction, at its commit, so there is no place for a GTID to each phase.
+	errGivenGTID = sqlerr.Unsupported("a prepared XA transaction with gtid_next")
 )
 
 // Statements has the handlers.
@@ -117,6 +119,9 @@ func (c command) prepare() error {
 	if err := c.require(transaction.Idle); err != nil {
 		return err
 	}
+	if c.stmt.Log.IsAssigned() {
+		return errGivenGTID
+	}
 	branch := c.release()
 	err := c.stmt.Tx.Prepare(idOf(c.XID))
 	if err == nil && !branch.Detaches {
@@ -145,6 +150,9 @@ func (c command) decide(commit bool) error {
 }
 
 func (c command) decidePrepared(commit bool) error {
+	if c.stmt.Log.IsAssigned() {
+		return errGivenGTID
+	}
 	if err := c.stmt.Locks.LockForCommit(); err != nil {
 		return err
 	}
@@ -153,8 +161,12 @@ func (c command) decidePrepared(commit bool) error {
 	if errors.Is(err, txn.ErrNoBranch) {
 		c.release()
 		return errUnknownXID.New()
-	} else if err == nil {
-		c.release()
+	} else if err != nil {
+		return err
 	}
-	return err
+	c.release()
+	if commit {
+		c.stmt.Log.NoteCommit()
+	}
+	return nil
 }

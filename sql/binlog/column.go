@@ -56,6 +56,9 @@ var plainColumns = map[value.Code]Column{
 
 // ColumnOf returns the column that holds the values of a table's column of type t.
 func ColumnOf(t *value.Type) Column {
+	if t.IsGeometry() {
+		return Column{fieldGeometry, 4, 0}
+	}
 	switch t.Code {
 	case value.TypeDecimal:
 		return Column{fieldDecimal, t.Length, t.Scale}

@@ -3,6 +3,7 @@ package binlog
 import (
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/geometry"
 )
 
 // A TableMap is the body of the event that gives a table an id, for the events of rows after it.
@@ -105,6 +106,8 @@ func (f *tableFacts) addType(t *value.Type) {
 	switch {
 	case t.IsNumber(), t.Code == value.TypeYear:
 		f.addBit(factSignedness, t.Unsigned || t.Code == value.TypeYear)
+	case t.IsGeometry():
+		f.addNumber(factGeometryKinds, int(t.Shape%geometry.Any)) // MySQL's number for any shape is zero
 	case t.IsString():
 		f.addNumber(factCollations, int(t.Collation))
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/geometry"
 )
 
 // yearZero is what a YEAR counts from.
@@ -88,7 +89,8 @@ func (c Column) decodeValue(raw []byte, t *value.Type) (v value.Value, err error
 	case fieldString, fieldVarchar, fieldBlob:
 		v, valid = c.decodeString(string(raw), t)
 	case fieldGeometry:
-		return value.DecodeStored(string(raw), t, nil)
+		_, shaped, err := geometry.Decode(string(raw))
+		v, valid = value.Bytes(string(raw)), err == nil && t.Shape.Admits(shaped.Shape)
 	case fieldJSON:
 		doc, err := decodeJSON(raw)
 		return value.JSON(doc), err

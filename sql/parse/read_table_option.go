@@ -45,7 +45,7 @@ var tableOptions = map[string]tableOptionRule{
 
 func (r *reader) startsTableOption() bool {
 	_, plain := tableOptions[r.next()]
-	return plain || r.is("DEFAULT", "CHARSET", "CHARACTER", "CHAR", "DATA", "INDEX", "STORAGE", "START",
+	return plain || r.is("DEFAULT", "CHARSET", "CHARACTER", "CHAR", "DATA", "INDEX", "STORAGE",
 		"ENGINE_ATTRIBUTE", "SECONDARY_ENGINE_ATTRIBUTE")
 }
 
@@ -58,8 +58,6 @@ func (r *reader) tableOption(options []*ast.TableOption) []*ast.TableOption {
 	switch {
 	case r.acceptEngineAttribute():
 		return options
-	case r.accept("START", "TRANSACTION"):
-		r.unsupported("CREATE TABLE ... START TRANSACTION")
 	case r.accept("STORAGE"):
 		medium := r.expectAny("DISK", "MEMORY")
 		return append(options, &ast.TableOption{Tp: ast.TableOptionStorageMedia, StrValue: medium})
