@@ -3,6 +3,7 @@ package percolite
 import (
 	"crypto/rsa"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -93,4 +94,21 @@ func withVersions(config *tls.Config, versions string) *tls.Config {
 		config.MinVersion, config.MaxVersion = only, only
 	}
 	return config
+}
+
+// withAuthorities applies ssl_ca. A client need show no certificate, but one that it shows must be signed by them.
+func withAuthorities(config *tls.Config, path string) (*tls.Config, error) {
+	if config == nil || path == "" {
+		return config, nil
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("reading ssl_ca: %w", err)
+	}
+	config = config.Clone()
+	config.ClientAuth, config.ClientCAs = tls.VerifyClientCertIfGiven, x509.NewCertPool()
+	if !config.ClientCAs.AppendCertsFromPEM(text) {
+		return nil, fmt.Errorf("reading ssl_ca: %s holds no certificate", path)
+	}
+	return config, nil
 }

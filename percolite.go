@@ -172,7 +172,10 @@ func (s *Server) start() error {
 			return fmt.Errorf("loading the TLS certificate: %w", err)
 		}
 	}
-	cfg.TLS = withVersions(cfg.TLS, s.engine.Global("tls_version"))
+	cfg.TLS, err = withAuthorities(withVersions(cfg.TLS, s.engine.Global("tls_version")), s.engine.Global("ssl_ca"))
+	if err != nil {
+		return err
+	}
 	s.wire = wire.NewServer(wire.Config{
 		Handler: s.engine, Version: sysvar.Version, TLS: cfg.TLS, TempDir: temp, Logger: cfg.Logger,
 		MaxSockets: files.sockets, NextID: s.engine.ConnectionIDs(), Budget: s.budget, Key: s.key,

@@ -5,6 +5,7 @@ import (
 
 	"github.com/percolite/percolite/executor/control"
 	"github.com/percolite/percolite/executor/execute"
+	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
 )
 
@@ -18,7 +19,13 @@ func (e *Engine) flush(r *execute.Request, n *ast.FlushStmt) error {
 		return control.LockForReading(r, n.Tables)
 	case n.Tp == ast.FlushLogs && (n.LogType == ast.LogTypeDefault || n.LogType == ast.LogTypeBinary):
 		return e.replication.FlushLogs()
-	case n.Tp == ast.FlushTables, n.Tp == ast.FlushPrivileges, n.Tp == ast.FlushLogs, n.Tp == ast.FlushHosts:
+	case n.Tp == ast.FlushTables, n.Tp == ast.FlushLogs, n.Tp == ast.FlushHosts:
+		return nil
+	case n.Tp == ast.FlushPrivileges:
+		e.server.Accounts.Usage.ResetFailures()
+		fallthrough
+	case n.Tp == parse.FlushUserResources:
+		e.server.Accounts.Usage.ResetHours()
 		return nil
 	case n.Tp == ast.FlushStatus:
 		e.server.FlushStatus()

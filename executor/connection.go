@@ -36,6 +36,8 @@ type connection struct {
 	preparedMemory budget.Account
 	// preparing is set while the running statement is only prepared.
 	preparing bool
+	// expired is set if the client logged in with a password that it has yet to change.
+	expired bool
 }
 
 func (e *Engine) newConnection(s *session.Session) *connection {
@@ -88,6 +90,9 @@ func (c *connection) Query(sql string, multi bool, out wire.Output) (result valu
 	}
 	sql = c.decodeStatement(sql)
 	result, err = c.statement(sql, func() (value.Result, error) {
+		if err := c.admitStatement(sql); err != nil {
+			return value.Result{}, err
+		}
 		if err := c.checkText(sql); err != nil {
 			return value.Result{}, err
 		}

@@ -91,7 +91,7 @@ func Start(ctx context.Context, cfg Config) (*Engine, error) {
 		return nil, err
 	}
 	var err error
-	if srv.Accounts, err = account.Open(ctx, cfg.Store, cfg.RootPassword); err != nil {
+	if srv.Accounts, err = account.Open(ctx, cfg.Store, srv.Globals, cfg.RootPassword); err != nil {
 		return nil, fmt.Errorf("loading accounts: %w", err)
 	}
 	if srv.Catalog, err = catalog.Open(ctx, cfg.Store); err != nil {

@@ -1,6 +1,8 @@
 package executor
 
 import (
+	"slices"
+
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/executor/account"
@@ -28,7 +30,7 @@ func (e *Engine) listKinds(system show.Statements) kinds {
 	variables := control.Variables{SetGlobal: e.replication.GuardGlobals(srv.Globals, e.globals.Set)}
 	branches := xa.Statements{Store: srv.Store}
 	tasks := &admin.Tasks{Store: srv.Store, Stats: srv.Stats, DDL: d, Log: srv.Log}
-	return indexKinds(append(e.replicationKinds(),
+	return indexKinds(append(slices.Concat(e.replicationKinds(), accountKinds()),
 		// Rows.
 		withPlan[*ast.SelectStmt](),
 		withPlan[*ast.SetOprStmt](),
@@ -90,16 +92,6 @@ func (e *Engine) listKinds(system show.Statements) kinds {
 		&entry[*parse.Signal]{onConnection: (*connection).signal, flags: public | notPreparable},
 		&entry[*parse.GetDiagnostics]{onConnection: (*connection).getDiagnostics, flags: public | notPreparable},
 
-		// Accounts.
-		accountChange(account.Editor.CreateUser, (*needs).CreateUser),
-		accountChange(account.Editor.AlterUser, (*needs).AlterUser),
-		accountChange(account.Editor.DropUser, (*needs).DropUser),
-		accountChange(account.Editor.RenameUser, (*needs).RenameUser),
-		accountChange(account.Editor.SetPassword, (*needs).SetPassword),
-		accountChange(account.Editor.Grant, (*needs).Grant),
-		accountChange(account.Editor.Revoke, (*needs).Revoke),
-		accountChange(account.Editor.LenientRevoke, (*needs).LenientRevoke),
-
 		// Inspection.
 		&entry[*ast.ShowStmt]{run: system.Show, privileges: (*needs).Show, columns: system.Describe},
 		explainOrDescribe(system),
@@ -129,24 +121,6 @@ func definition[N ast.StmtNode](d *edit.Services, run func(*ddl.Runner, N) error
 
 func programDefinition[N ast.StmtNode](d *edit.Services, run func(*ddl.Runner, N) error, checks func(*needs, N)) kind {
 	return &entry[N]{run: ddl.Handler(d, run), privileges: checks, flags: defines | notPreparable}
-}
-
-func accountChange[N ast.StmtNode](change func(account.Editor, N) error, privileges func(*needs, N)) kind {
-	run := func(r *execute.Request, node N) error {
-		actor := r.Stmt.Access.Actor()
-		actor.CheckTable = func(database, name string) error {
-			_, err := r.Stmt.Tables.FindTable(database, name)
-			return err
-		}
-		return actor.Accounts.Edit(r.Stmt.Context(), actor, func(e account.Editor) error {
-			err := change(e, node)
-			if d := r.Stmt.Log.Definition(); err == nil && r.Stmt.Log.Logs() {
-				d.Text = e.WithoutPasswords(node, d.Text, r.Stmt.Vars.Mode)
-			}
-			return err
-		})
-	}
-	return &entry[N]{run: run, privileges: privileges, flags: defines}
 }
 
 // explainOrDescribe serves two statements that share a node. That of DESCRIBE holds a SHOW.

@@ -11,7 +11,9 @@ import (
 var (
 	errAccessDenied  = sqlerr.Define(1045, "28000", "Access denied for user '%s'@'%s' (using password: %s)")
 	errAccountLocked = sqlerr.Define(3118, "HY000", "Access denied for user '%s'@'%s'. Account is locked.")
-	errInsecure      = sqlerr.Define(3159, "HY000",
+	errExpired       = sqlerr.Define(1862, "HY000",
+		"Your password has expired. To log in you must change it using a client that supports expired passwords.")
+	errInsecure = sqlerr.Define(3159, "HY000",
 		"Connections using insecure transport are prohibited while --require_secure_transport=ON.")
 )
 
@@ -21,7 +23,10 @@ func (e *Engine) Credential(user, host string) (wire.Credential, bool) {
 	if a == nil {
 		return wire.Credential{Plugin: e.server.Accounts.DecoyPlugin(user)}, false
 	}
-	return wire.Credential{Plugin: a.Plugin, Hash: string(a.Hash)}, true
+	return wire.Credential{
+		Plugin: a.Plugin, Hash: string(a.Hash), OldHash: string(a.Password.OldHash),
+		Verdict: func(passed bool) error { return e.server.Accounts.Usage.NoteLogin(a, passed, time.Now()) },
+	}, true
 }
 
 // LoginTime implements wire.Handler.
@@ -46,6 +51,7 @@ func (e *Engine) Open(client wire.Client) (wire.Session, error) {
 		return nil, err
 	}
 	c := e.newConnection(s)
+	c.expired = e.server.Accounts.IsExpired(a, time.Now())
 	if client.Database != "" {
 		err = c.UseDatabase(client.Database)
 	}
@@ -67,10 +73,13 @@ func (e *Engine) admit(client *wire.Client, a *account.Account) error {
 	case a == nil,
 		len(a.Hash) == 0 && !client.Local && e.server.Globals.Named("allow_empty_password").Int() == 0:
 		return errAccessDenied.New(client.User, client.Host, "NO")
-	case a.RequireTLS && client.TLSCipher == "":
+	case !a.AcceptsTransport(client):
 		return errAccessDenied.New(client.User, client.Host, "YES")
 	case a.Locked:
 		return errAccountLocked.New(client.User, client.Host)
+	case !client.HandlesExpiry && e.server.Accounts.IsExpired(a, time.Now()) &&
+		e.server.Globals.Named("disconnect_on_expired_password").Int() != 0:
+		return errExpired.New()
 	}
 	return nil
 }

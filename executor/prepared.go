@@ -135,6 +135,9 @@ func (p *prepared) Execute(params []value.Value, out wire.Output) (value.Result,
 	}
 	return c.statement(p.statement.Parsed.Text, func() (value.Result, error) {
 		c.session.CountAs(p.statement.Parsed.Text, params, &p.memo)
+		if err := c.admitStatement(p.statement.Parsed.Text); err != nil {
+			return value.Result{}, err
+		}
 		for _, warning := range p.textWarnings {
 			c.frame.Stmt.Warn(warning.Err)
 		}

@@ -19,7 +19,7 @@ import (
 
 const fixture = `
 	DROP DATABASE IF EXISTS d; DROP DATABASE IF EXISTS fresh; DROP USER IF EXISTS other, fresh;
-	CREATE DATABASE d; CREATE USER other;
+	CREATE DATABASE d; CREATE USER other; CREATE ROLE IF NOT EXISTS staff;
 	CREATE TABLE d.t (a INT PRIMARY KEY, b INT, KEY (b)); INSERT INTO d.t VALUES (1, 1), (2, 2);
 	CREATE TABLE d.u (a INT); INSERT INTO d.u VALUES (1);
 	CREATE TABLE d.p (a INT) PARTITION BY LIST (a) (PARTITION one VALUES IN (1), PARTITION two VALUES IN (2));
@@ -28,7 +28,8 @@ const fixture = `
 
 // refusals are the errors that say that a privilege is missing.
 var refusals = []string{
-	"error 1044", "error 1045", "error 1095", "error 1142", "error 1227", "error 1345", "error 1356",
+	"error 1044", "error 1045", "error 1095", "error 1142", "error 1143",
+	"error 1227", "error 1345", "error 1356",
 }
 
 // A privilegeCase is one line of testdata/accounts/privileges.txt.

@@ -17,6 +17,7 @@ type networkOptions struct {
 	port, extraPort  uint16
 	socketOnly       bool
 	certificate, key string
+	authorities      string
 }
 
 func (o *networkOptions) addFlags(cmd *cobra.Command, cfg *percolite.Config) {
@@ -31,6 +32,7 @@ func (o *networkOptions) addFlags(cmd *cobra.Command, cfg *percolite.Config) {
 	flags.StringVar(&o.certificate, "ssl-cert", "",
 		"TLS certificate in PEM (default: a self-signed one in the data directory)")
 	flags.StringVar(&o.key, "ssl-key", "", "private key of --ssl-cert in PEM")
+	flags.StringVar(&o.authorities, "ssl-ca", "", "certificates in PEM of those who may sign a client's (default: none)")
 	cmd.MarkFlagsRequiredTogether("ssl-cert", "ssl-key")
 }
 
@@ -42,6 +44,9 @@ func (o *networkOptions) configure(cfg *percolite.Config) error {
 		}
 		cfg.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}}
 		cfg.Variables["ssl_cert"], cfg.Variables["ssl_key"] = o.certificate, o.key
+	}
+	if o.authorities != "" {
+		cfg.Variables["ssl_ca"] = o.authorities
 	}
 	if o.socketOnly {
 		if cfg.Socket == "" {

@@ -69,7 +69,7 @@ func (r *Registry) CheckUse(a *Account, past *Past, use *plan.Use) error {
 func (r *Registry) DefinerOf(view *catalog.View) (*Account, error) {
 	name := Name{view.DefinerUser, view.DefinerHost}
 	if definer := r.Find(name); definer != nil {
-		return definer, nil
+		return r.Using(definer, r.initialRoles(definer)), nil
 	}
 	return nil, errNoDefiner.New(name)
 }
@@ -82,26 +82,31 @@ func (a *Account) checkUse(use *plan.Use) error {
 	if t.Temporary || isPublic(t.Database) {
 		return nil
 	}
-	var needed Privileges
-	for _, rule := range [...]struct {
-		action    plan.Actions
-		privilege Privileges
-	}{{plan.Inserts, Insert}, {plan.Updates, Update}, {plan.Deletes, Delete}, {plan.Reads, Select}} {
-		if use.Actions&rule.action != 0 {
-			needed |= rule.privilege
-		}
-	}
+	needed := privilegesFor(use.Actions)
 	if needed == 0 {
 		needed = Select
 	}
 	held := a.On(t.Database, t.Name)
-	if use.Actions&plan.LocksForUpdate != 0 && (held|needed)&(Update|Delete|LockTables) == 0 {
+	if use.Actions&plan.LocksForUpdate != 0 && (held|needed)&(Update|Delete|LockTables) == 0 &&
+		a.OnColumns(t.Database, t.Name)&Update == 0 {
 		return errTableDenied.New("SELECT with locking clause", a.Name, t.Name)
 	}
 	if needed&^held == 0 {
 		return nil
 	}
-	return a.RequireOn(t.Database, t.Name, needed)
+	return a.checkColumns(use, needed, needed&^held)
+}
+
+func privilegesFor(actions plan.Actions) (needed Privileges) {
+	for _, rule := range [...]struct {
+		action    plan.Actions
+		privilege Privileges
+	}{{plan.Inserts, Insert}, {plan.Updates, Update}, {plan.Deletes, Delete}, {plan.Reads, Select}} {
+		if actions&rule.action != 0 {
+			needed |= rule.privilege
+		}
+	}
+	return needed
 }
 
 // CheckKill lets an account end its own user's connections, and an administrator anyone's.

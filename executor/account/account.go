@@ -10,6 +10,7 @@ package account
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/value"
@@ -32,11 +33,23 @@ type Account struct {
 	Hash       []byte `json:",omitempty"`
 	Locked     bool   `json:",omitempty"`
 	RequireTLS bool   `json:",omitempty"`
+
+	Password  Password  `json:",omitzero"`
+	Transport Transport `json:",omitzero"`
+	Limits    Limits    `json:",omitzero"`
+	Lockout   Lockout   `json:",omitzero"`
+	// Attributes is a JSON object, or empty.
+	Attributes string `json:",omitempty"`
+	// Roles and DefaultRoles are sorted by name.
+	Roles        []RoleGrant `json:",omitempty"`
+	DefaultRoles []Name      `json:",omitempty"`
 	// Grants are sorted by level, the most specific pattern of databases first, and none is empty.
 	Grants []Grant `json:",omitempty"`
 
 	// then, unless nil, is the account at the moment being read; see Past.
 	then *Account
+	// active lists the roles whose grants are among its own. mandatory are those that it need not hold for that.
+	active, mandatory []Name
 }
 
 // A Level is what a grant applies to: everything if Database is empty, and a
@@ -52,18 +65,32 @@ type Level struct {
 type Grant struct {
 	Level
 	Privileges Privileges
+	// Columns are sorted by name, and none is without privileges.
+	Columns []ColumnGrant `json:",omitempty"`
+	// Grantor is who last granted anything on a table or a routine.
+	Grantor Name `json:",omitzero"`
 }
 
 // Administrator is the account under which the server runs its own statements.
 func Administrator() *Account {
 	return &Account{
 		Name: Name{"root", "localhost"}, Plugin: defaultPlugin, Grants: []Grant{{Privileges: AllPrivileges}},
+		Password: Password{Changed: time.Now()},
 	}
 }
 
 // On returns the privileges that apply to a table, to a database if table is
 // empty, or to the server if both are. Of the patterns that match the database, only the first counts.
-func (a *Account) On(database, table string) (held Privileges) {
+func (a *Account) On(database, table string) Privileges {
+	held := a.now(database, table)
+	if a.then != nil && database != "" {
+		held &= a.then.On(database, table)
+	}
+	return held
+}
+
+// now is On without regard to the past.
+func (a *Account) now(database, table string) (held Privileges) {
 	matched := false
 	for i := range a.Grants {
 		g := &a.Grants[i]
@@ -71,9 +98,6 @@ func (a *Account) On(database, table string) (held Privileges) {
 		if (!isPattern || !matched) && (g.Table == "" || g.Table == table && g.Routine == "") && g.covers(database) {
 			held, matched = held|g.Privileges, matched || isPattern
 		}
-	}
-	if a.then != nil && database != "" {
-		held &= a.then.On(database, table)
 	}
 	return held
 }
@@ -93,15 +117,7 @@ func (a *Account) Has(anyOf Privileges) bool { return a.On("", "")&anyOf != 0 }
 
 // SeesTable reports whether the account may know that a table exists.
 func (a *Account) SeesTable(database, table string) bool {
-	return isPublic(database) || a.On(database, table)&TableLevel&^GrantOption != 0
-}
-
-// OnColumns returns the privileges on a table that concern its columns. An account without any may not list them.
-func (a *Account) OnColumns(database, table string) Privileges {
-	if isPublic(database) {
-		return Select
-	}
-	return a.On(database, table) & columnLevel
+	return a.On(database, table)&TableLevel&^GrantOption != 0 || a.OnColumns(database, table) != 0
 }
 
 // SeesDatabase reports whether the account may select a database.
@@ -111,7 +127,7 @@ func (a *Account) SeesDatabase(database string) bool {
 	}
 	return isPublic(database) ||
 		slices.ContainsFunc(a.Grants, func(g Grant) bool {
-			return g.covers(database) && g.Privileges&DatabaseLevel&^GrantOption != 0
+			return g.covers(database) && (g.Privileges&DatabaseLevel&^GrantOption != 0 || g.Columns != nil)
 		})
 }
 

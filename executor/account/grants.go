@@ -82,8 +82,14 @@ func (actor *Actor) grantOf(
 		name := strings.ToUpper(cmp.Or(element.Name, element.Priv.String()))
 		privilege, known := privilegeNamed(name)
 		switch {
+		case len(element.Cols) > 0 && (g.Table == "" || g.Routine != ""):
+			return g, errIllegalGrant.New()
 		case len(element.Cols) > 0:
-			return g, sqlerr.Unsupported("column privileges")
+			var named Grant
+			for _, column := range element.Cols {
+				named.Columns = append(named.Columns, ColumnGrant{column.Name.O, privilege})
+			}
+			g = g.with(named)
 		case element.Priv == mysql.UsagePriv:
 		case element.Priv == mysql.AllPriv:
 			g.Privileges |= g.grantable() &^ GrantOption
@@ -115,10 +121,17 @@ func (e Editor) Grant(n *ast.GrantStmt) error {
 	if g.Routine != "" && e.Schema.Program(g.Routine, g.Database, g.Table) == nil {
 		return sqlerr.DoesNotExist.New(g.Routine, g.Database+"."+n.Level.TableName)
 	}
-	if g.Table != "" && g.Routine == "" && g.Privileges&Create == 0 {
-		if err := e.CheckTable(g.Database, g.Table); err != nil {
+	if g.Table != "" && g.Routine == "" && (g.Privileges&Create == 0 || g.Columns != nil) {
+		t, err := e.FindTable(g.Database, g.Table)
+		if err == nil {
+			err = g.nameColumns(t)
+		}
+		if err != nil {
 			return err
 		}
+	}
+	if g.Table != "" {
+		g.Grantor = e.Name
 	}
 	if n.WithGrant {
 		g.Privileges |= GrantOption
@@ -129,7 +142,7 @@ func (e Editor) Grant(n *ast.GrantStmt) error {
 			return errGrantToNobody.New()
 		}
 		a := e.change(name)
-		a.setGrant(g.Level, a.at(g.Level)|g.Privileges)
+		a.setGrant(g.with(a.grantAt(g.Level)))
 	}
 	return nil
 }
@@ -153,15 +166,16 @@ func (e Editor) revoke(n *ast.RevokeStmt, leniency *parse.LenientRevoke) error {
 		} else if g.Table != "" {
 			missing = errNoSuchTableGrant.New(name.User, name.Host, g.Table)
 		}
-		switch a := e.all[name]; {
+		a := e.all[name]
+		switch held := cmp.Or(a, &Account{}).grantAt(g.Level); {
 		case a == nil && leniency.IgnoreUnknownUser:
 			e.Diagnostics.Warn(errNoSuchID.New(name))
 		case a == nil:
 			return missing
 		case revokesEverything(n):
 			e.change(name).Grants = nil
-		case g.Database == "" || a.at(g.Level) != 0:
-			e.change(name).setGrant(g.Level, a.at(g.Level)&^g.Privileges)
+		case g.Database == "" || !held.isEmpty() && held.hasColumnsOf(g):
+			e.change(name).setGrant(held.without(g))
 		case leniency.IfExists:
 			e.Diagnostics.Warn(missing)
 		default:
@@ -171,23 +185,42 @@ func (e Editor) revoke(n *ast.RevokeStmt, leniency *parse.LenientRevoke) error {
 	return nil
 }
 
-// at returns what was granted at exactly this level.
-func (a *Account) at(level Level) Privileges {
-	if i := slices.IndexFunc(a.Grants, func(g Grant) bool { return g.Level == level }); i >= 0 {
-		return a.Grants[i].Privileges
+func (g *Grant) isEmpty() bool { return g.Privileges == 0 && g.Columns == nil }
+
+// grantAt returns what was granted at exactly this level.
+func (a *Account) grantAt(level Level) Grant {
+	for i := range a.Grants {
+		if a.Grants[i].Level == level {
+			return a.Grants[i]
+		}
 	}
-	return 0
+	return Grant{Level: level}
 }
 
-func (a *Account) setGrant(level Level, privileges Privileges) {
-	a.Grants = slices.DeleteFunc(a.Grants, func(g Grant) bool { return g.Level == level })
-	if privileges != 0 {
-		a.Grants = append(a.Grants, Grant{level, privileges})
+func (a *Account) at(level Level) Privileges { return a.grantAt(level).Privileges }
+
+// setGrant replaces the grant at g's level.
+func (a *Account) setGrant(g Grant) {
+	a.Grants = slices.DeleteFunc(a.Grants, func(old Grant) bool { return old.Level == g.Level })
+	if !g.isEmpty() {
+		a.Grants = combined(append(a.Grants, g))
 	}
-	slices.SortFunc(a.Grants, func(x, y Grant) int {
+}
+
+// combined sorts grants, and makes one of those at each level.
+func combined(grants []Grant) (each []Grant) {
+	slices.SortFunc(grants, func(x, y Grant) int {
 		return cmp.Or(cmp.Compare(x.depth(), y.depth()), cmp.Compare(y.literalPrefix(), x.literalPrefix()),
 			cmp.Compare(x.Routine, y.Routine), cmp.Compare(x.Database, y.Database), cmp.Compare(x.Table, y.Table))
 	})
+	for _, g := range grants {
+		if last := len(each) - 1; last >= 0 && each[last].Level == g.Level {
+			each[last] = each[last].with(g)
+		} else {
+			each = append(each, g)
+		}
+	}
+	return each
 }
 
 // Lookup returns the account that SHOW GRANTS or SHOW CREATE USER names.
@@ -201,8 +234,8 @@ func (r *Registry) Lookup(name Name, show ast.ShowStmtType) (*Account, error) {
 	return nil, errNoSuchGrant.New(name.User, name.Host)
 }
 
-// GrantStatements are the rows of SHOW GRANTS.
-func (a *Account) GrantStatements() []string {
+// GrantStatements are the rows of SHOW GRANTS, which also names the given mandatory roles.
+func (a *Account) GrantStatements(mandatory []Name) []string {
 	statement := func(list string, g Grant) string {
 		text := fmt.Sprintf("GRANT %s ON %s TO %s", cmp.Or(list, "USAGE"), g.Level, a.quoted())
 		if g.Privileges&GrantOption != 0 {
@@ -220,33 +253,28 @@ func (a *Account) GrantStatements() []string {
 	for _, g := range a.Grants {
 		switch {
 		case g.Database == "":
-		case g.Privileges|GrantOption == g.grantable() && g.Routine == "":
+		case g.Privileges|GrantOption == g.grantable() && g.Routine == "" && g.Columns == nil:
 			statements = append(statements, statement("ALL PRIVILEGES", g))
 		default:
-			statements = append(statements, statement(strings.Join((g.Privileges&^GrantOption).Names(), ", "), g))
+			statements = append(statements, statement(g.spell(), g))
 		}
+	}
+	var administered []Name
+	plain := slices.DeleteFunc(slices.Clone(mandatory), a.holds)
+	for _, role := range a.Roles {
+		if role.Admin {
+			administered = append(administered, role.Name)
+		} else {
+			plain = append(plain, role.Name)
+		}
+	}
+	if len(plain) > 0 {
+		statements = append(statements, "GRANT "+JoinNames(sortedNames(plain))+" TO "+a.quoted())
+	}
+	if len(administered) > 0 {
+		statements = append(statements, "GRANT "+JoinNames(administered)+" TO "+a.quoted()+" WITH ADMIN OPTION")
 	}
 	return statements
-}
-
-// CreateStatement is the text of SHOW CREATE USER.
-func (a *Account) CreateStatement(showHash bool) string {
-	hash, transport, lock := "", "NONE", "UNLOCK"
-	if len(a.Hash) > 0 {
-		hash = " AS '<secret>'"
-		if showHash {
-			hash = " AS " + parse.QuoteString(string(a.Hash))
-		}
-	}
-	if a.RequireTLS {
-		transport = "SSL"
-	}
-	if a.Locked {
-		lock = "LOCK"
-	}
-	return fmt.Sprintf("CREATE USER %s IDENTIFIED WITH '%s'%s REQUIRE %s PASSWORD EXPIRE DEFAULT ACCOUNT %s "+
-		"PASSWORD HISTORY DEFAULT PASSWORD REUSE INTERVAL DEFAULT PASSWORD REQUIRE CURRENT DEFAULT", a.quoted(),
-		a.Plugin, hash, transport, lock)
 }
 
 // Revoke is REVOKE.

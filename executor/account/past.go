@@ -2,6 +2,7 @@ package account
 
 import (
 	"crypto/rand"
+	"time"
 
 	"github.com/percolite/percolite/txn"
 )
@@ -37,7 +38,7 @@ func (p *Past) find(a *Account) *Account {
 	}
 	for _, then := range p.accounts {
 		if then.identity() == a.identity() {
-			return then
+			return p.accounts.activate(then, a.active, a.mandatory)
 		}
 	}
 	return &Account{}
@@ -52,7 +53,7 @@ func (a *Account) identity() string {
 }
 
 func newAccount(name Name) *Account {
-	return &Account{Name: name, ID: rand.Text(), Plugin: defaultPlugin}
+	return &Account{Name: name, ID: rand.Text(), Plugin: defaultPlugin, Password: Password{Changed: time.Now()}}
 }
 
 // WithoutPast returns a with its privileges on the server alone, for a moment that could not be read.

@@ -45,13 +45,16 @@ const (
 
 	// MySQL calls the rest dynamic.
 	AllowNonexistentDefiner
+	ApplicationPasswordAdmin
 	BackupAdmin
 	BinlogAdmin
 	ConnectionAdmin
 	FlushPrivileges
 	FlushStatus
 	FlushTables
+	FlushUserResources
 	ReplicationSlaveAdmin
+	RoleAdmin
 	SessionVariablesAdmin
 	SetAnyDefiner
 	ShowRoutine
@@ -71,17 +74,20 @@ const (
 	DatabaseLevel = TableLevel | CreateTemporaryTables | LockTables | Execute | CreateRoutine | AlterRoutine | Event
 )
 
+// firstPrivileges are those that format 1 knew.
+const firstPrivileges = staticPrivileges | AllowNonexistentDefiner | BackupAdmin | ConnectionAdmin | FlushPrivileges |
+	FlushStatus | FlushTables | SessionVariablesAdmin | SetAnyDefiner | ShowRoutine | SystemUser | SystemVariablesAdmin
+
 var privilegeNames = []string{
 	"SELECT", "INSERT", "UPDATE", "DELETE", "CREATE", "DROP", "RELOAD", "SHUTDOWN", "PROCESS", "FILE", "GRANT OPTION",
 	"REFERENCES", "INDEX", "ALTER", "SHOW DATABASES", "SUPER", "CREATE TEMPORARY TABLES", "LOCK TABLES", "EXECUTE",
 	"REPLICATION SLAVE", "REPLICATION CLIENT", "CREATE VIEW", "SHOW VIEW", "CREATE ROUTINE", "ALTER ROUTINE",
 	"CREATE USER",
 	"EVENT", "TRIGGER", "CREATE TABLESPACE", "CREATE ROLE", "DROP ROLE",
-	"ALLOW_NONEXISTENT_DEFINER", "BACKUP_ADMIN", "BINLOG_ADMIN",
-	"CONNECTION_ADMIN", "FLUSH_PRIVILEGES", "FLUSH_STATUS", "FLUSH_TABLES",
-	"REPLICATION_SLAVE_ADMIN",
-	"SESSION_VARIABLES_ADMIN", "SET_ANY_DEFINER", "SHOW_ROUTINE", "SYSTEM_USER", "SYSTEM_VARIABLES_ADMIN",
-	"XA_RECOVER_ADMIN",
+	"ALLOW_NONEXISTENT_DEFINER", "APPLICATION_PASSWORD_ADMIN", "BACKUP_ADMIN", "BINLOG_ADMIN", "CONNECTION_ADMIN",
+	"FLUSH_PRIVILEGES", "FLUSH_STATUS", "FLUSH_TABLES", "FLUSH_USER_RESOURCES", "REPLICATION_SLAVE_ADMIN",
+	"ROLE_ADMIN", "SESSION_VARIABLES_ADMIN", "SET_ANY_DEFINER", "SHOW_ROUTINE", "SYSTEM_USER",
+	"SYSTEM_VARIABLES_ADMIN", "XA_RECOVER_ADMIN",
 }
 
 func privilegeNamed(name string) (Privileges, bool) {

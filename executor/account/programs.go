@@ -95,7 +95,7 @@ func (r *Registry) CheckFunction(a *Account, past *Past, f *catalog.Program, via
 func (e Editor) GrantToCreator(routine Level) {
 	if e.all[e.Name] != nil {
 		a := e.change(e.Name)
-		a.setGrant(routine, a.at(routine)|Execute|AlterRoutine)
+		a.setGrant(Grant{Level: routine, Privileges: a.at(routine) | Execute | AlterRoutine, Grantor: e.Name})
 	}
 }
 

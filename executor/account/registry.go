@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/percolite/percolite/sql/catalog"
-	"github.com/percolite/percolite/sql/wire"
+	"github.com/percolite/percolite/sql/sysvar"
 	"github.com/percolite/percolite/txn"
 )
 
@@ -26,16 +26,20 @@ const subject = "accounts"
 
 // A Registry holds the accounts.
 type Registry struct {
-	store   txn.Store
-	current atomic.Pointer[accounts]
+	Usage Usage
+
+	store     txn.Store
+	globals   *sysvar.Globals
+	current   atomic.Pointer[accounts]
+	mandatory atomic.Pointer[roleList]
 }
 
 type accounts map[Name]*Account
 
 // Open loads the accounts. A new store gets root@localhost and, if there is a
 // password to give them, root@% too.
-func Open(ctx context.Context, store txn.Store, rootPassword string) (*Registry, error) {
-	r := &Registry{store: store}
+func Open(ctx context.Context, store txn.Store, globals *sysvar.Globals, rootPassword string) (*Registry, error) {
+	r := &Registry{store: store, globals: globals}
 	err := store.Follow(ctx, subject, func(ctx context.Context) error { return r.publish(ctx, accounts.load) })
 	if err != nil || len(*r.current.Load()) > 0 {
 		return r, err
@@ -74,6 +78,10 @@ func (all accounts) load(t txn.Txn) error {
 		a := &Account{}
 		if err := catalog.DecodeRecord(stored.Value(), a); err != nil {
 			return fmt.Errorf("account %q: %w", stored.Key()[1:], err)
+		}
+		// An account of format 1 that had every privilege also has those that have come since.
+		if a.Password.Changed.IsZero() && a.at(Level{})|GrantOption == firstPrivileges {
+			a.Grants[0].Privileges |= AllPrivileges &^ firstPrivileges
 		}
 		all[a.Name] = a
 	}
@@ -147,14 +155,15 @@ func (r *Registry) All() []*Account {
 	})
 }
 
-// Match returns the account that user has when connecting from host, or nil.
+// Match returns the account that user has when connecting from host, or nil. An anonymous
+// account matches any user, and as in MySQL the more specific host comes before the name.
 func (r *Registry) Match(user, host string) (best *Account) {
 	for name, a := range *r.current.Load() {
-		if name.User != user || !matchesHost(name.Host, host) {
+		if name.User != user && name.User != "" || !matchesHost(name.Host, host) {
 			continue
 		}
-		if best == nil ||
-			cmp.Or(cmp.Compare(specificity(a.Host), specificity(best.Host)), cmp.Compare(a.Host, best.Host)) > 0 {
+		if best == nil || cmp.Or(cmp.Compare(specificity(a.Host), specificity(best.Host)),
+			cmp.Compare(a.User, best.User), cmp.Compare(a.Host, best.Host)) > 0 {
 			best = a
 		}
 	}
@@ -175,24 +184,29 @@ func (r *Registry) DecoyPlugin(user string) string {
 
 var decoySeed = maphash.MakeSeed()
 
-// A Cursor finds one account quickly for as long as no account changes.
+// A Cursor finds one account, with the privileges of its active roles, quickly for as long as no account changes.
 type Cursor struct {
 	in      *accounts
 	account *Account
+	// roles are chosen at the first use, unless SetRoles has come before.
+	roles  []Name
+	chosen bool
 }
 
 // Current returns the account as it is now. One that was dropped has no privileges.
 func (c *Cursor) Current(r *Registry, name Name) *Account {
 	if all := r.current.Load(); all != c.in {
-		c.in, c.account = all, cmp.Or((*all)[name], &Account{Name: name})
+		a := cmp.Or((*all)[name], &Account{Name: name})
+		if !c.chosen {
+			c.SetRoles(r.initialRoles(a))
+		}
+		if (*all)[name] != nil {
+			a = r.Using(a, c.roles)
+		}
+		c.in, c.account = all, a
 	}
 	return c.account
 }
 
-const defaultPlugin = wire.PluginSHA2
-
-func (a *Account) setPassword(password string) error {
-	hash, err := wire.HashPassword(a.Plugin, password)
-	a.Hash = []byte(hash)
-	return err
-}
+// SetRoles makes other roles the active ones.
+func (c *Cursor) SetRoles(roles []Name) { *c = Cursor{roles: roles, chosen: true} }

@@ -3,6 +3,7 @@ package account
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
@@ -78,6 +79,9 @@ func (c *Checker) Show(n *ast.ShowStmt) {
 		case database == "" || c.isTemporary(database, name):
 		case n.Tp == ast.ShowColumns && c.account.OnColumns(database, name) == 0:
 			c.note(c.account.RequireOn(database, name, Select))
+		case (n.Tp == ast.ShowCreateTable || n.Tp == ast.ShowCreateView) && !isPublic(database) &&
+			c.account.On(database, name)&TableLevel&^GrantOption == 0:
+			c.note(errTableDenied.New("SHOW", c.Name, name))
 		default:
 			c.note(c.account.RequireSightOf(database, name))
 		}
@@ -96,6 +100,11 @@ func (c *Checker) Show(n *ast.ShowStmt) {
 func (c *Checker) Set(n *parse.Set) {
 	if slices.ContainsFunc(n.Assignments, func(a parse.Assignment) bool { return a.IsGlobal }) {
 		c.global(Super | SystemVariablesAdmin)
+	}
+	for _, a := range n.Assignments {
+		if a.IsGlobal && strings.EqualFold(a.Name, "mandatory_roles") {
+			c.mandatoryRoles(a.Value)
+		}
 	}
 }
 
@@ -171,6 +180,7 @@ func (c *Checker) Shutdown(*ast.ShutdownStmt) {
 // flushPrivileges each stand in for RELOAD in one kind of FLUSH.
 var flushPrivileges = map[ast.FlushStmtType]Privileges{
 	ast.FlushTables: FlushTables, ast.FlushPrivileges: FlushPrivileges, ast.FlushStatus: FlushStatus,
+	parse.FlushUserResources: FlushUserResources,
 }
 
 // Flush checks FLUSH.

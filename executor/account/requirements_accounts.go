@@ -8,19 +8,32 @@ import (
 	"github.com/pingcap/tidb/pkg/parser/auth"
 
 	"github.com/percolite/percolite/sql/parse"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/wire"
 )
 
-// CreateUser checks CREATE USER.
-func (c *Checker) CreateUser(*ast.CreateUserStmt) {
+var (
+	errAnonymousPassword = sqlerr.Define(1131, "42000",
+		"You are using MySQL as an anonymous user and anonymous users are not allowed to change passwords")
+	errSystemRole   = sqlerr.Define(3880, "HY000", "Cannot set mandatory_roles: AuthId %s has 'SYSTEM_USER' privilege.")
+	errWrongCurrent = sqlerr.Define(3891, "HY000",
+		"Incorrect current password. Specify the correct password which has to be replaced.")
+	errNeedsCurrent = sqlerr.Define(3892, "HY000",
+		"Current password needs to be specified in the REPLACE clause in order to change it.")
+	errOthersCurrent = sqlerr.Define(3893, "HY000",
+		"Do not specify the current password while changing it for other users.")
+)
+
+// CreateUser checks CREATE USER, which also grants the default roles.
+func (c *Checker) CreateUser(n *parse.CreateUser) {
 	c.global(CreateUser)
+	c.administration(n.DefaultRoles)
 }
 
 // DropUser checks DROP USER.
 func (c *Checker) DropUser(n *ast.DropUserStmt) {
 	c.global(CreateUser)
-	for _, id := range n.UserList {
-		c.target(id)
-	}
+	c.target(n.UserList...)
 }
 
 // RenameUser checks RENAME USER.
@@ -31,24 +44,105 @@ func (c *Checker) RenameUser(n *ast.RenameUserStmt) {
 	}
 }
 
-// AlterUser checks ALTER USER.
-func (c *Checker) AlterUser(n *ast.AlterUserStmt) {
-	// Anyone may change their own password, and nothing else.
-	changesMore := func(spec *ast.UserSpec) bool {
-		return c.NameOf(spec.User) != c.Name || spec.AuthOpt == nil || spec.AuthOpt.AuthPlugin != ""
+// AlterUser checks ALTER USER. Anyone may change their own password, and nothing else.
+func (c *Checker) AlterUser(n *parse.AlterUser) {
+	for _, spec := range n.Users {
+		if c.NameOf(spec.User) != c.Name || spec.Plugin != "" || !spec.Identifies() && !spec.DiscardOld ||
+			n.Options != (parse.AccountOptions{}) {
+			c.global(CreateUser)
+		}
+		c.passwordChange(spec)
 	}
-	if !alterOptions(n).isEmpty() || slices.ContainsFunc(specsOf(n), changesMore) {
-		c.global(CreateUser)
-	}
-	c.targets(n.Specs)
 }
 
 // SetPassword checks SET PASSWORD.
-func (c *Checker) SetPassword(n *ast.SetPwdStmt) {
-	if c.NameOf(n.User) != c.Name && !c.account.Has(CreateUser) {
+func (c *Checker) SetPassword(n *parse.SetPassword) {
+	if c.NameOf(n.User.User) != c.Name && !c.account.Has(CreateUser) {
 		c.note(errDatabaseDenied.New(c.Name, "mysql"))
 	}
-	c.target(n.User)
+	c.passwordChange(n.User)
+}
+
+func (c *Checker) passwordChange(spec *parse.UserSpec) {
+	a, own := c.account, c.NameOf(spec.User) == c.Name
+	if !own {
+		c.target(spec.User)
+	}
+	switch {
+	case !own && spec.Current != nil:
+		c.note(errOthersCurrent.New())
+	case !own:
+	case a.User == "" && !a.Has(CreateUser):
+		c.note(errAnonymousPassword.New())
+	case spec.Current != nil:
+		if !wire.MatchesPassword(string(a.Hash), *spec.Current) {
+			c.note(errWrongCurrent.New())
+		}
+	case spec.Identifies() && len(a.Hash) > 0 && !a.Has(CreateUser) &&
+		c.Accounts.policy(a.Password.RequireCurrent, "password_require_current") != 0:
+		c.note(errNeedsCurrent.New())
+	}
+	if spec.Retain || spec.DiscardOld {
+		c.global(CreateUser | ApplicationPasswordAdmin)
+	}
+}
+
+// CreateRole checks CREATE ROLE.
+func (c *Checker) CreateRole(*parse.CreateRole) { c.global(CreateUser | CreateRole) }
+
+// DropRole checks DROP ROLE. The privilege of that name reaches only locked accounts.
+func (c *Checker) DropRole(n *parse.DropRole) {
+	c.global(CreateUser | DropRole)
+	for _, id := range n.Roles {
+		if a := c.Accounts.Find(c.NameOf(id)); a != nil && !a.Locked {
+			c.global(CreateUser)
+		}
+	}
+	c.target(n.Roles...)
+}
+
+// GrantRoles checks GRANT of roles.
+func (c *Checker) GrantRoles(n *parse.GrantRoles) {
+	c.administration(n.Roles)
+	c.target(n.Users...)
+}
+
+// RevokeRoles checks REVOKE of roles.
+func (c *Checker) RevokeRoles(n *parse.RevokeRoles) {
+	c.administration(n.Roles)
+	c.target(n.Users...)
+}
+
+// administration requires whoever grants or revokes roles to hold them WITH ADMIN OPTION, or to administer all.
+func (c *Checker) administration(roles []*auth.UserIdentity) {
+	for _, role := range c.namesOf(roles) {
+		if !c.account.Has(Super|RoleAdmin) && !slices.Contains(c.account.Roles, RoleGrant{role, true}) {
+			c.note(errNeedsPrivilege.New("WITH ADMIN, ROLE_ADMIN, SUPER"))
+		}
+	}
+	c.target(roles...)
+}
+
+// SetDefaultRole checks SET DEFAULT ROLE.
+func (c *Checker) SetDefaultRole(n *parse.SetDefaultRole) {
+	for _, id := range n.Users {
+		if c.NameOf(id) != c.Name {
+			c.global(CreateUser)
+			c.target(id)
+		}
+	}
+}
+
+// mandatoryRoles checks an assignment to that variable, which grants roles to everyone.
+func (c *Checker) mandatoryRoles(list ast.ExprNode) {
+	c.global(Super | RoleAdmin)
+	if literal, ok := list.(*parse.Literal); ok {
+		for _, role := range c.namesOf(parse.Roles(literal.GetString())) {
+			if c.Accounts.bringsSystemUser(role) {
+				c.note(errSystemRole.New(role.quoted()))
+			}
+		}
+	}
 }
 
 // Grant checks GRANT.
@@ -73,8 +167,8 @@ func (c *Checker) LenientRevoke(n *parse.LenientRevoke) {
 }
 
 // target keeps an account with SYSTEM_USER, such as root, from being taken over by one that only manages users.
-func (c *Checker) target(id *auth.UserIdentity) {
-	if a := c.Accounts.Find(c.NameOf(id)); a != nil && a.Has(SystemUser) {
+func (c *Checker) target(ids ...*auth.UserIdentity) {
+	if slices.ContainsFunc(c.namesOf(ids), c.Accounts.bringsSystemUser) {
 		c.global(SystemUser)
 	}
 }
@@ -107,5 +201,8 @@ func (c *Checker) delegation(privileges []*ast.PrivElem, object ast.ObjectTypeTy
 		}
 	default:
 		c.note(c.account.RequireOn(g.Database, g.Table, needed))
+		for _, column := range g.Columns {
+			c.note(c.account.requireOnColumn(g.Database, g.Table, column.Name, column.Privileges))
+		}
 	}
 }

@@ -2,6 +2,7 @@ package account
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
@@ -84,8 +85,13 @@ func (c *Checker) references(child *ast.TableName, constraints []*parse.Constrai
 	for _, constraint := range constraints {
 		if constraint.Refer != nil {
 			parent := constraint.Refer.Table
-			c.stored(&ast.TableName{Schema: ast.NewCIStr(cmp.Or(parent.Schema.O, child.Schema.O)), Name: parent.Name},
-				References)
+			database := cmp.Or(parent.Schema.O, child.Schema.O, c.Database)
+			parts := constraint.Refer.IndexPartSpecifications
+			if len(parts) == 0 || slices.ContainsFunc(parts, func(part *ast.IndexPartSpecification) bool {
+				return part.Column == nil || c.account.OnColumn(database, parent.Name.O, part.Column.Name.O)&References == 0
+			}) {
+				c.stored(&ast.TableName{Schema: ast.NewCIStr(database), Name: parent.Name}, References)
+			}
 		}
 	}
 }

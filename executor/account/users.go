@@ -4,14 +4,15 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 	"github.com/pingcap/tidb/pkg/parser/auth"
 
 	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
-	"github.com/percolite/percolite/sql/wire"
 )
 
 // MySQL's limits.
@@ -24,9 +25,9 @@ var (
 	errNoSuchAccount   = sqlerr.Define(1133, "42000", "Can't find any matching row in the user table")
 	errOperationFailed = sqlerr.Define(1396, "HY000", "Operation %s failed for %s")
 	errNameTooLong     = sqlerr.Define(1470, "HY000", "String '%.70s' is too long for %s (should be no longer than %d)")
-	errBadHash         = sqlerr.Define(1827, "HY000", "The password hash doesn't have the expected format.")
 	errNoSuchID        = sqlerr.Define(3162, "HY000", "Authorization ID %s does not exist.")
 	errIDExists        = sqlerr.Define(3163, "HY000", "Authorization ID %s already exists.")
+	errRenamesRole     = sqlerr.Define(3532, "HY000", "Renaming of a role identifier is forbidden")
 )
 
 // An Actor is the connection that runs a statement.
@@ -37,8 +38,10 @@ type Actor struct {
 	// Database is the selected one, or empty.
 	Database    string
 	Diagnostics *sqlerr.Diagnostics
-	// CheckTable fails if a table does not exist.
-	CheckTable func(database, name string) error
+	// FindTable fails if a table does not exist.
+	FindTable func(database, name string) (*catalog.Table, error)
+	// Generated lists the random passwords that the last Edit made.
+	Generated []GeneratedPassword
 }
 
 // NameOf resolves an account as a statement names it.
@@ -52,9 +55,19 @@ func (actor *Actor) NameOf(id *auth.UserIdentity) Name {
 	return Name{id.Username, strings.ToLower(id.Hostname)}
 }
 
+func (actor *Actor) namesOf(ids []*auth.UserIdentity) (names []Name) {
+	for _, id := range ids {
+		names = append(names, actor.NameOf(id))
+	}
+	return names
+}
+
 // Edit makes the changes of one statement, whose requirements were checked, or none of them.
 func (r *Registry) Edit(ctx context.Context, actor *Actor, change func(Editor) error) error {
-	return r.edit(ctx, func(all accounts) error { return change(Editor{actor, all}) })
+	return r.edit(ctx, func(all accounts) error {
+		actor.Generated = nil
+		return change(Editor{actor, all})
+	})
 }
 
 // An Editor makes one statement's changes in a copy of the accounts.
@@ -63,18 +76,19 @@ type Editor struct {
 	all accounts
 }
 
-// change replaces an account that exists with a copy that may be modified.
+// change replaces an account that exists with a copy whose fields may be set, and whose lists modified.
 func (e Editor) change(name Name) *Account {
 	a := *e.all[name]
-	a.Grants = slices.Clone(a.Grants)
+	a.Grants, a.Roles, a.DefaultRoles = slices.Clone(a.Grants), slices.Clone(a.Roles), slices.Clone(a.DefaultRoles)
+	if a.Password.Changed.IsZero() {
+		a.Password.Changed = time.Now()
+	}
 	e.all[name] = &a
 	return &a
 }
 
 func checkName(n Name) error {
 	switch {
-	case n.User == "":
-		return sqlerr.Unsupported("anonymous accounts")
 	case utf8.RuneCountInString(n.User) > maxUserName || strings.Contains(n.User, "\x00") || !utf8.ValidString(n.User):
 		return errNameTooLong.New(n.User, "user name", maxUserName)
 	case len(n.Host) > maxHostName || !utf8.ValidString(n.Host):
@@ -83,26 +97,39 @@ func checkName(n Name) error {
 	return nil
 }
 
-// CreateUser is CREATE USER.
-func (e Editor) CreateUser(n *ast.CreateUserStmt) error {
-	options := userOptions{
-		n.AuthTokenOrTLSOptions, n.ResourceOptions, n.PasswordOrLockOptions, n.CommentOrAttributeOption != nil ||
-			n.ResourceGroupNameOption != nil,
-	}
-	for _, spec := range n.Specs {
-		name := e.NameOf(spec.User)
-		if err := checkName(name); err != nil {
-			return err
-		}
-		if e.all[name] != nil {
-			if !n.IfNotExists {
-				return errOperationFailed.New("CREATE USER", name)
-			}
-			e.Diagnostics.Note(errIDExists.New(name))
-			continue
-		}
+// create makes an account. If it exists, that is a note under IF NOT EXISTS and otherwise an error, and the result nil.
+func (e Editor) create(name Name, operation string, lenient bool) (*Account, error) {
+	switch err := checkName(name); {
+	case err != nil:
+		return nil, err
+	case e.all[name] == nil:
 		e.all[name] = newAccount(name)
-		if err := e.all[name].configure(spec.AuthOpt, &options); err != nil {
+		return e.all[name], nil
+	case lenient:
+		e.Diagnostics.Note(errIDExists.New(name))
+		return nil, nil
+	}
+	return nil, errOperationFailed.New(operation, name)
+}
+
+// CreateUser is CREATE USER.
+func (e Editor) CreateUser(n *parse.CreateUser) error {
+	roles := e.namesOf(n.DefaultRoles)
+	for _, role := range roles {
+		if e.all[role] == nil {
+			return errNoSuchID.New(role.quoted())
+		}
+	}
+	for _, spec := range n.Users {
+		a, err := e.create(e.NameOf(spec.User), "CREATE USER", n.IfNotExists)
+		if a != nil {
+			for _, role := range roles {
+				a.grantRole(role, false)
+			}
+			a.DefaultRoles = sortedNames(roles)
+			err = e.configure(a, spec, &n.Options)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -121,27 +148,18 @@ func (e Editor) exists(name Name, operation string, lenient bool) (bool, error) 
 	return false, errOperationFailed.New(operation, name)
 }
 
-func alterOptions(n *ast.AlterUserStmt) *userOptions {
-	return &userOptions{
-		n.AuthTokenOrTLSOptions, n.ResourceOptions, n.PasswordOrLockOptions, n.CommentOrAttributeOption != nil ||
-			n.ResourceGroupNameOption != nil,
-	}
-}
-
-func specsOf(n *ast.AlterUserStmt) []*ast.UserSpec {
-	if n.CurrentAuth != nil {
-		return []*ast.UserSpec{{AuthOpt: n.CurrentAuth}}
-	}
-	return n.Specs
-}
-
 // AlterUser is ALTER USER.
-func (e Editor) AlterUser(n *ast.AlterUserStmt) error {
-	for _, spec := range specsOf(n) {
+func (e Editor) AlterUser(n *parse.AlterUser) error {
+	for _, spec := range n.Users {
 		name := e.NameOf(spec.User)
 		exists, err := e.exists(name, "ALTER USER", n.IfExists)
 		if exists {
-			err = e.change(name).configure(spec.AuthOpt, alterOptions(n))
+			a := e.change(name)
+			err = e.configure(a, spec, &n.Options)
+			// A new plugin with no password for it leaves the owner to choose one.
+			if spec.Plugin != "" && spec.Password == nil && spec.Hash == nil && !spec.Random && name.User != "" {
+				a.Password.Expired = true
+			}
 		}
 		if err != nil {
 			return err
@@ -150,13 +168,33 @@ func (e Editor) AlterUser(n *ast.AlterUserStmt) error {
 	return nil
 }
 
+// SetPassword is SET PASSWORD.
+func (e Editor) SetPassword(n *parse.SetPassword) error {
+	name := e.NameOf(n.User.User)
+	if e.all[name] == nil {
+		return errNoSuchAccount.New()
+	}
+	return e.identify(e.change(name), n.User)
+}
+
 // DropUser is DROP USER.
 func (e Editor) DropUser(n *ast.DropUserStmt) error {
-	for _, id := range n.UserList {
-		if _, err := e.exists(e.NameOf(id), "DROP USER", n.IfExists); err != nil {
+	return e.drop(n.UserList, "DROP USER", n.IfExists)
+}
+
+func (e Editor) drop(ids []*auth.UserIdentity, operation string, lenient bool) error {
+	for _, name := range e.namesOf(ids) {
+		exists, err := e.exists(name, operation, lenient)
+		if exists {
+			err = e.refuseMandatory(name)
+		}
+		if err != nil {
 			return err
 		}
-		delete(e.all, e.NameOf(id))
+		delete(e.all, name)
+		for _, holder := range e.all.holdersOf(name) {
+			e.change(holder).revokeRole(name)
+		}
 	}
 	return nil
 }
@@ -165,11 +203,13 @@ func (e Editor) DropUser(n *ast.DropUserStmt) error {
 func (e Editor) RenameUser(n *ast.RenameUserStmt) error {
 	for _, pair := range n.UserToUsers {
 		from, to := e.NameOf(pair.OldUser), e.NameOf(pair.NewUser)
-		if err := checkName(to); err != nil {
+		switch err := checkName(to); {
+		case err != nil:
 			return err
-		}
-		if e.all[from] == nil || e.all[to] != nil {
+		case e.all[from] == nil || e.all[to] != nil:
 			return errOperationFailed.New("RENAME USER", from)
+		case len(e.all.holdersOf(from)) > 0 || e.refuseMandatory(from) != nil:
+			return errRenamesRole.New()
 		}
 		a := e.change(from)
 		a.ID = a.identity()
@@ -177,66 +217,4 @@ func (e Editor) RenameUser(n *ast.RenameUserStmt) error {
 		a.Name, e.all[to] = to, a
 	}
 	return nil
-}
-
-type userOptions struct {
-	transport []*ast.AuthTokenOrTLSOption
-	resources []*ast.ResourceOption
-	password  []*ast.PasswordOrLockOption
-	others    bool
-}
-
-func (o *userOptions) isEmpty() bool {
-	return len(o.transport)+len(o.resources)+len(o.password) == 0 && !o.others
-}
-
-func (a *Account) configure(identity *ast.AuthOption, o *userOptions) error {
-	if o.others || slices.ContainsFunc(o.resources, func(r *ast.ResourceOption) bool { return r.Count != 0 }) {
-		return sqlerr.Unsupported("resource limits, comments and attributes of accounts")
-	}
-	for _, option := range o.transport {
-		if option.Type != ast.TlsNone && option.Type != ast.Ssl {
-			return sqlerr.Unsupported("client certificates")
-		}
-		a.RequireTLS = option.Type == ast.Ssl
-	}
-	for _, option := range o.password {
-		switch option.Type {
-		case ast.Lock, ast.Unlock:
-			a.Locked = option.Type == ast.Lock
-		case ast.PasswordExpireDefault, ast.PasswordExpireNever, ast.PasswordHistoryDefault, ast.PasswordReuseDefault,
-			ast.PasswordRequireCurrentDefault:
-			// These ask for what always holds.
-		default:
-			return sqlerr.Unsupported("password expiry, history and lockout")
-		}
-	}
-	if identity == nil {
-		return nil
-	}
-	return a.identify(identity)
-}
-
-func (a *Account) identify(identity *ast.AuthOption) error {
-	if identity.AuthPlugin != "" {
-		a.Plugin = strings.ToLower(identity.AuthPlugin)
-	}
-	switch {
-	case a.Plugin != wire.PluginSHA2 && a.Plugin != wire.PluginNative:
-		return sqlerr.UnknownPlugin.New(identity.AuthPlugin)
-	case !identity.ByHashString:
-		return a.setPassword(identity.AuthString)
-	case identity.HashString != "" && !wire.ValidHash(a.Plugin, identity.HashString):
-		return errBadHash.New()
-	}
-	a.Hash = []byte(identity.HashString)
-	return nil
-}
-
-// SetPassword is SET PASSWORD.
-func (e Editor) SetPassword(n *ast.SetPwdStmt) error {
-	if e.all[e.NameOf(n.User)] == nil {
-		return errNoSuchAccount.New()
-	}
-	return e.change(e.NameOf(n.User)).identify(&ast.AuthOption{ByAuthString: true, AuthString: n.Password})
 }

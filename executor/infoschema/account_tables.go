@@ -44,14 +44,34 @@ var accountTables = []systemTable{
 	{MySQLSchema, "tables_priv", "Host!, Db:exact!, User:exact!, Table_name:exact!, Grantor!, Timestamp:timestamp, " +
 		"Table_priv!, Column_priv!",
 		eachGrant(2, func(l *Lister, a *account.Account, g account.Grant) {
-			l.Add(a.Host, g.Database, a.User, g.Table, "", nil,
-				tablePrivilegeSpelling.Replace(strings.Join(titled(g.Privileges), ",")), "")
+			l.Add(a.Host, g.Database, a.User, g.Table, grantorOf(g), nil, spellSet(g.Privileges), spellSet(g.OnAnyColumn()))
+		})},
+	{MySQLSchema, "columns_priv", "Host!, Db:exact!, User:exact!, Table_name:exact!, Column_name!, " +
+		"Timestamp:timestamp, Column_priv!",
+		eachGrant(2, func(l *Lister, a *account.Account, g account.Grant) {
+			for _, c := range g.Columns {
+				l.Add(a.Host, g.Database, a.User, g.Table, c.Name, nil, spellSet(c.Privileges))
+			}
+		})},
+	{MySQLSchema, "password_history", "Host!, User:exact!, Password_timestamp:instant!, Password:text",
+		eachAccount(func(l *Lister, a *account.Account) {
+			for _, used := range a.Password.Used {
+				l.Add(a.Host, a.User, used.Set, string(used.Hash))
+			}
+		})},
+	{InformationSchema, "COLUMN_PRIVILEGES", "GRANTEE:292!, " + ofTable + "COLUMN_NAME!, PRIVILEGE_TYPE!, IS_GRANTABLE:3!",
+		eachGrant(2, func(l *Lister, a *account.Account, g account.Grant) {
+			for _, c := range g.Columns {
+				for _, name := range c.Privileges.Names() {
+					l.Add(a.String(), theCatalog, g.Database, g.Table, c.Name, name, YesNo(g.Privileges&account.GrantOption != 0))
+				}
+			}
 		})},
 	{MySQLSchema, "procs_priv", "Host!, Db:exact!, User:exact!, Routine_name!, Routine_type:FUNCTION|PROCEDURE!, " +
 		"Grantor!, Proc_priv!, Timestamp:timestamp", eachAccount(addRoutineGrants)},
 	{
 		InformationSchema, "USER_ATTRIBUTES", "USER:exact!, HOST!, ATTRIBUTE:text",
-		eachAccount(func(l *Lister, a *account.Account) { l.Add(a.User, a.Host) }),
+		eachAccount(func(l *Lister, a *account.Account) { l.Add(a.User, a.Host, when(a.Attributes != "", a.Attributes)) }),
 	},
 	{InformationSchema, "USER_PRIVILEGES", "GRANTEE:292!, TABLE_CATALOG!, PRIVILEGE_TYPE!, IS_GRANTABLE:3!",
 		eachAccount(func(l *Lister, a *account.Account) {
@@ -88,11 +108,30 @@ func privilegeCells(columns []string, held account.Privileges) []any {
 }
 
 func addUser(l *Lister, a *account.Account) {
-	held, none := a.On("", ""), value.Bytes("")
+	held, t, limits, p := a.On("", ""), a.Transport, a.Limits, &a.Password
+	transport := Choose(t.IsSpecified(), "SPECIFIED", Choose(t.Certificate, "X509", Choose(a.RequireTLS, "ANY", "")))
+	var requiresCurrent any
+	if p.RequireCurrent != nil {
+		requiresCurrent = Choose(*p.RequireCurrent != 0, "Y", "N")
+	}
 	l.Add(slices.Concat([]any{a.Host, a.User}, privilegeCells(userPrivileges, held), []any{
-		Choose(a.RequireTLS, "ANY", ""), none, none, none, 0, 0, 0, 0, a.Plugin, string(a.Hash), "N", nil, nil,
-		Choose(a.Locked, "Y", "N"),
-	}, privilegeCells(rolePrivileges, held))...)
+		transport, value.Bytes(t.Cipher), value.Bytes(t.Issuer), value.Bytes(t.Subject),
+		limits.Queries, limits.Updates, limits.Connections, limits.Sessions, a.Plugin, string(a.Hash),
+		Choose(p.Expired, "Y", "N"), when(!p.Changed.IsZero(), p.Changed), ownPolicy(p.Lifetime), Choose(a.Locked, "Y", "N"),
+	}, privilegeCells(rolePrivileges, held), []any{
+		ownPolicy(p.History), ownPolicy(p.ReuseDays), requiresCurrent, a.AllAttributes(),
+	})...)
+}
+
+func ownPolicy(setting *int) any {
+	if setting == nil {
+		return nil
+	}
+	return *setting
+}
+
+func grantorOf(g account.Grant) string {
+	return Choose(g.Grantor.Host != "", g.Grantor.User+"@"+g.Grantor.Host, "")
 }
 
 // FillPrivileges lists the privileges that can be granted.
@@ -152,7 +191,7 @@ func eachGrant(depth int, add func(*Lister, *account.Account, account.Grant)) fu
 
 func addPrivileges(l *Lister, a *account.Account, g account.Grant) {
 	names := (g.Privileges &^ account.GrantOption).Names()
-	if len(names) == 0 {
+	if len(names) == 0 && g.Columns == nil {
 		names = []string{"USAGE"}
 	}
 	for _, name := range names {
@@ -165,7 +204,7 @@ func addRoutineGrants(l *Lister, a *account.Account) {
 	for _, g := range a.Grants {
 		if g.Routine != "" {
 			privileges := append(titled(g.Privileges&^account.GrantOption), titled(g.Privileges&account.GrantOption)...)
-			l.Add(a.Host, g.Database, a.User, g.Table, string(g.Routine), "",
+			l.Add(a.Host, g.Database, a.User, g.Table, string(g.Routine), grantorOf(g),
 				tablePrivilegeSpelling.Replace(strings.Join(privileges, ",")))
 		}
 	}

@@ -3,6 +3,7 @@ package infoschema
 import (
 	"strings"
 
+	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/format"
 	"github.com/percolite/percolite/sql/value"
@@ -48,9 +49,13 @@ func (l *Lister) viewColumn(name string, result value.ResultColumn) *catalog.Col
 	return c
 }
 
-// ColumnPrivileges spells what the account may do with a table's columns.
-func (l *Lister) ColumnPrivileges(t *catalog.Table) string {
-	return strings.ToLower(strings.Join(l.Stmt.Access.Rights().OnColumns(t.Database, t.Name).Names(), ","))
+// ColumnPrivileges spells what the account may do with a column. If that is nothing, it is not to be listed.
+func (l *Lister) ColumnPrivileges(t *catalog.Table, c *catalog.Column) string {
+	rights := l.Stmt.Access.Rights()
+	if t.Temporary {
+		rights = account.Administrator()
+	}
+	return strings.ToLower(strings.Join(rights.OnColumn(t.Database, t.Name, c.Name).Names(), ","))
 }
 
 // listedColumns is columnsOf for a listing of many tables, in which a broken view is only a warning.
@@ -66,8 +71,11 @@ func (l *Lister) listedColumns(t *catalog.Table) []*catalog.Column {
 }
 
 func addColumns(l *Lister, t *catalog.Table) error {
-	privileges := l.ColumnPrivileges(t)
 	for i, c := range l.listedColumns(t) {
+		privileges := l.ColumnPrivileges(t, c)
+		if privileges == "" {
+			continue
+		}
 		spelling := c.Type.SQL()
 		dataType, _, _ := strings.Cut(strings.Replace(spelling, "(", " ", 1), " ")
 		characters, octets := lengthsOf(c.Type)

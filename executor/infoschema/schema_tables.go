@@ -49,6 +49,9 @@ var schemaTables = []systemTable{
 	{InformationSchema, "COLUMNS_EXTENSIONS", ofTable + "COLUMN_NAME:64, " + ofAttributes,
 		eachTable(func(l *Lister, t *catalog.Table) error {
 			for _, c := range l.listedColumns(t) {
+				if l.ColumnPrivileges(t, c) == "" {
+					continue
+				}
 				l.Add(theCatalog, t.Database, t.Name, c.Name)
 			}
 			return nil

@@ -55,7 +55,8 @@ func New(sources *Sources) *Schema {
 	return &Schema{Sources: sources, tables: sync.OnceValue(func() map[tableName]builtTable {
 		tables := map[tableName]builtTable{}
 		for _, t := range slices.Concat(schemaTables, viewTables, programTables,
-			accountTables, constraintTables, serverTables,
+			accountTables, roleTables,
+			constraintTables, serverTables,
 			transactionTables, searchTables, emptyTables) {
 			tables[tableName{t.database, t.name}] = builtTable{DefineTable(t.database, t.name, t.columns), t.fill}
 		}

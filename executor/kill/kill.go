@@ -54,8 +54,7 @@ func (router *Router) Kill(r *execute.Request, n *ast.KillStmt) error {
 }
 
 func (router *Router) killAs(killer *account.Account, victim *session.Session, queryOnly bool) error {
-	if err := killer.CheckKill(victim.ConnectionID(),
-		new(account.Cursor).Current(router.server.Accounts, victim.Login)); err != nil {
+	if err := killer.CheckKill(victim.ConnectionID(), router.server.Accounts.WithAllRoles(victim.Login)); err != nil {
 		return err
 	}
 	if queryOnly {

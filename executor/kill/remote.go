@@ -24,6 +24,8 @@ type killRequest struct {
 	Victim    uint64
 	QueryOnly bool
 	Killer    account.Name
+	// Roles are the killer's active ones.
+	Roles []account.Name
 
 	Answered bool
 	Refusal  *sqlerr.Error
@@ -47,7 +49,9 @@ func (router *Router) killElsewhere(s *session.Statement, id uint64, queryOnly b
 		return cmp.Or[error](err, errUnknownThread.New(id))
 	}
 	key := binary.BigEndian.AppendUint64(killsFor(members[i].ID).Start, s.Conn.ConnectionID())
-	request := killRequest{Victim: id, QueryOnly: queryOnly, Killer: s.Access.Name()}
+	request := killRequest{
+		Victim: id, QueryOnly: queryOnly, Killer: s.Access.Name(), Roles: s.Access.Rights().ActiveRoles(),
+	}
 	err = store.Change(ctx, killSubject, func() error {
 		return txn.Transact(ctx, router.server.Store, func(t txn.Txn) error { return request.save(t, key) })
 	})
@@ -102,7 +106,9 @@ func (router *Router) answerKill(t txn.Txn, key []byte) error {
 	}
 	k.Answered, k.Refusal = true, errUnknownThread.New(k.Victim)
 	if victim := router.server.Session(k.Victim); victim != nil {
-		killer := new(account.Cursor).Current(router.server.Accounts, k.Killer)
+		var cursor account.Cursor
+		cursor.SetRoles(k.Roles)
+		killer := cursor.Current(router.server.Accounts, k.Killer)
 		k.Refusal, _ = errors.AsType[*sqlerr.Error](router.killAs(killer, victim, k.QueryOnly))
 	}
 	return k.save(t, key)

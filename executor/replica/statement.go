@@ -147,8 +147,9 @@ func changedTables(node ast.StmtNode) (tables []*ast.TableName) {
 		for _, pair := range n.TableToTables {
 			tables = append(tables, pair.OldTable, pair.NewTable)
 		}
-	case *ast.CreateUserStmt, *ast.AlterUserStmt, *ast.DropUserStmt, *ast.RenameUserStmt, *ast.SetPwdStmt,
-		*ast.GrantStmt, *ast.RevokeStmt, *parse.LenientRevoke:
+	case *parse.CreateUser, *parse.AlterUser, *ast.DropUserStmt, *ast.RenameUserStmt, *parse.SetPassword,
+		*ast.GrantStmt, *ast.RevokeStmt, *parse.LenientRevoke,
+		*parse.CreateRole, *parse.DropRole, *parse.GrantRoles, *parse.RevokeRoles, *parse.SetDefaultRole:
 		return []*ast.TableName{accountsTable}
 	case *ast.InsertStmt:
 		return firstTable(n.Table)

@@ -1,8 +1,11 @@
 package session
 
 import (
+	"cmp"
+
 	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/plan"
 )
 
@@ -22,6 +25,15 @@ func (a Access) Name() account.Name { return a.s.identity.name }
 
 // RunAs gives the rest of the statement, and those inside it, the privileges of another account.
 func (a Access) RunAs(name account.Name) { a.s.identity = &identity{name: name} }
+
+// SetRoles is SET ROLE.
+func (a Access) SetRoles(choice parse.RoleChoice) error {
+	roles, err := a.Actor().Choose(cmp.Or(a.accounts().Find(a.Name()), &account.Account{Name: a.Name()}), choice)
+	if err == nil {
+		a.s.identity.cursor.SetRoles(roles)
+	}
+	return err
+}
 
 func (a Access) accounts() *account.Registry { return a.s.session.server.Accounts }
 

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"os"
 	"time"
 
@@ -28,6 +29,14 @@ func (c Connection) User() string {
 
 // Account returns the account that the statement runs as, as user@host.
 func (c Connection) Account() string { return c.s.identity.name.User + "@" + c.s.identity.name.Host }
+
+// Roles is CURRENT_ROLE().
+func (c Connection) Roles() string {
+	return cmp.Or(account.JoinNames(c.s.Access.Rights().ActiveRoles()), "NONE")
+}
+
+// RoleGraph is ROLES_GRAPHML().
+func (c Connection) RoleGraph() string { return c.s.Access.accounts().RoleGraph(c.s.Access.Rights()) }
 
 // MaxAllowedPacket bounds the size of a function's result.
 func (c Connection) MaxAllowedPacket() int { return c.s.Vars.MaxAllowedPacket }

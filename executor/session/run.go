@@ -139,6 +139,9 @@ func (s *Statement) BeginWrite() error {
 	if err := s.Tx.CheckWritable(); err != nil {
 		return err
 	}
+	if err := s.session.spendUpdate(); err != nil {
+		return err
+	}
 	// Under autocommit this lock also covers the commit, which that frame makes.
 	if err := s.owner().Locks.LockForWrite(); err != nil {
 		return err

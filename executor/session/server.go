@@ -83,6 +83,9 @@ func (srv *Server) register(s *Session) error {
 		srv.Counters.RefusedConnections.Add(1)
 		return sqlerr.TooManyConnections.New()
 	}
+	if err := srv.admitAccount(s); err != nil {
+		return err
+	}
 	if srv.sessions == nil {
 		srv.sessions = map[uint64]*Session{}
 	}

@@ -50,6 +50,8 @@ type Session struct {
 	interpreter Interpreter
 	tracker     tracker
 	counting    counting
+	// lastUpdate is the number of the last statement that was counted as an update.
+	lastUpdate uint64
 	// closing is set once the connection is to end after the next reply.
 	closing bool
 

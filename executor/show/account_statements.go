@@ -2,17 +2,16 @@ package show
 
 import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
+	"github.com/pingcap/tidb/pkg/parser/auth"
 
-	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/executor/account"
+	"github.com/percolite/percolite/sql/parse"
 )
 
 // describeAccount is SHOW GRANTS or SHOW CREATE USER.
 func (s *statement) describeAccount() error {
 	actor := s.Stmt.Access.Actor()
 	name := actor.NameOf(s.User)
-	if len(s.Roles) > 0 {
-		return sqlerr.Unsupported("roles")
-	}
 	a, err := s.System.Sources.Accounts.Lookup(name, s.Tp)
 	if err != nil {
 		return err
@@ -24,7 +23,19 @@ func (s *statement) describeAccount() error {
 		return nil
 	}
 	s.nameFirstColumn("Grants for " + name.User + "@" + name.Host)
-	for _, grant := range a.GrantStatements() {
+	var using parse.RoleChoice
+	for _, role := range s.Roles {
+		using.Roles = append(using.Roles, &auth.UserIdentity{Username: role.Username, Hostname: role.Hostname})
+	}
+	roles, err := actor.Choose(a, using)
+	if err != nil {
+		return err
+	}
+	var mandatory []account.Name
+	if s.User == nil || s.User.CurrentUser && roles == nil {
+		roles, mandatory = s.Stmt.Access.Rights().ActiveRoles(), actor.Accounts.MandatoryRoles()
+	}
+	for _, grant := range actor.Accounts.Using(a, roles).GrantStatements(mandatory) {
 		s.Add(grant)
 	}
 	return nil

@@ -118,7 +118,8 @@ func (s *statement) columns(t *catalog.Table) error {
 			"Privileges:154, Comment:text!",
 		"Field:64, Type:text!, Null:3!, Key:"+infoschema.ColumnKeys+", Default:text, Extra"))
 	for i, c := range columns {
-		if s.Column != nil && !value.CollationSystem.Like(c.Name, s.Column.Name.O, '\\') {
+		privileges := s.ColumnPrivileges(t, c)
+		if privileges == "" || s.Column != nil && !value.CollationSystem.Like(c.Name, s.Column.Name.O, '\\') {
 			continue
 		}
 		nullable := infoschema.YesNo(!c.Type.NotNull)
@@ -126,8 +127,7 @@ func (s *statement) columns(t *catalog.Table) error {
 		byDefault := format.DefaultText(c, s.Stmt.Vars.Zone)
 		if s.Full {
 			_, collation := infoschema.CharsetOf(c.Type)
-			s.Add(c.Name, c.Type.SQL(), collation, nullable, key, byDefault, format.Extra(c), s.ColumnPrivileges(t),
-				c.Comment)
+			s.Add(c.Name, c.Type.SQL(), collation, nullable, key, byDefault, format.Extra(c), privileges, c.Comment)
 		} else {
 			s.Add(c.Name, c.Type.SQL(), nullable, key, byDefault, format.Extra(c))
 		}

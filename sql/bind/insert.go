@@ -78,7 +78,7 @@ func (b *binder) insertInto(table ast.ResultSetNode, listed []*ast.ColumnName, r
 		throw(errJoinViewColumns.New(named.database, named.table.Name))
 	}
 	for _, name := range listed {
-		f := assignedField(in.block.from, name)
+		f := b.noteWrite(assignedField(in.block.from, name), plan.Inserts)
 		column := in.columnOf(f)
 		if slices.Contains(in.Columns, column) && named.scan != nil {
 			throw(errColumnTwice.New(f.name))
@@ -91,7 +91,8 @@ func (b *binder) insertInto(table ast.ResultSetNode, listed []*ast.ColumnName, r
 	if len(listed) == 0 {
 		for _, f := range in.block.from.fields {
 			if !f.invisible {
-				in.Columns = append(in.Columns, in.columnOf(f))
+				b.noteAllColumns(f, plan.Inserts)
+				in.Columns = append(in.Columns, in.columnOf(b.noteWrite(f, plan.Inserts)))
 			}
 		}
 	}
@@ -186,7 +187,7 @@ func (b *binder) onDuplicate(in *insertion, assignments []*ast.Assignment, visib
 	b.upsert = in
 	s := &scope{block: in.block, from: visible, clause: inValues}
 	for _, assignment := range assignments {
-		column := in.columnOf(assignedField(in.block.from, assignment.Column))
+		column := in.columnOf(b.noteWrite(assignedField(in.block.from, assignment.Column), plan.Updates))
 		in.OnDuplicate = append(in.OnDuplicate,
 			plan.Assignment{Column: column, Value: b.assignedValue(s, assignment.Expr, in.TableRef, column)})
 	}

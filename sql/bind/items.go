@@ -128,6 +128,9 @@ func (b *binder) bindItems(blk *block) {
 		case it.key != nil:
 			it.value = it.key.result
 		case it.field != nil:
+			if it.node == nil {
+				b.noteAllColumns(it.field, plan.Reads)
+			}
 			it.value = b.overGroups(s, b.readField(s, it.field, false), first, i+1)
 		default:
 			it.value = b.overGroups(s, b.expr(s, it.node), first, i+1)

@@ -28,7 +28,7 @@ func BindLoad(env Environment, req Request, text *value.Type) (p *plan.Plan, fie
 		fields = b.loadFields(in.Columns, n.ColumnsAndUserVars, text)
 		in.Columns, in.Rows = nil, make([][]expr.Expr, 1)
 		for _, assignment := range n.ColumnAssignments {
-			column := in.columnOf(assignedField(in.block.from, assignment.Column))
+			column := in.columnOf(b.noteWrite(assignedField(in.block.from, assignment.Column), plan.Inserts))
 			in.Columns = append(in.Columns, column)
 			in.Rows[0] = append(in.Rows[0], b.assignedValue(in.block.scope(inValues), assignment.Expr, in.TableRef, column))
 		}

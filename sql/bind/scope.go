@@ -159,6 +159,7 @@ func (b *binder) readField(at *scope, f *field, fromSubquery bool) expr.Expr {
 	b.references = append(b.references, reference{block: at.block, field: f, outer: fromSubquery})
 	if f.source.table != nil {
 		b.plan.Uses[f.source.use].Actions |= plan.Reads
+		b.noteUse(f, plan.Reads)
 	}
 	column := &expr.Column{Slot: f.slot, Typ: withoutTruth(f.typ), Name: f.quotedName(), Computed: f.computed}
 	if padded := builtin.Padded(b.Settings.Settings, column); f.source.table != nil && padded != expr.Expr(column) {

@@ -16,7 +16,7 @@ func (b *binder) update(n *ast.UpdateStmt) *plan.Update {
 	var paths []writePath
 	s := blk.scope(inValues)
 	for _, assignment := range n.List {
-		path, column := pathToColumn(assignedField(blk.from, assignment.Column), "UPDATE")
+		path, column := pathToColumn(b.noteWrite(assignedField(blk.from, assignment.Column), plan.Updates), "UPDATE")
 		i := slices.IndexFunc(paths, func(p writePath) bool { return p[0] == path[0] })
 		if i < 0 {
 			i, paths = len(paths), append(paths, path)

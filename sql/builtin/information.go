@@ -17,14 +17,14 @@ var errFoundRowsDeprecated = sqlerr.Define(1287, "HY000",
 const maxNameLength, maxAccountLength = 64, 288
 
 var informationFunctions = map[string]expr.Function{
-	"database":     systemText(maxNameLength, expr.Connection.Database),
-	"schema":       systemText(maxNameLength, expr.Connection.Database),
-	"user":         systemText(maxAccountLength, expr.Connection.User),
-	"session_user": systemText(maxAccountLength, expr.Connection.User),
-	"system_user":  systemText(maxAccountLength, expr.Connection.User),
-	"current_user": systemText(maxAccountLength, expr.Connection.Account),
-	// There are no roles, so none is ever active.
-	"current_role": systemText(maxAccountLength, func(expr.Connection) string { return "NONE" }),
+	"database":      systemText(maxNameLength, expr.Connection.Database),
+	"schema":        systemText(maxNameLength, expr.Connection.Database),
+	"user":          systemText(maxAccountLength, expr.Connection.User),
+	"session_user":  systemText(maxAccountLength, expr.Connection.User),
+	"system_user":   systemText(maxAccountLength, expr.Connection.User),
+	"current_user":  systemText(maxAccountLength, expr.Connection.Account),
+	"current_role":  systemText(unknownLength, expr.Connection.Roles),
+	"roles_graphml": systemText(unknownLength, expr.Connection.RoleGraph),
 	"version": information(systemTextType(maxNameLength).WithNotNull(true), func(x expr.Invocation) (value.Value, error) {
 		return x.Connection.SystemVariable("version", true)
 	}),

@@ -16,7 +16,7 @@ var miscFunctions = map[string]expr.Function{
 	// MySQL rates every password 0 unless a component is installed, and there are none here.
 	"validate_password_strength": strict1(asText, givesInt(10), func(string) int64 { return 0 }),
 
-	"extractvalue": refused, "updatexml": refused, "icu_version": refused, "roles_graphml": refused,
+	"extractvalue": refused, "updatexml": refused, "icu_version": refused,
 }
 
 // refused is a function of MySQL's that Percolite lacks.

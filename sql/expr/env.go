@@ -67,6 +67,9 @@ type Connection interface {
 	// User is who logged in, and Account the account they matched, as user@host.
 	User() string
 	Account() string
+	// Roles spells the active roles, and RoleGraph who holds which.
+	Roles() string
+	RoleGraph() string
 
 	LastInsertID() uint64
 	SetLastInsertID(id uint64)

@@ -1,10 +1,19 @@
 package parse
 
 import (
+	"math"
+	"strconv"
 	"strings"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 	"github.com/pingcap/tidb/pkg/parser/auth"
+
+	"github.com/percolite/percolite/sql/sqlerr"
+)
+
+var (
+	errOptionTwice = sqlerr.Define(1225, "HY000", "Option '%s' used twice in statement")
+	errOptionValue = sqlerr.Define(1525, "HY000", "Incorrect %s value: '%s'")
 )
 
 // user reads the name of an account.
@@ -20,232 +29,204 @@ func (r *reader) user() *auth.UserIdentity {
 	return user
 }
 
-func (r *reader) users() { listOf(r, r.user) }
+func (r *reader) users() []*auth.UserIdentity { return listOf(r, r.user) }
 
-// accountStatement reads by the given rule what follows a verb, and has TiDB's parser build the statement.
-func (r *reader) accountStatement(verb string, rule func()) ast.StmtNode {
-	from := r.mark()
-	rule()
-	return r.take(verb, from)
+func (r *reader) createUser() ast.StmtNode {
+	if r.expectAny("USER", "ROLE") == "ROLE" {
+		return &CreateRole{IfNotExists: r.accept("IF", "NOT", "EXISTS"), Roles: r.roles()}
+	}
+	node := &CreateUser{IfNotExists: r.accept("IF", "NOT", "EXISTS")}
+	node.Users = listOf(r, func() *UserSpec { return r.identification(r.user()) })
+	if r.accept("DEFAULT", "ROLE") {
+		node.DefaultRoles = r.roles()
+	}
+	node.Options = r.accountOptions()
+	return node
 }
 
-func (r *reader) createUser() {
+func (r *reader) alterUser() ast.StmtNode {
 	r.expect("USER")
-	r.accept("IF", "NOT", "EXISTS")
-	r.list(r.userAndPassword)
-	r.accountOptions()
-}
-
-func (r *reader) alterUser() {
-	r.expect("USER")
-	r.accept("IF", "EXISTS")
+	node := &AlterUser{IfExists: r.accept("IF", "EXISTS")}
 	if r.accept("USER", "(", ")") {
-		if r.accept("IDENTIFIED", "BY") {
-			r.password()
-		} else {
-			r.refusePasswordOptions()
-			r.reject()
-		}
-		return
+		r.require(r.follows("IDENTIFIED", "BY") || r.is("DISCARD"))
+		node.Users = append(node.Users, r.alteredUser(nil))
+		return node
 	}
-	r.list(r.userAndPassword)
-	r.accountOptions()
+	first := r.user()
+	if r.accept("DEFAULT", "ROLE") {
+		return &SetDefaultRole{RoleChoice: r.roleChoice(), Users: []*auth.UserIdentity{first}, IfExists: node.IfExists}
+	}
+	node.Users = append(node.Users, r.alteredUser(first))
+	for r.accept(",") {
+		node.Users = append(node.Users, r.alteredUser(r.user()))
+	}
+	node.Options = r.accountOptions()
+	return node
 }
 
-func (r *reader) dropUser() {
-	r.expect("USER")
-	r.accept("IF", "EXISTS")
-	r.users()
+func (r *reader) dropUser() ast.StmtNode {
+	if r.expectAny("USER", "ROLE") == "ROLE" {
+		return &DropRole{IfExists: r.accept("IF", "EXISTS"), Roles: r.roles()}
+	}
+	return &ast.DropUserStmt{IfExists: r.accept("IF", "EXISTS"), UserList: r.users()}
 }
 
-func (r *reader) renameUser() {
+func (r *reader) renameUser() ast.StmtNode {
 	r.expect("USER")
-	r.list(func() {
-		r.user()
+	return &ast.RenameUserStmt{UserToUsers: listOf(r, func() *ast.UserToUser {
+		old := r.user()
 		r.expect("TO")
-		r.user()
-	})
+		return &ast.UserToUser{OldUser: old, NewUser: r.user()}
+	})}
 }
 
-func (r *reader) userAndPassword() {
-	r.user()
-	switch {
-	case r.accept("IDENTIFIED", "BY"):
-		r.password()
-	case r.accept("IDENTIFIED", "WITH"):
-		r.nameOrString()
-		if r.accept("BY") {
-			r.password()
-		} else if r.accept("AS") {
-			r.require(r.isKind(tokenString) || r.isKind(tokenBits))
-			r.advance()
+// identification reads any IDENTIFIED clause.
+func (r *reader) identification(user *auth.UserIdentity) *UserSpec {
+	spec := &UserSpec{User: user}
+	if r.accept("IDENTIFIED") {
+		if r.accept("WITH") {
+			spec.Plugin = r.nameOrString()
+		}
+		switch {
+		case r.accept("BY", "RANDOM", "PASSWORD"):
+			spec.Random = true
+		case r.accept("BY"):
+			spec.Password = new(r.string())
+		case spec.Plugin == "":
+			r.reject()
+		case r.accept("AS"):
+			spec.Hash = new(r.bytes())
 		}
 	}
-	r.refusePasswordOptions()
-}
-
-func (r *reader) password() {
-	if r.is("RANDOM") {
-		r.unsupported("random passwords")
-	}
-	r.string()
-	r.refusePasswordOptions()
-}
-
-// refusePasswordOptions names the features whose clauses may follow an account or its password.
-func (r *reader) refusePasswordOptions() {
-	switch {
-	case r.is("RETAIN", "DISCARD"):
-		r.unsupported("dual passwords")
-	case r.is("REPLACE"):
-		r.unsupported("REPLACE of the current password")
-	case r.follows("AND", "IDENTIFIED"), r.is("ADD", "MODIFY", "DROP", "INITIAL"), r.word(r.at+1) == "FACTOR":
+	if r.follows("AND", "IDENTIFIED") || r.is("ADD", "MODIFY", "DROP", "INITIAL") || r.word(r.at+1) == "FACTOR" {
 		r.unsupported("multifactor authentication")
-	case r.follows("DEFAULT", "ROLE"):
-		r.unsupported("roles")
 	}
+	return spec
 }
 
-func (r *reader) accountOptions() {
-	if r.accept("REQUIRE") && !r.acceptAny("NONE", "SSL", "X509") {
-		for more := true; more; more = r.accept("AND") || r.is("SUBJECT", "ISSUER", "CIPHER") {
-			r.expectAny("SUBJECT", "ISSUER", "CIPHER")
-			r.string()
-		}
+func (r *reader) alteredUser(user *auth.UserIdentity) *UserSpec {
+	if r.accept("DISCARD", "OLD", "PASSWORD") {
+		return &UserSpec{User: user, DiscardOld: true}
+	}
+	return r.passwordChange(r.identification(user))
+}
+
+// passwordChange reads what may follow a new password.
+func (r *reader) passwordChange(spec *UserSpec) *UserSpec {
+	inClear := spec.Password != nil || spec.Random
+	if inClear && r.accept("REPLACE") {
+		spec.Current = new(r.string())
+	}
+	spec.Retain = (inClear || spec.Hash != nil) && r.accept("RETAIN", "CURRENT", "PASSWORD")
+	return spec
+}
+
+func (r *reader) setPassword() ast.StmtNode {
+	spec := &UserSpec{}
+	r.expect("PASSWORD")
+	if r.accept("FOR") {
+		spec.User = r.user()
+	}
+	spec.Random = r.accept("TO", "RANDOM")
+	if !spec.Random {
+		r.equals()
+		spec.Password = new(r.string())
+	}
+	return &SetPassword{User: r.passwordChange(spec)}
+}
+
+func (r *reader) accountOptions() (o AccountOptions) {
+	if r.accept("REQUIRE") {
+		o.Require = r.requirement()
 	}
 	if r.accept("WITH") {
-		limits := []string{
-			"MAX_QUERIES_PER_HOUR", "MAX_UPDATES_PER_HOUR", "MAX_CONNECTIONS_PER_HOUR", "MAX_USER_CONNECTIONS",
+		limits := map[string]**int{
+			"MAX_QUERIES_PER_HOUR": &o.Queries, "MAX_UPDATES_PER_HOUR": &o.Updates,
+			"MAX_CONNECTIONS_PER_HOUR": &o.Connections, "MAX_USER_CONNECTIONS": &o.Sessions,
 		}
-		for more := true; more; more = r.is(limits...) {
-			r.expectAny(limits...)
-			r.number(63)
+		for more := true; more; more = limits[r.next()] != nil {
+			limit := choose(r, limits)
+			*limit = new(int(min(r.number(64), math.MaxUint32)))
 		}
 	}
-	for r.acceptPasswordPolicy() {
+	for r.acceptPasswordPolicy(&o) {
 	}
-	if r.acceptAny("COMMENT", "ATTRIBUTE") {
-		r.string()
+	if r.accept("COMMENT") {
+		o.Comment = new(r.string())
+	} else if r.accept("ATTRIBUTE") {
+		o.Attributes = new(r.string())
 	}
+	return o
 }
 
-func (r *reader) acceptPasswordPolicy() bool {
+func (r *reader) requirement() *Requirement {
+	switch {
+	case r.accept("NONE"):
+		return &Requirement{}
+	case r.accept("SSL"):
+		return &Requirement{TLS: true}
+	case r.accept("X509"):
+		return &Requirement{TLS: true, Certificate: true}
+	}
+	required := &Requirement{TLS: true}
+	parts := map[string]*string{"SUBJECT": &required.Subject, "ISSUER": &required.Issuer, "CIPHER": &required.Cipher}
+	for more := true; more; more = r.accept("AND") || parts[r.next()] != nil {
+		word, part := r.next(), choose(r, parts)
+		if *part != "" {
+			r.failLater(errOptionTwice.New(word))
+		}
+		*part, required.Certificate = r.string(), required.Certificate || word != "CIPHER"
+	}
+	return required
+}
+
+func (r *reader) acceptPasswordPolicy(o *AccountOptions) bool {
 	switch {
 	case r.accept("ACCOUNT"):
-		r.expectAny("LOCK", "UNLOCK")
-	case r.accept("PASSWORD", "REUSE", "INTERVAL", "DEFAULT"), r.accept("PASSWORD", "HISTORY", "DEFAULT"),
-		r.accept("PASSWORD", "REQUIRE", "CURRENT", "DEFAULT"), r.accept("PASSWORD_LOCK_TIME", "UNBOUNDED"):
-	case r.accept("PASSWORD", "EXPIRE", "INTERVAL"), r.accept("PASSWORD", "REUSE", "INTERVAL"):
-		r.number(63)
+		o.Locked = new(r.expectAny("LOCK", "UNLOCK") == "LOCK")
+	case r.accept("PASSWORD", "EXPIRE", "INTERVAL"):
+		o.Lifetime = r.numberWithin("DAY", 1, math.MaxUint16)
 		r.expect("DAY")
+	case r.accept("PASSWORD", "EXPIRE", "NEVER"):
+		o.Lifetime = new(0)
+	case r.accept("PASSWORD", "EXPIRE", "DEFAULT"):
+		o.Lifetime = new(ByDefault)
 	case r.accept("PASSWORD", "EXPIRE"):
-		r.acceptAny("NEVER", "DEFAULT")
-	case r.accept("PASSWORD", "HISTORY"), r.acceptAny("FAILED_LOGIN_ATTEMPTS", "PASSWORD_LOCK_TIME"):
-		r.number(63)
+		o.Expire = true
+	case r.accept("PASSWORD", "HISTORY"):
+		o.History = r.countOrDefault()
+	case r.accept("PASSWORD", "REUSE", "INTERVAL"):
+		o.ReuseDays = r.countOrDefault()
+		r.require(*o.ReuseDays == ByDefault || r.accept("DAY"))
+	case r.accept("PASSWORD", "REQUIRE", "CURRENT", "DEFAULT"):
+		o.RequireCurrent = new(ByDefault)
+	case r.accept("PASSWORD", "REQUIRE", "CURRENT", "OPTIONAL"):
+		o.RequireCurrent = new(0)
 	case r.accept("PASSWORD", "REQUIRE", "CURRENT"):
-		r.unsupported("PASSWORD REQUIRE CURRENT")
+		o.RequireCurrent = new(1)
+	case r.accept("FAILED_LOGIN_ATTEMPTS"):
+		o.FailedLogins = r.numberWithin("FAILED_LOGIN_ATTEMPTS", 0, math.MaxInt16)
+	case r.accept("PASSWORD_LOCK_TIME", "UNBOUNDED"):
+		o.LockDays = new(Unbounded)
+	case r.accept("PASSWORD_LOCK_TIME"):
+		o.LockDays = r.numberWithin("PASSWORD_LOCK_TIME", 0, math.MaxInt16)
 	default:
 		return false
 	}
 	return true
 }
 
-func (r *reader) setPassword() ast.StmtNode {
-	node := &ast.SetPwdStmt{}
-	r.expect("PASSWORD")
-	if r.accept("FOR") {
-		node.User = r.user()
+func (r *reader) countOrDefault() *int {
+	if r.accept("DEFAULT") {
+		return new(ByDefault)
 	}
-	if r.follows("TO", "RANDOM") {
-		r.unsupported("random passwords")
-	}
-	r.equals()
-	node.Password = r.string()
-	r.refusePasswordOptions()
-	return node
+	return new(int(min(r.number(64), math.MaxUint16)))
 }
 
-func (r *reader) grant() ast.StmtNode {
-	return r.accountStatement("GRANT", func() {
-		r.privilegesOn("TO")
-		r.expect("TO")
-		r.users()
-		r.accept("WITH", "GRANT", "OPTION")
-		if r.is("AS") {
-			r.unsupported("GRANT ... AS")
-		}
-	})
-}
-
-func (r *reader) revoke() ast.StmtNode {
-	node := &LenientRevoke{IfExists: r.skip("IF", "EXISTS")}
-	node.Revoke = r.accountStatement("REVOKE", func() {
-		if !r.accept("ALL", ",", "GRANT", "OPTION") && !r.accept("ALL", "PRIVILEGES", ",", "GRANT", "OPTION") {
-			r.privilegesOn("FROM")
-		}
-		r.expect("FROM")
-		r.users()
-	}).(*ast.RevokeStmt)
-	node.IgnoreUnknownUser = r.skip("IGNORE", "UNKNOWN", "USER")
-	if !node.IfExists && !node.IgnoreUnknownUser {
-		return node.Revoke
+func (r *reader) numberWithin(option string, least, most uint64) *int {
+	n := r.number(64)
+	if n < least || n > most {
+		r.failLater(errOptionValue.New(option, strconv.FormatUint(n, 10)))
 	}
-	return node
-}
-
-// privilegesOn reads "privileges ON object". Names that the given word follows instead are those of roles.
-func (r *reader) privilegesOn(afterRoles string) {
-	if r.follows("PROXY", "ON") {
-		r.unsupported("proxy users")
-	}
-	roles := false
-	if r.accept("ALL") {
-		r.accept("PRIVILEGES")
-	} else {
-		r.list(func() { roles = !r.privilege() })
-	}
-	if roles && r.is(afterRoles) {
-		r.unsupported("roles")
-	}
-	r.expect("ON")
-	r.acceptAny("TABLE", "FUNCTION", "PROCEDURE")
-	if r.accept("*") {
-		r.accept(".", "*")
-		return
-	}
-	r.name()
-	if r.accept(".") && !r.accept("*") {
-		r.name()
-	}
-}
-
-// staticPrivileges are those that the grammar spells out. One that starts like another comes before it.
-var staticPrivileges = strings.Split("CREATE TEMPORARY TABLES, CREATE VIEW, CREATE ROUTINE, CREATE USER, "+
-	"CREATE TABLESPACE, CREATE ROLE, CREATE, ALTER ROUTINE, ALTER, DROP ROLE, DROP, DELETE, USAGE, INDEX, EXECUTE, "+
-	"RELOAD, SHUTDOWN, PROCESS, FILE, GRANT OPTION, SHOW DATABASES, SHOW VIEW, SUPER, LOCK TABLES, "+
-	"REPLICATION SLAVE, REPLICATION CLIENT, EVENT, TRIGGER", ", ")
-
-// privilege reads a privilege or a role, and reports whether it was one that the grammar spells out.
-func (r *reader) privilege() (static bool) {
-	if r.acceptAny("SELECT", "INSERT", "UPDATE", "REFERENCES") {
-		r.names()
-		return true
-	}
-	for _, privilege := range staticPrivileges {
-		if r.accept(strings.Fields(privilege)...) {
-			return true
-		}
-	}
-	from := r.mark()
-	r.require(!r.is("CURRENT_USER"))
-	name := r.user().Username
-	if r.at > from.token+1 {
-		r.unsupported("roles")
-	}
-	r.discard(from)
-	r.writeName(name)
-	if r.is("(") {
-		r.unsupported("column privileges")
-	}
-	return false
+	return new(int(n))
 }

@@ -57,7 +57,9 @@ func (r *reader) flush() ast.StmtNode {
 	case r.acceptAny("TABLE", "TABLES"):
 		r.flushTables(node)
 		return node
-	case r.is("USER_RESOURCES", "OPTIMIZER_COSTS"):
+	case r.accept("USER_RESOURCES"):
+		node.Tp = FlushUserResources
+	case r.is("OPTIMIZER_COSTS"):
 		r.unsupported("FLUSH " + r.next())
 	case r.accept("PRIVILEGES"):
 		node.Tp = ast.FlushPrivileges

@@ -13,8 +13,8 @@ func (r *reader) create() ast.StmtNode {
 		return r.createTable()
 	case r.is("INDEX", "UNIQUE", "FULLTEXT"), r.follows("SPATIAL", "INDEX"):
 		return r.createIndex()
-	case r.is("USER"):
-		return r.accountStatement("CREATE", r.createUser)
+	case r.is("USER", "ROLE"):
+		return r.createUser()
 	case r.acceptAny("DATABASE", "SCHEMA"):
 		node := &ast.CreateDatabaseStmt{IfNotExists: r.accept("IF", "NOT", "EXISTS")}
 		node.Name, node.Options = r.identifier(), r.databaseOptions()
@@ -33,7 +33,7 @@ func (r *reader) alter() ast.StmtNode {
 	case r.accept("TABLE"):
 		return r.alterTable()
 	case r.is("USER"):
-		return r.accountStatement("ALTER", r.alterUser)
+		return r.alterUser()
 	case r.acceptAny("DATABASE", "SCHEMA"):
 		return r.alterDatabase()
 	}
@@ -49,8 +49,8 @@ func (r *reader) drop() ast.StmtNode {
 	switch {
 	case r.is("TABLE", "TABLES", "TEMPORARY", "VIEW"):
 		return r.dropTables()
-	case r.is("USER"):
-		return r.accountStatement("DROP", r.dropUser)
+	case r.is("USER", "ROLE"):
+		return r.dropUser()
 	case r.is("PREPARE"):
 		return r.deallocate()
 	case r.acceptAny("DATABASE", "SCHEMA"):
@@ -80,7 +80,7 @@ func (r *reader) dropTables() ast.StmtNode {
 
 func (r *reader) rename() ast.StmtNode {
 	if r.is("USER") {
-		return r.accountStatement("RENAME", r.renameUser)
+		return r.renameUser()
 	}
 	r.expectAny("TABLE", "TABLES")
 	return &ast.RenameTableStmt{TableToTables: listOf(r, func() *ast.TableToTable {

@@ -67,7 +67,7 @@ func whyUnfit(verb string, node ast.StmtNode) error {
 		commits = n.TemporaryKeyword == ast.TemporaryNone
 	case *ast.RollbackStmt:
 		commits = n.SavepointName == ""
-	case *ast.SetPwdStmt:
+	case *SetPassword, *SetDefaultRole:
 		commits = true
 	}
 	switch {

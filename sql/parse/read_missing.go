@@ -23,7 +23,6 @@ var missingFeatures = byPrefix(map[string]string{
 		"CREATE LOGFILE, ALTER LOGFILE, DROP LOGFILE",
 	"group replication":           "START GROUP_REPLICATION, STOP GROUP_REPLICATION",
 	"statements on the relay log": "SHOW RELAYLOG, FLUSH RELAY",
-	"roles":                       "CREATE ROLE, DROP ROLE, SET ROLE, SET DEFAULT ROLE",
 	"HELP":                        "HELP",
 	"RESTART":                     "RESTART",
 	"RESTORE":                     "RESTORE",

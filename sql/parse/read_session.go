@@ -123,6 +123,9 @@ func (r *reader) set() ast.StmtNode {
 	if r.is("PASSWORD") {
 		return r.setPassword()
 	}
+	if r.startsSetRole() {
+		return r.setRole()
+	}
 	scope, scoped := r.acceptScope()
 	if r.is("TRANSACTION") && !r.isAt(r.at+1, "=", ":=") {
 		if !scoped {

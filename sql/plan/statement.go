@@ -64,6 +64,10 @@ type Use struct {
 	Via *catalog.Table
 	// InView is set if a view names the table.
 	InView bool
+	// Columns has what is done to each of the table's columns, or is nil if that is nothing.
+	Columns []Actions
+	// AllColumns is what is done to columns that are not named, as by SELECT *.
+	AllColumns Actions
 }
 
 // Actions is a set of things done to a table.

@@ -40,6 +40,7 @@ var operations = []*Variable{
 	fact("skip_networking", onOff, off),
 	fact("allow_empty_password", onOff, off),
 	fact("tls_version", oneOf("TLSv1.2,TLSv1.3", "TLSv1.3,TLSv1.2", "TLSv1.2", "TLSv1.3", ""), text("TLSv1.2,TLSv1.3")),
+	fact("ssl_ca", anyText, text("")),
 	fact("ssl_cert", anyText, text("server.pem")),
 	fact("ssl_key", anyText, text("server.pem")),
 	fact("caching_sha2_password_private_key_path", anyText, text("private_key.pem")),

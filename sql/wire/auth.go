@@ -67,11 +67,14 @@ func (v *verifier) verify(c *challenge) (err error) {
 	case len(c.response) == 0 || string(c.response) == "\x00":
 		passed, usedPassword = c.credential.Hash == "", "NO"
 	case c.credential.Plugin == PluginNative:
-		passed = provesNative(c)
-	case v.provesCached(c):
+		passed = provesNative(c, c.credential.Hash) || provesNative(c, c.credential.OldHash)
+	case v.provesCached(c, c.credential.Hash), v.provesCached(c, c.credential.OldHash):
 		passed, err = true, c.send([]byte{mysql.MORE_DATE_HEADER, mysql.CACHE_SHA2_FAST_AUTH})
 	default:
 		passed, err = v.provesInFull(c)
+	}
+	if err == nil && c.credential.Verdict != nil {
+		err = c.credential.Verdict(passed)
 	}
 	if err == nil && !passed {
 		return errAccessDenied.New(c.client.User, c.client.Host, usedPassword)
@@ -79,16 +82,16 @@ func (v *verifier) verify(c *challenge) (err error) {
 	return err
 }
 
-func provesNative(c *challenge) bool {
-	stored, err := hex.DecodeString(strings.TrimPrefix(c.credential.Hash, "*"))
+func provesNative(c *challenge, hash string) bool {
+	stored, err := hex.DecodeString(strings.TrimPrefix(hash, "*"))
 	return err == nil && len(stored) == sha1.Size && len(c.response) == sha1.Size &&
 		mysql.CompareNativePassword(c.response, stored, c.salt)
 }
 
 // provesCached checks a response of SHA256(password) XOR SHA256(proof + salt).
-func (v *verifier) provesCached(c *challenge) bool {
+func (v *verifier) provesCached(c *challenge, hash string) bool {
 	v.mu.Lock()
-	proof, cached := v.proofs[c.credential.Hash]
+	proof, cached := v.proofs[hash]
 	v.mu.Unlock()
 	if !cached || len(c.response) != sha256.Size {
 		return false
@@ -114,7 +117,10 @@ func (v *verifier) provesInFull(c *challenge) (bool, error) {
 		hash = decoyHash
 	}
 	if !matchesSHA2(hash, string(password)) {
-		return false, nil
+		hash = c.credential.OldHash
+		if !matchesSHA2(hash, string(password)) {
+			return false, nil
+		}
 	}
 	once := sha256.Sum256(password)
 	v.mu.Lock()

@@ -5,6 +5,7 @@
 package wire
 
 import (
+	"crypto/x509"
 	"io"
 	"time"
 
@@ -30,6 +31,10 @@ type Credential struct {
 	Plugin string
 	// Hash is in MySQL's format for the plugin, and empty for no password.
 	Hash string
+	// OldHash, unless empty, is that of a second password.
+	OldHash string
+	// Verdict, unless nil, is told whether the client knew a password, and may refuse the login either way.
+	Verdict func(passed bool) error
 }
 
 // A Client describes the other end of a connection.
@@ -44,10 +49,14 @@ type Client struct {
 	Local, Secure bool
 	TLSCipher     string
 	TLSVersion    uint16
-	Database      string
-	Collation     value.Collation
+	// Certificate is the client's, if it has shown one that an authority of the server's has signed.
+	Certificate *x509.Certificate
+	Database    string
+	Collation   value.Collation
 
 	FoundRows, IgnoreSpace, Interactive, LocalFiles bool
+	// HandlesExpiry is set if the client can log in with an expired password, in order to change it.
+	HandlesExpiry bool
 	// Compression is "zlib", "zstd" or empty.
 	Compression       string
 	ConnectAttributes []Attribute

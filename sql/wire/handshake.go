@@ -35,7 +35,7 @@ const capabilities = mysql.CLIENT_LONG_PASSWORD | mysql.CLIENT_FOUND_ROWS | mysq
 	mysql.CLIENT_MULTI_STATEMENTS | mysql.CLIENT_MULTI_RESULTS | mysql.CLIENT_PS_MULTI_RESULTS |
 	mysql.CLIENT_PLUGIN_AUTH | mysql.CLIENT_CONNECT_ATTRS | mysql.CLIENT_PLUGIN_AUTH_LENENC_CLIENT_DATA |
 	mysql.CLIENT_DEPRECATE_EOF | mysql.CLIENT_SESSION_TRACK | mysql.CLIENT_QUERY_ATTRIBUTES |
-	mysql.CLIENT_COMPRESS | mysql.CLIENT_ZSTD_COMPRESSION_ALGORITHM
+	mysql.CLIENT_COMPRESS | mysql.CLIENT_ZSTD_COMPRESSION_ALGORITHM | mysql.CLIENT_CAN_HANDLE_EXPIRED_PASSWORDS
 
 // newHandshaker sets up go-mysql, which greets, reads the response and agrees on a plugin.
 //
@@ -190,6 +190,9 @@ func (c *conn) startTLS() error {
 	}
 	state := secured.ConnectionState()
 	c.client.Secure, c.client.TLSCipher, c.client.TLSVersion = true, tls.CipherSuiteName(state.CipherSuite), state.Version
+	if len(state.VerifiedChains) > 0 {
+		c.client.Certificate = state.PeerCertificates[0]
+	}
 	c.transport = meter{secured, c.client.Link}
 	c.in.Reset(c.transport)
 	return nil
@@ -261,6 +264,7 @@ func (l *login) OnAuthSuccess(library *server.Conn) error {
 	c.client.FoundRows = flags&mysql.CLIENT_FOUND_ROWS != 0
 	c.client.IgnoreSpace = flags&mysql.CLIENT_IGNORE_SPACE != 0
 	c.client.Interactive = flags&mysql.CLIENT_INTERACTIVE != 0
+	c.client.HandlesExpiry = flags&mysql.CLIENT_CAN_HANDLE_EXPIRED_PASSWORDS != 0
 	c.client.LocalFiles = flags&mysql.CLIENT_LOCAL_FILES != 0
 	c.client.Collation = value.Collation(library.Charset())
 	if err := c.openSession(); err != nil {

@@ -85,7 +85,7 @@ func FuzzLogin(f *testing.F) {
 		frame(3, "\x02") + frame(5, "x")))
 	f.Add([]byte(frame(1, loginResponse("", mysql.CLIENT_SSL)[:fixedResponseSize]) + "\x16\x03\x01\x00\x00"))
 	engine := &fakeEngine{}
-	engine.accounts.Store("bob", Credential{PluginNative, nativeHash("secret")})
+	engine.accounts.Store("bob", Credential{Plugin: PluginNative, Hash: nativeHash("secret")})
 	server := NewServer(Config{Handler: engine, TLS: testTLS(f)})
 	f.Fuzz(func(t *testing.T, input []byte) {
 		pipe, _ := net.Pipe()

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"crypto/sha1"
+	"crypto/subtle"
 	"encoding/hex"
 	"strings"
 
@@ -37,6 +38,12 @@ func HashPassword(plugin, password string) (string, error) {
 		return nativeHash(password), nil
 	}
 	return auth.NewHashPassword(password, PluginSHA2), nil
+}
+
+// MatchesPassword reports whether a hash, for either plugin, is that of a password.
+func MatchesPassword(hash, password string) bool {
+	return hash == "" && password == "" || matchesSHA2(hash, password) ||
+		subtle.ConstantTimeCompare([]byte(hash), []byte(nativeHash(password))) == 1
 }
 
 func nativeHash(password string) string {

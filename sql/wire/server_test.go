@@ -51,7 +51,7 @@ func (e *fakeEngine) Open(client Client) (Session, error) {
 func (e *fakeEngine) setPassword(t *testing.T, user, plugin, password string) {
 	hash, err := HashPassword(plugin, password)
 	must(t, err)
-	e.accounts.Store(user, Credential{plugin, hash})
+	e.accounts.Store(user, Credential{Plugin: plugin, Hash: hash})
 }
 
 type fakeSession struct {

@@ -1,0 +1,89 @@
+package executor
+
+import (
+	"time"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/executor/account"
+	"github.com/percolite/percolite/executor/execute"
+	"github.com/percolite/percolite/sql/parse"
+	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
+)
+
+var errMustResetPassword = sqlerr.Define(1820, "HY000",
+	"You must reset your password using ALTER USER statement before executing this statement.")
+
+// accountKinds are the statements that manage accounts.
+func accountKinds() []kind {
+	return []kind{
+		accountChange(account.Editor.CreateUser, (*needs).CreateUser),
+		accountChange(account.Editor.AlterUser, (*needs).AlterUser),
+		accountChange(account.Editor.DropUser, (*needs).DropUser),
+		accountChange(account.Editor.RenameUser, (*needs).RenameUser),
+		accountChange(account.Editor.SetPassword, (*needs).SetPassword),
+		accountChange(account.Editor.Grant, (*needs).Grant),
+		accountChange(account.Editor.Revoke, (*needs).Revoke),
+		accountChange(account.Editor.LenientRevoke, (*needs).LenientRevoke),
+		accountChange(account.Editor.CreateRole, (*needs).CreateRole),
+		accountChange(account.Editor.DropRole, (*needs).DropRole),
+		accountChange(account.Editor.GrantRoles, (*needs).GrantRoles),
+		accountChange(account.Editor.RevokeRoles, (*needs).RevokeRoles),
+		accountChange(account.Editor.SetDefaultRole, (*needs).SetDefaultRole),
+		&entry[*parse.SetRole]{run: setRole, flags: public},
+	}
+}
+
+func setRole(r *execute.Request, n *parse.SetRole) error { return r.Stmt.Access.SetRoles(n.RoleChoice) }
+
+func accountChange[N ast.StmtNode](change func(account.Editor, N) error, privileges func(*needs, N)) kind {
+	run := func(r *execute.Request, node N) error {
+		actor := r.Stmt.Access.Actor()
+		actor.FindTable = r.Stmt.Tables.FindTable
+		err := actor.Accounts.Edit(r.Stmt.Context(), actor, func(e account.Editor) error { return change(e, node) })
+		if err != nil || actor.Generated == nil {
+			return err
+		}
+		return showPasswords(r, actor.Generated)
+	}
+	return &entry[N]{run: run, privileges: privileges, flags: defines}
+}
+
+func showPasswords(r *execute.Request, passwords []account.GeneratedPassword) error {
+	text := value.VarcharType(255, value.CollationSystem)
+	columns := []value.ResultColumn{
+		{Name: "user", Type: text}, {Name: "host", Type: text}, {Name: "generated password", Type: text},
+		{Name: "auth_factor", Type: value.BigIntType(true)},
+	}
+	var rows [][]value.Value
+	for _, p := range passwords {
+		rows = append(rows, []value.Value{value.Text(p.User), value.Text(p.Host), value.Text(p.Password), value.Uint(1)})
+	}
+	return r.Reply(columns, rows)
+}
+
+// admitStatement counts a statement of the client's against its account's limit. One who
+// logged in with an expired password may do nothing but change it.
+func (c *connection) admitStatement(sql string) error {
+	s := c.session
+	c.expired = c.expired && c.engine.server.Accounts.IsExpired(s.Stored(), time.Now())
+	if !c.expired {
+		return s.Spend(account.Queries)
+	}
+	stmt, err := c.parse(sql)
+	if err != nil {
+		return err
+	}
+	var specs []*parse.UserSpec
+	switch n := stmt.Node.(type) {
+	case *parse.SetPassword:
+		specs = append(specs, n.User)
+	case *parse.AlterUser:
+		specs = n.Users
+	}
+	if len(specs) != 1 || !specs[0].Identifies() || c.frame.Stmt.Access.Actor().NameOf(specs[0].User) != s.Login {
+		return errMustResetPassword.New()
+	}
+	return nil
+}
