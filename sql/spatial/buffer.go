@@ -62,7 +62,7 @@ func Buffer(pace *interrupt.Pace, f *Figure, distance float64, style BufferStyle
 	if err != nil {
 		return Geometry{}, err
 	}
-	return (&tidier{}).tidy(result)
+	return newTidier(chart{}, solid, Geometry{Shape: geometry.Collection}).tidy(result)
 }
 
 // A bufferer gathers polygons that together cover all within its radius of some paths. Neighbours share whole edges,

@@ -37,7 +37,7 @@ func Overlay(pace *interrupt.Pace, op Operation, a, b *Figure) (Geometry, error)
 	if err != nil {
 		return Geometry{}, err
 	}
-	t := tidier{chart: a.chart, given: map[XY]givenVertex{}, bends: map[XY]bool{}}
+	t := newTidier(a.chart, SystemOf(Unitless).wound(a.drawn), b.drawn)
 	for _, f := range []*Figure{a, b} {
 		t.noteGiven(f.Vertices())
 		if f.System.IsGeographic() {
@@ -56,6 +56,15 @@ type tidier struct {
 	// given has the input's vertices by where they are drawn, and bends all that was drawn.
 	given map[XY]givenVertex
 	bends map[XY]bool
+	// first and second have the edges of each operand, and both all of them.
+	first, second, both edgeTree
+}
+
+func newTidier(c chart, a, b Geometry) *tidier {
+	return &tidier{
+		chart: c, given: map[XY]givenVertex{}, bends: map[XY]bool{},
+		first: newEdgeTree(edgesOf(a)), second: newEdgeTree(edgesOf(b)), both: newEdgeTree(edgesOf(a, b)),
+	}
 }
 
 type givenVertex struct {
@@ -90,29 +99,24 @@ func (t *tidier) tidy(result geom.Geometry) (Geometry, error) {
 	if err != nil {
 		return g, err
 	}
-	var elements, lines []Geometry
+	var polygons, lines, points []Geometry
 	for element := range g.Elements() {
 		switch element.Shape {
 		case geometry.LineString:
 			lines = append(lines, element)
 		case geometry.Polygon:
-			elements = append(elements, element.MapPaths(t.tidyRing))
+			polygons = append(polygons, element.MapPaths(t.tidyRing))
 		default:
-			elements = append(elements, element)
+			points = append(points, element)
 		}
 	}
-	for _, line := range joined(lines) {
+	earliest := func(g Geometry) XY { return slices.MinFunc(g.Vertices(), t.compare) }
+	inOrder := func(a, b Geometry) int { return t.compare(earliest(a), earliest(b)) }
+	elements := slices.SortedStableFunc(slices.Values(polygons), inOrder)
+	for _, line := range t.both.retraced(lines) {
 		elements = append(elements, geometry.NewLine(t.withoutAdded(line)...))
 	}
-	first := func(g Geometry) XY {
-		if g.Shape == geometry.Polygon {
-			g = g.Parts[0]
-		}
-		return g.Points[0]
-	}
-	slices.SortStableFunc(elements, func(a, b Geometry) int {
-		return cmp.Or(cmp.Compare(b.Shape, a.Shape), t.compare(first(a), first(b)))
-	})
+	elements = append(elements, slices.SortedStableFunc(slices.Values(points), inOrder)...)
 	return simplest(elements).Map(func(p XY) XY {
 		if v, ok := t.given[p]; ok {
 			return v.position
@@ -121,9 +125,26 @@ func (t *tidier) tidy(result geom.Geometry) (Geometry, error) {
 	}), nil
 }
 
-// tidyRing starts a ring at its earliest vertex. One that would collapse without its added vertices keeps them.
+// startOf returns where MySQL mostly starts a ring: where the first operand's boundary last meets the second's.
+func (t *tidier) startOf(ring []XY) int {
+	start, latest := slices.Index(ring, slices.MinFunc(ring, t.compare)), station{edge: -1}
+	for i, p := range ring[:len(ring)-1] {
+		at, onFirst := t.first.stationOf(p, p)
+		if _, onSecond := t.second.stationOf(p, p); onFirst && onSecond && at.compare(latest) > 0 && !t.isBend(p) {
+			start, latest = i, at
+		}
+	}
+	return start
+}
+
+func (t *tidier) isBend(p XY) bool {
+	_, given := t.given[p]
+	return t.bends[p] && !given
+}
+
+// tidyRing gives a ring its start. One that would collapse without its added vertices keeps them.
 func (t *tidier) tidyRing(ring []XY) []XY {
-	start := slices.Index(ring, slices.MinFunc(ring, t.compare))
+	start := t.startOf(ring)
 	ring = slices.Concat(ring[start:len(ring)-1], ring[:start+1])
 	if fewer := t.withoutAdded(ring); len(fewer) >= 4 {
 		return fewer
@@ -135,47 +156,10 @@ func (t *tidier) tidyRing(ring []XY) []XY {
 func (t *tidier) withoutAdded(path []XY) []XY {
 	kept := []XY{path[0]}
 	for i := 1; i < len(path)-1; i++ {
-		before, p, after := path[i-1], path[i], path[i+1]
-		rounding := 1e-14 * max(math.Abs(p.X), math.Abs(p.Y), math.Abs(after.X-before.X), math.Abs(after.Y-before.Y))
-		if _, given := t.given[p]; given || !t.bends[p] && toSegment(p, before, after) > rounding {
+		p, straight := path[i], edge{from: path[i-1], to: path[i+1]}
+		if _, given := t.given[p]; given || !t.bends[p] && !straight.holds(p) {
 			kept = append(kept, p)
 		}
 	}
 	return append(kept, path[len(path)-1])
-}
-
-// joined makes one line of those that continue each other. Where several meet, it goes straight on or not at all.
-func joined(lines []Geometry) (paths [][]XY) {
-	starts, ends := map[XY][]int{}, map[XY]int{}
-	for i, line := range lines {
-		starts[line.Points[0]] = append(starts[line.Points[0]], i)
-		ends[line.Points[len(line.Points)-1]]++
-	}
-	next, follows := make([]int, len(lines)), make([]bool, len(lines))
-	for i, line := range lines {
-		before, end := line.Points[len(line.Points)-2], line.Points[len(line.Points)-1]
-		next[i] = -1
-		for _, j := range starts[end] {
-			after := lines[j].Points[1]
-			straight := toSegment(end, before, after) <= 1e-12*math.Hypot(after.X-before.X, after.Y-before.Y)
-			if j != i && !follows[j] && (straight || len(starts[end])+ends[end] == 2) {
-				next[i], follows[j] = j, true
-				break
-			}
-		}
-	}
-	taken := make([]bool, len(lines))
-	for _, inLoop := range []bool{false, true} {
-		for i, line := range lines {
-			if taken[i] || follows[i] != inLoop {
-				continue
-			}
-			path := []XY{line.Points[0]}
-			for j := i; j >= 0 && !taken[j]; j = next[j] {
-				path, taken[j] = append(path, lines[j].Points[1:]...), true
-			}
-			paths = append(paths, path)
-		}
-	}
-	return paths
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/peterstace/simplefeatures/geom"
-	"github.com/peterstace/simplefeatures/rtree"
 
 	"github.com/percolite/percolite/sql/value/geometry"
 	"github.com/percolite/percolite/sql/value/interrupt"
@@ -75,29 +74,17 @@ func checkSize(pace *interrupt.Pace, all Geometry) error {
 	if b := all.Box(); max(b.Max.X, b.Max.Y, -b.Min.X, -b.Min.Y) > largest {
 		return geometry.ErrMalformed
 	}
-	var edges [][2]XY
-	for path := range all.Paths() {
-		for i, p := range path.Points {
-			edges = append(edges, [2]XY{path.Points[max(i-1, 0)], p})
-		}
-	}
-	points := len(edges)
+	points := len(all.Vertices())
 	if points > MaxPoints {
 		return ErrTooLarge
 	}
 	if points*points/2 <= MaxPoints {
 		return nil
 	}
-	items := make([]rtree.BulkItem, len(edges))
-	for i, e := range edges {
-		items[i] = rtree.BulkItem{RecordID: i, Box: rtree.Box{
-			MinX: min(e[0].X, e[1].X), MinY: min(e[0].Y, e[1].Y), MaxX: max(e[0].X, e[1].X), MaxY: max(e[0].Y, e[1].Y),
-		}}
-	}
-	tree := rtree.BulkLoad(slices.Clone(items))
-	for i, item := range items {
-		err := tree.RangeSearch(item.Box, func(j int) error {
-			if j < i && straddles(edges[i], edges[j]) && straddles(edges[j], edges[i]) {
+	t := newEdgeTree(edgesOf(all))
+	for i, e := range t.edges {
+		err := t.tree.RangeSearch(e.box(0), func(j int) error {
+			if j < i && e.straddles(t.edges[j]) && t.edges[j].straddles(e) {
 				points++
 			}
 			if points > MaxPoints {
@@ -116,10 +103,6 @@ func checkSize(pace *interrupt.Pace, all Geometry) error {
 // side is positive if p lies to the left of the line from a to b, and zero if on it.
 func side(a, b, p XY) float64 {
 	return float64((b.X-a.X)*(p.Y-a.Y)) - float64((b.Y-a.Y)*(p.X-a.X)) // the conversions forbid fusing
-}
-
-func straddles(edge, line [2]XY) bool {
-	return side(line[0], line[1], edge[0])*side(line[0], line[1], edge[1]) < 0
 }
 
 // A place is where a point lies relative to a polygon.
