@@ -3,6 +3,9 @@ package fulltext
 import (
 	"maps"
 	"slices"
+	"strings"
+
+	"github.com/percolite/percolite/sql/value/collate"
 )
 
 // findPhrase finds the rows that have all of a phrase's indexed words, and keeps those whose text has the phrase.
@@ -31,6 +34,27 @@ func (s *search) findPhrase(c clause, among hits) (hits, error) {
 		inColumn := func(text string) bool { return s.hasPhrase(text, terms) }
 		if c.distance == 0 && slices.ContainsFunc(texts, inColumn) || c.distance > 0 && s.hasNear(texts, terms, c.distance) {
 			matching[row] = found[row]
+		}
+		return nil
+	})
+	return matching, err
+}
+
+// findAccentedPrefix serves a collation in which accents count. They come last in a key, so a range of terms has the
+// words with any accents.
+func (s *search) findAccentedPrefix(prefix string, among hits) (hits, error) {
+	found, matching := hits{}, hits{}
+	low, high := collate.PrefixKeyRange(s.folded(prefix), s.Collation)
+	if err := s.findTerms(low, high, among, func(row []byte, h hit) error { return s.add(found, row, h) }); err != nil {
+		return nil, err
+	}
+	pattern := strings.ReplaceAll(s.folded(prefix), "_", `\_`) + "%"
+	err := s.index.Texts(slices.Sorted(maps.Keys(found)), func(row string, texts []string) error {
+		for word := range s.words(strings.Join(texts, " ")) {
+			if s.holds(word) && s.Collation.Like(s.folded(word), pattern, '\\') {
+				matching[row] = found[row]
+				break
+			}
 		}
 		return nil
 	})

@@ -3,6 +3,7 @@ package fulltext
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/percolite/percolite/sql/value/collate"
 )
@@ -176,6 +177,8 @@ func (s *search) find(c clause, among hits, visit func(row []byte, h hit) error)
 		found, err = s.findGroup(c.group)
 	case c.phrase != nil:
 		found, err = s.findPhrase(c, among)
+	case c.isPrefix && strings.Contains(s.Collation.Name(), "_as_"):
+		found, err = s.findAccentedPrefix(c.word, among)
 	case c.isPrefix:
 		low, high := collate.PrefixKeyRange(s.folded(c.word), s.Collation)
 		return s.findTerms(low, high, among, visit)

@@ -127,29 +127,27 @@ func (t *tidier) tidy(result geom.Geometry) (Geometry, error) {
 
 // startOf returns where MySQL mostly starts a ring: where the first operand's boundary last meets the second's.
 func (t *tidier) startOf(ring []XY) int {
-	start, latest := slices.Index(ring, slices.MinFunc(ring, t.compare)), station{edge: -1}
+	start, latest := 0, station{edge: -1}
 	for i, p := range ring[:len(ring)-1] {
 		at, onFirst := t.first.stationOf(p, p)
-		if _, onSecond := t.second.stationOf(p, p); onFirst && onSecond && at.compare(latest) > 0 && !t.isBend(p) {
+		if _, onSecond := t.second.stationOf(p, p); onFirst && onSecond && at.compare(latest) > 0 {
 			start, latest = i, at
 		}
 	}
 	return start
 }
 
-func (t *tidier) isBend(p XY) bool {
-	_, given := t.given[p]
-	return t.bends[p] && !given
-}
-
 // tidyRing gives a ring its start. One that would collapse without its added vertices keeps them.
 func (t *tidier) tidyRing(ring []XY) []XY {
-	start := t.startOf(ring)
-	ring = slices.Concat(ring[start:len(ring)-1], ring[:start+1])
+	ring = rotated(ring, slices.Index(ring, slices.MinFunc(ring, t.compare)))
 	if fewer := t.withoutAdded(ring); len(fewer) >= 4 {
-		return fewer
+		ring = fewer
 	}
-	return ring
+	return rotated(ring, t.startOf(ring))
+}
+
+func rotated(ring []XY, start int) []XY {
+	return slices.Concat(ring[start:len(ring)-1], ring[:start+1])
 }
 
 // withoutAdded drops the inner vertices that were not given, and at which the path does not turn.

@@ -59,7 +59,7 @@ func TestAWindowFindsEveryBoxThatItMeets(t *testing.T) {
 func TestCellsAreAsStored(t *testing.T) {
 	line := geometry.NewLine(XY{X: 1, Y: 1}, XY{X: 2.5, Y: 1.5})
 	got := AppendCells(AppendCells(nil, geometry.Encode(0, geometry.NewPoint(XY{X: 1, Y: -1}))), geometry.Encode(0, line))
-	if want := []Cell{0}; !slices.Equal(got, want) {
+	if want := []Cell{0x3555554d55555555, 0x6000001c00000000, 0x6000003400000000}; !slices.Equal(got, want) {
 		t.Errorf("the cells are %#x, not %#x", got, want)
 	}
 }
