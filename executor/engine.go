@@ -22,6 +22,7 @@ import (
 	"github.com/percolite/percolite/executor/infoschema"
 	"github.com/percolite/percolite/executor/kill"
 	"github.com/percolite/percolite/executor/metrics"
+	"github.com/percolite/percolite/executor/perfschema"
 	"github.com/percolite/percolite/executor/pipeline"
 	"github.com/percolite/percolite/executor/program"
 	"github.com/percolite/percolite/executor/querylog"
@@ -112,6 +113,7 @@ func Start(ctx context.Context, cfg Config) (*Engine, error) {
 		Usage: &srv.Usage, Catalog: srv.Catalog, PublicKey: cfg.PublicKey,
 	}
 	system := infoschema.New(sources)
+	perfschema.AddTo(system)
 	srv.System = system
 	e.definitions = &edit.Services{Catalog: srv.Catalog, Store: srv.Store, Log: srv.Log}
 	e.kinds = e.listKinds(show.Statements{System: system})
@@ -119,6 +121,9 @@ func Start(ctx context.Context, cfg Config) (*Engine, error) {
 	e.plans.ChargeTo(cfg.Budget)
 	e.plans.IsPlanned = e.kinds.isPlanned
 	ctx, e.stop = context.WithCancel(context.WithoutCancel(ctx))
+	if err := e.keepNameCase(ctx, cfg.Variables); err != nil {
+		return nil, errors.Join(err, e.Close())
+	}
 	if err := cmp.Or(e.servePeers(ctx, sources), e.openReplica(ctx)); err != nil {
 		return nil, errors.Join(err, e.Close())
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/percolite/percolite/executor/ddl/edit"
 	"github.com/percolite/percolite/executor/execute"
 	"github.com/percolite/percolite/executor/explain"
+	"github.com/percolite/percolite/executor/perfschema"
 	"github.com/percolite/percolite/executor/program"
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/executor/show"
@@ -30,6 +31,7 @@ func (e *Engine) listKinds(system show.Statements) kinds {
 	variables := control.Variables{SetGlobal: e.replication.GuardGlobals(srv.Globals, e.globals.Set)}
 	branches := xa.Statements{Store: srv.Store}
 	tasks := &admin.Tasks{Store: srv.Store, Stats: srv.Stats, DDL: d, Log: srv.Log}
+	engines := perfschema.Engines{Sources: system.System.Sources}
 	return indexKinds(append(slices.Concat(e.replicationKinds(), accountKinds()),
 		// Rows.
 		withPlan[*ast.SelectStmt](),
@@ -76,7 +78,10 @@ func (e *Engine) listKinds(system show.Statements) kinds {
 		definition(d, (*ddl.Runner).DropIndex, (*needs).DropIndex),
 		definition(d, (*ddl.Runner).DropTables, (*needs).DropTables),
 		definition(d, (*ddl.Runner).RenameTables, (*needs).RenameTables),
-		definition(d, (*ddl.Runner).Truncate, (*needs).Truncate),
+		&entry[*ast.TruncateTableStmt]{
+			run:        perfschema.Truncating(&srv.Usage, ddl.Handler(d, (*ddl.Runner).Truncate)),
+			privileges: (*needs).Truncate, flags: defines,
+		},
 		definition(d, (*ddl.Runner).Flashback, (*needs).Flashback),
 		definition(d, (*ddl.Runner).CreateView, (*needs).CreateView),
 
@@ -94,6 +99,7 @@ func (e *Engine) listKinds(system show.Statements) kinds {
 
 		// Inspection.
 		&entry[*ast.ShowStmt]{run: system.Show, privileges: (*needs).Show, columns: system.Describe},
+		&entry[*parse.ShowEngine]{run: engines.Show, privileges: (*needs).ShowEngine, columns: engines.Describe},
 		explainOrDescribe(system),
 
 		// Administration.

@@ -25,6 +25,8 @@ type Store interface {
 	ApproximateSize(span Span) (uint64, error)
 	// Report describes the open transactions, their waits and recent deadlocks.
 	Report() Report
+	// Locks lists the named locks on this server, and up to limit of the others if it has them.
+	Locks(limit int) []LockReport
 
 	Membership
 	Branches
@@ -44,6 +46,8 @@ type Client interface {
 	Prepare(ctx context.Context, b Branch) error
 	// SetLabel says what the client is doing, for reports of its waits.
 	SetLabel(text string)
+	// TakeWaits returns the lock waits that have ended since the last call.
+	TakeWaits() Waits
 
 	// LockName takes a lock that lasts until the matching UnlockName; holds are
 	// counted by mode. A client never waits for itself. A negative timeout

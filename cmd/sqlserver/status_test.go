@@ -81,3 +81,24 @@ func TestStatusPageShowsWaitsAsText(t *testing.T) {
 	_, page = get(t, p.statusURL, "root:")
 	contains(t, page, "Nobody is waiting", "Rolled back", "test.&lt;i&gt; (2)")
 }
+
+func TestStatusPageExplainsTheCostliest(t *testing.T) {
+	p := launch(t, serving(t, t.TempDir(), "--status-port", "0"))
+	root := p.connect(t, "root").run(`USE test; CREATE TABLE t (id INT PRIMARY KEY, s TEXT); INSERT INTO t VALUES (1, '');
+		CREATE USER watcher IDENTIFIED BY 'secret'; GRANT PROCESS ON *.* TO watcher`)
+	const costly = "UPDATE t AS `<b>` SET s = '<script>alert(1)</script>' WHERE id = 1"
+	hash := root.run(costly).value(`SELECT STATEMENT_DIGEST("` + costly + `")`)
+	root.run("UPDATE t SET s = 'kept'")
+	address := "?digest=" + hash + "&db=test"
+
+	_, page := get(t, p.statusURL+address, "root:")
+	contains(t, page, `href="?digest=`+hash, "`&lt;b&gt;` SET `s` = ?", "&lt;script&gt;alert(1)", "-&gt; Update")
+	for _, unwanted := range []string{"<script>alert", "<b>`", "secret"} {
+		if strings.Contains(page, unwanted) {
+			t.Errorf("the page has %s", unwanted)
+		}
+	}
+	root.expect("SELECT s FROM t", "kept")
+	_, page = get(t, p.statusURL+address, "watcher:secret")
+	contains(t, page, "Access denied for user")
+}

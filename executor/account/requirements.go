@@ -96,6 +96,9 @@ func (c *Checker) Show(n *ast.ShowStmt) {
 	}
 }
 
+// ShowEngine checks SHOW ENGINE.
+func (c *Checker) ShowEngine(*parse.ShowEngine) { c.global(Process) }
+
 // Set checks SET.
 func (c *Checker) Set(n *parse.Set) {
 	if slices.ContainsFunc(n.Assignments, func(a parse.Assignment) bool { return a.IsGlobal }) {

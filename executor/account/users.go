@@ -1,6 +1,7 @@
 package account
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -32,6 +33,8 @@ var (
 
 // An Actor is the connection that runs a statement.
 type Actor struct {
+	// Plugin, unless empty, is that of a new account that names none.
+	Plugin   string
 	Name     Name
 	Accounts *Registry
 	Schema   *catalog.Schema
@@ -104,6 +107,7 @@ func (e Editor) create(name Name, operation string, lenient bool) (*Account, err
 		return nil, err
 	case e.all[name] == nil:
 		e.all[name] = newAccount(name)
+		e.all[name].Plugin = cmp.Or(e.Plugin, defaultPlugin)
 		return e.all[name], nil
 	case lenient:
 		e.Diagnostics.Note(errIDExists.New(name))

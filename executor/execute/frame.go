@@ -94,6 +94,7 @@ var parsers = sync.Pool{New: func() any { return parse.New() }}
 // Parse parses one statement for s, which waits if the tree is large and memory is short.
 func Parse(s *session.Statement, mode value.Mode, sql string) (*parse.Statement, error) {
 	parser := parsers.Get().(*parse.Parser)
+	parser.FoldNames = s.Vars.LowerCaseNames
 	stmt, err := parser.ParseThrough(s, sql, mode)
 	parsers.Put(parser)
 	return stmt, err

@@ -49,6 +49,7 @@ func (f *Frame) Aside(run func(*Frame) error) error {
 // ParseBody parses a stored program for s.
 func ParseBody(s *session.Statement, p *catalog.Program, mode value.Mode) (*parse.Body, error) {
 	parser := parsers.Get().(*parse.Parser)
+	parser.FoldNames = s.Vars.LowerCaseNames
 	body, err := parser.ParseBody(s, p.Kind, p.Firing, p.ParameterText, string(p.Body), mode)
 	parsers.Put(parser)
 	return body, err

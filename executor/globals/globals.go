@@ -168,6 +168,13 @@ func restoreGlobal(live *sysvar.Globals, name, stored string) error {
 	return err
 }
 
+// IsStored reports whether the store has a value for v other than its default.
+func (k *Keeper) IsStored(v *sysvar.Variable) bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.stored[v.Name] != ""
+}
+
 // Set stores a validated value, and makes it current unless it is only for the next start.
 func (k *Keeper) Set(ctx context.Context, v *sysvar.Variable, val value.Value, scope parse.Scope) error {
 	return k.store.Change(ctx, globalsSubject, func() error { return k.setHere(ctx, v, val, scope) })

@@ -25,6 +25,7 @@ var columnTypes = map[string]*value.Type{
 	},
 	"null":       {Code: value.TypeNull},
 	"bytes":      value.VarcharType(0, value.CollationBinary),
+	"blob":       {Code: value.TypeLongText, Length: 1<<32 - 1, Collation: value.CollationBinary},
 	"int":        value.BigIntType(false),
 	"uint":       value.BigIntType(true),
 	"int32":      {Code: value.TypeInt, Length: 11},

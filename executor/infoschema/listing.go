@@ -51,11 +51,15 @@ func (l *Lister) narrow(column string, v value.Value) {
 	if v.Kind() != value.KindText {
 		return
 	}
-	switch name := strings.TrimRight(v.Str(), " "); column {
+	name := strings.TrimRight(v.Str(), " ")
+	if l.System.foldsNames() {
+		name = strings.ToLower(name)
+	}
+	switch column {
 	case "TABLE_SCHEMA", "CONSTRAINT_SCHEMA", "SCHEMA_NAME", "ROUTINE_SCHEMA", "TRIGGER_SCHEMA",
-		"EVENT_OBJECT_SCHEMA", "EVENT_SCHEMA":
+		"EVENT_OBJECT_SCHEMA", "EVENT_SCHEMA", "OBJECT_SCHEMA":
 		l.onlyDatabase = name
-	case "TABLE_NAME", "EVENT_OBJECT_TABLE":
+	case "TABLE_NAME", "EVENT_OBJECT_TABLE", "OBJECT_NAME":
 		l.OnlyTable = name
 	case "REFERENCED_TABLE_SCHEMA", "UNIQUE_CONSTRAINT_SCHEMA":
 		l.onlyParentDatabase = name
@@ -110,7 +114,8 @@ func (l *Lister) cell(cell any, t *value.Type) value.Value {
 
 // Databases lists, by name, those that the session may see.
 func (l *Lister) Databases() []*catalog.Database {
-	all := slices.Concat(systemDatabases, l.Stmt.Tables.Schema().Databases())
+	all := slices.DeleteFunc(slices.Clone(systemDatabases), l.System.isDisplaced)
+	all = slices.Concat(all, l.Stmt.Tables.Schema().Databases())
 	rights := l.Stmt.Access.Rights()
 	all = slices.DeleteFunc(all, func(db *catalog.Database) bool {
 		return l.onlyDatabase != "" && db.Name != l.onlyDatabase ||
@@ -135,7 +140,7 @@ func (l *Lister) TablesOf(database string) []*catalog.Table {
 	}
 	rights := l.Stmt.Access.Rights()
 	return slices.DeleteFunc(all, func(t *catalog.Table) bool {
-		return l.OnlyTable != "" && t.Name != l.OnlyTable || !rights.SeesTable(database, t.Name) ||
+		return l.OnlyTable != "" && !l.System.isNamed(t, l.OnlyTable) || !rights.SeesTable(database, t.Name) ||
 			l.onlyParent != "" &&
 				!slices.ContainsFunc(t.ForeignKeys, func(key *catalog.ForeignKey) bool {
 					return key.ParentTable == l.onlyParent

@@ -60,11 +60,11 @@ var serverTables = []systemTable{
 		return nil
 	}},
 	{InformationSchema, "PROCESSLIST", processColumns, ProcessesUpTo(0)},
-	{performanceSchema, "processlist", processColumns, ProcessesUpTo(0)},
-	{performanceSchema, "global_variables", variableColumns, VariablesOf(true)},
-	{performanceSchema, "session_variables", variableColumns, VariablesOf(false)},
-	{performanceSchema, "global_status", variableColumns, StatusOf(true)},
-	{performanceSchema, "session_status", variableColumns, StatusOf(false)},
+	{PerformanceSchema, "processlist", processColumns, ProcessesUpTo(0)},
+	{PerformanceSchema, "global_variables", variableColumns, VariablesOf(true)},
+	{PerformanceSchema, "session_variables", variableColumns, VariablesOf(false)},
+	{PerformanceSchema, "global_status", variableColumns, StatusOf(true)},
+	{PerformanceSchema, "session_status", variableColumns, StatusOf(false)},
 }
 
 // Plugins are those that the server reports.
@@ -106,15 +106,13 @@ func FillEngines(l *Lister) error {
 // ProcessesUpTo lists the connections, with statements cut to width characters unless that is zero.
 func ProcessesUpTo(width int) func(*Lister) error {
 	return func(l *Lister) error {
-		waits := l.waitsByClient()
+		states := l.WaitingStates()
 		for _, p := range l.processes() {
 			command, state, text := "Sleep", "", p.Statement
 			if text != "" {
 				command, state = "Query", cmp.Or(p.State, "executing")
 			}
-			if wait, waiting := waits[p.ID]; waiting {
-				state = waitingState(wait)
-			}
+			state = cmp.Or(states[p.ID], state)
 			if width > 0 {
 				text = fmt.Sprintf("%.*s", width, text)
 			}
@@ -123,6 +121,15 @@ func ProcessesUpTo(width int) func(*Lister) error {
 		}
 		return nil
 	}
+}
+
+// WaitingStates says, by connection, what each that waits for a lock is waiting for.
+func (l *Lister) WaitingStates() map[uint64]string {
+	states := map[uint64]string{}
+	for id, wait := range l.waitsByClient() {
+		states[id] = waitingState(wait)
+	}
+	return states
 }
 
 // waitingState words a wait as MySQL does, which has no words for a row lock.

@@ -21,13 +21,15 @@ import (
 const (
 	InformationSchema = "information_schema"
 	MySQLSchema       = "mysql"
-	performanceSchema = "performance_schema"
+	PerformanceSchema = "performance_schema"
+	SysSchema         = "sys"
 )
 
 var systemDatabases = []*catalog.Database{
 	{Name: InformationSchema, Collation: value.CollationSystem},
 	{Name: MySQLSchema, Collation: value.CollationDefault},
-	{Name: performanceSchema, Collation: value.CollationDefault},
+	{Name: PerformanceSchema, Collation: value.CollationDefault},
+	{Name: SysSchema, Collation: value.CollationDefault},
 }
 
 // A systemTable is a list of columns, as defineTable reads it, and the function
@@ -48,29 +50,37 @@ type builtTable struct {
 type Schema struct {
 	Sources *Sources
 	tables  func() map[tableName]builtTable
+	// added define the tables of other packages.
+	added []func() builtTable
 }
 
 // New makes the schema. Its definitions are built when first needed.
 func New(sources *Sources) *Schema {
-	return &Schema{Sources: sources, tables: sync.OnceValue(func() map[tableName]builtTable {
+	system := &Schema{Sources: sources}
+	system.tables = sync.OnceValue(func() map[tableName]builtTable {
 		tables := map[tableName]builtTable{}
 		for _, t := range slices.Concat(schemaTables, viewTables, programTables,
 			accountTables, roleTables,
 			constraintTables, serverTables,
 			transactionTables, searchTables, emptyTables) {
-			tables[tableName{t.database, t.name}] = builtTable{DefineTable(t.database, t.name, t.columns), t.fill}
+			tables[tableName{t.database, t.name}] = builtTable{system.Define(t.database, t.name, t.columns), t.fill}
+		}
+		for _, define := range system.added {
+			t := define()
+			tables[tableName{t.definition.Database, t.definition.Name}] = t
 		}
 		return tables
-	})}
+	})
+	return system
 }
 
 // Database implements session.SystemSchema. Only information_schema ignores letter case.
-func (*Schema) Database(name string) *catalog.Database {
+func (system *Schema) Database(name string) *catalog.Database {
 	if strings.EqualFold(name, InformationSchema) {
 		name = InformationSchema
 	}
 	for _, db := range systemDatabases {
-		if db.Name == name {
+		if db.Name == name && !system.isDisplaced(db) {
 			return db
 		}
 	}

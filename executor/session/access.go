@@ -62,6 +62,7 @@ func (a Access) Checker() *account.Checker {
 func (a Access) Actor() *account.Actor {
 	return &account.Actor{
 		Name: a.Name(), Accounts: a.accounts(), Database: a.s.database, Diagnostics: &a.s.Eval.Diagnostics,
+		Plugin: a.s.session.server.Globals.Settings().DefaultPlugin,
 		Schema: a.s.Tables.Schema(),
 	}
 }

@@ -40,6 +40,9 @@ func (t Tables) SetDatabase(name string) { t.s.database = name }
 
 // UseDatabase selects a database for the statement and, from the outermost one, for the session.
 func (t Tables) UseDatabase(name string) error {
+	if t.s.Vars.LowerCaseNames {
+		name = strings.ToLower(name)
+	}
 	if name != "" {
 		if err := t.s.Access.RequireSightOf(name, ""); err != nil {
 			return err

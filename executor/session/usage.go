@@ -11,8 +11,10 @@ import (
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/sql/wire"
-	"github.com/percolite/percolite/txn"
 )
+
+// maxSample bounds the text of a digest's sample.
+const maxSample = 4096
 
 // counting is a session's part in package usage.
 type counting struct {
@@ -70,7 +72,7 @@ func (s *Session) Measure(result value.Result, err error) *usage.Event {
 		s.measureFailure(e.Err)
 	}
 	m.Add(usage.Warnings, uint64(max(warnings, 0)))
-	if waits := s.store.(interface{ TakeWaits() txn.Waits }).TakeWaits(); waits.Rows+waits.Names > 0 {
+	if waits := s.store.TakeWaits(); waits.Rows+waits.Names > 0 {
 		m.Add(usage.RowLockWaits, uint64(waits.Rows))
 		m.Add(usage.NameLockWaits, uint64(waits.Names))
 		m.Add(usage.RowLockTime, uint64(waits.RowTime))
@@ -98,7 +100,7 @@ func (s *Session) EndCounting(ran bool) {
 	if e := &c.event; ran {
 		c.thread.Record(&s.server.Usage, e, s.outermost.Eval.Mode, c.memo, &c.meter)
 		if e.Digest != nil && e.Digest.WantsSample(e.Started, e.Took) {
-			e.Digest.SetSample(usage.Sample{Text: s.ShownStatement(parse.MaxDigestLength), Seen: e.Started, Took: e.Took})
+			e.Digest.SetSample(usage.Sample{Text: s.ShownStatement(maxSample), Seen: e.Started, Took: e.Took})
 		}
 	}
 	c.meter.Reset()

@@ -96,7 +96,7 @@ func (s *statement) run() error {
 }
 
 func (s *statement) begin(columns string) {
-	s.Listing.Table = infoschema.DefineTable(infoschema.InformationSchema, "<show>", columns)
+	s.Listing.Table = s.System.Define(infoschema.InformationSchema, "<show>", columns)
 }
 
 func (s *statement) list(columns string, fill func(*infoschema.Lister) error) error {

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/percolite/percolite/executor/session"
+	"github.com/percolite/percolite/executor/usage"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/plan"
@@ -50,6 +51,7 @@ type Writer struct {
 	decoder, keyDecoder *table.Decoder
 	large, unread       []int
 	writerSet           *writerSet
+	usage               *usage.Table
 	// router is nil unless the table has partitions.
 	router *router
 	// disturbed is set once a cascade of this statement has changed the table.
@@ -65,7 +67,7 @@ type Writer struct {
 // New makes a writer for a table that the session has locked. unread is as in a [plan.TableRef].
 func New(s *session.Statement, t *catalog.Table, rules *plan.Rules, unread []int) *Writer {
 	w := &Writer{stmt: s, table: t, rules: rules, large: largeColumns(t), unread: unread, router: newRouter(t)}
-	w.writerSet = &writerSet{root: w}
+	w.writerSet, w.usage = &writerSet{root: w}, s.Tables.Usage(t.Whole())
 	return w
 }
 
@@ -159,6 +161,7 @@ func (w *Writer) add(row []value.Value) error {
 	if err := w.record(nil, row); err != nil {
 		return err
 	}
+	w.stmt.Meter().Changed(w.usage, usage.Inserts)
 	if err := w.putRow(nil, row); err != nil {
 		return err
 	}
@@ -196,6 +199,7 @@ func (w *Writer) Update(old, row []value.Value) error {
 			return err
 		}
 	}
+	w.stmt.Meter().Changed(w.usage, usage.Updates)
 	if err := w.putRow(old, row); err != nil {
 		return err
 	}
@@ -271,6 +275,7 @@ func (w *Writer) Delete(old []value.Value) error {
 		return err
 	}
 	w.txn.AddChangedRows(1)
+	w.stmt.Meter().Changed(w.usage, usage.Deletes)
 	for _, index := range w.table.Indexes[1:] {
 		if err := w.deleteEntry(index, old); err != nil {
 			return err

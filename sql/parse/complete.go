@@ -48,6 +48,9 @@ func (c *completer) reach(height int) {
 func (c *completer) Leave(node ast.Node) (ast.Node, bool) {
 	c.passAggregateUp(node)
 	c.level--
+	if c.parser.FoldNames {
+		c.foldNamesOf(node)
+	}
 	switch n := node.(type) {
 	case *Param:
 		return c.fill(int(n.offset)+c.shift, n), true

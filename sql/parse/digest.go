@@ -15,6 +15,10 @@ const MaxDigestLength = 1024
 // It allocates only to grow dst, or for a name with a quote in it.
 func AppendDigest(dst []byte, sql string, mode value.Mode) []byte {
 	d := digester{scanner: scanner{sql: sql, mode: mode}, text: dst, start: len(dst), wantsOperand: true}
+	return d.run()
+}
+
+func (d *digester) run() []byte {
 	for t := d.next(); t.kind != tokenEnd && t.kind != tokenInvalid; t = d.next() {
 		if len(d.text)-d.start > MaxDigestLength {
 			return append(d.text, "..."...)
@@ -33,6 +37,8 @@ type digester struct {
 	start int
 	// wantsOperand is set where a sign would belong to a number, and signed once it has.
 	wantsOperand, signed bool
+	// inHint makes a keyword of any word before a parenthesis.
+	inHint bool
 }
 
 const (
@@ -82,7 +88,9 @@ func (d *digester) add(t token) {
 		d.write("@? ")
 	case t.kind == tokenHint:
 		d.write("/*+ ")
-		d.text = AppendDigest(d.text, word[len("/*+"):max(len("/*+"), len(word)-len("*/"))], d.mode)
+		hint := digester{text: d.text, start: len(d.text), inHint: true}
+		hint.sql, hint.mode = word[len("/*+"):max(len("/*+"), len(word)-len("*/"))], d.mode
+		d.text = hint.run()
 		d.write(" */ ")
 	case word == ")":
 		d.closeParenthesis()
@@ -102,7 +110,7 @@ func (d *digester) addWord(word string) {
 	switch {
 	case string(upper) == "NULL" && !d.endsWith(" IS ") && !d.endsWith(" NOT "):
 		d.addValue()
-	case isKeyword:
+	case isKeyword, d.inHint && d.peek(0) == '(':
 		d.text = append(append(d.text, upper...), ' ')
 		d.wantsOperand = keywords[index].reserved
 	default:

@@ -28,6 +28,9 @@ const keptTokens = 1024
 
 // A Parser is costly to make and serves one goroutine at a time.
 type Parser struct {
+	// FoldNames is lower_case_table_names = 1. Set it before each use.
+	FoldNames bool
+
 	grammar *tidb.Parser // made on first use, so that an idle connection has none
 	// reader is kept for its buffers.
 	reader reader

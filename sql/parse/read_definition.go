@@ -17,7 +17,7 @@ func (r *reader) create() ast.StmtNode {
 		return r.createUser()
 	case r.acceptAny("DATABASE", "SCHEMA"):
 		node := &ast.CreateDatabaseStmt{IfNotExists: r.accept("IF", "NOT", "EXISTS")}
-		node.Name, node.Options = r.identifier(), r.databaseOptions()
+		node.Name, node.Options = ast.NewCIStr(r.databaseName()), r.databaseOptions()
 		return node
 	}
 	replaces := r.accept("OR", "REPLACE")
@@ -54,7 +54,7 @@ func (r *reader) drop() ast.StmtNode {
 	case r.is("PREPARE"):
 		return r.deallocate()
 	case r.acceptAny("DATABASE", "SCHEMA"):
-		return &ast.DropDatabaseStmt{IfExists: r.accept("IF", "EXISTS"), Name: r.identifier()}
+		return &ast.DropDatabaseStmt{IfExists: r.accept("IF", "EXISTS"), Name: ast.NewCIStr(r.databaseName())}
 	case r.accept("INDEX"):
 		node := &ast.DropIndexStmt{IndexName: r.name()}
 		r.expect("ON")
@@ -112,7 +112,7 @@ func (r *reader) alterDatabase() ast.StmtNode {
 		!r.isAt(r.at+1, "DEFAULT", "CHARSET", "CHARACTER", "CHAR", "COLLATE", "ENCRYPTION", "READ")
 	node := &ast.AlterDatabaseStmt{AlterDefaultDatabase: !r.isName() || startsOption}
 	if !node.AlterDefaultDatabase {
-		node.Name = r.identifier()
+		node.Name = ast.NewCIStr(r.databaseName())
 	}
 	node.Options = r.databaseOptions()
 	if r.follows("READ", "ONLY") {

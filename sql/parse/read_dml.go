@@ -78,7 +78,7 @@ func (r *reader) insertedRows() (listed bool) {
 func (r *reader) rowAlias() *rowAlias {
 	defer r.discard(r.mark())
 	r.expect("AS")
-	return &rowAlias{name: r.name(), columns: r.names()}
+	return &rowAlias{name: r.folded(r.name()), columns: r.names()}
 }
 
 func (r *reader) assignments() {

@@ -11,7 +11,6 @@ var missingFeatures = byPrefix(map[string]string{
 	"IMPORT TABLE":                           "IMPORT TABLE",
 	"CLONE":                                  "CLONE",
 	"RESET PERSIST":                          "RESET PERSIST",
-	"SHOW ENGINE":                            "SHOW ENGINE",
 	"ALTER INSTANCE":                         "ALTER INSTANCE",
 	"LOCK INSTANCE":                          "LOCK INSTANCE, UNLOCK INSTANCE",
 	"key caches":                             "CACHE INDEX, LOAD INDEX",

@@ -64,6 +64,9 @@ func (r *reader) show() ast.StmtNode {
 	if r.isProgramKind(r.at+1) && r.accept("CREATE") {
 		return &ShowCreateProgram{Kind: r.programKind(), Name: r.tableName()}
 	}
+	if r.accept("ENGINE") {
+		return &ShowEngine{Engine: r.engineOrAll(), Status: r.expectAny("STATUS", "MUTEX", "LOGS") == "STATUS"}
+	}
 	at := slices.IndexFunc(showForms, func(form showForm) bool { return r.accept(form.words...) })
 	r.require(at >= 0)
 	form := showForms[at]
@@ -102,7 +105,7 @@ func (r *reader) showFilter(node *ast.ShowStmt) {
 
 func (r *reader) showOfDatabase(node *ast.ShowStmt) {
 	if r.acceptAny("FROM", "IN") {
-		node.DBName = r.name()
+		node.DBName = r.databaseName()
 	}
 	r.showFilter(node)
 }
@@ -111,14 +114,14 @@ func (r *reader) showOfTable(node *ast.ShowStmt) {
 	r.expectAny("FROM", "IN")
 	node.Table = r.tableName()
 	if r.acceptAny("FROM", "IN") { // it wins over a database in the table's name
-		node.Table.Schema = r.identifier()
+		node.Table.Schema = ast.NewCIStr(r.databaseName())
 	}
 	r.showFilter(node)
 }
 
 func (r *reader) showCreateDatabase(node *ast.ShowStmt) {
 	node.IfNotExists = r.accept("IF", "NOT", "EXISTS")
-	node.DBName = r.name()
+	node.DBName = r.databaseName()
 }
 
 func (r *reader) showCreateTable(node *ast.ShowStmt) { node.Table = r.tableName() }
@@ -146,4 +149,11 @@ func (r *reader) showLimit(node *ast.ShowStmt) {
 	} else if r.accept("OFFSET") {
 		node.Limit.Offset = r.expressionTree(r.rowCount)
 	}
+}
+
+func (r *reader) engineOrAll() string {
+	if r.accept("ALL") {
+		return "ALL"
+	}
+	return r.nameOrString()
 }

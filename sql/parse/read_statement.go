@@ -55,7 +55,7 @@ func (r *reader) startsDataStatement() bool {
 	return r.is("SELECT", "INSERT", "UPDATE", "DELETE", "REPLACE", "WITH", "TABLE", "VALUES", "(")
 }
 
-func (r *reader) use() ast.StmtNode { return &ast.UseStmt{DBName: r.name()} }
+func (r *reader) use() ast.StmtNode { return &ast.UseStmt{DBName: r.databaseName()} }
 
 // do reads a select list, whose aliases name nothing.
 func (r *reader) do() ast.StmtNode {

@@ -145,7 +145,7 @@ func (r *reader) tableAlias() (alias string, given bool) {
 	if r.follows("AS", "OF") || !r.accept("AS") && !r.isName() {
 		return "", false
 	}
-	return r.name(), true
+	return r.folded(r.name()), true
 }
 
 func (r *reader) namedTable() {

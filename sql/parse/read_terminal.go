@@ -63,13 +63,14 @@ func (r *reader) column() { r.dottedName(3) }
 
 func (r *reader) tableName() *ast.TableName {
 	parts := r.dottedName(2)
-	return &ast.TableName{Schema: ast.NewCIStr(parts[1]), Name: ast.NewCIStr(parts[2])}
+	return &ast.TableName{Schema: ast.NewCIStr(r.folded(parts[1])), Name: ast.NewCIStr(r.folded(parts[2]))}
 }
 
 func (r *reader) tableNames() []*ast.TableName { return listOf(r, r.tableName) }
 
 func (r *reader) columnName() *ast.ColumnName {
 	parts := r.dottedName(3)
+	parts[0], parts[1] = r.folded(parts[0]), r.folded(parts[1])
 	return &ast.ColumnName{Schema: ast.NewCIStr(parts[0]), Table: ast.NewCIStr(parts[1]), Name: ast.NewCIStr(parts[2])}
 }
 

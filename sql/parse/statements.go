@@ -115,3 +115,11 @@ type LenientRevoke struct {
 	Revoke                      *ast.RevokeStmt
 	IfExists, IgnoreUnknownUser bool
 }
+
+// ShowEngine is SHOW ENGINE.
+type ShowEngine struct {
+	statement
+	Engine string
+	// Status is false for MUTEX and LOGS.
+	Status bool
+}

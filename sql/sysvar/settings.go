@@ -35,7 +35,8 @@ type Settings struct {
 	MinExaminedRows                              uint64
 	Replication                                  Replication
 
-	// The rest are global only.
+	// The rest are global only. DefaultPlugin is empty for the server's own choice.
+	DefaultPlugin                             string
 	MaxConnections, MaxPreparedStatements     int
 	GeneralLog, LogsUnindexed, LowerCaseNames bool
 	ServerReadOnly, SlowQueryLog              bool

@@ -225,7 +225,6 @@ var pinnedChoices = []*Variable{
 	global("automatic_sp_privileges", onOff, on),
 	global("innodb_deadlock_detect", onOff, on).pin(),
 	global("partial_revokes", onOff, off).pin(),
-	global("authentication_policy", anyText, text("*,,")).pin(),
 }
 
 var byName = func() map[string]*Variable {

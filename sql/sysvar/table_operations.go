@@ -2,7 +2,9 @@ package sysvar
 
 import (
 	"slices"
+	"strings"
 
+	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
 )
 
@@ -27,13 +29,18 @@ var operations = []*Variable{
 	}),
 	global("general_log", onOff, off).sets(func(s *Settings, v value.Value) { s.GeneralLog = isOn(v) }),
 	global("general_log_file", anyText, text("general.log")),
-	session("sql_log_off", onOff, off),
+	both("sql_log_off", onOff, off),
 	global("log_output", anyText, text("FILE")).pin(),
 	global("log_timestamps", oneOf("UTC", "SYSTEM"), text("UTC")),
 	global("innodb_print_all_deadlocks", onOff, off),
 	global("init_connect", anyText, text("")),
 
-	fact("lower_case_table_names", anyCount, count(0)).pin(),
+	global("authentication_policy", policies, text("*,,")).sets(func(s *Settings, v value.Value) {
+		s.DefaultPlugin = strings.Trim(v.Str(), "*:,")
+	}),
+	fact("lower_case_table_names", nameCases, count(0)).sets(func(s *Settings, v value.Value) {
+		s.LowerCaseNames = v.Uint() == 1
+	}),
 	fact("performance_schema", onOff, on),
 	fact("performance_schema_digests_size", between(0, 1<<20), count(10_000)),
 	fact("max_digest_length", anyCount, count(1024)).pin(),
@@ -46,6 +53,31 @@ var operations = []*Variable{
 	fact("caching_sha2_password_private_key_path", anyText, text("private_key.pem")),
 	fact("log_error", anyText, text("stderr")),
 	fact("pid_file", anyText, text("")),
+}
+
+// policies choose the plugin of new accounts. There is one factor, and any plugin may be named for it.
+var policies = domain{typ: textType, normalize: normalizePolicy}
+
+func normalizePolicy(name string, v value.Value, _ *sqlerr.Diagnostics) (value.Value, error) {
+	plugin := strings.TrimPrefix(strings.TrimRight(strings.ToLower(v.String()), ", "), "*:")
+	switch plugin {
+	case "*":
+		return value.Text("*,,"), nil
+	case "caching_sha2_password", "mysql_native_password":
+		return value.Text("*:" + plugin + ",,"), nil
+	}
+	return v, sqlerr.Unsupported(name + " = " + v.String())
+}
+
+// nameCases lack 2, which keeps a name's capitals and ignores them.
+var nameCases = domain{typ: anyCount.typ, normalize: normalizeNameCase}
+
+func normalizeNameCase(name string, v value.Value, d *sqlerr.Diagnostics) (value.Value, error) {
+	v, err := anyCount.normalize(name, v, d)
+	if err == nil && v.Uint() > 1 {
+		err = sqlerr.Unsupported(name + " = " + v.String())
+	}
+	return v, err
 }
 
 // IsHint reports whether nothing depends on the variable's value.

@@ -27,6 +27,8 @@ type page struct {
 	Transactions                  []transaction
 	Deadlocks                     []deadlockStep
 	Collection                    collection
+	Digests                       []digest
+	Explanation                   *explanation
 	// MoreWaits and MoreTransactions say that the list was cut short.
 	MoreWaits, MoreTransactions bool
 }
@@ -41,6 +43,7 @@ func (p *Port) servePage(w http.ResponseWriter, r *http.Request, db *sql.DB) {
 		Figures: figuresOf(samples), Plots: plotsOf(samples), Graph: newGraph(waits, connections),
 		Transactions: tables.transactions(connections), Deadlocks: tables.deadlocks(), Collection: tables.collection(),
 	}
+	shown.Digests, shown.Explanation = tables.costliest(), tables.explain(r.URL.Query())
 	shown.MoreWaits, shown.MoreTransactions = len(waits) == maxWaits, len(shown.Transactions) == maxTransactions
 	if tables.err != nil {
 		refuse(w, tables.err)

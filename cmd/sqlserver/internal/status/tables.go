@@ -22,11 +22,11 @@ type reader struct {
 }
 
 // rows returns a result as text, with "" for NULL.
-func (r *reader) rows(query string) (all [][]string) {
+func (r *reader) rows(query string, args ...any) (all [][]string) {
 	if r.err != nil {
 		return nil
 	}
-	rows, err := r.db.QueryContext(r.ctx, query)
+	rows, err := r.db.QueryContext(r.ctx, query, args...)
 	r.err = err
 	if err != nil {
 		return nil
