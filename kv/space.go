@@ -87,3 +87,6 @@ func (s *Store) ApproximateSize(sp span.Span) (uint64, error) {
 
 // Metrics returns Pebble's own measurements.
 func (s *Store) Metrics() *pebble.Metrics { return s.db.Metrics() }
+
+// BlockCacheLimit is the memory that Pebble may use for blocks and memtables.
+func (s *Store) BlockCacheLimit() int64 { return s.pebbleOpts.CacheSize }

@@ -99,6 +99,7 @@ func (e *Embedded) Measure() []Measurement {
 		{"pebble_compaction_debt_bytes", "Estimate of what is left to compact.", float64(m.Compact.EstimatedDebt)},
 		{"pebble_compactions_running", "Compactions under way.", float64(m.Compact.NumInProgress)},
 		{"pebble_block_cache_bytes", "Size of the cached blocks.", float64(m.BlockCache.Size)},
+		{"pebble_cache_limit_bytes", "What the blocks and memtables may take.", float64(e.kv.BlockCacheLimit())},
 		{"pebble_block_cache_hits_total", "Blocks found in the cache.", float64(m.BlockCache.Hits)},
 		{"pebble_block_cache_misses_total", "Blocks read from files.", float64(m.BlockCache.Misses)},
 		{"pebble_wal_written_bytes_total", "Bytes written to the log.", float64(m.WAL.BytesWritten)},

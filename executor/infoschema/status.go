@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/percolite/percolite/executor/usage"
+	"github.com/percolite/percolite/txn"
 )
 
 // Status holds status variables by name. One that has no real figure here is left out.
@@ -127,10 +128,30 @@ func (l *Lister) GlobalStatus() Status {
 		"Uptime_since_flush_status": int(time.Since(flushedAt).Seconds()),
 	})
 	maps.Copy(status, srv.Replication.StatusVariables())
-	for _, m := range srv.Store.Measure() {
-		if m.Name == "pebble_wal_written_bytes_total" {
-			status["Innodb_os_log_written"] = uint64(m.Value)
-		}
-	}
+	maps.Copy(status, storageStatus(srv.Store.Measure()))
 	return status
+}
+
+// storageStatus shows Pebble's blocks and memtables as the buffer pool, in units of InnoDB's pages.
+// The memtables are what has not been flushed. A server on a cluster has neither, and so zeros.
+func storageStatus(measurements []txn.Measurement) Status {
+	const pageSize = 16 << 10
+	pebble := map[string]uint64{}
+	for _, m := range measurements {
+		pebble[strings.TrimPrefix(m.Name, "pebble_")] = uint64(m.Value)
+	}
+	dirty, limit := pebble["memtable_bytes"], pebble["cache_limit_bytes"]
+	data, misses := pebble["block_cache_bytes"]+dirty, pebble["block_cache_misses_total"]
+	return Status{
+		"Innodb_page_size":                 pageSize,
+		"Innodb_buffer_pool_bytes_data":    data,
+		"Innodb_buffer_pool_bytes_dirty":   dirty,
+		"Innodb_buffer_pool_pages_total":   limit / pageSize,
+		"Innodb_buffer_pool_pages_data":    data / pageSize,
+		"Innodb_buffer_pool_pages_dirty":   dirty / pageSize,
+		"Innodb_buffer_pool_pages_free":    (limit - min(data, limit)) / pageSize,
+		"Innodb_buffer_pool_read_requests": pebble["block_cache_hits_total"] + misses,
+		"Innodb_buffer_pool_reads":         misses,
+		"Innodb_os_log_written":            pebble["wal_written_bytes_total"],
+	}
 }
