@@ -115,7 +115,6 @@ func (s *simulation) judge() {
 	l := s.boot()
 	defer l.shutDown()
 	l.gate.open()
-	l.judging = true
 	l.decideLeftovers()
 	m := model{simulation: s, states: []state{{}}}
 	m.learnCommits(l.store.KV())

@@ -96,6 +96,7 @@ func (s *simulation) play(t *testing.T) {
 		s.t, s.rng, s.disk = t, rand.New(rand.NewPCG(s.seed, 0)), vfs.NewCrashableMem()
 		for range 1 + s.rng.IntN(3) {
 			l := s.boot()
+			l.scheduled = true
 			l.startActors()
 			l.run(s.rng.IntN(700))
 			l.crash()
@@ -136,7 +137,7 @@ type life struct {
 
 	maxWait    time.Duration // the collector's MaxWaitTime
 	syncFailed atomic.Bool
-	judging    bool // nothing parks any more
+	scheduled  bool // whether goroutines park
 
 	// The simulation's mutex guards these.
 	parked []*parked
@@ -176,7 +177,7 @@ func (l *life) dead() bool { return l.ctx.Err() != nil }
 
 // park holds the calling goroutine until the scheduler picks it.
 func (l *life) park(step string, id uint64) (abandon bool) {
-	if l.judging {
+	if !l.scheduled {
 		return false
 	}
 	p := &parked{step, id, make(chan bool, 1)}
