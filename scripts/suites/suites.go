@@ -22,7 +22,7 @@ import (
 // owners gives, by package under executor, the files that its tests run. A
 // scenario that no pattern matches belongs to transaction, and any other file to executor itself.
 var owners = map[string][]string{
-	"account":     {"cases/accounts"},
+	"account":     {"cases/account*"},
 	"admin":       {"percolite/check_and_backup"},
 	"batch":       {"percolite/batch"},
 	"check":       {"cases/check_table"},
