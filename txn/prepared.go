@@ -51,7 +51,7 @@ func (c *connection) Prepare(ctx context.Context, b Branch) error {
 	}
 	old, next := c.client, e.newClient(c.id)
 	next.label, next.seen, next.durable = old.label, old.seen, old.durable
-	old.owner.MoveNames(next.owner, func(name string, mode locktable.Mode) bool { return stays[mode][name] })
+	old.owner.Detach(next.owner, func(name string, mode locktable.Mode) bool { return stays[mode][name] })
 	c.client = next
 	journaled := t.journal.Size() > 0
 	t.journal.reset()

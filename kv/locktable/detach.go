@@ -79,9 +79,10 @@ func (o *Owner) modeOf(key []byte) Mode {
 	return Shared
 }
 
-// MoveNames gives all of o's named locks to a new owner. Of those for which
+// Detach gives o's id and all its named locks to a new owner. Of those for which
 // stays is true, o keeps one hold too, without passing through any queue.
-func (o *Owner) MoveNames(to *Owner, stays func(name string, mode Mode) bool) {
+func (o *Owner) Detach(to *Owner, stays func(name string, mode Mode) bool) {
+	to.id.Store(o.id.Swap(0))
 	shards := o.publishLocalNames()
 	to.local.mu.Lock()
 	to.local.shards = shards

@@ -38,7 +38,7 @@ func (t *Table) Held(limit int) []Held {
 }
 
 func (h Held) by(o *Owner, mode Mode) Held {
-	h.OwnerID, h.StartTS, h.Mode = o.id, o.StartTS.Load(), mode
+	h.OwnerID, h.StartTS, h.Mode = o.id.Load(), o.StartTS.Load(), mode
 	return h
 }
 

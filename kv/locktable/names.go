@@ -89,7 +89,7 @@ func (t *Table) NameHolder(name string) (id uint64, held bool) {
 	defer s.mu.Unlock()
 	if l := s.names[name]; l != nil {
 		for holder := range l.holders {
-			return holder.id, true
+			return holder.id.Load(), true
 		}
 	}
 	return 0, false

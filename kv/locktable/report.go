@@ -52,7 +52,7 @@ func (t *Table) Edges() []Edge {
 	for _, waiter := range waiters {
 		var holders []*Owner
 		waiter.waitingIn.Load().anyBlocker(waiter, collectInto(&holders))
-		slices.SortFunc(holders, func(a, b *Owner) int { return cmp.Compare(a.id, b.id) })
+		slices.SortFunc(holders, func(a, b *Owner) int { return cmp.Compare(a.id.Load(), b.id.Load()) })
 		for _, holder := range holders {
 			edges = append(edges, edge(waiter, holder))
 		}
@@ -68,7 +68,7 @@ func (t *Table) Deadlocks() []Deadlock {
 }
 
 func (t *Table) recordDeadlock(cycle []*Owner, victim *Owner) {
-	d := Deadlock{ID: 1, At: t.clock(), VictimID: victim.id}
+	d := Deadlock{ID: 1, At: t.clock(), VictimID: victim.id.Load()}
 	if n := len(t.deadlocks); n > 0 {
 		d.ID = t.deadlocks[n-1].ID + 1
 	}
@@ -82,8 +82,8 @@ func (t *Table) recordDeadlock(cycle []*Owner, victim *Owner) {
 func edge(waiter, holder *Owner) Edge {
 	r := &waiter.request
 	e := Edge{
-		WaiterID: waiter.id, WaiterStartTS: waiter.StartTS.Load(),
-		HolderID: holder.id, HolderStartTS: holder.StartTS.Load(),
+		WaiterID: waiter.id.Load(), WaiterStartTS: waiter.StartTS.Load(),
+		HolderID: holder.id.Load(), HolderStartTS: holder.StartTS.Load(),
 		WaiterLabel: r.label, Since: r.since, Mode: r.mode,
 	}
 	if r.lock == nil {

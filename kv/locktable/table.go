@@ -70,8 +70,8 @@ type Owner struct {
 	waited Waited
 
 	table *Table
-	id    uint64
-	wake  chan error // receives the one outcome of each request that was queued
+	id    atomic.Uint64 // zero once it has no connection
+	wake  chan error    // receives the one outcome of each request that was queued
 
 	// mu guards the record of what the owner holds. It is free while the owner waits.
 	mu            sync.Mutex
@@ -99,7 +99,8 @@ type Owner struct {
 
 // NewOwner returns an owner that reports know by id.
 func (t *Table) NewOwner(id uint64) *Owner {
-	o := &Owner{table: t, id: id, wake: make(chan error, 1)}
+	o := &Owner{table: t, wake: make(chan error, 1)}
+	o.id.Store(id)
 	o.soleShared = lock{sole: o, soleMode: Shared}
 	o.soleExclusive = lock{sole: o, soleMode: Exclusive}
 	return o

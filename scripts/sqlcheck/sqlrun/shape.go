@@ -27,7 +27,7 @@ const programStatements = `SIGNAL|RESIGNAL|GET|SHOW WARNINGS|LOCK|UNLOCK|` +
 // made here, not on the server's refusal, so that refusing cannot earn a pass.
 var textOnly = regexp.MustCompile(`^(` + programStatements + `|` +
 	`PREPARE|EXECUTE|DEALLOCATE|DROP PREPARE|ALTER VIEW|USE|BEGIN|START|SAVEPOINT|` +
-	`RELEASE|ROLLBACK)\b`)
+	`RELEASE|ROLLBACK|XA)\b`)
 
 func shapeOf(sql string) shape {
 	var all, top []string // tokens, and those outside parentheses
@@ -55,7 +55,7 @@ func shapeOf(sql string) shape {
 		}
 	}
 	returnsRows := oneOf("SELECT", "WITH", "(", "VALUES", "TABLE", "SHOW", "DESCRIBE", "DESC", "EXPLAIN", "EXECUTE")(verb)
-	returnsRows = returnsRows || verb == "CALL"
+	returnsRows = returnsRows || verb == "CALL" || verb == "XA"
 	return shape{
 		returnsRows: returnsRows,
 		changesRows: oneOf("INSERT", "REPLACE", "UPDATE", "DELETE")(verb),
