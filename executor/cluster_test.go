@@ -60,7 +60,7 @@ func TestHistoriesOnACluster(t *testing.T) {
 func TestCasesOnACluster(t *testing.T) {
 	var paths []string
 	for _, pattern := range []string{"cases/alter", "cases/foreign_keys", "cases/insert*", "cases/join*",
-		"cases/update_delete*", "files/load_data"} {
+		"cases/programs_[ft]*", "cases/update_delete*", "files/load_data"} {
 		found, err := filepath.Glob(filepath.Join("..", "testdata", pattern+".txt"))
 		if err != nil || len(found) == 0 {
 			t.Fatalf("no file matches %s: %v", pattern, err)

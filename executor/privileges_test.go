@@ -24,12 +24,17 @@ const fixture = `
 	CREATE TABLE d.u (a INT); INSERT INTO d.u VALUES (1);
 	CREATE TABLE d.p (a INT) PARTITION BY LIST (a) (PARTITION one VALUES IN (1), PARTITION two VALUES IN (2));
 	CREATE VIEW d.v AS SELECT * FROM d.t; CREATE SQL SECURITY INVOKER VIEW d.invoker AS SELECT * FROM d.t;
+	CREATE DEFINER = ghost PROCEDURE d.run() SQL SECURITY INVOKER DO 1;
+	CREATE DEFINER = ghost FUNCTION d.f() RETURNS INT SQL SECURITY INVOKER RETURN 1; CREATE PROCEDURE d.roots() DO 1;
+	CREATE TABLE d.watched (a INT); CREATE DEFINER = ghost TRIGGER d.g AFTER DELETE ON d.watched FOR EACH ROW DO 1;
+	CREATE DEFINER = ghost EVENT d.e ON SCHEDULE AT '2037-01-01' DO DO 1;
 	GRANT DELETE ON d.t TO other`
 
 // refusals are the errors that say that a privilege is missing.
 var refusals = []string{
 	"error 1044", "error 1045", "error 1095", "error 1142", "error 1143",
 	"error 1227", "error 1345", "error 1356",
+	"error 1370",
 }
 
 // A privilegeCase is one line of testdata/accounts/privileges.txt.

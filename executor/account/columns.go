@@ -127,8 +127,8 @@ func (a *Account) onColumns(database, table string, byName func(*Grant) Privileg
 	return held
 }
 
-// requireOnColumn fails unless the account has all of the privileges on a column.
-func (a *Account) requireOnColumn(database, table, column string, all Privileges) error {
+// RequireOnColumn fails unless the account has all of the privileges on a column.
+func (a *Account) RequireOnColumn(database, table, column string, all Privileges) error {
 	if missing := all &^ a.OnColumn(database, table, column); missing != 0 {
 		return errColumnDenied.New(missing.Names()[0], a.Name, column, table)
 	}
@@ -148,7 +148,7 @@ func (a *Account) checkColumns(use *plan.Use, needed, missing Privileges) error 
 		if wanted == 0 {
 			continue
 		}
-		err := a.requireOnColumn(t.Database, t.Name, t.Columns[position].Name, wanted)
+		err := a.RequireOnColumn(t.Database, t.Name, t.Columns[position].Name, wanted)
 		if unnamed := privilegesFor(use.AllColumns) & wanted; err != nil && unnamed != 0 {
 			return a.RequireOn(t.Database, t.Name, unnamed)
 		}

@@ -28,12 +28,22 @@ var (
 func (c *Checker) CreateUser(n *parse.CreateUser) {
 	c.global(CreateUser)
 	c.administration(n.DefaultRoles)
+	for _, spec := range n.Users {
+		if c.Accounts.Find(c.NameOf(spec.User)) == nil {
+			c.definerOf("CREATE USER", spec.User)
+		}
+	}
 }
 
 // DropUser checks DROP USER.
 func (c *Checker) DropUser(n *ast.DropUserStmt) {
 	c.global(CreateUser)
 	c.target(n.UserList...)
+	for _, id := range n.UserList {
+		if c.Accounts.Find(c.NameOf(id)) != nil {
+			c.definerOf("DROP USER", id)
+		}
+	}
 }
 
 // RenameUser checks RENAME USER.
@@ -41,6 +51,8 @@ func (c *Checker) RenameUser(n *ast.RenameUserStmt) {
 	c.global(CreateUser)
 	for _, pair := range n.UserToUsers {
 		c.target(pair.OldUser)
+		c.definerOf("RENAME USER", pair.OldUser)
+		c.definerOf("RENAME USER", pair.NewUser)
 	}
 }
 
@@ -202,7 +214,7 @@ func (c *Checker) delegation(privileges []*ast.PrivElem, object ast.ObjectTypeTy
 	default:
 		c.note(c.account.RequireOn(g.Database, g.Table, needed))
 		for _, column := range g.Columns {
-			c.note(c.account.requireOnColumn(g.Database, g.Table, column.Name, column.Privileges))
+			c.note(c.account.RequireOnColumn(g.Database, g.Table, column.Name, column.Privileges))
 		}
 	}
 }

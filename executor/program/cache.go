@@ -1,6 +1,7 @@
 package program
 
 import (
+	"cmp"
 	"sync"
 	"sync/atomic"
 
@@ -32,8 +33,6 @@ type code struct {
 	// table is the definition that a trigger was made ready for, and columns are those of it that the trigger names.
 	table   *catalog.Table
 	columns []column
-	// privileges are what a trigger's definer needs on the table.
-	privileges account.Privileges
 }
 
 // A column is the variable for NEW or OLD at one position of the table.
@@ -41,6 +40,8 @@ type column struct {
 	*parse.Variable
 	position int
 	isNew    bool
+	// privileges are what the definer needs on it.
+	privileges account.Privileges
 }
 
 func (c *code) size() int64 {
@@ -78,7 +79,7 @@ func (c *Cache) load(s *session.Statement, p *catalog.Program, t *catalog.Table)
 	}
 	parts := uint64(len(body.Parts))
 	made := &code{
-		program: p, mode: mode, body: body, table: t, privileges: account.Trigger,
+		program: p, mode: mode, body: body, table: t,
 		firstID: c.lastID.Add(parts) - parts + 1, simple: make([]atomic.Pointer[execute.Simple], parts),
 	}
 	made.findColumns()
@@ -91,14 +92,28 @@ func (c *code) findColumns() {
 		if v.Row == "" || v.Type == nil {
 			continue
 		}
-		c.columns = append(c.columns, column{v, c.table.FindColumn(v.Name), v.Row == "NEW"})
+		named := column{Variable: v, position: c.table.FindColumn(v.Name), isNew: v.Row == "NEW"}
 		if v.Read {
-			c.privileges |= account.Select
+			named.privileges |= account.Select
 		}
 		if v.Assigned {
-			c.privileges |= account.Update
+			named.privileges |= account.Update
 		}
+		c.columns = append(c.columns, named)
 	}
+}
+
+// authorizeTrigger fails unless the definer may have triggers on the table, and use its columns as this one does.
+func (c *code) authorizeTrigger(definer *account.Account) error {
+	t := c.table
+	if all := account.Trigger | account.Select | account.Update; definer.On(t.Database, t.Name)&all == all {
+		return nil
+	}
+	err := definer.RequireOn(t.Database, t.Name, account.Trigger)
+	for _, named := range c.columns {
+		err = cmp.Or(err, definer.RequireOnColumn(t.Database, t.Name, named.Name, named.privileges))
+	}
+	return err
 }
 
 // put makes room by dropping others at random. It always keeps the newest, which may be needed for each of many rows.

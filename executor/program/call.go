@@ -139,7 +139,8 @@ func (e *evaluator) checkAssignable(argument *parse.Part, position int, callee *
 			return nil
 		}
 		if n.Variable.Row == "NEW" && code.program.Firing.Timing == parse.BeforeInsert.Timing {
-			return e.frame.Stmt.Access.Rights().RequireOn(code.table.Database, code.table.Name, account.Update)
+			t := code.table
+			return e.frame.Stmt.Access.Rights().RequireOnColumn(t.Database, t.Name, n.Variable.Name, account.Update)
 		}
 	}
 	return errNotAVariable.New(position+1, callee.FullName())

@@ -59,7 +59,7 @@ func (a *activation) assumeAccount(s *session.Statement, via *catalog.Table) err
 	var err error
 	switch rights := s.Access.Rights(); p.Kind {
 	case parse.Trigger:
-		err = rights.RequireOn(p.Database, a.code.table.Name, a.code.privileges)
+		err = a.code.authorizeTrigger(rights)
 	case parse.Event:
 		err = rights.RequireOn(p.Database, "", account.Event)
 	default:
