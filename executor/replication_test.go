@@ -122,6 +122,8 @@ func TestChainOfReplicasFollowsTheWorkload(t *testing.T) {
 		replica.root.expect("SELECT @@gtid_executed", source.root.ask("SELECT @@gtid_executed"))
 		replica.root.expect("SELECT status FROM information_schema.events", "REPLICA_SIDE_DISABLED")
 		replica.connect(t, "app:second", "test").run("UPDATE made SET a = a")
+		replica.connect(t, "two:second", "")
+		replica.connect(t, "two:third", "")
 	}
 	if events := source.root.ask("SHOW BINLOG EVENTS IN 'binlog.000003'"); strings.Contains(events, "'second'") ||
 		!strings.Contains(events, "ALTER USER") {

@@ -26,10 +26,15 @@ func (c *Checker) ShowReplication(n *parse.ShowReplication) {
 
 // WithoutPasswords spells a statement that has made its changes with hashes in the place of passwords.
 func (e Editor) WithoutPasswords(node ast.StmtNode, text string, mode value.Mode) string {
-	if n, setsPassword := node.(*ast.SetPwdStmt); setsPassword {
-		return fmt.Sprintf("ALTER USER %s %s", e.NameOf(n.User).quoted(), e.identifiedAs(n.User))
+	n, setsPassword := node.(*parse.SetPassword)
+	if !setsPassword {
+		return parse.HidePasswords(text, mode, e.identifiedAs)
 	}
-	return parse.HidePasswords(text, mode, e.identifiedAs)
+	text = fmt.Sprintf("ALTER USER %s %s", e.NameOf(n.User.User).quoted(), e.identifiedAs(n.User.User))
+	if n.User.Retain {
+		text += " RETAIN CURRENT PASSWORD"
+	}
+	return text
 }
 
 func (e Editor) identifiedAs(id *auth.UserIdentity) string {

@@ -72,6 +72,13 @@ func figuresOf(samples []sample) (figures []figure) {
 		{"Waiting for locks", "lock_waiters", formatCount},
 		{"Data on disk", "pebble_disk_bytes", formatBytes},
 		{"Free on disk", "disk_free_bytes", formatBytes},
+		{"Binary log", "binlog_failing", either("being written", "failing")},
+		{"Readers of the log", "binlog_readers", formatCount},
+		{"Source", "replica_connected", either("not connected", "connected")},
+		{"Receiver's error", "replica_receiver_error", formatError},
+		{"Applier", "replica_applying", either("stopped", "running")},
+		{"Applier's error", "replica_applier_error", formatError},
+		{"Behind the source", "replica_lag_seconds", formatSeconds},
 	} {
 		if v, known := samples[len(samples)-1].values[f.metric]; known {
 			figures = append(figures, figure{f.name, f.format(v)})
@@ -79,6 +86,18 @@ func figuresOf(samples []sample) (figures []figure) {
 	}
 	return figures
 }
+
+// either formats a gauge that is zero or one.
+func either(zero, one string) func(float64) string {
+	return func(v float64) string {
+		if v == 0 {
+			return zero
+		}
+		return one
+	}
+}
+
+func formatError(code float64) string { return either("none", fmt.Sprintf("%.0f", code))(code) }
 
 // cut makes text one line of at most length characters, since SVG wraps nothing.
 func cut(length int, text string) string {
