@@ -41,7 +41,15 @@ func accountChange[N ast.StmtNode](change func(account.Editor, N) error, privile
 	run := func(r *execute.Request, node N) error {
 		actor := r.Stmt.Access.Actor()
 		actor.FindTable = r.Stmt.Tables.FindTable
-		err := actor.Accounts.Edit(r.Stmt.Context(), actor, func(e account.Editor) error { return change(e, node) })
+		logged := r.Stmt.Log.Definition()
+		written := logged.Text // an edit may run twice, and make another hash
+		err := actor.Accounts.Edit(r.Stmt.Context(), actor, func(e account.Editor) error {
+			err := change(e, node)
+			if err == nil && r.Stmt.Log.Logs() {
+				logged.Text = e.WithoutPasswords(node, written, r.Stmt.Vars.Mode)
+			}
+			return err
+		})
 		if err != nil || actor.Generated == nil {
 			return err
 		}

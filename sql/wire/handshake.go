@@ -135,9 +135,13 @@ func (l *login) receiveResponse() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !c.readResponse(response) {
+	whole, lacksPlugin := c.readResponse(response)
+	if !whole {
 		c.err = errBadHandshake.New()
 		return nil, c.err
+	}
+	if lacksPlugin { // MySQL bears with clients that promise a plugin's name and give none
+		response = append(response, PluginNative+"\x00"...)
 	}
 	// go-mysql panics on truncated attributes.
 	binary.LittleEndian.PutUint32(response, binary.LittleEndian.Uint32(response)&^mysql.CLIENT_CONNECT_ATTRS)
@@ -146,7 +150,7 @@ func (l *login) receiveResponse() ([]byte, error) {
 
 // readResponse notes the client's capabilities and attributes. It reports whether the
 // response is as long as its proof of the password claims, which go-mysql does not check.
-func (c *conn) readResponse(response []byte) bool {
+func (c *conn) readResponse(response []byte) (whole, lacksPlugin bool) {
 	d := decoder{rest: response}
 	flags := uint32(d.fixed(4))
 	d.bytes(fixedResponseSize - 4)
@@ -156,11 +160,13 @@ func (c *conn) readResponse(response []byte) bool {
 	} else {
 		d.bytes(d.fixed(1))
 	}
-	whole := !d.short
+	whole = !d.short
+	ended := bytes.IndexByte(d.rest, 0) >= 0
 	if flags&mysql.CLIENT_CONNECT_WITH_DB != 0 {
 		d.terminated()
 	}
 	if flags&mysql.CLIENT_PLUGIN_AUTH != 0 {
+		lacksPlugin = len(d.rest) == 0 && (flags&mysql.CLIENT_CONNECT_WITH_DB == 0 || ended)
 		d.terminated()
 	}
 	if flags&mysql.CLIENT_CONNECT_ATTRS != 0 {
@@ -170,7 +176,7 @@ func (c *conn) readResponse(response []byte) bool {
 	if chosen := c.codec(); chosen != nil {
 		c.client.Compression = chosen.name
 	}
-	return whole
+	return whole, lacksPlugin
 }
 
 // A resumedSocket gives back the bytes that were read ahead before it reads more.

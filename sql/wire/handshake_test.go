@@ -64,7 +64,11 @@ func TestTruncatedResponseIsABadHandshake(t *testing.T) {
 		for size := 1; size < len(whole); size++ {
 			c := f.greet(t)
 			c.reply(whole[:size])
-			equal(t, c.errorNumber(), 1043)
+			if size == fixedResponseSize+len(fields) { // only the plugin's name is missing, and the login goes on
+				equal(t, c.next()[0], mysql.EOF_HEADER)
+			} else {
+				equal(t, c.errorNumber(), 1043)
+			}
 		}
 	}
 }
