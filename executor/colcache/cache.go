@@ -69,7 +69,7 @@ func (c *Cache) firstEndingAfter(key []byte) int {
 }
 
 // begin numbers a scan, and returns the chunks that lie within each of its ranges.
-func (c *Cache) begin(t *catalog.Table, ranges []txn.Span) (number uint64, within [][]Part) {
+func (c *Cache) begin(t *catalog.Table, ranges []Range) (number uint64, within [][]Part) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.scans++
@@ -83,7 +83,7 @@ func (c *Cache) begin(t *catalog.Table, ranges []txn.Span) (number uint64, withi
 				e.watch.End() // it was decoded by another definition
 			} else if bytes.Compare(e.span.Start, keys.Start) >= 0 && bytes.Compare(e.span.End, keys.End) <= 0 {
 				e.lastScan = c.scans
-				within[i] = append(within[i], Part{Span: e.span, entry: e, chunk: e.chunk})
+				within[i] = append(within[i], Part{Range: Range{e.span, keys.Table}, entry: e, chunk: e.chunk})
 			}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/txn"
 )
@@ -24,10 +25,12 @@ const (
 
 // A Reader reads the parts of one scan.
 type Reader struct {
-	scan    *Scan
-	ctx     context.Context
-	txn     txn.Txn
+	scan *Scan
+	ctx  context.Context
+	txn  txn.Txn
+	// decoder is the last one used, and table is its own.
 	decoder *decoder
+	table   *catalog.Table
 }
 
 // NewReader returns a reader on t, which has the scan's snapshot.
@@ -41,29 +44,29 @@ func (r *Reader) Read(part Part, visit func(*Chunk) error) (stoppedAt []byte, er
 	if part.chunk != nil {
 		return r.readCached(part, visit)
 	}
-	for rest := part.Span; rest.Start != nil && stoppedAt == nil && err == nil; {
+	for rest := part.Range; rest.Start != nil && stoppedAt == nil && err == nil; {
 		rest.Start, stoppedAt, err = r.readNew(rest, part.ragged, visit)
 	}
 	return stoppedAt, err
 }
 
-func (r *Reader) decoderOf(columns []int) *decoder {
-	if r.decoder == nil || !slices.Equal(r.decoder.positions, columns) {
-		r.decoder = newDecoder(r.scan.Table, r.scan.Index, columns)
+func (r *Reader) decoderOf(t *catalog.Table, columns []int) *decoder {
+	if r.decoder == nil || r.table != t || !slices.Equal(r.decoder.positions, columns) {
+		r.table, r.decoder = t, newDecoder(t, r.scan.Index, columns)
 	}
 	return r.decoder
 }
 
 // readNew reads from the store up to the end of sp, or of the first chunk if that can be kept.
 // It returns the key at which to go on, or nil.
-func (r *Reader) readNew(sp txn.Span, ragged bool, visit func(*Chunk) error) (next, stoppedAt []byte, err error) {
-	entries, watched, err := r.open(sp)
+func (r *Reader) readNew(sp Range, ragged bool, visit func(*Chunk) error) (next, stoppedAt []byte, err error) {
+	entries, watched, err := r.open(sp.Span)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer entries.Close()
 	for {
-		chunk, end, err := r.decoderOf(r.scan.Columns).read(r.ctx, entries, ChunkRows, chunkBytes)
+		chunk, end, err := r.decoderOf(sp.Table, r.scan.Columns).read(r.ctx, entries, ChunkRows, chunkBytes)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -80,7 +83,7 @@ func (r *Reader) readNew(sp txn.Span, ragged bool, visit func(*Chunk) error) (ne
 			sp.End = next
 		}
 		if watched != nil && (!ragged || chunk.Rows >= leastRows) {
-			r.keep(sp, watched.Keep(), chunk)
+			r.keep(sp.Span, watched.Keep(), chunk)
 		}
 		return next, nil, visit(chunk)
 	}
@@ -132,7 +135,7 @@ func (r *Reader) readCached(part Part, visit func(*Chunk) error) (stoppedAt []by
 	}
 	defer entries.Close()
 	columns := slices.Concat(missing, s.extras(cached))
-	chunk, end, err := r.decoderOf(columns).read(r.ctx, entries, ChunkRows+1, extendedBytes)
+	chunk, end, err := r.decoderOf(part.Table, columns).read(r.ctx, entries, ChunkRows+1, extendedBytes)
 	switch {
 	case err != nil:
 		return nil, err
@@ -142,7 +145,7 @@ func (r *Reader) readCached(part Part, visit func(*Chunk) error) (stoppedAt []by
 		// The new columns are wide, and need smaller chunks.
 		entries.Close()
 		part.entry.watch.End()
-		return r.Read(Part{Span: part.Span}, visit)
+		return r.Read(Part{Range: part.Range}, visit)
 	case !s.crowded.Load() && !s.cache.extend(part.entry, chunk.narrowAnd(missing)):
 		s.crowded.Store(true)
 	}

@@ -16,15 +16,21 @@ type Request struct {
 	// Index must cover Columns.
 	Index   *catalog.Index
 	Columns []int
-	// Ranges are in key order. Bounds are sorted keys at which to cut what is not in the cache.
-	Ranges []txn.Span
+	Ranges  []Range
+	// Bounds are sorted keys at which to cut what is not in the cache.
 	Bounds [][]byte
+}
+
+// A Range is a span of the index. Table is the request's, or the fragment of it that has the span.
+type Range struct {
+	txn.Span
+	Table *catalog.Table
 }
 
 // A Scan is a Request on one snapshot, cut into parts that can be read at the same time.
 type Scan struct {
 	Request
-	// Parts are in key order.
+	// Parts are in the order of Ranges.
 	Parts  []Part
 	cache  *Cache
 	number uint64
@@ -34,7 +40,7 @@ type Scan struct {
 
 // A Part is a span that one chunk in the cache stands for, or a span between those.
 type Part struct {
-	txn.Span
+	Range
 	entry *entry
 	chunk *Chunk
 	// ragged is set if it ends or begins where only this scan's range does.
@@ -49,8 +55,6 @@ func (c *Cache) Scan(t txn.Txn, req Request) (*Scan, error) {
 	if watches {
 		s.number, cached = c.begin(req.Table, req.Ranges)
 	}
-	indexStart := table.AppendIndexPrefix(nil, req.Table, req.Index)
-	indexEnd := table.AppendPrefixEnd(nil, indexStart)
 	for i, keys := range req.Ranges {
 		first, rest := len(s.Parts), keys
 		for _, part := range cached[i] {
@@ -59,15 +63,16 @@ func (c *Cache) Scan(t txn.Txn, req Request) (*Scan, error) {
 				return nil, err
 			}
 			if current {
-				s.addGap(txn.Span{Start: rest.Start, End: part.Start})
+				s.addGap(rest.upTo(part.Start))
 				s.Parts, rest.Start = append(s.Parts, part), part.End
 			}
 		}
 		s.addGap(rest)
 		if added := s.Parts[first:]; len(added) > 0 {
+			indexStart := table.AppendIndexPrefix(nil, keys.Table, req.Index)
 			added[0].ragged = !bytes.Equal(keys.Start, indexStart)
 			last := &added[len(added)-1]
-			last.ragged = last.ragged || !bytes.Equal(keys.End, indexEnd)
+			last.ragged = last.ragged || !bytes.Equal(keys.End, table.AppendPrefixEnd(nil, indexStart))
 		}
 	}
 	return s, nil
@@ -81,18 +86,23 @@ func (s *Scan) Cached(part Part) *Chunk {
 	return part.chunk
 }
 
-func (s *Scan) addGap(gap txn.Span) {
+func (r Range) upTo(end []byte) Range {
+	r.End = end
+	return r
+}
+
+func (s *Scan) addGap(gap Range) {
 	at, _ := slices.BinarySearchFunc(s.Bounds, gap.Start, bytes.Compare)
 	for _, bound := range s.Bounds[at:] {
 		if bytes.Compare(bound, gap.End) >= 0 {
 			break
 		}
 		if !bytes.Equal(bound, gap.Start) {
-			s.Parts = append(s.Parts, Part{Span: txn.Span{Start: gap.Start, End: bound}})
+			s.Parts = append(s.Parts, Part{Range: gap.upTo(bound)})
 			gap.Start = bound
 		}
 	}
 	if bytes.Compare(gap.Start, gap.End) < 0 {
-		s.Parts = append(s.Parts, Part{Span: gap})
+		s.Parts = append(s.Parts, Part{Range: gap})
 	}
 }

@@ -23,7 +23,7 @@ func (s *Scan) Skip(ctx context.Context, t txn.Txn, count uint64) (from []byte, 
 			passed += uint64(part.chunk.Rows)
 			continue
 		}
-		for rest := part.Span; rest.Start != nil; {
+		for rest := part.Range; rest.Start != nil; {
 			// Unless it can keep a chunk, the reader would not stop after one.
 			if !watches || s.crowded.Load() || count-passed < ChunkRows {
 				return rest.Start, passed, nil

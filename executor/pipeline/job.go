@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/percolite/percolite/executor/colcache"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/value"
@@ -16,8 +17,10 @@ type Job struct {
 	Engine *Engine
 	Node   *plan.Gather
 	// Env is the statement's, and is used only on the connection's goroutine.
-	Env    *expr.Env
-	Ranges []txn.Span
+	Env *expr.Env
+	// Ranges are what the scan reads, and Bounds the sorted keys at which they may be cut.
+	Ranges []colcache.Range
+	Bounds [][]byte
 	// Tables has those of Node.Held that fit in memory. The row operators probe the others.
 	Tables map[*plan.Materialize]*Table
 	Host   Host
@@ -42,8 +45,8 @@ type RowEngine interface {
 	Environment() *expr.Env
 	// Conditions returns those of a filter as it is best to evaluate them.
 	Conditions([]expr.Expr) []expr.Expr
-	// Scan reads the rows of a span of the job's scan that meet conditions.
-	Scan(sp txn.Span, conditions []expr.Expr) Operator
+	// Scan reads the rows of a range of the job's scan that meet conditions.
+	Scan(keys colcache.Range, conditions []expr.Expr) Operator
 	// Join joins the rows of left, which stands for n.Left.
 	Join(n *plan.Join, left Operator) Operator
 	// Finish counts what its operators have read.
@@ -138,6 +141,8 @@ func (j *Job) joinStep(n *plan.Join) step {
 		s.slots = right.Kept
 	case *plan.Scan:
 		s.slots = slotsOf(right)
+	case *plan.Partitioned:
+		s.slots = slotsOf(right.Scan())
 	}
 	if at := slices.IndexFunc(j.Node.Lookups, func(l *plan.ColumnLookup) bool { return l.Join == n }); at >= 0 {
 		s.lookup = &lookup{node: j.Node.Lookups[at], account: j.Engine.budget.Open(budget.ScanBuffers)}

@@ -97,7 +97,7 @@ func (l *lookup) plan(w *worker) (err error) {
 	n, bounds := l.node.Scan, l.node.Bounds
 	l.scan, err = w.run.Engine.columns.Scan(w.txn, colcache.Request{
 		Table: n.Table, Index: n.Index, Columns: n.Columns, Bounds: bounds,
-		Ranges: []txn.Span{{Start: bounds[0], End: bounds[len(bounds)-1]}},
+		Ranges: []colcache.Range{{Span: txn.Span{Start: bounds[0], End: bounds[len(bounds)-1]}, Table: n.Table}},
 	})
 	if err != nil {
 		return err

@@ -72,7 +72,7 @@ func (j *Job) start(out output) (*run, error) {
 	err := j.Host.Read(j.Env.Cancel, func(t txn.Txn) (err error) {
 		n := j.Node.Scan
 		r.scan, err = j.Engine.columns.Scan(t,
-			colcache.Request{Table: n.Table, Index: n.Index, Columns: n.Columns, Ranges: j.Ranges, Bounds: j.Node.Bounds})
+			colcache.Request{Table: n.Table, Index: n.Index, Columns: n.Columns, Ranges: j.Ranges, Bounds: j.Bounds})
 		return err
 	})
 	if err != nil {

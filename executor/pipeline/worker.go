@@ -113,7 +113,7 @@ func (w *worker) scanPart(part colcache.Part, first, afterScan stage) error {
 	}
 	n := w.run.Node.Scan
 	if !n.IsCovering() {
-		return w.scanByRows(part.Span, afterScan)
+		return w.scanByRows(part.Range, afterScan)
 	}
 	stoppedAt, err := w.reader.Read(part, func(chunk *colcache.Chunk) error {
 		w.run.Host.Count(n, 0, chunk.Rows)
@@ -128,12 +128,13 @@ func (w *worker) scanPart(part colcache.Part, first, afterScan stage) error {
 	if stoppedAt == nil || err != nil {
 		return err
 	}
-	return w.scanByRows(txn.Span{Start: stoppedAt, End: part.End}, afterScan)
+	part.Start = stoppedAt
+	return w.scanByRows(part.Range, afterScan)
 }
 
 // scanByRows fetches only the rows, and the large values, that the conditions need.
-func (w *worker) scanByRows(sp txn.Span, afterScan stage) error {
-	return w.newCollector(slotsOf(w.run.Node.Scan), afterScan).drain(w.rows.Scan(sp, w.run.conditions))
+func (w *worker) scanByRows(keys colcache.Range, afterScan stage) error {
+	return w.newCollector(slotsOf(w.run.Node.Scan), afterScan).drain(w.rows.Scan(keys, w.run.conditions))
 }
 
 // push gives a stage a batch that nobody uses afterwards, and takes back the scratch space that it has used.

@@ -4,15 +4,14 @@ import (
 	"context"
 	"slices"
 
+	"github.com/percolite/percolite/executor/colcache"
 	"github.com/percolite/percolite/executor/pipeline"
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/keyrange"
+	"github.com/percolite/percolite/sql/partition"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/txn"
 )
-
-// maxGatheredRanges leaves long lists of short ranges to the row operators.
-const maxGatheredRanges = 64
 
 // gather has package pipeline run its input, or else runs it by rows. An operator above it may
 // take its job instead, to have the workers group or hash the rows.
@@ -25,6 +24,7 @@ type gather struct {
 	serial  Operator
 	rows    *pipeline.Rows
 	builder keyrange.Builder
+	pruner  *partition.Pruner
 	// top is set by a sort that reads only the first rows.
 	top *pipeline.Top
 }
@@ -42,18 +42,14 @@ func (g *gather) job() (*pipeline.Job, error) {
 	if r.measures != nil || r.Env.Strict || !r.Host.SharesSnapshot(r.Txn) {
 		return nil, nil
 	}
-	raised := r.Env.Diagnostics
-	ranges, err := g.builder.Ranges(g.node.Scan, &r.Env)
-	if len(ranges) == 0 || len(ranges) > maxGatheredRanges || err != nil {
-		r.Env.Diagnostics = raised // the scan raises them again
-		return nil, nil            //nolint:nilerr // and the error too
+	ranges, bounds, err := g.ranges()
+	if len(ranges) == 0 || err != nil {
+		return nil, err
 	}
 	host := &jobHost{r: r, scan: g.node.Scan, readTS: r.Txn.ReadTS(txn.Plain), held: map[*plan.Materialize]*materialize{}}
 	job := &pipeline.Job{
 		Engine: r.Host.Pipelines(), Node: g.node, Env: &r.Env, Host: host, Tables: map[*plan.Materialize]*pipeline.Table{},
-	}
-	for _, keys := range ranges {
-		job.Ranges = append(job.Ranges, keys.Span)
+		Ranges: ranges, Bounds: bounds,
 	}
 	for _, m := range r.holders {
 		if !slices.Contains(g.node.Held, m.node) {
@@ -118,10 +114,8 @@ func (h *jobHost) Read(ctx context.Context, read func(txn.Txn) error) error {
 }
 
 func (h *jobHost) NewRowEngine(env expr.Env, t txn.Txn) pipeline.RowEngine {
-	// The worker says which span to read, so its scan needs no keys.
-	scan := &plan.Scan{TableRef: h.scan.TableRef, Access: plan.Access{Index: h.scan.Index, Columns: h.scan.Columns}}
 	w := &Runtime{Env: env, Txn: t}
-	w.part = &gatherPart{scan: scan, held: h.held}
+	w.part = &gatherPart{held: h.held}
 	return &rowEngine{r: w, host: h}
 }
 
@@ -134,7 +128,7 @@ type rowEngine struct {
 
 func (e *rowEngine) Finish() {
 	for _, t := range e.r.tallies.listed {
-		if t.node == e.r.part.scan {
+		if t.node.Base == e.host.scan.Base {
 			e.host.Count(e.host.scan, 0, int(t.entries))
 		} else {
 			e.host.r.tallies.gather(*t)
@@ -148,11 +142,16 @@ func (e *rowEngine) Conditions(conditions []expr.Expr) []expr.Expr {
 	return e.r.withKeyLists(conditions)
 }
 
-func (e *rowEngine) Scan(sp txn.Span, conditions []expr.Expr) pipeline.Operator {
-	if e.scan == nil {
-		e.scan = e.r.newStagedScan(e.r.part.scan, e.Conditions(conditions))
+func (e *rowEngine) Scan(keys colcache.Range, conditions []expr.Expr) pipeline.Operator {
+	part, n := e.r.part, e.host.scan
+	if part.scan == nil || part.scan.Table != keys.Table {
+		// The worker says which span to read, so its scan needs no keys.
+		ref := *n.TableRef
+		ref.Table = keys.Table
+		part.scan = &plan.Scan{TableRef: &ref, Access: plan.Access{Index: n.Index, Columns: n.Columns}}
+		e.scan = e.r.newStagedScan(part.scan, e.Conditions(conditions))
 	}
-	e.r.part.span = sp
+	part.span = keys.Span
 	return e.scan
 }
 

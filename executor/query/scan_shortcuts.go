@@ -77,7 +77,9 @@ func (s *scan) skipChunks(count uint64) (passed uint64, err error) {
 		return 0, nil
 	}
 	keys := &s.ranges[0]
-	request := colcache.Request{Table: n.Table, Index: n.Index, Ranges: []txn.Span{keys.Span}}
+	request := colcache.Request{
+		Table: n.Table.Whole(), Index: n.Index, Ranges: []colcache.Range{{Span: keys.Span, Table: n.Table}},
+	}
 	chunks, err := s.r.Host.Pipelines().Columns().Scan(s.r.Txn, request)
 	if err != nil {
 		return 0, err

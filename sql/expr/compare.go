@@ -5,6 +5,7 @@ import (
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/collate"
 )
 
 var comparisonOperators = map[string]Function{
@@ -261,10 +262,35 @@ func bindLike(b *Binding) (Expr, error) {
 			if err != nil || args[0].IsNull() || args[1].IsNull() {
 				return value.Null, err
 			}
+			if pattern := StateOf[likeState](x).prepare(collation, args[1].Str(), escape); pattern != nil {
+				if matches, decided := pattern.Match(args[0].Str()); decided {
+					return value.Bool(matches), nil
+				}
+			}
 			pace := x.Pace()
 			matches := collation.LikePaced(&pace, args[0].Str(), args[1].Str(), escape)
 			return value.Bool(matches), pace.Err
 		})), nil
+}
+
+// A likeState has a pattern that has come many times in a row, made ready.
+type likeState struct {
+	text     string
+	escape   rune
+	repeats  int
+	prepared *collate.LikePattern
+}
+
+func (s *likeState) prepare(c value.Collation, text string, escape rune) *collate.LikePattern {
+	const worthPreparing = 8
+	if text != s.text || escape != s.escape {
+		*s = likeState{text: text, escape: escape}
+	}
+	s.repeats++
+	if s.repeats == worthPreparing {
+		s.prepared = c.PrepareLike(text, escape)
+	}
+	return s.prepared
 }
 
 // noEscape matches no character of a pattern.

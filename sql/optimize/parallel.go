@@ -94,6 +94,11 @@ func (o *optimizer) completeGather(g *plan.Gather) bool {
 			g.Scan = node
 		case *plan.Filter, *plan.Project:
 			n = *node.Inputs()[0]
+		case *plan.Partitioned:
+			n, g.Partitioned = node.Input, node
+			if node.Order != nil {
+				return false
+			}
 		case *plan.Join:
 			n = node.Left
 			if !addLookup(g, node.Right) {
@@ -127,6 +132,8 @@ func addLookup(g *plan.Gather, n plan.Node) bool {
 		return readsSnapshot(n) && n.Union == nil
 	case *plan.Filter:
 		return addLookup(g, n.Input)
+	case *plan.Partitioned:
+		return n.Order == nil && addLookup(g, n.Input)
 	case *plan.Materialize:
 		g.Held = append(g.Held, n)
 		return len(n.Outer) == 0 && !n.NullAware

@@ -54,7 +54,7 @@ func (o *optimizer) liftConditions(place *plan.Node) bool {
 	switch n := (*place).(type) {
 	case *plan.Scan:
 		return o.isWorthGathering(n)
-	case *plan.Filter, *plan.Project:
+	case *plan.Filter, *plan.Project, *plan.Partitioned:
 		return o.liftConditions(n.Inputs()[0])
 	case *plan.Join:
 		if !o.liftConditions(&n.Left) {

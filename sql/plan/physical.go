@@ -94,6 +94,8 @@ type Gate struct {
 type Gather struct {
 	Input Node
 	Scan  *Scan
+	// Partitioned is the node of Input that stands over Scan, if any.
+	Partitioned *Partitioned
 	// Bounds are the keys at which the parts begin, and then the end of the last.
 	Bounds [][]byte
 	// Held are the tables that Input probes, which are built once for all parts.
