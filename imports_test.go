@@ -21,6 +21,7 @@ var layers = []string{
 	"executor/xa",
 	"executor/replication", "executor/replica", "executor/replay",
 	"executor/admin", "executor/batch", "executor/control", "executor/transfer", "executor/explain",
+	"executor/handler",
 	"executor/show", "executor/kill", "executor/globals", "executor/metrics", "executor/querylog",
 	"executor/perfschema", "executor/infoschema",
 	"executor/ddl", "executor/ddl/migrate", "executor/ddl/edit", "executor/ddl/draft", "executor/execute",

@@ -5,6 +5,7 @@ import (
 
 	"github.com/percolite/percolite/executor/control"
 	"github.com/percolite/percolite/executor/execute"
+	"github.com/percolite/percolite/executor/globals"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
 )
@@ -19,7 +20,8 @@ func (e *Engine) flush(r *execute.Request, n *ast.FlushStmt) error {
 		return control.LockForReading(r, n.Tables)
 	case n.Tp == ast.FlushLogs && (n.LogType == ast.LogTypeDefault || n.LogType == ast.LogTypeBinary):
 		return e.replication.FlushLogs()
-	case n.Tp == ast.FlushTables, n.Tp == ast.FlushLogs, n.Tp == ast.FlushHosts:
+	case n.Tp == ast.FlushTables, n.Tp == ast.FlushLogs, n.Tp == ast.FlushHosts,
+		n.Tp == parse.FlushOptimizerCosts:
 		return nil
 	case n.Tp == ast.FlushPrivileges:
 		e.server.Accounts.Usage.ResetFailures()
@@ -32,6 +34,24 @@ func (e *Engine) flush(r *execute.Request, n *ast.FlushStmt) error {
 		return nil
 	}
 	return sqlerr.Unsupported("this form of FLUSH")
+}
+
+func (e *Engine) flushAll(r *execute.Request, n *parse.FlushAll) error {
+	for _, option := range n.Options {
+		if err := e.flush(r, option); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *Engine) resetPersist(r *execute.Request, n *parse.ResetPersist) error {
+	err := e.globals.Reset(r.Stmt.Context(), n.Name)
+	if n.IfExists && globals.ErrNotPersisted.Matches(err) {
+		r.Stmt.Warn(sqlerr.From(err))
+		return nil
+	}
+	return err
 }
 
 func (e *Engine) shutDown(*execute.Request, *ast.ShutdownStmt) error {

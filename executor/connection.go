@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/percolite/percolite/executor/execute"
+	"github.com/percolite/percolite/executor/handler"
 	"github.com/percolite/percolite/executor/program"
 	"github.com/percolite/percolite/executor/replication"
 	"github.com/percolite/percolite/executor/session"
@@ -27,7 +28,8 @@ type connection struct {
 	recent   [4]cachedTree
 	programs *program.Runner
 	// events is nil until the first BINLOG.
-	events *replication.Events
+	events   *replication.Events
+	handlers handler.Set
 	// statements are all the prepared ones, and named those that PREPARE made.
 	statements map[*prepared]struct{}
 	named      map[string]*prepared
@@ -192,7 +194,7 @@ func (c *connection) release() error {
 	for p := range c.statements {
 		p.Close()
 	}
-	c.named = nil
+	c.named, c.handlers = nil, handler.Set{}
 	c.forgetPlans()
 	return c.engine.definitions.DropTemporaries(c.frame.Stmt)
 }

@@ -142,6 +142,8 @@ func (c *connection) dispatch(r *execute.Request) (value.Result, error) {
 	case err != nil:
 	case k.has(defines) && !ddl.IsTemporary(node):
 		err = logAsText(r, func() error { return c.define(k, r) })
+	case k.has(defines):
+		err = c.redefine(k, r)
 	case k.has(commits) && r.Stmt.Log.IsAssigned(): // MySQL has logged it, as it does ANALYZE and FLUSH
 		err = logAsText(r, func() error { return k.handle(c, r) })
 	default:
@@ -159,7 +161,7 @@ func (c *connection) define(k kind, r *execute.Request) error {
 	if err := s.Tx.Commit(); err != nil {
 		return err
 	}
-	if err := k.handle(c, r); err != nil {
+	if err := c.redefine(k, r); err != nil {
 		s.Tx.Rollback()
 		return err
 	}
@@ -167,6 +169,11 @@ func (c *connection) define(k kind, r *execute.Request) error {
 		return nil
 	}
 	return s.Tx.Commit()
+}
+
+// redefine calls the handler of a statement that defines.
+func (c *connection) redefine(k kind, r *execute.Request) error {
+	return c.handlers.Define(r.Stmt, func() error { return k.handle(c, r) })
 }
 
 func raiseWarnings(f *execute.Frame, stmt *parse.Statement) {

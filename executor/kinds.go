@@ -13,6 +13,7 @@ import (
 	"github.com/percolite/percolite/executor/ddl/edit"
 	"github.com/percolite/percolite/executor/execute"
 	"github.com/percolite/percolite/executor/explain"
+	"github.com/percolite/percolite/executor/handler"
 	"github.com/percolite/percolite/executor/perfschema"
 	"github.com/percolite/percolite/executor/program"
 	"github.com/percolite/percolite/executor/session"
@@ -45,6 +46,9 @@ func (e *Engine) listKinds(system show.Statements) kinds {
 			run: transfer.SelectInto, privileges: (*needs).SelectInto,
 			query: func(n *parse.SelectInto) ast.Node { return n.Query },
 		},
+		onHandlers((*handler.Set).Open, (*needs).HandlerOpen, 0),
+		onHandlers((*handler.Set).Read, nil, public),
+		onHandlers((*handler.Set).Close, nil, public),
 
 		// The session.
 		&entry[*parse.Begin]{run: control.Begin, flags: public | repeated},
@@ -100,10 +104,14 @@ func (e *Engine) listKinds(system show.Statements) kinds {
 		// Inspection.
 		&entry[*ast.ShowStmt]{run: system.Show, privileges: (*needs).Show, columns: system.Describe},
 		&entry[*parse.ShowEngine]{run: engines.Show, privileges: (*needs).ShowEngine, columns: engines.Describe},
-		explainOrDescribe(system),
+		describeTable(system),
+		&entry[*parse.Explain]{run: explain.Run, flags: public},
+		&entry[*ast.ExplainForStmt]{run: explain.ForConnection, flags: public | notPreparable}, // see PlanOf
+		&entry[*ast.HelpStmt]{run: show.Help, flags: public | notPreparable},
 
 		// Administration.
 		&entry[*ast.AnalyzeTableStmt]{run: tasks.Analyze, privileges: (*needs).Analyze, flags: commits},
+		&entry[*parse.Histograms]{run: tasks.Histograms, privileges: (*needs).Histograms, flags: commits},
 		&entry[*ast.OptimizeTableStmt]{run: tasks.Optimize, privileges: (*needs).Optimize, flags: commits},
 		&entry[*parse.TableMaintenance]{
 			run: tasks.TableMaintenance, privileges: (*needs).TableMaintenance, flags: commits,
@@ -114,6 +122,8 @@ func (e *Engine) listKinds(system show.Statements) kinds {
 		&entry[*ast.AdminStmt]{run: tasks.AdminCheck, privileges: (*needs).Admin, flags: commits},
 		&entry[*ast.BRIEStmt]{run: tasks.Backup, privileges: (*needs).Backup},
 		&entry[*ast.FlushStmt]{run: e.flush, privileges: (*needs).Flush, flags: commits},
+		&entry[*parse.FlushAll]{run: e.flushAll, privileges: (*needs).FlushAll, flags: commits},
+		&entry[*parse.ResetPersist]{run: e.resetPersist, privileges: (*needs).ResetPersist},
 		&entry[*ast.KillStmt]{run: e.kills.Kill, flags: public}, // see CheckKill
 		&entry[*ast.ShutdownStmt]{run: e.shutDown, privileges: (*needs).Shutdown},
 	)...)
@@ -129,21 +139,20 @@ func programDefinition[N ast.StmtNode](d *edit.Services, run func(*ddl.Runner, N
 	return &entry[N]{run: ddl.Handler(d, run), privileges: checks, flags: defines | notPreparable}
 }
 
-// explainOrDescribe serves two statements that share a node. That of DESCRIBE holds a SHOW.
-func explainOrDescribe(system show.Statements) kind {
+// describeTable is DESCRIBE, whose node holds a SHOW.
+func describeTable(system show.Statements) kind {
 	return &entry[*ast.ExplainStmt]{
-		privileges: (*needs).Explain,
-		run: func(r *execute.Request, n *ast.ExplainStmt) error {
-			if describe, ok := n.Stmt.(*ast.ShowStmt); ok {
-				return system.Show(r, describe)
-			}
-			return explain.Run(r, n)
-		},
+		privileges: func(c *needs, n *ast.ExplainStmt) { c.Show(n.Stmt.(*ast.ShowStmt)) },
+		run:        func(r *execute.Request, n *ast.ExplainStmt) error { return system.Show(r, n.Stmt.(*ast.ShowStmt)) },
 		columns: func(s *session.Statement, n *ast.ExplainStmt) ([]value.ResultColumn, error) {
-			if describe, ok := n.Stmt.(*ast.ShowStmt); ok {
-				return system.Describe(s, describe)
-			}
-			return nil, nil
+			return system.Describe(s, n.Stmt.(*ast.ShowStmt))
 		},
 	}
+}
+
+func onHandlers[N ast.StmtNode](
+	run func(*handler.Set, *execute.Request, N) error, needed func(*needs, N), f flags,
+) kind {
+	onConnection := func(c *connection, r *execute.Request, node N) error { return run(&c.handlers, r, node) }
+	return &entry[N]{onConnection: onConnection, privileges: needed, flags: f | notPreparable}
 }

@@ -80,7 +80,11 @@ func (c *connection) prepare(f *execute.Frame, sql string) (*prepared, error) {
 		return nil, sqlerr.TooManyParameters.New()
 	}
 	p := &prepared{conn: c, isPlanned: kind.has(planned)}
-	if p.statement, err = kind.prepare(f, stmt); err != nil {
+	_, err = withHints(f, stmt, func() (_ value.Result, err error) {
+		p.statement, err = kind.prepare(f, stmt)
+		return value.Result{}, err
+	})
+	if err != nil {
 		return nil, err
 	}
 	if c.statements == nil {
@@ -152,6 +156,11 @@ func (p *prepared) run(
 	stmt := p.statement
 	args := stmt.Begin(f, params, source)
 	defer stmt.End(f)
+	return withHints(f, stmt.Parsed, func() (value.Result, error) { return p.runWith(f, args, out) })
+}
+
+func (p *prepared) runWith(f *execute.Frame, args execute.Arguments, out wire.Output) (value.Result, error) {
+	stmt := p.statement
 	if !p.isPlanned {
 		return p.conn.dispatch(&execute.Request{Frame: f, Parsed: stmt.Parsed, Args: args, Out: out})
 	}

@@ -18,12 +18,22 @@ func (c *connection) runText(f *execute.Frame, sql string, out wire.Output) (val
 		if stmt.Params > 0 {
 			return value.Result{}, errUnboundParameter.New()
 		}
-		return c.dispatch(&execute.Request{Frame: f, Parsed: stmt, Out: out})
+		return withHints(f, stmt, func() (value.Result, error) {
+			return c.dispatch(&execute.Request{Frame: f, Parsed: stmt, Out: out})
+		})
 	}
 	if f.Stmt.Log.Diverts() {
 		return parseAndRun()
 	}
 	return f.RunText(sql, out, parseAndRun)
+}
+
+// withHints runs a statement under the values of its SET_VAR hints. As in MySQL, those inside a SET have no effect.
+func withHints(f *execute.Frame, stmt *parse.Statement, run func() (value.Result, error)) (value.Result, error) {
+	if _, sets := stmt.Node.(*parse.Set); sets || stmt.Overrides == nil {
+		return run()
+	}
+	return f.Stmt.WithOverrides(stmt.Overrides, run)
 }
 
 // A cachedTree is a statement that has no plan to cache, and that clients repeat around each transaction.

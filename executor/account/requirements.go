@@ -59,13 +59,6 @@ func (c *Checker) tables(all Privileges, names ...*ast.TableName) {
 	}
 }
 
-// Explain checks EXPLAIN and DESCRIBE, which holds a SHOW.
-func (c *Checker) Explain(n *ast.ExplainStmt) {
-	if describe, ok := n.Stmt.(*ast.ShowStmt); ok {
-		c.Show(describe)
-	}
-}
-
 // Show checks SHOW. What it lists is filtered by SeesDatabase, SeesTable and OnColumns.
 func (c *Checker) Show(n *ast.ShowStmt) {
 	switch n.Tp {

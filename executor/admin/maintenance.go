@@ -26,7 +26,10 @@ func (a *Tasks) Analyze(r *execute.Request, n *ast.AnalyzeTableStmt) error {
 }
 
 func (a *Tasks) sample(r *execute.Request, t *catalog.Table) error {
-	return a.Stats.Analyze(r.Stmt.Context(), t)
+	if err := a.Stats.Analyze(r.Stmt.Context(), t); err != nil {
+		return err
+	}
+	return a.refreshHistograms(r, t)
 }
 
 // Optimize rebuilds each table, as InnoDB does.

@@ -50,6 +50,11 @@ func LockTables(r *execute.Request, n *parse.LockTables) error {
 			return err
 		}
 	}
+	for _, t := range tables {
+		if err := s.Tables.CheckWritable(t.Database); err != nil && t.Write && !t.Temporary {
+			return err
+		}
+	}
 	return s.Locks.LockTables(tables)
 }
 

@@ -100,6 +100,9 @@ func (r *Runner) draftLike(source *ast.TableName, blank *draft.Draft) (*draft.Dr
 	d.Database, d.Name, d.Temporary = blank.Database, blank.Name, blank.Temporary
 	d.Old, d.ForeignKeyDrafts, d.ChangeLog = nil, nil, 0
 	d.Triggers = nil
+	for _, c := range d.ColumnDrafts {
+		c.Histogram = nil
+	}
 	for _, c := range d.CheckDrafts {
 		c.Name = ""
 	}

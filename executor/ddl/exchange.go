@@ -120,23 +120,14 @@ func (x *exchange) findFragment(name string) error {
 	return nil
 }
 
-func optionOf(t *catalog.Table, name, otherwise string) string {
-	for _, option := range t.Options {
-		if setting, found := strings.CutPrefix(option, name+"="); found {
-			return setting
-		}
-	}
-	return otherwise
-}
-
 func (x *exchange) checkOptions() error {
 	options := x.whole.Partitioning.Fragments[x.position].PartitionOptions
 	switch {
-	case optionOf(x.other, "MAX_ROWS", "0") != strconv.FormatUint(options.MaxRows, 10):
+	case cmp.Or(x.other.Option("MAX_ROWS"), "0") != strconv.FormatUint(options.MaxRows, 10):
 		return errOtherAttribute.New("MAX_ROWS")
-	case optionOf(x.other, "MIN_ROWS", "0") != strconv.FormatUint(options.MinRows, 10):
+	case cmp.Or(x.other.Option("MIN_ROWS"), "0") != strconv.FormatUint(options.MinRows, 10):
 		return errOtherAttribute.New("MIN_ROWS")
-	case optionOf(x.other, "ROW_FORMAT", "DYNAMIC") != optionOf(x.whole, "ROW_FORMAT", "DYNAMIC"):
+	case cmp.Or(x.other.Option("ROW_FORMAT"), "DYNAMIC") != cmp.Or(x.whole.Option("ROW_FORMAT"), "DYNAMIC"):
 		return errOtherAttribute.New("ROW_FORMAT")
 	case x.other.Collation != x.whole.Collation:
 		return errOtherAttribute.New("CHARACTER SET")

@@ -48,6 +48,9 @@ func (r *Runner) lockProgram(kind parse.ProgramKind, name *ast.TableName) (strin
 	if err := locks.LockDatabase(database, txn.NameUse); err != nil {
 		return "", nil, err
 	}
+	if err := r.stmt.Tables.CheckWritable(database); err != nil {
+		return "", nil, err
+	}
 	err = locks.LockTable(database, session.LockNameOf(kind, name.Name.O), txn.NameExclusive)
 	return database, r.stmt.Tables.Schema().Program(kind, database, name.Name.O), err
 }

@@ -75,6 +75,7 @@ func newExecutable(f *Frame, statement *compiled) *Executable {
 // Execute runs an admitted statement for the client.
 func (x *Executable) Execute(params []value.Value, out Sink) (value.Result, error) {
 	s := x.frame.Stmt
+	s.ShowPlan(x.Plan)
 	if x.Query == nil {
 		return x.RunChange(params)
 	}

@@ -129,7 +129,7 @@ func (t *textRun) cached() (x *Executable, err error) {
 func (t *textRun) compile() (*Executable, parse.OperandSet, error) {
 	f := t.frame
 	stmt, err := Parse(f.Stmt, t.settings.Mode, string(t.shape.Text))
-	if err != nil || !f.IsPlanned(stmt.Node) || len(stmt.Warnings) > 0 {
+	if err != nil || !f.IsPlanned(stmt.Node) || len(stmt.Warnings) > 0 || stmt.Overrides != nil {
 		return nil, parse.AllOperands, nil //nolint:nilerr // see above
 	}
 	request := f.BindRequest(stmt, stmt.Node, t.args)

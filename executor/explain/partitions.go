@@ -16,6 +16,9 @@ func (l *stepLister) partitionsOf(ref *plan.TableRef, test *plan.KeyTest) (names
 	if err != nil {
 		return nil // the statement would fail
 	}
+	if l.values == nil {
+		test = nil
+	}
 	fragments, _ := pruner.Fragments(knownPart(test), ref.Fragments, l.values) // and likewise
 	for _, position := range fragments {
 		name := p.PartitionOf(position).Name

@@ -33,7 +33,7 @@ type stepLister struct {
 	subqueries subqueryList
 	// queued are the subqueries that have been met and are yet to be listed.
 	queued []*plan.Subquery
-	// values has the statement's parameters.
+	// values has the statement's parameters, or is nil if they are another connection's.
 	values *expr.Env
 }
 

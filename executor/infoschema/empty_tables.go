@@ -8,10 +8,6 @@ var emptyTables = []systemTable{
 		MAXIMUM_SIZE:int, AUTOEXTEND_SIZE:int, CREATION_TIME, LAST_UPDATE_TIME, LAST_ACCESS_TIME, RECOVER_TIME,
 		TRANSACTION_COUNTER, VERSION:int, ROW_FORMAT, TABLE_ROWS, AVG_ROW_LENGTH, DATA_LENGTH, MAX_DATA_LENGTH,
 		INDEX_LENGTH, DATA_FREE:int, CREATE_TIME, UPDATE_TIME, CHECK_TIME, CHECKSUM, STATUS, EXTRA`},
-	{
-		database: InformationSchema, name: "COLUMN_STATISTICS",
-		columns: "SCHEMA_NAME, TABLE_NAME, COLUMN_NAME, HISTOGRAM:json",
-	},
 	{database: InformationSchema, name: "TABLESPACES_EXTENSIONS", columns: "TABLESPACE_NAME, ENGINE_ATTRIBUTE:json"},
 	{
 		database: InformationSchema, name: "OPTIMIZER_TRACE",
@@ -22,9 +18,5 @@ var emptyTables = []systemTable{
 	{
 		database: MySQLSchema, name: "proxies_priv",
 		columns: "Host, User, Proxied_host, Proxied_user, With_grant:int32, Grantor, Timestamp:timestamp",
-	},
-	{
-		database: MySQLSchema, name: "help_topic",
-		columns: "help_topic_id:uint, name, help_category_id:uint, description:text, example:text, url:text",
 	},
 }

@@ -1,12 +1,16 @@
 package infoschema
 
 import (
-	"slices"
+	"cmp"
 	"strings"
 	"time"
 
 	"github.com/percolite/percolite/sql/catalog"
+	"github.com/percolite/percolite/sql/format"
+	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/table"
+	"github.com/percolite/percolite/sql/value"
+	"github.com/percolite/percolite/sql/value/jsonb"
 	"github.com/percolite/percolite/tso"
 )
 
@@ -28,7 +32,7 @@ var schemaTables = []systemTable{
 	{InformationSchema, "SCHEMATA_EXTENSIONS", "CATALOG_NAME:exact!, SCHEMA_NAME:exact!, OPTIONS",
 		func(l *Lister) error {
 			for _, db := range l.Databases() {
-				l.Add(theCatalog, db.Name, "")
+				l.Add(theCatalog, db.Name, Choose(db.ReadOnly, "READ ONLY=1", ""))
 			}
 			return nil
 		}},
@@ -38,9 +42,15 @@ var schemaTables = []systemTable{
 		AUTO_INCREMENT:uint, CREATE_TIME:timestamp!, UPDATE_TIME:datetime, CHECK_TIME:datetime, TABLE_COLLATION:64,
 		CHECKSUM:int, CREATE_OPTIONS, TABLE_COMMENT:2048`, eachTable(addTable)},
 	{InformationSchema, "TABLES_EXTENSIONS", ofTable + ofAttributes, eachTable(func(l *Lister, t *catalog.Table) error {
-		l.Add(theCatalog, t.Database, t.Name)
+		var attribute jsonb.Doc
+		if setting := t.Option("SECONDARY_ENGINE_ATTRIBUTE"); setting != "" {
+			attribute, _ = jsonb.Parse(parse.UnquoteString(setting)) // it was checked when it was set
+		}
+		l.Add(theCatalog, t.Database, t.Name, nil, value.JSON(attribute))
 		return nil
 	})},
+	{InformationSchema, "COLUMN_STATISTICS", "SCHEMA_NAME:exact!, TABLE_NAME:exact!, COLUMN_NAME:64!, HISTOGRAM:json!",
+		eachTable(addHistograms)},
 	{InformationSchema, "COLUMNS", ofTable + `COLUMN_NAME:64, ORDINAL_POSITION:uint32!, COLUMN_DEFAULT:text,
 		IS_NULLABLE:3!, DATA_TYPE:text, CHARACTER_MAXIMUM_LENGTH:int, CHARACTER_OCTET_LENGTH:int,
 		NUMERIC_PRECISION:uint, NUMERIC_SCALE:uint, DATETIME_PRECISION:uint32, CHARACTER_SET_NAME:64, COLLATION_NAME:64,
@@ -107,31 +117,17 @@ func (l *Lister) TableStatus(t *catalog.Table) ([]any, error) {
 	if l.reads("AUTO_INCREMENT") {
 		next, err = l.NextID(t)
 	}
-	format, options := optionsOf(t)
+	rowFormat, options := rowFormatOf(t), format.CreateOptions(t)
 	return []any{
-		t.EngineName(), 10, format, size.rows, size.averageRow(), size.data, 0, size.indexes, 0, when(next != 0, next),
+		t.EngineName(), 10, rowFormat, size.rows, size.averageRow(), size.data, 0, size.indexes, 0, when(next != 0, next),
 		l.createdAt(t), nil, nil, t.Collation.Name(), nil, options, t.Comment,
 	}, err
 }
 
-// optionsOf returns ROW_FORMAT and CREATE_OPTIONS.
-func optionsOf(t *catalog.Table) (format, options string) {
-	format = "Dynamic"
-	var words []string
-	for _, option := range t.Options {
-		name, setting, _ := strings.Cut(option, "=")
-		if name == "ROW_FORMAT" && slices.Contains([]string{"COMPACT", "COMPRESSED", "REDUNDANT"}, setting) {
-			format = setting[:1] + strings.ToLower(setting[1:])
-		}
-		if name != "KEY_BLOCK_SIZE" && name != "COMPRESSION" && name != "ENCRYPTION" {
-			name = strings.ToLower(name)
-		}
-		words = append(words, name+"="+setting)
-	}
-	if t.Partitioning != nil {
-		words = append(words, "partitioned")
-	}
-	return format, strings.Join(words, " ")
+// rowFormatOf returns ROW_FORMAT.
+func rowFormatOf(t *catalog.Table) string {
+	setting := cmp.Or(t.Option("ROW_FORMAT"), "DYNAMIC")
+	return setting[:1] + strings.ToLower(setting[1:])
 }
 
 func (l *Lister) createdAt(t *catalog.Table) time.Time {

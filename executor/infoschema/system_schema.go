@@ -62,7 +62,7 @@ func New(sources *Sources) *Schema {
 		for _, t := range slices.Concat(schemaTables, viewTables, programTables,
 			accountTables, roleTables,
 			constraintTables, serverTables,
-			transactionTables, searchTables, emptyTables) {
+			transactionTables, searchTables, helpTables, emptyTables) {
 			tables[tableName{t.database, t.name}] = builtTable{system.Define(t.database, t.name, t.columns), t.fill}
 		}
 		for _, define := range system.added {

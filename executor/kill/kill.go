@@ -16,8 +16,6 @@ import (
 	"github.com/percolite/percolite/sql/sqlerr"
 )
 
-var errUnknownThread = sqlerr.Define(1094, "HY000", "Unknown thread id: %d")
-
 // A Router gives out the connection ids of one server, and finds the connection that KILL names.
 type Router struct{ server *session.Server }
 

@@ -46,7 +46,7 @@ func (router *Router) killElsewhere(s *session.Statement, id uint64, queryOnly b
 	slot := id / router.idsPerServer()
 	i := slices.IndexFunc(members, func(m txn.Member) bool { return uint64(m.Slot) == slot && m != store.Self() })
 	if i < 0 {
-		return cmp.Or[error](err, errUnknownThread.New(id))
+		return cmp.Or[error](err, sqlerr.UnknownThread.New(id))
 	}
 	key := binary.BigEndian.AppendUint64(killsFor(members[i].ID).Start, s.Conn.ConnectionID())
 	request := killRequest{
@@ -66,7 +66,7 @@ func (router *Router) killElsewhere(s *session.Statement, id uint64, queryOnly b
 	case err != nil:
 		return err
 	case !request.Answered:
-		return cmp.Or[error](context.Cause(ctx), errUnknownThread.New(id))
+		return cmp.Or[error](context.Cause(ctx), sqlerr.UnknownThread.New(id))
 	case request.Refusal != nil:
 		return request.Refusal
 	}
@@ -104,7 +104,7 @@ func (router *Router) answerKill(t txn.Txn, key []byte) error {
 	if err := json.Unmarshal(stored, &k); err != nil || k.Answered {
 		return err
 	}
-	k.Answered, k.Refusal = true, errUnknownThread.New(k.Victim)
+	k.Answered, k.Refusal = true, sqlerr.UnknownThread.New(k.Victim)
 	if victim := router.server.Session(k.Victim); victim != nil {
 		var cursor account.Cursor
 		cursor.SetRoles(k.Roles)

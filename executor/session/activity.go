@@ -5,10 +5,12 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/pingcap/tidb/pkg/parser"
 
+	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
 )
 
@@ -24,6 +26,8 @@ type activity struct {
 	since            time.Time
 	questions        uint64
 	killed           bool
+	// plan is the one that the statement runs, or nil.
+	plan atomic.Pointer[plan.Plan]
 	// ctx outlives statements, and is replaced only after it was cancelled.
 	ctx, root context.Context
 	cancel    context.CancelCauseFunc
@@ -64,6 +68,7 @@ func (a *activity) end() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.statement = ""
+	a.plan.Store(nil)
 }
 
 func (a *activity) setDatabase(name string) {

@@ -108,6 +108,11 @@ func (s *Statement) checkUse(use *plan.Use) error {
 	if s.enclosed && use.Actions.Writes() && s.parent.isUsing(t, s.program != nil) {
 		return errTableInUse.New(t.Name)
 	}
+	if use.Actions.Writes() && !t.Temporary {
+		if err := s.Tables.CheckWritable(t.Database); err != nil {
+			return err
+		}
+	}
 	return s.Tx.CheckVisibleToWrites(t)
 }
 

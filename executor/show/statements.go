@@ -34,9 +34,6 @@ func (show Statements) list(s *session.Statement, n *ast.ShowStmt) (*infoschema.
 }
 
 func (s *statement) run() error {
-	if s.Extended {
-		return sqlerr.Unsupported("SHOW EXTENDED")
-	}
 	switch s.Tp {
 	case ast.ShowTriggers:
 		return s.listTriggers()

@@ -86,6 +86,10 @@ func (s *statement) describeTable() error {
 	switch {
 	case err != nil:
 		return err
+	case s.Tp == ast.ShowColumns && s.Extended:
+		return s.columns(withHiddenColumns(t))
+	case s.Tp == ast.ShowIndex && s.Extended:
+		return s.indexes(withHiddenParts(t))
 	case s.Tp == ast.ShowColumns:
 		return s.columns(t)
 	case s.Tp == ast.ShowIndex:

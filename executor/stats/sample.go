@@ -70,6 +70,7 @@ func (s *sample) add(ctx context.Context, tx txn.Txn, t *catalog.Table, reverse 
 	}
 	defer rows.Close()
 	decoder, size := table.NewDecoder(t, t.Indexes[0], s.columns), s.size
+	decoder.FetchLargeBy(func(key []byte) ([]byte, error) { return tx.Get(key, txn.Read{}) }, nil)
 	for s.total < s.limit && rows.Next() {
 		s.total++
 		if s.total%cancelInterval == 0 && ctx.Err() != nil {

@@ -269,6 +269,9 @@ func (w *Writer) cascade(old []value.Value, change *parentChange) error {
 	if w.writerSet.depth >= maxCascadeDepth {
 		return errTooDeep.New(maxCascadeDepth)
 	}
+	if err := w.stmt.Tables.CheckWritable(w.table.Database); err != nil {
+		return err
+	}
 	w.disturbed = true
 	w.stmt.Programs.NoteCascade()
 	if change.action == catalog.Cascade && change.to == nil {

@@ -12,6 +12,7 @@ import (
 type Database struct {
 	Name      string
 	Collation value.Collation
+	ReadOnly  bool `json:",omitempty"`
 }
 
 // A Table defines a table or a view. Once published it is immutable: DDL makes a
@@ -61,6 +62,16 @@ const EngineMyISAM = "MyISAM"
 // EngineName is the engine as SHOW gives it.
 func (t *Table) EngineName() string { return cmp.Or(t.Engine, "InnoDB") }
 
+// Option returns the setting of one of Options, or "".
+func (t *Table) Option(name string) string {
+	for _, option := range t.Options {
+		if setting, found := strings.CutPrefix(option, name+"="); found {
+			return setting
+		}
+	}
+	return ""
+}
+
 // A Column defines one column. Expressions are SQL text that names other columns.
 type Column struct {
 	// ID addresses the column in stored rows, and is never reused.
@@ -86,8 +97,9 @@ type Column struct {
 	// Element is set for the hidden column of a multi-valued index, which holds Generated as an array of that type.
 	Element *value.Type `json:",omitempty"`
 	// Fill is the stored form of the value in rows written before the column was added; nil for NULL.
-	Fill    []byte
-	Comment string `json:",omitempty"`
+	Fill      []byte
+	Comment   string     `json:",omitempty"`
+	Histogram *Histogram `json:",omitempty"`
 }
 
 // A ColumnRole tells users' columns from the hidden ones.

@@ -72,7 +72,11 @@ func (s Style) CreateDatabase(db *catalog.Database, ifNotExists bool) string {
 	if !goesWithoutSaying(db.Collation) {
 		text += " COLLATE " + db.Collation.Name()
 	}
-	return text + " */ /*!80016 DEFAULT ENCRYPTION='N' */"
+	text += " */ /*!80016 DEFAULT ENCRYPTION='N' */"
+	if db.ReadOnly {
+		text += " /* READ ONLY = 1 */"
+	}
+	return text
 }
 
 // goesWithoutSaying reports whether naming the character set implies c. It never does
@@ -139,7 +143,8 @@ func (s Style) tableOptions(t *catalog.Table, next uint64) string {
 	if s.Mode.Has(value.ModeANSI) {
 		return ""
 	}
-	text := " ENGINE=" + t.EngineName()
+	first, middle, last := storageOptions(t)
+	text := first + " ENGINE=" + t.EngineName()
 	if next > 1 && t.AutoIncrementColumn() >= 0 && t.GroupedAutoIncrement() == nil {
 		text += fmt.Sprintf(" AUTO_INCREMENT=%d", next)
 	}
@@ -147,13 +152,11 @@ func (s Style) tableOptions(t *catalog.Table, next uint64) string {
 	if !goesWithoutSaying(t.Collation) {
 		text += " COLLATE=" + t.Collation.Name()
 	}
-	for _, option := range t.Options {
-		text += " " + option
-	}
+	text += middle
 	if t.Comment != "" {
 		text += " COMMENT=" + parse.QuoteString(t.Comment)
 	}
-	return text
+	return text + last
 }
 
 func (s Style) column(t *catalog.Table, c *catalog.Column) string {

@@ -92,7 +92,12 @@ func (o slotOrigin) statistics() *ColumnStatistics {
 	if o.ref == nil {
 		return nil
 	}
-	return o.stats.Columns[o.ref.Table.Columns[o.column].ID]
+	column := o.ref.Table.Columns[o.column]
+	// A histogram that the user asked for comes first, until the table has outgrown it.
+	if h := column.Histogram; h != nil && len(h.Buckets) > 0 && o.stats.Rows <= 2*h.Rows+minRows {
+		return &ColumnStatistics{Distinct: h.Distinct(), Quantiles: h.Quantiles(column.Type)}
+	}
+	return o.stats.Columns[column.ID]
 }
 
 func (e *estimator) originOf(x expr.Expr) slotOrigin {

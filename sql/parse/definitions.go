@@ -195,4 +195,13 @@ type Rebuild struct{ alteration }
 type SwitchKeys struct{ alteration }
 
 // OrderRows is ORDER BY.
-type OrderRows struct{ alteration }
+type OrderRows struct {
+	alteration
+	By []OrderColumn
+}
+
+// An OrderColumn is one item of [OrderRows].
+type OrderColumn struct {
+	Column     *ast.ColumnName
+	Descending bool
+}

@@ -198,6 +198,9 @@ var stringEscaper = strings.NewReplacer(`\`, `\\`, `'`, `''`, "\x00", `\0`, "\n"
 // QuoteString spells text as a string literal for the default sql_mode.
 func QuoteString(text string) string { return "'" + stringEscaper.Replace(text) + "'" }
 
+// UnquoteString reverses QuoteString.
+func UnquoteString(quoted string) string { return unquote(quoted, true) }
+
 // A Param is a '?' in the tree, numbered from 0 in the order of the text.
 type Param struct {
 	leaf

@@ -20,6 +20,7 @@ import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/sysvar"
 	"github.com/percolite/percolite/sql/value"
 )
 
@@ -55,6 +56,8 @@ type Statement struct {
 	LiteralRows *LiteralRows
 	// Warnings are those that MySQL raises while it parses, about deprecated spellings.
 	Warnings []*sqlerr.Error
+	// Overrides are the values that its SET_VAR hints give.
+	Overrides []sysvar.Override
 	// locks holds, by the first, the locking clauses of each query block that has several.
 	locks map[*ast.SelectLockInfo][]*ast.SelectLockInfo
 }
@@ -108,7 +111,7 @@ func (p *Parser) parse(sql string, mode value.Mode, stored bool) (*Statement, er
 	node.SetText(nil, sql)
 	return &Statement{
 		Node: node, Text: sql, Params: r.params, Tokens: len(r.tokens), LiteralRows: r.literalRows,
-		Warnings: r.warnings, locks: r.locks,
+		Warnings: r.warnings, Overrides: r.settings, locks: r.locks,
 	}, nil
 }
 

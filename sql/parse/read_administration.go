@@ -14,7 +14,7 @@ func (r *reader) maintainedTables() []*ast.TableName {
 func (r *reader) analyze() ast.StmtNode {
 	node := &ast.AnalyzeTableStmt{NoWriteToBinLog: r.acceptUnlogged(), TableNames: r.maintainedTables()}
 	if r.follows("UPDATE", "HISTOGRAM") || r.follows("DROP", "HISTOGRAM") {
-		r.unsupported("histograms")
+		return r.histograms(node.TableNames)
 	}
 	return node
 }
@@ -52,11 +52,24 @@ func (r *reader) admin() ast.StmtNode {
 }
 
 func (r *reader) flush() ast.StmtNode {
-	node := &ast.FlushStmt{NoWriteToBinLog: r.acceptUnlogged()}
-	switch {
-	case r.acceptAny("TABLE", "TABLES"):
+	unlogged := r.acceptUnlogged()
+	if r.acceptAny("TABLE", "TABLES") {
+		node := &ast.FlushStmt{NoWriteToBinLog: unlogged}
 		r.flushTables(node)
 		return node
+	}
+	options := listOf(r, func() *ast.FlushStmt { return r.flushOption(unlogged) })
+	if len(options) == 1 {
+		return options[0]
+	}
+	return &FlushAll{Options: options}
+}
+
+func (r *reader) flushOption(unlogged bool) *ast.FlushStmt {
+	node := &ast.FlushStmt{NoWriteToBinLog: unlogged}
+	switch {
+	case r.accept("OPTIMIZER_COSTS"):
+		node.Tp = FlushOptimizerCosts
 	case r.accept("USER_RESOURCES"):
 		node.Tp = FlushUserResources
 	case r.is("OPTIMIZER_COSTS"):
@@ -73,9 +86,6 @@ func (r *reader) flush() ast.StmtNode {
 			r.advance()
 		}
 		r.expect("LOGS")
-	}
-	if r.is(",") {
-		r.unsupported("FLUSH with several options")
 	}
 	return node
 }

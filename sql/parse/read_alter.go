@@ -107,11 +107,11 @@ func (r *reader) alteration() Alteration {
 	case r.accept("ENABLE", "KEYS"), r.accept("DISABLE", "KEYS"):
 		return &SwitchKeys{}
 	case r.accept("ORDER", "BY"):
-		r.list(func() {
-			r.column()
+		return &OrderRows{By: listOf(r, func() OrderColumn {
+			item := OrderColumn{Column: r.columnName(), Descending: r.is("DESC")}
 			r.acceptAny("ASC", "DESC")
-		})
-		return &OrderRows{}
+			return item
+		})}
 	}
 	node := &SetOptions{Options: r.tableOption(nil)}
 	for r.startsTableOption() {

@@ -130,8 +130,7 @@ func (r *reader) acceptEngineAttribute() bool {
 	if !r.acceptAny("ENGINE_ATTRIBUTE", "SECONDARY_ENGINE_ATTRIBUTE") {
 		return false
 	}
-	r.optionalEquals()
-	r.string()
+	r.attribute()
 	if primary {
 		r.failLater(errEngineAttribute.New())
 	}

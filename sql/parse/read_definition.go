@@ -115,8 +115,9 @@ func (r *reader) alterDatabase() ast.StmtNode {
 		node.Name = ast.NewCIStr(r.databaseName())
 	}
 	node.Options = r.databaseOptions()
-	if r.follows("READ", "ONLY") {
-		r.unsupported("read-only databases")
+	for r.accept("READ", "ONLY") {
+		node.Options = append(node.Options, r.readOnlyOption())
+		node.Options = append(node.Options, r.databaseOptions()...)
 	}
 	r.require(node.Options != nil)
 	return node

@@ -2,7 +2,6 @@ package parse
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 )
@@ -151,27 +150,6 @@ func (r *reader) queryBlock() (block int) {
 		r.unsupported("QUALIFY")
 	}
 	return block
-}
-
-// hint passes on the optimizer hints after the verb just read. It refuses a SET_VAR, unless its variable only tunes
-// MySQL and so cannot change a result.
-func (r *reader) hint() {
-	hint, given := r.hints[r.at-1]
-	if !given {
-		return
-	}
-	r.write(hint)
-	s := scanner{sql: strings.ToLower(hint[len("/*+"):])}
-	for t := s.next(); t.kind != tokenEnd; t = s.next() {
-		if s.sql[t.start:t.end] != "set_var" || !s.accept('(') {
-			continue
-		}
-		t = s.next()
-		name := s.sql[t.start:t.end]
-		if !strings.HasSuffix(name, "_size") && !strings.HasPrefix(name, "optimizer_") && !tuningVariables[name] {
-			r.unsupported("the hint SET_VAR(" + name + ")")
-		}
-	}
 }
 
 // addField notes that a field starts here, and returns its place.

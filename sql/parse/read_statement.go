@@ -1,12 +1,6 @@
 package parse
 
-import (
-	"strings"
-
-	"github.com/pingcap/tidb/pkg/parser/ast"
-
-	"github.com/percolite/percolite/sql/sqlerr"
-)
+import "github.com/pingcap/tidb/pkg/parser/ast"
 
 // commands has, by its first word, the rule for the rest of each statement that is not a query or DML.
 var commands map[string]func(*reader) ast.StmtNode
@@ -21,6 +15,7 @@ func init() { // the rules refer to the table
 
 		"DO": (*reader).do, "LOAD": (*reader).loadData, "BATCH": (*reader).batch, "SHOW": (*reader).show,
 		"EXPLAIN": (*reader).explain, "DESCRIBE": (*reader).explain, "DESC": (*reader).explain,
+		"HANDLER": (*reader).handlerStatement, "HELP": (*reader).help,
 
 		"CREATE": (*reader).create, "ALTER": (*reader).alter, "DROP": (*reader).drop, "RENAME": (*reader).rename,
 		"TRUNCATE": (*reader).truncate, "FLASHBACK": (*reader).flashback,
@@ -31,7 +26,7 @@ func init() { // the rules refer to the table
 		"CHECKSUM": (*reader).checksumTable, "REPAIR": (*reader).repairTable, "ADMIN": (*reader).admin,
 		"FLUSH": (*reader).flush, "KILL": (*reader).kill, "BACKUP": (*reader).backup, "SHUTDOWN": (*reader).shutdown,
 
-		"BINLOG": (*reader).binlog, "PURGE": (*reader).purgeLogs, "RESET": (*reader).resetReplication,
+		"BINLOG": (*reader).binlog, "PURGE": (*reader).purgeLogs, "RESET": (*reader).reset,
 		"CHANGE": (*reader).changeReplication, "STOP": (*reader).stopReplica,
 	}
 }
@@ -90,36 +85,4 @@ func (r *reader) execute() ast.StmtNode {
 func (r *reader) deallocate() ast.StmtNode {
 	r.expect("PREPARE")
 	return &ast.DeallocateStmt{Name: r.name()}
-}
-
-// explain reads EXPLAIN or DESCRIBE. That of a table holds a SHOW COLUMNS.
-func (r *reader) explain() ast.StmtNode {
-	if r.isName() && !r.follows("FORMAT", "=") {
-		show := &ast.ShowStmt{Tp: ast.ShowColumns, Table: r.tableName()}
-		if r.isName() {
-			show.Column = &ast.ColumnName{Name: r.identifier()}
-		} else if !r.atEnd() {
-			show.Column = &ast.ColumnName{Name: ast.NewCIStr(r.bytes())}
-		}
-		return &ast.ExplainStmt{Stmt: show}
-	}
-	node := &ast.ExplainStmt{Analyze: r.accept("ANALYZE")}
-	if r.accept("FORMAT", "=") {
-		written := r.nameOrString()
-		node.Format = strings.ToLower(written)
-		if node.Format != "traditional" && node.Format != "tree" && node.Format != "json" {
-			r.failLater(sqlerr.UnknownExplainFormat.New(written))
-		}
-	}
-	if r.is("INTO") {
-		r.unsupported("EXPLAIN INTO")
-	}
-	if r.accept("FOR") {
-		r.unsupported("EXPLAIN FOR " + r.expectAny("CONNECTION", "SCHEMA", "DATABASE"))
-	}
-	node.Stmt = r.dataStatement()
-	if into, ok := node.Stmt.(*SelectInto); ok { // nothing is stored
-		node.Stmt = into.Query
-	}
-	return node
 }

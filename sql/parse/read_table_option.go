@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/percolite/percolite/sql/sysvar"
 )
 
 // A tableOptionRule reads the value of one kind of table option.
@@ -56,6 +58,8 @@ func (r *reader) tableOption(options []*ast.TableOption) []*ast.TableOption {
 	}
 	var rule tableOptionRule
 	switch {
+	case r.accept("SECONDARY_ENGINE_ATTRIBUTE"):
+		return append(options, &ast.TableOption{Tp: ast.TableOptionSecondaryEngineAttribute, StrValue: r.attribute()})
 	case r.acceptEngineAttribute():
 		return options
 	case r.accept("STORAGE"):
@@ -127,11 +131,13 @@ func (r *reader) switchOption(o *ast.TableOption) { o.UintValue = min(r.looseNum
 
 // sizeOption reads a number of bytes, or one with a unit such as 4M.
 func (r *reader) sizeOption(o *ast.TableOption) {
-	o.StrValue = r.text(r.at)
-	if r.isName() {
-		r.name()
-	} else {
-		r.looseNumber(true)
+	if !r.isName() {
+		o.UintValue = r.looseNumber(true)
+		return
+	}
+	var valid bool
+	if o.UintValue, valid = sysvar.ParseSize(r.name()); !valid {
+		r.failLater(errSizeParameter.New())
 	}
 }
 

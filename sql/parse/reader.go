@@ -8,6 +8,7 @@ import (
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/sysvar"
 )
 
 // maxWarnings bounds what a statement's spelling can raise, as max_error_count does.
@@ -28,6 +29,7 @@ type reader struct {
 	scope         queryScope
 	locks         map[*ast.SelectLockInfo][]*ast.SelectLockInfo
 	warnings      []*sqlerr.Error
+	settings      []sysvar.Override
 	// program is set within the definition of a stored program.
 	program *program
 	// laterError is the first fault that is not one of syntax. As in MySQL, a later syntax error comes before it.

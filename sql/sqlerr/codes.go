@@ -58,6 +58,7 @@ var (
 	IncorrectConstant = Define(1525, "HY000", "Incorrect %s value: '%.128s'")
 	UnknownLocale     = Define(1649, "HY000", "Unknown locale: '%.64s'")
 	CounterExhausted  = Define(1467, "HY000", "Failed to read auto-increment value from storage engine")
+	UnknownThread     = Define(1094, "HY000", "Unknown thread id: %d")
 	ValueOutOfRange   = Define(1690, "22003", "%s value is out of range in '%s'")
 	ValueForGenerated = Define(3105, "HY000",
 		"The value specified for generated column '%s' in table '%s' is not allowed.")

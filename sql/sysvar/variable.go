@@ -122,15 +122,15 @@ func (v *Variable) Parse(text string) (value.Value, error) {
 			val = value.Uint(n)
 		} else if f, err := strconv.ParseFloat(text, 64); err == nil {
 			val = value.Double(f)
-		} else if n, ok := parseSize(text); ok {
+		} else if n, ok := ParseSize(text); ok {
 			val = value.Uint(n)
 		}
 	}
 	return v.check(val, &sqlerr.Diagnostics{})
 }
 
-// parseSize reads a number with the suffix K, M or G, as mysqld's options allow.
-func parseSize(text string) (uint64, bool) {
+// ParseSize reads a number with the suffix K, M or G, as mysqld's options allow.
+func ParseSize(text string) (uint64, bool) {
 	for i, suffix := range []string{"K", "M", "G"} {
 		if digits, ok := strings.CutSuffix(strings.ToUpper(text), suffix); ok {
 			n, err := strconv.ParseUint(digits, 10, 32)

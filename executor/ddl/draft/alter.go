@@ -13,9 +13,7 @@ import (
 )
 
 var (
-	errCannotDrop   = sqlerr.Define(1091, "42000", "Can't DROP '%s'; check that column/key exists")
-	errOrderIgnored = sqlerr.Define(1105, "HY000",
-		"ORDER BY ignored as there is a user-defined clustered index in the table '%s'")
+	errCannotDrop    = sqlerr.Define(1091, "42000", "Can't DROP '%s'; check that column/key exists")
 	errNoCheck       = sqlerr.Define(3821, "HY000", "Check constraint '%s' is not found in the table.")
 	errAmbiguousName = sqlerr.Define(3939, "HY000",
 		"Table has multiple constraints with the name '%s'. Please use constraint specific 'DROP' clause.")
@@ -36,6 +34,8 @@ type Alteration struct {
 	Forced bool
 	// Validates is set by WITH VALIDATION.
 	Validates bool
+	// Order is that of ORDER BY, or nil.
+	Order []parse.OrderColumn
 
 	// Repartitions is set by PARTITION BY and REMOVE PARTITIONING.
 	Repartitions bool
@@ -51,6 +51,8 @@ type alterer struct {
 	*Builder
 	Alteration
 	clauses []parse.Alteration
+	// options are those of all the clauses.
+	options []*ast.TableOption
 }
 
 // Alter drafts what a statement makes of old.
@@ -69,6 +71,9 @@ func (a *alterer) edit() error {
 			return err
 		}
 	}
+	if err := a.checkStorageOptions(a.Draft, a.options); err != nil {
+		return err
+	}
 	if err := a.editColumns(); err != nil {
 		return err
 	}
@@ -81,6 +86,7 @@ func (a *alterer) editTable(clause parse.Alteration) error {
 	case *parse.SetOptions:
 		namesEngine := func(o *ast.TableOption) bool { return o.Tp == ast.TableOptionEngine }
 		a.Forced = a.Forced || slices.ContainsFunc(c.Options, namesEngine)
+		a.options = append(a.options, c.Options...)
 		return a.applyOptions(a.Draft, c.Options)
 	case *parse.Repartition:
 		return a.repartition(c)
@@ -91,10 +97,7 @@ func (a *alterer) editTable(clause parse.Alteration) error {
 	case *parse.SwitchKeys:
 		a.stmt.Note(errEngineLacksOption.New(a.Draft.Name))
 	case *parse.OrderRows:
-		if a.Draft.Old.EffectivePrimaryKey() == nil {
-			return sqlerr.Unsupported("ALTER TABLE ... ORDER BY")
-		}
-		a.stmt.Warn(errOrderIgnored.New(a.Draft.Name))
+		a.Order = c.By
 	case *parse.DropIndex:
 		return a.Draft.dropIndex(c.Name)
 	case *parse.DropForeignKey:

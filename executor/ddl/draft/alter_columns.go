@@ -87,7 +87,7 @@ func (a *alterer) changeColumn(clause parse.Alteration, untouched map[string]*Co
 	case *parse.ChangeColumn:
 		return c, a.redefineColumn(c, change.Column)
 	case *parse.RenameColumn:
-		c.Name = change.NewName
+		c.Name, c.Histogram = change.NewName, nil
 	case *parse.SetColumnVisibility:
 		c.Invisible = change.Invisible
 	case *parse.SetColumnDefault:
@@ -165,7 +165,7 @@ func (a *alterer) convertColumns() error {
 		if from.Collation == 0 || from.Collation == value.CollationBinary {
 			continue
 		}
-		c.Type = new(*from)
+		c.Type, c.Histogram = new(*from), nil
 		c.Type.Collation = a.Draft.Collation
 		if from.IsLargeString() {
 			c.Type.Length = min(from.MaxBytes()/from.Collation.MaxCharBytes(),

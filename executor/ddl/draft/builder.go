@@ -61,6 +61,9 @@ func (b *Builder) ReadDefinition(d *Draft, stmt *parse.CreateTable) error {
 	if err := b.applyOptions(d, stmt.Options); err != nil {
 		return err
 	}
+	if err := b.checkStorageOptions(d, stmt.Options); err != nil {
+		return err
+	}
 	for _, def := range stmt.Columns {
 		c, err := b.defineColumn(d, def)
 		if err != nil {

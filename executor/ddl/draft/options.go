@@ -1,9 +1,6 @@
 package draft
 
 import (
-	"cmp"
-	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -23,8 +20,6 @@ var (
 	errCommentBytes      = sqlerr.Define(4088, "HY000", "Comment for '%s' contains an invalid character string.")
 	errTwoCharsets       = sqlerr.Define(1302, "HY000",
 		"Conflicting declarations: 'CHARACTER SET %s' and 'CHARACTER SET %s'")
-	errMaxRowsRange = sqlerr.Define(4074, "HY000",
-		"max_rows=%d is outside the valid range [0,4294967295]. 4294967295 will be used.")
 )
 
 // A commentLimit is the most characters that one kind of comment may have.
@@ -87,20 +82,9 @@ func (b *Builder) applyOptions(d *Draft, options []*ast.TableOption) (err error)
 		case ast.TableOptionEngine:
 			err = b.setEngine(d, option.StrValue)
 		case ast.TableOptionEncryption:
-			if !strings.EqualFold(option.StrValue, "N") {
-				err = sqlerr.Unsupported("encryption")
-			}
-		case ast.TableOptionMaxRows:
-			if option.UintValue > math.MaxUint32 {
-				b.stmt.Warn(errMaxRowsRange.New(option.UintValue))
-			}
-			err = d.keepHint(&ast.TableOption{Tp: option.Tp, UintValue: min(option.UintValue, math.MaxUint32)})
-		case ast.TableOptionRowFormat:
-			if option.UintValue != ast.RowFormatFixed || !slices.ContainsFunc(options, namesOtherEngine) {
-				err = d.keepHint(option)
-			}
+			err = checkEncryption(option.StrValue)
 		default:
-			err = d.keepHint(option)
+			err = b.keepHint(d, option)
 		}
 		if err != nil {
 			return err
@@ -108,10 +92,6 @@ func (b *Builder) applyOptions(d *Draft, options []*ast.TableOption) (err error)
 	}
 	d.Collation, err = choice.resolve(d.Collation)
 	return err
-}
-
-func namesOtherEngine(option *ast.TableOption) bool {
-	return option.Tp == ast.TableOptionEngine && !strings.EqualFold(option.StrValue, "InnoDB")
 }
 
 // engines gives [catalog.Table.Engine] for the engines whose tables can be kept as ours are.
@@ -136,68 +116,6 @@ func (b *Builder) setEngine(d *Draft, name string) error {
 	return nil
 }
 
-// A hint is a table option about storage, which we keep only to show it.
-type hint struct {
-	option ast.TableOptionType
-	name   string
-}
-
-// hints are in the order in which MySQL shows them.
-var hints = []hint{
-	{ast.TableOptionMinRows, "MIN_ROWS"}, {ast.TableOptionMaxRows, "MAX_ROWS"},
-	{ast.TableOptionAvgRowLength, "AVG_ROW_LENGTH"},
-	{ast.TableOptionPackKeys, "PACK_KEYS"}, {ast.TableOptionStatsPersistent, "STATS_PERSISTENT"},
-	{ast.TableOptionStatsAutoRecalc, "STATS_AUTO_RECALC"}, {ast.TableOptionStatsSamplePages, "STATS_SAMPLE_PAGES"},
-	{ast.TableOptionCheckSum, "CHECKSUM"}, {ast.TableOptionDelayKeyWrite, "DELAY_KEY_WRITE"},
-	{ast.TableOptionRowFormat, "ROW_FORMAT"}, {ast.TableOptionKeyBlockSize, "KEY_BLOCK_SIZE"},
-	{ast.TableOptionCompression, "COMPRESSION"},
-}
-
-// switchHints are shown even if they are 0, which differs from DEFAULT.
-var switchHints = []ast.TableOptionType{
-	ast.TableOptionPackKeys, ast.TableOptionStatsPersistent, ast.TableOptionStatsAutoRecalc,
-}
-
-// unshownHints are accepted too, but are not kept.
-var unshownHints = []ast.TableOptionType{
-	ast.TableOptionTablespace, ast.TableOptionStorageMedia,
-	ast.TableOptionInsertMethod, ast.TableOptionPassword, ast.TableOptionConnection, ast.TableOptionAutoextendSize,
-	ast.TableOptionSecondaryEngineNull, ast.TableOptionUnion,
-}
-
-var rowFormats = map[uint64]string{
-	ast.RowFormatDynamic: "DYNAMIC", ast.RowFormatCompressed: "COMPRESSED",
-	ast.RowFormatRedundant: "REDUNDANT", ast.RowFormatCompact: "COMPACT",
-}
-
-func (d *Draft) keepHint(option *ast.TableOption) error {
-	rank := slices.IndexFunc(hints, func(h hint) bool { return h.option == option.Tp })
-	var setting string
-	switch {
-	case slices.Contains(unshownHints, option.Tp):
-		return nil
-	case rank < 0:
-		return unsupported(option)
-	case option.Tp == ast.TableOptionRowFormat && option.UintValue == ast.RowFormatFixed:
-		return errEngineLacksOption.New(d.Name)
-	case option.Tp == ast.TableOptionRowFormat:
-		setting = rowFormats[option.UintValue]
-	case option.Tp == ast.TableOptionCompression:
-		setting = parse.QuoteString(option.StrValue)
-	case option.UintValue != 0, slices.Contains(switchHints, option.Tp) && !option.Default:
-		setting = fmt.Sprint(option.UintValue)
-	}
-	rankOf := func(shown string) int {
-		return slices.IndexFunc(hints, func(h hint) bool { return strings.HasPrefix(shown, h.name+"=") })
-	}
-	d.Options = slices.DeleteFunc(d.Options, func(shown string) bool { return rankOf(shown) == rank })
-	if setting != "" {
-		d.Options = append(d.Options, hints[rank].name+"="+setting)
-		slices.SortFunc(d.Options, func(a, b string) int { return cmp.Compare(rankOf(a), rankOf(b)) })
-	}
-	return nil
-}
-
 // DatabaseCollation returns the collation that options choose, or 0.
 func (b *Builder) DatabaseCollation(options []*ast.DatabaseOption) (value.Collation, error) {
 	var choice collationChoice
@@ -209,10 +127,10 @@ func (b *Builder) DatabaseCollation(options []*ast.DatabaseOption) (value.Collat
 			}
 		case option.Tp == ast.DatabaseOptionCollate:
 			choice.collation = option.Value
-		case option.Tp != ast.DatabaseOptionEncryption:
-			return 0, sqlerr.Unsupported("this database option")
-		case !strings.EqualFold(option.Value, "N"):
-			return 0, sqlerr.Unsupported("encryption")
+		case option.Tp == ast.DatabaseOptionEncryption:
+			if err := checkEncryption(option.Value); err != nil {
+				return 0, err
+			}
 		}
 	}
 	return choice.resolve(0)

@@ -29,6 +29,9 @@ func (e *Editor) LockTables(names ...draft.Name) error {
 			if err := e.Stmt.Locks.LockDatabase(n.Database, txn.NameUse); err != nil {
 				return err
 			}
+			if err := e.Stmt.Tables.CheckWritable(n.Database); err != nil && slices.Contains(names, n) {
+				return err
+			}
 			if err := e.Stmt.Locks.LockTable(n.Database, n.Table+definitionSuffix, txn.NameExclusive); err != nil {
 				return err
 			}

@@ -166,9 +166,9 @@ func (c *converter) compute(position int) error {
 		return c.generate(position)
 	case column.AutoIncrement && (column.Old == nil || !column.Old.AutoIncrement):
 		return c.number(position)
-	case column.Old != nil:
-	case column.Role == catalog.RoleRowID:
+	case column.Role == catalog.RoleRowID && (column.Old == nil || c.order != nil):
 		c.row[position] = value.Int(int64(c.rows))
+	case column.Old != nil:
 	case column.HasDefaultExpression():
 		return c.writer.SetDefault(c.row, position)
 	case column.Type.IsGeometry() && column.Type.NotNull: // which has no zero

@@ -54,7 +54,7 @@ func (m *Migration) copyRows(snapshot txn.Txn) error {
 	}
 	for i := 0; i < len(m.sources) && err == nil; i++ {
 		c.enter(m.sources[i])
-		err = m.scanRows(snapshot, m.sources[i], copyRow)
+		err = m.scanInOrder(snapshot, m.sources[i], twin.fetch, copyRow)
 	}
 	if err == nil {
 		err = references.verify(snapshot)

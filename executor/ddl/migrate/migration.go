@@ -45,6 +45,8 @@ type Migration struct {
 	partial bool
 	// renewsRowIDs is set if rows that are rewritten could not all keep their hidden ids.
 	renewsRowIDs bool
+	// order, unless nil, is that in which the rows are rewritten, by the columns of from.
+	order []catalog.IndexPart
 	// verify is set if the rows must be checked even though nothing is made of them.
 	verify        bool
 	uncheckedKeys []*catalog.ForeignKey
@@ -283,7 +285,8 @@ func (m *Migration) nextRowID() (uint64, error) {
 	case !m.from.HasRowID():
 		return uint64(m.rows) + 1, nil
 	}
-	return m.editor.Services.Catalog.RowIDs(m.from).Peek()
+	next, err := m.editor.Services.Catalog.RowIDs(m.from).Peek()
+	return max(next, uint64(m.rows)+1), err
 }
 
 // nextAutoIncrement returns the next value for the table's counter, or 0 if it needs no setting.

@@ -69,6 +69,9 @@ func Plan(
 		}
 		m.rebuildFor(ast.AlgorithmTypeCopy, "")
 	}
+	if err := m.compareOrder(); err != nil {
+		return nil, err
+	}
 	if err := cmp.Or(m.comparePartitions(), m.checkChildren(), m.checkChangedKeyColumns(), m.checkRequest()); err != nil {
 		return nil, err
 	}
