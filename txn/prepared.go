@@ -25,7 +25,7 @@ type branch struct {
 	journaled bool
 	// turn is held by whoever is deciding it, and guards the rest.
 	turn chan struct{}
-	// doomed is set once its writes are undone, and ended once that or their commit is durable.
+	// doomed is set once it can only be rolled back, and ended once that or its commit is durable.
 	doomed, ended bool
 }
 
@@ -44,7 +44,7 @@ func (c *connection) Prepare(ctx context.Context, b Branch) error {
 		t.Rollback()
 		return err
 	}
-	// If the record may be there, a start may find it, so the locks must stay.
+	// If the record may be there, a start may find it, so the locks must stay until a rollback.
 	stays := map[locktable.Mode]map[string]bool{locktable.Shared: {}, locktable.Write: {}}
 	for _, l := range b.Names {
 		stays[l.Mode.inTable()][l.Name] = true
@@ -55,7 +55,7 @@ func (c *connection) Prepare(ctx context.Context, b Branch) error {
 	c.client = next
 	journaled := t.journal.Size() > 0
 	t.journal.reset()
-	e.addBranch(b.ID, &branch{client: old, chunks: chunks, journaled: journaled})
+	e.addBranch(b.ID, &branch{client: old, chunks: chunks, journaled: journaled, doomed: err != nil})
 	return err
 }
 

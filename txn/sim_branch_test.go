@@ -47,6 +47,7 @@ func (s *session) prepare() {
 	s.log(fmt.Sprint(r.startTS, " prepare: ", err))
 	s.expectInTransaction("prepare", err, txn.ErrUndetermined)
 	r.branch.promised = err == nil
+	r.branch.commits = r.branch.commits && r.branch.promised
 }
 
 func (s *simulation) branches() (all []*record) {

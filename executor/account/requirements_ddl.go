@@ -98,13 +98,19 @@ func (c *Checker) references(child *ast.TableName, constraints []*parse.Constrai
 
 // AlterTable checks ALTER TABLE.
 func (c *Checker) AlterTable(n *parse.AlterTable) {
+	if len(n.Alterations) == 1 {
+		if clause, ok := n.Alterations[0].(*parse.ChangePartitions); ok && clause.Operation == "TRUNCATE" {
+			c.tables(Drop, n.Table)
+			return
+		}
+	}
 	c.tables(Alter, n.Table)
 	for _, clause := range n.Alterations {
 		switch clause := clause.(type) {
 		case *parse.Add:
 			c.references(n.Table, clause.Constraints)
 		case *parse.ChangePartitions:
-			if clause.Operation == "DROP" || clause.Operation == "TRUNCATE" {
+			if clause.Operation == "DROP" {
 				c.tables(Drop, n.Table)
 			}
 		case *parse.RenameTable:

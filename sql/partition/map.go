@@ -95,7 +95,13 @@ func compileLevel(t *catalog.Table, scheme *catalog.Scheme, count int, clause st
 		if position < 0 {
 			return nil, ErrNoSuchColumn.New()
 		}
-		l.columns, l.types = append(l.columns, position), append(l.types, t.Columns[position].Type)
+		l.columns = append(l.columns, position)
+	}
+	if scheme.Method == catalog.ByKey {
+		slices.Sort(l.columns) // MySQL hashes them in the order of the table
+	}
+	for _, position := range l.columns {
+		l.types = append(l.types, t.Columns[position].Type)
 	}
 	if scheme.Function != "" {
 		tree, err := parse.Expression(scheme.Function)

@@ -3,6 +3,7 @@ package migrate
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
@@ -23,7 +24,10 @@ func (m *Migration) comparePartitions() error {
 	if m.Repartitions {
 		m.rebuildFor(ast.AlgorithmTypeCopy, "")
 	}
-	m.rebuild = m.rebuild || slices.ContainsFunc(m.Draft.ColumnDrafts, m.movesRows)
+	if m.Repartitions && m.Lock == ast.LockTypeNone {
+		return refusal("LOCK=NONE", "COPY algorithm requires a lock", "LOCK=SHARED")
+	}
+	m.rebuild = m.rebuild || slices.ContainsFunc(m.Draft.ColumnDrafts, m.movesRows) || m.reordersKey()
 	regroups := m.PartitionOperation != "" && !m.rebuild
 	kept := idSet(m.to.RangeIDs())
 	for position, fragment := range m.from.Fragments() {
@@ -45,6 +49,23 @@ func (m *Migration) comparePartitions() error {
 		return refusal("LOCK=NONE", "", "LOCK=SHARED")
 	}
 	return nil
+}
+
+// reordersKey reports whether the columns that KEY hashes change their order in the table.
+func (m *Migration) reordersKey() bool {
+	if m.from.Partitioning == nil || m.to.Partitioning == nil {
+		return false
+	}
+	return slices.ContainsFunc(m.to.Partitioning.Schemes(), func(scheme *catalog.Scheme) bool {
+		var was []int
+		for _, c := range m.Draft.ColumnDrafts {
+			hashed := slices.ContainsFunc(scheme.Columns, func(name string) bool { return strings.EqualFold(name, c.Name) })
+			if scheme.Method == catalog.ByKey && hashed && c.Old != nil {
+				was = append(was, m.from.FindColumn(c.Old.Name))
+			}
+		}
+		return !slices.IsSorted(was)
+	})
 }
 
 // movesRows reports whether a change that leaves a column's stored values alone may still change the place of a row.
