@@ -33,7 +33,7 @@ func (l *stepLister) partitionsOf(ref *plan.TableRef, test *plan.KeyTest) (names
 // knownPart leaves out the comparisons with values that only running the statement would give.
 func knownPart(test *plan.KeyTest) *plan.KeyTest {
 	switch {
-	case test == nil || test.IsLeaf() && expr.All(test.Values, expr.IsInvariant):
+	case test == nil || test.IsLeaf() && expr.All(test.Values, isKnown):
 		return test
 	case test.IsLeaf():
 		return nil
@@ -44,3 +44,5 @@ func knownPart(test *plan.KeyTest) *plan.KeyTest {
 	}
 	return plan.CombineTests(test.Op, children)
 }
+
+func isKnown(e expr.Expr) bool { return plan.IsConstant(e) && !plan.IsVolatile(e) }

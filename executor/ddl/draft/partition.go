@@ -245,6 +245,8 @@ func (b *Builder) buildPartitioning(d *Draft) error {
 		return errPartitionedKey.New()
 	case slices.ContainsFunc(d.Indexes, func(index *catalog.Index) bool { return index.Kind == catalog.FullTextIndex }):
 		return catalog.ErrNoFullText.New()
+	case slices.ContainsFunc(d.Columns, func(c *catalog.Column) bool { return c.Type.IsGeometry() }):
+		return errEngineLacks.New("GEOMETRY")
 	}
 	for i, scheme := range p.Schemes() {
 		var written ast.ExprNode
