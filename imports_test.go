@@ -35,7 +35,7 @@ var layers = []string{
 	"sql/wire", "sql/binlog",
 	"sql/internal/plantest", "sql/partition",
 	"sql/bind", "sql/optimize", "sql/keyrange", "sql/plan",
-	"sql/builtin", "sql/builtin/regex", "sql/expr",
+	"sql/builtin", "sql/builtin/regex", "sql/builtin/xpath", "sql/expr",
 	"sql/table", "sql/fulltext", "sql/multivalue", "sql/spatial",
 	"sql/format", "sql/catalog", "sql/parse", "sql/sysvar",
 	"sql/value", "sql/value/geometry",

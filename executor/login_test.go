@@ -4,13 +4,11 @@ import (
 	"testing"
 
 	"github.com/percolite/percolite/executor/account"
-	"github.com/percolite/percolite/executor/session"
-	"github.com/percolite/percolite/sql/sysvar"
 	"github.com/percolite/percolite/sql/wire"
 )
 
 func TestAccountWithoutAPasswordIsLocalOnly(t *testing.T) {
-	e := &Engine{server: &session.Server{Globals: sysvar.NewGlobals()}}
+	e := startEngine(t, embeddedStore)
 	open, guarded := &account.Account{}, &account.Account{Hash: []byte("hash")}
 	local, remote := &wire.Client{Local: true}, &wire.Client{Secure: true}
 	if err := e.admit(remote, open); !errAccessDenied.Matches(err) {

@@ -73,6 +73,7 @@ func NewLoad(
 func (l *Load) Open(file io.Reader, ignored uint64) error {
 	l.lines = flatfile.NewReader(file, l.format, l.in.stmt.Vars.MaxAllowedPacket)
 	l.lines.SetCharset(l.text.Collation)
+	l.lines.NameFields(l.fieldNames())
 	if c := l.text.Collation; c != value.CollationBinary && (c.IsVerbatim() || c.MaxCharBytes() == 1) {
 		l.lines.SkipByteOrderMark()
 	}
@@ -84,6 +85,17 @@ func (l *Load) Open(file io.Reader, ignored uint64) error {
 		}
 	}
 	return nil
+}
+
+func (l *Load) fieldNames() (names []string) {
+	for _, field := range l.fields {
+		name := "@" + field.Variable
+		if field.Column >= 0 {
+			name = l.in.Table.Columns[field.Column].Name
+		}
+		names = append(names, name)
+	}
+	return names
 }
 
 // Insert loads up to limit lines in the runtime's transaction, and reports whether any may be left.

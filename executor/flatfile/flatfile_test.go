@@ -91,3 +91,24 @@ func FuzzReader(f *testing.F) {
 		}
 	})
 }
+
+func FuzzXML(f *testing.F) {
+	f.Add(`<?x?><g a='1'><!-- c --><row b="&lt;"/><row><field name="a"><![CDATA[x]]></field><b> y </b></row></g>`)
+	f.Fuzz(func(t *testing.T, file string) {
+		read := func(in io.Reader) (rows []Field, err error) {
+			r := NewReader(in, XMLFormat(nil), 1<<20)
+			r.NameFields([]string{"a", "b"})
+			for err == nil {
+				var fields []Field
+				fields, err = r.Next(nil)
+				rows = append(rows, fields...)
+			}
+			return rows, err
+		}
+		whole, err := read(strings.NewReader(file))
+		cut, cutErr := read(iotest.OneByteReader(strings.NewReader(file)))
+		if !slices.Equal(whole, cut) || err.Error() != cutErr.Error() {
+			t.Errorf("%q reads as %v, %v, and a byte at a time as %v, %v", file, whole, err, cut, cutErr)
+		}
+	})
+}

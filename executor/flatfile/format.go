@@ -5,6 +5,8 @@
 package flatfile
 
 import (
+	"strings"
+
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
 	"github.com/percolite/percolite/sql/value"
@@ -16,6 +18,8 @@ type Format struct {
 	// QuoteStringsOnly is OPTIONALLY ENCLOSED. It makes no difference to reading.
 	QuoteStringsOnly   bool
 	LineStart, LineEnd string
+	// RowTag is set for XML, which has none of the others. It names the elements that are lines.
+	RowTag string
 }
 
 // FormatOf fills in MySQL's defaults for what the clauses, which may be nil, leave out.
@@ -37,6 +41,15 @@ func FormatOf(fields *ast.FieldsClause, lines *ast.LinesClause, mode value.Mode)
 	return f
 }
 
+// XMLFormat is that of LOAD XML. The clause, which may be nil, holds ROWS IDENTIFIED BY.
+func XMLFormat(rows *ast.LinesClause) Format {
+	tag := "<row>"
+	if rows != nil {
+		override(&tag, rows.Terminated)
+	}
+	return Format{RowTag: "<" + strings.Trim(tag, "<>") + ">"}
+}
+
 func override(setting, given *string) {
 	if given != nil {
 		*setting = *given
@@ -44,7 +57,7 @@ func override(setting, given *string) {
 }
 
 // IsFixedWidth reports whether only their widths set fields apart.
-func (f *Format) IsFixedWidth() bool { return f.FieldEnd == "" && f.Quote == "" }
+func (f *Format) IsFixedWidth() bool { return f.FieldEnd == "" && f.Quote == "" && f.RowTag == "" }
 
 // Width is the bytes that a value of type t takes in a file of fixed width.
 func Width(t *value.Type) int {

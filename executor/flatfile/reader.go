@@ -35,6 +35,7 @@ type Reader struct {
 	format  Format
 	in      *bufio.Reader
 	maxLine int
+	xml     xmlRows
 	// charset is set if a character can end in a byte that looks like a delimiter.
 	charset value.Collation
 	// special marks the bytes at which copying a field must stop and look.
@@ -99,6 +100,9 @@ func (r *Reader) Skip(widths []int) error {
 // for each of widths, whose values matter only if the format is of fixed width.
 // The slice is valid until the next call.
 func (r *Reader) Next(widths []int) ([]Field, error) {
+	if r.format.RowTag != "" {
+		return r.nextXML()
+	}
 	r.lines, r.ended = r.lines+1, false
 	r.text, r.spans, r.fields = r.text[:0], r.spans[:0], r.fields[:0]
 	for !r.accept(r.format.LineStart) && r.format.LineStart != "" && r.more() {

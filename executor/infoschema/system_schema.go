@@ -60,7 +60,7 @@ func New(sources *Sources) *Schema {
 	system.tables = sync.OnceValue(func() map[tableName]builtTable {
 		tables := map[tableName]builtTable{}
 		for _, t := range slices.Concat(schemaTables, viewTables, programTables,
-			accountTables, roleTables,
+			accountTables, roleTables, zoneTables,
 			constraintTables, serverTables,
 			transactionTables, searchTables, helpTables, emptyTables) {
 			tables[tableName{t.database, t.name}] = builtTable{system.Define(t.database, t.name, t.columns), t.fill}

@@ -49,7 +49,7 @@ type loading struct {
 	more      bool
 }
 
-// LoadData is LOAD DATA.
+// LoadData is LOAD DATA and LOAD XML.
 func LoadData(r *execute.Request, n *ast.LoadDataStmt) error {
 	l, err := prepareLoad(r, n)
 	if err != nil {
@@ -92,6 +92,9 @@ func prepareLoad(r *execute.Request, n *ast.LoadDataStmt) (*loading, error) {
 		l.batchSize = size
 	}
 	format := flatfile.FormatOf(n.FieldsInfo, n.LinesInfo, s.Vars.Mode)
+	if n.Format != nil {
+		format = flatfile.XMLFormat(n.LinesInfo)
+	}
 	l.load, err = dml.NewLoad(s, l.runtime, p.Statement.(*plan.Insert), fields, text, format)
 	return l, err
 }

@@ -12,12 +12,12 @@ import (
 )
 
 var inetFunctions = map[string]expr.Function{
-	"inet_aton":      strict(takes(asBytes), givesUint(21), inetToNumber),
+	"inet_aton":      strict(takes(asASCII), givesUint(21), inetToNumber),
 	"inet_ntoa":      strict(takes(asBits), givesString(fixedLength(31)), numberToInet),
 	"inet6_aton":     strict(takes(asAny), givesBytes(fixedLength(16)), inetToBinary),
 	"inet6_ntoa":     strict(takes(asAny), givesString(fixedLength(39)), binaryToInet),
-	"is_ipv4":        strict1(asBytes, givesBool(), func(s string) bool { return parseInet(s).Is4() }),
-	"is_ipv6":        strict1(asBytes, givesBool(), func(s string) bool { return parseInet(s).Is6() }),
+	"is_ipv4":        strict1(asASCII, givesBool(), func(s string) bool { return parseInet(s).Is4() }),
+	"is_ipv6":        strict1(asASCII, givesBool(), func(s string) bool { return parseInet(s).Is6() }),
 	"is_ipv4_compat": strict1(asAny, givesBool(), func(v value.Value) bool { return holdsIPv4(binaryInet(v)) }),
 	"is_ipv4_mapped": strict1(asAny, givesBool(), func(v value.Value) bool { return binaryInet(v).Is4In6() }),
 }

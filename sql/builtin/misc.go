@@ -3,11 +3,12 @@ package builtin
 import (
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/percolite/percolite/sql/expr"
-	"github.com/percolite/percolite/sql/sqlerr"
+	"github.com/percolite/percolite/sql/value"
 )
+
+const icuVersion = "73.2"
 
 var miscFunctions = map[string]expr.Function{
 	"format_bytes":     inUnits(byteUnits),
@@ -16,13 +17,12 @@ var miscFunctions = map[string]expr.Function{
 	// MySQL rates every password 0 unless a component is installed, and there are none here.
 	"validate_password_strength": strict1(asText, givesInt(10), func(string) int64 { return 0 }),
 
-	"extractvalue": refused, "updatexml": refused, "icu_version": refused,
+	"extractvalue": extractValue,
+	"updatexml":    updateXML,
+	// The regular expressions are a port of ICU's, with the data of this release.
+	"icu_version": information(systemTextType(len(icuVersion)).WithNotNull(true),
+		func(expr.Invocation) (value.Value, error) { return value.Text(icuVersion), nil }),
 }
-
-// refused is a function of MySQL's that Percolite lacks.
-var refused = expr.Custom(0, expr.Unlimited, func(b *expr.Binding) (expr.Expr, error) {
-	return nil, sqlerr.Unsupported(strings.ToUpper(b.Name) + "()")
-})
 
 type sizeUnit struct {
 	size float64

@@ -34,6 +34,13 @@ var (
 	asDouble = converted(expr.ToDouble, value.Value.Double)
 	// asBytes gives a string's bytes in its own character set.
 	asBytes = converted(func(e expr.Expr) expr.Expr { return expr.ToString(e, value.CollationBinary) }, value.Value.Str)
+	// asASCII is asBytes for a notation in ASCII, which a wide character set spells with several bytes.
+	asASCII = converted(func(e expr.Expr) expr.Expr {
+		if e.Type().TextCollation().MinCharBytes() > 1 {
+			e = expr.ToString(e, value.CollationDefault)
+		}
+		return expr.ToString(e, value.CollationBinary)
+	}, value.Value.Str)
 	// asText gives UTF-8, or bytes if the argument is binary, whatever the other arguments are.
 	asText = param[string]{parameter{convert: (*expr.Binding).OwnString}, value.Value.Str}
 	// asString is as asText, but in the collation on which all asString arguments agree.

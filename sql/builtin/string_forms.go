@@ -24,7 +24,7 @@ var stringForms = map[string]expr.Function{
 	"to_base64": strict(takes(asBytes), givesString(func(b *expr.Binding) int {
 		return base64Length(b.LengthOf(0))
 	}), toBase64),
-	"from_base64": strict(takes(asBytes), givesBytes(scaledLength(3, 4, 0)), fromBase64),
+	"from_base64": strict(takes(asASCII), givesBytes(scaledLength(3, 4, 0)), fromBase64),
 	"char_func":   expr.Custom(2, expr.Unlimited, bindChar),
 
 	"quote": lenient(takes(asQuoted), givesString(func(b *expr.Binding) int { return max(2*b.LengthOf(0)+2, 4) }),

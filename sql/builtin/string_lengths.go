@@ -100,19 +100,21 @@ func weightLength(c value.Collation, bytes int) int {
 	const shortest = 8
 	perByte, separators := 2, 0
 	switch name := c.Name(); {
+	case name == "latin2_czech_cs":
+		perByte, separators = 4, 4
 	case !c.IsUnicode():
-		perByte = c.SortLength()
-	case name == "utf8mb4_bin":
-		perByte = 3
-	case name == "utf8mb4_0900_bin":
+		perByte = c.SortLength() * c.MaxCharBytes()
+	case name == "utf8mb4_0900_bin", strings.HasPrefix(name, "utf16") && strings.HasSuffix(name, "_general_ci"):
 		perByte = 4
+	case c.IsBin() && c.MaxCharBytes() == 4:
+		perByte = 3
 	case strings.HasSuffix(name, "_ai_ci"):
 		perByte = 16
 	case strings.HasSuffix(name, "_as_ci"):
 		perByte, separators = 32, 2
 	case strings.Contains(name, "_as_cs"):
 		perByte, separators = 48, 4
-	case !strings.HasSuffix(name, "_bin") && !strings.HasSuffix(name, "_general_ci"):
+	case c.SortLength() > 1:
 		perByte = 8 * c.MaxCharBytes()
 	}
 	return max(perByte*bytes+separators, shortest)

@@ -84,7 +84,7 @@ func resizeForWeights(x expr.Invocation, c value.Collation, s string, length int
 		x.BadData(sqlerr.TruncatedValue.New(fmt.Sprintf("BINARY(%d)", length), s))
 	case c == value.CollationBinary:
 		s += strings.Repeat("\x00", missing)
-	case c.PadSpace():
+	case c.PadSpace() && !strings.HasSuffix(c.Name(), "_czech_cs"):
 		s += strings.Repeat(" ", max(missing, 0))
 	}
 	return s[:c.Offset(s, min(length, math.MaxInt32))]
@@ -99,7 +99,9 @@ type weightLimit struct {
 func (l weightLimit) apply(c value.Collation, weights string) string {
 	if missing := l.bytes - len(weights); l.pads && missing > 0 {
 		filler := "\x00"
-		if c.PadSpace() {
+		if c.Name() == "latin2_czech_cs" {
+			filler = " "
+		} else if c.PadSpace() && c.Name() != "cp1250_czech_cs" {
 			filler = c.WeightString(" ")
 		}
 		weights += strings.Repeat(filler, missing/len(filler)+1)

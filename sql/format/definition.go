@@ -229,9 +229,9 @@ func (s Style) defaultClause(c *catalog.Column) string {
 	case v.Kind() == value.KindBit:
 		return fmt.Sprintf("b'%b'", v.Uint())
 	case !isUTF8MB3(v.Str()):
-		return fmt.Sprintf("0x%X", v.Str())
+		return fmt.Sprintf("0x%X", v.ToBytes(c.Type))
 	default:
-		return parse.QuoteString(v.String())
+		return parse.QuoteString(c.Type.TextCollation().Unicode(v.String()))
 	}
 }
 

@@ -34,7 +34,7 @@ func DefaultText(c *catalog.Column, zone *time.Location) value.Value {
 		untilZero, _, _ := strings.Cut(v.Str(), "\x00")
 		return value.Text(fmt.Sprintf("0x%X", untilZero))
 	}
-	return value.Text(v.String())
+	return value.Text(c.Type.TextCollation().Unicode(v.String()))
 }
 
 // EscapeExpression spells a stored expression as information_schema does, with its quotes escaped.

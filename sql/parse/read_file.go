@@ -93,7 +93,9 @@ func (r *reader) shortDelimiter() *string {
 
 func (r *reader) loadData() ast.StmtNode {
 	node := &ast.LoadDataStmt{FileLocRef: ast.FileLocServerOrRemote}
-	r.expect("DATA")
+	if r.expectAny("DATA", "XML") == "XML" {
+		node.Format = new("XML")
+	}
 	r.acceptAny("LOW_PRIORITY", "CONCURRENT") // they mean nothing to a transactional table
 	r.accept("FROM")
 	if r.accept("LOCAL") {
@@ -120,10 +122,14 @@ func (r *reader) loadData() ast.StmtNode {
 	if r.acceptCharsetKeyword() {
 		node.Charset = new(r.charsetName())
 	}
-	if r.follows("ROWS", "IDENTIFIED") {
-		r.unsupported("LOAD XML")
+	var rowTag *string
+	if r.accept("ROWS", "IDENTIFIED", "BY") {
+		rowTag = new(r.bytes())
 	}
 	node.FieldsInfo, node.LinesInfo = r.fieldsClause(), r.linesClause()
+	if rowTag != nil && node.LinesInfo == nil { // to MySQL the two clauses are one
+		node.LinesInfo = &ast.LinesClause{Terminated: rowTag}
+	}
 	if r.accept("IGNORE") {
 		node.IgnoreLines = new(r.number(64))
 		r.expectAny("LINES", "ROWS")

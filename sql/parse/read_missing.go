@@ -6,7 +6,6 @@ import "strings"
 var missingFeatures = byPrefix(map[string]string{
 	"loadable functions":                     "CREATE AGGREGATE",
 	"SHOW ... CODE":                          "SHOW PROCEDURE CODE, SHOW FUNCTION CODE",
-	"LOAD XML":                               "LOAD XML",
 	"IMPORT TABLE":                           "IMPORT TABLE",
 	"CLONE":                                  "CLONE",
 	"ALTER INSTANCE":                         "ALTER INSTANCE",

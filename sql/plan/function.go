@@ -34,7 +34,11 @@ func (f *Function) Call(args []expr.Expr) expr.Expr {
 		binding.Volatility = expr.PerStatement
 	}
 	f.ArgTypes = expr.TypesOf(args)
-	call := binding.Finish(p.Returns, expr.Leniently(func(x expr.Invocation, args []value.Value) (value.Value, error) {
+	returns := *p.Returns
+	if returns.IsString() { // unlike a variable's, it yields to a column's collation
+		returns.Coercibility = value.CoercibilityLiteral
+	}
+	call := binding.Finish(&returns, expr.Leniently(func(x expr.Invocation, args []value.Value) (value.Value, error) {
 		return x.Connection.(Caller).CallFunction(f, args)
 	}))
 	call.Detail = storedCall

@@ -2,6 +2,7 @@ package value
 
 import (
 	"fmt"
+	"unicode/utf8"
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value/collate"
@@ -32,6 +33,9 @@ func ClientString(text string, client, connection Collation) (Value, *sqlerr.Err
 	converted, lost := connection.Recode(text, client)
 	if lost < 0 {
 		return Text(converted), nil
+	}
+	if !utf8.FullRuneInString(text[lost:]) { // a character that was cut short is dropped
+		converted, _ = connection.Recode(text[:lost], client)
 	}
 	warning := errCannotRecode.New(abbreviate(client.Bytes(text)), client.Charset(), connection.Charset())
 	return Text(converted), warning

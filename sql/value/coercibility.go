@@ -41,15 +41,22 @@ func (c claim) String() string {
 // which the caller may replace by the connection's.
 func CommonCollation(op string, types ...*Type) (Collation, Coercibility, error) {
 	winner := claim{CollationBinary, CoercibilityNull, true}
+	undecided := false
 	for i, t := range types {
 		next, ok := claimOf(t), true
 		if i > 0 {
 			next, ok = winner.against(next)
 		}
-		if !ok {
+		if !ok && winner.collation.SameCharset(t.TextCollation()) {
 			return 0, 0, illegalMix(op, types)
 		}
+		if !ok { // a later COLLATE may still decide between two character sets
+			next, undecided = claim{collation: CollationBinary, coercibility: CoercibilityNone}, true
+		}
 		winner = next
+	}
+	if undecided && winner.coercibility != CoercibilityExplicit {
+		return 0, 0, illegalMix(op, types)
 	}
 	if winner.coercibility == CoercibilityNumeric {
 		return CollationDefault, CoercibilityNumeric, nil

@@ -238,7 +238,7 @@ func (t *Type) parameters() string {
 		escape := strings.NewReplacer("'", "''", `\`, `\\`, "\x00", `\0`, "\n", `\n`, "\r", `\r`)
 		quoted := make([]string, len(t.Members))
 		for i, name := range t.Members {
-			quoted[i] = "'" + escape.Replace(name) + "'"
+			quoted[i] = "'" + escape.Replace(t.Collation.Unicode(name)) + "'"
 		}
 		return "(" + strings.Join(quoted, ",") + ")"
 	}

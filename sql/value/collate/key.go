@@ -140,10 +140,10 @@ func DecodeBytesKey(part []byte, mask byte) string {
 // PrefixKeyRange returns key parts low and high such that every string of a collation
 // that is LIKE 'prefix%' has a key part k with low <= k < high.
 func PrefixKeyRange(prefix string, c Collation) (low, high []byte) {
-	if !c.rules().contextFree {
-		prefix = ""
+	low = []byte{keyStart}
+	if c.rules().contextFree {
+		low = c.appendKeyBody(nil, prefix, true)
 	}
-	low = c.appendKeyBody(nil, prefix, true)
 	high = slices.Clone(low)
 	for high[len(high)-1] == 0xFF {
 		high = high[:len(high)-1]

@@ -86,7 +86,7 @@ func appendThai(buf []byte, raw string, weights *codemap.Map) []byte {
 	for i := 0; i < len(raw); i++ {
 		b := raw[i]
 		weight, changed := weights.Get(uint32(b))
-		if !changed {
+		if !changed || b == 0 {
 			weight = uint32(b)
 		}
 		switch {

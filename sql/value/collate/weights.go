@@ -169,6 +169,10 @@ func (r *collationRules) useLegacyWeights(order string) (oneLevel bool) {
 		return false
 	case order == "_thai_ci":
 		r.appendWeights = func(buf []byte, text string) []byte { return appendThai(buf, l.encode(text), weights) }
+		r.shown = func(buf []byte, text string) []byte { // as far as the first NUL
+			shown, _, _ := strings.Cut(text, "\x00")
+			return append(r.appendWeights(buf, shown), strings.Repeat(" ", r.charset.usual.Length(text[len(shown):]))...)
+		}
 		return false
 	}
 	return true
