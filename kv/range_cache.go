@@ -62,8 +62,8 @@ func offsetOf(entries, key []byte) (offset int) {
 
 func (c *rangeCache) isFull() bool { return c.size.Load() >= c.limit-2*pageSize }
 
-// read appends to buf the entries of one page from key on, and returns where that page ends.
-func (c *rangeCache) read(key, buf []byte) (entries, end []byte, hit bool) {
+// read appends to buf the entries of one page from key up to limit, and returns where that page ends.
+func (c *rangeCache) read(key, limit, buf []byte) (entries, end []byte, hit bool) {
 	if c.size.Load() == 0 {
 		return buf, nil, false
 	}
@@ -76,7 +76,11 @@ func (c *rangeCache) read(key, buf []byte) (entries, end []byte, hit bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.unread = 0
-	return append(buf, p.entries[offsetOf(p.entries, key):]...), p.End, true
+	entries = p.entries[offsetOf(p.entries, key):]
+	if limit != nil && bytes.Compare(limit, p.End) < 0 {
+		entries = entries[:offsetOf(entries, limit)]
+	}
+	return append(buf, entries...), p.End, true
 }
 
 // add caches entries as all the keys of sp, as far as the next page. It does so only

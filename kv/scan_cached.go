@@ -18,6 +18,8 @@ const (
 	minRecorded = 8
 	// One miss in so many is recorded even if it is short or the cache is full, which favours the hot spans.
 	missesPerSample = 32
+	// While the cache has room, one short scan in so many fills a page from its start, for the probes to come.
+	missesPerFill = 4
 )
 
 // A scanPage is a scanner's copy of a page or, later, its recording.
@@ -27,25 +29,27 @@ type scanPage struct {
 	next int
 	end  []byte
 
-	recording   bool
-	start       []byte
-	last, count int // the offset of the last entry recorded, and how many there are
-	keepsShort  bool
+	recording         bool
+	start             []byte
+	last, count       int // the offset of the last entry recorded, and how many there are
+	keepsShort, fills bool
 }
 
 // turnPage copies the page that has the scan's edge, or else turns to Pebble.
 func (sc *Scanner) turnPage() error {
 	p, hit := sc.page, false
 	continues := p.end != nil
-	if p.entries, p.end, hit = sc.store.ranges.read(sc.edge, p.entries[:0]); hit {
+	if p.entries, p.end, hit = sc.store.ranges.read(sc.edge, sc.span.End, p.entries[:0]); hit {
 		if invariants.Enabled {
 			sc.store.checkCachedPage(sc.edge)
 		}
 		p.next, sc.seek = 0, false
 		return sc.store.afterRead(sc.readTS, nil)
 	}
-	sampled := sc.store.ranges.misses.Add(1)%missesPerSample == 0
-	p.recording, p.keepsShort = sampled || !sc.store.ranges.isFull(), sampled || continues
+	misses, hasRoom := sc.store.ranges.misses.Add(1), !sc.store.ranges.isFull()
+	sampled := misses%missesPerSample == 0
+	p.recording, p.keepsShort = sampled || hasRoom, sampled || continues
+	p.fills = hasRoom && !continues && misses%missesPerFill == 0
 	p.start, p.count = append(p.start[:0], sc.edge...), 0
 	return sc.openCursor()
 }
@@ -102,6 +106,10 @@ func (sc *Scanner) endRecording(whole bool) {
 		return
 	}
 	p.recording = false
+	if p.count < minRecorded && p.fills && whole {
+		p.entries = sc.store.fillPage(p.start, p.entries[:0])
+		return
+	}
 	if p.count < minRecorded && !p.keepsShort || p.count == 0 && !whole {
 		return
 	}
@@ -110,4 +118,31 @@ func (sc *Scanner) endRecording(whole bool) {
 		covered.End = span.After(cacheEntry(p.entries[p.last:]).key())
 	}
 	sc.store.ranges.add(covered, p.entries, sc.cursor.isFresh)
+}
+
+// fillPage offers the cache the keys from start on, as many as fit a page. It returns buf, which it has used.
+// A failure is left for a scan that needs those keys.
+func (s *Store) fillPage(start, buf []byte) []byte {
+	covered := span.Span{Start: start, End: span.PrefixEnd(start[:min(len(start), 1)])}
+	if covered.End == nil {
+		return buf
+	}
+	c, err := s.spanCursor(writeColumn, covered.Start, covered.End)
+	if err != nil {
+		return buf
+	}
+	defer c.close()
+	for ok := c.iter.First(); ok; ok = c.iter.NextPrefix() {
+		key, _ := c.version()
+		w, err := c.write()
+		if err != nil || w.op.hasData() || len(buf)+entryHeader+len(key)+len(w.value) > pageSize {
+			covered.End = key
+			break
+		}
+		buf = appendEntry(buf, key, Version{w.value, w.commitTS})
+	}
+	if c.iter.Error() == nil && !covered.Empty() {
+		s.ranges.add(covered, buf, c.isFresh)
+	}
+	return buf
 }

@@ -57,7 +57,7 @@ func (s *Store) checkCachedPage(from []byte) {
 }
 
 func (s *Store) compareCachedPage(from []byte) string {
-	entries, end, hit := s.ranges.read(from, nil)
+	entries, end, hit := s.ranges.read(from, nil, nil)
 	if !hit {
 		return ""
 	}

@@ -137,6 +137,7 @@ func (t *textRun) compile() (*Executable, parse.OperandSet, error) {
 	for i, operand := range t.shape.Operands {
 		if operand != 0 {
 			request.Params[i].Keep = func() { needed |= operand }
+			request.Params[i].Assigned = operand&t.shape.Assigned != 0
 		}
 	}
 	p, err := bind.Statement(f.Stmt.Environment(), request)

@@ -56,6 +56,8 @@ type Param struct {
 	Marker, Lifted bool
 	// Keep is set, during binding alone, for a lifted operand. It says that the plan needs the literal itself.
 	Keep func()
+	// Assigned is set for an operand that has no part in finding rows.
+	Assigned bool
 
 	// Binding fills in the rest. Place is the type that a marker's place expects, or nil.
 	Place  *value.Type

@@ -187,7 +187,7 @@ func IsLiteral(e Expr) bool {
 	if !isFromLiterals(e) {
 		return false
 	}
-	keepOperands(e)
+	keepOperands(e, true)
 	return firstLifted(e) == nil
 }
 

@@ -35,9 +35,9 @@ func hasOperand(e Expr) bool {
 	return false
 }
 
-func keepOperands(e Expr) {
+func keepOperands(e Expr, evenAssigned bool) {
 	Walk(e, func(e Expr) bool {
-		if p, ok := e.(*Param); ok && p.Keep != nil {
+		if p, ok := e.(*Param); ok && p.Keep != nil && (evenAssigned || !p.Assigned) {
 			p.Keep()
 		}
 		return hasOperand(e)
@@ -87,7 +87,7 @@ func admitLifted(name string, args []Expr) error {
 	invariant := All(args, IsInvariant)
 	for _, arg := range args {
 		if isLogical && IsInvariant(arg) || !isLogical && compares == invariant {
-			keepOperands(arg)
+			keepOperands(arg, false)
 		}
 	}
 	return nil

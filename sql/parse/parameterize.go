@@ -1,6 +1,10 @@
 package parse
 
-import "github.com/percolite/percolite/sql/value"
+import (
+	"slices"
+
+	"github.com/percolite/percolite/sql/value"
+)
 
 // maxShapeTokens is the size of the largest statement to lift from.
 // A larger one rarely recurs, and is mostly [LiteralRows].
@@ -12,6 +16,8 @@ type Shape struct {
 	Literals []value.Value
 	// Operands has, for each literal, its bit if it is an operand, and otherwise none.
 	Operands []OperandSet
+	// Assigned are the operands in the values of SET, outside any condition.
+	Assigned OperandSet
 }
 
 // An OperandSet has a bit for each of a statement's first operands: the literals that
@@ -30,6 +36,7 @@ const AllOperands OperandSet = 1<<31 - 1
 // does not either, and gives the right message.
 func (s *Shape) Lift(sql string, mode value.Mode, kept OperandSet) bool {
 	s.Text, s.Literals, s.Operands = s.Text[:0], s.Literals[:0], s.Operands[:0]
+	s.Assigned = 0
 	l := lifter{scanner: scanner{sql: sql, mode: mode}, kept: kept, nextOperand: 1}
 	if !l.start() {
 		return false
@@ -40,6 +47,9 @@ func (s *Shape) Lift(sql string, mode value.Mode, kept OperandSet) bool {
 			if v, operand, ok := l.literal(t); ok {
 				s.Text = append(append(s.Text, sql[copied:t.start]...), '?')
 				s.Literals, s.Operands = append(s.Literals, v), append(s.Operands, operand)
+				if l.isAssigning() {
+					s.Assigned |= operand
+				}
 				copied, t = l.at, l.last
 			}
 		}
@@ -83,6 +93,10 @@ type lifter struct {
 	kept, nextOperand                            OperandSet
 	// afterLiteral is set if the last token was one. What it meets, as in 1 = 1, stays in the shape.
 	afterLiteral bool
+}
+
+func (l *lifter) isAssigning() bool {
+	return l.clauses[0] == clauseSet && !slices.Contains(l.clauses[:l.depth+1], clauseCondition)
 }
 
 func (l *lifter) start() bool {
