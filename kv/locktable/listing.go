@@ -18,6 +18,11 @@ type Held struct {
 // The keys of a very large transaction are left out, or show as the range that they lie in.
 func (t *Table) Held(limit int) []Held {
 	var names, keys []Held
+	t.eachLocal(func(o *Owner) {
+		for _, h := range o.local.holds {
+			names = append(names, Held{Name: h.name}.by(o, h.mode))
+		}
+	})
 	for i := range t.shards {
 		s := &t.shards[i]
 		s.mu.Lock()
