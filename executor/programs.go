@@ -15,6 +15,7 @@ import (
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/sql/wire"
+	"github.com/percolite/percolite/txn"
 )
 
 // Outermost implements program.Host.
@@ -54,6 +55,9 @@ func (e *Engine) newScheduler() *scheduler.Scheduler {
 	srv := e.server
 	return &scheduler.Scheduler{
 		Catalog: srv.Catalog, Store: srv.Store, Log: srv.Log, Run: e.runEvent,
+		WitnessDrop: func(event *catalog.Program) txn.Witness {
+			return srv.History.OwnStatement(srv.Globals, event.Database, "DROP EVENT IF EXISTS "+parse.QuoteName(event.Name))
+		},
 		IsOn: func() bool {
 			return srv.Globals.Named("event_scheduler").Str() == "ON" && srv.Globals.Named("super_read_only").Int() == 0
 		},

@@ -268,3 +268,15 @@ func TestSemiSynchronousCommitWaitsForTheReceiver(t *testing.T) {
 	source.root.run("SET GLOBAL rpl_semi_sync_source_timeout = 10", "INSERT INTO t VALUES (3)")
 	source.root.awaitField("SHOW STATUS LIKE 'Rpl_semi_sync_source_status'", "Value", "OFF")
 }
+
+func TestReplicaDropsAnEventThatIsOver(t *testing.T) {
+	t.Parallel()
+	source, replica := startLogging(t, 1), startLogging(t, 2)
+	replica.root.follow(source)
+	source.root.run("CREATE TABLE t (a INT)",
+		"CREATE EVENT once ON SCHEDULE AT NOW() + INTERVAL 1 SECOND DO INSERT INTO t VALUES (1)")
+	source.root.awaitField("SHOW EVENTS", "Name", "")
+	replica.root.catchUp(source)
+	replica.root.expect("SHOW EVENTS", "")
+	replica.root.expect("SELECT * FROM t", "1")
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/percolite/percolite/sql/binlog"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/format"
+	"github.com/percolite/percolite/sql/sysvar"
 	"github.com/percolite/percolite/sql/table"
 	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/sql/value/collate"
@@ -192,4 +193,32 @@ func (r *Recorder) logContents(t txn.Txn, of *catalog.Table) error {
 		}
 	}
 	return rows.Err()
+}
+
+// An ownStatement stands in the log for a change that the server makes of its own accord.
+type ownStatement struct {
+	logs     bool
+	serverID uint32
+	query    binlog.Query
+}
+
+// OwnStatement returns a witness that logs a statement in the transaction that it is shown.
+func (h *History) OwnStatement(globals *sysvar.Globals, database, text string) txn.Witness {
+	utf8 := uint16(collate.Default)
+	settings := &binlog.Settings{
+		Client: utf8, Connection: utf8, Server: utf8, AutoIncrementStep: 1, AutoIncrementOffset: 1,
+	}
+	return &ownStatement{
+		logs: h.Log != nil, serverID: globals.Settings().Replication.ServerID,
+		query: binlog.Query{Database: database, Text: text, Settings: settings},
+	}
+}
+
+func (s *ownStatement) Witness(t txn.Txn) error {
+	if !s.logs {
+		return nil
+	}
+	origin := source.AppendOrigin(nil, &source.Origin{ServerID: s.serverID, Alone: true})
+	h := binlog.Header{Type: binlog.TypeQuery, Time: uint32(time.Now().Unix())}
+	return t.Journal().Append(source.AppendEvent(origin, h, s.query.Append(nil)))
 }

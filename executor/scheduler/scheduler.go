@@ -37,6 +37,8 @@ type Scheduler struct {
 	IsOn func() bool
 	// Run runs the body of an event, and must end with ctx. Many goroutines call it.
 	Run func(ctx context.Context, event *catalog.Program) error
+	// WitnessDrop, unless nil, returns who must see the transaction that drops an event which is over.
+	WitnessDrop func(event *catalog.Program) txn.Witness
 
 	// since is when the scheduler was last turned on, and zero while it is off.
 	since time.Time
@@ -182,6 +184,9 @@ func (s *Scheduler) completeIfAbandoned(ctx context.Context, event *catalog.Prog
 
 // complete drops an event that is over, or disables it if it is to be preserved. One that was altered meanwhile stays.
 func (s *Scheduler) complete(ctx context.Context, event *catalog.Program) error {
+	if s.WitnessDrop != nil && !event.Schedule.Preserve {
+		ctx = txn.WithWitness(ctx, s.WitnessDrop(event))
+	}
 	return s.Catalog.Apply(ctx, func(change *catalog.Change) error {
 		switch {
 		case change.Schema().Program(event.Kind, event.Database, event.Name) != event:

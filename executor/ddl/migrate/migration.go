@@ -80,6 +80,9 @@ func (m *Migration) Run() (err error) {
 			m.editor.Abandon(m.scratch...)
 		}
 	}()
+	if err := m.checkRepeatable(); err != nil {
+		return err
+	}
 	if m.rebuild || m.verify || len(m.indexes)+len(m.uncheckedKeys) > 0 {
 		m.stmt.Eval.Strict = m.builder.Strict()
 		if m.converter, err = m.newConverter(); err != nil {
