@@ -155,10 +155,12 @@ func (c *connection) Fields(table string) ([]value.ResultColumn, error) {
 func (c *connection) Statistics() string {
 	srv := c.engine.server
 	uptime := time.Since(srv.Started).Seconds()
-	counts := srv.UsageTotals().Counts
-	questions := counts[usage.Questions]
-	return fmt.Sprintf("Uptime: %.0f  Threads: %d  Questions: %d  Slow queries: %d  Queries per second avg: %.3f",
-		uptime, srv.SessionCount(), questions, counts[usage.SlowQueries], float64(questions)/uptime)
+	totals := srv.UsageTotals()
+	questions := totals.Counts[usage.Questions]
+	open, opened := srv.Usage.Tables.Counts()
+	return fmt.Sprintf("Uptime: %.0f  Threads: %d  Questions: %d  Slow queries: %d  Opens: %d  Flush tables: %d  "+
+		"Open tables: %d  Queries per second avg: %.3f", uptime, srv.SessionCount(), questions,
+		totals.Counts[usage.SlowQueries], opened, totals.Of(usage.CommandNamed("flush")), open, float64(questions)/uptime)
 }
 
 // State implements wire.Session.

@@ -120,7 +120,7 @@ func TestWatchersSeeNoPasswordAndOnlyWhatTheyMay(t *testing.T) {
 	e, root := watchedTable(t, embeddedStore)
 	logs := t.TempDir()
 	root.do("SET long_query_time = 0", fmt.Sprintf(`SET GLOBAL slow_query_log_file = '%s/slow', GLOBAL slow_query_log = 1,
-		GLOBAL general_log_file = '%[1]s/general', GLOBAL general_log = 1`, logs),
+		GLOBAL general_log_file = '%[1]s/general', GLOBAL general_log = 1, GLOBAL log_slow_extra = 1`, logs),
 		"CREATE USER u IDENTIFIED BY 'hunter2'", "CREATE USER plain, watcher", "GRANT PROCESS ON *.* TO watcher",
 		"PREPARE s FROM 'SET PASSWORD FOR u = ''hunter2'''", "EXECUTE s", "SET @private = 'mine'")
 	root.expect("ALTER USER u IDENTIFIED BY hunter2", "error 1064")
@@ -133,7 +133,7 @@ func TestWatchersSeeNoPasswordAndOnlyWhatTheyMay(t *testing.T) {
 		shown += string(log)
 	}
 	entry := regexp.MustCompile(`\n# User@Host: root\[root\] @ localhost \[\]  Id: +1\n` +
-		`# Query_time: [\d.]+  Lock_time: 0.000000 Rows_sent: 1  Rows_examined: 1 .*\n` +
+		`# Query_time: [\d.]+  Lock_time: 0.000000 Rows_sent: 1  Rows_examined: 1 .* Read_key: 1 .*\n` +
 		"use `test`;\nSET timestamp=\\d+;\nSELECT '\n # Time: forged' FROM t WHERE id = 1;\n")
 	if strings.Contains(shown, "hunter2") || !entry.MatchString(shown) {
 		t.Errorf("a password, or no whole entry, in:\n%s", shown)
@@ -195,6 +195,7 @@ func TestViewsOfSys(t *testing.T) {
 		"both_ways,ALTER TABLE `test`.`t` DROP INDEX `a`")
 	c.expect("SELECT * FROM sys.schema_tables_with_full_table_scans", "test,t,4")
 	c.expect("SELECT table_name, max_value, auto_increment_ratio FROM sys.schema_auto_increment_columns", "n,127,0.7874")
+	c.expect("SHOW GLOBAL STATUS LIKE 'Open%tables'", "Open_tables,1;Opened_tables,1")
 	for view := range strings.SplitSeq(c.text("SHOW TABLES FROM sys"), ";") {
 		if answer := c.text("SELECT * FROM sys." + view); strings.HasPrefix(answer, "error") {
 			t.Errorf("%s: %s", view, answer)
@@ -231,4 +232,13 @@ func TestInitConnectSparesAdministrators(t *testing.T) {
 	_, err := e.Open(wire.Client{ID: 3, User: "app", Host: "localhost", Local: true, Disconnect: func() {}})
 	root.compare("a login", new(transcript).answer(err), "error 1184")
 	connect(t, e, 4).expect("SELECT @a", "NULL")
+}
+
+// mysqldump asks in the first way, and must not dump them. phpMyAdmin asks in the second.
+func TestGrantTablesAreListedOnlyByName(t *testing.T) {
+	c := connect(t, startEngine(t, embeddedStore), 1)
+	c.do("USE mysql", "SHOW TABLES")
+	if listed := c.text("SHOW TABLES FROM mysql"); !strings.Contains(listed, "tables_priv") {
+		t.Errorf("got %s", listed)
+	}
 }

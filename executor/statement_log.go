@@ -8,6 +8,7 @@ import (
 	"github.com/percolite/percolite/executor/execute"
 	"github.com/percolite/percolite/executor/querylog"
 	"github.com/percolite/percolite/executor/usage"
+	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
 )
@@ -43,7 +44,7 @@ func (e *Engine) startCounting(dataDirectory string) {
 // account counts and logs a statement that has ended.
 func (c *connection) account(result value.Result, err error) {
 	s := c.session
-	event, meter := s.Measure(result, err), c.frame.Stmt.Meter()
+	event, meter := s.Measure(result, err), c.frame.Stmt.Meter
 	settings := c.engine.server.Globals.Settings()
 	isSlow := event.Took >= s.Vars.LongQueryTime
 	if isSlow {
@@ -75,6 +76,10 @@ func (c *connection) commandName() string {
 
 func (c *connection) logSlow(event *usage.Event, meter *usage.Meter) {
 	s, srv := c.session, c.engine.server
+	if srv.Globals.Named("log_slow_admin_statements").Int() == 0 &&
+		usage.CommandOf(string(parse.AppendDigest(nil, event.Text, s.Vars.Mode))).IsAdministrative() {
+		return
+	}
 	file := srv.Globals.Named("slow_query_log_file").Str()
 	if file == defaultSlowLog {
 		srv.Log.Warn("slow statement", "connection", s.ConnectionID(), "user", s.Account(), "database", s.Database(),
@@ -82,6 +87,7 @@ func (c *connection) logSlow(event *usage.Event, meter *usage.Meter) {
 	}
 	c.engine.logs.Slow(file, &querylog.SlowStatement{
 		Client: &s.Client, Account: s.Login.User, Event: event, Meter: meter, Text: s.ShownStatement(maxFiledStatement),
+		Extra: srv.Globals.Named("log_slow_extra").Int() != 0,
 	})
 }
 

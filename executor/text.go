@@ -50,7 +50,7 @@ func (c *connection) parse(sql string) (*parse.Statement, error) {
 	mode := c.session.Vars.Mode
 	for _, cached := range c.recent {
 		if cached.stmt != nil && cached.sql == sql && cached.mode == mode {
-			c.frame.Stmt.UseMemo(sql, cached.memo)
+			c.frame.Stmt.Conn.UseMemo(sql, cached.memo)
 			return cached.stmt, nil
 		}
 	}

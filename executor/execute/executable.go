@@ -89,7 +89,7 @@ func (x *Executable) Execute(params []value.Value, out Sink) (value.Result, erro
 	}
 	s.BeginRows()
 	err := x.RunQuery(params, out, limit)
-	s.Meter().Add(usage.RowsSent, x.found)
+	s.Meter.Add(usage.RowsSent, x.found)
 	return value.Result{}, err
 }
 

@@ -32,7 +32,7 @@ func Run[N ast.StmtNode](r *Request, node N) error {
 // Reply sends a result set that is already in memory.
 func (r *Request) Reply(columns []value.ResultColumn, rows [][]value.Value) error {
 	r.Stmt.BeginRows()
-	r.Stmt.Meter().Add(usage.RowsSent, uint64(len(rows)))
+	r.Stmt.Meter.Add(usage.RowsSent, uint64(len(rows)))
 	if err := r.Out.Columns(columns); err != nil {
 		return err
 	}

@@ -34,7 +34,7 @@ func (f *Frame) RunText(sql string, out Sink, parseAndRun func() (value.Result, 
 	case err != nil:
 		return value.Result{}, err
 	case x != nil && x.accepts(t.args.Values, &t.settings):
-		s.UseMemo(sql, &x.memo)
+		s.Conn.UseMemo(sql, &x.memo)
 		return x.Execute(t.args.Values, out)
 	case x != nil:
 		return parseAndRun()

@@ -128,6 +128,7 @@ func (l *Lister) GlobalStatus() Status {
 		"Uptime_since_flush_status": int(time.Since(flushedAt).Seconds()),
 	})
 	maps.Copy(status, srv.Replication.StatusVariables())
+	status["Open_tables"], status["Opened_tables"] = srv.Usage.Tables.Counts()
 	maps.Copy(status, storageStatus(srv.Store.Measure()))
 	return status
 }

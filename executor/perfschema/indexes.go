@@ -49,7 +49,7 @@ func eachUse(add func(*lister, *catalog.Table, *usage.Table)) func(*lister) erro
 	return func(l *lister) error {
 		return l.EachTable(func(l *lister, t *catalog.Table) error {
 			if t.View == nil && !t.System {
-				add(l, t, l.Stmt.Tables.Usage(t))
+				add(l, t, l.System.Sources.Usage.Tables.Peek(t.ID))
 			}
 			return nil
 		})

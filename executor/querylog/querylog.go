@@ -44,6 +44,8 @@ type SlowStatement struct {
 	Meter   *usage.Meter
 	// Text must hold no password.
 	Text string
+	// Extra asks for more counters.
+	Extra bool
 }
 
 // oneLine keeps a name from ending its line.
@@ -59,17 +61,15 @@ func (l *Logs) Slow(path string, s *SlowStatement) {
 	if s.Client.Port != 0 {
 		address = host
 	}
-	var errorNumber uint16
-	if e.Err != nil {
-		errorNumber = e.Err.Code
-	}
 	entry := fmt.Appendf(nil, "# Time: %s\n# User@Host: %s[%s] @ %s [%s]  Id: %5d\n",
 		e.Started.Add(e.Took).In(l.Zone()).Format(timeFormat), oneLine.Replace(s.Account), oneLine.Replace(s.Client.User),
 		host, address, s.Client.ID)
 	entry = fmt.Appendf(entry, "# Query_time: %.6f  Lock_time: %.6f Rows_sent: %d  Rows_examined: %d",
 		e.Took.Seconds(), time.Duration(m.Get(usage.LockTime)).Seconds(), m.Get(usage.RowsSent), m.Get(usage.RowsExamined))
-	entry = fmt.Appendf(entry, " Rows_affected: %d Errno: %d Sort_rows: %d Created_tmp_disk_tables: %d\n",
-		m.Get(usage.RowsAffected), errorNumber, m.Get(usage.SortRows), m.Get(usage.TmpDiskTables))
+	if s.Extra {
+		entry = s.appendExtra(entry)
+	}
+	entry = append(entry, '\n')
 	if e.Schema != "" {
 		entry = fmt.Appendf(entry, "use %s;\n", parse.QuoteName(oneLine.Replace(e.Schema)))
 	}
@@ -78,6 +78,29 @@ func (l *Logs) Slow(path string, s *SlowStatement) {
 		text = " " + text
 	}
 	l.append(path, fmt.Appendf(entry, "SET timestamp=%d;\n%s;\n", e.Started.Unix(), text))
+}
+
+var extraCounters = []struct {
+	name    string
+	counter usage.Counter
+}{
+	{"Rows_affected", usage.RowsAffected}, {"Read_first", usage.ReadFirst}, {"Read_last", usage.ReadLast},
+	{"Read_key", usage.ReadKey}, {"Read_next", usage.ReadNext}, {"Read_prev", usage.ReadPrev},
+	{"Read_rnd_next", usage.ReadRndNext}, {"Sort_merge_passes", usage.SortMergePasses},
+	{"Sort_range_count", usage.SortRange}, {"Sort_rows", usage.SortRows}, {"Sort_scan_count", usage.SortScan},
+	{"Created_tmp_disk_tables", usage.TmpDiskTables}, {"Created_tmp_tables", usage.TmpTables},
+}
+
+func (s *SlowStatement) appendExtra(entry []byte) []byte {
+	var errorNumber uint16
+	if s.Event.Err != nil {
+		errorNumber = s.Event.Err.Code
+	}
+	entry = fmt.Appendf(entry, " Thread_id: %d Errno: %d", s.Client.ID, errorNumber)
+	for _, extra := range extraCounters {
+		entry = fmt.Appendf(entry, " %s: %d", extra.name, s.Meter.Get(extra.counter))
+	}
+	return entry
 }
 
 // General appends to the general log.

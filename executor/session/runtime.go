@@ -16,7 +16,7 @@ import (
 // Attach points a runtime at the statement, and at t unless it reads no stored table.
 func (s *Statement) Attach(r *query.Runtime, t txn.Txn, params []value.Value) {
 	r.Txn, r.Memory, r.Host = s.Tx.Reader(t), &s.memory, host{s}
-	r.Meter = s.Meter()
+	r.Meter = s.Meter
 	s.AttachEnv(&r.Env)
 	r.Env.Params = params
 }

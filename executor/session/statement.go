@@ -9,6 +9,7 @@ import (
 	"github.com/percolite/percolite/executor/query"
 	"github.com/percolite/percolite/executor/record"
 	"github.com/percolite/percolite/executor/transaction"
+	"github.com/percolite/percolite/executor/usage"
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/sqlerr"
@@ -40,13 +41,15 @@ type Statement struct {
 	Locks  locks.Scope
 
 	// These are its views of the session.
-	Client   *wire.Client
-	Vars     *sysvar.Session
-	Tx       *transaction.Control
-	Log      *record.Recorder
-	Conn     Connection
-	Tables   Tables
-	Access   Access
+	Client *wire.Client
+	Vars   *sysvar.Session
+	Tx     *transaction.Control
+	Log    *record.Recorder
+	Conn   Connection
+	Tables Tables
+	Access Access
+	// Meter counts for the client's statement, and for all inside it.
+	Meter    *usage.Meter
 	Programs Programs
 
 	session       *Session
@@ -99,7 +102,7 @@ func (s *Statement) init(session *Session, parent *Statement) {
 	s.Client, s.Vars, s.Tx = &session.Client, &session.Vars, session.tx
 	s.Conn, s.Tables, s.Access = Connection{s}, Tables{s}, Access{s}
 	s.Programs, s.Log = Programs{s}, session.log
-	s.Locks.Manager = session.locks
+	s.Locks.Manager, s.Meter = session.locks, &session.counting.meter
 	s.memory = query.NewQuota(session.server.Budget)
 	s.identity = &session.identity
 	if parent != nil {

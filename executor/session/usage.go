@@ -3,6 +3,7 @@ package session
 import (
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/percolite/percolite/executor/usage"
@@ -26,9 +27,6 @@ type counting struct {
 	params []value.Value
 }
 
-// Meter counts for the client's statement, and for all inside it.
-func (s *Statement) Meter() *usage.Meter { return &s.session.counting.meter }
-
 // Usage returns the counters of a table, or nil if it is not one to keep them for.
 func (t Tables) Usage(of *catalog.Table) *usage.Table {
 	if of.Temporary || of.System {
@@ -38,9 +36,9 @@ func (t Tables) Usage(of *catalog.Table) *usage.Table {
 }
 
 // UseMemo spares the statement the work of finding its digest, if sql is what the client sent.
-func (s *Statement) UseMemo(sql string, memo *usage.Memo) {
-	if c := &s.session.counting; sql == c.event.Text {
-		c.memo = memo
+func (c Connection) UseMemo(sql string, memo *usage.Memo) {
+	if counting := &c.s.session.counting; sql == counting.event.Text {
+		counting.memo = memo
 	}
 }
 
@@ -53,7 +51,7 @@ func (s *Session) CountAs(sql string, params []value.Value, memo *usage.Memo) {
 // Count counts a command that is no statement of the client's.
 func (s *Session) Count(command usage.Command) { s.counting.thread.Count(command) }
 
-// BeginCounting must follow BeginStatement, and EndCounting must follow it.
+// BeginCounting follows BeginStatement. Measure and EndCounting then follow EndStatement.
 func (s *Session) BeginCounting(text string, started time.Time) {
 	s.counting.event = usage.Event{Number: s.activity.questions, Text: text, Schema: s.database, Started: started}
 }
@@ -136,6 +134,14 @@ func literalOf(v value.Value, limit int) string {
 	return "'" + quoteEscaper.Replace(text[:min(len(text), limit)]) + "'"
 }
 
+var protocolCommands = func() map[byte]usage.Command {
+	commands := map[byte]usage.Command{}
+	for number, name := range wire.CountedCommands {
+		commands[number] = usage.CommandNamed(name)
+	}
+	return commands
+}()
+
 // totals returns the session's, with those of its connection. Any goroutine may call it.
 func (s *Session) totals(reset bool) usage.Totals {
 	totals := s.counting.thread.Totals(reset)
@@ -143,10 +149,7 @@ func (s *Session) totals(reset bool) usage.Totals {
 	if link == nil {
 		return totals
 	}
-	read := func(counter interface {
-		Load() uint64
-		Swap(uint64) uint64
-	}) uint64 {
+	read := func(counter *atomic.Uint64) uint64 {
 		if reset {
 			return counter.Swap(0)
 		}
@@ -154,8 +157,8 @@ func (s *Session) totals(reset bool) usage.Totals {
 	}
 	totals.Counts[usage.BytesReceived] += read(&link.Received)
 	totals.Counts[usage.BytesSent] += read(&link.Sent)
-	for number, name := range wire.CountedCommands {
-		totals.Count(usage.CommandNamed(name), read(&link.Commands[number]))
+	for number, command := range protocolCommands {
+		totals.Count(command, read(&link.Commands[number]))
 	}
 	return totals
 }

@@ -25,7 +25,7 @@ func (s *statement) listTables() error {
 	}
 	s.begin("Tables:exact!" + infoschema.Choose(s.Full, ", Table_type:"+infoschema.TableTypes, ""))
 	s.nameFirstColumn("Tables_in_" + db.Name)
-	if db.Name == infoschema.MySQLSchema && s.Pattern == nil && !s.Full {
+	if db.Name == infoschema.MySQLSchema && s.DBName == "" && s.Pattern == nil && !s.Full {
 		// mysqldump --all-databases dumps what this lists. Loading that could not
 		// succeed here, and would replace the grant tables of a real MySQL.
 		return nil

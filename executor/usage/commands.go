@@ -173,6 +173,12 @@ func CommandNamed(name string) Command { return Command(slices.Index(commandName
 
 func (c Command) String() string { return commandNames[c] }
 
+// IsAdministrative reports whether log_slow_admin_statements governs the command.
+func (c Command) IsAdministrative() bool {
+	return slices.Contains([]string{"alter_table", "analyze", "check", "create_index", "drop_index", "optimize", "repair"},
+		c.String())
+}
+
 var dataVerbs = []string{"SELECT", "INSERT", "REPLACE", "UPDATE", "DELETE"}
 
 // CommandOf goes by the text of a digest.

@@ -40,8 +40,8 @@ type Tables struct {
 
 	mu   sync.RWMutex
 	byID map[uint64]*Table
-	// kept is the number of tables that the last search for dropped ones left.
-	kept int
+	// kept is the number of tables that the last search for dropped ones left, and opened counts all that were added.
+	kept, opened int
 }
 
 // Of returns the counters of a table.
@@ -62,8 +62,27 @@ func (t *Tables) Of(id uint64) *Table {
 	}
 	if t.byID[id] == nil {
 		t.byID[id] = new(Table)
+		t.opened++
 	}
 	return t.byID[id]
+}
+
+// Peek is Of for a reader, which adds no table.
+func (t *Tables) Peek(id uint64) *Table {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	if table := t.byID[id]; table != nil {
+		return table
+	}
+	return new(Table)
+}
+
+// Counts returns how many tables statements have used: those that still exist, and all.
+func (t *Tables) Counts() (open, opened int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.forgetDropped()
+	return len(t.byID), t.opened
 }
 
 func (t *Tables) forgetDropped() {

@@ -21,6 +21,9 @@ type Totals struct {
 // Count counts a command n times.
 func (t *Totals) Count(c Command, n uint64) { t.commands[c] += n }
 
+// Of returns the count of a command.
+func (t *Totals) Of(c Command) uint64 { return t.commands[c] }
+
 // Add adds other totals.
 func (t *Totals) Add(other *Totals) {
 	for i, n := range other.Counts {

@@ -161,7 +161,7 @@ func (w *Writer) add(row []value.Value) error {
 	if err := w.record(nil, row); err != nil {
 		return err
 	}
-	w.stmt.Meter().Changed(w.usage, usage.Inserts)
+	w.stmt.Meter.Changed(w.usage, usage.Inserts)
 	if err := w.putRow(nil, row); err != nil {
 		return err
 	}
@@ -199,7 +199,7 @@ func (w *Writer) Update(old, row []value.Value) error {
 			return err
 		}
 	}
-	w.stmt.Meter().Changed(w.usage, usage.Updates)
+	w.stmt.Meter.Changed(w.usage, usage.Updates)
 	if err := w.putRow(old, row); err != nil {
 		return err
 	}
@@ -275,7 +275,7 @@ func (w *Writer) Delete(old []value.Value) error {
 		return err
 	}
 	w.txn.AddChangedRows(1)
-	w.stmt.Meter().Changed(w.usage, usage.Deletes)
+	w.stmt.Meter.Changed(w.usage, usage.Deletes)
 	for _, index := range w.table.Indexes[1:] {
 		if err := w.deleteEntry(index, old); err != nil {
 			return err

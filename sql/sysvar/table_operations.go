@@ -20,7 +20,8 @@ var operations = []*Variable{
 
 	global("slow_query_log", onOff, off).sets(func(s *Settings, v value.Value) { s.SlowQueryLog = isOn(v) }),
 	global("slow_query_log_file", anyText, text("slow.log")),
-	global("log_slow_admin_statements", onOff, on).pin(),
+	global("log_slow_admin_statements", onOff, on),
+	global("log_slow_extra", onOff, off),
 	global("log_queries_not_using_indexes", onOff, off).sets(func(s *Settings, v value.Value) {
 		s.LogsUnindexed = isOn(v)
 	}),

@@ -21,11 +21,11 @@ type digest struct {
 	Scans                                                     bool
 }
 
-// digestQuery leaves out the page's own queries, which read the system tables from no database.
+// digestQuery leaves out the page's own queries, which set the zone and read the system tables, in no database.
 const digestQuery = `SELECT digest, schema_name, digest_text, query_sample_text, count_star, sum_timer_wait,
 	avg_timer_wait, quantile_99, sum_lock_time, sum_rows_examined / count_star, sum_rows_sent / count_star, sum_errors,
 	sum_no_index_used > 0 FROM performance_schema.events_statements_summary_by_digest
-	WHERE (schema_name IS NOT NULL OR IFNULL(digest_text, '') NOT LIKE '%\_schema_ . %') `
+	WHERE (schema_name IS NOT NULL OR IFNULL(digest_text, '') NOT RLIKE '_schema. [.] |^SET .time_zone. = [?]$') `
 
 func (r *reader) digests(rest string, args ...any) (digests []digest) {
 	seconds := func(picoseconds string) string { return formatSeconds(number(picoseconds) / 1e12) }
