@@ -54,6 +54,19 @@ func expectCaughtUp(t *testing.T, replica, source *Server) {
 	expect(t, replica.DB(), contentsOfT, textOf(t, source, contentsOfT))
 }
 
+// crashableDisk durably has the directory.
+func crashableDisk(dir string) *vfs.MemFS {
+	disk := vfs.NewCrashableMem()
+	must(0, disk.MkdirAll(dir, 0o700))
+	for dir != filepath.Dir(dir) {
+		dir = filepath.Dir(dir)
+		parent := must(disk.OpenDir(dir))
+		must(0, parent.Sync())
+		must(0, parent.Close())
+	}
+	return disk
+}
+
 // cutPower returns what is left of a disk amid commits to source, and how many rows had been acknowledged.
 func cutPower(t *testing.T, source *Server, disk *vfs.MemFS, random *rand.Rand) (left *vfs.MemFS, rows int64) {
 	var acknowledged atomic.Int64
@@ -81,7 +94,8 @@ func cutPower(t *testing.T, source *Server, disk *vfs.MemFS, random *rand.Rand) 
 }
 
 func TestLogHasExactlyTheCommitsAfterPowerCuts(t *testing.T) {
-	random, disk, dir := rand.New(rand.NewPCG(1, 2)), vfs.NewCrashableMem(), t.TempDir()
+	random, dir := rand.New(rand.NewPCG(1, 2)), t.TempDir()
+	disk := crashableDisk(dir)
 	source, replica := start(t, logging(onDisk(disk, dir), 1)), start(t, logging(Config{}, 2))
 	run(t, source.DB(), createT)
 	var acknowledged int64
@@ -98,7 +112,8 @@ func TestLogHasExactlyTheCommitsAfterPowerCuts(t *testing.T) {
 }
 
 func TestReplicaKeepsWhatItAcknowledgedThroughPowerCuts(t *testing.T) {
-	random, disk, dir := rand.New(rand.NewPCG(3, 4)), vfs.NewCrashableMem(), t.TempDir()
+	random, dir := rand.New(rand.NewPCG(3, 4)), t.TempDir()
+	disk := crashableDisk(dir)
 	source, replica := start(t, logging(Config{}, 1)), start(t, logging(onDisk(disk, dir), 2))
 	run(t, source.DB(), createT, "SET GLOBAL rpl_semi_sync_source_timeout = 600000")
 	follow(t, replica, source)
@@ -135,7 +150,7 @@ func TestReplicaStartsFromABackup(t *testing.T) {
 	expectCaughtUp(t, replica, source)
 }
 
-func TestLogSurvivesARunWithoutIt(t *testing.T) {
+func TestGTIDsSurviveARunWithoutTheLog(t *testing.T) {
 	plain := Config{Dir: t.TempDir()}
 	s := start(t, logging(plain, 1))
 	conn := must(s.DB().Conn(t.Context()))
@@ -147,13 +162,17 @@ func TestLogSurvivesARunWithoutIt(t *testing.T) {
 	}
 	s = start(t, logging(plain, 1))
 	run(t, s.DB(), "XA COMMIT 'x'")
+	replica := start(t, logging(Config{}, 2))
+	follow(t, replica, s)
+	expectCaughtUp(t, replica, s)
 	executed := textOf(t, s, "SELECT CONCAT(@@server_uuid, ':1-2')")
 	for _, cfg := range []Config{plain, logging(plain, 1)} {
 		must(0, s.Close())
 		s = start(t, cfg)
 		expect(t, s.DB(), executedGTIDs, executed)
+		expect(t, s.DB(), "SELECT @@gtid_purged", executed)
 	}
-	replica := start(t, logging(Config{}, 2))
+	run(t, s.DB(), insertIntoT)
 	follow(t, replica, s)
 	expectCaughtUp(t, replica, s)
 }
