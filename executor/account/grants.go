@@ -15,6 +15,8 @@ import (
 )
 
 var (
+	errCannotRevokeAll = sqlerr.Define(1269, "HY000",
+		"Can't revoke all privileges for one or more of the requested users")
 	errNoSuchGrant  = sqlerr.Define(1141, "42000", "There is no such grant defined for user '%s' on host '%s'")
 	errIllegalGrant = sqlerr.Define(1144, "42000",
 		"Illegal GRANT/REVOKE command; please consult the manual to see which privileges can be used")
@@ -170,6 +172,8 @@ func (e Editor) revoke(n *ast.RevokeStmt, leniency *parse.LenientRevoke) error {
 		switch held := cmp.Or(a, &Account{}).grantAt(g.Level); {
 		case a == nil && leniency.IgnoreUnknownUser:
 			e.Diagnostics.Warn(errNoSuchID.New(name))
+		case a == nil && revokesEverything(n):
+			return errCannotRevokeAll.New()
 		case a == nil:
 			return missing
 		case revokesEverything(n):

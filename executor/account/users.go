@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 	"github.com/pingcap/tidb/pkg/parser/auth"
@@ -16,16 +15,9 @@ import (
 	"github.com/percolite/percolite/sql/sqlerr"
 )
 
-// MySQL's limits.
-const (
-	maxUserName = 32
-	maxHostName = 255
-)
-
 var (
 	errNoSuchAccount   = sqlerr.Define(1133, "42000", "Can't find any matching row in the user table")
 	errOperationFailed = sqlerr.Define(1396, "HY000", "Operation %s failed for %s")
-	errNameTooLong     = sqlerr.Define(1470, "HY000", "String '%.70s' is too long for %s (should be no longer than %d)")
 	errNoSuchID        = sqlerr.Define(3162, "HY000", "Authorization ID %s does not exist.")
 	errIDExists        = sqlerr.Define(3163, "HY000", "Authorization ID %s already exists.")
 	errRenamesRole     = sqlerr.Define(3532, "HY000", "Renaming of a role identifier is forbidden")
@@ -90,21 +82,9 @@ func (e Editor) change(name Name) *Account {
 	return &a
 }
 
-func checkName(n Name) error {
-	switch {
-	case utf8.RuneCountInString(n.User) > maxUserName || strings.Contains(n.User, "\x00") || !utf8.ValidString(n.User):
-		return errNameTooLong.New(n.User, "user name", maxUserName)
-	case len(n.Host) > maxHostName || !utf8.ValidString(n.Host):
-		return errNameTooLong.New(n.Host, "host name", maxHostName)
-	}
-	return nil
-}
-
 // create makes an account. If it exists, that is a note under IF NOT EXISTS and otherwise an error, and the result nil.
 func (e Editor) create(name Name, operation string, lenient bool) (*Account, error) {
-	switch err := checkName(name); {
-	case err != nil:
-		return nil, err
+	switch {
 	case e.all[name] == nil:
 		e.all[name] = newAccount(name)
 		e.all[name].Plugin = cmp.Or(e.Plugin, defaultPlugin)
@@ -207,9 +187,7 @@ func (e Editor) drop(ids []*auth.UserIdentity, operation string, lenient bool) e
 func (e Editor) RenameUser(n *ast.RenameUserStmt) error {
 	for _, pair := range n.UserToUsers {
 		from, to := e.NameOf(pair.OldUser), e.NameOf(pair.NewUser)
-		switch err := checkName(to); {
-		case err != nil:
-			return err
+		switch {
 		case e.all[from] == nil || e.all[to] != nil:
 			return errOperationFailed.New("RENAME USER", from)
 		case len(e.all.holdersOf(from)) > 0 || e.refuseMandatory(from) != nil:

@@ -4,6 +4,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 	"github.com/pingcap/tidb/pkg/parser/auth"
@@ -11,8 +12,15 @@ import (
 	"github.com/percolite/percolite/sql/sqlerr"
 )
 
+// MySQL's limits.
+const (
+	maxUserName = 32
+	maxHostName = 255
+)
+
 var (
 	errOptionTwice = sqlerr.Define(1225, "HY000", "Option '%s' used twice in statement")
+	errAccountName = sqlerr.Define(1470, "HY000", "String '%.70s' is too long for %s (should be no longer than %d)")
 	errOptionValue = sqlerr.Define(1525, "HY000", "Incorrect %s value: '%s'")
 )
 
@@ -25,6 +33,13 @@ func (r *reader) user() *auth.UserIdentity {
 	user := &auth.UserIdentity{Username: r.nameOrString(), Hostname: "%"}
 	if r.isUserVariable() { // which is what the scanner makes of "@host"
 		user.Hostname = strings.ToLower(r.userVariable())
+	}
+	if utf8.RuneCountInString(user.Username) > maxUserName || strings.Contains(user.Username, "\x00") ||
+		!utf8.ValidString(user.Username) {
+		r.failLater(errAccountName.New(user.Username, "user name", maxUserName))
+	}
+	if len(user.Hostname) > maxHostName || !utf8.ValidString(user.Hostname) {
+		r.failLater(errAccountName.New(user.Hostname, "host name", maxHostName))
 	}
 	return user
 }
