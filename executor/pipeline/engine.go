@@ -10,7 +10,7 @@
 // cannot compute exactly, are evaluated row by row. So are index joins, by the row operators themselves.
 //
 // Each worker has its own environment, and its own transaction on the statement's snapshot. They share only
-// the plan, the parameters, the session's variables and finished tables, none of which change while they run.
+// the plan, the parameters, a copy of some variables and finished tables, none of which change while they run.
 //
 // The package is internal to Percolite and makes no promise to other programs.
 package pipeline

@@ -68,8 +68,12 @@ func (j *Job) start(out output) (*run, error) {
 	if !ok {
 		return nil, nil
 	}
+	connection, err := freeze(j.Env.Connection)
+	if err != nil {
+		return nil, err
+	}
 	r := &run{Job: j, program: p}
-	err := j.Host.Read(j.Env.Cancel, func(t txn.Txn) (err error) {
+	err = j.Host.Read(j.Env.Cancel, func(t txn.Txn) (err error) {
 		n := j.Node.Scan
 		r.scan, err = j.Engine.columns.Scan(t,
 			colcache.Request{Table: n.Table, Index: n.Index, Columns: n.Columns, Ranges: j.Ranges, Bounds: j.Bounds})
@@ -82,14 +86,14 @@ func (j *Job) start(out output) (*run, error) {
 		r.reserved = int64(workers) * (workerBytes + queuedBytes)
 		if j.Host.TryBuffers(r.reserved) {
 			j.Host.Count(j.Node.Scan, 1, 0)
-			r.startWorkers(workers)
+			r.startWorkers(workers, connection)
 			return r, nil
 		}
 	}
 	return nil, nil
 }
 
-func (r *run) startWorkers(workers int) {
+func (r *run) startWorkers(workers int, connection expr.Connection) {
 	r.results, r.maxQueued = make([]partResult, len(r.scan.Parts)), workers*queuedBytes
 	r.filled.L, r.drained.L = &r.mu, &r.mu
 	r.ctx, r.stop = context.WithCancelCause(r.Env.Cancel)
@@ -104,7 +108,7 @@ func (r *run) startWorkers(workers int) {
 		settings.Diagnostics = sqlerr.Diagnostics{}
 		env := expr.Env{
 			Context: &settings, Cancel: r.ctx, Slots: make([]value.Value, len(r.Env.Slots)), Params: r.params,
-			Connection: r.Env.Connection,
+			Connection: connection,
 		}
 		r.done.Go(func() {
 			defer func() {
