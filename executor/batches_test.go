@@ -128,5 +128,6 @@ func TestBatchesKeepTheVariablesThatTheyBeganWith(t *testing.T) {
 	c.fillSales(9000)
 	c.do("CREATE FUNCTION renaming(n INT) RETURNS INT DETERMINISTIC BEGIN SET lc_time_names = 'de_DE'; RETURN n; END",
 		"SET percolite_gather_min_rows = 1")
-	c.expect("SELECT COUNT(renaming(id)) FROM sale WHERE DAYNAME(DATE '2024-01-01' + INTERVAL id * 7 DAY) = 'Monday'", "9000")
+	c.expect("SELECT COUNT(renaming(id)) FROM sale WHERE DAYNAME(DATE '2024-01-01' + INTERVAL id * 7 DAY) = 'Monday'",
+		"9000")
 }
