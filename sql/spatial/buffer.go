@@ -4,8 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/peterstace/simplefeatures/geom"
-
 	"github.com/percolite/percolite/sql/value/geometry"
 	"github.com/percolite/percolite/sql/value/interrupt"
 )
@@ -37,7 +35,7 @@ func Buffer(pace *interrupt.Pace, f *Figure, distance float64, style BufferStyle
 	}
 	var areas []Geometry
 	for element := range f.Elements() {
-		if element.Shape == geometry.Polygon {
+		if element.Shape == geometry.Polygon && f.System.signedArea(element.Parts[0].Points) != 0 {
 			areas = append(areas, element)
 		}
 		for path := range element.Paths() {
@@ -47,18 +45,16 @@ func Buffer(pace *interrupt.Pace, f *Figure, distance float64, style BufferStyle
 	if b.points > MaxPoints {
 		return Geometry{}, ErrTooLarge
 	}
-	solid, rim := Geometry{Shape: geometry.Collection, Parts: areas}, geometry.Collect(b.pieces)
+	// As a collection, unlike a multipolygon, the pieces may overlap.
+	solid, rim := Geometry{Shape: geometry.Collection, Parts: areas}, Geometry{Shape: geometry.Collection, Parts: b.pieces}
 	if !rim.IsWellFormed() {
 		return rim, geometry.ErrMalformed
 	}
-	result, err := guarded(pace, func() (geom.Geometry, error) {
-		// As a collection, unlike a multipolygon, the pieces may overlap.
-		pieces := toLibrary(Geometry{Shape: geometry.Collection, Parts: b.pieces})
-		if distance < 0 {
-			return geom.Difference(toLibrary(solid), pieces)
-		}
-		return geom.Union(toLibrary(solid), pieces)
-	}, solid, rim)
+	op := Union
+	if distance < 0 {
+		op = Difference
+	}
+	result, err := combine(pace, op, solid, rim)
 	if err != nil {
 		return Geometry{}, err
 	}

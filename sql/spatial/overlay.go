@@ -2,6 +2,7 @@ package spatial
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"slices"
 
@@ -32,8 +33,7 @@ func Overlay(pace *interrupt.Pace, op Operation, a, b *Figure) (Geometry, error)
 	if err := drawBoth(pace, a, b); err != nil {
 		return Geometry{}, err
 	}
-	combine := func() (geom.Geometry, error) { return libraryOperations[op](toLibrary(a.drawn), toLibrary(b.drawn)) }
-	result, err := guarded(pace, combine, a.drawn, b.drawn)
+	result, err := combine(pace, op, a.drawn, b.drawn)
 	if err != nil {
 		return Geometry{}, err
 	}
@@ -47,6 +47,22 @@ func Overlay(pace *interrupt.Pace, op Operation, a, b *Figure) (Geometry, error)
 		}
 	}
 	return t.tidy(result)
+}
+
+// combine has the library do an operation. Edges that all but coincide can defeat its arithmetic, so it is then given
+// the coordinates again with fewer digits.
+func combine(pace *interrupt.Pace, op Operation, a, b Geometry) (geom.Geometry, error) {
+	box := a.Box().Join(b.Box())
+	_, magnitude := math.Frexp(max(box.Max.X, box.Max.Y, -box.Min.X, -box.Min.Y))
+	run := func() (geom.Geometry, error) { return libraryOperations[op](toLibrary(a), toLibrary(b)) }
+	result, err := guarded(pace, run, a, b)
+	for bits := 42; bits >= 30 && errors.Is(err, geometry.ErrMalformed); bits -= 4 {
+		round := func(c float64) float64 { return math.Ldexp(math.Round(math.Ldexp(c, bits-magnitude)), magnitude-bits) }
+		snap := func(p XY) XY { return XY{X: round(p.X), Y: round(p.Y)} }
+		a, b = a.Map(snap), b.Map(snap)
+		result, err = guarded(pace, run, a, b)
+	}
+	return result, err
 }
 
 // A tidier takes out of the library's result what the library and the chart have added, and puts what is left in

@@ -127,6 +127,23 @@ func TestABufferIsValidAndHoldsWhatIsNear(t *testing.T) {
 	}
 }
 
+func TestABufferCanBeBuffered(t *testing.T) {
+	random, pace, plane := rand.New(rand.NewPCG(9, 10)), &interrupt.Pace{Cancel: t.Context()}, SystemOf(Unitless)
+	for range 12 {
+		given := randomFigure(random, plane, XY{}, 3).Map(func(p XY) XY { return XY{X: math.Round(p.X), Y: math.Round(p.Y)} })
+		once, err := Buffer(pace, &Figure{Geometry: given, System: plane}, 3, DefaultBufferStyle)
+		twice := given
+		for _, distance := range []float64{1, 2.5, -0.5} {
+			if err == nil {
+				twice, err = Buffer(pace, &Figure{Geometry: twice, System: plane}, distance, DefaultBufferStyle)
+			}
+		}
+		if err != nil || math.Abs(areaOf(twice, plane)/areaOf(once, plane)-1) > 0.01 {
+			t.Errorf("%v grows to %f at once, to %f by steps: %v", given, areaOf(once, plane), areaOf(twice, plane), err)
+		}
+	}
+}
+
 func TestTooManyCrossingsAreRefused(t *testing.T) {
 	var zigzag []XY
 	for i := range 1000 {

@@ -24,7 +24,7 @@ var (
 // checkGeometryType requires that the engine have spatial types, and that any SRID be a known one.
 func (d *Draft) checkGeometryType(t *value.Type) error {
 	switch {
-	case t.IsGeometry() && (d.Engine == "MEMORY" || d.Engine == "CSV"):
+	case t.IsGeometry() && (d.Engine == "MEMORY" || d.Engine == "CSV" || d.Partitioning != nil):
 		return errEngineLacksGeometry.New()
 	case t.SRID != nil && spatial.SystemOf(*t.SRID) == nil:
 		return spatial.NoSuchSystem.New(*t.SRID)

@@ -34,7 +34,7 @@ func Decode(stored string) (srid uint32, g Geometry, err error) {
 	r := wkbReader{rest: stored}
 	srid = r.uint32()
 	g, err = r.whole()
-	if err == nil && r.sawBigEndian {
+	if stored[sridSize] == bigEndian || err == nil && r.sawBigEndian {
 		err = ErrBigEndian
 	}
 	return srid, g, err
