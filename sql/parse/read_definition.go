@@ -13,6 +13,8 @@ func (r *reader) create() ast.StmtNode {
 		return r.createTable()
 	case r.is("INDEX", "UNIQUE", "FULLTEXT"), r.follows("SPATIAL", "INDEX"):
 		return r.createIndex()
+	case r.is("SPATIAL"):
+		r.unsupported("CREATE SPATIAL REFERENCE SYSTEM")
 	case r.is("USER", "ROLE"):
 		return r.createUser()
 	case r.acceptAny("DATABASE", "SCHEMA"):

@@ -4,17 +4,17 @@ import "strings"
 
 // missingFeatures names the feature that a statement belongs to by its first words.
 var missingFeatures = byPrefix(map[string]string{
-	"loadable functions":                     "CREATE AGGREGATE",
-	"SHOW ... CODE":                          "SHOW PROCEDURE CODE, SHOW FUNCTION CODE",
-	"IMPORT TABLE":                           "IMPORT TABLE",
-	"CLONE":                                  "CLONE",
-	"ALTER INSTANCE":                         "ALTER INSTANCE",
-	"LOCK INSTANCE":                          "LOCK INSTANCE, UNLOCK INSTANCE",
-	"key caches":                             "CACHE INDEX, LOAD INDEX",
-	"plugins":                                "INSTALL PLUGIN, UNINSTALL PLUGIN, INSTALL COMPONENT, UNINSTALL COMPONENT",
-	"federated servers":                      "CREATE SERVER, ALTER SERVER, DROP SERVER",
-	"resource groups":                        "CREATE RESOURCE, ALTER RESOURCE, DROP RESOURCE, SET RESOURCE GROUP",
-	"spatial reference systems of one's own": "CREATE SPATIAL REFERENCE, DROP SPATIAL",
+	"loadable functions":          "CREATE AGGREGATE",
+	"SHOW ... CODE":               "SHOW PROCEDURE CODE, SHOW FUNCTION CODE",
+	"IMPORT TABLE":                "IMPORT TABLE",
+	"CLONE":                       "CLONE",
+	"ALTER INSTANCE":              "ALTER INSTANCE",
+	"LOCK INSTANCE":               "LOCK INSTANCE, UNLOCK INSTANCE",
+	"key caches":                  "CACHE INDEX, LOAD INDEX",
+	"plugins":                     "INSTALL PLUGIN, UNINSTALL PLUGIN, INSTALL COMPONENT, UNINSTALL COMPONENT",
+	"federated servers":           "CREATE SERVER, ALTER SERVER, DROP SERVER",
+	"resource groups":             "CREATE RESOURCE, ALTER RESOURCE, DROP RESOURCE, SET RESOURCE GROUP",
+	"dropping a reference system": "DROP SPATIAL",
 	"tablespaces": "CREATE TABLESPACE, ALTER TABLESPACE, DROP TABLESPACE, CREATE UNDO, ALTER UNDO, DROP UNDO, " +
 		"CREATE LOGFILE, ALTER LOGFILE, DROP LOGFILE",
 	"group replication":           "START GROUP_REPLICATION, STOP GROUP_REPLICATION",
