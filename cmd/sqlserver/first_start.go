@@ -66,8 +66,9 @@ func setUpIfNew(cfg percolite.Config, scriptFolder string, out io.Writer) error 
 	return os.Remove(marker)
 }
 
+// withoutClients keeps the socket, for the scripts that need one.
 func withoutClients(cfg percolite.Config) percolite.Config {
-	cfg.Addr, cfg.MoreAddrs, cfg.Socket, cfg.Metrics, cfg.InitSQL = "", nil, "", nil, ""
+	cfg.Addr, cfg.MoreAddrs, cfg.Metrics, cfg.InitSQL = "", nil, nil, ""
 	return cfg
 }
 
@@ -125,6 +126,7 @@ func holdsData(dir string) bool {
 }
 
 func startAndStop(cfg percolite.Config) error {
+	cfg.Socket = ""
 	server, err := percolite.Start(cfg)
 	if err != nil {
 		return err

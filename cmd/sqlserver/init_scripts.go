@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"compress/bzip2"
 	"compress/gzip"
 	"errors"
@@ -116,14 +117,15 @@ func shellCommand(path string) ([]string, error) {
 	return []string{shell, "-c", sourcing, path}, nil
 }
 
-// runBesideServer runs a command while a server listens on a socket that only this user can reach.
+// runBesideServer runs a command while a server listens on its socket, where the client's
+// option file may look for it, or else on one that only this user can reach.
 func runBesideServer(cfg percolite.Config, command []string, database string) error {
 	private, err := os.MkdirTemp("", "percolite-")
 	if err != nil {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(private) }()
-	cfg.Socket = filepath.Join(private, "setup.sock")
+	cfg.Socket = cmp.Or(cfg.Socket, filepath.Join(private, "setup.sock"))
 	server, err := percolite.Start(cfg)
 	if err != nil {
 		return err

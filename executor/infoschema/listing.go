@@ -128,6 +128,9 @@ func (l *Lister) Databases() []*catalog.Database {
 // TablesOf lists, by name, the tables and views of a database that the session may see.
 func (l *Lister) TablesOf(database string) []*catalog.Table {
 	var all []*catalog.Table
+	if l.System.foldsNames() {
+		l.OnlyTable = strings.ToLower(l.OnlyTable)
+	}
 	switch system, schema := l.System, l.Stmt.Tables.Schema(); {
 	case system.Database(database) != nil:
 		all = system.Tables(database)
