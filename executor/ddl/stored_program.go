@@ -86,10 +86,7 @@ func (r *Runner) setDefiner(p *catalog.Program, head *parse.ProgramHead) {
 func (r *Runner) setBody(p *catalog.Program, body *parse.Body, t *catalog.Table) error {
 	for _, v := range body.Variables {
 		if v.Row == "" {
-			typ, err := catalog.VariableType(v.Declared, p.DatabaseCollation, r.builder.Strict())
-			if err == nil && typ.Members != nil {
-				err = r.builder.CheckMembers(typ, "")
-			}
+			typ, err := r.builder.VariableType(v.Declared, p.DatabaseCollation)
 			if err != nil {
 				return err
 			}
@@ -128,7 +125,7 @@ func (r *Runner) CreateRoutine(stmt *parse.CreateRoutine) error {
 	}
 	p.ParameterText, p.Deterministic, p.DataAccess = stmt.Parameters, stmt.Deterministic, format.ContainsSQL
 	if stmt.Returns != nil {
-		p.Returns, err = catalog.VariableType(*stmt.Returns, p.DatabaseCollation, r.builder.Strict())
+		p.Returns, err = r.builder.VariableType(*stmt.Returns, p.DatabaseCollation)
 	}
 	if err := cmp.Or(err, r.setBody(p, stmt.Body, nil), characterize(p, &stmt.Characteristics)); err != nil {
 		return err

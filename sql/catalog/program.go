@@ -177,8 +177,8 @@ func (ch *Change) UnnameProgram(p *Program) {
 const maxVariableBytes = 65535
 
 // VariableType completes the type of a parameter, a variable or a result, in a database of the given collation.
-// Unless strict, a VARCHAR that is too long becomes a TEXT.
-func VariableType(declared parse.DeclaredType, database value.Collation, strict bool) (*value.Type, error) {
+// A VARCHAR that is too long becomes a TEXT.
+func VariableType(declared parse.DeclaredType, database value.Collation) (*value.Type, error) {
 	t := declared.Type
 	if t.IsString() || t.Members != nil {
 		if declared.CollationName != "" && declared.Charset == "" {
@@ -197,9 +197,6 @@ func VariableType(declared parse.DeclaredType, database value.Collation, strict 
 		return nil, err
 	}
 	if t.Code == value.TypeVarchar && t.MaxBytes() > maxVariableBytes {
-		if strict {
-			return nil, ErrColumnTooLong.New("", maxVariableBytes/t.Collation.MaxCharBytes())
-		}
 		FitLargeString(&t, t.MaxBytes())
 	}
 	return &t, nil
@@ -209,7 +206,7 @@ func VariableType(declared parse.DeclaredType, database value.Collation, strict 
 func TypeVariables(body *parse.Body, database value.Collation, t *Table) (err error) {
 	for _, v := range body.Variables {
 		if v.Row == "" {
-			if v.Type, err = VariableType(v.Declared, database, false); err != nil {
+			if v.Type, err = VariableType(v.Declared, database); err != nil {
 				return err
 			}
 		} else if position := t.FindColumn(v.Name); position >= 0 {

@@ -146,3 +146,9 @@ var SignalItems = []string{
 	"CLASS_ORIGIN", "SUBCLASS_ORIGIN", "CONSTRAINT_CATALOG", "CONSTRAINT_SCHEMA", "CONSTRAINT_NAME", "CATALOG_NAME",
 	"SCHEMA_NAME", "TABLE_NAME", "COLUMN_NAME", "CURSOR_NAME", "MESSAGE_TEXT", "MYSQL_ERRNO",
 }
+
+// odbcUnitPrefix begins the other name of an interval's unit.
+const odbcUnitPrefix = "SQL_TSI_"
+
+// conditionItems are what GET DIAGNOSTICS can read of a condition.
+var conditionItems = append([]string{"RETURNED_SQLSTATE"}, SignalItems...)

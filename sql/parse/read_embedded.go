@@ -197,7 +197,7 @@ func (r *reader) getDiagnostics() ast.StmtNode {
 	r.expect("DIAGNOSTICS")
 	known := []string{"NUMBER", "ROW_COUNT"}
 	if r.accept("CONDITION") {
-		node.Condition, known = r.part(r.simpleValue), append([]string{"RETURNED_SQLSTATE"}, SignalItems...)
+		node.Condition, known = r.part(r.simpleValue), conditionItems
 	}
 	r.list(func() {
 		node.Targets = append(node.Targets, r.target())

@@ -208,7 +208,7 @@ func (r *reader) schedule() *Schedule {
 		return &Schedule{At: r.expressionTree(r.expression)}
 	}
 	r.expect("EVERY")
-	s := &Schedule{Every: r.expressionTree(r.expression), Unit: strings.TrimPrefix(r.next(), "SQL_TSI_")}
+	s := &Schedule{Every: r.expressionTree(r.expression), Unit: strings.TrimPrefix(r.next(), odbcUnitPrefix)}
 	r.timeUnit()
 	if r.accept("STARTS") {
 		s.Starts = r.expressionTree(r.expression)

@@ -41,7 +41,7 @@ func (b *Builder) completeType(t *value.Type, column string) error {
 		return err
 	}
 	if t.Members != nil {
-		return b.CheckMembers(t, column)
+		return b.checkMembers(t, column)
 	}
 	if t.Code == value.TypeVarchar && t.MaxBytes() > maxVarcharBytes {
 		return b.convertLongVarchar(t, column)
@@ -94,8 +94,22 @@ func (b *Builder) recodeMembers(t *value.Type, inBytes []bool) {
 	}
 }
 
-// CheckMembers checks those of an ENUM or a SET.
-func (b *Builder) CheckMembers(t *value.Type, column string) error {
+// VariableType checks and completes the type of a stored program's parameter, variable or result.
+func (b *Builder) VariableType(declared parse.DeclaredType, database value.Collation) (*value.Type, error) {
+	t, err := catalog.VariableType(declared, database)
+	switch {
+	case err != nil:
+		return nil, err
+	case t.Members != nil:
+		return t, b.checkMembers(t, "")
+	case declared.Type.Code == value.TypeVarchar && t.IsLargeString():
+		return t, b.convertLongVarchar(new(*t), "")
+	}
+	return t, nil
+}
+
+// checkMembers checks those of an ENUM or a SET.
+func (b *Builder) checkMembers(t *value.Type, column string) error {
 	switch {
 	case t.Code == value.TypeSet && len(t.Members) > maxSetMembers:
 		return errTooManySetMembers.New(column)

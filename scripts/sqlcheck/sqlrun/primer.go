@@ -16,6 +16,8 @@ type primer struct {
 	readOnly bool
 	// stopped is set once even a query could.
 	stopped bool
+	// hasFunctions is set once a query could be a change.
+	hasFunctions bool
 }
 
 var (
@@ -24,6 +26,7 @@ var (
 	// outlastsRollback matches transactions, whose locks the primer would wait for, and counters.
 	outlastsRollback = regexp.MustCompile(`(?i)^(BEGIN|START)\b|AUTOCOMMIT|AUTO_INCREMENT|\bSERIAL\b`)
 	locksTables      = regexp.MustCompile(`(?i)^(LOCK|FLUSH)\b`)
+	createsFunction  = regexp.MustCompile(`(?i)^CREATE\b.*\bFUNCTION\b`)
 	hasEffects       = regexp.MustCompile(
 		`(?i)_LOCK\(|SLEEP\(|BENCHMARK\(|OUTFILE|DUMPFILE|FOR (UPDATE|SHARE)|SHARE MODE`)
 )
@@ -39,7 +42,8 @@ func openPrimer(opt *options, checked *session) (*primer, error) {
 // prime returns an error only if the server is lost.
 func (p *primer) prime(sql string) error {
 	p.readOnly = p.readOnly || outlastsRollback.MatchString(sql)
-	p.stopped = p.stopped || locksTables.MatchString(sql)
+	p.hasFunctions = p.hasFunctions || createsFunction.MatchString(sql)
+	p.stopped = p.stopped || locksTables.MatchString(sql) || p.readOnly && p.hasFunctions
 	if changesSettings.MatchString(sql) {
 		return p.try(sql)
 	}
