@@ -2,6 +2,7 @@ package format
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/percolite/percolite/sql/catalog"
@@ -53,6 +54,8 @@ func CreateOptions(t *catalog.Table) string {
 			words = append(words, name+`="`+parse.UnquoteString(setting)+`"`)
 		case "KEY_BLOCK_SIZE":
 			words = append(words, option)
+		case "MAX_ROWS":
+			words = slices.Insert(words, 0, "max_rows="+setting)
 		default:
 			words = append(words, strings.ToLower(name)+"="+setting)
 		}

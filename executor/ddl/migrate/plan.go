@@ -323,7 +323,7 @@ func (m *Migration) checkRequest() error {
 	case m.Algorithm == ast.AlgorithmTypeInplace:
 		return refusal("ALGORITHM=INPLACE", m.needs.reason, "ALGORITHM=COPY")
 	case m.Lock == ast.LockTypeNone:
-		return refusal("LOCK=NONE", m.needs.reason, "LOCK=SHARED")
+		return refusal("LOCK=NONE", cmp.Or(m.needs.reason, "COPY algorithm requires a lock"), "LOCK=SHARED")
 	}
 	return nil
 }
