@@ -24,7 +24,7 @@ var (
 	changesSettings = regexp.MustCompile(
 		`(?i)^(SET\s+(SESSION\s+|@@(SESSION\.)?)?(NAMES|CHAR|SQL_MODE|COLLATION|DIV_)|USE\b)`)
 	// outlastsRollback matches transactions, whose locks the primer would wait for, and counters.
-	outlastsRollback = regexp.MustCompile(`(?i)^(BEGIN|START)\b|AUTOCOMMIT|AUTO_INCREMENT|\bSERIAL\b`)
+	outlastsRollback = regexp.MustCompile(`(?i)^(BEGIN|START|XA)\b|AUTOCOMMIT|AUTO_INCREMENT|\bSERIAL\b`)
 	locksTables      = regexp.MustCompile(`(?i)^(LOCK|FLUSH)\b`)
 	createsFunction  = regexp.MustCompile(`(?i)^CREATE\b.*\bFUNCTION\b`)
 	hasEffects       = regexp.MustCompile(
