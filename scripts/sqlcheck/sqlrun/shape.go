@@ -27,7 +27,7 @@ const programStatements = `SIGNAL|RESIGNAL|GET|SHOW WARNINGS|LOCK|UNLOCK|` +
 // made here, not on the server's refusal, so that refusing cannot earn a pass.
 var textOnly = regexp.MustCompile(`^(` + programStatements + `|` +
 	`PREPARE|EXECUTE|DEALLOCATE|DROP PREPARE|ALTER VIEW|USE|BEGIN|START|SAVEPOINT|` +
-	`RELEASE|ROLLBACK|XA)\b`)
+	`RELEASE|ROLLBACK|XA|HANDLER|HELP|EXPLAIN FOR)\b`)
 
 func shapeOf(sql string) shape {
 	var all, top []string // tokens, and those outside parentheses
