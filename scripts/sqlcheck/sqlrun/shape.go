@@ -12,7 +12,7 @@ import (
 type shape struct {
 	returnsRows bool
 	changesRows bool // the count of affected rows matters
-	ordered     bool // it has a top-level ORDER BY, or is a SHOW or a CALL
+	ordered     bool // it has a top-level ORDER BY, or is a SHOW, a CALL or a HANDLER
 	filtered    bool // the plan decides which rows it evaluates, and so what it warns of
 	preparable  bool
 }
@@ -55,11 +55,12 @@ func shapeOf(sql string) shape {
 		}
 	}
 	returnsRows := oneOf("SELECT", "WITH", "(", "VALUES", "TABLE", "SHOW", "DESCRIBE", "DESC", "EXPLAIN", "EXECUTE")(verb)
-	returnsRows = returnsRows || verb == "CALL" || verb == "XA"
+	returnsRows = returnsRows || oneOf("CALL", "XA", "HANDLER", "HELP")(verb) ||
+		verb == "ANALYZE" && slices.Contains(top, "HISTOGRAM")
 	return shape{
 		returnsRows: returnsRows,
 		changesRows: oneOf("INSERT", "REPLACE", "UPDATE", "DELETE")(verb),
-		ordered:     slices.Contains(top, "ORDER") || oneOf("SHOW", "DESCRIBE", "DESC", "EXPLAIN", "CALL")(verb),
+		ordered:     slices.Contains(top, "ORDER") || oneOf("SHOW", "DESCRIBE", "DESC", "EXPLAIN", "CALL", "HANDLER")(verb),
 		filtered:    returnsRows && slices.ContainsFunc(all, oneOf("WHERE", "JOIN", "HAVING")),
 		preparable:  !textOnly.MatchString(strings.Join(all, " ")),
 	}
