@@ -29,7 +29,11 @@ func FuzzHistogram(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if _, err := ParseHistogram(HistogramJSON(h, typ), typ); err != nil {
+		shown, err := jsonb.Parse(HistogramJSON(h, typ).String())
+		if err == nil {
+			_, err = ParseHistogram(shown, typ)
+		}
+		if err != nil {
 			t.Errorf("%s is refused once it has been shown: %v", text, err)
 		}
 	})
