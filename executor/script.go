@@ -2,14 +2,12 @@ package executor
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/percolite/percolite/executor/account"
 	"github.com/percolite/percolite/executor/execute"
 	"github.com/percolite/percolite/executor/session"
 	"github.com/percolite/percolite/sql/parse"
 	"github.com/percolite/percolite/sql/sqlerr"
-	"github.com/percolite/percolite/sql/value"
 	"github.com/percolite/percolite/sql/wire"
 )
 
@@ -25,9 +23,12 @@ func (e *Engine) RunScript(script string) error {
 	s.Elevate()
 	c := e.newConnection(s)
 	defer c.Close()
-	for number := 1; strings.TrimSpace(script) != ""; number++ {
-		var statement string
-		statement, script = parse.Split(script, value.CollationDefault, s.Vars.Mode)
+	statements := parse.Script{Rest: script}
+	for number := 1; ; number++ {
+		statement, more := statements.Next(s.Vars.Mode)
+		if !more {
+			return nil
+		}
 		if _, _, err := c.Query(statement, false, execute.Discard{}); err != nil {
 			if sqlerr.Syntax.Matches(err) && session.Redact(statement) != statement {
 				err = sqlerr.Syntax.New("(a statement that may hold a password)", 1)
@@ -35,5 +36,4 @@ func (e *Engine) RunScript(script string) error {
 			return fmt.Errorf("statement %d: %w", number, err)
 		}
 	}
-	return nil
 }
