@@ -2,6 +2,7 @@ package expr
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/percolite/percolite/sql/sqlerr"
 	"github.com/percolite/percolite/sql/value"
@@ -76,6 +77,9 @@ func admitLifted(name string, args []Expr) error {
 	if name == OpAgainst || hasWhole && slices.ContainsFunc(args, isSearch) {
 		return errNeedsLiteral
 	}
+	if isProbe(name) && !All(args, IsInvariant) {
+		return nil
+	}
 	_, compares := relations[name]
 	compares = compares || name == OpIn || name == OpBetween
 	varies := anyInRows(args, func(e Expr) bool { return !IsRow(e) && !isFromLiterals(e) })
@@ -91,6 +95,16 @@ func admitLifted(name string, args []Expr) error {
 		}
 	}
 	return nil
+}
+
+// isProbe reports whether a function tests a document or a geometry against a value. Like a comparison it has one
+// type, and one plan, whatever that value is.
+func isProbe(name string) bool {
+	switch strings.TrimPrefix(strings.TrimPrefix(name, "st_"), "mbr") {
+	case "json_memberof", "json_overlaps", "contains", "within", "intersects", "covers", "coveredby":
+		return true
+	}
+	return false
 }
 
 // isSearch reports whether e is a relevance or a truth value, which an index may serve or not by what it is compared

@@ -101,10 +101,15 @@ func Window(stored string, srid uint32, ofPoints bool) (ranges []CellRange) {
 	for (uint64(b.east-b.west)+1)*(uint64(b.north-b.south)+1) > mostCells {
 		b = b.coarser()
 	}
-	// Each range takes in the ids just outside its cell, which are of cells around it, so that neighbours overlap.
-	reach := Cell(1) << (2 * b.scale)
-	for _, cell := range b.appendCells(nil) {
-		ranges = append(ranges, CellRange{cell - reach, cell + reach})
+	// Each range takes in the ids just outside its cell, which are of cells around it, so that neighbours join.
+	reach, cells := Cell(1)<<(2*b.scale), b.appendCells(make([]Cell, 0, mostCells))
+	slices.Sort(cells)
+	for _, cell := range cells {
+		if last := len(ranges) - 1; last >= 0 && ranges[last].Last == cell-reach {
+			ranges[last].Last = cell + reach
+		} else {
+			ranges = append(ranges, CellRange{cell - reach, cell + reach})
+		}
 	}
 	for !ofPoints && b.scale < axisBits {
 		b = b.coarser()
