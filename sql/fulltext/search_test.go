@@ -73,6 +73,20 @@ func TestLimitsOfASearch(t *testing.T) {
 	}
 }
 
+func TestALongTextTakesTheMemoryOfItsDistinctTerms(t *testing.T) {
+	const repeats = 5 * mergeInterval
+	var counter Counter
+	counter.Add(newLibrary(0).Analyzer, strings.Repeat("red RED wine ", repeats))
+	if held := cap(counter.terms); held > 2*mergeInterval {
+		t.Errorf("it has room for %d terms", held)
+	}
+	var counts []int
+	counter.Drain(func(_ []byte, count int) { counts = append(counts, count) })
+	if !slices.Equal(counts, []int{2 * repeats, repeats}) {
+		t.Errorf("the counts are %v", counts)
+	}
+}
+
 // FuzzSearch requires that any text give an SQL error, or rows of the index in order of relevance.
 func FuzzSearch(f *testing.F) {
 	for _, text := range []string{`+red -(wine >app*) ~pie`, `"red pie" @3`, `"the red`, "数据* +据库"} {

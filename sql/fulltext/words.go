@@ -117,30 +117,57 @@ func (a Analyzer) term(word string) string { return string(a.appendTerm(nil, wor
 // A Counter counts the terms of one row at a time. The zero value is ready, and reuses its memory.
 type Counter struct {
 	bytes []byte
-	terms [][]byte
+	terms []countedTerm
+	// distinct is how many terms there were when they were last merged.
+	distinct int
 }
+
+type countedTerm struct {
+	term  []byte
+	count int
+}
+
+// mergeInterval is the fewest terms between two merges, which keep the memory for a long text to its distinct terms.
+const mergeInterval = 1 << 16
 
 // Add counts the terms of one of the row's columns.
 func (c *Counter) Add(a Analyzer, text string) {
 	for word := range a.words(text) {
-		if a.holds(word) {
-			start := len(c.bytes)
-			c.bytes = a.appendTerm(c.bytes, word)
-			c.terms = append(c.terms, c.bytes[start:])
+		if !a.holds(word) {
+			continue
+		}
+		start := len(c.bytes)
+		c.bytes = a.appendTerm(c.bytes, word)
+		c.terms = append(c.terms, countedTerm{c.bytes[start:], 1})
+		if len(c.terms) >= 2*c.distinct+mergeInterval {
+			c.merge()
+			c.bytes = nil
+			for i := range c.terms {
+				c.terms[i].term = bytes.Clone(c.terms[i].term)
+			}
 		}
 	}
 }
 
+// merge sorts the terms, and makes one of those that are equal.
+func (c *Counter) merge() {
+	slices.SortFunc(c.terms, func(a, b countedTerm) int { return bytes.Compare(a.term, b.term) })
+	merged := c.terms[:0]
+	for _, next := range c.terms {
+		if last := len(merged) - 1; last >= 0 && bytes.Equal(merged[last].term, next.term) {
+			merged[last].count += next.count
+		} else {
+			merged = append(merged, next)
+		}
+	}
+	c.terms, c.distinct = merged, len(merged)
+}
+
 // Drain visits the distinct terms in order, each with its count, and leaves c empty.
 func (c *Counter) Drain(visit func(term []byte, count int)) {
-	slices.SortFunc(c.terms, bytes.Compare)
-	for rest := c.terms; len(rest) > 0; {
-		count := 1
-		for count < len(rest) && bytes.Equal(rest[count], rest[0]) {
-			count++
-		}
-		visit(rest[0], count)
-		rest = rest[count:]
+	c.merge()
+	for _, counted := range c.terms {
+		visit(counted.term, counted.count)
 	}
-	c.bytes, c.terms = c.bytes[:0], c.terms[:0]
+	*c = Counter{bytes: c.bytes[:0], terms: c.terms[:0]}
 }

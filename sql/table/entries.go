@@ -37,6 +37,10 @@ type Entries struct {
 // Of returns the entries of row, which may be nil, in a secondary index of any kind. They are in the order of their
 // keys, which differ, and are valid until the next call.
 func (e *Entries) Of(t *catalog.Table, index *catalog.Index, row []value.Value, rowKey []byte) []Entry {
+	const mostKept = 256 << 10 // since a writer lasts as long as its plan
+	if cap(e.bytes) > mostKept {
+		*e = Entries{}
+	}
 	e.list, e.bytes = e.list[:0], e.bytes[:0]
 	if row == nil {
 		return nil
