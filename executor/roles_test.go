@@ -121,10 +121,10 @@ func TestResourceLimits(t *testing.T) {
 	app.expect("DELETE FROM t", "error 1226")
 	app.expect("SELECT COUNT(*) FROM t", "2")
 	app.expect("SELECT ?", "error 1226", 1)
-	s.expectLogin(t, "app", "", "app@")
-	s.expectLogin(t, "app", "", "Error 1226")
 	s.root.run("FLUSH USER_RESOURCES")
 	app.expect("SELECT 1", "1")
+	s.expectLogin(t, "app", "", "app@")
+	s.expectLogin(t, "app", "", "Error 1226")
 	s.root.run("SET GLOBAL max_user_connections = 1")
 	s.expectLogin(t, "root", "", "Error 1203")
 }

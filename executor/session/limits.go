@@ -34,11 +34,15 @@ func (s *Session) spendUpdate() error {
 	return err
 }
 
-// admitAccount applies the limits on an account's connections. The caller holds the mutex.
+// admitAccount applies the limits on an account's connections, of which the server's own sessions
+// are none. The caller holds the mutex.
 func (srv *Server) admitAccount(s *Session) error {
+	if s.Client.Link == nil {
+		return nil
+	}
 	err := srv.Accounts.AdmitSession(s.Stored(), func() (count int) {
 		for _, other := range srv.sessions {
-			if other.Login == s.Login {
+			if other.Login == s.Login && other.Client.Link != nil {
 				count++
 			}
 		}

@@ -6,7 +6,7 @@ import (
 )
 
 // FlushUserResources is a kind of FLUSH that TiDB lacks.
-const FlushUserResources ast.FlushStmtType = -1
+const FlushUserResources ast.FlushStmtType = FlushOptimizerCosts - 1
 
 // CreateUser is CREATE USER.
 type CreateUser struct {

@@ -72,8 +72,6 @@ func (r *reader) flushOption(unlogged bool) *ast.FlushStmt {
 		node.Tp = FlushOptimizerCosts
 	case r.accept("USER_RESOURCES"):
 		node.Tp = FlushUserResources
-	case r.is("OPTIMIZER_COSTS"):
-		r.unsupported("FLUSH " + r.next())
 	case r.accept("PRIVILEGES"):
 		node.Tp = ast.FlushPrivileges
 	case r.accept("STATUS"):
