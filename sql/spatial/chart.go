@@ -86,11 +86,21 @@ func chartFor(a, b *Figure) chart {
 	if !s.crosses && !t.crosses {
 		return chart{}
 	}
-	if !s.crosses {
-		a = b
+	return chart{pole: math.Copysign(1, a.pullToNorth()+b.pullToNorth())}
+}
+
+// pullToNorth says which pole a figure needs at the centre of a chart. That of a polygon counts for more than any
+// line's, since it decides which side of a ring is inside.
+func (f *Figure) pullToNorth() float64 {
+	const polygonWeight = 1e9
+	box := f.Box()
+	switch {
+	case !f.seamsMet().crosses:
+		return 0
+	case f.Dimension() == 2:
+		return polygonWeight * (box.Min.Y + box.Max.Y)
 	}
-	box := a.Box()
-	return chart{pole: math.Copysign(1, box.Min.Y+box.Max.Y)}
+	return box.Min.Y + box.Max.Y
 }
 
 func (c chart) plot(p XY) XY {

@@ -161,6 +161,7 @@ func FuzzOperations(f *testing.F) {
 	f.Add("POLYGON((0 0,2 2,2 0,0 2,0 0))", "LINESTRING(0 0,0 0)", false)
 	f.Add("GEOMETRYCOLLECTION(POINT(1 1),POLYGON((0 0,0 0,0 0,0 0)))", "MULTIPOINT(1e308 0,-1e308 1)", false)
 	f.Add("POLYGON((0 80,120 80,-120 80,0 80))", "MULTILINESTRING((0 0,180 0),(0 90,5 -90))", true)
+	f.Add("POLYGON((0 80,100 0,-100 1,0 80))", "MULTILINESTRING((0 0,180 0,1 -1))", true)
 	f.Fuzz(func(t *testing.T, first, second string, onGlobe bool) {
 		var figures []*Figure
 		for _, text := range []string{first, second} {
