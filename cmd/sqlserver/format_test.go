@@ -1,41 +1,17 @@
 package main
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"strings"
 	"testing"
-
-	"github.com/cockroachdb/pebble/v2/vfs"
-
-	"github.com/percolite/percolite/kv"
 )
 
+// storedFormat is a backup, taken while two transactions had locks: one that had committed its
+// primary in swap_committed, and one that had only prewritten in swap_abandoned.
 const storedFormat = "../../testdata/datadir/format-1"
 
-// A released format must open for ever, so its directory is never made again. A new one gets its own:
-//
-//	go test ./cmd/sqlserver -run TestStoredFormat -make-datadir
-var makeDatadir = flag.Bool("make-datadir", false, "make "+storedFormat+", which must not exist")
-
-func makeStoredFormat(t *testing.T) {
-	dir := t.TempDir()
-	launch(t, serving(t, dir, "--init-file", storedFormat+".sql")).stop(t)
-	var committed []kv.Mutation
-	tamper(t, dir, "swap_committed", 0, func(_ *kv.Store, rows []kv.Mutation) { committed = rows })
-	tamper(t, dir, "swap_abandoned", 0, func(store *kv.Store, abandoned []kv.Mutation) {
-		lock := prewriteSwap(store, committed)
-		must(store.Commit(lock.Primary, lock.StartTS))
-		prewriteSwap(store, abandoned)
-		must(store.Backup(t.Context(), vfs.Default, storedFormat, func(_, _ int64) {}))
-	})
-}
-
 func TestStoredFormat(t *testing.T) {
-	if *makeDatadir {
-		makeStoredFormat(t)
-	}
 	dir := t.TempDir()
 	must(0, os.CopyFS(dir, os.DirFS(storedFormat)))
 	contains(t, succeed(t, "inspect", "--datadir", dir, "test.swap_committed"), "primary @ 1")
