@@ -18,26 +18,26 @@ var errMustResetPassword = sqlerr.Define(1820, "HY000",
 // accountKinds are the statements that manage accounts.
 func accountKinds() []kind {
 	return []kind{
-		accountChange(account.Editor.CreateUser, (*needs).CreateUser),
-		accountChange(account.Editor.AlterUser, (*needs).AlterUser),
-		accountChange(account.Editor.DropUser, (*needs).DropUser),
-		accountChange(account.Editor.RenameUser, (*needs).RenameUser),
-		accountChange(account.Editor.SetPassword, (*needs).SetPassword),
-		accountChange(account.Editor.Grant, (*needs).Grant),
-		accountChange(account.Editor.Revoke, (*needs).Revoke),
-		accountChange(account.Editor.LenientRevoke, (*needs).LenientRevoke),
-		accountChange(account.Editor.CreateRole, (*needs).CreateRole),
-		accountChange(account.Editor.DropRole, (*needs).DropRole),
-		accountChange(account.Editor.GrantRoles, (*needs).GrantRoles),
-		accountChange(account.Editor.RevokeRoles, (*needs).RevokeRoles),
-		accountChange(account.Editor.SetDefaultRole, (*needs).SetDefaultRole),
+		accountChange(account.Editor.CreateUser, account.ForCreateUser),
+		accountChange(account.Editor.AlterUser, account.ForAlterUser),
+		accountChange(account.Editor.DropUser, account.ForDropUser),
+		accountChange(account.Editor.RenameUser, account.ForRenameUser),
+		accountChange(account.Editor.SetPassword, account.ForSetPassword),
+		accountChange(account.Editor.Grant, account.ForGrant),
+		accountChange(account.Editor.Revoke, account.ForRevoke),
+		accountChange(account.Editor.LenientRevoke, account.ForLenientRevoke),
+		accountChange(account.Editor.CreateRole, account.ForCreateRole),
+		accountChange(account.Editor.DropRole, account.ForDropRole),
+		accountChange(account.Editor.GrantRoles, account.ForGrantRoles),
+		accountChange(account.Editor.RevokeRoles, account.ForRevokeRoles),
+		accountChange(account.Editor.SetDefaultRole, account.ForSetDefaultRole),
 		&entry[*parse.SetRole]{run: setRole, flags: public},
 	}
 }
 
 func setRole(r *execute.Request, n *parse.SetRole) error { return r.Stmt.Access.SetRoles(n.RoleChoice) }
 
-func accountChange[N ast.StmtNode](change func(account.Editor, N) error, privileges func(*needs, N)) kind {
+func accountChange[N ast.StmtNode](change func(account.Editor, N) error, privileges func(*account.Checker, N)) kind {
 	run := func(r *execute.Request, node N) error {
 		actor := r.Stmt.Access.Actor()
 		actor.FindTable = r.Stmt.Tables.FindTable

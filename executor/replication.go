@@ -58,7 +58,7 @@ func (e *Engine) replicationKinds() []kind {
 			onConnection: (*connection).applyEvents, privileges: account.Needs[*parse.Binlog](logAdmin),
 			flags: notPreparable,
 		},
-		&entry[*parse.ShowReplication]{run: t.Show, privileges: (*needs).ShowReplication, columns: replication.Describe},
+		&entry[*parse.ShowReplication]{run: t.Show, privileges: account.ForShowReplication, columns: replication.Describe},
 		&entry[*parse.PurgeLogs]{run: t.PurgeLogs, privileges: account.Needs[*parse.PurgeLogs](logAdmin)},
 		administers(t.ResetLogs, account.Reload),
 		administers(t.ResetReplica, account.Reload),

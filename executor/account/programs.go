@@ -137,26 +137,26 @@ func (c *Checker) routine(kind parse.ProgramKind, name *ast.TableName, all Privi
 	}
 }
 
-// CreateRoutine checks CREATE PROCEDURE and CREATE FUNCTION.
-func (c *Checker) CreateRoutine(n *parse.CreateRoutine) {
+// ForCreateRoutine checks CREATE PROCEDURE and CREATE FUNCTION.
+func ForCreateRoutine(c *Checker, n *parse.CreateRoutine) {
 	c.database(n.Name.Schema.O, CreateRoutine)
 	c.definer(n.Definer)
 }
 
-// AlterRoutine checks ALTER PROCEDURE and ALTER FUNCTION.
-func (c *Checker) AlterRoutine(n *parse.AlterRoutine) {
+// ForAlterRoutine checks ALTER PROCEDURE and ALTER FUNCTION.
+func ForAlterRoutine(c *Checker, n *parse.AlterRoutine) {
 	c.routine(n.Kind, n.Name, AlterRoutine)
 	c.owner(n.Kind, n.Name)
 }
 
-// CreateTrigger checks CREATE TRIGGER.
-func (c *Checker) CreateTrigger(n *parse.CreateTrigger) {
+// ForCreateTrigger checks CREATE TRIGGER.
+func ForCreateTrigger(c *Checker, n *parse.CreateTrigger) {
 	c.stored(n.Table, Trigger)
 	c.definer(n.Definer)
 }
 
-// DefineEvent checks CREATE EVENT and ALTER EVENT.
-func (c *Checker) DefineEvent(n *parse.DefineEvent) {
+// ForDefineEvent checks CREATE EVENT and ALTER EVENT.
+func ForDefineEvent(c *Checker, n *parse.DefineEvent) {
 	c.database(n.Name.Schema.O, Event)
 	if n.NewName != nil {
 		c.database(n.NewName.Schema.O, Event)
@@ -167,8 +167,8 @@ func (c *Checker) DefineEvent(n *parse.DefineEvent) {
 	}
 }
 
-// DropStoredProgram checks DROP of a stored program. That of a trigger is left to whoever has locked its table.
-func (c *Checker) DropStoredProgram(n *parse.DropStoredProgram) {
+// ForDropStoredProgram checks DROP of a stored program. That of a trigger is left to whoever has locked its table.
+func ForDropStoredProgram(c *Checker, n *parse.DropStoredProgram) {
 	switch n.Kind {
 	case parse.Event:
 		c.database(n.Name.Schema.O, Event)

@@ -15,8 +15,8 @@ func Needs[N ast.StmtNode](anyOf Privileges) func(*Checker, N) {
 	return func(c *Checker, _ N) { c.global(anyOf) }
 }
 
-// ShowReplication checks the SHOW statements of the binary log and of replication.
-func (c *Checker) ShowReplication(n *parse.ShowReplication) {
+// ForShowReplication checks the SHOW statements of the binary log and of replication.
+func ForShowReplication(c *Checker, n *parse.ShowReplication) {
 	if n.Listing == parse.ShowLogEvents || n.Listing == parse.ShowReplicas {
 		c.global(ReplicationSlave)
 	} else {

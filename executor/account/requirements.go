@@ -11,7 +11,7 @@ import (
 	"github.com/percolite/percolite/sql/sqlerr"
 )
 
-// A Checker collects the first requirement of a statement that is not met. Its exported methods each say
+// A Checker collects the first requirement of a statement that is not met. The functions named For each say
 // what one kind of statement requires, apart from the tables that its plans use, which pass through CheckUse.
 type Checker struct {
 	*Actor
@@ -59,8 +59,8 @@ func (c *Checker) tables(all Privileges, names ...*ast.TableName) {
 	}
 }
 
-// Show checks SHOW. What it lists is filtered by SeesDatabase, SeesTable and OnColumns.
-func (c *Checker) Show(n *ast.ShowStmt) {
+// ForShow checks SHOW. What it lists is filtered by SeesDatabase, SeesTable and OnColumns.
+func ForShow(c *Checker, n *ast.ShowStmt) {
 	switch n.Tp {
 	case ast.ShowTables, ast.ShowTableStatus, ast.ShowCreateDatabase, ast.ShowTriggers, ast.ShowEvents:
 		if database := cmp.Or(n.DBName, c.Database); database != "" {
@@ -89,11 +89,11 @@ func (c *Checker) Show(n *ast.ShowStmt) {
 	}
 }
 
-// ShowEngine checks SHOW ENGINE.
-func (c *Checker) ShowEngine(*parse.ShowEngine) { c.global(Process) }
+// ForShowEngine checks SHOW ENGINE.
+func ForShowEngine(c *Checker, _ *parse.ShowEngine) { c.global(Process) }
 
-// Set checks SET.
-func (c *Checker) Set(n *parse.Set) {
+// ForSet checks SET.
+func ForSet(c *Checker, n *parse.Set) {
 	if slices.ContainsFunc(n.Assignments, func(a parse.Assignment) bool { return a.IsGlobal }) {
 		c.global(Super | SystemVariablesAdmin)
 	}
@@ -104,72 +104,72 @@ func (c *Checker) Set(n *parse.Set) {
 	}
 }
 
-// SetTransaction checks SET TRANSACTION.
-func (c *Checker) SetTransaction(n *parse.SetTransaction) {
+// ForSetTransaction checks SET TRANSACTION.
+func ForSetTransaction(c *Checker, n *parse.SetTransaction) {
 	if n.Scope >= parse.ScopeGlobal {
 		c.global(Super | SystemVariablesAdmin)
 	}
 }
 
-// LockTables checks LOCK TABLES.
-func (c *Checker) LockTables(n *parse.LockTables) {
+// ForLockTables checks LOCK TABLES.
+func ForLockTables(c *Checker, n *parse.LockTables) {
 	for _, lock := range n.Locks {
 		c.tables(Select|LockTables, lock.Table)
 	}
 }
 
-// SelectInto checks SELECT ... INTO.
-func (c *Checker) SelectInto(n *parse.SelectInto) {
+// ForSelectInto checks SELECT ... INTO.
+func ForSelectInto(c *Checker, n *parse.SelectInto) {
 	if n.File != nil {
 		c.global(File)
 	}
 }
 
-// LoadData checks LOAD DATA.
-func (c *Checker) LoadData(n *ast.LoadDataStmt) {
+// ForLoadData checks LOAD DATA.
+func ForLoadData(c *Checker, n *ast.LoadDataStmt) {
 	if n.FileLocRef != ast.FileLocClient {
 		c.global(File)
 	}
 }
 
-// Analyze checks ANALYZE.
-func (c *Checker) Analyze(n *ast.AnalyzeTableStmt) {
+// ForAnalyze checks ANALYZE.
+func ForAnalyze(c *Checker, n *ast.AnalyzeTableStmt) {
 	c.tables(Select|Insert, n.TableNames...)
 }
 
-// Optimize checks OPTIMIZE.
-func (c *Checker) Optimize(n *ast.OptimizeTableStmt) {
+// ForOptimize checks OPTIMIZE.
+func ForOptimize(c *Checker, n *ast.OptimizeTableStmt) {
 	c.tables(Select|Insert, n.Tables...)
 }
 
-// TableMaintenance checks CHECK, CHECKSUM and REPAIR TABLE.
-func (c *Checker) TableMaintenance(n *parse.TableMaintenance) {
+// ForTableMaintenance checks CHECK, CHECKSUM and REPAIR TABLE.
+func ForTableMaintenance(c *Checker, n *parse.TableMaintenance) {
 	c.tables(Select, n.Tables...)
 	if n.Operation == "repair" {
 		c.tables(Insert, n.Tables...)
 	}
 }
 
-// Admin checks ADMIN CHECK TABLE, and refuses other forms.
-func (c *Checker) Admin(n *ast.AdminStmt) {
+// ForAdmin checks ADMIN CHECK TABLE, and refuses other forms.
+func ForAdmin(c *Checker, n *ast.AdminStmt) {
 	c.tables(Select, n.Tables...)
 	if n.Tp != ast.AdminCheckTable {
 		c.note(sqlerr.Unsupported("this form of ADMIN"))
 	}
 }
 
-// XARecover checks XA RECOVER.
-func (c *Checker) XARecover(*parse.XARecover) {
+// ForXARecover checks XA RECOVER.
+func ForXARecover(c *Checker, _ *parse.XARecover) {
 	c.global(XARecoverAdmin | Super)
 }
 
-// Backup checks BACKUP.
-func (c *Checker) Backup(*ast.BRIEStmt) {
+// ForBackup checks BACKUP.
+func ForBackup(c *Checker, _ *ast.BRIEStmt) {
 	c.global(BackupAdmin | Super)
 }
 
-// Shutdown checks SHUTDOWN.
-func (c *Checker) Shutdown(*ast.ShutdownStmt) {
+// ForShutdown checks SHUTDOWN.
+func ForShutdown(c *Checker, _ *ast.ShutdownStmt) {
 	c.global(Shutdown)
 }
 
@@ -179,8 +179,8 @@ var flushPrivileges = map[ast.FlushStmtType]Privileges{
 	parse.FlushUserResources: FlushUserResources,
 }
 
-// Flush checks FLUSH.
-func (c *Checker) Flush(n *ast.FlushStmt) {
+// ForFlush checks FLUSH.
+func ForFlush(c *Checker, n *ast.FlushStmt) {
 	c.global(Reload | flushPrivileges[n.Tp])
 	if n.ReadLock {
 		c.tables(Select|LockTables, n.Tables...)

@@ -24,8 +24,8 @@ var (
 		"Do not specify the current password while changing it for other users.")
 )
 
-// CreateUser checks CREATE USER, which also grants the default roles.
-func (c *Checker) CreateUser(n *parse.CreateUser) {
+// ForCreateUser checks CREATE USER, which also grants the default roles.
+func ForCreateUser(c *Checker, n *parse.CreateUser) {
 	c.global(CreateUser)
 	c.administration(n.DefaultRoles)
 	for _, spec := range n.Users {
@@ -35,8 +35,8 @@ func (c *Checker) CreateUser(n *parse.CreateUser) {
 	}
 }
 
-// DropUser checks DROP USER.
-func (c *Checker) DropUser(n *ast.DropUserStmt) {
+// ForDropUser checks DROP USER.
+func ForDropUser(c *Checker, n *ast.DropUserStmt) {
 	c.global(CreateUser)
 	c.target(n.UserList...)
 	for _, id := range n.UserList {
@@ -46,8 +46,8 @@ func (c *Checker) DropUser(n *ast.DropUserStmt) {
 	}
 }
 
-// RenameUser checks RENAME USER.
-func (c *Checker) RenameUser(n *ast.RenameUserStmt) {
+// ForRenameUser checks RENAME USER.
+func ForRenameUser(c *Checker, n *ast.RenameUserStmt) {
 	c.global(CreateUser)
 	for _, pair := range n.UserToUsers {
 		c.target(pair.OldUser)
@@ -56,8 +56,8 @@ func (c *Checker) RenameUser(n *ast.RenameUserStmt) {
 	}
 }
 
-// AlterUser checks ALTER USER. Anyone may change their own password, and nothing else.
-func (c *Checker) AlterUser(n *parse.AlterUser) {
+// ForAlterUser checks ALTER USER. Anyone may change their own password, and nothing else.
+func ForAlterUser(c *Checker, n *parse.AlterUser) {
 	for _, spec := range n.Users {
 		if c.NameOf(spec.User) != c.Name || spec.Plugin != "" || !spec.Identifies() && !spec.DiscardOld ||
 			n.Options != (parse.AccountOptions{}) {
@@ -67,8 +67,8 @@ func (c *Checker) AlterUser(n *parse.AlterUser) {
 	}
 }
 
-// SetPassword checks SET PASSWORD.
-func (c *Checker) SetPassword(n *parse.SetPassword) {
+// ForSetPassword checks SET PASSWORD.
+func ForSetPassword(c *Checker, n *parse.SetPassword) {
 	if c.NameOf(n.User.User) != c.Name && !c.account.Has(CreateUser) {
 		c.note(errDatabaseDenied.New(c.Name, "mysql"))
 	}
@@ -99,11 +99,11 @@ func (c *Checker) passwordChange(spec *parse.UserSpec) {
 	}
 }
 
-// CreateRole checks CREATE ROLE.
-func (c *Checker) CreateRole(*parse.CreateRole) { c.global(CreateUser | CreateRole) }
+// ForCreateRole checks CREATE ROLE.
+func ForCreateRole(c *Checker, _ *parse.CreateRole) { c.global(CreateUser | CreateRole) }
 
-// DropRole checks DROP ROLE. The privilege of that name reaches only locked accounts.
-func (c *Checker) DropRole(n *parse.DropRole) {
+// ForDropRole checks DROP ROLE. The privilege of that name reaches only locked accounts.
+func ForDropRole(c *Checker, n *parse.DropRole) {
 	c.global(CreateUser | DropRole)
 	for _, id := range n.Roles {
 		if a := c.Accounts.Find(c.NameOf(id)); a != nil && !a.Locked {
@@ -113,14 +113,14 @@ func (c *Checker) DropRole(n *parse.DropRole) {
 	c.target(n.Roles...)
 }
 
-// GrantRoles checks GRANT of roles.
-func (c *Checker) GrantRoles(n *parse.GrantRoles) {
+// ForGrantRoles checks GRANT of roles.
+func ForGrantRoles(c *Checker, n *parse.GrantRoles) {
 	c.administration(n.Roles)
 	c.target(n.Users...)
 }
 
-// RevokeRoles checks REVOKE of roles.
-func (c *Checker) RevokeRoles(n *parse.RevokeRoles) {
+// ForRevokeRoles checks REVOKE of roles.
+func ForRevokeRoles(c *Checker, n *parse.RevokeRoles) {
 	c.administration(n.Roles)
 	c.target(n.Users...)
 }
@@ -135,8 +135,8 @@ func (c *Checker) administration(roles []*auth.UserIdentity) {
 	c.target(roles...)
 }
 
-// SetDefaultRole checks SET DEFAULT ROLE.
-func (c *Checker) SetDefaultRole(n *parse.SetDefaultRole) {
+// ForSetDefaultRole checks SET DEFAULT ROLE.
+func ForSetDefaultRole(c *Checker, n *parse.SetDefaultRole) {
 	for _, id := range n.Users {
 		if c.NameOf(id) != c.Name {
 			c.global(CreateUser)
@@ -157,14 +157,14 @@ func (c *Checker) mandatoryRoles(list ast.ExprNode) {
 	}
 }
 
-// Grant checks GRANT.
-func (c *Checker) Grant(n *ast.GrantStmt) {
+// ForGrant checks GRANT.
+func ForGrant(c *Checker, n *ast.GrantStmt) {
 	c.delegation(n.Privs, n.ObjectType, n.Level)
 	c.targets(n.Users)
 }
 
-// Revoke checks REVOKE.
-func (c *Checker) Revoke(n *ast.RevokeStmt) {
+// ForRevoke checks REVOKE.
+func ForRevoke(c *Checker, n *ast.RevokeStmt) {
 	if revokesEverything(n) {
 		c.global(CreateUser)
 	} else {
@@ -173,9 +173,9 @@ func (c *Checker) Revoke(n *ast.RevokeStmt) {
 	c.targets(n.Users)
 }
 
-// LenientRevoke checks REVOKE with IF EXISTS or IGNORE UNKNOWN USER.
-func (c *Checker) LenientRevoke(n *parse.LenientRevoke) {
-	c.Revoke(n.Revoke)
+// ForLenientRevoke checks REVOKE with IF EXISTS or IGNORE UNKNOWN USER.
+func ForLenientRevoke(c *Checker, n *parse.LenientRevoke) {
+	ForRevoke(c, n.Revoke)
 }
 
 // target keeps an account with SYSTEM_USER, such as root, from being taken over by one that only manages users.

@@ -9,23 +9,23 @@ import (
 	"github.com/percolite/percolite/sql/parse"
 )
 
-// CreateDatabase checks CREATE DATABASE.
-func (c *Checker) CreateDatabase(n *ast.CreateDatabaseStmt) {
+// ForCreateDatabase checks CREATE DATABASE.
+func ForCreateDatabase(c *Checker, n *ast.CreateDatabaseStmt) {
 	c.database(n.Name.O, Create)
 }
 
-// AlterDatabase checks ALTER DATABASE.
-func (c *Checker) AlterDatabase(n *ast.AlterDatabaseStmt) {
+// ForAlterDatabase checks ALTER DATABASE.
+func ForAlterDatabase(c *Checker, n *ast.AlterDatabaseStmt) {
 	c.database(n.Name.O, Alter)
 }
 
-// DropDatabase checks DROP DATABASE.
-func (c *Checker) DropDatabase(n *ast.DropDatabaseStmt) {
+// ForDropDatabase checks DROP DATABASE.
+func ForDropDatabase(c *Checker, n *ast.DropDatabaseStmt) {
 	c.database(n.Name.O, Drop)
 }
 
-// DropTables checks DROP TABLE and DROP VIEW.
-func (c *Checker) DropTables(n *ast.DropTableStmt) {
+// ForDropTables checks DROP TABLE and DROP VIEW.
+func ForDropTables(c *Checker, n *ast.DropTableStmt) {
 	for _, t := range n.Tables {
 		if n.IsView {
 			c.stored(t, Drop)
@@ -35,38 +35,38 @@ func (c *Checker) DropTables(n *ast.DropTableStmt) {
 	}
 }
 
-// Truncate checks TRUNCATE.
-func (c *Checker) Truncate(n *ast.TruncateTableStmt) {
+// ForTruncate checks TRUNCATE.
+func ForTruncate(c *Checker, n *ast.TruncateTableStmt) {
 	c.tables(Drop, n.Table)
 }
 
-// RenameTables checks RENAME TABLE.
-func (c *Checker) RenameTables(n *ast.RenameTableStmt) {
+// ForRenameTables checks RENAME TABLE.
+func ForRenameTables(c *Checker, n *ast.RenameTableStmt) {
 	for _, pair := range n.TableToTables {
 		c.stored(pair.OldTable, Alter|Drop)
 		c.stored(pair.NewTable, Create|Insert)
 	}
 }
 
-// CreateIndex checks CREATE INDEX.
-func (c *Checker) CreateIndex(n *ast.CreateIndexStmt) {
+// ForCreateIndex checks CREATE INDEX.
+func ForCreateIndex(c *Checker, n *ast.CreateIndexStmt) {
 	c.tables(Index, n.Table)
 }
 
-// DropIndex checks DROP INDEX.
-func (c *Checker) DropIndex(n *ast.DropIndexStmt) {
+// ForDropIndex checks DROP INDEX.
+func ForDropIndex(c *Checker, n *ast.DropIndexStmt) {
 	c.tables(Index, n.Table)
 }
 
-// Flashback checks FLASHBACK.
-func (c *Checker) Flashback(n *ast.FlashBackTableStmt) {
+// ForFlashback checks FLASHBACK.
+func ForFlashback(c *Checker, n *ast.FlashBackTableStmt) {
 	c.stored(n.Table, Select|Drop)
 	c.stored(&ast.TableName{Schema: n.Table.Schema, Name: ast.NewCIStr(cmp.Or(n.NewName, n.Table.Name.O))},
 		Create|Insert)
 }
 
-// CreateTable checks CREATE TABLE.
-func (c *Checker) CreateTable(n *parse.CreateTable) {
+// ForCreateTable checks CREATE TABLE.
+func ForCreateTable(c *Checker, n *parse.CreateTable) {
 	switch {
 	case n.Temporary:
 		c.database(n.Table.Schema.O, CreateTemporaryTables)
@@ -96,8 +96,8 @@ func (c *Checker) references(child *ast.TableName, constraints []*parse.Constrai
 	}
 }
 
-// AlterTable checks ALTER TABLE.
-func (c *Checker) AlterTable(n *parse.AlterTable) {
+// ForAlterTable checks ALTER TABLE.
+func ForAlterTable(c *Checker, n *parse.AlterTable) {
 	if len(n.Alterations) == 1 {
 		if clause, ok := n.Alterations[0].(*parse.ChangePartitions); ok && clause.Operation == "TRUNCATE" {
 			c.tables(Drop, n.Table)
@@ -122,21 +122,21 @@ func (c *Checker) AlterTable(n *parse.AlterTable) {
 	}
 }
 
-// ExchangePartition checks ALTER TABLE ... EXCHANGE PARTITION.
-func (c *Checker) ExchangePartition(n *parse.ExchangePartition) {
+// ForExchangePartition checks ALTER TABLE ... EXCHANGE PARTITION.
+func ForExchangePartition(c *Checker, n *parse.ExchangePartition) {
 	c.tables(Alter|Insert|Create|Drop, n.Table, n.With)
 }
 
-// PartitionMaintenance checks ALTER TABLE with ANALYZE, CHECK, OPTIMIZE or REPAIR PARTITION.
-func (c *Checker) PartitionMaintenance(n *parse.PartitionMaintenance) {
+// ForPartitionMaintenance checks ALTER TABLE with ANALYZE, CHECK, OPTIMIZE or REPAIR PARTITION.
+func ForPartitionMaintenance(c *Checker, n *parse.PartitionMaintenance) {
 	c.tables(Select, n.Table)
 	if n.Operation != "check" {
 		c.tables(Insert, n.Table)
 	}
 }
 
-// CreateView checks CREATE VIEW and ALTER VIEW.
-func (c *Checker) CreateView(n *parse.CreateView) {
+// ForCreateView checks CREATE VIEW and ALTER VIEW.
+func ForCreateView(c *Checker, n *parse.CreateView) {
 	c.stored(n.Name, CreateView)
 	if n.OrReplace {
 		c.stored(n.Name, Drop)

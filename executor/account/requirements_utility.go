@@ -2,18 +2,18 @@ package account
 
 import "github.com/percolite/percolite/sql/parse"
 
-// HandlerOpen checks HANDLER ... OPEN. Each read is checked as a SELECT is.
-func (c *Checker) HandlerOpen(n *parse.HandlerOpen) { c.tables(Select, n.Table) }
+// ForHandlerOpen checks HANDLER ... OPEN. Each read is checked as a SELECT is.
+func ForHandlerOpen(c *Checker, n *parse.HandlerOpen) { c.tables(Select, n.Table) }
 
-// Histograms checks ANALYZE TABLE with UPDATE HISTOGRAM or DROP HISTOGRAM.
-func (c *Checker) Histograms(n *parse.Histograms) { c.tables(Select|Insert, n.Tables...) }
+// ForHistograms checks ANALYZE TABLE with UPDATE HISTOGRAM or DROP HISTOGRAM.
+func ForHistograms(c *Checker, n *parse.Histograms) { c.tables(Select|Insert, n.Tables...) }
 
-// ResetPersist checks RESET PERSIST.
-func (c *Checker) ResetPersist(*parse.ResetPersist) { c.global(Super | SystemVariablesAdmin) }
+// ForResetPersist checks RESET PERSIST.
+func ForResetPersist(c *Checker, _ *parse.ResetPersist) { c.global(Super | SystemVariablesAdmin) }
 
-// FlushAll checks FLUSH with several options.
-func (c *Checker) FlushAll(n *parse.FlushAll) {
+// ForFlushAll checks FLUSH with several options.
+func ForFlushAll(c *Checker, n *parse.FlushAll) {
 	for _, option := range n.Options {
-		c.Flush(option)
+		ForFlush(c, option)
 	}
 }

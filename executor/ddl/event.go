@@ -38,7 +38,7 @@ var (
 func (r *Runner) DefineEvent(stmt *parse.DefineEvent) (err error) {
 	var schedule *catalog.Schedule
 	if stmt.Schedule != nil {
-		if schedule, err = r.evaluateSchedule(stmt.Schedule); err != nil {
+		if schedule, err = evaluateSchedule(r, stmt.Schedule); err != nil {
 			return err
 		}
 	}
@@ -144,23 +144,23 @@ func isOver(p *catalog.Program) bool {
 }
 
 // evaluateSchedule reads times in the session's zone, which the schedule keeps.
-func (r *Runner) evaluateSchedule(written *parse.Schedule) (s *catalog.Schedule, err error) {
+func evaluateSchedule(r *Runner, written *parse.Schedule) (s *catalog.Schedule, err error) {
 	defer r.stmt.Tx.Rollback() // the tables that an expression has read must not stay locked during a wait
 	s = &catalog.Schedule{Zone: r.stmt.Vars.Named("time_zone").Str(), Starts: r.stmt.Eval.Now.UTC().Truncate(time.Second)}
 	if written.At != nil {
-		s.Starts, err = r.evaluateInstant(written.At, "AT")
+		s.Starts, err = evaluateInstant(r, written.At, "AT")
 		return s, err
 	}
-	if err := r.evaluateInterval(s, written); err != nil {
+	if err := evaluateInterval(r, s, written); err != nil {
 		return nil, err
 	}
 	if written.Starts != nil {
-		if s.Starts, err = r.evaluateInstant(written.Starts, "STARTS"); err != nil {
+		if s.Starts, err = evaluateInstant(r, written.Starts, "STARTS"); err != nil {
 			return nil, err
 		}
 	}
 	if written.Ends != nil {
-		s.Ends, err = r.evaluateInstant(written.Ends, "ENDS")
+		s.Ends, err = evaluateInstant(r, written.Ends, "ENDS")
 		if sqlerr.IncorrectConstant.Matches(err) || err == nil && !s.Ends.After(s.Starts) {
 			return nil, errEventEnds.New()
 		}
@@ -168,7 +168,7 @@ func (r *Runner) evaluateSchedule(written *parse.Schedule) (s *catalog.Schedule,
 	return s, err
 }
 
-func (r *Runner) evaluateInstant(e ast.ExprNode, clause string) (time.Time, error) {
+func evaluateInstant(r *Runner, e ast.ExprNode, clause string) (time.Time, error) {
 	values, _, err := r.evaluate(e)
 	if err != nil {
 		return time.Time{}, err
@@ -183,7 +183,7 @@ func (r *Runner) evaluateInstant(e ast.ExprNode, clause string) (time.Time, erro
 	return time.Time{}, sqlerr.IncorrectConstant.New(clause, values[0].String())
 }
 
-func (r *Runner) evaluateInterval(s *catalog.Schedule, written *parse.Schedule) error {
+func evaluateInterval(r *Runner, s *catalog.Schedule, written *parse.Schedule) error {
 	if strings.HasSuffix(written.Unit, "MICROSECOND") {
 		return sqlerr.Unsupported("MICROSECOND")
 	}
@@ -192,7 +192,7 @@ func (r *Runner) evaluateInterval(s *catalog.Schedule, written *parse.Schedule) 
 		return err
 	}
 	v := values[0]
-	if v.IsNull() || !s.SetInterval(written.Unit, r.numbersOf(v, written.Unit)) {
+	if v.IsNull() || !s.SetInterval(written.Unit, numbersOf(r, v, written.Unit)) {
 		return sqlerr.IncorrectConstant.New("INTERVAL", v.String())
 	}
 	if s.Every <= 0 || s.Every > maxInterval || strings.HasPrefix(strings.TrimSpace(v.String()), "-") {
@@ -202,7 +202,7 @@ func (r *Runner) evaluateInterval(s *catalog.Schedule, written *parse.Schedule) 
 }
 
 // numbersOf returns the fields of an interval. Those of a compound unit are set off by anything but digits.
-func (r *Runner) numbersOf(v value.Value, unit string) (numbers []int64) {
+func numbersOf(r *Runner, v value.Value, unit string) (numbers []int64) {
 	if !strings.Contains(unit, "_") {
 		return []int64{r.stmt.Eval.ToInt(v)}
 	}

@@ -36,14 +36,14 @@ var (
 // An exchange trades the range of a fragment for that of a table without partitions. No row moves,
 // provided that the two store their columns and indexes under the same ids.
 type exchange struct {
-	*Runner
+	runner       *Runner
 	whole, other *catalog.Table
 	position     int
 }
 
 // ExchangePartition is ALTER TABLE ... EXCHANGE PARTITION.
 func (r *Runner) ExchangePartition(stmt *parse.ExchangePartition) error {
-	x := &exchange{Runner: r}
+	x := &exchange{runner: r}
 	if err := x.open(stmt); err != nil {
 		return err
 	}
@@ -67,21 +67,21 @@ func (r *Runner) ExchangePartition(stmt *parse.ExchangePartition) error {
 }
 
 func (x *exchange) open(stmt *parse.ExchangePartition) error {
-	name, err := x.editor.Resolve(stmt.Table)
+	name, err := x.runner.editor.Resolve(stmt.Table)
 	if err != nil {
 		return err
 	}
-	otherName, err := x.editor.Resolve(stmt.With)
+	otherName, err := x.runner.editor.Resolve(stmt.With)
 	switch {
 	case err != nil:
 		return err
 	case name == otherName:
 		return sqlerr.NotUniqueTable.New(name.Table)
 	}
-	if x.whole, err = x.editor.OpenForChange(name, otherName); err != nil {
+	if x.whole, err = x.runner.editor.OpenForChange(name, otherName); err != nil {
 		return err
 	}
-	x.other, err = x.editor.OpenForChange(otherName)
+	x.other, err = x.runner.editor.OpenForChange(otherName)
 	return err
 }
 
@@ -98,7 +98,7 @@ func (x *exchange) checkKinds() error {
 		return draft.ErrMixedEngines.New()
 	case other.Temporary:
 		return errOtherTemporary.New(other.Name)
-	case len(other.ForeignKeys)+len(x.stmt.Tables.Schema().References(other.Database, other.Name)) > 0:
+	case len(other.ForeignKeys)+len(x.runner.stmt.Tables.Schema().References(other.Database, other.Name)) > 0:
 		return errOtherHasKeys.New(other.Name)
 	}
 	return nil
@@ -179,7 +179,7 @@ func (x *exchange) validate(snapshot txn.Txn) error {
 			placing = append(placing, position)
 		}
 	}
-	clustered, zone := x.other.Indexes[0], x.stmt.Eval.Zone
+	clustered, zone := x.other.Indexes[0], x.runner.stmt.Eval.Zone
 	rows, err := snapshot.Scan(catalog.IndexSpan(x.other.ID, clustered.ID), false, txn.Read{})
 	if err != nil {
 		return err
@@ -187,7 +187,8 @@ func (x *exchange) validate(snapshot txn.Txn) error {
 	defer rows.Close()
 	decoder, row := table.NewDecoder(x.other, clustered, placing), make([]value.Value, len(x.other.Columns))
 	for rows.Next() {
-		if err := cmp.Or(context.Cause(x.stmt.Context()), decoder.Decode(rows.Key(), rows.Value(), zone, row)); err != nil {
+		err := cmp.Or(context.Cause(x.runner.stmt.Context()), decoder.Decode(rows.Key(), rows.Value(), zone, row))
+		if err != nil {
 			return err
 		}
 		if position, err := locator.Locate(row, zone); err != nil || position != x.position {
@@ -206,15 +207,15 @@ func (x *exchange) hasSameIDs() bool {
 // rewriteOther rebuilds the other table under the ids of the partitioned one. That changes nothing that users see.
 func (x *exchange) rewriteOther() error {
 	force := &parse.AlterTable{Alterations: []parse.Alteration{&parse.Rebuild{}}, Lock: ast.LockTypeExclusive}
-	a, err := x.builder.Alter(x.other, draft.NameOf(x.other), force)
+	a, err := x.runner.builder.Alter(x.other, draft.NameOf(x.other), force)
 	if err != nil {
 		return err
 	}
-	t, err := x.builder.Build(a.Draft)
+	t, err := x.runner.builder.Build(a.Draft)
 	if err != nil {
 		return err
 	}
-	m, err := migrate.Plan(x.editor, x.builder, a, t)
+	m, err := migrate.Plan(x.runner.editor, x.runner.builder, a, t)
 	if err != nil {
 		return err
 	}
@@ -245,7 +246,7 @@ func (x *exchange) publish(validated bool) error {
 	if err != nil {
 		return err
 	}
-	err = x.editor.Apply(func(change *catalog.Change) error {
+	err = x.runner.editor.Apply(func(change *catalog.Change) error {
 		for counter, next := range counters {
 			change.SetCounter(counter, next)
 		}
@@ -255,15 +256,15 @@ func (x *exchange) publish(validated bool) error {
 	})
 	if err == nil {
 		const everyRow = 1 << 40
-		x.stmt.Tables.RecordChanges(whole, everyRow, 0)
-		x.stmt.Tables.RecordChanges(other, everyRow, 0)
+		x.runner.stmt.Tables.RecordChanges(whole, everyRow, 0)
+		x.runner.stmt.Tables.RecordChanges(other, everyRow, 0)
 	}
 	return err
 }
 
 // nextValues returns where the counters of the two new definitions go on.
 func (x *exchange) nextValues(whole, other *catalog.Table) (map[catalog.Counter]uint64, error) {
-	schemas, next := x.services.Catalog, map[catalog.Counter]uint64{}
+	schemas, next := x.runner.services.Catalog, map[catalog.Counter]uint64{}
 	if whole.HasRowID() {
 		ours, err := schemas.RowIDs(x.whole).Peek()
 		theirs, otherErr := schemas.RowIDs(x.other).Peek()
@@ -275,7 +276,7 @@ func (x *exchange) nextValues(whole, other *catalog.Table) (map[catalog.Counter]
 	if whole.AutoIncrementColumn() < 0 {
 		return next, nil
 	}
-	return next, txn.Transact(x.stmt.Context(), x.services.Store, func(snapshot txn.Txn) error {
+	return next, txn.Transact(x.runner.stmt.Context(), x.runner.services.Store, func(snapshot txn.Txn) error {
 		for _, t := range []*catalog.Table{whole, other} {
 			highest, err := migrate.HighestID(snapshot, t)
 			if err != nil {

@@ -88,7 +88,7 @@ func (a *idAllocator) assign() error {
 	}
 	var clamping value.Context
 	var err error
-	t.row[t.autoIncrement], err = clamping.Store(value.Uint(id), idType, column.Type, column.Name, t.RowNumber)
+	t.row[t.autoIncrement], err = clamping.Store(value.Uint(id), idType, column.Type, column.Name, t.writer.RowNumber)
 	if clamping.Count() > 0 && !reserves {
 		return sqlerr.CounterExhausted.New()
 	}
@@ -98,7 +98,7 @@ func (a *idAllocator) assign() error {
 // assignInGroup gives the current row the id after the highest of its group. The table's counter only follows.
 func (a *idAllocator) assignInGroup() error {
 	t, vars := a.target, a.target.stmt.Vars
-	highest, err := t.HighestInGroup(t.numberedBy, t.autoIncrement, t.row)
+	highest, err := t.writer.HighestInGroup(t.numberedBy, t.autoIncrement, t.row)
 	if err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func (a *idAllocator) assignInGroup() error {
 		return err
 	}
 	a.generated, a.forced = true, true
-	t.env.Quietly(func() { err = t.Set(t.row, t.autoIncrement, value.Uint(id), idType) })
+	t.env.Quietly(func() { err = t.writer.Set(t.row, t.autoIncrement, value.Uint(id), idType) })
 	return err
 }
 
@@ -119,7 +119,7 @@ func (a *idAllocator) reserve() (err error) {
 	if a.expected > 0 {
 		n = a.expected
 		if a.batches > 0 {
-			n -= uint64(a.target.RowNumber) - 1
+			n -= uint64(a.target.writer.RowNumber) - 1
 		}
 	}
 	if a.batches == len(a.reserved) || a.reserved[a.batches].asked != n {

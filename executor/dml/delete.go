@@ -29,7 +29,7 @@ func newDelete(r runner, p *plan.Delete) *deletion {
 func (d *deletion) Run() (result value.Result, err error) {
 	d.begin()
 	for _, t := range d.targets {
-		t.Begin(d.runtime.Txn)
+		t.writer.Begin(d.runtime.Txn)
 		t.deleted = 0
 	}
 	if err := d.eachSourceRow(d); err != nil {
@@ -60,15 +60,15 @@ func (d *deletion) deleteTarget(t *deleteTarget) error {
 	}
 	copy(t.old, t.row)
 	// A join may yield the row again, and a cascade may have changed or removed it.
-	if d.joined || t.Disturbed() {
-		if exists, err := t.Reread(t.old); !exists || err != nil {
+	if d.joined || t.writer.Disturbed() {
+		if exists, err := t.writer.Reread(t.old); !exists || err != nil {
 			return err
 		}
 	}
 	if exists, err := t.beforeDelete(); !exists {
 		return err
 	}
-	if done, err := d.attempt(func() error { return t.Delete(t.old) }); !done {
+	if done, err := d.attempt(func() error { return t.writer.Delete(t.old) }); !done {
 		return err
 	}
 	t.deleted++

@@ -19,7 +19,7 @@ var errHiddenByView = sqlerr.Define(3059, "HY000",
 func (in *insert) replaceRow() error {
 	t := in.target
 	for {
-		found, err := t.InsertOrFind(t.row, t.old)
+		found, err := t.writer.InsertOrFind(t.row, t.old)
 		if err != nil || !found {
 			return err
 		}
@@ -56,7 +56,7 @@ func (in *insert) replacesInPlace() bool {
 func (in *insert) checkReplaceable() error {
 	t := in.target
 	// A generated id is taken only once the column's range has run out.
-	if index := t.Clashed(); in.ids.generated && index.Has(t.autoIncrement) {
+	if index := t.writer.Clashed(); in.ids.generated && index.Has(t.autoIncrement) {
 		return write.DuplicateError(t.Table, index, t.row)
 	}
 	shown, err := in.showsDuplicate()
@@ -76,7 +76,7 @@ func (in *insert) checkUpdatable() error {
 	}
 	shown, err := in.showsDuplicate()
 	if err == nil && !shown {
-		return write.DuplicateError(t.Table, t.Clashed(), t.row)
+		return write.DuplicateError(t.Table, t.writer.Clashed(), t.row)
 	}
 	return err
 }

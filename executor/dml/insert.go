@@ -106,7 +106,7 @@ func (in *insert) Run() (value.Result, error) {
 
 func (in *insert) start() {
 	in.begin()
-	in.target.Begin(in.runtime.Txn)
+	in.target.writer.Begin(in.runtime.Txn)
 	in.counts = insertCounts{}
 	in.ids.reset()
 	clear(in.reported)
@@ -188,7 +188,7 @@ func (in *insert) countRow() error {
 		return context.Cause(cancel)
 	}
 	in.counts.records++
-	in.target.RowNumber = int(in.counts.records)
+	in.target.writer.RowNumber = int(in.counts.records)
 	return nil
 }
 
@@ -208,7 +208,7 @@ func (in *insert) buildRow(values []expr.Expr) error {
 		case in.Rules.Defaults[position] != nil:
 			// Like any other value, DEFAULT sees only those to its left.
 			in.given[position] = true
-			err = in.target.SetDefault(in.target.row, position)
+			err = in.target.writer.SetDefault(in.target.row, position)
 		}
 		if err != nil {
 			return err
@@ -220,7 +220,7 @@ func (in *insert) buildRow(values []expr.Expr) error {
 func (in *insert) beginRow() error {
 	clear(in.given)
 	in.target.refusal = nil
-	in.target.KeepsNull = in.Table.HasTrigger(parse.BeforeInsert)
+	in.target.writer.KeepsNull = in.Table.HasTrigger(parse.BeforeInsert)
 	if in.readsRow {
 		return in.presetRow()
 	}
@@ -242,12 +242,12 @@ func (in *insert) completeRow() error {
 			return err
 		}
 	}
-	if in.target.KeepsNull {
+	if in.target.writer.KeepsNull {
 		if err := in.beforeInsert(); err != nil {
 			return err
 		}
 	}
-	return in.target.AssignRowID(in.target.row)
+	return in.target.writer.AssignRowID(in.target.row)
 }
 
 // presetRow gives each column the value that it shows to an expression that reads it before it is set.
@@ -256,7 +256,7 @@ func (in *insert) presetRow() error {
 	for position, column := range t.Table.Columns {
 		switch {
 		case column.Default != nil && column.Default.Expression == "":
-			if err := t.SetDefault(t.row, position); err != nil {
+			if err := t.writer.SetDefault(t.row, position); err != nil {
 				return err
 			}
 		case column.Type.NotNull:
@@ -277,13 +277,13 @@ func (in *insert) setGiven(position int, e expr.Expr) error {
 	if v.IsNull() {
 		return in.setNull(position)
 	}
-	return t.SetFrom(t.row, position, v, e)
+	return t.writer.SetFrom(t.row, position, v, e)
 }
 
 func (in *insert) setNull(position int) error {
 	t := in.target
 	column := t.Table.Columns[position]
-	refused := column.Type.NotNull && !t.KeepsNull
+	refused := column.Type.NotNull && !t.writer.KeepsNull
 	switch {
 	case column.AutoIncrement:
 		in.given[position], t.row[position] = false, column.Type.Zero()
@@ -294,13 +294,13 @@ func (in *insert) setNull(position int) error {
 		t.row[position] = write.Blank(column.Type)
 		return nil
 	}
-	return t.Set(t.row, position, value.Null, column.Type)
+	return t.writer.Set(t.row, position, value.Null, column.Type)
 }
 
 func (in *insert) completeColumn(position int, given bool) error {
 	t := in.target
 	switch {
-	case t.KeepsNull && in.previewColumn(position, given):
+	case t.writer.KeepsNull && in.previewColumn(position, given):
 		return nil
 	case position == t.autoIncrement:
 		in.ids.given = given
@@ -308,7 +308,7 @@ func (in *insert) completeColumn(position int, given bool) error {
 	case given || position == t.rowID:
 		return nil
 	case t.Rules.Generated[position] != nil:
-		return t.Generate(t.row, position)
+		return t.writer.Generate(t.row, position)
 	case !write.LacksDefault(t.Table.Columns[position]):
 	case in.wasReported(position):
 		t.row[position] = t.Table.Columns[position].Type.Zero()
@@ -318,7 +318,7 @@ func (in *insert) completeColumn(position int, given bool) error {
 		t.row[position] = t.Table.Columns[position].Type.Zero()
 		return nil
 	}
-	return t.SetDefault(t.row, position)
+	return t.writer.SetDefault(t.row, position)
 }
 
 // wasReported marks a column as reported, and returns whether it was already.
@@ -342,9 +342,9 @@ func (in *insert) writeRow() (err error) {
 	case in.Replace:
 		err = in.replaceRow()
 	case in.OnDuplicate != nil:
-		met, err = t.InsertOrFind(t.row, t.old)
+		met, err = t.writer.InsertOrFind(t.row, t.old)
 	default:
-		err = t.Insert(t.row)
+		err = t.writer.Insert(t.row)
 	}
 	if err != nil || met {
 		in.ids.giveBack()

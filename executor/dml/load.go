@@ -102,7 +102,7 @@ func (l *Load) fieldNames() (names []string) {
 func (l *Load) Insert(limit int64) (more bool, err error) {
 	in := l.in
 	in.begin()
-	in.target.Begin(in.runtime.Txn)
+	in.target.writer.Begin(in.runtime.Txn)
 	if in.runtime.Txn.IsRemote() {
 		return l.insertGroups(limit)
 	}
@@ -215,12 +215,12 @@ func (l *Load) setColumn(position int, v value.Value, from *value.Type) error {
 		t.row[position] = v
 		return nil
 	}
-	return t.Set(t.row, position, v, from)
+	return t.writer.Set(t.row, position, v, from)
 }
 
 func (l *Load) setComputed(position int, v value.Value, from *value.Type) error {
 	if t := l.in.target; position != t.autoIncrement {
-		return t.Set(t.row, position, v, from)
+		return t.writer.Set(t.row, position, v, from)
 	}
 	return l.setColumn(position, v, from)
 }
@@ -233,7 +233,7 @@ func (l *Load) replaceNulls() {
 		if !column.Type.NotNull || given && !t.row[position].IsNull() || !given && column.Default != nil {
 			continue
 		}
-		if given && t.KeepsNull && !column.AutoIncrement && column.Generated == "" {
+		if given && t.writer.KeepsNull && !column.AutoIncrement && column.Generated == "" {
 			continue // until the triggers have seen it
 		}
 		t.row[position] = write.Blank(column.Type)
@@ -243,9 +243,9 @@ func (l *Load) replaceNulls() {
 		case !given:
 			l.in.given[position] = column.Type.Code != value.TypeEnum // unlike INSERT, without a warning
 		case column.Type.Code == value.TypeTimestamp:
-			t.row[position] = t.Now(column.Type)
+			t.row[position] = t.writer.Now(column.Type)
 		default:
-			t.env.BadData(errNullField.New(column.Name, t.RowNumber))
+			t.env.BadData(errNullField.New(column.Name, t.writer.RowNumber))
 		}
 	}
 }
@@ -256,12 +256,12 @@ func (l *Load) setMissing(position int) {
 	column, v := t.Table.Columns[position], value.Null
 	switch {
 	case column.Type.NotNull && column.Type.Code == value.TypeTimestamp:
-		v = t.Now(column.Type)
+		v = t.writer.Now(column.Type)
 	case column.Type.NotNull, l.format.IsFixedWidth(), column.Default != nil && column.Default.Constant != nil:
 		v = column.Type.Zero()
 	}
 	t.row[position], l.in.given[position] = v, true
-	t.env.BadData(errTooFewFields.New(t.RowNumber))
+	t.env.BadData(errTooFewFields.New(t.writer.RowNumber))
 }
 
 // decode turns a field into a value. A broken character is left for its column to judge,

@@ -18,10 +18,10 @@ var errViewCheck = sqlerr.Define(1369, "HY000", "CHECK OPTION failed '%s.%s'")
 // A target is a table being written, whose row lives in the statement's slots.
 type target struct {
 	*plan.Target
-	*write.Writer
-	stmt *session.Statement
-	env  *expr.Env
-	row  []value.Value
+	writer *write.Writer
+	stmt   *session.Statement
+	env    *expr.Env
+	row    []value.Value
 	// old is the row as it was read, and proposed the new one before its triggers ran.
 	old, proposed []value.Value
 	// autoIncrement and rowID are positions of columns, or -1.
@@ -37,10 +37,10 @@ type target struct {
 func (r *runner) newTarget(p *plan.Target) *target {
 	width := len(p.Table.Columns)
 	t := &target{
-		Target: p, Writer: write.New(r.stmt, p.Table, p.Rules, p.Unread), stmt: r.stmt, env: &r.runtime.Env,
+		Target: p, writer: write.New(r.stmt, p.Table, p.Rules, p.Unread), stmt: r.stmt, env: &r.runtime.Env,
 		row: r.runtime.Env.Slots[p.Base : p.Base+width], old: make([]value.Value, width), autoIncrement: -1, rowID: -1,
 	}
-	t.Restrict(p.Fragments)
+	t.writer.Restrict(p.Fragments)
 	for i, column := range p.Table.Columns {
 		if column.AutoIncrement {
 			t.autoIncrement, t.numberedBy = i, p.Table.GroupedAutoIncrement()
@@ -65,7 +65,7 @@ func (t *target) check() error {
 			return errViewCheck.New(t.View.Database, t.View.Name)
 		}
 	}
-	return t.Check(t.row)
+	return t.writer.Check(t.row)
 }
 
 // assign changes row, which begins equal to old, and reports whether any column is different for it.
@@ -78,7 +78,7 @@ func (t *target) assign(assignments []plan.Assignment) (changed bool, err error)
 
 // assignInto evaluates assignments over the slots, and puts their values in row.
 func (t *target) assignInto(row []value.Value, assignments []plan.Assignment) error {
-	t.KeepsNull = t.Table.HasTrigger(parse.BeforeUpdate)
+	t.writer.KeepsNull = t.Table.HasTrigger(parse.BeforeUpdate)
 	for _, a := range assignments {
 		if err := t.assignOne(row, a); err != nil {
 			return err
@@ -89,7 +89,7 @@ func (t *target) assignInto(row []value.Value, assignments []plan.Assignment) er
 
 // complete sets the columns that follow from the assigned ones, and reports whether row differs from old.
 func (t *target) complete(assignments []plan.Assignment) (changed bool, err error) {
-	if err := t.Regenerate(t.old, t.row); err != nil {
+	if err := t.writer.Regenerate(t.old, t.row); err != nil {
 		return false, err
 	}
 	changed = !slices.EqualFunc(t.old, t.row, value.Identical)
@@ -98,7 +98,7 @@ func (t *target) complete(assignments []plan.Assignment) (changed bool, err erro
 	} else {
 		err = t.env.Escalated()
 	}
-	if err == nil && t.KeepsNull {
+	if err == nil && t.writer.KeepsNull {
 		return t.beforeUpdate()
 	}
 	return changed, err
@@ -109,7 +109,7 @@ func (t *target) assignOne(row []value.Value, a plan.Assignment) error {
 		return nil // only DEFAULT can be assigned, and the column is computed last
 	}
 	if a.Value == nil {
-		return t.SetDefault(row, a.Column)
+		return t.writer.SetDefault(row, a.Column)
 	}
 	if column, ok := a.Value.(*expr.Column); ok && column.Slot == t.Base+a.Column {
 		row[a.Column] = t.row[a.Column] // a value that stays is not judged again
@@ -123,7 +123,7 @@ func (t *target) assignOne(row []value.Value, a plan.Assignment) error {
 		row[a.Column] = t.Table.Columns[a.Column].Type.Zero()
 		return nil
 	}
-	return t.SetFrom(row, a.Column, v, a.Value)
+	return t.writer.SetFrom(row, a.Column, v, a.Value)
 }
 
 // touch sets the ON UPDATE CURRENT_TIMESTAMP columns that the statement did not assign.
@@ -134,10 +134,10 @@ func (t *target) touch(assignments []plan.Assignment) error {
 			slices.ContainsFunc(assignments, func(a plan.Assignment) bool { return a.Column == position }) {
 			continue
 		}
-		t.row[position], touched = t.Now(column.Type), true
+		t.row[position], touched = t.writer.Now(column.Type), true
 	}
 	if touched {
-		return t.Regenerate(t.old, t.row)
+		return t.writer.Regenerate(t.old, t.row)
 	}
 	return nil
 }
@@ -147,7 +147,7 @@ func (t *target) update() error {
 	if err := t.check(); err != nil {
 		return err
 	}
-	if err := t.Update(t.old, t.row); err != nil {
+	if err := t.writer.Update(t.old, t.row); err != nil {
 		return err
 	}
 	if i := t.autoIncrement; i >= 0 && !value.Identical(t.old[i], t.row[i]) {

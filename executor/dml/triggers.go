@@ -38,7 +38,7 @@ func (t *target) stillExists() (bool, error) {
 	if !t.stmt.Programs.Disturbed() {
 		return true, nil
 	}
-	return t.Reread(t.old)
+	return t.writer.Reread(t.old)
 }
 
 // beforeDelete fires the triggers for old, and reports whether it is then still there.
@@ -57,7 +57,7 @@ func (t *target) deleteReplaced() error {
 	if exists, err := t.beforeDelete(); !exists {
 		return err
 	}
-	if err := t.Delete(t.old); err != nil {
+	if err := t.writer.Delete(t.old); err != nil {
 		return err
 	}
 	return t.fire(parse.AfterDelete, t.old, nil)
@@ -73,7 +73,7 @@ func (t *target) beforeUpdate() (changed bool, err error) {
 	if err := t.replaceNulls(false); err != nil {
 		return false, err
 	}
-	if err := t.Regenerate(t.proposed, t.row); err != nil {
+	if err := t.writer.Regenerate(t.proposed, t.row); err != nil {
 		return false, err
 	}
 	if err := t.replaceNulls(true); err != nil {
@@ -87,7 +87,7 @@ func (t *target) beforeUpdate() (changed bool, err error) {
 
 // afterBeforeTriggers makes NOT NULL apply again. A NULL that a trigger has assigned refuses the row in any mode.
 func (t *target) afterBeforeTriggers() {
-	t.KeepsNull, t.refusal = false, nil
+	t.writer.KeepsNull, t.refusal = false, nil
 	for position, column := range t.Table.Columns {
 		assigned := t.row[position].IsNull() && !t.proposed[position].IsNull()
 		if assigned && column.Type.NotNull && !column.AutoIncrement {
@@ -101,7 +101,7 @@ func (t *target) afterBeforeTriggers() {
 func (t *target) replaceNulls(generated bool) error {
 	for position, column := range t.Table.Columns {
 		if t.row[position].IsNull() && generated == (column.Generated != "") {
-			if err := t.Set(t.row, position, value.Null, column.Type); err != nil {
+			if err := t.writer.Set(t.row, position, value.Null, column.Type); err != nil {
 				return err
 			}
 		}
@@ -120,7 +120,7 @@ func (in *insert) previewColumn(position int, given bool) (done bool) {
 		t.row[position] = column.Type.Zero()
 		return false
 	case column.Generated != "":
-		t.env.Quietly(func() { _ = t.Generate(t.row, position) }) // an error counts only if it recurs
+		t.env.Quietly(func() { _ = t.writer.Generate(t.row, position) }) // an error counts only if it recurs
 	case write.LacksDefault(column):
 		t.row[position] = value.Null
 	default:
@@ -155,7 +155,7 @@ func (in *insert) beforeInsert() error {
 		}
 	}
 	for _, position := range in.computed {
-		if err := t.Generate(t.row, position); err != nil {
+		if err := t.writer.Generate(t.row, position); err != nil {
 			return err
 		}
 	}

@@ -46,7 +46,7 @@ func newUpdate(r runner, p *plan.Update) *update {
 func (u *update) Run() (value.Result, error) {
 	u.begin()
 	for _, t := range u.targets {
-		t.Begin(u.runtime.Txn)
+		t.writer.Begin(u.runtime.Txn)
 		t.visited, t.matched, t.changed = u.runtime.NewKeySet(), 0, 0
 	}
 	err := u.eachSourceRow(u)
@@ -95,20 +95,20 @@ func (u *update) updateTarget(t *updateTarget) error {
 	if u.joined {
 		first, err := t.visit()
 		if err == nil && !first && t.pending == nil && len(u.targets) > 1 && !t.env.Slots[t.KeySlot].IsNull() {
-			_, err = t.Reread(t.row) // later targets see the new row
+			_, err = t.writer.Reread(t.row) // later targets see the new row
 		}
 		if !first || err != nil {
 			return err
 		}
 	}
 	// Another target or a cascade may have written this row since the statement began.
-	if len(u.targets) > 1 || t.Disturbed() {
-		if exists, err := t.Reread(t.row); !exists || err != nil {
+	if len(u.targets) > 1 || t.writer.Disturbed() {
+		if exists, err := t.writer.Reread(t.row); !exists || err != nil {
 			return err
 		}
 	}
 	t.matched++
-	t.RowNumber = int(t.matched)
+	t.writer.RowNumber = int(t.matched)
 	copy(t.old, t.row)
 	changed, err := t.assignAll()
 	if err != nil {

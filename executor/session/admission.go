@@ -74,7 +74,7 @@ func (s *Statement) Admit(f *Footprint) (current bool, err error) {
 		}
 	}
 	if f.functions != nil {
-		if current, err := s.admitFunctions(f.functions); !current {
+		if current, err := admitFunctions(s, f.functions); !current {
 			return false, err
 		}
 	}
@@ -94,7 +94,7 @@ func (s *Statement) isCurrent(use *plan.Use) bool {
 
 func (s *Statement) checkUse(use *plan.Use) error {
 	t := use.Table
-	if err := s.checkTableLocks(use); err != nil {
+	if err := checkTableLocks(s, use); err != nil {
 		return err
 	}
 	if t.Temporary {
@@ -105,7 +105,7 @@ func (s *Statement) checkUse(use *plan.Use) error {
 	if use.Actions == plan.Reads {
 		return s.Tx.CheckVisible(t)
 	}
-	if s.enclosed && use.Actions.Writes() && s.parent.isUsing(t, s.program != nil) {
+	if s.enclosed && use.Actions.Writes() && isUsing(s.parent, t, s.program != nil) {
 		return errTableInUse.New(t.Name)
 	}
 	if use.Actions.Writes() && !t.Temporary {
@@ -133,7 +133,7 @@ func (s *Statement) Ready(p *plan.Plan) (*Footprint, error) {
 // isUsing reports whether the statement, or one outside it, is in the middle of changing t. It
 // would not see an inner statement's change of a row, and so would leave wrong index entries.
 // With orReading any use counts, as it does in MySQL for a stored program.
-func (s *Statement) isUsing(t *catalog.Table, orReading bool) bool {
+func isUsing(s *Statement, t *catalog.Table, orReading bool) bool {
 	uses := func(use plan.Use) bool { return use.Table.ID == t.ID && (orReading || use.Actions.Writes()) }
 	for ; s != nil; s = s.parent {
 		if s.working && s.footprint != nil && slices.ContainsFunc(s.footprint.uses, uses) {

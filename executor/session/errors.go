@@ -84,13 +84,13 @@ func (s *Statement) ClientError(err error) *sqlerr.Error {
 		return errInvalidAsOf.New("cannot read the future")
 	}
 	if e, ok := errors.AsType[*txn.ConflictError](err); ok {
-		return errConflict.New(e.StartTS, e.ConflictStartTS, e.ConflictCommitTS, s.describeKey(e.Key))
+		return errConflict.New(e.StartTS, e.ConflictStartTS, e.ConflictCommitTS, describeKey(s, e.Key))
 	}
 	if e, ok := errors.AsType[*txn.LimitError](err); ok {
 		return limitError(e)
 	}
 	if path, damaged := txn.DamagedFile(err); damaged {
-		return errDamagedFile.New(path, s.describeDamage(txn.DamagedKey(err)))
+		return errDamagedFile.New(path, describeDamage(s, txn.DamagedKey(err)))
 	}
 	if errors.Is(err, txn.ErrKeyTooLong) {
 		return errKeyTooLong.New(txn.ClusterKeySizeLimit)
@@ -113,7 +113,7 @@ func limitError(e *txn.LimitError) *sqlerr.Error {
 	return errTooLarge.New(fmt.Sprintf("more than %d bytes", e.Max), "--txn-total-size-limit")
 }
 
-func (s *Statement) describeDamage(key []byte) string {
+func describeDamage(s *Statement, key []byte) string {
 	id, _, _, _ := catalog.CutIndexPrefix(key)
 	if t := s.Tables.Schema().OwnerOfRange(id); t != nil {
 		return fmt.Sprintf(" where table '%s.%s' is read", t.Database, t.Name)
@@ -121,7 +121,7 @@ func (s *Statement) describeDamage(key []byte) string {
 	return ""
 }
 
-func (s *Statement) describeKey(key []byte) string {
+func describeKey(s *Statement, key []byte) string {
 	d, ok := table.Describe(key, s.Tables.Schema())
 	if !ok {
 		return fmt.Sprintf("%x", key)

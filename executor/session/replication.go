@@ -59,11 +59,11 @@ func (s *Statement) global(v *sysvar.Variable) (value.Value, error) {
 }
 
 // setLogVariable checks a session's variable that decides what is logged, and does what it asks for.
-func (s *Statement) setLogVariable(name string, val value.Value) error {
+func setLogVariable(s *Statement, name string, val value.Value) error {
 	hasLog := s.session.server.History.Log != nil
 	switch {
 	case name == "gtid_next":
-		return s.setNextGTID(val.Str())
+		return setNextGTID(s, val.Str())
 	case !hasLog:
 		return nil
 	case name == "binlog_format" && val.Str() == "STATEMENT":
@@ -71,14 +71,14 @@ func (s *Statement) setLogVariable(name string, val value.Value) error {
 	case name == "sql_log_bin" && s.Tx.IsOpen():
 		return errLogBinInTransaction.New()
 	}
-	return s.requireVariablesAdmin()
+	return requireVariablesAdmin(s)
 }
 
-func (s *Statement) requireVariablesAdmin() error {
+func requireVariablesAdmin(s *Statement) error {
 	return s.Access.Rights().Require(account.Super | account.SystemVariablesAdmin | account.SessionVariablesAdmin)
 }
 
-func (s *Statement) setNextGTID(text string) error {
+func setNextGTID(s *Statement, text string) error {
 	g, err := gtid.Parse(text)
 	switch {
 	case s.Tx.IsOpen() && (err == nil || s.Log.IsAssigned()), s.Log.Unfinished() != nil:
@@ -91,7 +91,7 @@ func (s *Statement) setNextGTID(text string) error {
 	case g.Tag != "":
 		return sqlerr.Unsupported("transactions with tagged GTIDs")
 	}
-	if err := s.requireVariablesAdmin(); err != nil {
+	if err := requireVariablesAdmin(s); err != nil {
 		return err
 	}
 	return s.Log.SetNext(s.Context(), g)

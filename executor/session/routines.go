@@ -71,7 +71,7 @@ func (f *Footprint) addFunctions(functions []*plan.Function) {
 }
 
 // admitFunctions is [Statement.Admit] for the functions of a plan.
-func (s *Statement) admitFunctions(functions []calledFunction) (current bool, err error) {
+func admitFunctions(s *Statement, functions []calledFunction) (current bool, err error) {
 	past, err := s.Tables.pastAccounts()
 	if err != nil {
 		return false, err
@@ -97,7 +97,7 @@ func (a Access) RequireAccount() error { return a.accounts().RequireAccount(a.Na
 
 // checkTableLocks enforces LOCK TABLES. A function may use a locked table under any alias. A trigger
 // may use any table, since it takes the metadata locks that it needs as any transaction does.
-func (s *Statement) checkTableLocks(use *plan.Use) error {
+func checkTableLocks(s *Statement, use *plan.Use) error {
 	err := s.Locks.CheckUse(use)
 	switch {
 	case err == nil || s.Programs.SealedIn() == nil:

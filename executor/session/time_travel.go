@@ -63,7 +63,7 @@ func (s *Statement) TimestampOf(v value.Value) (uint64, error) {
 	if !v.IsNull() {
 		if when := s.Eval.ToDateTime(v); !when.IsNull() {
 			if instant := when.Instant(s.Vars.Zone); instant.Unix() > 0 {
-				return s.timestampAt(instant)
+				return timestampAt(s, instant)
 			}
 		}
 	}
@@ -72,7 +72,7 @@ func (s *Statement) TimestampOf(v value.Value) (uint64, error) {
 
 // timestampAt gives the start of an instant's millisecond. The statement's own instant is
 // more exact: it sees every commit that was acknowledged before it, a GRANT included.
-func (s *Statement) timestampAt(instant time.Time) (uint64, error) {
+func timestampAt(s *Statement, instant time.Time) (uint64, error) {
 	if instant.Sub(s.Eval.Now).Abs() >= time.Microsecond || !s.session.results.fixedTime.IsZero() {
 		return tso.FromTime(instant), nil
 	}

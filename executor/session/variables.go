@@ -94,7 +94,7 @@ func (c Connection) SetVariable(v *sysvar.Variable, val value.Value) (err error)
 	case "timestamp":
 		s.session.results.fixedTime = timeOfSeconds(val.Double())
 	case "gtid_next", "sql_log_bin", "binlog_format", "binlog_row_image", "original_commit_timestamp":
-		err = s.setLogVariable(v.Name, val)
+		err = setLogVariable(s, v.Name, val)
 	case "tidb_snapshot":
 		err = s.setSnapshot(val)
 	case "transaction_isolation":

@@ -68,7 +68,7 @@ func (f *writerSet) writerOf(t *catalog.Table) (*Writer, error) {
 	return w, nil
 }
 
-func (w *Writer) enforcesForeignKeys() bool {
+func enforcesForeignKeys(w *Writer) bool {
 	return w.stmt.Vars.ForeignKeyChecks && !w.table.Temporary && w.table.Engine == ""
 }
 
@@ -83,7 +83,7 @@ func (w *Writer) openRelated(database, name string, write bool) (*catalog.Table,
 
 // checkParents checks each foreign key whose columns row has set or changed.
 func (w *Writer) checkParents(old, row []value.Value) error {
-	if len(w.table.ForeignKeys) == 0 || !w.enforcesForeignKeys() {
+	if len(w.table.ForeignKeys) == 0 || !enforcesForeignKeys(w) {
 		return nil
 	}
 	for _, key := range w.table.ForeignKeys {
@@ -187,7 +187,7 @@ func (w *Writer) matches(index *catalog.Index, values, row []value.Value) bool {
 // followChildren applies the action of each foreign key that refers to a row that
 // was changed, or deleted if row is nil.
 func (w *Writer) followChildren(old, row []value.Value) error {
-	if !w.enforcesForeignKeys() {
+	if !enforcesForeignKeys(w) {
 		return nil
 	}
 	// DDL on a child locks its parent too, so these cannot change under us.
@@ -291,7 +291,7 @@ func (w *Writer) cascade(old []value.Value, change *parentChange) error {
 		if change.action == catalog.Cascade {
 			var fits bool
 			from := change.parent.Columns[parentColumns[i]].Type
-			row[position], fits = w.fitExactly(change.to[i], from, position)
+			row[position], fits = fitExactly(w, change.to[i], from, position)
 			if !fits {
 				return errHasChildren.New(describe(w.table, change.key))
 			}
@@ -308,7 +308,7 @@ func (w *Writer) cascade(old []value.Value, change *parentChange) error {
 }
 
 // fitExactly converts a parent's value to a child's column, which may be shorter or NOT NULL.
-func (w *Writer) fitExactly(v value.Value, from *value.Type, position int) (value.Value, bool) {
+func fitExactly(w *Writer, v value.Value, from *value.Type, position int) (value.Value, bool) {
 	to := w.table.Columns[position].Type
 	trial := value.Context{Zone: w.env.Zone}
 	v, err := trial.Store(v, from, to, "", 0)

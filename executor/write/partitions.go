@@ -96,7 +96,7 @@ func (w *Writer) updateAcross(old, row []value.Value) (moved bool, err error) {
 		return false, err
 	}
 	if slices.ContainsFunc(row, isUnread) {
-		if err := w.readUnread(old, row); err != nil {
+		if err := readUnread(w, old, row); err != nil {
 			return false, err
 		}
 	}
@@ -113,7 +113,7 @@ func (w *Writer) updateAcross(old, row []value.Value) (moved bool, err error) {
 func isUnread(v value.Value) bool { return v.Kind() == value.KindUnread }
 
 // readUnread gives row the large values that the statement had left unread in old.
-func (w *Writer) readUnread(old, row []value.Value) error {
+func readUnread(w *Writer, old, row []value.Value) error {
 	whole := make([]value.Value, len(old))
 	if _, err := w.lockRow(w.newDecoder(nil), table.AppendRowKey(nil, w.table, old), claim, whole); err != nil {
 		return err

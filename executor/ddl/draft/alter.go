@@ -48,7 +48,7 @@ type Alteration struct {
 // An alterer applies the clauses of ALTER TABLE. They name columns and indexes as they were
 // before the statement, except that new indexes and AFTER see the new columns.
 type alterer struct {
-	*Builder
+	builder *Builder
 	Alteration
 	clauses []parse.Alteration
 	// options are those of all the clauses.
@@ -57,7 +57,7 @@ type alterer struct {
 
 // Alter drafts what a statement makes of old.
 func (b *Builder) Alter(old *catalog.Table, newName Name, stmt *parse.AlterTable) (*Alteration, error) {
-	a := &alterer{Builder: b, clauses: stmt.Alterations, Alteration: Alteration{
+	a := &alterer{builder: b, clauses: stmt.Alterations, Alteration: Alteration{
 		Draft: Of(old), NewName: newName, RenamedColumns: map[string]string{},
 		Algorithm: stmt.Algorithm, Lock: stmt.Lock, Validates: stmt.Validate,
 	}}
@@ -71,7 +71,7 @@ func (a *alterer) edit() error {
 			return err
 		}
 	}
-	if err := a.checkStorageOptions(a.Draft, a.options); err != nil {
+	if err := checkStorageOptions(a.builder, a.Draft, a.options); err != nil {
 		return err
 	}
 	if err := a.editColumns(); err != nil {
@@ -87,7 +87,7 @@ func (a *alterer) editTable(clause parse.Alteration) error {
 		namesEngine := func(o *ast.TableOption) bool { return o.Tp == ast.TableOptionEngine }
 		a.Forced = a.Forced || slices.ContainsFunc(c.Options, namesEngine)
 		a.options = append(a.options, c.Options...)
-		return a.applyOptions(a.Draft, c.Options)
+		return a.builder.applyOptions(a.Draft, c.Options)
 	case *parse.Repartition:
 		return a.repartition(c)
 	case *parse.ChangePartitions:
@@ -95,7 +95,7 @@ func (a *alterer) editTable(clause parse.Alteration) error {
 	case *parse.Rebuild:
 		a.Forced = true
 	case *parse.SwitchKeys:
-		a.stmt.Note(errEngineLacksOption.New(a.Draft.Name))
+		a.builder.stmt.Note(errEngineLacksOption.New(a.Draft.Name))
 	case *parse.OrderRows:
 		a.Order = c.By
 	case *parse.DropIndex:
@@ -173,7 +173,7 @@ func (a *alterer) editConstraints() (err error) {
 		switch c := clause.(type) {
 		case *parse.Add:
 			for _, constraint := range c.Constraints {
-				err = cmp.Or(err, a.addConstraint(a.Draft, constraint))
+				err = cmp.Or(err, a.builder.addConstraint(a.Draft, constraint))
 			}
 		case *parse.RenameIndex:
 			err = cmp.Or(checkIndexName(c.Name), checkIndexName(c.NewName),

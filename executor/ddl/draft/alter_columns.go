@@ -92,7 +92,7 @@ func (a *alterer) changeColumn(clause parse.Alteration, untouched map[string]*Co
 		c.Invisible = change.Invisible
 	case *parse.SetColumnDefault:
 		if change.Default != nil {
-			return c, a.setDefault(c, change.Default)
+			return c, a.builder.setDefault(c, change.Default)
 		}
 		c.Default, c.NoDefault = nil, !c.IsGenerated() && !c.AutoIncrement
 	}
@@ -100,7 +100,7 @@ func (a *alterer) changeColumn(clause parse.Alteration, untouched map[string]*Co
 }
 
 func (a *alterer) redefineColumn(c *Column, def *parse.ColumnDef) error {
-	defined, err := a.defineColumn(a.Draft, def)
+	defined, err := a.builder.defineColumn(a.Draft, def)
 	if err != nil {
 		return err
 	}
@@ -124,7 +124,7 @@ func (a *alterer) placeColumns(clause parse.Alteration, changed *Column) error {
 		return nil
 	}
 	for _, def := range add.Columns {
-		c, err := a.defineColumn(d, def)
+		c, err := a.builder.defineColumn(d, def)
 		if err == nil {
 			err = d.insertColumn(c, add.Position)
 		}
@@ -171,11 +171,11 @@ func (a *alterer) convertColumns() error {
 			c.Type.Length = min(from.MaxBytes()/from.Collation.MaxCharBytes(),
 				catalog.MaxLargeStringBytes/c.Type.Collation.MaxCharBytes())
 		}
-		if err := a.completeType(c.Type, c.Name); err != nil {
+		if err := a.builder.completeType(c.Type, c.Name); err != nil {
 			return err
 		}
 		if c.Default != nil && c.Default.Constant != nil && from.IsString() {
-			if err := a.storeDefault(c, value.Text(string(c.Default.Constant)), from); err != nil {
+			if err := a.builder.storeDefault(c, value.Text(string(c.Default.Constant)), from); err != nil {
 				return err
 			}
 		}
@@ -248,7 +248,7 @@ func (a *alterer) releaseColumn(column string) error {
 			return errChildColumn.New(column, key.Name)
 		}
 	}
-	for _, child := range a.Children(a.Draft) {
+	for _, child := range a.builder.Children(a.Draft) {
 		if slices.ContainsFunc(child.Key.ParentColumns, isColumn) {
 			return errParentColumn.New(column, child.Key.Name, child.Child.Name)
 		}

@@ -61,7 +61,7 @@ func (b *Builder) ReadDefinition(d *Draft, stmt *parse.CreateTable) error {
 	if err := b.applyOptions(d, stmt.Options); err != nil {
 		return err
 	}
-	if err := b.checkStorageOptions(d, stmt.Options); err != nil {
+	if err := checkStorageOptions(b, d, stmt.Options); err != nil {
 		return err
 	}
 	for _, def := range stmt.Columns {

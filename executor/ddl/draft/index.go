@@ -64,7 +64,7 @@ func (b *Builder) addIndex(d *Draft, c *parse.Constraint) (err error) {
 	}}
 	if c.Tp == ast.ConstraintFulltext {
 		i.Kind = catalog.FullTextIndex
-		if i.Text, err = b.textOptions(c.Option.ParserName.O); err != nil {
+		if i.Text, err = textOptions(b, c.Option.ParserName.O); err != nil {
 			return err
 		}
 	}

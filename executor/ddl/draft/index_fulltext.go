@@ -25,7 +25,7 @@ var (
 const maxStopwords = 10_000
 
 // textOptions takes from the variables which words a new full-text index holds.
-func (b *Builder) textOptions(parser string) (*catalog.TextOptions, error) {
+func textOptions(b *Builder, parser string) (*catalog.TextOptions, error) {
 	setting := func(name string) int { return int(b.stmt.Vars.Named(name).Uint()) }
 	options := &catalog.TextOptions{
 		Shortest: setting("innodb_ft_min_token_size"), Longest: setting("innodb_ft_max_token_size"),
@@ -57,12 +57,12 @@ func (b *Builder) stopwords() ([]string, error) {
 		if t == nil || t.View != nil || t.FindColumn("value") != 0 || t.Columns[0].Type.Code != value.TypeVarchar {
 			return nil, errStopwordTable.New(variable, setting)
 		}
-		return b.readStopwords(t)
+		return readStopwords(b, t)
 	}
 	return fulltext.DefaultStopwords(), nil
 }
 
-func (b *Builder) readStopwords(t *catalog.Table) (words []string, err error) {
+func readStopwords(b *Builder, t *catalog.Table) (words []string, err error) {
 	decoder, row := table.NewDecoder(t, t.Indexes[0], []int{0}), make([]value.Value, len(t.Columns))
 	err = b.stmt.Transact(func(tx txn.Txn) error {
 		rows, err := tx.Scan(catalog.IndexSpan(t.ID, t.Indexes[0].ID), false, txn.Read{})

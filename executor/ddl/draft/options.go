@@ -84,7 +84,7 @@ func (b *Builder) applyOptions(d *Draft, options []*ast.TableOption) (err error)
 		case ast.TableOptionEncryption:
 			err = checkEncryption(option.StrValue)
 		default:
-			err = b.keepHint(d, option)
+			err = keepHint(b, d, option)
 		}
 		if err != nil {
 			return err

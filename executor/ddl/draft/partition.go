@@ -195,7 +195,7 @@ func (b *Builder) applyPartitionOptions(to *catalog.PartitionOptions, name strin
 		case ast.TableOptionIndexDirectory:
 			err = errEngineLacksOption.New(name)
 		case ast.TableOptionDataDirectory:
-			err = b.checkDirectory(&Draft{}, option)
+			err = checkDirectory(b, &Draft{}, option)
 		}
 		if err != nil {
 			return err

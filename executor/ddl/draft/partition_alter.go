@@ -42,7 +42,7 @@ func (a *alterer) repartition(clause *parse.Repartition) error {
 		return ErrNotPartitioned.New()
 	}
 	a.Repartitions = true
-	return a.setPartitioning(a.Draft, clause.By)
+	return a.builder.setPartitioning(a.Draft, clause.By)
 }
 
 func (a *alterer) changePartitions(c *parse.ChangePartitions) error {
@@ -112,7 +112,7 @@ func (a *alterer) addPartitions(p *catalog.Partitioning, c *parse.ChangePartitio
 		p.By.Counted = true
 		renew(p.Fragments)
 	}
-	return a.insertPartitions(p, len(p.Partitions), p.Width(), c.Definitions, c.Count)
+	return a.builder.insertPartitions(p, len(p.Partitions), p.Width(), c.Definitions, c.Count)
 }
 
 func (a *alterer) dropPartitions(p *catalog.Partitioning, names []string) error {
@@ -187,7 +187,7 @@ func (a *alterer) reorganizePartitions(p *catalog.Partitioning, c *parse.ChangeP
 		return errNotConsecutive.New()
 	}
 	deletePartitions(p, first, last+1)
-	if err := a.insertPartitions(p, first, width, c.Definitions, 0); err != nil || p.By.Method != catalog.ByRange {
+	if err := a.builder.insertPartitions(p, first, width, c.Definitions, 0); err != nil || p.By.Method != catalog.ByRange {
 		return err
 	}
 	return checkSameEnd(a.Draft.Old, last, p, first+len(c.Definitions)-1)

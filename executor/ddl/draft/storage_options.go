@@ -62,7 +62,7 @@ var rowFormats = map[uint64]string{
 }
 
 // keepHint applies an option about storage. As in MySQL, some leave no trace.
-func (b *Builder) keepHint(d *Draft, option *ast.TableOption) error {
+func keepHint(b *Builder, d *Draft, option *ast.TableOption) error {
 	kind, setting := option.Tp, ""
 	switch kind {
 	case ast.TableOptionInsertMethod, ast.TableOptionPassword, ast.TableOptionUnion, ast.TableOptionDataDirectory,
@@ -86,7 +86,7 @@ func (b *Builder) keepHint(d *Draft, option *ast.TableOption) error {
 			setting = fmt.Sprint(option.UintValue)
 		}
 	default:
-		setting = b.numberOfHint(option)
+		setting = numberOfHint(b, option)
 	}
 	rank := slices.IndexFunc(hints, func(h hint) bool { return h.option == kind })
 	if rank < 0 {
@@ -97,7 +97,7 @@ func (b *Builder) keepHint(d *Draft, option *ast.TableOption) error {
 }
 
 // numberOfHint is empty for 0.
-func (b *Builder) numberOfHint(option *ast.TableOption) string {
+func numberOfHint(b *Builder, option *ast.TableOption) string {
 	n := option.UintValue
 	bounded := map[ast.TableOptionType]string{ast.TableOptionMinRows: "min_rows", ast.TableOptionMaxRows: "max_rows"}
 	name := bounded[option.Tp]
@@ -134,10 +134,10 @@ func checkEncryption(setting string) error {
 }
 
 // checkStorageOptions judges a statement's options once all have been applied, since they depend on each other.
-func (b *Builder) checkStorageOptions(d *Draft, options []*ast.TableOption) error {
+func checkStorageOptions(b *Builder, d *Draft, options []*ast.TableOption) error {
 	namesFormat := false
 	for _, option := range options {
-		if err := b.checkStorageOption(d, option); err != nil {
+		if err := checkStorageOption(b, d, option); err != nil {
 			return err
 		}
 		namesFormat = namesFormat || option.Tp == ast.TableOptionRowFormat || option.Tp == ast.TableOptionKeyBlockSize ||
@@ -146,18 +146,18 @@ func (b *Builder) checkStorageOptions(d *Draft, options []*ast.TableOption) erro
 	switch {
 	case d.Engine != "":
 	case namesFormat:
-		return b.checkRowFormat(d)
+		return checkRowFormat(b, d)
 	case d.Option("ROW_FORMAT") == "FIXED": // from another engine
 		d.setHint("ROW_FORMAT", "")
 	}
 	return nil
 }
 
-func (b *Builder) checkStorageOption(d *Draft, option *ast.TableOption) error {
+func checkStorageOption(b *Builder, d *Draft, option *ast.TableOption) error {
 	const extent, mostExtent = 4 << 20, 4 << 30
 	switch kind, size := option.Tp, option.UintValue; {
 	case kind == ast.TableOptionDataDirectory, kind == ast.TableOptionIndexDirectory:
-		return b.checkDirectory(d, option)
+		return checkDirectory(b, d, option)
 	case kind == ast.TableOptionSecondaryEngine && d.Engine != "":
 		return errEngineLacks.New("SECONDARY_ENGINE")
 	case kind == ast.TableOptionSecondaryEngine && d.Old != nil && d.Old.Option("SECONDARY_ENGINE") != "":
@@ -175,7 +175,7 @@ func (b *Builder) checkStorageOption(d *Draft, option *ast.TableOption) error {
 }
 
 // checkDirectory answers as a MySQL does that knows no directories but its own.
-func (b *Builder) checkDirectory(d *Draft, option *ast.TableOption) error {
+func checkDirectory(b *Builder, d *Draft, option *ast.TableOption) error {
 	name := "INDEX DIRECTORY"
 	if option.Tp == ast.TableOptionDataDirectory {
 		name = "DATA DIRECTORY"
@@ -206,7 +206,7 @@ func (d *Draft) checkTablespace(name string) error {
 }
 
 // checkRowFormat refuses what InnoDB would or, without innodb_strict_mode, warns of it.
-func (b *Builder) checkRowFormat(d *Draft) (err error) {
+func checkRowFormat(b *Builder, d *Draft) (err error) {
 	refuse := func(option string, warning *sqlerr.Error) {
 		switch {
 		case !b.switchedOn("innodb_strict_mode"):
