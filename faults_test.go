@@ -3,6 +3,7 @@ package percolite
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -78,10 +79,12 @@ func failingDisk(kind errorfs.OpKind, file string, failing *atomic.Bool, failure
 
 // insertUntilRefused fills table filler, and returns how many rows were acknowledged.
 func insertUntilRefused(t *testing.T, db querier) (rows int, err error) {
+	random, pad := rand.NewChaCha8([32]byte{}), make([]byte, 1e5)
 	for ; rows < 3000; rows++ {
-		// The ids are scattered, so that each flush overlaps the last.
+		// The ids are scattered, so that each flush overlaps the last, and the values do not compress.
+		_, _ = random.Read(pad)
 		if _, err := db.ExecContext(t.Context(),
-			"INSERT INTO filler VALUES (UUID_TO_BIN(MD5(RAND())), REPEAT('x', 1e5))"); err != nil {
+			"INSERT INTO filler VALUES (UUID_TO_BIN(MD5(RAND())), ?)", pad); err != nil {
 			return rows, err
 		}
 	}
@@ -89,7 +92,7 @@ func insertUntilRefused(t *testing.T, db querier) (rows int, err error) {
 	return rows, nil
 }
 
-const createFiller = "CREATE TABLE filler (id BINARY(16) PRIMARY KEY, pad MEDIUMTEXT)"
+const createFiller = "CREATE TABLE filler (id BINARY(16) PRIMARY KEY, pad MEDIUMBLOB)"
 
 func TestFailedLogStopsOnlyItsServer(t *testing.T) {
 	bystander := start(t, Config{})

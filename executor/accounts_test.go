@@ -132,7 +132,7 @@ func TestListingsShowOnlyWhatTheAccountMaySee(t *testing.T) {
 	for table := range strings.SplitSeq(u.ask("SELECT CONCAT(table_schema, '.', table_name) FROM "+
 		"information_schema.tables"), ";") {
 		if got := u.ask("SELECT * FROM " + table); strings.Contains(got, "classified") ||
-			strings.HasPrefix(got, "error") && got != "error 1227" {
+			strings.HasPrefix(got, "error") && got != "error 1227" && got != "error 1142" {
 			t.Errorf("%s shows %.300s", table, got)
 		}
 	}

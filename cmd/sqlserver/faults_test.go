@@ -37,7 +37,8 @@ func TestFailedLogEndsTheProcess(t *testing.T) {
 	cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", `ulimit -f 2000 && exec "$@"`, "sh"}, cmd.Args...)
 	p := launch(t, cmd)
 	root := p.connect(t, "root").run("CREATE TABLE test.t (pad LONGBLOB); INSERT INTO test.t VALUES ('kept')")
-	if root.try("INSERT INTO test.t VALUES (REPEAT('x', 3e6))") == nil {
+	root.run("SET block_encryption_mode = 'aes-128-cbc'") // so that the value does not compress
+	if root.try("INSERT INTO test.t VALUES (AES_ENCRYPT(REPEAT('x', 3e6), 'key', RANDOM_BYTES(16)))") == nil {
 		t.Fatal("a commit that did not fit the log was acknowledged")
 	}
 	p.logUntil(t, "the store has failed")

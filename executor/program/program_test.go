@@ -9,12 +9,13 @@ import (
 	"github.com/go-sql-driver/mysql"
 )
 
-func TestPreparedCallSendsResultSetsAndThenOutParameters(t *testing.T) {
+// As in MySQL, OUT parameters go only to a client that asks for them, which this driver does not.
+func TestPreparedCallSendsEachResultSet(t *testing.T) {
 	c := connect(t, start(t, ""), "root")
 	c.run(`CREATE PROCEDURE p(a INT, INOUT b INT, OUT c TEXT)
 		BEGIN SELECT a; SELECT b UNION SELECT a + b; SET b = b * 2, c = 'done'; END`)
 	for range 2 {
-		c.expect("CALL p(?, ?, ?)", "1;5;6;10,done", 1, 5, nil)
+		c.expect("CALL p(?, ?, ?)", "1;5;6", 1, 5, nil)
 	}
 }
 

@@ -38,7 +38,12 @@ var owners = map[string][]string{
 	"kill":        {"scenarios/kill"},
 	"overtaken":   {"scenarios/overtaken-rows"},
 	"locks":       {"scenarios/explicit-locks"},
-	"program":     {"*/programs*"},
+	"handler":     {"cases/handler"},
+	"perfschema":  {"cases/digests"},
+	"pipeline":    {"cases/query_batches"},
+	"program":     {"*/programs", "*/programs_[^e]*"},
+	"scheduler":   {"cases/programs_events"},
+	"xa":          {"*/xa"},
 	"query": {
 		"cases/*aggregates", "cases/ctes", "cases/grouping", "cases/join*", "cases/query_*", "cases/set_*",
 		"cases/subquer*", "cases/window*", "percolite/shared_tables", "percolite/spilling", "sqllogictest/*",

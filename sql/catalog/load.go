@@ -147,13 +147,14 @@ func (c *Catalog) adoptForeignRecords(ctx context.Context) error {
 // takeBuildTimes does for another server's change what [Change.stamp] does for our own.
 func (t *Table) takeBuildTimes(before *Table, ts uint64) {
 	var known []*Index
-	stored := t.BuiltAt
+	var ranges []uint64
 	t.BuiltAt = ts
 	if before != nil {
-		known = before.Indexes
+		known, ranges = before.Indexes, before.RangeIDs()
 	}
-	// A table can keep its id and yet be built again, as when a partition is truncated.
-	if before != nil && stored <= before.BuiltAt {
+	// A table can keep its id and yet be built again, as when a partition is truncated. It then has a new range.
+	isNew := func(id uint64) bool { return !slices.Contains(ranges, id) }
+	if !slices.ContainsFunc(t.RangeIDs(), isNew) {
 		t.BuiltAt = before.BuiltAt
 	}
 	for _, index := range t.Indexes {

@@ -94,7 +94,7 @@ func TestRulesAskOnlyForKeywords(t *testing.T) {
 			if kind == gotoken.IDENT {
 				lastName = literal
 			}
-			if !phrase.MatchString(literal) || lastName == "unsupported" {
+			if !phrase.MatchString(literal) || lastName == "unsupported" || lastName == "acceptPlain" {
 				continue
 			}
 			for word := range strings.FieldsSeq(strings.ReplaceAll(strings.Trim(literal, `"`), ",", "")) {

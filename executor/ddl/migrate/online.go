@@ -50,7 +50,7 @@ func (m *Migration) migrateOnline() error {
 	if err != nil {
 		return err
 	}
-	rounds := &catchUp{Migration: m, reached: copied}
+	rounds := &catchUp{migration: m, reached: copied}
 	defer func() { rounds.reached.release() }()
 	m.unlockTables()
 	if err := m.copyRows(copied); err != nil {
@@ -100,7 +100,7 @@ func (m *Migration) stopLogging() {
 
 // A catchUp brings a migration's new ranges from one snapshot of the table to the next.
 type catchUp struct {
-	*Migration
+	migration *Migration
 	// reached is the snapshot that the new ranges match.
 	reached *sideTxn
 	// changes counts the rows that the last round found changed.
@@ -112,7 +112,7 @@ type catchUp struct {
 }
 
 func (c *catchUp) round() error {
-	next, err := c.beginSideTxn()
+	next, err := c.migration.beginSideTxn()
 	if err != nil {
 		return err
 	}
@@ -123,7 +123,7 @@ func (c *catchUp) round() error {
 
 	// All old entries go first, since one row may have taken over another's unique value.
 	// Old versions were converted before, so they have raised their warnings.
-	c.stmt.Eval.Quietly(func() { err = c.eachChange(previous, previous, -1, c.remove) })
+	c.migration.stmt.Eval.Quietly(func() { err = c.eachChange(previous, previous, -1, c.remove) })
 	if err != nil {
 		return err
 	}
@@ -143,7 +143,7 @@ func (c *catchUp) eachChange(
 	follow := func(note []byte) error {
 		c.changes++
 		if c.changes%checkInterval == 0 {
-			if err := c.checkpoint("applying changes: %d rows", c.changes); err != nil {
+			if err := c.migration.checkpoint("applying changes: %d rows", c.changes); err != nil {
 				return err
 			}
 		}
@@ -152,15 +152,15 @@ func (c *catchUp) eachChange(
 		if err != nil || stored == nil {
 			return err
 		}
-		c.rows += delta
-		if err := c.converter.convert(rowKey, stored, version.fetch); err != nil {
+		c.migration.rows += delta
+		if err := c.migration.converter.convert(rowKey, stored, version.fetch); err != nil {
 			return err
 		}
-		return c.converter.eachEntry(visit)
+		return c.migration.converter.eachEntry(visit)
 	}
-	for _, source = range c.sources {
-		c.converter.enter(source)
-		if err := eachDifference(previous, c.reached, changeLogSpan(c.changeLog, source.ID), follow); err != nil {
+	for _, source = range c.migration.sources {
+		c.migration.converter.enter(source)
+		if err := eachDifference(previous, c.reached, changeLogSpan(c.migration.changeLog, source.ID), follow); err != nil {
 			return err
 		}
 	}
@@ -212,7 +212,7 @@ func (c *catchUp) add(index *catalog.Index, key, val []byte) error {
 			return err
 		}
 		if taken != nil {
-			return write.DuplicateError(c.to, index, c.converter.row)
+			return write.DuplicateError(c.migration.to, index, c.migration.converter.row)
 		}
 	}
 	return c.batch.Put(key, val)
@@ -225,7 +225,7 @@ func (c *catchUp) makeRoom(size int) (err error) {
 		c.batchSize, err = size, c.commitBatch()
 	}
 	if c.batch == nil && err == nil {
-		c.batch, err = c.beginSideTxn()
+		c.batch, err = c.migration.beginSideTxn()
 	}
 	return err
 }
@@ -235,7 +235,7 @@ func (c *catchUp) commitBatch() error {
 		return nil
 	}
 	defer c.dropBatch()
-	return c.batch.Commit(c.stmt.Context(), txn.Protocols{OnePhase: true})
+	return c.batch.Commit(c.migration.stmt.Context(), txn.Protocols{OnePhase: true})
 }
 
 func (c *catchUp) dropBatch() {

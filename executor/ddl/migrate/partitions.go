@@ -210,26 +210,26 @@ func (c *converter) enter(source *catalog.Table) {
 // place sets c.destination for a rewritten c.row. As in MySQL, REORGANIZE PARTITION
 // removes a row whose value it leaves out of every list: the destination is then nil.
 func (c *converter) place() error {
-	if c.renewsRowIDs {
-		id, err := c.editor.Services.Catalog.RowIDs(c.from).Take(1, 1, 1)
+	if c.migration.renewsRowIDs {
+		id, err := c.migration.editor.Services.Catalog.RowIDs(c.migration.from).Take(1, 1, 1)
 		if err != nil {
 			return err
 		}
-		c.row[c.to.Indexes[0].Parts[0].Column] = value.Int(int64(id))
+		c.row[c.migration.to.Indexes[0].Parts[0].Column] = value.Int(int64(id))
 	}
 	if c.placer.locator == nil {
 		return nil
 	}
-	position, err := c.placer.locator.Locate(c.row, c.stmt.Eval.Zone)
+	position, err := c.placer.locator.Locate(c.row, c.migration.stmt.Eval.Zone)
 	switch {
-	case c.PartitionOperation == "REORGANIZE" && c.to.Partitioning.By.Method == catalog.ByList &&
+	case c.migration.PartitionOperation == "REORGANIZE" && c.migration.to.Partitioning.By.Method == catalog.ByList &&
 		partition.ErrNoPartition.Matches(err):
 		c.destination = nil
 		return nil
 	case err != nil:
 		return err
 	case c.placer.old[c.placer.fragments[position].ID]:
-		return partition.ErrMisplaced.New("of table '" + c.to.Name + "'. REPAIR TABLE moves it.")
+		return partition.ErrMisplaced.New("of table '" + c.migration.to.Name + "'. REPAIR TABLE moves it.")
 	}
 	c.destination = c.placer.fragments[position]
 	return nil

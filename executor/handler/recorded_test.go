@@ -1,0 +1,9 @@
+package handler_test
+
+import (
+	"testing"
+
+	"github.com/percolite/percolite/scripts/suites"
+)
+
+func TestRecorded(t *testing.T) { suites.Run(t) }
