@@ -89,7 +89,7 @@ func (l *Load) Open(file io.Reader, ignored uint64) error {
 
 func (l *Load) fieldNames() (names []string) {
 	for _, field := range l.fields {
-		name := "@" + field.Variable
+		name := "@" + field.Spelled
 		if field.Column >= 0 {
 			name = l.in.Table.Columns[field.Column].Name
 		}

@@ -33,7 +33,7 @@ type xmlValue struct {
 	text  string
 }
 
-// NameFields gives the names by which the fields are found in XML. That of a variable begins with @, and has no case.
+// NameFields gives the names by which the fields are found in XML. That of a variable begins with @.
 func (r *Reader) NameFields(names []string) {
 	r.xml = xmlRows{tag: strings.Trim(r.format.RowTag, "<>"), names: names, values: make([][]xmlValue, len(names))}
 }
@@ -186,8 +186,11 @@ func (r *Reader) closeElement(content string) (isRow bool) {
 
 // set keeps at most one value of a name for each depth.
 func (x *xmlRows) set(name string, v xmlValue) {
+	if row := slices.Index(x.open, x.tag); row >= 0 {
+		v.depth = min(v.depth, row+1) // however deep in its row, it lasts until that ends
+	}
 	for i, values := range x.values {
-		if own := x.names[i]; own != name && (own == "" || own[0] != '@' || !strings.EqualFold(own[1:], name)) {
+		if own := x.names[i]; strings.TrimPrefix(own, "@") != name {
 			continue
 		}
 		if last := len(values) - 1; last >= 0 && values[last].depth == v.depth {

@@ -9,7 +9,7 @@ import (
 )
 
 func TestRestoreReachesTheChangesOfInnerStatements(t *testing.T) {
-	var user User
+	user := NewUser(nil)
 	var earlier, outer, inner Undo
 	set := func(name string, n int64, undo *Undo) {
 		t.Helper()
@@ -33,7 +33,7 @@ func TestRestoreReachesTheChangesOfInnerStatements(t *testing.T) {
 }
 
 func TestSizeIsBounded(t *testing.T) {
-	var user User
+	user := NewUser(nil)
 	large := value.Bytes(strings.Repeat("x", maxBytes/4-1024))
 	set := func(name string) error {
 		env := expr.Env{Context: new(value.Context)}

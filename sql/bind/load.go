@@ -15,6 +15,8 @@ type LoadField struct {
 	// Column is a position in the table, or -1 for Variable, the lower-case name of a user variable.
 	Column   int
 	Variable string
+	// Spelled is that name as it was written.
+	Spelled string
 }
 
 // BindLoad binds the [ast.LoadDataStmt] in req.Node, whose fields have the type text,
@@ -47,7 +49,7 @@ func (b *binder) loadFields(columns []int, listed []*ast.ColumnNameOrUserVar, te
 		}
 		name := strings.ToLower(item.UserVar.Name)
 		b.noteAssigned(name, text)
-		fields = append(fields, LoadField{Column: -1, Variable: name})
+		fields = append(fields, LoadField{Column: -1, Variable: name, Spelled: item.UserVar.Name})
 	}
 	if len(listed) == 0 {
 		for _, column := range columns {

@@ -29,6 +29,8 @@ type testConnection struct {
 
 func (c testConnection) MaxAllowedPacket() int { return c.packet }
 
+func (testConnection) UserVariable(string) (value.Value, *value.Type) { return value.Null, nil }
+
 func (testConnection) SystemVariable(name string, _ bool) (value.Value, error) {
 	return map[string]value.Value{
 		"lc_time_names": value.Text("en_US"), "block_encryption_mode": value.Text("aes-128-ecb"),
@@ -76,9 +78,12 @@ func edgeValues() []value.Value {
 func TestFunctionsKeepToTheirTypes(t *testing.T) {
 	const packet, callsEach = 4096, 400
 	rng, edges := rand.New(rand.NewPCG(1, 2)), edgeValues()
+	connected := strings.Fields(`source_pos_wait master_pos_wait wait_for_executed_gtid_set
+		ps_current_thread_id ps_thread_id mysql_query_attribute_string`)
 	for _, name := range slices.Sorted(maps.Keys(functions)) {
 		_, informs := informationFunctions[name]
-		if _, locks := lockFunctions[name]; informs || locks { // these need a connection
+		_, locks := lockFunctions[name]
+		if informs || locks || slices.Contains(connected, name) { // these need a connection
 			continue
 		}
 		f := functions[name]

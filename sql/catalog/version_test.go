@@ -34,7 +34,7 @@ func TestStartRefusesWhatItWouldMisread(t *testing.T) {
 			t.Errorf("with %q, a start gives %v", edit[1], err)
 		}
 	}
-	for key, record := range map[string]string{"mp1": "a stored program", "mdtest": `{"Name":"test","ReadOnly":true}`} {
+	for key, record := range map[string]string{"mp1": "a stored program", "mdtest": `{"Name":"test","Sealed":true}`} {
 		c := newCatalog(t)
 		c.overwrite(t, []byte(key), []byte(record))
 		if _, err := Open(t.Context(), c.store); !errors.Is(err, errUnknownDefinition) {

@@ -87,7 +87,8 @@ func (c *conn) dump(command byte, d *decoder) error {
 	request := decodeDump(command, d)
 	source, isSource := c.session.(Source)
 	if !isSource || d.short {
-		return errUnknownCommand.New()
+		c.sendError(errUnknownCommand.New())
+		return nil
 	}
 	request.Registration = c.registration
 	err := source.Dump(request, eventStream{c})
