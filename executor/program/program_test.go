@@ -2,11 +2,12 @@ package program_test
 
 import (
 	"fmt"
-	"io"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/go-sql-driver/mysql"
+	"github.com/percolite/percolite"
 )
 
 // As in MySQL, OUT parameters go only to a client that asks for them, which this driver does not.
@@ -71,12 +72,16 @@ func TestTriggersAreAtomicWithABulkLoad(t *testing.T) {
 	for id := range rows {
 		fmt.Fprintf(&file, "%d\t0\n", id+1)
 	}
-	mysql.RegisterReaderHandler("rows", func() io.Reader { return strings.NewReader(file.String()) })
-	defer mysql.DeregisterReaderHandler("rows")
-	const load = "LOAD DATA LOCAL INFILE 'Reader::rows' INTO TABLE t"
+	dir := t.TempDir()
+	check(t, os.WriteFile(filepath.Join(dir, "rows"), []byte(file.String()), 0o600))
+	const load = "LOAD DATA INFILE 'rows' INTO TABLE t"
 	const totals = "SELECT COUNT(*), IFNULL(SUM(n), 0), (SELECT COUNT(*) FROM log) FROM t"
 
-	c := connect(t, start(t, ""), "root")
+	variables := map[string]string{"secure_file_priv": dir}
+	s, err := percolite.Start(percolite.Config{Addr: "127.0.0.1:0", Variables: variables})
+	check(t, err)
+	t.Cleanup(func() { check(t, s.Close()) })
+	c := connect(t, s, "root")
 	c.run(audited + fmt.Sprintf(`; CREATE TRIGGER picky AFTER INSERT ON t FOR EACH ROW
 		IF NEW.id = %d THEN SIGNAL SQLSTATE '45000'; END IF`, rows))
 	for _, begin := range []string{"DO 0", "BEGIN PESSIMISTIC", "BEGIN OPTIMISTIC"} {
