@@ -19,11 +19,11 @@ func TestABlockEndsAfterItsDays(t *testing.T) {
 	var usage Usage
 	a, start := &Account{Lockout: Lockout{Failures: 2, Days: 3}}, time.Now()
 	for i, login := range []struct {
-		day    time.Duration
+		day    int
 		passed bool
 		want   uint16
 	}{{0, false, 0}, {0, true, 0}, {0, false, 0}, {1, false, 3955}, {3, true, 3955}, {4, false, 0}, {4, true, 0}} {
-		if got := codeOf(usage.NoteLogin(a, login.passed, start.Add(login.day*day))); got != login.want {
+		if got := codeOf(usage.NoteLogin(a, login.passed, start.Add(time.Duration(login.day)*day))); got != login.want {
 			t.Errorf("login %d: got error %d, want %d", i, got, login.want)
 		}
 	}

@@ -50,7 +50,7 @@ func (r *receiver) run(ctx context.Context) error {
 		began := time.Now()
 		err := r.receive(ctx)
 		if ctx.Err() != nil {
-			return nil
+			return nil //nolint:nilerr // being stopped is no failure
 		}
 		if f, isFatal := errors.AsType[fatal](err); isFatal {
 			return f.reason
@@ -67,7 +67,7 @@ func (r *receiver) run(ctx context.Context) error {
 			pause = time.Second - time.Since(began) // one that had lasted is tried again at once
 		}
 		if sleep(ctx, pause) != nil {
-			return nil
+			return nil //nolint:nilerr // see above
 		}
 	}
 }

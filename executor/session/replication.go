@@ -83,9 +83,9 @@ func setNextGTID(s *Statement, text string) error {
 	switch {
 	case s.Tx.IsOpen() && (err == nil || s.Log.IsAssigned()), s.Log.Unfinished() != nil:
 		return errNextInTransaction.New()
-	case err != nil: // it is AUTOMATIC or ANONYMOUS
+	case err != nil:
 		s.Log.Forget()
-		return nil
+		return nil //nolint:nilerr // it is AUTOMATIC or ANONYMOUS
 	case s.Conn.Globals().Named("gtid_mode").Str() == "OFF":
 		return errGTIDsOff.New()
 	case g.Tag != "":

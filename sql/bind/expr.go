@@ -57,7 +57,7 @@ func (b *binder) expr(s *scope, node ast.ExprNode) expr.Expr {
 		return must(b.Cast(b.expr(s, n.Expr), castType(n, b.Collation)))
 	case *parse.ShapeCast:
 		name := "cast_as_" + value.GeometryType(n.Shape).Name()
-		return must(b.Settings.Call(name, builtin.CastToShape(n.Shape), b.expr(s, n.Operand)))
+		return must(b.Call(name, builtin.CastToShape(n.Shape), b.expr(s, n.Operand)))
 	case *parse.BinaryCast:
 		return b.expr(s, n.Cast)
 	case *parse.FlaggedWeightString:

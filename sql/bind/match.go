@@ -25,7 +25,7 @@ var against = expr.Custom(1, 1, func(b *expr.Binding) (expr.Expr, error) { retur
 
 // match binds MATCH ... AGAINST as a read of a slot that the scan of its table sets.
 func (b *binder) match(s *scope, n *ast.MatchAgainst) expr.Expr {
-	text := must(b.Settings.Call(expr.OpAgainst, against, b.expr(s, n.Against)))
+	text := must(b.Call(expr.OpAgainst, against, b.expr(s, n.Against)))
 	if _, readsSlots := plan.SlotsRead(text, nil); readsSlots || isRandom(text) {
 		throw(sqlerr.WrongArguments.New("AGAINST"))
 	}

@@ -53,7 +53,7 @@ func CompileRules(t *catalog.Table, settings expr.Settings) (*plan.Rules, error)
 			case c.Element != nil:
 				index := t.Indexes[slices.IndexFunc(t.Indexes, func(index *catalog.Index) bool { return index.Has(i) })]
 				cast := builtin.CastArray(c.Element, index.Name)
-				rules.Generated[i] = must(b.Settings.Call(plan.OpCastArray, cast, compile(c.Generated, "functional index")))
+				rules.Generated[i] = must(b.Call(plan.OpCastArray, cast, compile(c.Generated, "functional index")))
 			case c.Generated != "":
 				rules.Generated[i] = compile(c.Generated, "generated column function")
 			case c.Default == nil:

@@ -73,7 +73,7 @@ func (c Column) cut(f *fields) []byte {
 
 // decodeValue reverses appendValue, for what cut returned. A TIMESTAMP is in UTC.
 func (c Column) decodeValue(raw []byte, t *value.Type) (v value.Value, err error) {
-	valid := true
+	var valid bool
 	switch c.field {
 	case fieldFloat:
 		v = value.Float(math.Float32frombits(le.Uint32(raw)))

@@ -239,7 +239,7 @@ func (p *scanPlanner) addCost(path *accessPath) {
 		path.rows = min(1, p.kept)
 	}
 	// Rivals bound what an order can cost.
-	if read > path.rows && !(path.ordered && p.takesShortcuts()) {
+	if read > path.rows && (!path.ordered || !p.takesShortcuts()) {
 		path.misses = 1 - path.rows/read
 	}
 	p.capUnknownCost(path)

@@ -51,7 +51,8 @@ func (o *optimizer) assumptionOf(p *probe, cost float64, scans []*plan.Scan) pla
 		a.Most = int(tolerance*rows) + firstProbe
 	}
 	isRival := slices.ContainsFunc(scans, func(n *plan.Scan) bool { return slices.ContainsFunc(n.Rivals, hasKeys) })
-	if cost > costToDoubt && !(alone && (at >= 0 || isRival)) {
+	isSafe := alone && (at >= 0 || isRival)
+	if cost > costToDoubt && !isSafe {
 		a.Least = int(min(rows, float64(p.counted), cost/max(p.scan.EntryCost, 1)) / tolerance)
 	}
 	return a

@@ -98,17 +98,17 @@ func smallInteger(v value.Value) (n int64, ok bool) {
 
 // innermost returns the value nearest to an end that is inside, or else the end's own.
 // Like MySQL, it takes no account of dates with a zero month or day between the two.
-func (e end) innermost(inwards time.Duration, t *value.Type, zone *time.Location) value.Value {
+func (e end) innermost(inwards int, t *value.Type, zone *time.Location) value.Value {
 	if !e.open || !t.IsTemporal() || t.Code == value.TypeTime {
 		return e.value
 	}
-	d, step := e.value.DateTime(), inwards*temporal.Unit(t.Scale)
+	d, step := e.value.DateTime(), time.Duration(inwards)*temporal.Unit(t.Scale)
 	if t.Code == value.TypeDate {
-		step = inwards * 24 * time.Hour
+		step = time.Duration(inwards) * 24 * time.Hour
 	}
 	next, ok := temporal.DateTimeOfMicros(d.Micros() + step.Microseconds())
 	switch {
-	case !ok || d.HasZeroPart() || d.Day > temporal.DaysInMonth(int(d.Year), int(d.Month)) || d.TimeOfDay()%step != 0:
+	case !ok || d.HasZeroPart() || d.Day > temporal.DaysInMonth(d.Year, int(d.Month)) || d.TimeOfDay()%step != 0:
 		return e.value
 	case t.Code == value.TypeTimestamp:
 		return value.Timestamp(e.value.Instant(zone).Add(step), t.Scale)

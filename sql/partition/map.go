@@ -193,9 +193,10 @@ func columnValueOf(given catalog.PartitionValue, column *value.Type) (value.Valu
 		return value.Null, errValueType.New()
 	}
 	v := value.Text(string(given.Text))
-	if given.Kind == catalog.PartitionBytes {
+	switch given.Kind {
+	case catalog.PartitionBytes:
 		v = value.Bytes(v.Str())
-	} else if given.Kind == catalog.PartitionInteger {
+	case catalog.PartitionInteger:
 		v = integerOf(given)
 	}
 	trial := value.Context{Zone: time.UTC}

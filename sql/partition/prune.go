@@ -3,7 +3,6 @@ package partition
 import (
 	"bytes"
 	"slices"
-	"time"
 
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
@@ -307,7 +306,7 @@ func isInOneMonth(within interval) bool {
 }
 
 // resultAt returns the function's value at an end, which is missing if there is none.
-func (p *Pruner) resultAt(at *level, e end, inwards time.Duration) end {
+func (p *Pruner) resultAt(at *level, e end, inwards int) end {
 	if e.isMissing() || !p.set(at, 0, e.innermost(inwards, at.types[0], p.context.Zone)) {
 		return end{}
 	}

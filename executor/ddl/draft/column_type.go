@@ -102,7 +102,7 @@ func (b *Builder) VariableType(declared parse.DeclaredType, database value.Colla
 		return nil, err
 	case t.Members != nil:
 		return t, b.checkMembers(t, "")
-	case declared.Type.Code == value.TypeVarchar && t.IsLargeString():
+	case declared.Code == value.TypeVarchar && t.IsLargeString():
 		return t, b.convertLongVarchar(new(*t), "")
 	}
 	return t, nil

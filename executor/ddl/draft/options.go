@@ -120,14 +120,14 @@ func (b *Builder) setEngine(d *Draft, name string) error {
 func (b *Builder) DatabaseCollation(options []*ast.DatabaseOption) (value.Collation, error) {
 	var choice collationChoice
 	for _, option := range options {
-		switch {
-		case option.Tp == ast.DatabaseOptionCharset:
+		switch option.Tp {
+		case ast.DatabaseOptionCharset:
 			if err := choice.setCharset(option.Value); err != nil {
 				return 0, err
 			}
-		case option.Tp == ast.DatabaseOptionCollate:
+		case ast.DatabaseOptionCollate:
 			choice.collation = option.Value
-		case option.Tp == ast.DatabaseOptionEncryption:
+		case ast.DatabaseOptionEncryption:
 			if err := checkEncryption(option.Value); err != nil {
 				return 0, err
 			}

@@ -28,7 +28,7 @@ func (c Collation) PrepareLike(pattern string, escape rune) *LikePattern {
 		if len(piece) > longestPiece {
 			return nil
 		}
-		if piece != "" && !(r.variesOnlyInCase(piece[0]) && r.variesOnlyInCase(piece[len(piece)-1])) {
+		if piece != "" && (!r.variesOnlyInCase(piece[0]) || !r.variesOnlyInCase(piece[len(piece)-1])) {
 			return nil
 		}
 	}
