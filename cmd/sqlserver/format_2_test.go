@@ -3,6 +3,7 @@ package main
 import (
 	"flag"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -29,6 +30,7 @@ func TestKilledDirectoryOfFormat2(t *testing.T) {
 		p := launchFilled(t, dir)
 		must(0, p.Process.Kill())
 		_ = p.Wait() // it reports the signal
+		must(0, os.Remove(filepath.Join(dir, "server.pem"))) // it has a private key
 		must(0, os.CopyFS(secondFormat, os.DirFS(dir)))
 	}
 	dir := t.TempDir()
