@@ -26,6 +26,7 @@ var (
 	errEncryption      = sqlerr.Define(3184, "HY000", "Invalid encryption option.")
 	errTemporaryFormat = sqlerr.Define(3500, "HY000",
 		"CREATE TEMPORARY TABLE is not allowed with ROW_FORMAT=COMPRESSED or KEY_BLOCK_SIZE.")
+	errNoTablespace  = sqlerr.Define(3510, "HY000", "Tablespace %s doesn't exist.")
 	errReservedSpace = sqlerr.Define(3723, "HY000", "The table '%s' may not be created in the reserved tablespace '%s'.")
 	errSecondary     = sqlerr.Define(3889, "HY000",
 		"Secondary engine operation failed. Table already has a secondary engine defined.")
@@ -192,7 +193,7 @@ func checkDirectory(b *Builder, d *Draft, option *ast.TableOption) error {
 	return errEngineLacksOption.New(d.Name)
 }
 
-// checkTablespace takes any general tablespace to exist, since none can be created and a dump may name one.
+// checkTablespace knows only InnoDB's own, since no other can be created.
 func (d *Draft) checkTablespace(name string) error {
 	switch {
 	case name == "mysql":
@@ -201,6 +202,8 @@ func (d *Draft) checkTablespace(name string) error {
 		return errInnoDBOption.New("Tablespace `innodb_temporary` can only contain TEMPORARY tables.")
 	case name == "innodb_system" && d.Temporary:
 		return errInnoDBOption.New("Tablespace `innodb_system` cannot contain TEMPORARY tables.")
+	case name != "innodb_system" && name != "innodb_temporary" && name != "innodb_file_per_table":
+		return errNoTablespace.New(name)
 	}
 	return nil
 }
