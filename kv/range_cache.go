@@ -22,7 +22,7 @@ type rangeCache struct {
 
 	// mu is held to add or remove pages, and shared to use one.
 	mu    sync.RWMutex
-	pages *btreemap.BTreeMap[[]byte, *page] // by start; no two overlap
+	pages *btreemap.BTreeMap[span.Headed, *page] // by start; no two overlap
 	// hand goes round the keys, and evicts the pages that it comes to.
 	hand []byte
 }
@@ -43,7 +43,7 @@ const (
 )
 
 func newRangeCache(limit int64) *rangeCache {
-	return &rangeCache{limit: limit, pages: btreemap.New[[]byte, *page](16, bytes.Compare)}
+	return &rangeCache{limit: limit, pages: btreemap.New[span.Headed, *page](16, span.Headed.Compare)}
 }
 
 func (p *page) cost() int64 { return int64(pageOverhead + len(p.Start) + len(p.End) + cap(p.entries)) }
@@ -110,7 +110,7 @@ func (c *rangeCache) add(sp span.Span, entries []byte, unchanged func() bool) {
 			length += e.size()
 		}
 		p := &page{Span: span.Span{Start: sp.Start, End: end}.Clone(), entries: bytes.Clone(entries[:length])}
-		c.pages.ReplaceOrInsert(p.Start, p)
+		c.pages.ReplaceOrInsert(span.WithHead(p.Start), p)
 		c.size.Add(p.cost())
 		sp.Start, entries = end, entries[length:]
 	}
@@ -182,7 +182,7 @@ func (c *rangeCache) evict() {
 }
 
 func (c *rangeCache) remove(p *page) {
-	c.pages.Delete(p.Start)
+	c.pages.Delete(span.WithHead(p.Start))
 	c.size.Add(-p.cost())
 }
 
@@ -194,7 +194,8 @@ func (c *rangeCache) pageOf(key []byte) *page {
 }
 
 func (c *rangeCache) lastUpTo(key []byte) (found *page) {
-	c.pages.DescendFunc(btreemap.LE(key), btreemap.Min[[]byte](), func(_ []byte, p *page) bool {
+	from := btreemap.LE(span.WithHead(key))
+	c.pages.DescendFunc(from, btreemap.Min[span.Headed](), func(_ span.Headed, p *page) bool {
 		found = p
 		return false
 	})
@@ -202,7 +203,8 @@ func (c *rangeCache) lastUpTo(key []byte) (found *page) {
 }
 
 func (c *rangeCache) firstFrom(key []byte) (found *page) {
-	c.pages.AscendFunc(btreemap.GE(key), btreemap.Max[[]byte](), func(_ []byte, p *page) bool {
+	from := btreemap.GE(span.WithHead(key))
+	c.pages.AscendFunc(from, btreemap.Max[span.Headed](), func(_ span.Headed, p *page) bool {
 		found = p
 		return false
 	})

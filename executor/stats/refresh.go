@@ -90,8 +90,8 @@ func (k *Keeper) refresh(ctx context.Context, id uint64, state *tableState, crow
 	if state.counted.Load() && changed < state.staleAfter() {
 		return nil
 	}
-	// A table under load waits until as many rows have changed as it had, which bounds the cost per change.
-	if !busy || changed >= state.sampled.Load() {
+	// A table under load waits until it has had four changes for each row, which bounds the cost per change.
+	if !busy || changed >= 4*state.sampled.Load() {
 		if err := k.analyze(ctx, t, state, smallTable); err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package span
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 )
@@ -22,4 +23,21 @@ func (h Head) Compare(other Head) int {
 		return cmp.Compare(h.High, other.High)
 	}
 	return cmp.Compare(h.Low, other.Low)
+}
+
+// A Headed is a key with its head.
+type Headed struct {
+	head Head
+	Key  []byte
+}
+
+// WithHead returns key with its head.
+func WithHead(key []byte) Headed { return Headed{HeadOf(key), key} }
+
+// Compare orders two keys.
+func (k Headed) Compare(other Headed) int {
+	if k.head != other.head {
+		return k.head.Compare(other.head)
+	}
+	return bytes.Compare(k.Key, other.Key)
 }
