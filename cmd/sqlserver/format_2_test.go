@@ -29,7 +29,7 @@ func TestKilledDirectoryOfFormat2(t *testing.T) {
 		dir := t.TempDir()
 		p := launchFilled(t, dir)
 		must(0, p.Process.Kill())
-		_ = p.Wait() // it reports the signal
+		_ = p.Wait()                                         // it reports the signal
 		must(0, os.Remove(filepath.Join(dir, "server.pem"))) // it has a private key
 		must(0, os.CopyFS(secondFormat, os.DirFS(dir)))
 	}
