@@ -10,6 +10,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
+	"github.com/percolite/percolite/kv/invariants"
 	"github.com/percolite/percolite/kv/span"
 )
 
@@ -59,12 +60,16 @@ func writeAtRandom(s *Store, rng *rand.Rand, key []byte) uint64 {
 }
 
 func TestRangeCacheAgreesWithPebble(t *testing.T) {
+	rounds := 4000
+	if invariants.Enabled {
+		rounds = 500 // Pebble's own checks grow with the versions that pile up
+	}
 	for _, limit := range []int64{10 * pageSize, 1000 * pageSize} {
 		s, rng := openStore(t, testOptions(vfs.NewMem(), "data")), rand.New(rand.NewPCG(3, 4))
 		s.ranges = newRangeCache(limit)
 		stamps, hits := []uint64{s.Watermark()}, 0
 		write := func() { stamps = append(stamps, writeAtRandom(s, rng, numbered(rng.IntN(680)))) }
-		for i := 0; i < 4000 && !t.Failed(); i++ {
+		for i := 0; i < rounds && !t.Failed(); i++ {
 			write()
 			switch from := rng.IntN(600); rng.IntN(200) {
 			case 0:
@@ -86,7 +91,7 @@ func TestRangeCacheAgreesWithPebble(t *testing.T) {
 				hits++
 			}
 		}
-		if size := s.ranges.size.Load(); hits < 100 || size > limit {
+		if size := s.ranges.size.Load(); hits < rounds/40 || size > limit {
 			t.Errorf("%d scans were answered by a cache of %d bytes, whose limit is %d", hits, size, limit)
 		}
 	}

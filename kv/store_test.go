@@ -13,6 +13,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
+	"github.com/percolite/percolite/kv/invariants"
 	"github.com/percolite/percolite/kv/span"
 )
 
@@ -121,7 +122,10 @@ func firstKey(s *Store, reverse bool, readTS uint64) (key string, moves int) {
 }
 
 func TestQueueHeadStaysCheap(t *testing.T) {
-	const length = 5000
+	length := 5000
+	if invariants.Enabled {
+		length = 300 // each jump is then checked key by key
+	}
 	for _, reverse := range []bool{false, true} {
 		s := openStore(t, testOptions(vfs.NewMem(), "data"))
 		s.ranges = newRangeCache(0)
@@ -141,8 +145,8 @@ func TestQueueHeadStaysCheap(t *testing.T) {
 			}
 			commit(s, Mutation{Key: job(i)})
 		}
-		commit(s, Mutation{job(1000), []byte("again")})
-		if key, _ := firstKey(s, reverse, s.Watermark()); key != string(job(1000)) {
+		commit(s, Mutation{job(length / 5), []byte("again")})
+		if key, _ := firstKey(s, reverse, s.Watermark()); key != string(job(length/5)) {
 			t.Errorf("reverse %v: found %s, not the job that was put back", reverse, key)
 		}
 		if key, _ := firstKey(s, reverse, full); key != string(job(0)) {

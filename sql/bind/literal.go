@@ -32,7 +32,11 @@ func (b *binder) literal(n *parse.Literal) expr.Expr {
 		}
 		b.warn(illFormed)
 	}
-	return &expr.Const{Value: v, Typ: value.TypeOf(v, collation)}
+	t := value.TypeOf(v, collation)
+	if n.OnlyFraction {
+		t.Length = t.Scale
+	}
+	return &expr.Const{Value: v, Typ: t}
 }
 
 // rejectInDefinition throws an error for a variable or a parameter in text that the schema keeps.

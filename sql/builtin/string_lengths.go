@@ -3,6 +3,7 @@ package builtin
 import (
 	"math"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/value"
@@ -60,7 +61,11 @@ func repeatedLength(b *expr.Binding) int {
 }
 
 func replacedLength(b *expr.Binding) int {
-	return min(b.LengthOf(0), math.MaxInt32) * min(max(b.LengthOf(2), 1), math.MaxInt32)
+	replacement := b.LengthOf(2)
+	if v, known := b.Constant(2); known && v.Kind() == value.KindText {
+		replacement = min(replacement, utf8.RuneCountInString(v.Str())) // a number's width allows for a sign
+	}
+	return min(b.LengthOf(0), math.MaxInt32) * min(max(replacement, 1), math.MaxInt32)
 }
 
 func insertedLength(b *expr.Binding) int { return b.LengthOf(0) + b.LengthOf(3) }

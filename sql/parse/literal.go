@@ -38,6 +38,8 @@ type Literal struct {
 	// set if there is one; what is not valid there keeps its bytes.
 	Value value.Value
 	Form  Form
+	// OnlyFraction is set for a decimal that has no digit before its point.
+	OnlyFraction bool
 	// Collation is the default one of the introducer (_latin1, _binary, N). It is
 	// zero without one, and text then has the collation of the connection.
 	Collation value.Collation
@@ -79,9 +81,14 @@ func (l *Literal) introduce(charset string) {
 	l.Value = value.Text(text)
 }
 
+// A fraction is a decimal written like .5.
+type fraction value.Value
+
 // newDecimal reads a number with more digits than DECIMAL holds as a DOUBLE.
 func newDecimal(text string) (any, error) {
-	if d, ok := decimal.Parse(text); ok {
+	if d, ok := decimal.Parse(text); ok && strings.HasPrefix(text, ".") {
+		return fraction(value.Decimal(d)), nil
+	} else if ok {
 		return value.Decimal(d), nil
 	}
 	return strconv.ParseFloat(text, 64)
@@ -117,6 +124,8 @@ func (l *Literal) SetValue(v any) {
 		l.Value = value.Double(v)
 	case string:
 		l.Value = value.Text(v)
+	case fraction:
+		l.Value, l.OnlyFraction = value.Value(v), true
 	case bits:
 		l.Value, l.Form = value.HexLiteral(v.bytes), v.form
 	case value.Value:
