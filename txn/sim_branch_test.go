@@ -26,7 +26,7 @@ func (s *session) claimBranch() bool {
 	}
 	s.branch = fmt.Sprint(s.record.startTS)
 	err := txn.ClaimBranch(s.tx, s.branch)
-	s.expect("claiming a branch", err)
+	s.expectInTransaction("claiming a branch", err)
 	return err == nil
 }
 
