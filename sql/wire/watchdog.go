@@ -51,6 +51,11 @@ func (s *Server) watch(stop <-chan struct{}) {
 			return
 		case now := <-ticker.C:
 			conns = s.connections(conns[:0])
+			select {
+			case <-stop:
+				return // these belong to the next watchdog
+			default:
+			}
 			for _, c := range conns {
 				c.inspect(now)
 			}
