@@ -108,7 +108,7 @@ func (e end) innermost(inwards int, t *value.Type, zone *time.Location) value.Va
 	}
 	next, ok := temporal.DateTimeOfMicros(d.Micros() + step.Microseconds())
 	switch {
-	case !ok || d.HasZeroPart() || d.Day > temporal.DaysInMonth(d.Year, int(d.Month)) || d.TimeOfDay()%step != 0:
+	case !ok || d.HasZeroPart() || d.Day > temporal.DaysInMonth(d.Year, d.Month) || d.TimeOfDay()%step != 0:
 		return e.value
 	case t.Code == value.TypeTimestamp:
 		return value.Timestamp(e.value.Instant(zone).Add(step), t.Scale)
