@@ -3,6 +3,7 @@ package txn
 import (
 	"bytes"
 	"errors"
+	"slices"
 
 	"github.com/percolite/percolite/kv/locktable"
 	"github.com/percolite/percolite/kv/span"
@@ -82,7 +83,7 @@ func (s *search) firstPendingWrite(
 			if key == nil {
 				break
 			}
-			if wanted(key, value) {
+			if wanted(key, value) && s.isLockedBy(writer, key) {
 				first, sp = key, sp.Through(key, s.Reverse)
 				break
 			}
@@ -90,6 +91,12 @@ func (s *search) firstPendingWrite(
 		}
 	}
 	return first
+}
+
+// isLockedBy is false for a write that is not yet locked, as in an optimistic commit, or that has been
+// handed over. A wait for its key would end at once, and the search would find it again for ever.
+func (s *search) isLockedBy(writer *locktable.Owner, key []byte) bool {
+	return slices.Contains(s.txn.client.owner.Writers(span.Span{Start: key, End: span.After(key)}), writer)
 }
 
 // pendingWrite copies the first key in sp that t has given a value. Any goroutine may call it.

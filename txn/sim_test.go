@@ -45,6 +45,9 @@ func TestSimulation(t *testing.T) {
 	}
 }
 
+// In this run a search at ReadCommitted meets an optimistic commit that has locked only some of its keys.
+func TestASearchDoesNotSpinOnAnUnlockedWrite(t *testing.T) { simulate(t, 4969) }
+
 func TestSimulationReplays(t *testing.T) {
 	for seed := range uint64(15) {
 		if first, second := simulate(t, seed), simulate(t, seed); !slices.Equal(first.trace, second.trace) {
