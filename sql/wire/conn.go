@@ -22,6 +22,7 @@ type conn struct {
 	stream
 	server *Server
 	socket net.Conn
+	quick  net.Conn // reads and writes socket
 	client Client
 	seen   sighting
 	// flags are the capabilities that both ends have.
@@ -49,7 +50,9 @@ type conn struct {
 
 func newConn(s *Server, socket net.Conn) *conn {
 	link := new(Link)
-	c := &conn{server: s, socket: socket, stream: stream{transport: meter{socket, link}, pool: &s.buffers}}
+	c := &conn{server: s, socket: socket, stream: stream{pool: &s.buffers}}
+	c.quick = quicken(socket, &s.spareCores)
+	c.transport = meter{c.quick, link}
 	c.packetMemory = s.config.Budget.Open(budget.Packets)
 	c.longDataMemory = s.config.Budget.Open(budget.PreparedStatements)
 	c.cursors = cursorMemory{account: s.config.Budget.Open(budget.Cursors), total: &s.heldByCursors}

@@ -189,7 +189,7 @@ func (s resumedSocket) Read(p []byte) (int, error) { return s.input.Read(p) }
 
 func (c *conn) startTLS() error {
 	ahead, _ := c.in.Peek(c.in.Buffered())
-	secured := tls.Server(resumedSocket{c.socket, io.MultiReader(bytes.NewReader(bytes.Clone(ahead)), c.socket)},
+	secured := tls.Server(resumedSocket{c.quick, io.MultiReader(bytes.NewReader(bytes.Clone(ahead)), c.quick)},
 		c.server.config.TLS)
 	if err := secured.Handshake(); err != nil {
 		return err

@@ -56,6 +56,8 @@ type Server struct {
 	// buffers holds the *[]byte of responses, so that an idle connection has none.
 	buffers sync.Pool
 	closing atomic.Bool
+	// spareCores is set while the connections at work, and their clients if those are here, leave a core idle.
+	spareCores atomic.Bool
 
 	mu        sync.Mutex
 	listeners map[net.Listener]struct{}
@@ -85,6 +87,7 @@ func NewServer(config Config) *Server {
 		listeners:  map[net.Listener]struct{}{},
 		conns:      map[*conn]struct{}{},
 	}
+	s.countActive(1)
 	s.buffers.New = func() any { return new(make([]byte, 0, outputBufferSize)) }
 	return s
 }

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"runtime"
 	"sync/atomic"
 	"time"
 )
@@ -56,20 +57,30 @@ func (s *Server) watch(stop <-chan struct{}) {
 				return // these belong to the next watchdog
 			default:
 			}
+			active := 0
 			for _, c := range conns {
-				c.inspect(now)
+				if c.inspect(now) {
+					active++
+				}
 			}
+			s.countActive(max(active, 1))
 			clear(conns)
 		}
 	}
 }
 
+// countActive leaves one processor for the store's own work.
+func (s *Server) countActive(connections int) {
+	s.spareCores.Store(2*connections <= min(runtime.NumCPU(), runtime.GOMAXPROCS(0)-1))
+}
+
 // inspect ends a phase that has lasted too long, and a statement whose client has gone.
-func (c *conn) inspect(now time.Time) {
+// It reports whether the connection has been at work since the last look.
+func (c *conn) inspect(now time.Time) (active bool) {
 	step := c.progress.step.Load()
 	if step != c.seen.step {
 		c.seen = sighting{step, now}
-		return
+		return true
 	}
 	current := phase(step) % phaseCount
 	limit := time.Duration(c.progress.limits[current].Load())
@@ -85,6 +96,7 @@ func (c *conn) inspect(now time.Time) {
 	default:
 		c.interruptRead()
 	}
+	return current == phaseRunning
 }
 
 func (c *conn) abort() {
