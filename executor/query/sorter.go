@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -21,6 +22,7 @@ const (
 	sortEntrySize = 32
 	// leastParallelSort is the fewest rows that are worth a goroutine.
 	leastParallelSort = 8192
+	fetchedTogether   = 32
 )
 
 // A sorter orders rows of one width by the bytes of their keys, keeping ties in
@@ -52,33 +54,75 @@ type sortBatch struct {
 	keys    []byte
 	values  []value.Value
 	width   int
+	// fetched keeps the compiler from dropping the reads of fetch.
+	fetched byte
 }
 
-// A sortEntry locates a row. Most comparisons need only prefix, the first bytes of its key.
+// A sortEntry locates a row. Most comparisons need only the first bytes of its key, which high and low hold.
 type sortEntry struct {
-	prefix                   uint64
-	keyStart, keyEnd, number int
+	high, low       uint64
+	keyStart        int
+	keySize, number uint32
 }
+
+const sortPrefixSize = 16
 
 func (b *sortBatch) add(key []byte, row []value.Value) {
-	var prefix [8]byte
+	var prefix [sortPrefixSize]byte
 	copy(prefix[:], key)
-	entry := sortEntry{binary.BigEndian.Uint64(prefix[:]), len(b.keys), len(b.keys) + len(key), len(b.entries)}
+	high, low := binary.BigEndian.Uint64(prefix[:]), binary.BigEndian.Uint64(prefix[8:])
+	entry := sortEntry{high, low, len(b.keys), uint32(len(key)), uint32(len(b.entries))}
 	b.entries = append(grown(b.entries, 1), entry)
 	b.keys = append(grown(b.keys, len(key)), key...)
 	b.values, b.width = append(grown(b.values, len(row)), row...), len(row)
 }
 
+func (b *sortBatch) keyOf(e *sortEntry) []byte { return b.keys[e.keyStart:][:e.keySize] }
+
+func (b *sortBatch) rowOf(e *sortEntry) []value.Value {
+	return b.values[int(e.number)*b.width:][:b.width]
+}
+
+// at is quickest for a caller that counts up from 0.
 func (b *sortBatch) at(i int) (key []byte, row []value.Value) {
-	e := &b.entries[i]
-	return b.keys[e.keyStart:e.keyEnd], b.values[e.number*b.width : (e.number+1)*b.width]
+	if i%fetchedTogether == 0 && len(b.entries) > leastParallelSort {
+		b.fetch(b.entries[i:min(i+fetchedTogether, len(b.entries))])
+	}
+	return b.keyOf(&b.entries[i]), b.rowOf(&b.entries[i])
+}
+
+// fetch brings rows into the processor's cache. Once sorted they lie far apart, and
+// the processor waits for many misses at once only if little work comes between them.
+func (b *sortBatch) fetch(entries []sortEntry) {
+	sum := b.fetched
+	for i := range entries {
+		if key := b.keyOf(&entries[i]); len(key) > 0 {
+			sum += key[0]
+		}
+		for _, v := range b.rowOf(&entries[i]) {
+			sum += byte(v.Kind())
+		}
+	}
+	for i := range entries {
+		for _, v := range b.rowOf(&entries[i]) {
+			if s := v.Str(); s != "" {
+				sum += s[0]
+			}
+		}
+	}
+	b.fetched = sum
 }
 
 func (b *sortBatch) compare(x, y sortEntry) int {
-	if x.prefix != y.prefix {
-		return cmp.Compare(x.prefix, y.prefix)
+	switch {
+	case x.high != y.high:
+		return cmp.Compare(x.high, y.high)
+	case x.low != y.low:
+		return cmp.Compare(x.low, y.low)
+	case x.keySize == y.keySize && x.keySize <= sortPrefixSize:
+		return cmp.Compare(x.number, y.number)
 	}
-	return cmp.Or(bytes.Compare(b.keys[x.keyStart:x.keyEnd], b.keys[y.keyStart:y.keyEnd]), x.number-y.number)
+	return cmp.Or(bytes.Compare(b.keyOf(&x), b.keyOf(&y)), cmp.Compare(x.number, y.number))
 }
 
 func (b *sortBatch) sort(r *Runtime) {
@@ -123,7 +167,8 @@ func (s *sorter) add(key []byte, row []value.Value) error {
 	if s.top > 0 && len(s.batch.entries)/2 >= max(s.top, smallestTrim) {
 		s.trim()
 	}
-	if s.size <= smallestRun || s.memory.try(s.runtime.Memory, s.size-s.memory.held, sortShare) {
+	if s.size <= smallestRun ||
+		len(s.batch.entries) < math.MaxInt32 && s.memory.try(s.runtime.Memory, s.size-s.memory.held, sortShare) {
 		return nil
 	}
 	return s.writeRun()

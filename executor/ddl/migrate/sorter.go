@@ -58,6 +58,8 @@ type sorter struct {
 	slots, spare []slot
 	shared       []byte
 	runs         spill.Sorter
+	// fetched keeps the compiler from dropping the early reads of sorted.
+	fetched byte
 }
 
 // A slot finds a record in the buffer. Its head is the first bytes in which keys can differ, which order most of them.
@@ -157,12 +159,25 @@ func (s *sorter) compare(a, b slot) int {
 	return cmp.Or(bytes.Compare(s.keyOf(&a), s.keyOf(&b)), cmp.Compare(a.offset, b.offset))
 }
 
+// sorted returns a record after sortBuffer. Now and then it reads a byte of each of the
+// next ones, which lie far apart, so that the processor waits for them all at once.
+func (s *sorter) sorted(i int) record {
+	const fetchedTogether = 32
+	if i%fetchedTogether == 0 {
+		for _, slot := range s.slots[i:min(i+fetchedTogether, len(s.slots))] {
+			s.fetched += s.buffer[slot.offset] + s.buffer[slot.offset+slot.size-1]
+		}
+	}
+	r, _ := cutRecord(s.buffer[s.slots[i].offset:])
+	return r
+}
+
 // writeRun empties the buffer. The value of a spilled record is the record without its key.
 func (s *sorter) writeRun() error {
 	s.sortBuffer()
 	var rest []byte
 	err := s.runs.AddRun(s.directory, len(s.slots), func(i int) ([]byte, []byte) {
-		r, _ := cutRecord(s.buffer[s.slots[i].offset:])
+		r := s.sorted(i)
 		rest = appendRecord(rest[:0], record{value: r.value, note: r.note})
 		return r.key, rest
 	})
@@ -186,9 +201,8 @@ func (s *sorter) each(visit func(record) error) error {
 		return s.merge(counted)
 	}
 	s.sortBuffer()
-	for _, slot := range s.slots {
-		r, _ := cutRecord(s.buffer[slot.offset:])
-		if err := counted(r); err != nil {
+	for i := range s.slots {
+		if err := counted(s.sorted(i)); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@ package collate
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 	"unicode/utf8"
 )
@@ -157,8 +158,8 @@ func PrefixKeyRange(prefix string, c Collation) (low, high []byte) {
 // Any other weight follows the odd byte between its two neighbours among those.
 type keyCodes struct {
 	anchors []uint16
-	// ascii is the code of each character, 0 if it is ignorable.
-	ascii [utf8.RuneSelf]byte
+	// ascii is the code of each character, 0 if it is ignorable or beyond ASCII.
+	ascii [256]byte
 }
 
 var defaultKeyCodes *keyCodes
@@ -176,16 +177,22 @@ func newKeyCodes(weights *[utf8.RuneSelf]uint16) *keyCodes {
 
 // appendASCII codes the ASCII characters that text begins with, and returns the rest.
 func (k *keyCodes) appendASCII(buf []byte, text string) (coded []byte, rest string) {
-	count, at := ASCIIPrefix(text), len(buf)
-	buf = slices.Grow(buf, count+2)[:at+count]
-	for i := range count {
-		code := k.ascii[text[i]%utf8.RuneSelf]
-		buf[at] = code
-		if code != 0 {
-			at++
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for a := &k.ascii; len(text) >= 8; text = text[8:] {
+		t := text[:8]
+		codes := uint64(a[t[0]]) | uint64(a[t[1]])<<8 | uint64(a[t[2]])<<16 | uint64(a[t[3]])<<24 |
+			uint64(a[t[4]])<<32 | uint64(a[t[5]])<<40 | uint64(a[t[6]])<<48 | uint64(a[t[7]])<<56
+		if hasZero := (codes-ones)&^codes&highs != 0; hasZero {
+			break
+		}
+		buf = binary.LittleEndian.AppendUint64(buf, codes)
+	}
+	for ; text != "" && text[0] < utf8.RuneSelf; text = text[1:] {
+		if code := k.ascii[text[0]]; code != 0 {
+			buf = append(buf, code)
 		}
 	}
-	return buf[:at], text[count:]
+	return buf, text
 }
 
 func (k *keyCodes) appendWeights(buf, weights []byte) []byte {
