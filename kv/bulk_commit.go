@@ -106,7 +106,7 @@ func (b *BulkCommit) Finish() error { return b.store.AwaitWatermark(b.stamp) }
 // Commit follows Finish, and returns once the commit is durable and the watermark has reached it.
 func (b *BulkCommit) Commit() (commitTS uint64, err error) {
 	s := b.store
-	defer s.cache.suspend(&b.spans)()
+	defer s.resuming.Go(s.cache.suspend(&b.spans))
 	// A backup could not cut a stamp out of its copy, so it has all of the commit or none.
 	s.unversioned.RLock()
 	defer s.unversioned.RUnlock()

@@ -95,7 +95,7 @@ func (c *versionCache) get(key, buf []byte) (v Version, ticket uint64, hit bool)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	e, position := s.find(tag, key)
-	if e == nil {
+	if e == nil || c.isSuspended(key) {
 		return Version{}, s.changes, false
 	}
 	v = Version{CommitTS: e.commitTS(), Value: e.value()}.copiedTo(buf)
@@ -111,7 +111,7 @@ func (c *versionCache) commitTS(key []byte) (ts uint64, hit bool) {
 	s, tag := c.shardOf(key)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if e, _ := s.find(tag, key); e != nil {
+	if e, _ := s.find(tag, key); e != nil && !c.isSuspended(key) {
 		return e.commitTS(), true
 	}
 	return 0, false
@@ -160,16 +160,12 @@ func (c *versionCache) forget(match func(key []byte) bool) {
 	}
 }
 
-// suspend keeps keys out of the cache, so that they can change behind its back, until resume is called.
+// suspend lets keys change behind the cache's back: it neither finds nor adds them, until resume has
+// dropped their entries. That takes as long as the cache is large, and nobody need wait for it.
 func (c *versionCache) suspend(keys *span.Set) (resume func()) {
 	c.changeSuspended(func(sets []*span.Set) []*span.Set { return append(sets, keys) })
-	c.forget(keys.Contains)
 	return func() {
-		for i := range c.shards {
-			c.shards[i].mu.Lock()
-			c.shards[i].changes++
-			c.shards[i].mu.Unlock()
-		}
+		c.forget(keys.Contains)
 		c.changeSuspended(func(sets []*span.Set) []*span.Set {
 			return slices.DeleteFunc(sets, func(set *span.Set) bool { return set == keys })
 		})

@@ -63,8 +63,6 @@ func (s *Store) pebbleOptions(memory int64) *pebble.Options {
 			Compression:    func() *sstable.CompressionProfile { return sstable.FastestCompression },
 		}
 	}
-	// What is flushed is soon rewritten, and is not worth compressing.
-	o.Levels[0].Compression = func() *sstable.CompressionProfile { return sstable.NoCompression }
 	o.EnsureDefaults()
 	return o
 }

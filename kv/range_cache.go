@@ -2,11 +2,8 @@ package kv
 
 import (
 	"bytes"
-	"slices"
 	"sync"
 	"sync/atomic"
-
-	"github.com/RaduBerinde/btreemap"
 
 	"github.com/percolite/percolite/kv/span"
 )
@@ -22,31 +19,12 @@ type rangeCache struct {
 
 	// mu is held to add or remove pages, and shared to use one.
 	mu    sync.RWMutex
-	pages *btreemap.BTreeMap[span.Headed, *page] // by start; no two overlap
+	pages span.Map[*page] // by start; no two overlap
 	// hand goes round the keys, and evicts the pages that it comes to.
 	hand []byte
 }
 
-type page struct {
-	span.Span            // whose keys are never changed in place
-	mu        sync.Mutex // guards the rest from those who share the cache's
-	entries   []byte     // cacheEntries in key order; a deletion has no value
-	unread    int        // writes since the last read
-}
-
-const (
-	// A page is filled to pageSize, and dropped once writes have doubled that.
-	pageSize     = 4 << 10
-	pageOverhead = 160
-	// maxUnread drops a page that writers pay for and nobody reads.
-	maxUnread = 32
-)
-
-func newRangeCache(limit int64) *rangeCache {
-	return &rangeCache{limit: limit, pages: btreemap.New[span.Headed, *page](16, span.Headed.Compare)}
-}
-
-func (p *page) cost() int64 { return int64(pageOverhead + len(p.Start) + len(p.End) + cap(p.entries)) }
+func newRangeCache(limit int64) *rangeCache { return &rangeCache{limit: limit} }
 
 // offsetOf returns where the first of entries at or above key begins.
 func offsetOf(entries, key []byte) (offset int) {
@@ -73,14 +51,7 @@ func (c *rangeCache) read(key, limit, buf []byte) (entries, end []byte, hit bool
 	if p == nil {
 		return buf, nil, false
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.unread = 0
-	entries = p.entries[offsetOf(p.entries, key):]
-	if limit != nil && bytes.Compare(limit, p.End) < 0 {
-		entries = entries[:offsetOf(entries, limit)]
-	}
-	return append(buf, entries...), p.End, true
+	return p.read(key, limit, buf), p.End, true
 }
 
 // add caches entries as all the keys of sp, as far as the next page. It does so only
@@ -95,22 +66,22 @@ func (c *rangeCache) add(sp span.Span, entries []byte, unchanged func() bool) {
 		sp.End, entries = next.Start, entries[:offsetOf(entries, next.Start)]
 	}
 	if before := c.lastUpTo(sp.Start); before != nil && bytes.Equal(before.End, sp.Start) &&
-		len(before.entries) < pageSize/2 {
+		len(before.entries) < pageSize*3/4 {
 		c.remove(before)
 		sp.Start, entries = before.Start, append(before.entries, entries...)
 	}
 	for !sp.Empty() {
-		length, end := 0, sp.End
+		length, count, end := 0, 0, sp.End
 		for length < len(entries) {
 			e := cacheEntry(entries[length:])
 			if length+e.size() > pageSize {
 				end = e.key()
 				break
 			}
-			length += e.size()
+			length, count = length+e.size(), count+1
 		}
-		p := &page{Span: span.Span{Start: sp.Start, End: end}.Clone(), entries: bytes.Clone(entries[:length])}
-		c.pages.ReplaceOrInsert(span.WithHead(p.Start), p)
+		p := newPage(span.Span{Start: sp.Start, End: end}, entries[:length], count)
+		c.pages.Set(p.Start, p)
 		c.size.Add(p.cost())
 		sp.Start, entries = end, entries[length:]
 	}
@@ -120,8 +91,14 @@ func (c *rangeCache) add(sp span.Span, entries []byte, unchanged func() bool) {
 // update follows a write.
 func (c *rangeCache) update(w newVersion) {
 	c.mu.RLock()
-	p := c.pageOf(w.Key)
-	spoiled := p != nil && !c.updatePage(p, w)
+	spoiled := false
+	if p := c.pageOf(w.Key); p != nil {
+		growth, ok := p.update(w)
+		if growth != 0 {
+			c.size.Add(growth)
+		}
+		spoiled = !ok
+	}
 	c.mu.RUnlock()
 	if !spoiled && c.size.Load() <= c.limit {
 		return
@@ -133,29 +110,6 @@ func (c *rangeCache) update(w newVersion) {
 		c.remove(p)
 	}
 	c.evict()
-}
-
-// updatePage reports false if the page is better dropped.
-func (c *rangeCache) updatePage(p *page, w newVersion) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	size := entryHeader + len(w.Key) + len(w.Value)
-	p.unread++
-	if p.unread > maxUnread || w.Value == nil && !w.deleted || size > pageSize ||
-		len(p.entries)+size > 2*pageSize {
-		return false
-	}
-	at, replaced, cost := offsetOf(p.entries, w.Key), 0, p.cost()
-	if old := cacheEntry(p.entries[at:]); len(old) > 0 && bytes.Equal(old.key(), w.Key) {
-		replaced = old.size()
-	}
-	if length := len(p.entries); size != replaced {
-		p.entries = slices.Grow(p.entries, max(size-replaced, 0))[:length+size-replaced]
-		copy(p.entries[at+size:], p.entries[at+replaced:length])
-	}
-	appendEntry(p.entries[:at], w.Key, Version{w.Value, w.commitTS})
-	c.size.Add(p.cost() - cost)
-	return true
 }
 
 // forget drops the pages that overlap sp, after a change to all of it.
@@ -175,38 +129,30 @@ func (c *rangeCache) evict() {
 		p := c.firstFrom(c.hand)
 		c.hand = nil
 		if p != nil {
-			c.hand = p.End
+			c.hand = bytes.Clone(p.End)
 			c.remove(p)
 		}
 	}
 }
 
 func (c *rangeCache) remove(p *page) {
-	c.pages.Delete(span.WithHead(p.Start))
+	c.pages.Delete(p.Start)
 	c.size.Add(-p.cost())
 }
 
 func (c *rangeCache) pageOf(key []byte) *page {
-	if p := c.lastUpTo(key); p != nil && bytes.Compare(key, p.End) < 0 {
+	if p := c.lastUpTo(key); p != nil && p.endsAfter(key) {
 		return p
 	}
 	return nil
 }
 
-func (c *rangeCache) lastUpTo(key []byte) (found *page) {
-	from := btreemap.LE(span.WithHead(key))
-	c.pages.DescendFunc(from, btreemap.Min[span.Headed](), func(_ span.Headed, p *page) bool {
-		found = p
-		return false
-	})
-	return found
+func (c *rangeCache) lastUpTo(key []byte) *page {
+	_, p, _ := c.pages.Floor(key)
+	return p
 }
 
-func (c *rangeCache) firstFrom(key []byte) (found *page) {
-	from := btreemap.GE(span.WithHead(key))
-	c.pages.AscendFunc(from, btreemap.Max[span.Headed](), func(_ span.Headed, p *page) bool {
-		found = p
-		return false
-	})
-	return found
+func (c *rangeCache) firstFrom(key []byte) *page {
+	_, p, _ := c.pages.Ceiling(key)
+	return p
 }

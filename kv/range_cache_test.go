@@ -23,7 +23,11 @@ func scanned(
 	s *Store, sp span.Span, reverse bool, readTS uint64, limit int, between func(),
 ) (entries []string, missed bool) {
 	var sc Scanner
-	must(0, sc.Open(s, sp, reverse, readTS))
+	if readTS == Latest && !reverse {
+		must(0, sc.OpenSearch(s, sp, false))
+	} else {
+		must(0, sc.Open(s, sp, reverse, readTS))
+	}
 	defer sc.Close()
 	for len(entries) != limit && sc.Next() {
 		entries = append(entries, fmt.Sprintf("%s=%s", sc.Key(), sc.Value()))
@@ -89,6 +93,9 @@ func TestRangeCacheAgreesWithPebble(t *testing.T) {
 				}
 			}) {
 				hits++
+			}
+			if i%4 == 0 {
+				checkScan(t, s, rng, Latest, func() {})
 			}
 		}
 		if size := s.ranges.size.Load(); hits < rounds/40 || size > limit {

@@ -2,8 +2,8 @@ package kv
 
 import "runtime"
 
-// A long scan whose caller has work to do for each entry, as a bulk UPDATE has, reads ahead on another core.
-// A Pebble iterator is a snapshot, so it yields the same entries however early it is moved.
+// A long search, whose caller has work to do for each entry, reads ahead on another core.
+// The caller's watch covers all the time since the search was opened, so it may be moved early.
 
 const (
 	readAheadAfter = 2048 // entries
@@ -50,9 +50,6 @@ type aheadEntry struct {
 	newest          uint64
 }
 
-// ReadAhead lets a scan of the newest commits go on by itself, once it has proved long. It follows Open.
-func (sc *Scanner) ReadAhead() { sc.untilAhead = readAheadAfter }
-
 // startAhead hands the scan to a helper, or tries again later.
 func (sc *Scanner) startAhead() {
 	a := &readAhead{
@@ -65,7 +62,7 @@ func (sc *Scanner) startAhead() {
 	if sc.store.Help(a.fill) {
 		sc.ahead, sc.cursor, sc.page = a, nil, nil
 	} else {
-		sc.ReadAhead()
+		sc.untilAhead = readAheadAfter
 	}
 }
 

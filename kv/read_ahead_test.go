@@ -28,8 +28,7 @@ func TestAScanThatReadsAheadYieldsTheSame(t *testing.T) {
 	commitTS := commit(s, mutations...)
 	for _, stopAt := range []int{readAheadAfter + 1, count / 2, count + 1} {
 		var sc Scanner
-		must(0, sc.Open(s, span.Span{Start: []byte("0"), End: []byte("9")}, false, Latest))
-		sc.ReadAhead()
+		must(0, sc.OpenSearch(s, span.Span{Start: []byte("0"), End: []byte("9")}, false))
 		i := 0
 		for ; i < stopAt && sc.Next(); i++ {
 			if want := entry(i); !bytes.Equal(sc.Key(), want.Key) || !bytes.Equal(sc.Value(), want.Value) {

@@ -39,7 +39,19 @@ type Scanner struct {
 }
 
 // Open starts a scan of sp, whose memory must not change until Close.
-func (sc *Scanner) Open(s *Store, sp span.Span, reverse bool, readTS uint64) (err error) {
+func (sc *Scanner) Open(s *Store, sp span.Span, reverse bool, readTS uint64) error {
+	return sc.open(s, sp, reverse, readTS, readTS != Latest)
+}
+
+// OpenSearch is Open at Latest for a caller that learns of each commit that comes meanwhile. Such
+// a scan need not be of one moment, so it uses the range cache, and reads ahead once it has proved long.
+func (sc *Scanner) OpenSearch(s *Store, sp span.Span, reverse bool) error {
+	err := sc.open(s, sp, reverse, Latest, true)
+	sc.untilAhead = readAheadAfter
+	return err
+}
+
+func (sc *Scanner) open(s *Store, sp span.Span, reverse bool, readTS uint64, cached bool) (err error) {
 	*sc = Scanner{store: s, page: s.scanPages.Get().(*scanPage), span: sp, reverse: reverse, readTS: readTS}
 	edge := sp.Start
 	if reverse {
@@ -47,7 +59,7 @@ func (sc *Scanner) Open(s *Store, sp span.Span, reverse bool, readTS uint64) (er
 	}
 	edge, _ = sc.pastDeadSpans(edge)
 	sc.seekTo(edge)
-	if reverse || readTS == Latest {
+	if reverse || !cached {
 		err = sc.openCursor()
 	} else {
 		err = sc.turnPage()

@@ -1,25 +1,24 @@
 package kv
 
 import (
-	"bytes"
-
 	"github.com/percolite/percolite/kv/invariants"
 	"github.com/percolite/percolite/kv/span"
 )
 
 // A forward scan of a snapshot reads pages of the range cache for as long as there
 // are any. At the first gap it turns to Pebble for good, and records what it finds there
-// for the next scan. A scan at Latest never does: its pages would be from different moments.
+// for the next scan. At Latest the pages are from different moments, which only a search can bear.
 
 const (
 	// maxRecorded keeps one long scan from flooding the cache.
-	maxRecorded = 16 * pageSize
+	maxRecorded = 8 * pageSize
 	// minRecorded entries are worth a page of their own. A join's probes have fewer.
 	minRecorded = 8
 	// One miss in so many is recorded even if it is short or the cache is full, which favours the hot spans.
 	missesPerSample = 32
-	// While the cache has room, one short scan in so many fills a page from its start, for the probes to come.
+	// While the cache has room, one short scan in so many caches fillSize from its start, for the probes to come.
 	missesPerFill = 4
+	fillSize      = pageSize / 2
 )
 
 // A scanPage is a scanner's copy of a page or, later, its recording.
@@ -66,9 +65,6 @@ func (sc *Scanner) nextCached() (w writeRecord, ok bool) {
 			sc.seek, sc.edge = true, p.end
 		default:
 			e := cacheEntry(p.entries[p.next:])
-			if bytes.Compare(e.key(), sc.span.End) >= 0 {
-				return w, false
-			}
 			if e.commitTS() > sc.readTS {
 				sc.seek, sc.edge = true, e.key()
 				sc.err = sc.openCursor()
@@ -120,7 +116,7 @@ func (sc *Scanner) endRecording(whole bool) {
 	sc.store.ranges.add(covered, p.entries, sc.cursor.isFresh)
 }
 
-// fillPage offers the cache the keys from start on, as many as fit a page. It returns buf, which it has used.
+// fillPage offers the cache the keys from start on, as many as fit fillSize. It returns buf, which it has used.
 // A failure is left for a scan that needs those keys.
 func (s *Store) fillPage(start, buf []byte) []byte {
 	covered := span.Span{Start: start, End: span.PrefixEnd(start[:min(len(start), 1)])}
@@ -135,7 +131,7 @@ func (s *Store) fillPage(start, buf []byte) []byte {
 	for ok := c.iter.First(); ok; ok = c.iter.NextPrefix() {
 		key, _ := c.version()
 		w, err := c.write()
-		if err != nil || w.op.hasData() || len(buf)+entryHeader+len(key)+len(w.value) > pageSize {
+		if err != nil || w.op.hasData() || len(buf)+entryHeader+len(key)+len(w.value) > fillSize {
 			covered.End = key
 			break
 		}

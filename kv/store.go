@@ -64,6 +64,7 @@ type Store struct {
 	cursors   cursorPool
 	batches   sync.Pool
 	cache     *versionCache
+	resuming  sync.WaitGroup // counts the goroutines that end a suspension of the cache
 	ranges    *rangeCache
 	scanPages sync.Pool
 	helpers   helpers
@@ -176,6 +177,7 @@ func (s *Store) loadState() error {
 
 // Close closes the store. No other call may be running.
 func (s *Store) Close() error {
+	s.resuming.Wait()
 	err := s.oracle.Close()
 	s.cursors.expire()
 	// On a full disk a flush would wait for room, and the log has it all.

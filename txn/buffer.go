@@ -1,6 +1,8 @@
 package txn
 
 import (
+	"sync"
+
 	"github.com/percolite/percolite/kv/span"
 )
 
@@ -36,7 +38,19 @@ const (
 
 	firstChunkSize = 4 << 10
 	chunkDoublings = 8
+	fullChunkSize  = firstChunkSize << chunkDoublings
 )
+
+// fullChunks passes the memory of one large transaction to the next. Pages that are new to the process cost
+// several times what it does to fill them.
+var fullChunks = sync.Pool{New: func() any { return new([fullChunkSize]byte) }}
+
+func newChunk(size int) []byte {
+	if size == fullChunkSize {
+		return fullChunks.Get().(*[fullChunkSize]byte)[:0]
+	}
+	return make([]byte, 0, size)
+}
 
 func newBuffer() *buffer { return &buffer{} }
 
@@ -99,7 +113,7 @@ func (b *buffer) store(key, value []byte) write {
 	size, last := len(key)+len(value), len(b.chunks)-1
 	if last < 0 || cap(b.chunks[last])-len(b.chunks[last]) < size {
 		last++
-		b.chunks = append(b.chunks, make([]byte, 0, max(size, firstChunkSize<<min(last, chunkDoublings))))
+		b.chunks = append(b.chunks, newChunk(max(size, firstChunkSize<<min(last, chunkDoublings))))
 	}
 	w := write{uint32(last), uint32(len(b.chunks[last])), uint32(len(key)), uint32(len(value)), noWrite}
 	b.chunks[last] = append(append(b.chunks[last], key...), value...)
@@ -128,6 +142,11 @@ func (b *buffer) truncate(length int) {
 func (b *buffer) reset() {
 	if len(b.chunks) == 0 {
 		return
+	}
+	for _, chunk := range b.chunks {
+		if cap(chunk) == fullChunkSize {
+			fullChunks.Put((*[fullChunkSize]byte)(chunk[:fullChunkSize]))
+		}
 	}
 	first := b.chunks[0]
 	clear(b.chunks)

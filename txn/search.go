@@ -29,7 +29,7 @@ type search struct {
 	lock *locktable.Range // nil at ReadCommitted
 
 	// entries reads the newest commits in rest, and is nil when a seek is due.
-	entries *iterator
+	entries *overlay
 	watch   locktable.Watch
 	// secured, unless empty, is how far rest was locked before the seek.
 	secured []byte
@@ -97,7 +97,8 @@ const (
 func (s *search) step() (found bool, err error) {
 	if s.entries == nil {
 		s.watch = s.txn.store.locks.Watch(s.rest.Start)
-		s.entries = s.txn.newIterator(Span(s.rest), s.Reverse, s.Read, kv.Latest)
+		s.entries = s.txn.openOverlay(s.rest, s.Reverse, s.Read, kv.Latest)
+		s.entries.store.watched = true
 	}
 	step, rowKey, err := s.peek()
 	if err != nil {
@@ -131,17 +132,17 @@ func (s *search) step() (found bool, err error) {
 
 // peek returns the next step, and the key of the row that it ends with. The last step has none.
 func (s *search) peek() (step span.Span, rowKey []byte, err error) {
-	if !s.entries.Next() {
+	if !s.entries.next() {
 		s.endings++
-		return s.rest, nil, s.entries.Err()
+		return s.rest, nil, s.entries.err
 	}
-	rowKey = s.entries.Key()
+	rowKey = s.entries.key
 	s.edge = append(s.edge[:0], rowKey...)
 	if !s.Reverse {
 		s.edge = append(s.edge, 0)
 	}
 	if s.LeadsTo != nil {
-		s.rowKey, err = s.LeadsTo(s.rowKey[:0], rowKey, s.entries.Value())
+		s.rowKey, err = s.LeadsTo(s.rowKey[:0], rowKey, s.entries.value)
 		rowKey = s.rowKey
 	}
 	return s.rest.UpTo(s.edge, s.Reverse), rowKey, err
@@ -157,7 +158,7 @@ func (s *search) advance(step span.Span) {
 }
 
 func (s *search) readRow(rowKey []byte) (found bool, err error) {
-	s.key, s.value = rowKey, s.entries.Value()
+	s.key, s.value = rowKey, s.entries.value
 	if s.LeadsTo == nil {
 		return true, nil
 	}
@@ -247,7 +248,7 @@ func (s *search) unlockAwaited() {
 
 func (s *search) closeEntries() {
 	if s.entries != nil {
-		s.entries.store.scanner.Close()
+		s.txn.closeOverlay(s.entries)
 		s.entries = nil
 	}
 }

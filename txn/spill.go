@@ -1,9 +1,11 @@
 package txn
 
 import (
+	"bytes"
 	"context"
 
 	"github.com/percolite/percolite/kv/run"
+	"github.com/percolite/percolite/kv/span"
 )
 
 // A transaction's writes and its key locks each go to disk when they pass a size, or
@@ -33,7 +35,14 @@ func (t *transaction) spillWrites() error {
 	w := &t.writes
 	spilled := &spilledRun{from: w.base, to: w.len(), bytes: w.recent.bytes}
 	err := t.writeRun(spilled, func(out *run.Writer) error {
+		var index span.Span
+		defer func() { w.inRuns.Add(index) }()
 		return w.recent.eachWrite(func(key, value []byte, number int) error {
+			if index.Start == nil || !bytes.HasPrefix(key, index.Start[:t.store.locks.Prefix(index.Start)]) {
+				w.inRuns.Add(index)
+				index.Start = key
+			}
+			index.End = append(append(index.End[:0], key...), 0)
 			return out.Add(key, value, uint64(w.base+number))
 		})
 	})
@@ -62,19 +71,40 @@ func (t *transaction) writeRun(r *spilledRun, fill func(*run.Writer) error) (err
 	return err
 }
 
-// mergeRuns keeps the number of runs logarithmic: whenever enough of one generation have gathered, they become
-// one of the next.
+const (
+	// seekVisits is what a seek in a run costs, in looks at its filter.
+	seekVisits = 32
+	// unreadWidths is how many times wider a merge is if few reads would gain from it.
+	unreadWidths = 4
+)
+
+// mergeable returns the last runs if enough of one generation have gathered.
+// A merge costs about as much for each write as four looks at a run.
+func (w *writeSet) mergeable(width int) []*spilledRun {
+	last := w.runs[len(w.runs)-1]
+	first := len(w.runs) - 1
+	for first > 0 && w.runs[first-1].merges == last.merges {
+		first--
+	}
+	if w.visits < 4*(last.to-w.runs[first].from) {
+		width *= unreadWidths
+	}
+	if len(w.runs)-first < width {
+		return nil
+	}
+	return w.runs[first:]
+}
+
+// mergeRuns keeps the number of runs logarithmic: those of one generation become one of the next.
 func (t *transaction) mergeRuns() error {
 	w, width := &t.writes, t.store.tuning.mergeWidth
-	for len(w.runs) >= width {
-		first := len(w.runs) - width
-		parts := w.runs[first:]
+	for parts := w.mergeable(width); parts != nil; parts = w.mergeable(width) {
+		first := len(w.runs) - len(parts)
 		merged := &spilledRun{from: parts[0].from, to: w.base, merges: parts[0].merges + 1}
 		for _, part := range parts {
 			merged.bytes += part.bytes
 		}
-		hasRoom := t.store.kv.CheckSpace(merged.bytes) == nil
-		if parts[0].merges != parts[width-1].merges || !hasRoom {
+		if hasRoom := t.store.kv.CheckSpace(merged.bytes) == nil; !hasRoom {
 			break
 		}
 		if err := t.writeRun(merged, func(out *run.Writer) error { return merge(t.statement.ctx, out, parts) }); err != nil {
@@ -85,7 +115,7 @@ func (t *transaction) mergeRuns() error {
 			part.file.Close()
 		}
 		clear(parts)
-		w.runs = append(w.runs[:first], merged)
+		w.runs, w.visits = append(w.runs[:first], merged), 0
 		w.spills++
 		w.mu.Unlock()
 	}

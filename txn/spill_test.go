@@ -197,3 +197,24 @@ func TestSnapshotWithinABulkCommit(t *testing.T) {
 		}
 	}
 }
+
+func TestRunsAreMergedSoonerIfTheyAreRead(t *testing.T) {
+	const width = 3
+	mostRuns := func(key func(i int) string) (most int) {
+		tx := begin(t, spillingStore(t, vfs.NewMem()), Options{})
+		defer tx.Rollback()
+		for i := range 200 {
+			for range 8 {
+				must(tx.Get([]byte(key(i)), Read{Constraint: true}))
+			}
+			check(tx.Put([]byte(key(i)), []byte("value")))
+			most = max(most, len(tx.(*transaction).writes.runs))
+		}
+		return most
+	}
+	ascending := mostRuns(func(i int) string { return fmt.Sprintf("k%03d", i) })
+	scattered := mostRuns(func(i int) string { return fmt.Sprintf("k%03d", i*37%200) })
+	if ascending < 2*width || scattered >= 2*width {
+		t.Errorf("ascending writes left %d runs, and scattered ones %d", ascending, scattered)
+	}
+}

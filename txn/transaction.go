@@ -50,9 +50,10 @@ type transaction struct {
 
 	statement statement
 	// suspended are the statements outside it, outermost first.
-	suspended []statement
-	readSet   readSet
-	iterators []Iterator // those still open
+	suspended     []statement
+	readSet       readSet
+	iterators     []Iterator // those still open
+	spareOverlays []*overlay
 	// lastLocked is a key known to be locked exclusively. A write usually follows its lock.
 	lastLocked []byte
 	// unused counts the latest key locks on which nothing relies yet, so that they can be taken back.

@@ -25,6 +25,10 @@ type writeSet struct {
 	recent *buffer
 	// spills counts the times that writes have moved, after which a cursor must find its place again.
 	spills int
+	// inRuns holds the keys of the runs, and more: from each run's first key in an index to its last.
+	inRuns span.Set
+	// visits counts the times that a read has had to look at a run, since the last merge.
+	visits int
 
 	lookup     run.Cursor
 	end, value []byte // scratch space for get
@@ -61,10 +65,11 @@ func (w *writeSet) put(key, value []byte) {
 // get returns what the first length writes did to key. A deletion is a nil value, and any other is valid until
 // the next get.
 func (w *writeSet) get(key []byte, length int) (value []byte, written bool, err error) {
-	if value, written = w.recent.get(key, max(length-w.base, 0)); written || !w.isSpilled() {
+	if value, written = w.recent.get(key, max(length-w.base, 0)); written || !w.inRuns.Contains(key) {
 		return value, written, nil
 	}
 	hash := run.HashOf(key)
+	w.visits += len(w.runs)
 	for _, r := range slices.Backward(w.runs) {
 		if r.from >= length || !r.MayHave(hash) {
 			continue
@@ -118,7 +123,7 @@ func (w *writeSet) reset() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.recent.reset()
-	w.lookup, w.value = run.Cursor{}, nil
+	w.lookup, w.value, w.inRuns, w.visits = run.Cursor{}, nil, span.Set{}, 0
 }
 
 // takeRecent hands over the buffer of a set that has not spilled, and leaves an empty one.

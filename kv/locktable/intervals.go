@@ -15,7 +15,7 @@ type intervalTree struct {
 	serial uint64
 }
 
-// An interval is a node. Its span must not change while it is in a tree.
+// An interval is a node. Its span must not change while it is in a tree, but through extend.
 type interval struct {
 	span.Span
 	owner *Owner
@@ -78,6 +78,37 @@ func splitAt(root, n *interval) (before, after *interval) {
 	}
 	before, root.left = splitAt(root.left, n)
 	return before, root.refresh()
+}
+
+// extend moves the end of n further out.
+func (t *intervalTree) extend(n *interval, end []byte) {
+	n.End = append(n.End[:0], end...)
+	for above := t.root; ; {
+		if above.furthest != n && bytes.Compare(end, above.furthest.End) > 0 {
+			above.furthest = n
+		}
+		switch {
+		case above == n:
+			return
+		case n.before(above):
+			above = above.left
+		default:
+			above = above.right
+		}
+	}
+}
+
+// drain empties the tree, and visits each interval that it had.
+func (t *intervalTree) drain(visit func(*interval)) {
+	drainUnder(t.root, visit)
+	t.root, t.size = nil, 0
+}
+
+func drainUnder(n *interval, visit func(*interval)) {
+	for ; n != nil; n = n.right {
+		drainUnder(n.left, visit)
+		visit(n)
+	}
 }
 
 func (t *intervalTree) remove(n *interval) {

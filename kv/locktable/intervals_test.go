@@ -17,7 +17,9 @@ func TestIntervalTreeAgreesWithAList(t *testing.T) {
 	var tree intervalTree
 	var list []*interval
 	for range 5000 {
-		if i := rng.IntN(100); i < len(list) {
+		if i := rng.IntN(400); i < len(list) && list[i].End[0] < 240 {
+			tree.extend(list[i], []byte{list[i].End[0] + byte(1+rng.IntN(10))})
+		} else if i %= 100; i < len(list) {
 			tree.remove(list[i])
 			list = slices.Delete(list, i, i+1)
 		} else {
@@ -31,5 +33,10 @@ func TestIntervalTreeAgreesWithAList(t *testing.T) {
 				t.Fatalf("%v in %+v: the tree and the list disagree", n.Span, where)
 			}
 		}
+	}
+	drained := 0
+	tree.drain(func(*interval) { drained++ })
+	if drained != len(list) || tree.root != nil {
+		t.Errorf("drained %d of %d intervals", drained, len(list))
 	}
 }

@@ -31,7 +31,7 @@ func (t *Table) Held(limit int) []Held {
 		}
 		keys = appendIntervals(keys, s.sharedRanges.root, Shared, limit)
 		keys = appendIntervals(keys, s.exclusiveRanges.root, Exclusive, limit)
-		for key, l := range s.keys.ordered() {
+		for key, l := range s.keys.ordered.All() {
 			if len(keys) >= limit {
 				break
 			}

@@ -44,6 +44,10 @@ func (r *Range) beyond(edge []byte) span.Span {
 
 // moveEdge needs the shard's mutex.
 func (r *Range) moveEdge(edge []byte) {
+	if r.listed && !r.reverse && bytes.Compare(edge, r.inShard.End) > 0 {
+		r.shard.rangesOf(r.mode).extend(&r.inShard, edge)
+		return
+	}
 	r.unlist()
 	if r.reverse {
 		r.inShard.Start = append(r.inShard.Start[:0], edge...)
@@ -233,10 +237,7 @@ func (o *Owner) releaseRanges() {
 	clear(own.open)
 	own.open = own.open[:0]
 	for _, closed := range [...]*intervalTree{&own.exclusive, &own.shared} {
-		for closed.root != nil {
-			closed.root.held.release()
-			closed.remove(closed.root)
-		}
+		closed.drain(func(n *interval) { n.held.release() })
 	}
 }
 
@@ -245,6 +246,8 @@ func (r *Range) release() {
 	defer r.shard.mu.Unlock()
 	if r.listed {
 		r.unlist()
-		r.shard.grantIn(r.inShard.Clone())
+		if len(r.shard.waiters) > 0 {
+			r.shard.grantIn(r.inShard.Clone())
+		}
 	}
 }

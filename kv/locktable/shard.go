@@ -27,7 +27,6 @@ type shard struct {
 
 func (s *shard) init(index int) {
 	s.index = index
-	s.keys = newKeyMap()
 	s.names, s.waiters = map[string]*lock{}, map[*Owner]struct{}{}
 }
 

@@ -73,7 +73,7 @@ func (o *Owner) Spill(file *run.File) error {
 func (o *Owner) spillShard(s *shard, file *run.File, kept *keyLog) error {
 	var sole [modeCount][][]byte
 	s.mu.Lock()
-	for key, l := range s.keys.ordered() {
+	for key, l := range s.keys.ordered.All() {
 		if l.sole == o {
 			sole[l.soleMode] = append(sole[l.soleMode], key)
 		} else if l.heldBy(o, Shared) {

@@ -1,7 +1,6 @@
 package span
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 )
@@ -12,9 +11,17 @@ type Head struct{ High, Low uint64 }
 
 // HeadOf returns the head of key.
 func HeadOf(key []byte) Head {
-	var padded [16]byte
-	copy(padded[:], key)
-	return Head{binary.BigEndian.Uint64(padded[:]), binary.BigEndian.Uint64(padded[8:])}
+	switch n := len(key); {
+	case n >= 16:
+		return Head{binary.BigEndian.Uint64(key), binary.BigEndian.Uint64(key[8:])}
+	case n >= 8:
+		return Head{binary.BigEndian.Uint64(key), binary.BigEndian.Uint64(key[n-8:]) << (8 * (16 - n))}
+	}
+	var h Head
+	for i, b := range key {
+		h.High |= uint64(b) << (56 - 8*i)
+	}
+	return h
 }
 
 // Compare is zero if the keys themselves must be compared.
@@ -25,19 +32,7 @@ func (h Head) Compare(other Head) int {
 	return cmp.Compare(h.Low, other.Low)
 }
 
-// A Headed is a key with its head.
-type Headed struct {
-	head Head
-	Key  []byte
-}
-
-// WithHead returns key with its head.
-func WithHead(key []byte) Headed { return Headed{HeadOf(key), key} }
-
-// Compare orders two keys.
-func (k Headed) Compare(other Headed) int {
-	if k.head != other.head {
-		return k.head.Compare(other.head)
-	}
-	return bytes.Compare(k.Key, other.Key)
+// Less reports whether the key of h is surely below that of other.
+func (h Head) Less(other Head) bool {
+	return h.High < other.High || h.High == other.High && h.Low < other.Low
 }

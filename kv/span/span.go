@@ -7,9 +7,6 @@ package span
 
 import (
 	"bytes"
-	"iter"
-
-	"github.com/RaduBerinde/btreemap"
 )
 
 // A Span is the keys from Start up to, but not including, End.
@@ -90,60 +87,4 @@ func (s Span) Past(done Span, reverse bool) Span {
 		return Span{s.Start, done.Start}
 	}
 	return Span{done.End, s.End}
-}
-
-// A Set is a union of spans. The zero Set is empty.
-type Set struct {
-	ends *btreemap.BTreeMap[[]byte, []byte] // by start; no two spans touch
-}
-
-// Add adds a copy of s.
-func (set *Set) Add(s Span) {
-	if s.Empty() {
-		return
-	}
-	if set.ends == nil {
-		set.ends = btreemap.New[[]byte, []byte](8, bytes.Compare)
-	}
-	for {
-		old, ok := set.floor(s.End)
-		if !ok || bytes.Compare(old.End, s.Start) < 0 {
-			break
-		}
-		set.ends.Delete(old.Start)
-		s = s.Union(old)
-	}
-	s = s.Clone()
-	set.ends.ReplaceOrInsert(s.Start, s.End)
-}
-
-// Empty reports whether the set holds no key.
-func (set *Set) Empty() bool { return set.ends == nil }
-
-// Contains reports whether the set holds key.
-func (set *Set) Contains(key []byte) bool {
-	if set.Empty() {
-		return false
-	}
-	s, ok := set.floor(key)
-	return ok && bytes.Compare(key, s.End) < 0
-}
-
-// All yields the set as disjoint spans, in order.
-func (set *Set) All() iter.Seq[Span] {
-	return func(yield func(Span) bool) {
-		if !set.Empty() {
-			set.ends.AscendFunc(btreemap.Min[[]byte](), btreemap.Max[[]byte](),
-				func(start, end []byte) bool { return yield(Span{start, end}) })
-		}
-	}
-}
-
-// floor returns the last span that starts at or before key.
-func (set *Set) floor(key []byte) (s Span, ok bool) {
-	set.ends.DescendFunc(btreemap.LE(key), btreemap.Min[[]byte](), func(start, end []byte) bool {
-		s, ok = Span{start, end}, true
-		return false
-	})
-	return s, ok
 }
