@@ -67,7 +67,7 @@ func (s *scan) newStages(source *catalog.Index, conditions []expr.Expr, undecode
 
 func (s *scan) newDecoder(source *catalog.Index, columns []int) *table.Decoder {
 	fetch := func(key []byte) ([]byte, error) { return s.r.Txn.Get(key, s.node.Read) }
-	return table.NewDecoder(s.node.Table, source, columns).FetchLargeBy(fetch, s.node.Unread)
+	return table.NewDecoder(s.node.Table, source, columns).FetchLargeBy(fetch, s.node.Unread).Lend(s.node.Lent)
 }
 
 func readsSlot(e expr.Expr, slot int) bool {

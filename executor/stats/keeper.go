@@ -96,13 +96,14 @@ func (k *Keeper) stateOf(t *catalog.Table) *tableState {
 	}
 	// The table may be new, or one that DDL has filled. If the size is not to be had, the count will tell.
 	var size uint64
-	for _, span := range table.Spans(t) {
-		bytes, _ := k.store.ApproximateSize(span)
-		size += bytes
-	}
 	state := &tableState{}
 	if t.Temporary {
-		state.temporary = t
+		state.temporary = t // whose every row is reported to Record
+	} else {
+		for _, span := range table.Spans(t) {
+			bytes, _ := k.store.ApproximateSize(span)
+			size += bytes
+		}
 	}
 	state.rows.Store(int64(size / guessedRowSize))
 	state.published.Store(&optimize.TableStatistics{Rows: float64(state.rows.Load())})

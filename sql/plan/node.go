@@ -36,6 +36,8 @@ type TableRef struct {
 	// Unread is set by the optimizer for a table that is changed: the positions of the columns that
 	// nothing needs to read where their values lie apart from the row.
 	Unread []int
+	// Lent is set with it: the columns that nothing keeps or looks at once the scan has gone on to the next row.
+	Lent []int
 	// Searches are the statement's full-text searches of the table.
 	Searches []*TextSearch
 }

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"slices"
 	"time"
 	"unsafe"
 
@@ -20,15 +21,17 @@ type Decoder struct {
 	copies  []source // in an entry's value
 	fields  []source // in a row's value
 	strings arena
+	// lent holds the strings that last only until the next row.
+	lent []byte
 }
 
 // A source is a place in an entry that holds a column.
 type source struct {
-	column         *catalog.Column
-	typ            *value.Type
-	position       int
-	wanted, unread bool
-	descending     bool
+	column               *catalog.Column
+	typ                  *value.Type
+	position             int
+	wanted, unread, lent bool
+	descending           bool
 	// shares is set if a decoded value points into its stored form.
 	shares bool
 }
@@ -89,6 +92,14 @@ func trimUnwanted(sources []source) []source {
 	return sources
 }
 
+// Lend lets the values of the columns at these positions be overwritten by the next Decode.
+func (d *Decoder) Lend(columns []int) *Decoder {
+	for i := range d.fields {
+		d.fields[i].lent = slices.Contains(columns, d.fields[i].position)
+	}
+	return d
+}
+
 // Decode sets the chosen columns of row, and no others. The values share no memory with key or val.
 func (d *Decoder) Decode(key, val []byte, zone *time.Location, row []value.Value) error {
 	if len(key) < d.prefixLength {
@@ -128,6 +139,7 @@ func (d *Decoder) decodeFields(key, val []byte, zone *time.Location, row []value
 	if !stored.open(val) {
 		return errDamaged
 	}
+	d.lent = d.lent[:0]
 	for i := range d.fields {
 		s := &d.fields[i]
 		id := int(s.column.ID)
@@ -182,8 +194,17 @@ func (d *Decoder) set(s *source, stored []byte, isNull bool, zone *time.Location
 			return err
 		}
 	}
-	*v, err = value.DecodeStored(d.strings.copy(stored), s.typ, zone)
+	*v, err = value.DecodeStored(d.copy(s, stored), s.typ, zone)
 	return err
+}
+
+func (d *Decoder) copy(s *source, stored []byte) string {
+	start := len(d.lent)
+	if !s.lent || start+len(stored) > longestInRow {
+		return d.strings.copy(stored)
+	}
+	d.lent = append(d.lent, stored...)
+	return borrow(d.lent[start:])
 }
 
 // borrow views b as a string, which is valid while b is unchanged.
