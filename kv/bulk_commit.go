@@ -39,6 +39,7 @@ type BulkPart struct {
 	data, writes tableSeries
 	group        span.Span
 	key, record  []byte
+	pacer        Pacer
 }
 
 // NewBulkCommit must follow the transaction's last lock. readTS is as in a PrewriteRequest.
@@ -62,6 +63,7 @@ func (b *BulkCommit) NewPart() *BulkPart {
 // Add adds the next mutation in key order, with the checks of Prewrite.
 func (p *BulkPart) Add(m Mutation) error {
 	b := p.commit
+	p.pacer.Step(b.store)
 	if err := b.store.checkWritable(m.Key, b.readTS); err != nil {
 		return err
 	}

@@ -44,7 +44,7 @@ func (s *Store) pebbleOptions(memory int64) *pebble.Options {
 		Logger:        pebbleLogger{logger, s.fail},
 		EventListener: s.eventListener(),
 	}
-	o.Experimental.CompactionScheduler = newScheduler(s.background.compactionsPaused)
+	o.Experimental.CompactionScheduler = newScheduler(s)
 	if s.opts.Offline || s.opts.noCompactions {
 		// Offline, compactions would move the whole directory into memory.
 		o.DisableAutomaticCompactions = true

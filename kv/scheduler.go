@@ -10,27 +10,28 @@ import (
 )
 
 const (
-	maxCompactions = 16
-	schedulerTick  = 100 * time.Millisecond
+	usualCompactions, maxCompactions = 1, 16
+	schedulerTick                    = 100 * time.Millisecond
 )
 
 // compactionRange is how many may run at once: usually, and when Pebble is far behind.
 func compactionRange() (usual, most int) {
-	return 1, min(max(3, runtime.GOMAXPROCS(0)/2), maxCompactions)
+	return usualCompactions, min(max(3, runtime.GOMAXPROCS(0)/2), maxCompactions)
 }
 
 // A scheduler starts as many compactions as Pebble asks for, as Pebble's own does, but none while paused.
-// It is also the handle that each compaction gives back.
 type scheduler struct {
-	paused     func() bool
-	db         pebble.DBForCompaction
-	running    atomic.Int64
+	store   *Store
+	db      pebble.DBForCompaction
+	running atomic.Int64
+	// behind is set while Pebble asks for more than the usual number.
+	behind     atomic.Bool
 	wake, stop chan struct{}
 	stopped    sync.WaitGroup
 }
 
-func newScheduler(paused func() bool) *scheduler {
-	return &scheduler{paused: paused, wake: make(chan struct{}, 1), stop: make(chan struct{})}
+func newScheduler(store *Store) *scheduler {
+	return &scheduler{store: store, wake: make(chan struct{}, 1), stop: make(chan struct{})}
 }
 
 func (s *scheduler) Register(_ int, db pebble.DBForCompaction) {
@@ -63,7 +64,7 @@ func (s *scheduler) startWaiting() bool {
 	if waiting, _ := s.db.GetWaitingCompaction(); !waiting || !s.reserve() {
 		return false
 	}
-	started := s.db.Schedule(s)
+	started := s.db.Schedule(&grant{scheduler: s})
 	if !started {
 		s.running.Add(-1)
 	}
@@ -71,7 +72,9 @@ func (s *scheduler) startWaiting() bool {
 }
 
 func (s *scheduler) reserve() bool {
-	if s.running.Add(1) > int64(s.db.GetAllowedWithoutPermission()) || s.paused() {
+	allowed := s.db.GetAllowedWithoutPermission()
+	s.behind.Store(allowed > usualCompactions)
+	if s.running.Add(1) > int64(allowed) || s.store.background.compactionsPaused() {
 		s.running.Add(-1)
 		return false
 	}
@@ -83,7 +86,7 @@ func (s *scheduler) TrySchedule() (bool, pebble.CompactionGrantHandle) {
 	case <-s.stop:
 		return false, nil
 	default:
-		return s.reserve(), s
+		return s.reserve(), &grant{scheduler: s}
 	}
 }
 
@@ -94,11 +97,23 @@ func (s *scheduler) UpdateGetAllowedWithoutPermission() {
 	}
 }
 
-func (s *scheduler) Done() {
-	s.running.Add(-1)
-	s.UpdateGetAllowedWithoutPermission()
+// A grant lets one compaction run.
+type grant struct {
+	scheduler *scheduler
+	pacer     Pacer
 }
 
-func (*scheduler) Started()                                          {}
-func (*scheduler) MeasureCPU(pebble.CompactionGoroutineKind)         {}
-func (*scheduler) CumulativeStats(pebble.CompactionGrantHandleStats) {}
+func (g *grant) Done() {
+	g.scheduler.running.Add(-1)
+	g.scheduler.UpdateGetAllowedWithoutPermission()
+}
+
+// MeasureCPU is called by the compaction after each thousand keys or so.
+func (g *grant) MeasureCPU(kind pebble.CompactionGoroutineKind) {
+	if kind == pebble.CompactionGoroutinePrimary && !g.scheduler.behind.Load() {
+		g.pacer.look(g.scheduler.store)
+	}
+}
+
+func (*grant) Started()                                          {}
+func (*grant) CumulativeStats(pebble.CompactionGrantHandleStats) {}

@@ -76,6 +76,7 @@ type Store struct {
 	// spare most searches for something that cannot be there.
 	newestCommit, newestRollback atomic.Uint64
 
+	commits        atomic.Uint64 // counts those that have begun
 	writeAllowance atomic.Int64  // bytes that may be written before free space is measured again
 	staged         atomic.Uint64 // numbers what is put in the staging folder
 	// unversioned is shared by the changes that have no commit timestamp: loads, removals of spans

@@ -83,6 +83,7 @@ func (s *Store) BeginCommit() (uint64, error) {
 	}
 	w.commits = append(w.commits, pendingCommit{ts: ts})
 	s.newestCommit.Store(ts)
+	s.commits.Add(1)
 	return ts, nil
 }
 

@@ -42,6 +42,7 @@ type transaction struct {
 	writes      writeSet
 	writeMemory budget.Account
 	journal     Journal
+	pacer       kv.Pacer
 	// lockBytes is about what its key locks take in memory. lockFile, unless nil, has the others.
 	lockBytes  int64
 	lockMemory budget.Account
@@ -219,6 +220,7 @@ func (t *transaction) write(key, value []byte) error {
 	t.unused = 0
 	t.writes.put(key, value)
 	t.publishSize()
+	t.pacer.Step(t.store.kv)
 	return nil
 }
 
@@ -294,7 +296,7 @@ func (t *transaction) end() {
 		t.gaps[i].Span = span.Span{} // a load can fill one behind the back of its watch
 	}
 	t.readSet.reset()
-	t.newRanges = 0
+	t.newRanges, t.pacer = 0, kv.Pacer{}
 	t.statement, t.suspended, t.unused = statement{}, nil, 0
 	t.lastLocked = reuse(t.lastLocked)
 	t.values = [2][]byte{reuse(t.values[0]), reuse(t.values[1])}
