@@ -69,6 +69,17 @@ func (w *Writer) enter(row []value.Value) (err error) {
 	return nil
 }
 
+// enterNew is enter for a row that is to be written.
+func (w *Writer) enterNew(row []value.Value) error {
+	if err := w.enter(row); err != nil {
+		return err
+	}
+	if w.router.locator.DividedByZero() && w.env.Mode.Has(value.ModeErrorForDivisionByZero) {
+		w.env.BadData(sqlerr.DivisionByZero.New())
+	}
+	return w.env.Escalated()
+}
+
 // enterStored is enter for a row that was read from the table. If that may have been in
 // another fragment than its own, where the writer cannot find it, it makes sure that it was not.
 func (w *Writer) enterStored(row []value.Value) error {
@@ -88,7 +99,7 @@ func (w *Writer) enterStored(row []value.Value) error {
 
 // updateAcross makes an update that takes a row to another fragment. For any other it only enters the row's fragment.
 func (w *Writer) updateAcross(old, row []value.Value) (moved bool, err error) {
-	if err := w.enter(row); err != nil {
+	if err := w.enterNew(row); err != nil {
 		return false, err
 	}
 	destination := w.table

@@ -120,7 +120,7 @@ func (w *Writer) Clashed() *catalog.Index { return w.clashed }
 // It leaves the row's key in w.rowKey, and a taken secondary key in w.key.
 func (w *Writer) claimKeys(row []value.Value, read txn.Read) (taken *catalog.Index, stored []byte, err error) {
 	if w.router != nil {
-		if err := w.enter(row); err != nil {
+		if err := w.enterNew(row); err != nil {
 			return nil, nil, err
 		}
 	}

@@ -233,14 +233,32 @@ func (p *parser) appendBare(clauses []clause, c clause) ([]clause, error) {
 		return nil, p.unexpected()
 	}
 	isPrefix := p.accept('*')
-	words := slices.Collect(p.runs(text))
-	if p.Ngram > 0 && len(words) > 0 && utf8.RuneCountInString(text) >= p.Ngram {
-		return p.appendPhrase(clauses, c, text)
+	if p.Ngram > 0 {
+		return p.appendNgrams(clauses, c, text, isPrefix)
 	}
+	words := slices.Collect(p.runs(text))
 	for i, word := range words {
 		c.word, c.isPrefix = word, isPrefix && i == len(words)-1
 		if i == 0 || c.isPrefix || p.holds(word) {
 			clauses = append(clauses, c)
+		}
+	}
+	return clauses, nil
+}
+
+// appendNgrams makes a phrase of each word of text. To the ngram parser, an operator counts
+// only between a space and a word, and punctuation beyond ASCII parts words too.
+func (p *parser) appendNgrams(clauses []clause, c clause, text string, isPrefix bool) (_ []clause, err error) {
+	p.rest = strings.TrimLeft(p.rest, operators)
+	words := strings.FieldsFunc(text, isSeparator)
+	for i, word := range words {
+		if i > 0 || !strings.HasPrefix(text, word) {
+			c.operator = 0
+		}
+		if utf8.RuneCountInString(word) < p.Ngram {
+			clauses = append(clauses, clause{operator: c.operator, word: word, isPrefix: isPrefix && i == len(words)-1})
+		} else if clauses, err = p.appendPhrase(clauses, c, word); err != nil {
+			return nil, err
 		}
 	}
 	return clauses, nil

@@ -43,6 +43,8 @@ func isWordCharacter(r rune) bool {
 	return r <= 0xFFFF && unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark)
 }
 
+func isSeparator(r rune) bool { return !isWordCharacter(r) }
+
 func isNgramCharacter(r rune) bool { return r >= utf8.RuneSelf || isWordCharacter(r) }
 
 // runs yields the longest pieces of text that have no separator.
@@ -50,7 +52,7 @@ func (a Analyzer) runs(text string) iter.Seq[string] {
 	if a.Ngram > 0 {
 		return strings.FieldsFuncSeq(text, func(r rune) bool { return !isNgramCharacter(r) })
 	}
-	return strings.FieldsFuncSeq(text, func(r rune) bool { return !isWordCharacter(r) })
+	return strings.FieldsFuncSeq(text, isSeparator)
 }
 
 // words yields all the words of text in order, whether or not the index holds them.

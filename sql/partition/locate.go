@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"math/bits"
+	"slices"
 	"sort"
 	"time"
 
@@ -40,7 +41,7 @@ func NewLocator(t *catalog.Table) (*Locator, error) {
 		return nil, err
 	}
 	l := &Locator{m: m}
-	l.context.Mode = value.ModeAllowInvalidDates
+	l.context.Mode = value.ModeAllowInvalidDates | value.ModeErrorForDivisionByZero
 	l.env.Context, l.env.Cancel = &l.context, context.Background()
 	return l, nil
 }
@@ -65,7 +66,14 @@ func (l *Locator) Locate(row []value.Value, zone *time.Location) (int, error) {
 	return partition*l.m.sub.count + subpartition, err
 }
 
-// begin forgets the warnings of earlier rows, which nobody is shown.
+// DividedByZero reports whether the last row got its place from the NULL of such a division.
+func (l *Locator) DividedByZero() bool {
+	return slices.ContainsFunc(l.context.Conditions(), func(c sqlerr.Condition) bool {
+		return sqlerr.DivisionByZero.Matches(c.Err)
+	})
+}
+
+// begin forgets the warnings of earlier rows.
 func (l *Locator) begin(zone *time.Location) {
 	l.context.Reset()
 	l.context.Zone = zone

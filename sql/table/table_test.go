@@ -171,6 +171,25 @@ func TestScanningAllocatesLessThanOncePerRow(t *testing.T) {
 	}
 }
 
+func TestOnlyLentValuesAreOverwritten(t *testing.T) {
+	table := people()
+	decoder := NewRowDecoder(table).Lend([]int{3})
+	decode := func(name, note string) []value.Value {
+		stored := []value.Value{value.Int(7), value.Null, value.Text(name), value.Text(note)}
+		key, val := encode(table, table.Indexes[0], stored)
+		row := make([]value.Value, len(table.Columns))
+		if err := decoder.Decode(key, val, time.UTC, row); err != nil {
+			t.Fatal(err)
+		}
+		clear(val)
+		return row
+	}
+	first, second := decode("Ada", "first"), decode("Bea", "later")
+	if got := fmt.Sprint(first[2], first[3], second[2], second[3]); got != "Ada later Bea later" {
+		t.Errorf("the rows have %s", got)
+	}
+}
+
 // FuzzDecode requires that any bytes either fail to decode or give a row that can be stored again.
 func FuzzDecode(f *testing.F) {
 	table := people()
