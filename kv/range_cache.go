@@ -57,33 +57,37 @@ func (c *rangeCache) read(key, limit, buf []byte) (entries, end []byte, hit bool
 // add caches entries as all the keys of sp, as far as the next page. It does so only
 // if unchanged, asked under the lock, says that nothing was written since they were read.
 func (c *rangeCache) add(sp span.Span, entries []byte, unchanged func() bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.pageOf(sp.Start) != nil || !unchanged() {
+	start := sp.Start
+	c.mu.RLock()
+	before, next := c.lastUpTo(start), c.firstFrom(start)
+	c.mu.RUnlock()
+	if before != nil && before.endsAfter(start) || !unchanged() {
 		return
 	}
-	if next := c.firstFrom(sp.Start); next != nil && bytes.Compare(next.Start, sp.End) < 0 {
+	if next != nil && bytes.Compare(next.Start, sp.End) < 0 {
 		sp.End, entries = next.Start, entries[:offsetOf(entries, next.Start)]
 	}
-	if before := c.lastUpTo(sp.Start); before != nil && bytes.Equal(before.End, sp.Start) &&
-		len(before.entries) < pageSize*3/4 {
-		c.remove(before)
-		sp.Start, entries = before.Start, append(before.entries, entries...)
+	var earlier []byte
+	writes, joins := 0, before != nil && bytes.Equal(before.End, start)
+	if joins {
+		earlier, writes, joins = before.copyIfShort()
 	}
-	for !sp.Empty() {
-		length, count, end := 0, 0, sp.End
-		for length < len(entries) {
-			e := cacheEntry(entries[length:])
-			if length+e.size() > pageSize {
-				end = e.key()
-				break
-			}
-			length, count = length+e.size(), count+1
-		}
-		p := newPage(span.Span{Start: sp.Start, End: end}, entries[:length], count)
+	if joins {
+		sp.Start, entries = before.Start, append(earlier, entries...)
+	}
+	pages := cutPages(sp, entries) // which takes too long to keep readers out
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.lastUpTo(start) != before || c.firstFrom(start) != next || joins && before.writes != writes || !unchanged() {
+		return
+	}
+	if joins {
+		c.remove(before)
+	}
+	for _, p := range pages {
 		c.pages.Set(p.Start, p)
 		c.size.Add(p.cost())
-		sp.Start, entries = end, entries[length:]
 	}
 	c.evict()
 }

@@ -18,7 +18,8 @@ type page struct {
 	mu      sync.Mutex // guards the rest from those who share the cache's
 	entries []byte     // cacheEntries in key order; a deletion has no value
 	marks   []mark     // one for each entry
-	unread  int        // writes since the last read
+	// writes counts all, and unread those since the last read.
+	writes, unread int
 }
 
 // A mark lets a search pass over an entry without reading it:
@@ -36,6 +37,24 @@ const (
 	// maxUnread drops a page that writers pay for and nobody reads.
 	maxUnread = 32
 )
+
+// cutPages copies the entries of sp into as many pages as they fill.
+func cutPages(sp span.Span, entries []byte) (pages []*page) {
+	for !sp.Empty() {
+		length, count, end := 0, 0, sp.End
+		for length < len(entries) {
+			e := cacheEntry(entries[length:])
+			if length+e.size() > pageSize {
+				end = e.key()
+				break
+			}
+			length, count = length+e.size(), count+1
+		}
+		pages = append(pages, newPage(span.Span{Start: sp.Start, End: end}, entries[:length], count))
+		sp.Start, entries = end, entries[length:]
+	}
+	return pages
+}
 
 // newPage copies sp and its count entries.
 func newPage(sp span.Span, entries []byte, count int) *page {
@@ -117,11 +136,22 @@ func (p *page) read(key, limit, buf []byte) []byte {
 	return append(buf, p.entries[p.offsetAt(from):p.offsetAt(to)]...)
 }
 
+// copyIfShort returns the entries if there is room for more, and how many writes they have had.
+func (p *page) copyIfShort() (entries []byte, writes int, isShort bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.entries) >= pageSize*3/4 {
+		return nil, 0, false
+	}
+	return bytes.Clone(p.entries), p.writes, true
+}
+
 // update follows a write, and returns how much more the page costs. It fails if the page is better dropped.
 func (p *page) update(w newVersion) (growth int64, ok bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	size := entryHeader + len(w.Key) + len(w.Value)
+	p.writes++
 	p.unread++
 	if p.unread > maxUnread || w.Value == nil && !w.deleted || size > pageSize || len(p.entries)+size > 2*pageSize {
 		return 0, false
