@@ -232,10 +232,10 @@ func (p *parser) appendBare(clauses []clause, c clause) ([]clause, error) {
 	if text == "" {
 		return nil, p.unexpected()
 	}
-	isPrefix := p.accept('*')
 	if p.Ngram > 0 {
-		return p.appendNgrams(clauses, c, text, isPrefix)
+		return p.appendNgrams(clauses, c, text)
 	}
+	isPrefix := p.accept('*')
 	words := slices.Collect(p.runs(text))
 	for i, word := range words {
 		c.word, c.isPrefix = word, isPrefix && i == len(words)-1
@@ -248,9 +248,9 @@ func (p *parser) appendBare(clauses []clause, c clause) ([]clause, error) {
 
 // appendNgrams makes a phrase of each word of text. To the ngram parser, an operator counts
 // only between a space and a word, and punctuation beyond ASCII parts words too.
-func (p *parser) appendNgrams(clauses []clause, c clause, text string, isPrefix bool) (_ []clause, err error) {
+func (p *parser) appendNgrams(clauses []clause, c clause, text string) (_ []clause, err error) {
 	p.rest = strings.TrimLeft(p.rest, operators)
-	words := strings.FieldsFunc(text, isSeparator)
+	words, isPrefix := strings.FieldsFunc(text, isSeparator), p.accept('*')
 	for i, word := range words {
 		if i > 0 || !strings.HasPrefix(text, word) {
 			c.operator = 0
