@@ -68,20 +68,21 @@ func (c *Cache) firstEndingAfter(key []byte) int {
 	return sort.Search(len(c.entries), func(i int) bool { return bytes.Compare(c.entries[i].span.End, key) > 0 })
 }
 
-// begin numbers a scan, and returns the chunks that lie within each of its ranges.
-func (c *Cache) begin(t *catalog.Table, ranges []Range) (number uint64, within [][]Part) {
+// begin numbers a scan, and returns the chunks that can serve each of its ranges.
+func (c *Cache) begin(req *Request) (number uint64, within [][]Part) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.scans++
-	within = make([][]Part, len(ranges))
-	for i, keys := range ranges {
+	within = make([][]Part, len(req.Ranges))
+	for i, keys := range req.Ranges {
 		for _, e := range c.entries[c.firstEndingAfter(keys.Start):] {
 			if bytes.Compare(e.span.Start, keys.End) >= 0 {
 				break
 			}
-			if e.table != t {
+			isWithin := bytes.Compare(e.span.Start, keys.Start) >= 0 && bytes.Compare(e.span.End, keys.End) <= 0
+			if e.table != req.Table {
 				e.watch.End() // it was decoded by another definition
-			} else if bytes.Compare(e.span.Start, keys.Start) >= 0 && bytes.Compare(e.span.End, keys.End) <= 0 {
+			} else if isWithin || req.Widens {
 				e.lastScan = c.scans
 				within[i] = append(within[i], Part{Range: Range{e.span, keys.Table}, entry: e, chunk: e.chunk})
 			}

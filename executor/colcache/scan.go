@@ -19,6 +19,8 @@ type Request struct {
 	Ranges  []Range
 	// Bounds are sorted keys at which to cut what is not in the cache.
 	Bounds [][]byte
+	// Widens lets a chunk that a range only overlaps be read whole.
+	Widens bool
 }
 
 // A Range is a span of the index. Table is the request's, or the fragment of it that has the span.
@@ -53,11 +55,17 @@ func (c *Cache) Scan(t txn.Txn, req Request) (*Scan, error) {
 	watcher, watches := t.(txn.Watcher)
 	cached := make([][]Part, len(req.Ranges))
 	if watches {
-		s.number, cached = c.begin(req.Table, req.Ranges)
+		s.number, cached = c.begin(&req)
 	}
 	for i, keys := range req.Ranges {
 		first, rest := len(s.Parts), keys
+		if first > 0 && s.Parts[first-1].Table == keys.Table && bytes.Compare(s.Parts[first-1].End, rest.Start) > 0 {
+			rest.Start = s.Parts[first-1].End
+		}
 		for _, part := range cached[i] {
+			if len(s.Parts) > 0 && s.Parts[len(s.Parts)-1].overlaps(part.Range) {
+				continue // it was read for the range before
+			}
 			current, err := watcher.Sees(part.entry.watch)
 			if err != nil {
 				return nil, err
@@ -84,6 +92,10 @@ func (s *Scan) Cached(part Part) *Chunk {
 		return nil
 	}
 	return part.chunk
+}
+
+func (r Range) overlaps(other Range) bool {
+	return bytes.Compare(r.Start, other.End) < 0 && bytes.Compare(other.Start, r.End) < 0
 }
 
 func (r Range) upTo(end []byte) Range {

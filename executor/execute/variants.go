@@ -1,6 +1,11 @@
 package execute
 
-import "github.com/percolite/percolite/sql/value"
+import (
+	"slices"
+
+	"github.com/percolite/percolite/sql/plan"
+	"github.com/percolite/percolite/sql/value"
+)
 
 // maxVariants is how many plans are kept for one statement, each for values that the earlier ones do not suit.
 const maxVariants = 4
@@ -10,7 +15,7 @@ const variantMark = "\xff\xff\xff\xff"
 
 // suits reports whether the plan's assumptions hold for these values.
 func (x *Executable) suits(params []value.Value) bool {
-	return len(x.Plan.Assumptions) == 0 || x.frame.Stmt.Suits(x.Plan, params)
+	return !slices.ContainsFunc(x.Plan.Assumptions, plan.Assumption.IsDue) || x.frame.Stmt.Suits(x.Plan, params)
 }
 
 // cachedFor returns a cached executable that suits the values, or else the key under which to remember one.

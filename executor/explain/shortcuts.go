@@ -40,7 +40,7 @@ func describeShortcuts(n plan.Node) (text string) {
 		text += ", testing entries first"
 	}
 	if scan.Rivals != nil {
-		text += ", racing " + joinStrings(scan.Rivals, " and ", func(rival *plan.Scan) string { return rival.Index.Name })
+		text += ", racing " + joinStrings(scan.Rivals, " and ", (*plan.Scan).IndexNames)
 	}
 	return text
 }

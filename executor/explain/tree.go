@@ -132,6 +132,9 @@ func describeNode(n plan.Node) string {
 	case *plan.Extremes:
 		return "Least and greatest of " + n.Key.String()
 	case *plan.Gather:
+		if n.Tentative {
+			return fmt.Sprintf("Gather parts of %s if the range is long", n.Scan.Alias)
+		}
 		return fmt.Sprintf("Gather %d parts of %s", len(n.Bounds)-1, n.Scan.Alias)
 	case *plan.Join:
 		return describeJoin(n)

@@ -75,8 +75,9 @@ func (j *Job) start(out output) (*run, error) {
 	r := &run{Job: j, program: p}
 	err = j.Host.Read(j.Env.Cancel, func(t txn.Txn) (err error) {
 		n := j.Node.Scan
-		r.scan, err = j.Engine.columns.Scan(t,
-			colcache.Request{Table: n.Table, Index: n.Index, Columns: n.Columns, Ranges: j.Ranges, Bounds: j.Bounds})
+		r.scan, err = j.Engine.columns.Scan(t, colcache.Request{
+			Table: n.Table, Index: n.Index, Columns: n.Columns, Ranges: j.Ranges, Bounds: j.Bounds, Widens: j.Node.Widens,
+		})
 		return err
 	})
 	if err != nil {

@@ -42,6 +42,11 @@ func (g *gather) job() (*pipeline.Job, error) {
 	if r.measures != nil || r.Env.Strict || !r.Host.SharesSnapshot(r.Txn) {
 		return nil, nil
 	}
+	if g.node.Tentative {
+		if long, err := g.isLong(); !long {
+			return nil, err
+		}
+	}
 	ranges, bounds, err := g.ranges()
 	if len(ranges) == 0 || err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/percolite/percolite/executor/colcache"
+	"github.com/percolite/percolite/sql/keyrange"
 	"github.com/percolite/percolite/sql/partition"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/table"
@@ -13,6 +14,16 @@ import (
 
 // maxGatheredRanges leaves long lists of short ranges to the row operators.
 const maxGatheredRanges = 64
+
+// isLong reports whether the scan's ranges span two whole parts.
+func (g *gather) isLong() (bool, error) {
+	found, err := g.builder.Ranges(g.node.Scan, &g.r.Env)
+	bounds := g.node.Bounds
+	return slices.ContainsFunc(found, func(keys keyrange.Range) bool {
+		first, _ := slices.BinarySearchFunc(bounds, keys.Start, bytes.Compare)
+		return first+2 < len(bounds) && bytes.Compare(bounds[first+2], keys.End) <= 0
+	}), err
+}
 
 // ranges returns what the scan reads, and the keys at which to cut that. There are none if it is best read by rows.
 func (g *gather) ranges() (ranges []colcache.Range, bounds [][]byte, err error) {

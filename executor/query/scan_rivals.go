@@ -45,7 +45,7 @@ type rival struct {
 	left    []keyrange.Range
 	begun   bool
 	counted int
-	rows    *scan
+	rows    Operator
 }
 
 func (r *Runtime) newRacingScan(n *plan.Scan, conditions []expr.Expr) *racingScan {
@@ -98,6 +98,9 @@ func (s *racingScan) look() error {
 			s.last = append(s.last[:0], s.iterator.Key()...)
 			s.Close()
 			s.winner = rival
+			if outrun := s.node.Outrun; outrun != nil {
+				outrun.Store(true)
+			}
 			break
 		}
 	}
@@ -106,11 +109,11 @@ func (s *racingScan) look() error {
 
 // hasAtMost counts on until it knows whether the rival has no more than so many entries.
 func (v *rival) hasAtMost(r *Runtime, entries float64) (_ bool, err error) {
-	if v.node.Keys == nil {
+	if v.node.Keys == nil && v.node.Union == nil {
 		return v.node.Rows <= entries, nil
 	}
 	if !v.begun {
-		if v.left, err = v.builder.Ranges(v.node, &r.Env); len(v.left) == 0 {
+		if v.left, err = v.ranges(r); len(v.left) == 0 {
 			return err == nil, err
 		}
 		v.begun, v.counted = true, 0
@@ -127,6 +130,21 @@ func (v *rival) hasAtMost(r *Runtime, entries float64) (_ bool, err error) {
 		}
 	}
 	return false, nil
+}
+
+// ranges returns those of the rival's index, or of all the indexes of a union.
+func (v *rival) ranges(r *Runtime) (all []keyrange.Range, err error) {
+	if v.node.Union == nil {
+		return v.builder.Ranges(v.node, &r.Env)
+	}
+	for _, source := range v.node.Union {
+		found, err := new(keyrange.Builder).Ranges(source, &r.Env)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, found...)
+	}
+	return all, nil
 }
 
 func (v *rival) nextRange(r *Runtime) {
@@ -161,7 +179,11 @@ func (s *racingScan) startWinner() error {
 				node.Columns = append(node.Columns, part.Column)
 			}
 		}
-		s.winner.rows = s.r.newStagedScan(&node, s.conditions)
+		if node.Union == nil {
+			s.winner.rows = s.r.newStagedScan(&node, s.conditions)
+		} else {
+			s.winner.rows = &filter{Operator: s.r.newUnionScan(&node, nil), env: &s.r.Env, conditions: s.conditions}
+		}
 	}
 	if err := s.winner.rows.Open(); err != nil || !s.node.Ordered {
 		return err

@@ -67,6 +67,11 @@ func (p *scanPlanner) preferSkipping(scan *plan.Scan, best candidate) candidate 
 		if path.skip != nil && !isCheap && p.demand.expense(path.candidate) < p.demand.expense(best) {
 			p.follow(scan, &path)
 			best = path.candidate
+			if path.fetches {
+				// Other values may leave it nothing to skip, and every row to fetch.
+				whole := p.pathThrough(scan.Table.Indexes[0], p.test)
+				scan.Rivals, scan.Top = []*plan.Scan{p.rivalOf(&path, &whole)}, p.demand.limit
+			}
 		}
 	}
 	return best
@@ -140,7 +145,9 @@ func (p *scanPlanner) preferLoose(s sampling, best candidate) candidate {
 			continue
 		}
 		loose := p.looseScanOf(keyPartsOf(p.scan.Table, index), s)
-		if loose == nil {
+		// A group without a match is read to its end, which must not mean fetching all its rows.
+		onEntries := func(e expr.Expr) bool { return plan.TestsEntry(p.scan, index, e) }
+		if loose == nil || !expr.All(p.demand.conditions, onEntries) {
 			continue
 		}
 		p.o.study()

@@ -33,14 +33,20 @@ func (p *scanPlanner) rivalsOf(best *accessPath, paths []accessPath) (rivals []*
 		if path.index == best.index || !isCheaper && p.dominates(best, path) || len(rivals) == maxRivals {
 			continue
 		}
-		rival := &plan.Scan{TableRef: p.scan.TableRef, Read: p.scan.Read}
-		p.follow(rival, path)
-		if best.ordered && p.demand.limit == nil {
-			rival.EntryCost += sortCost(path.rows) / max(rival.Rows, 1)
-		}
-		rivals = append(rivals, rival)
+		rivals = append(rivals, p.rivalOf(best, path))
 	}
 	return rivals
+}
+
+// rivalOf takes the order from a path, since a rival's rows are sorted if need be.
+func (p *scanPlanner) rivalOf(best, path *accessPath) *plan.Scan {
+	path.ordered, path.reverse = false, false
+	rival := &plan.Scan{TableRef: p.scan.TableRef, Read: p.scan.Read}
+	p.follow(rival, path)
+	if best.ordered && p.demand.limit == nil {
+		rival.EntryCost += sortCost(path.rows) / max(rival.Rows, 1)
+	}
+	return rival
 }
 
 // capUnknownCost favours an index whose values come from other rows, over a scan of the table that the average

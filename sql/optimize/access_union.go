@@ -12,7 +12,11 @@ const maxUnionArms = 16
 
 // preferUnion replaces the scan's Access if it is cheaper to serve each arm of an OR from an index of its own.
 func (p *scanPlanner) preferUnion(scan *plan.Scan, best candidate) candidate {
-	if p.isProbed() && !p.scan.Locks() && p.demand.costOfOpening(best) < costToDoubt {
+	// A scan that is cheap only because it hopes to stop early gets the union as a rival.
+	hopes := p.takesShortcuts() && p.demand.wanted > 0 && (best.ordered || p.demand.order == nil) &&
+		scan.Union == nil && scan.Skip == nil
+	isCheap := p.isProbed() && !p.scan.Locks() && p.demand.costOfOpening(best) < costToDoubt
+	if isCheap && !hopes {
 		return best
 	}
 	for _, term := range p.test.Terms() {
@@ -20,9 +24,15 @@ func (p *scanPlanner) preferUnion(scan *plan.Scan, best candidate) candidate {
 			continue
 		}
 		access := plan.Access{Index: scan.Table.Indexes[0], Columns: scan.Columns, NeedsKey: scan.NeedsKey}
-		// It must win clearly, since one index with several ranges does the same with less work.
-		if c, ok := p.unionOf(term.Children, &access); ok && 2*p.demand.expense(c) < p.demand.expense(best) {
-			scan.Access, best = access, c
+		switch c, ok := p.unionOf(term.Children, &access); {
+		case !ok:
+		case !isCheap && 2*p.demand.expense(c) < p.demand.expense(best):
+			// It must win clearly, since one index with several ranges does the same with less work.
+			scan.Access, best, hopes = access, c, false
+		case hopes && len(slices.Compact(slices.Clone(access.Candidates))) > 1:
+			access.EntryCost = c.cost / max(access.Rows, 1)
+			scan.Rivals = append(scan.Rivals, &plan.Scan{TableRef: scan.TableRef, Read: scan.Read, Access: access})
+			hopes = false
 		}
 	}
 	return best

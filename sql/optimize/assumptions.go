@@ -2,6 +2,7 @@ package optimize
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"github.com/percolite/percolite/sql/expr"
 	"github.com/percolite/percolite/sql/plan"
@@ -24,6 +25,10 @@ const (
 
 // noteAssumptions completes a plan whose tree has a cost, and whose scans are those given.
 func (o *optimizer) noteAssumptions(p *plan.Plan, cost float64, scans []*plan.Scan) {
+	if len(scans) == 1 && scans[0].Skip != nil && scans[0].Rivals != nil {
+		scans[0].Outrun = new(atomic.Bool)
+		p.Assumptions = append(p.Assumptions, plan.Assumption{Outrun: scans[0].Outrun})
+	}
 	if !o.peeked {
 		return
 	}
@@ -49,6 +54,10 @@ func (o *optimizer) assumptionOf(p *probe, cost float64, scans []*plan.Scan) pla
 	readsAll := p.isExact() || rows*p.scan.EntryCost <= cost
 	if at >= 0 && readsAll && (p.contested && !races || o.hasOtherForms) {
 		a.Most = int(tolerance*rows) + firstProbe
+	} else if readsAll && races && o.isLarge(scans[at]) && scans[at].Outrun == nil {
+		// A rival goes by rows, where another plan would have gathered the table.
+		a.Most, a.Outrun = int(tolerance*rows)+firstProbe, new(atomic.Bool)
+		scans[at].Outrun = a.Outrun
 	}
 	isRival := slices.ContainsFunc(scans, func(n *plan.Scan) bool { return slices.ContainsFunc(n.Rivals, hasKeys) })
 	isSafe := alone && (at >= 0 || isRival)
@@ -78,6 +87,9 @@ func costOfSubqueries(p *plan.Plan, scans []*plan.Scan) (cost float64) {
 func Suits(p *plan.Plan, c Environment) bool {
 	values := c.Values()
 	return expr.All(p.Assumptions, func(a plan.Assumption) bool {
+		if !a.IsDue() || a.Scan == nil {
+			return !a.IsDue()
+		}
 		count := countEntries(c, values, a.Scan, max(a.Least, a.Most+1))
 		return count >= a.Least && (a.Most == 0 || count <= a.Most)
 	})

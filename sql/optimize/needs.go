@@ -153,7 +153,9 @@ func (w *needs) project(n *plan.Project) {
 func (w *needs) secondaryIndexes() (indexes []*catalog.Index) {
 	scans := slices.Clone(w.scans)
 	for _, scan := range w.scans {
-		scans = append(scans, scan.Rivals...)
+		for _, rival := range scan.Rivals {
+			scans = append(append(scans, rival), rival.Union...)
+		}
 	}
 	for _, scan := range scans {
 		if scan.Index != nil && scan.Index != scan.Table.Indexes[0] && !slices.Contains(indexes, scan.Index) {

@@ -84,7 +84,7 @@ func (o *optimizer) gatherHeld(n plan.Node) {
 
 // completeGather fills in g, and reports whether its input can run in parts.
 func (o *optimizer) completeGather(g *plan.Gather) bool {
-	n := g.Input
+	n, joins := g.Input, false
 	for g.Scan == nil {
 		if !allExprs(n, plan.RunsInWorkers) {
 			return false
@@ -92,15 +92,19 @@ func (o *optimizer) completeGather(g *plan.Gather) bool {
 		switch node := n.(type) {
 		case *plan.Scan:
 			g.Scan = node
-		case *plan.Filter, *plan.Project:
-			n = *node.Inputs()[0]
+		case *plan.Filter:
+			n = node.Input
+			_, isOverScan := n.(*plan.Scan)
+			g.Widens = isOverScan && expr.All(node.Conditions, isSilent)
+		case *plan.Project:
+			n = node.Input
 		case *plan.Partitioned:
 			n, g.Partitioned = node.Input, node
 			if node.Order != nil {
 				return false
 			}
 		case *plan.Join:
-			n = node.Left
+			n, joins = node.Left, true
 			if !addLookup(g, node.Right) {
 				return false
 			}
@@ -108,7 +112,8 @@ func (o *optimizer) completeGather(g *plan.Gather) bool {
 			return false
 		}
 	}
-	if !o.isWorthGathering(g.Scan) {
+	g.Tentative = !o.isWorthGathering(g.Scan)
+	if g.Tentative && (joins || g.Partitioned != nil || !o.mayGrow(g.Scan)) {
 		return false
 	}
 	g.Bounds = o.boundsOf(g.Scan)
@@ -155,6 +160,30 @@ func allExprs(n plan.Node, holds func(expr.Expr) bool) bool {
 // isWorthGathering reports whether a scan reads many entries, in ranges that can be cut anywhere.
 func (o *optimizer) isWorthGathering(n *plan.Scan) bool {
 	return readsForwards(n) && n.Rows >= o.environment.LeastGathered() && (n.ReadsAll() || n.IsCovering())
+}
+
+// mayGrow reports whether other values could make a scan worth gathering.
+func (o *optimizer) mayGrow(n *plan.Scan) bool {
+	return readsForwards(n) && o.isLarge(n) && n.IsCovering() && n.Rivals == nil &&
+		n.Keys != nil && n.Keys.Reach.Exact == 0
+}
+
+// isSilent reports whether no row can make a condition raise a warning or an error.
+func isSilent(e expr.Expr) bool {
+	if plan.IsBareColumn(e) && e.Type().IsInteger() || expr.IsInvariant(e) {
+		return true
+	}
+	switch name, args := plan.CallOf(e); {
+	case name == expr.OpAnd || name == expr.OpOr || name == expr.OpNot:
+		return expr.All(args, isSilent)
+	case isComparison(name) || name == expr.OpIn || name == expr.OpBetween || name == expr.OpIsNull:
+		return expr.All(args, func(arg expr.Expr) bool {
+			a, b := arg.Type(), args[0].Type()
+			isAlike := a.Kind() == b.Kind() || a.IsInteger() && b.IsInteger()
+			return isAlike && (plan.IsBareColumn(arg) || expr.IsInvariant(arg))
+		})
+	}
+	return false
 }
 
 // readsForwards reports whether a scan yields the columns of every entry in its ranges, in their order.

@@ -2,6 +2,8 @@ package plan
 
 import (
 	"slices"
+	"strings"
+	"sync/atomic"
 
 	"github.com/percolite/percolite/sql/catalog"
 	"github.com/percolite/percolite/sql/expr"
@@ -18,6 +20,8 @@ type Shortcuts struct {
 	// Rivals are other ways to find the rows. Once the scan has spent as much as one of them
 	// would cost in all, that one finds the rest. So a wrong estimate about doubles the cost.
 	Rivals []*Scan
+	// Outrun, unless nil, is set by the first run in which a rival wins. It alone changes in a finished plan.
+	Outrun *atomic.Bool
 	// Top, unless nil, is a Limit past whose end none of the rows that meet the conditions is read.
 	Top *Limit
 	// EntryCost is the cost of one entry and its row, in the optimizer's units.
@@ -39,6 +43,18 @@ type LooseScan struct {
 	Last bool
 }
 
+// IndexNames names what a rival reads: one index, or those of a union.
+func (n *Scan) IndexNames() string {
+	if n.Union == nil {
+		return n.Index.Name
+	}
+	names := make([]string, len(n.Union))
+	for i, source := range n.Union {
+		names[i] = source.Index.Name
+	}
+	return "union(" + strings.Join(names, ",") + ")"
+}
+
 // Leaps reports whether the scan passes over entries within its ranges.
 func (n *Scan) Leaps() bool { return n.Skip != nil || n.Loose != nil }
 
@@ -58,7 +74,13 @@ func TestsEntry(n *Scan, index *catalog.Index, condition expr.Expr) bool {
 type Assumption struct {
 	Scan        *Scan
 	Least, Most int
+	// Outrun, unless nil, is that of a scan with rivals. Until it is set, the assumption is not worth checking.
+	// If there is no Scan, nothing can be counted, and the assumption is only that it stays unset.
+	Outrun *atomic.Bool
 }
+
+// IsDue reports whether the assumption must be checked before a run.
+func (a Assumption) IsDue() bool { return a.Outrun == nil || a.Outrun.Load() }
 
 // Ops of a [KeyTest] that no operator has.
 const (

@@ -98,6 +98,10 @@ type Gather struct {
 	Partitioned *Partitioned
 	// Bounds are the keys at which the parts begin, and then the end of the last.
 	Bounds [][]byte
+	// Tentative is set if the scan is short for the values that were planned for, and may be long for others.
+	Tentative bool
+	// Widens is set if the scan may read beyond its ranges: its filter rejects those rows without a warning.
+	Widens bool
 	// Held are the tables that Input probes, which are built once for all parts.
 	Held []*Materialize
 	// Lookups are the index joins of Input that have another way to run.

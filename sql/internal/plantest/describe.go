@@ -89,7 +89,7 @@ func access(n *plan.Scan) []string {
 	words = append(words, when(n.Intersects, "intersection"), when(n.Skip != nil, "skip"), when(n.Loose != nil, "loose"),
 		when(n.TestsEntries, "tests entries"))
 	for _, rival := range n.Rivals {
-		words = append(words, "rival="+rival.Index.Name)
+		words = append(words, "rival="+rival.IndexNames())
 	}
 	covering := n.Index != n.Table.Indexes[0] && n.IsCovering()
 	return append(words, when(covering, "covering"), when(n.Ordered, "ordered"), when(n.Reverse, "reverse"))
