@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/percolite/percolite/executor/colcache"
-	"github.com/percolite/percolite/sql/keyrange"
 	"github.com/percolite/percolite/sql/partition"
 	"github.com/percolite/percolite/sql/plan"
 	"github.com/percolite/percolite/sql/table"
@@ -15,14 +14,21 @@ import (
 // maxGatheredRanges leaves long lists of short ranges to the row operators.
 const maxGatheredRanges = 64
 
-// isLong reports whether the scan's ranges span two whole parts.
+// isLong reports whether the scan's ranges hold about two parts or more.
 func (g *gather) isLong() (bool, error) {
+	const leastBounds = 3
 	found, err := g.builder.Ranges(g.node.Scan, &g.r.Env)
-	bounds := g.node.Bounds
-	return slices.ContainsFunc(found, func(keys keyrange.Range) bool {
-		first, _ := slices.BinarySearchFunc(bounds, keys.Start, bytes.Compare)
-		return first+2 < len(bounds) && bytes.Compare(bounds[first+2], keys.End) <= 0
-	}), err
+	within := 0
+	for _, keys := range found {
+		from, _ := slices.BinarySearchFunc(g.node.Bounds, keys.Start, bytes.Compare)
+		for _, bound := range g.node.Bounds[from:min(from+leastBounds, len(g.node.Bounds))] {
+			if bytes.Compare(bound, keys.End) > 0 {
+				break
+			}
+			within++
+		}
+	}
+	return within >= leastBounds, err
 }
 
 // ranges returns what the scan reads, and the keys at which to cut that. There are none if it is best read by rows.

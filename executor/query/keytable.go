@@ -62,7 +62,7 @@ func (t *keyTable) add(key []byte) int {
 			}
 		}
 	}
-	t.keys = append(grown(t.keys, len(key)), key...)
+	t.keys = append(spareKeys.grown(t.keys, len(key)), key...)
 	t.ends = append(grown(t.ends, 1), len(t.keys))
 	t.place(keyCell{hashOfKey(key), uint32(t.len())})
 	return t.len() - 1
@@ -80,6 +80,6 @@ func (t *keyTable) place(cell keyCell) {
 func (t *keyTable) reset() {
 	if t.len() > 0 {
 		cells := recycled(t.cells, 8)
-		*t = keyTable{cells: cells[:cap(cells)], keys: recycled(t.keys, 1), ends: recycled(t.ends, 8)}
+		*t = keyTable{cells: cells[:cap(cells)], keys: spareKeys.recycled(t.keys), ends: recycled(t.ends, 8)}
 	}
 }

@@ -72,9 +72,9 @@ func (b *sortBatch) add(key []byte, row []value.Value) {
 	copy(prefix[:], key)
 	high, low := binary.BigEndian.Uint64(prefix[:]), binary.BigEndian.Uint64(prefix[8:])
 	entry := sortEntry{high, low, len(b.keys), uint32(len(key)), uint32(len(b.entries))}
-	b.entries = append(grown(b.entries, 1), entry)
-	b.keys = append(grown(b.keys, len(key)), key...)
-	b.values, b.width = append(grown(b.values, len(row)), row...), len(row)
+	b.entries = append(spareEntries.grown(b.entries, 1), entry)
+	b.keys = append(spareKeys.grown(b.keys, len(key)), key...)
+	b.values, b.width = append(spareValues.grown(b.values, len(row)), row...), len(row)
 }
 
 func (b *sortBatch) keyOf(e *sortEntry) []byte { return b.keys[e.keyStart:][:e.keySize] }
@@ -209,7 +209,8 @@ func (s *sorter) writeRun() error {
 
 func (s *sorter) dropBatch() {
 	b := &s.batch
-	b.entries, b.keys, b.values = recycled(b.entries, sortEntrySize), recycled(b.keys, 1), recycled(b.values, valueSize)
+	b.entries, b.keys = spareEntries.recycled(b.entries), spareKeys.recycled(b.keys)
+	b.values = spareValues.recycled(b.values)
 	s.size = 0
 	s.memory.release()
 }

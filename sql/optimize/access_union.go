@@ -10,7 +10,7 @@ import (
 // maxUnionArms bounds the indexes that are read for one OR.
 const maxUnionArms = 16
 
-// preferUnion replaces the scan's Access if it is cheaper to serve each arm of an OR from an index of its own.
+// preferUnion replaces the scan's Access if it is much cheaper to serve each arm of an OR from its own index.
 func (p *scanPlanner) preferUnion(scan *plan.Scan, best candidate) candidate {
 	// A scan that is cheap only because it hopes to stop early gets the union as a rival.
 	hopes := p.takesShortcuts() && p.demand.wanted > 0 && (best.ordered || p.demand.order == nil) &&
@@ -20,22 +20,29 @@ func (p *scanPlanner) preferUnion(scan *plan.Scan, best candidate) candidate {
 		return best
 	}
 	for _, term := range p.test.Terms() {
-		if term.Op != expr.OpOr || len(term.Children) > maxUnionArms || best.single {
+		if term.Op != expr.OpOr || len(term.Children) > maxUnionArms || best.single || testsOneColumn(term.Children) {
 			continue
 		}
 		access := plan.Access{Index: scan.Table.Indexes[0], Columns: scan.Columns, NeedsKey: scan.NeedsKey}
 		switch c, ok := p.unionOf(term.Children, &access); {
-		case !ok:
+		case !ok || len(slices.Compact(slices.Clone(access.Candidates))) == 1:
+			// One index with several ranges does the same with less work.
 		case !isCheap && 2*p.demand.expense(c) < p.demand.expense(best):
-			// It must win clearly, since one index with several ranges does the same with less work.
 			scan.Access, best, hopes = access, c, false
-		case hopes && len(slices.Compact(slices.Clone(access.Candidates))) > 1:
+		case hopes:
 			access.EntryCost = c.cost / max(access.Rows, 1)
 			scan.Rivals = append(scan.Rivals, &plan.Scan{TableRef: scan.TableRef, Read: scan.Read, Access: access})
 			hopes = false
 		}
 	}
 	return best
+}
+
+// testsOneColumn spares the probes of arms that would all choose one index.
+func testsOneColumn(arms []*plan.KeyTest) bool {
+	return expr.All(arms, func(arm *plan.KeyTest) bool {
+		return arm.IsLeaf() && arm.Op != plan.OpConstant && arm.Column == arms[0].Column
+	})
 }
 
 func (p *scanPlanner) unionOf(arms []*plan.KeyTest, access *plan.Access) (c candidate, ok bool) {

@@ -10,8 +10,12 @@ import (
 	"github.com/percolite/percolite/txn"
 )
 
-// rowsPerPart is the fewest rows that are worth handing to a goroutine.
-const rowsPerPart = 4096
+const (
+	// rowsPerPart is the fewest rows that are worth handing to a goroutine.
+	rowsPerPart = 4096
+	// With more bounds than boundsToJudgeBy, those within a range tell its length better than an estimate does.
+	boundsToJudgeBy = 16
+)
 
 func (o *optimizer) isLarge(n *plan.Scan) bool { return o.rowsOf(n) >= o.environment.LeastGathered() }
 
@@ -112,11 +116,12 @@ func (o *optimizer) completeGather(g *plan.Gather) bool {
 			return false
 		}
 	}
-	g.Tentative = !o.isWorthGathering(g.Scan)
-	if g.Tentative && (joins || g.Partitioned != nil || !o.mayGrow(g.Scan)) {
+	isWorth, varies := o.isWorthGathering(g.Scan), !joins && g.Partitioned == nil && o.lengthVaries(g.Scan)
+	if !isWorth && !varies {
 		return false
 	}
 	g.Bounds = o.boundsOf(g.Scan)
+	g.Tentative = !isWorth || varies && len(g.Bounds) > boundsToJudgeBy
 	for n := g.Input; n != g.Scan; n = *n.Inputs()[0] {
 		if join, ok := n.(*plan.Join); ok {
 			if lookup := o.columnLookupOf(join); lookup != nil {
@@ -162,8 +167,8 @@ func (o *optimizer) isWorthGathering(n *plan.Scan) bool {
 	return readsForwards(n) && n.Rows >= o.environment.LeastGathered() && (n.ReadsAll() || n.IsCovering())
 }
 
-// mayGrow reports whether other values could make a scan worth gathering.
-func (o *optimizer) mayGrow(n *plan.Scan) bool {
+// lengthVaries reports whether it depends on the values if a scan is worth gathering.
+func (o *optimizer) lengthVaries(n *plan.Scan) bool {
 	return readsForwards(n) && o.isLarge(n) && n.IsCovering() && n.Rivals == nil &&
 		n.Keys != nil && n.Keys.Reach.Exact == 0
 }

@@ -98,7 +98,7 @@ type Gather struct {
 	Partitioned *Partitioned
 	// Bounds are the keys at which the parts begin, and then the end of the last.
 	Bounds [][]byte
-	// Tentative is set if the scan is short for the values that were planned for, and may be long for others.
+	// Tentative leaves it to each run whether the scan is long enough, by the Bounds within its ranges.
 	Tentative bool
 	// Widens is set if the scan may read beyond its ranges: its filter rejects those rows without a warning.
 	Widens bool

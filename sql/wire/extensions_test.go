@@ -33,6 +33,24 @@ func TestRowsEndWithOKIfEOFIsDeprecated(t *testing.T) {
 	equal(t, c.next(), "Uptime: 1")
 }
 
+func TestOutParametersGoOnlyToClientsThatTakeThem(t *testing.T) {
+	const flags = mysql.CLIENT_DEPRECATE_EOF | mysql.CLIENT_MULTI_RESULTS
+	f := start(t)
+	for _, takes := range []uint32{0, mysql.CLIENT_PS_MULTI_RESULTS} {
+		c := f.dialWith(t, flags|takes, "")
+		c.command(mysql.COM_STMT_PREPARE, "out")
+		c.next()
+		c.command(mysql.COM_STMT_EXECUTE, firstStatement+"\x00\x01\x00\x00\x00")
+		if takes != 0 {
+			equal(t, c.next(), "\x01")
+			c.next() // the definition
+			equal(t, c.next(), "\x00\x00\x07\x00\x00\x00\x00\x00\x00\x00")
+			equal(t, c.next(), "\xfe\x00\x00\x0a\x10\x00\x00") // more results, and these were parameters
+		}
+		equal(t, c.next(), "\x00\x00\x00\x02\x00\x00\x00")
+	}
+}
+
 func TestChangesFollowTheOK(t *testing.T) {
 	f := start(t)
 	for flags, want := range map[uint32]string{

@@ -81,6 +81,10 @@ func (s *fakeSession) run(text string, params []value.Value, out Output) (value.
 	case "rows":
 		n, _ := strconv.Atoi(argument)
 		return value.Result{}, sendRows(out, n, value.Text(strings.Repeat("x", 100)))
+	case "out":
+		out.BeginResults()
+		column := value.ResultColumn{Name: "p", Type: value.BigIntType(false)}
+		return value.Result{}, out.OutParameters([]int{0}, []value.ResultColumn{column}, []value.Value{value.Int(7)})
 	case "whoami":
 		return value.Result{}, sendRows(out, 1, value.Text(fmt.Sprint(s.client.User, " ", s.client.Secure)))
 	case "load":
