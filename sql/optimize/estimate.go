@@ -275,12 +275,12 @@ func (e *estimator) measure(c columnTests, own plan.SlotSet, rows float64) float
 	if hits > 1 {
 		return float64(hits) / float64(len(quantiles))
 	}
-	// The rows lie within a step or two of the histogram, which can say no more.
+	// The rows lie within a step or two of the histogram.
 	share := 1.0
 	for _, condition := range c.measurable {
 		share *= e.guess(condition, own, rows)
 	}
-	return min(share, (float64(hits)+0.5)/float64(len(quantiles)))
+	return min(share, min(float64(hits)+0.5, 1.5*e.stepsWithin(c, quantiles))/float64(len(quantiles)))
 }
 
 // guess estimates the share of rows that meet a condition from its form alone.

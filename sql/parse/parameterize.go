@@ -105,7 +105,7 @@ func (l *lifter) start() bool {
 	switch string(buf.upper(l.sql[first.start:first.end])) {
 	case "INSERT", "REPLACE":
 		l.inserts = true
-	case "SELECT", "UPDATE", "DELETE":
+	case "SELECT", "UPDATE", "DELETE", "WITH", "(":
 	default:
 		return false
 	}
@@ -220,6 +220,10 @@ func (l *lifter) keyword(in *clause, word []byte) {
 			l.opens = clauseList
 		}
 		return
+	case "AS":
+		if *in != clauseTables { // where a parenthesis begins a common table expression
+			return
+		}
 	case "BETWEEN":
 		l.inBetween, l.wantsValue = true, *in == clauseCondition
 	case "AND":
