@@ -7,7 +7,8 @@ import (
 	"github.com/percolite/percolite/sql/table"
 )
 
-// FindUnread sets Unread and Lent for the tables that a statement changes. named are the slots that its expressions read.
+// FindUnread sets Unread and Lent for the tables that a statement changes.
+// named are the slots that its expressions read.
 func FindUnread(s Statement, named SlotSet) {
 	switch s := s.(type) {
 	case *Update:
