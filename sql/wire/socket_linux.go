@@ -58,7 +58,7 @@ func quicken(socket net.Conn, spareCores *atomic.Bool) net.Conn {
 		return true
 	}
 	s.send = func(fd uintptr) bool {
-		s.out.try(unix.SYS_SENDTO, fd, unix.MSG_NOSIGNAL)
+		_ = s.out.try(unix.SYS_SENDTO, fd, unix.MSG_NOSIGNAL) // a failure recurs in the ordinary call
 		return true
 	}
 	return s
