@@ -20,7 +20,7 @@ func matchesHost(pattern, client string) bool {
 			return true
 		}
 	}
-	return value.CollationUTF8Bin.Like(client, pattern, '\\')
+	return pattern == "" || value.CollationUTF8Bin.Like(client, pattern, '\\')
 }
 
 // parseNetwork reads 10.0.0.0/8 or 10.0.0.0/255.0.0.0.
@@ -38,6 +38,9 @@ func parseNetwork(pattern string) (netip.Prefix, bool) {
 // specificity ranks patterns: of the accounts that match a client, the highest is used.
 func specificity(pattern string) int {
 	const networks, literals = 1 << 10, 1 << 11
+	if pattern == "" {
+		return -1 // it matches all, as % does, and comes after that
+	}
 	if network, ok := parseNetwork(pattern); ok {
 		return networks + network.Bits()
 	}

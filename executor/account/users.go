@@ -44,9 +44,6 @@ func (actor *Actor) NameOf(id *auth.UserIdentity) Name {
 	if id == nil || id.CurrentUser {
 		return actor.Name
 	}
-	if id.Hostname == "" {
-		return Name{id.Username, "%"}
-	}
 	return Name{id.Username, strings.ToLower(id.Hostname)}
 }
 

@@ -114,5 +114,5 @@ func (r *respelling) accountBefore(i int) *auth.UserIdentity {
 	if host, hasHost := strings.CutPrefix(r.text(i-1), "@"); hasHost {
 		return &auth.UserIdentity{Username: text.unquote(r.text(i - 2)), Hostname: text.unquote(host)}
 	}
-	return &auth.UserIdentity{Username: text.unquote(r.text(i - 1))}
+	return &auth.UserIdentity{Username: text.unquote(r.text(i - 1)), Hostname: "%"}
 }
